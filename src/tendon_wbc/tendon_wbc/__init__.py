@@ -1,0 +1,1 @@
+"""Whole-body control of cable-driven humanoids: the library, without ROS or torch."""

@@ -1,0 +1,43 @@
+"""Command-line flags from a settings class."""
+
+import argparse
+from collections.abc import Collection
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from pydantic import ValidationError
+
+from tendon_wbc.errors import InputError
+from tendon_wbc.runtime.settings import Settings
+
+Chosen = TypeVar("Chosen", bound=Settings)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_options(
+    parser: argparse.ArgumentParser, schema: type[Settings], without: Collection[str]
+) -> None:
+    for name, field in schema.model_fields.items():
+        if name in without:
+            continue
+        form: dict[str, Any] = {"help": field.description, "default": argparse.SUPPRESS}
+        if field.annotation is bool:
+            form["action"] = "store_true"
+        elif get_origin(field.annotation) is list:
+            form |= {"nargs": "+", "action": "extend"}
+        elif field.default is not None:
+            form["help"] += f" (default: {field.default})"
+        if get_origin(field.annotation) is Literal:
+            form |= {"choices": get_args(field.annotation), "type": str.lower}
+        parser.add_argument(flag(name), **form)
+
+
+def settings_from(arguments: argparse.Namespace, schema: type[Chosen], **fixed: Any) -> Chosen:
+    given = {name: value for name, value in vars(arguments).items() if name in schema.model_fields}
+    try:
+        return schema.model_validate(given | fixed)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{flag(str(first['loc'][0]))} {first['input']}: {first['msg']}") from None

@@ -1,0 +1,59 @@
+"""What every command shares: errors as one message, and reports as text or JSON."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from tendon_wbc.errors import TendonError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+EXTRAS = {"torch": "train", "onnxscript": "train", "onnx": "import", "scipy": "import"}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, allow_abbrev=False, **kwargs)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"{self.prog}: {message}\n")
+
+
+def add_command(commands: Any, name: str, summary: str, handler: Any) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+    return set_handler(parser, handler)
+
+
+def set_handler(parser: argparse.ArgumentParser, handler: Any) -> argparse.ArgumentParser:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(handler=handler)
+    return parser
+
+
+def execute(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
+    """A handler may return an exit status. It imports what it needs, so `--help` is quick."""
+    arguments = parser.parse_args(argv)
+    try:
+        return arguments.handler(arguments) or 0
+    except TendonError as error:
+        message = str(error)
+    except ModuleNotFoundError as error:
+        if error.name not in EXTRAS:
+            raise
+        message = (
+            f"this command needs {error.name}: run `make setup`, "
+            f"or install tendon-wbc with its `{EXTRAS[error.name]}` extra"
+        )
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    print(f"{parser.prog}: {message}", file=sys.stderr)
+    return BAD_INPUT
+
+
+def report(arguments: argparse.Namespace, content: dict[str, Any], text: str) -> None:
+    print(json.dumps(content, allow_nan=False) if arguments.json else text, flush=True)

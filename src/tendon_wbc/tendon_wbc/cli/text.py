@@ -1,0 +1,62 @@
+"""Results as people read them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tendon_wbc.signals import PERIOD_S
+
+
+def number(value: float | None, digits: int) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
+        for row in [header, *rows]
+    )
+
+
+def conditions(result: Mapping[str, Any]) -> str:
+    """What a figure was measured on, which belongs beside it."""
+    text = (
+        f"Simulated {result['robot']}, plant {result['plant']}, unit {result['unit']}, "
+        f"calibration: {result['calibration']}."
+    )
+    if result["gantry"]:
+        text += "\nThe robot hangs on the gantry."
+        if not result["balances"] and result["source"] != "excitation":
+            text += " Its policy is untrained: it follows the clip with no residual."
+    return text
+
+
+def run(result: Mapping[str, Any]) -> str:
+    outcome = "completed" if result["completed"] else f"did not complete ({result['reason']})"
+    name = "Excitation" if result["source"] == "excitation" else f"Mapping {result['source']}"
+    lines = [conditions(result), f"{name}: {outcome} after {result['ticks'] * PERIOD_S:.1f} s."]
+    if result["joint_mae"] is not None:
+        lines.append(
+            f"Joint MAE {result['joint_mae']:.4f} rad, "
+            f"torso error {result['torso_error_deg']:.2f}°."
+        )
+    if latency := result.get("latency_ms"):
+        percentiles = ", ".join(f"{key} {number(value, 2)}" for key, value in latency.items())
+        lines.append(
+            f"State to command, ms: {percentiles}. "
+            f"Missed {result['missed_deadlines']} of {result['ticks']} deadlines."
+        )
+    return "\n".join(lines)
+
+
+def arms(summary: Mapping[str, Mapping[str, Any]]) -> str:
+    rows = [
+        [
+            arm,
+            f"{row['completed']:d}/{row.get('trials', 1)}",
+            number(row["joint_mae"], 4),
+            number(row["torso_error_deg"], 2),
+        ]
+        for arm, row in summary.items()
+    ]
+    return table(["arm", "completed", "joint MAE, rad", "torso error, deg"], rows)

@@ -1,0 +1,200 @@
+"""The motor bridge: the only clock, and the only way to the motors.
+
+A tick is `sense`, then any number of `offer`s, then `act`.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tendon_wbc import rotation
+from tendon_wbc.control import guards
+from tendon_wbc.control.fade import Fade
+from tendon_wbc.control.static import StaticStage
+from tendon_wbc.control.supervisor import Supervisor
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.signals import (
+    PROBE_TICK,
+    AppliedCommand,
+    Event,
+    JointTarget,
+    Mode,
+    MotorCommand,
+    PlantState,
+    Sensors,
+    Servo,
+    Source,
+    ticks,
+)
+
+
+class MotorBridge:
+    def __init__(self, calibration: Calibration, run_id: int, mode: Mode, source: Source) -> None:
+        self.supervisor = Supervisor(mode, source)
+        self.run_id = run_id
+        self.tick = PROBE_TICK
+        self.events: list[Event] = []
+        self._calibration = calibration
+        self._robot = robot = calibration.robot
+        self._limits = robot.description.supervisor
+        self._feedback = StaticStage.feedback(calibration)
+        self._hold = Servo(
+            calibration.motor_pos(robot.default_pos),
+            calibration.motor_gain(robot.kp),
+            calibration.motor_gain(robot.kd),
+        )
+        self._zeros = np.zeros(len(robot.motors))
+        self._motor_pos = self._hold.position
+        self._target: JointTarget | None = None
+        self._offers: dict[Source, Servo] = {}
+        self._last: Servo | None = None
+        # Only a simulated robot starts active, already in the pose that it will be asked for.
+        self._obeyed: tuple[Mode, Source] = ("active" if mode == "active" else "limp", source)
+        self._fade: Fade | None = None
+        self._sensed_active = False
+        self._late = 0
+
+    def probe(self, sensors: Sensors) -> PlantState:
+        """A state that the stages answer, and that starts nothing."""
+        source = self.supervisor.source
+        return PlantState(
+            self.run_id, PROBE_TICK, 0, "limp", source, False, sensors, sensors.motor_pos
+        )
+
+    def probe_applied(self) -> AppliedCommand:
+        """The same for the recorder. It was not applied."""
+        servo = Servo(self._zeros, self._zeros, self._zeros)
+        return AppliedCommand(self.run_id, PROBE_TICK, "limp", self.supervisor.source, False, servo)
+
+    def sense(self, sensors: Sensors, stamp_ns: int) -> PlantState:
+        """Begins the next tick. The driver's IMU values are in the sensor's own frame."""
+        supervisor, mount = self.supervisor, self._robot.imu_mount
+        self._note_changes(self.tick + 1)
+        self.tick += 1
+        self._target, self._offers = None, {}
+        cause = guards.bad_sensors(sensors, self._robot)
+        if cause is None:
+            self._motor_pos = sensors.motor_pos
+            sensors = replace(
+                sensors,
+                imu_quat_w=rotation.multiply(sensors.imu_quat_w, rotation.inverse(mount)),
+                imu_gyro_b=rotation.rotate(mount, sensors.imu_gyro_b),
+            )
+            if supervisor.mode in ("hold", "active"):
+                cause = guards.fallen(sensors, self._robot)
+        if cause:
+            supervisor.trip(cause)
+        self._sensed_active = supervisor.mode == "active"
+        return PlantState(
+            run_id=self.run_id,
+            tick=self.tick,
+            stamp_ns=stamp_ns,
+            mode=supervisor.mode,
+            source=supervisor.source,
+            fallback=supervisor.fallback,
+            sensors=sensors,
+            last_command=self._last.position if self._last else self._motor_pos,
+        )
+
+    def offer_target(self, target: JointTarget) -> None:
+        if (target.state.run_id, target.state.tick) == (self.run_id, self.tick):
+            self._target = target
+
+    def offer(self, source: Source, command: MotorCommand) -> None:
+        """An answer to any other run or tick has expired, and is dropped."""
+        if (command.run_id, command.tick) == (self.run_id, self.tick):
+            self._offers[source] = command.servo
+
+    def ready(self) -> bool:
+        """Whether `act` has all that it could use."""
+        source = self.supervisor.source
+        if self.supervisor.mode != "active":
+            return True
+        has_target = source == "excitation" or self._target is not None
+        return has_target and (source == "feedback" or source in self._offers)
+
+    def act(self) -> AppliedCommand:
+        """Ends the tick. A command that has not been offered by now is late."""
+        supervisor = self.supervisor
+        wanted = self._active() if supervisor.mode == "active" else None
+        late = wanted is None and supervisor.mode == "active"
+        if supervisor.mode == "hold":
+            wanted = self._hold
+        if supervisor.mode != "active":
+            self._late = 0
+
+        if supervisor.mode in ("limp", "fault"):
+            kd = self._hold.kd if supervisor.mode == "fault" else self._zeros
+            servo = Servo(self._calibration.clip(self._motor_pos), self._zeros, kd)
+            self._obeyed = (supervisor.mode, supervisor.source)
+        elif wanted is None:
+            servo = self._last or replace(self._hold, position=self._motor_pos)
+        else:
+            servo = self._blended(wanted)
+        self._last = servo
+        self._note_changes(self.tick)
+        return AppliedCommand(
+            self.run_id, self.tick, supervisor.mode, supervisor.source, late, servo
+        )
+
+    def shut_down(self) -> AppliedCommand:
+        """One more tick, which needs nothing of the stages or the sensors: damping."""
+        self.supervisor.trip("the run ended", kind="shutdown")
+        self.tick += 1
+        return self.act()
+
+    def _active(self) -> Servo | None:
+        """The obeyed source's command, or a graded response to its absence."""
+        supervisor, target = self.supervisor, self._target
+        source = supervisor.source
+        if not self._sensed_active:
+            return None  # The stages have yet to see that they are in control.
+        offered = self._offers.get(source)
+        self._late = 0 if self.ready() else self._late + 1
+        lost = self._late > self._limits.late_ticks
+
+        if source == "excitation":
+            cause = guards.bad_command(offered, self._robot.motors) if offered else None
+            if cause or lost:
+                supervisor.trip(f"excitation: {cause or 'lost'}")
+            return offered
+        if target is None:
+            if lost:
+                supervisor.trip("policy: lost")
+            return None
+        if cause := guards.bad_command(target, self._robot.joints):
+            supervisor.trip(f"policy: {cause}")
+            return None
+
+        if offered is None and source != "feedback" and not lost:
+            return None
+        feedback = self._feedback.step(target).servo
+        if source == "feedback":
+            return feedback
+        cause = "lost"
+        if offered:
+            cause = guards.bad_command(offered, self._robot.motors)
+            cause = cause or guards.out_of_bounds(offered, feedback, self._calibration)
+        if cause:
+            supervisor.fall_back(f"mapping {source}: {cause}")
+            self._late = 0
+            return feedback
+        return offered
+
+    def _blended(self, wanted: Servo) -> Servo:
+        mode, source = self.supervisor.mode, self.supervisor.source
+        changed = mode != self._obeyed[0] or (mode == "active" and source != self._obeyed[1])
+        if changed:
+            seconds = self._limits.hold_seconds if mode == "hold" else self._limits.blend_seconds
+            last = self._last
+            if last is None or self._obeyed[0] in ("limp", "fault"):
+                last = Servo(self._motor_pos, self._zeros, self._zeros)
+            self._fade = Fade(last, ticks(seconds))
+        self._obeyed = (mode, source)
+        servo = self._fade.apply(wanted) if self._fade else wanted
+        return replace(servo, position=self._calibration.clip(servo.position))
+
+    def _note_changes(self, tick: int) -> None:
+        changes = self.supervisor.changes
+        self.events += [Event(self.run_id, tick, kind, detail) for kind, detail in changes]
+        changes.clear()

@@ -1,0 +1,80 @@
+"""The tendon mapper, Mapping ON (equations 17 to 19).
+
+    s_t   = [q_des, q, q̇, p, ṗ, i, last command]
+    p_cmd = clip(L s_t + l + network(z_{t−K}, …, z_t)),  z_t = F s_t + f
+
+The two affine maps run here on the host, so the network sees and gives only small numbers.
+"""
+
+import numpy as np
+
+from tendon_wbc.control.history import History
+from tendon_wbc.errors import MismatchError
+from tendon_wbc.inference.manifest import MapperManifest
+from tendon_wbc.inference.model import Model
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.signals import Array, JointTarget, MotorCommand, Servo
+
+CHANNELS = (
+    "target",
+    "joint_pos",
+    "joint_vel",
+    "motor_pos",
+    "motor_vel",
+    "motor_current",
+    "last_command",
+)
+GAIN_TOLERANCE = 0.1
+
+
+class MapperStage:
+    def __init__(self, model: Model[MapperManifest], robot: Robot) -> None:
+        manifest = model.manifest
+        count = len(robot.joints)
+        self._source = model.folder
+        self._network = model.network
+        self._to_robot = robot.match(manifest.robot, list(manifest.joints), model.folder)
+        self._to_model = np.argsort(self._to_robot)
+        self.calibration = Calibration.bind(manifest.calibration, robot, model.folder)
+        self._kp = np.array([manifest.joints[name].kp for name in robot.joints])
+        self._kd = np.array([manifest.joints[name].kd for name in robot.joints])
+
+        features = model.network.inputs // manifest.history
+        model.require_shape(features * manifest.history, count)
+        self._features = model.array("feature_matrix", features, len(CHANNELS) * count)
+        self._feature_offset = model.array("feature_offset", features)
+        self._linear = model.array("linear_matrix", count, len(CHANNELS) * count)
+        self._linear_offset = model.array("linear_offset", count)
+        self._history = History(manifest.history, features)
+
+    def require_gains(self, kp: Array, kd: Array) -> None:
+        """A mapper imitates the one servo that it was fitted for."""
+        for name, asked, fitted in (("kp", kp, self._kp), ("kd", kd, self._kd)):
+            for joint in np.flatnonzero(np.abs(asked - fitted) > GAIN_TOLERANCE * fitted):
+                raise MismatchError(
+                    f"{self._source}: fitted for {name} {fitted[joint]:.3g} at "
+                    f"{self.calibration.robot.joints[joint]}, but the policy uses "
+                    f"{asked[joint]:.3g}; fit a mapper from `tendon excite --policy` with it"
+                )
+
+    def step(self, target: JointTarget) -> MotorCommand:
+        state, sensors, unit = target.state, target.state.sensors, self.calibration
+        channels = [
+            target.position,
+            sensors.joint_pos,
+            sensors.joint_vel,
+            sensors.motor_pos,
+            sensors.motor_vel,
+            sensors.motor_current,
+            state.last_command,
+        ]
+        now = np.array(channels)[:, self._to_model].ravel()
+        position = np.full_like(self._kp, np.nan)
+        if np.isfinite(now).all():
+            history = self._history.push(state.tick, self._features @ now + self._feature_offset)
+            mapped = self._linear @ now + self._linear_offset + self._network(history.ravel())
+            if np.isfinite(mapped).all():
+                position = unit.clip(mapped[self._to_robot])
+        servo = Servo(position, unit.motor_gain(target.kp), unit.motor_gain(target.kd))
+        return MotorCommand(state.run_id, state.tick, servo)

@@ -1,0 +1,136 @@
+"""The actor's observation (equations 13 and 14), assembled as a manifest declares it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tendon_wbc import rotation
+from tendon_wbc.control.history import History
+from tendon_wbc.errors import InputError
+from tendon_wbc.inference.manifest import Observation
+from tendon_wbc.names import Indices
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.signals import Array, Frame
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """All that an actor may see, in the robot's joint order. Arrays may have leading batch axes."""
+
+    robot: Robot
+    default_pos: Array
+    ref: Frame
+    joint_pos: Array
+    joint_vel: Array
+    imu_quat_w: Array
+    imu_gyro_b: Array
+    anchor_quat_w: Array
+    last_action: Array
+
+    @property
+    def ref_anchor_quat_w(self) -> Array:
+        return self.ref.link_quat_w[..., self.robot.anchor, :]
+
+
+def _ref_anchor_lin_vel(k: Known) -> Array:
+    return rotation.unrotate(k.ref_anchor_quat_w, k.ref.link_lin_vel_w[..., k.robot.anchor, :])
+
+
+def _ref_anchor_ang_vel(k: Known) -> Array:
+    return rotation.unrotate(k.ref_anchor_quat_w, k.ref.link_ang_vel_w[..., k.robot.anchor, :])
+
+
+def _ref_feet_height(k: Known) -> Array:
+    height = k.ref.link_pos_w[..., 2]
+    return height[..., k.robot.feet] - height[..., [k.robot.root]]
+
+
+def _anchor_orientation_error(k: Known) -> Array:
+    """The first two columns of R_anchorᵀ R_ref, row by row."""
+    error = rotation.multiply(rotation.inverse(k.anchor_quat_w), k.ref_anchor_quat_w)
+    return rotation.matrix(error)[..., :2].reshape(*error.shape[:-1], 6)
+
+
+JOINT_TERMS: dict[str, Callable[[Known], Array]] = {
+    "ref_joint_pos": lambda k: k.ref.joint_pos,
+    "ref_joint_vel": lambda k: k.ref.joint_vel,
+    "joint_pos": lambda k: k.joint_pos,
+    "joint_pos_from_default": lambda k: k.joint_pos - k.default_pos,
+    "joint_vel": lambda k: k.joint_vel,
+    "last_action": lambda k: k.last_action,
+}
+BODY_TERMS: dict[str, Callable[[Known], Array]] = {
+    "ref_anchor_lin_vel": _ref_anchor_lin_vel,
+    "ref_anchor_ang_vel": _ref_anchor_ang_vel,
+    "ref_anchor_gravity": lambda k: rotation.unrotate(k.ref_anchor_quat_w, rotation.DOWN),
+    "ref_feet_height": _ref_feet_height,
+    "anchor_orientation_error": _anchor_orientation_error,
+    "imu_gravity": lambda k: rotation.unrotate(k.imu_quat_w, rotation.DOWN),
+    "imu_gyro": lambda k: k.imu_gyro_b,
+}
+TERMS = JOINT_TERMS | BODY_TERMS
+
+PAPER_TERMS = [
+    "ref_joint_pos",
+    "ref_joint_vel",
+    "ref_anchor_lin_vel",
+    "ref_anchor_ang_vel",
+    "ref_anchor_gravity",
+    "ref_feet_height",
+    "imu_gravity",
+    "imu_gyro",
+    "joint_pos_from_default",
+    "joint_vel",
+    "last_action",
+]
+"""Equation 14, in its order."""
+
+
+def width(name: str, robot: Robot) -> int:
+    """Of a term, or of several joined by `+`."""
+    widths = dict.fromkeys(JOINT_TERMS, len(robot.joints))
+    widths |= {"ref_feet_height": len(robot.feet), "anchor_orientation_error": 6}
+    return sum(widths.get(part, 3) for part in name.split("+"))
+
+
+class Observer:
+    def __init__(self, spec: Observation, robot: Robot, order: Indices, source: object) -> None:
+        """`order` takes an array from the robot's joint order to the network's."""
+        parts = [part for term in spec.terms for part in term.name.split("+")]
+        if unknown := [part for part in parts if part not in TERMS]:
+            raise InputError(
+                f"{source}: cannot supply the observation terms {', '.join(unknown)}; "
+                f"the robot's sensors and the reference give {', '.join(TERMS)}"
+            )
+        self._terms = [TERMS[part] for part in parts]
+        widths = [width(term.name, robot) for term in spec.terms]
+        depth = max(term.history for term in spec.terms)
+        self.history = History(depth, sum(widths))
+
+        cells = np.arange(depth * sum(widths)).reshape(depth, -1)
+        within = [order if part in JOINT_TERMS else np.arange(width(part, robot)) for part in parts]
+        starts = np.cumsum([0, *map(len, within)])
+        self._order = np.concatenate([start + own for start, own in zip(starts, within, strict=False)])
+        self._before, self._after = np.ones((2, sum(widths)))
+        self._low, self._high = np.full((2, sum(widths)), [[-np.inf], [np.inf]])
+        by_term = []
+        for term, size, end in zip(spec.terms, widths, np.cumsum(widths), strict=True):
+            span = slice(end - size, end)
+            if term.scale is not None:
+                if len(term.scale) not in (1, size):
+                    raise InputError(f"{source}: {term.name} needs 1 or {size} scales")
+                (self._before if term.scale_first else self._after)[span] = term.scale
+            if term.clip is not None:
+                self._low[span], self._high[span] = term.clip
+            by_term.append(cells[-term.history :, span].ravel())
+        self._layout = np.concatenate(by_term) if spec.layout == "by_term" else cells.ravel()
+        self.size = len(self._layout)
+
+    def observe(self, tick: int, known: Known) -> Array | None:
+        """None if anything is not finite, which then stays out of the history."""
+        now = np.concatenate([term(known) for term in self._terms])[self._order]
+        if not np.isfinite(now).all():
+            return None
+        now = np.clip(now * self._before, self._low, self._high) * self._after
+        return self.history.push(tick, now).ravel()[self._layout]

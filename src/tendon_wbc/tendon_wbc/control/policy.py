@@ -1,0 +1,71 @@
+"""The policy stage: observation to action (equation 2) to joint target (equation 3)."""
+
+import numpy as np
+
+from tendon_wbc.control.observation import Known, Observer
+from tendon_wbc.errors import InputError
+from tendon_wbc.inference.manifest import PolicyManifest
+from tendon_wbc.inference.model import Model
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.signals import Array, JointTarget, ReferenceCommand
+
+
+def action_scale(kappa: float, torque_limit: Array, kp: Array) -> Array:
+    """S of equation 16: an action of 1 asks for the share κ of the joint's torque."""
+    return kappa * torque_limit / kp
+
+
+class PolicyStage:
+    def __init__(self, model: Model[PolicyManifest], robot: Robot) -> None:
+        manifest = model.manifest
+        self._robot = robot
+        self._network = model.network
+        self._order = robot.match(manifest.robot, list(manifest.joints), model.folder)
+        self._observer = Observer(
+            manifest.observation, robot, np.argsort(self._order), model.folder
+        )
+        model.require_shape(self._observer.size, len(robot.joints))
+        self._mean = model.array("observation_mean", self._observer.size)
+        self._std = model.array("observation_std", self._observer.size)
+        if not (self._std > 0).all():
+            raise InputError(f"{model.folder}: observation_std must be positive")
+
+        joints = [manifest.joints[name] for name in robot.joints]
+        self.kp = np.array([joint.kp for joint in joints])
+        self.kd = np.array([joint.kd for joint in joints])
+        self.default_pos = np.array([joint.default for joint in joints])
+        self._scale = np.array([joint.scale for joint in joints])
+        self._offset = np.array([joint.offset for joint in joints])
+        self._limits = np.array([joint.limits or (-np.inf, np.inf) for joint in joints]).T
+        self._residual = manifest.action.form == "residual"
+        self._bound = manifest.action.clip or np.inf
+        self._last_action = np.zeros(len(joints))
+
+    def step(self, command: ReferenceCommand) -> JointTarget:
+        """A target of NaN says that there is none, so that the bridge can answer at once."""
+        state, sensors = command.state, command.state.sensors
+        if not self._observer.history.continues(state.tick):
+            self._last_action = np.zeros_like(self._last_action)
+        known = Known(
+            robot=self._robot,
+            default_pos=self.default_pos,
+            ref=command.frame,
+            joint_pos=sensors.joint_pos,
+            joint_vel=sensors.joint_vel,
+            imu_quat_w=sensors.imu_quat_w,
+            imu_gyro_b=sensors.imu_gyro_b,
+            anchor_quat_w=command.anchor_quat_w,
+            last_action=self._last_action,
+        )
+        position = np.full_like(self.kp, np.nan)
+        observation = self._observer.observe(state.tick, known)
+        if observation is not None:
+            action = self._network((observation - self._mean) / self._std)[self._order]
+            if np.isfinite(action).all():
+                self._last_action = np.clip(action, -self._bound, self._bound)
+                base = self._offset + self._residual * command.frame.joint_pos
+                position = np.clip(base + self._scale * self._last_action, *self._limits)
+        if state.mode != "active":
+            # Actions that never reached the robot must not be remembered as if they had.
+            self._observer.history.clear()
+        return JointTarget(state, position, self.kp, self.kd)

@@ -1,0 +1,89 @@
+"""The reference command generator G (equation 1): clips on request, standing in between."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from tendon_wbc import rotation
+from tendon_wbc.motion.clip import Clip
+from tendon_wbc.motion.tracks import Blend, Placed, settled
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.signals import Event, Frame, PlantState, ReferenceCommand, ticks
+
+BLEND_TICKS = ticks(1.0)
+
+
+class ReferenceStage:
+    """Requests take effect at the next tick, and each leaves an event that names that tick."""
+
+    def __init__(
+        self, kinematics: Kinematics, standing: Clip, playlist: Sequence[Clip] = ()
+    ) -> None:
+        """A robot that is active from its first tick was put there in the playlist's first pose."""
+        self._kinematics = kinematics
+        self._anchor = kinematics.robot.anchor
+        self._standing = standing
+        self._queue = deque(playlist)
+        self._track: Placed | Blend | None = None
+        self._interrupt = False
+        self.current: Placed | None = None
+        self.events: list[Event] = []
+
+    def play(self, clip: Clip) -> None:
+        """In place of whatever is playing or waiting."""
+        self.cancel()
+        self._queue.append(clip)
+
+    def cancel(self) -> None:
+        self._queue.clear()
+        self._interrupt = True
+
+    def step(self, state: PlantState) -> ReferenceCommand:
+        tick = state.tick
+        anchor_quat_w = self._kinematics.measured_links(state.sensors)[1][self._anchor]
+        heading = float(np.nan_to_num(rotation.heading(anchor_quat_w)))
+        if tick >= 0 and (state.mode == "fault" or (self.current and state.fallback)):
+            self.cancel()
+        elif self.current and state.mode != "active":
+            self.cancel()
+
+        ended = self.current is not None and (self._interrupt or tick > self.current.last)
+        if self.current and ended:
+            self._note(state, "finish" if tick > self.current.last else "cancel", self.current)
+            self.current = None
+        self._interrupt = False
+
+        if state.mode != "active":
+            self._track = None
+            frame = self._place(self._standing, tick, heading, None).frame(tick)
+            return ReferenceCommand(state, frame, anchor_quat_w, in_clip=False, playing=False)
+
+        spawned = self._track is None and tick == 0 and bool(self._queue)
+        track = self._track or self._place(self._standing, tick, heading, None)
+        if self.current is None and self._queue:
+            start = tick if spawned else tick + BLEND_TICKS
+            self.current = self._place(self._queue.popleft(), start, heading, track.frame(tick))
+            track = self.current if spawned else Blend(track, self.current, tick, BLEND_TICKS)
+            self._note(state, "play", self.current)
+        elif ended:
+            stand = self._place(self._standing, tick, heading, track.frame(tick))
+            track = Blend(track, stand, tick, BLEND_TICKS)
+        self._track = settled(track, tick)
+
+        current = self.current
+        return ReferenceCommand(
+            state,
+            self._track.frame(tick),
+            anchor_quat_w,
+            in_clip=current is not None and tick >= current.start,
+            playing=bool(self._queue) or (current is not None and tick < current.last),
+        )
+
+    def _place(self, clip: Clip, start: int, heading: float, after: Frame | None) -> Placed:
+        """Facing the way the robot does, and going on from where the last reference was."""
+        pos_w = np.zeros(3) if after is None else after.link_pos_w[self._anchor]
+        return Placed(clip, start, self._anchor, heading, pos_w)
+
+    def _note(self, state: PlantState, kind: str, placed: Placed) -> None:
+        self.events.append(Event(state.run_id, state.tick, kind, placed.clip.name))

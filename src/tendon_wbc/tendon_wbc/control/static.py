@@ -1,0 +1,31 @@
+"""The two mappings that learn nothing: OFF (equation 20) and `feedback`."""
+
+import numpy as np
+
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.signals import JointTarget, MotorCommand, Servo
+
+
+class StaticStage:
+    """p_cmd = clip(C q_des + b + gain × deflection). A gain of zero is Mapping OFF.
+
+    The deflection p − (C q + b) is how far the motors are ahead of their joints.
+    """
+
+    def __init__(self, calibration: Calibration, gain: float = 0.0) -> None:
+        self._calibration = calibration
+        self._gain = gain
+        self._bound = calibration.robot.description.feedback.bound
+
+    @classmethod
+    def feedback(cls, calibration: Calibration) -> "StaticStage":
+        return cls(calibration, calibration.robot.description.feedback.gain)
+
+    def step(self, target: JointTarget) -> MotorCommand:
+        unit, state = self._calibration, target.state
+        position = unit.motor_pos(target.position)
+        if self._gain:
+            deflection = state.sensors.motor_pos - unit.motor_pos(state.sensors.joint_pos)
+            position += np.clip(self._gain * deflection, -self._bound, self._bound)
+        servo = Servo(unit.clip(position), unit.motor_gain(target.kp), unit.motor_gain(target.kd))
+        return MotorCommand(state.run_id, state.tick, servo)

@@ -1,0 +1,59 @@
+"""The engagement state machine, with no I/O: `limp ⇄ hold ⇄ active`, and `fault` from anywhere."""
+
+from tendon_wbc.errors import RefusedError
+from tendon_wbc.signals import Mode, Source
+
+NEXT_MODES: dict[Mode, tuple[Mode, ...]] = {
+    "limp": ("limp", "hold"),
+    "hold": ("limp", "hold", "active"),
+    "active": ("hold", "active"),
+    "fault": (),
+}
+
+
+class Supervisor:
+    """Faults and the fallback latch: nothing but an explicit request leaves them."""
+
+    def __init__(self, mode: Mode, source: Source) -> None:
+        self.mode = mode
+        self.source = source
+        self.fallback = False
+        self.cause = ""
+        self.changes: list[tuple[str, str]] = []
+
+    def request(self, mode: str) -> None:
+        if self.mode == "fault":
+            raise RefusedError(f"in fault ({self.cause}); reset first")
+        for allowed in NEXT_MODES[self.mode]:
+            if mode == allowed:
+                self._enter(allowed)
+                return
+        choices = ", ".join(NEXT_MODES[self.mode])
+        raise RefusedError(f"cannot go from {self.mode} to {mode!r}; choose one of: {choices}")
+
+    def switch(self, source: Source) -> None:
+        if source != self.source or self.fallback:
+            self.source, self.fallback = source, False
+            self.cause = self.cause if self.mode == "fault" else ""
+            self.changes.append(("switch", source))
+
+    def fall_back(self, cause: str) -> None:
+        self.source, self.fallback, self.cause = "feedback", True, cause
+        self.changes.append(("fallback", cause))
+
+    def trip(self, cause: str, kind: str = "trip") -> None:
+        """The first cause is the one that is kept."""
+        if self.mode != "fault":
+            self.mode, self.cause = "fault", cause
+            self.changes.append((kind, cause))
+
+    def reset(self) -> None:
+        if self.mode != "fault":
+            raise RefusedError(f"nothing to reset: the mode is {self.mode}")
+        self.changes.append(("reset", self.cause))
+        self.mode, self.cause = "limp", ""
+
+    def _enter(self, mode: Mode) -> None:
+        if mode != self.mode:
+            self.mode = mode
+            self.changes.append(("mode", mode))

@@ -1,0 +1,17 @@
+"""The one family of exceptions that a user can meet."""
+
+
+class TendonError(Exception):
+    """Its message is complete: commands print it alone and exit with 2."""
+
+
+class InputError(TendonError):
+    """A file or an option cannot be used."""
+
+
+class MismatchError(InputError):
+    """A policy, mapper, clip or calibration was made for something else."""
+
+
+class RefusedError(TendonError):
+    """A request is not allowed in the present state."""

@@ -1,0 +1,121 @@
+"""Reading our file formats with errors that name the cause, and writing them whole or not at all."""
+
+import hashlib
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from tendon_wbc.errors import InputError
+
+MAX_YAML_BYTES = 2**20
+MAX_ARRAY_BYTES = 2**30
+
+
+class Schema(BaseModel):
+    """A part of a file. A misspelt key or a non-finite number is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+
+def parse(schema: type[Parsed], content: object, source: object) -> Parsed:
+    try:
+        return schema.model_validate(content)
+    except ValidationError as error:
+        problems = [
+            ": ".join(filter(None, [".".join(map(str, item["loc"])), item["msg"]]))
+            for item in error.errors()[:5]
+        ]
+        raise InputError(f"{source}: {'; '.join(problems)}".replace("Value error, ", "")) from None
+
+
+def require_size(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{path}: larger than the limit of {limit // 2**20} MiB")
+
+
+def read_yaml(schema: type[Parsed], path: Path) -> Parsed:
+    """YAML 1.2, in which `on` is a word, `1e-3` a number and a repeated key an error."""
+    try:
+        require_size(path, path.stat().st_size, MAX_YAML_BYTES)
+        content = YAML(typ="safe").load(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except YAMLError as error:
+        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: expected YAML with the keys {', '.join(schema.model_fields)}")
+    return parse(schema, content, path)
+
+
+def write_yaml(content: dict[str, Any], path: Path) -> None:
+    yaml = YAML(typ="safe")
+    yaml.default_flow_style = None
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.width = 100
+    yaml.dump(content, path)
+
+
+def read_arrays(path: Path, *required: str) -> dict[str, NDArray[Any]]:
+    """The arrays of an `.npz` file. Pickles and non-finite numbers are refused."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            require_size(path, sum(item.file_size for item in archive.filelist), MAX_ARRAY_BYTES)
+        with np.load(path, allow_pickle=False) as stored:
+            arrays = {name: np.asarray(values) for name, values in stored.items()}
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path}: not a whole .npz file of plain arrays ({error})") from None
+    if missing := [name for name in required if name not in arrays]:
+        raise InputError(f"{path}: lacks the arrays {', '.join(missing)}")
+    for name, values in arrays.items():
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            raise InputError(f"{path}: {name} holds NaN or infinity")
+    return arrays
+
+
+def require_new(path: Path) -> None:
+    """Nothing that we write replaces what a user has. An empty folder counts as new."""
+    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+        raise InputError(f"{path}: already exists; choose another name or remove it")
+
+
+@contextmanager
+def created(path: Path) -> Iterator[Path]:
+    """A temporary name for a new file or folder, renamed to `path` if the block succeeds."""
+    require_new(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=f".{path.name}.", dir=path.parent))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    try:
+        yield scratch / path.name
+        require_new(path)
+        if path.is_dir():
+            path.rmdir()
+        (scratch / path.name).rename(path)
+    finally:
+        shutil.rmtree(scratch)
+
+
+def sha256(*paths: Path) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as stream:
+            while block := stream.read(2**20):
+                digest.update(block)
+    return digest.hexdigest()

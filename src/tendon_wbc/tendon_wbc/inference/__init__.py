@@ -1,0 +1,1 @@
+"""Model folders and the back end that runs them."""

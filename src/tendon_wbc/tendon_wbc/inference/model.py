@@ -1,0 +1,72 @@
+"""A model folder: `manifest.yaml`, `model.onnx`, and the host's numbers in `arrays.npz`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import read_arrays, read_yaml, sha256, write_yaml
+from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
+from tendon_wbc.inference.onnx import OnnxNetwork
+from tendon_wbc.signals import Array
+
+MANIFEST, NETWORK, ARRAYS = "manifest.yaml", "model.onnx", "arrays.npz"
+CHECK_TOLERANCE = 1e-3
+
+Manifest = TypeVar("Manifest", PolicyManifest, MapperManifest)
+
+
+@dataclass(frozen=True)
+class Model(Generic[Manifest]):
+    folder: Path
+    manifest: Manifest
+    network: OnnxNetwork
+    arrays: dict[str, Array]
+
+    def array(self, name: str, *shape: int) -> Array:
+        found = self.arrays.get(name)
+        if found is None or found.shape != shape:
+            raise InputError(f"{self.folder / ARRAYS}: needs {name}, of shape {shape}")
+        return found.astype(np.float64)
+
+    def require_shape(self, inputs: int, outputs: int) -> None:
+        if (self.network.inputs, self.network.outputs) != (inputs, outputs):
+            raise InputError(
+                f"{self.folder}: the network maps {self.network.inputs} values to "
+                f"{self.network.outputs}, but its terms and joints make {inputs} to {outputs}"
+            )
+
+    def sha256(self) -> str:
+        return sha256(*(self.folder / name for name in (MANIFEST, NETWORK, ARRAYS)))
+
+
+def load(kind: type[Manifest], folder: Path) -> Model[Manifest]:
+    """The network must reproduce the check vectors that were saved with it."""
+    if not (folder / MANIFEST).is_file():
+        raise InputError(
+            f"{folder}: not a model folder, since it has no {MANIFEST}; "
+            "`tendon-train policy import` and `tendon-train mapper fit` write them"
+        )
+    manifest = read_yaml(kind, folder / MANIFEST)
+    network = OnnxNetwork(folder / NETWORK)
+    model = Model(folder, manifest, network, read_arrays(folder / ARRAYS))
+    given = model.array("check_input", network.inputs)
+    error = np.abs(network(given) - model.array("check_output", network.outputs)).max()
+    if not error <= CHECK_TOLERANCE:
+        raise InputError(
+            f"{folder / NETWORK}: is {error:.3g} from its check vectors, "
+            "so it is not the network that this folder was written for"
+        )
+    return model
+
+
+def complete(folder: Path, manifest: Manifest, arrays: dict[str, Array]) -> Model[Manifest]:
+    """Makes a model of a folder that holds a network."""
+    network = OnnxNetwork(folder / NETWORK)
+    given = np.random.default_rng(0).normal(0.0, 0.3, network.inputs)
+    stored: dict[str, Any] = {**arrays, "check_input": given, "check_output": network(given)}
+    np.savez_compressed(folder / ARRAYS, **stored)
+    write_yaml(manifest.model_dump(mode="json", exclude_none=True), folder / MANIFEST)
+    return load(type(manifest), folder)

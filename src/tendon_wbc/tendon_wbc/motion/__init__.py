@@ -1,0 +1,1 @@
+"""Reference motions: the clip format, alignment and blending."""

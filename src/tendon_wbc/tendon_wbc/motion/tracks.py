@@ -1,0 +1,86 @@
+"""References as functions of the tick: a clip placed in the world, and a blend between two."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tendon_wbc import rotation
+from tendon_wbc.motion.clip import Clip
+from tendon_wbc.signals import PERIOD_S, Array, Frame
+
+
+def ease(progress: float) -> float:
+    """Rises from 0 to 1, with no slope at either end."""
+    x = min(max(progress, 0.0), 1.0)
+    return x * x * (3.0 - 2.0 * x)
+
+
+class Placed:
+    """A clip that starts at a tick, turned and shifted once. It rests before and after.
+
+    Its first frame's anchor gets the given heading and horizontal position, and keeps its height:
+    equations 8 to 11, applied once because a robot does not know where it is.
+    """
+
+    def __init__(self, clip: Clip, start: int, anchor: int, heading: float, pos_w: Array) -> None:
+        self.clip = clip
+        self.start = start
+        self.last = start + len(clip) - 1
+        first = clip[0]
+        self._turn = rotation.about_z(heading - rotation.heading(first.link_quat_w[anchor]))
+        self._matrix = rotation.matrix(self._turn).T
+        self._shift = (pos_w - first.link_pos_w[anchor] @ self._matrix) * [1.0, 1.0, 0.0]
+
+    def frame(self, tick: int) -> Frame:
+        source = self.clip[min(max(tick, self.start), self.last) - self.start]
+        speed = float(self.start <= tick <= self.last)
+        return Frame(
+            joint_pos=source.joint_pos,
+            joint_vel=speed * source.joint_vel,
+            link_pos_w=source.link_pos_w @ self._matrix + self._shift,
+            link_quat_w=rotation.multiply(self._turn, source.link_quat_w),
+            link_lin_vel_w=speed * source.link_lin_vel_w @ self._matrix,
+            link_ang_vel_w=speed * source.link_ang_vel_w @ self._matrix,
+        )
+
+
+@dataclass(frozen=True)
+class Blend:
+    """From one track to another, while both go on moving. Velocities include the blend's own."""
+
+    old: "Placed | Blend"
+    new: Placed
+    start: int
+    length: int
+
+    def frame(self, tick: int) -> Frame:
+        progress = (tick - self.start) / self.length
+        if progress >= 1.0:
+            return self.new.frame(tick)
+        a, b = self.old.frame(tick), self.new.frame(tick)
+        weight = ease(progress)
+        rate = 6.0 * progress * (1.0 - progress) / (self.length * PERIOD_S)
+        joint_step = b.joint_pos - a.joint_pos
+        link_step = b.link_pos_w - a.link_pos_w
+        link_turn = rotation.between(a.link_quat_w, b.link_quat_w)
+
+        def velocity(old: Array, new: Array, step: Array) -> Array:
+            return np.asarray((1.0 - weight) * old + weight * new + rate * step)
+
+        return Frame(
+            joint_pos=a.joint_pos + weight * joint_step,
+            joint_vel=velocity(a.joint_vel, b.joint_vel, joint_step),
+            link_pos_w=a.link_pos_w + weight * link_step,
+            link_quat_w=rotation.multiply(rotation.from_vector(weight * link_turn), a.link_quat_w),
+            link_lin_vel_w=velocity(a.link_lin_vel_w, b.link_lin_vel_w, link_step),
+            link_ang_vel_w=velocity(a.link_ang_vel_w, b.link_ang_vel_w, link_turn),
+        )
+
+
+def settled(track: Placed | Blend, tick: int) -> Placed | Blend:
+    """The same track from this tick on, without the blends that have ended."""
+    if isinstance(track, Placed):
+        return track
+    if tick >= track.start + track.length:
+        return track.new
+    return replace(track, old=settled(track.old, tick))

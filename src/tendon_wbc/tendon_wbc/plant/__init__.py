@@ -1,0 +1,1 @@
+"""What the bridge drives: the driver interface and the simulated robot."""

@@ -1,0 +1,1 @@
+"""rosbag2 recordings, written and read without ROS."""

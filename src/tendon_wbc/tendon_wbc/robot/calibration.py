@@ -1,0 +1,101 @@
+"""One unit's static map from joints to motors: p = C q + b, of equation 20."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from tendon_wbc import names
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import Schema, created, read_yaml, write_yaml
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.signals import Array
+
+MAX_CONDITION = 1e3
+
+
+class Origin(Schema):
+    """Where the data behind a calibration or a mapper came from."""
+
+    kind: Literal["simulation", "hardware", "nominal"]
+    plant: str | None = None
+    unit: int | None = None
+
+
+class Cable(Schema):
+    """One motor's row of C, by joint name, and its entry of b."""
+
+    offset: float
+    joints: dict[str, float]
+
+
+class CalibrationFile(Schema):
+    format: Literal[1]
+    robot: str
+    origin: Origin
+    motors: dict[str, Cable]
+
+
+class Calibration:
+    def __init__(self, robot: Robot, matrix: Array, offset: Array, origin: Origin) -> None:
+        self.robot = robot
+        self.matrix = matrix
+        self.offset = offset
+        self.origin = origin
+        self._inverse = np.linalg.inv(matrix)
+        self._squared_ratio = np.diag(matrix) ** 2
+        reach = np.abs(matrix) @ (robot.limits[1] - robot.limits[0]) / 2
+        reach += np.abs(np.diag(matrix)) * robot.description.supervisor.overtravel
+        middle = self.motor_pos(robot.limits.mean(axis=0))
+        self.motor_limits = np.array([middle - reach, middle + reach])
+        self.motor_torque = robot.torque / np.abs(np.diag(matrix))
+
+    def motor_pos(self, joint_pos: Array) -> Array:
+        return joint_pos @ self.matrix.T + self.offset
+
+    def joint_pos(self, motor_pos: Array) -> Array:
+        return (motor_pos - self.offset) @ self._inverse.T
+
+    def motor_gain(self, joint_gain: Array) -> Array:
+        """The kp or kd at which a motor gives its own joint this one."""
+        return joint_gain / self._squared_ratio
+
+    def clip(self, motor_pos: Array) -> Array:
+        """To p_min and p_max: the joint limits, plus the overtravel that pulls against them."""
+        return np.clip(motor_pos, *self.motor_limits)
+
+    @classmethod
+    def nominal(cls, robot: Robot) -> "Calibration":
+        """The routing as drawn: exact for the rigid plant, a few percent off for a real unit."""
+        return cls(robot, robot.routing(), np.zeros(len(robot.joints)), Origin(kind="nominal"))
+
+    @classmethod
+    def bind(cls, stored: CalibrationFile, robot: Robot, source: object) -> "Calibration":
+        joints = dict.fromkeys(name for cable in stored.motors.values() for name in cable.joints)
+        robot.match(stored.robot, list(joints), source)
+        names.positions(robot.motors, list(stored.motors), source, "motor")
+        cables = [stored.motors[name] for name in robot.motors]
+        matrix = np.array([[c.joints.get(name, 0.0) for name in robot.joints] for c in cables])
+        if idle := [robot.motors[k] for k in np.flatnonzero(np.abs(np.diag(matrix)) < 0.01)]:
+            raise InputError(f"{source}: {', '.join(idle)} would not move their own joints")
+        if not np.linalg.cond(matrix) < MAX_CONDITION:
+            raise InputError(f"{source}: the motors' rows do not determine every joint")
+        return cls(robot, matrix, np.array([cable.offset for cable in cables]), stored.origin)
+
+    @classmethod
+    def load(cls, path: Path, robot: Robot) -> "Calibration":
+        return cls.bind(read_yaml(CalibrationFile, path), robot, path)
+
+    def stored(self) -> CalibrationFile:
+        robot = self.robot
+        cables = {
+            motor: Cable(
+                offset=offset, joints={robot.joints[j]: row[j] for j in np.flatnonzero(row)}
+            )
+            for motor, row, offset in zip(robot.motors, self.matrix, self.offset, strict=True)
+        }
+        return CalibrationFile(format=1, robot=robot.name, origin=self.origin, motors=cables)
+
+    def save(self, path: Path) -> None:
+        with created(path) as scratch:
+            write_yaml(self.stored().model_dump(mode="json", exclude_none=True), scratch)

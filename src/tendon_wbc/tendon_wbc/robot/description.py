@@ -1,0 +1,168 @@
+"""A robot's YAML: its joints, motors, gains, limits, links and transmission chains."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from tendon_wbc import names
+from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.files import Schema, read_yaml
+from tendon_wbc.signals import Array
+
+
+class Drive(Schema):
+    """A motor type, as seen from its joint."""
+
+    kp: PositiveFloat
+    kd: PositiveFloat
+    torque: PositiveFloat
+    armature: PositiveFloat
+
+
+class Joint(Schema):
+    drive: str
+    limits: tuple[float, float]
+    sweep: tuple[float, float]
+    default: float = 0.0
+    motor: str | None = None
+    vendor_index: int | None = None
+
+    @model_validator(mode="after")
+    def _ranges_nest(self) -> "Joint":
+        low, high = self.limits
+        if not -2 * np.pi <= low < high <= 2 * np.pi:
+            raise ValueError("limits must be [low, high] in radians, within one turn of zero")
+        if not low <= self.sweep[0] < self.sweep[1] <= high:
+            raise ValueError("sweep must be [low, high], inside the limits")
+        if not low <= self.default <= high:
+            raise ValueError("default must be inside the limits")
+        return self
+
+
+class Chain(Schema):
+    """Joints from the body outwards. Each one's cable passes over the joint before it."""
+
+    joints: list[str] = Field(min_length=1)
+    coupling: float = Field(default=0.0, gt=-1.0, lt=1.0)
+
+
+class Imu(Schema):
+    link: str
+    quat: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
+
+    @model_validator(mode="after")
+    def _unit_length(self) -> "Imu":
+        if abs(np.linalg.norm(self.quat) - 1.0) > 0.01:
+            raise ValueError("quat must be a unit quaternion, wxyz")
+        return self
+
+
+class Feedback(Schema):
+    gain: float = Field(default=0.5, ge=0.0, le=1.0)
+    bound: NonNegativeFloat = 0.4
+
+
+class Limits(Schema):
+    """The supervisor's."""
+
+    tilt: PositiveFloat = 1.4
+    overtravel: NonNegativeFloat = 0.5
+    mapper_torque: PositiveFloat = 1.0
+    late_ticks: int = Field(default=2, ge=0)
+    blend_seconds: float = Field(default=0.5, ge=0.1)
+    hold_seconds: float = Field(default=2.0, ge=0.1)
+
+
+class Description(Schema):
+    format: Literal[1]
+    name: str
+    model: str | None = None
+    root: str
+    anchor: str
+    imu: Imu
+    tracked_links: list[str]
+    feet: list[str]
+    end_effectors: list[str]
+    drives: dict[str, Drive]
+    joints: dict[str, Joint] = Field(min_length=1)
+    chains: dict[str, Chain]
+    feedback: Feedback = Feedback()
+    supervisor: Limits = Limits()
+
+    @model_validator(mode="after")
+    def _names_resolve(self) -> "Description":
+        for name, joint in self.joints.items():
+            if joint.drive not in self.drives:
+                raise ValueError(f"{name}: no drive {joint.drive}; have {', '.join(self.drives)}")
+        for link in [self.root, self.anchor, *self.feet, *self.end_effectors]:
+            if link not in self.tracked_links:
+                raise ValueError(f"{link} must be among the tracked_links")
+        chained = [name for chain in self.chains.values() for name in chain.joints]
+        motors = [joint.motor or name for name, joint in self.joints.items()]
+        names.positions(list(self.joints), chained, f"{self.name}'s chains", "joint")
+        names.positions(motors, motors, self.name, "motor")
+        return self
+
+
+class Robot:
+    """A description as arrays. Motor k drives joint k, and both keep the order of the YAML."""
+
+    def __init__(self, description: Description, model: Path | None = None) -> None:
+        self.description = description
+        self._model = model
+        self.name = description.name
+        joints = description.joints.values()
+        drives = [description.drives[joint.drive] for joint in joints]
+        self.joints = list(description.joints)
+        self.motors = [joint.motor or name for name, joint in description.joints.items()]
+        self.kp = np.array([drive.kp for drive in drives])
+        self.kd = np.array([drive.kd for drive in drives])
+        self.torque = np.array([drive.torque for drive in drives])
+        self.armature = np.array([drive.armature for drive in drives])
+        self.default_pos = np.array([joint.default for joint in joints])
+        self.limits: Array = np.array([joint.limits for joint in joints]).T
+        self.sweep: Array = np.array([joint.sweep for joint in joints]).T
+        self.chains = [
+            [self.joints.index(name) for name in chain.joints]
+            for chain in description.chains.values()
+        ]
+        self.links = description.tracked_links
+        self.root = self.links.index(description.root)
+        self.anchor = self.links.index(description.anchor)
+        self.feet = [self.links.index(name) for name in description.feet]
+        self.end_effectors = [self.links.index(name) for name in description.end_effectors]
+        self.imu_mount = np.array(description.imu.quat) / np.linalg.norm(description.imu.quat)
+
+    @classmethod
+    def load(cls, path: Path, model: Path | None = None) -> "Robot":
+        """`model` takes the place of the MJCF that the YAML names."""
+        description = read_yaml(Description, path)
+        if model is None and description.model:
+            model = path.parent / description.model
+        return cls(description, model)
+
+    def mjcf(self) -> Path:
+        if self._model is None:
+            raise InputError(f"the robot {self.name} ships without an MJCF: give one with --model")
+        if not self._model.is_file():
+            raise InputError(f"{self._model}: no such MJCF file")
+        return self._model
+
+    def routing(self) -> Array:
+        """C as drawn: motor angle per joint angle, before any unit is assembled."""
+        matrix = np.eye(len(self.joints))
+        for members, chain in zip(self.chains, self.description.chains.values(), strict=True):
+            matrix[members[1:], members[:-1]] = chain.coupling
+        return matrix
+
+    def match(self, made_for: str, joints: Sequence[str], source: object) -> names.Indices:
+        """Where our joints stand in a file's list. Refuses a file made for anything else."""
+        if made_for != self.name:
+            raise MismatchError(
+                f"{source}: made for the robot {made_for} ({len(joints)} joints), "
+                f"not for {self.name} ({len(self.joints)} joints)"
+            )
+        return names.positions(self.joints, joints, source, "joint")

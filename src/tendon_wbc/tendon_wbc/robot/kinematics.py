@@ -1,0 +1,56 @@
+"""Forward kinematics of the tracked links."""
+
+import mujoco
+import numpy as np
+
+from tendon_wbc import rotation
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.robot.mjcf import FLOOR, load_spec
+from tendon_wbc.signals import Array, Sensors
+
+_ORIGIN = np.zeros(3)
+_ABOVE_FLOOR = 5.0
+
+
+class Kinematics:
+    """Holds scratch space, so each thread needs its own."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.robot = robot
+        self._model = model = load_spec(robot).compile()
+        self._data = mujoco.MjData(model)
+        self._joints = np.array([model.joint(name).qposadr[0] for name in robot.joints])
+        self._links = np.array([model.body(name).id for name in robot.links])
+        self._imu = model.body(robot.description.imu.link).id
+        root = model.jnt_qposadr[model.body(robot.description.root).jntadr[0]]
+        self._root = self._data.qpos[root : root + 7]
+
+    def _pose(self, root_pos_w: Array, root_quat_w: Array, joint_pos: Array) -> None:
+        self._root[:3] = root_pos_w
+        self._root[3:] = root_quat_w
+        self._data.qpos[self._joints] = joint_pos
+        mujoco.mj_kinematics(self._model, self._data)
+
+    def links(self, root_pos_w: Array, root_quat_w: Array, joint_pos: Array) -> tuple[Array, Array]:
+        """Positions (links, 3) and orientations (links, 4)."""
+        self._pose(root_pos_w, root_quat_w, joint_pos)
+        return self._data.xpos[self._links], self._data.xquat[self._links]
+
+    def measured_links(self, sensors: Sensors) -> tuple[Array, Array]:
+        """World-aligned link positions about the root, and orientations, from IMU and encoders."""
+        pos, quat = self.links(_ORIGIN, rotation.IDENTITY, sensors.joint_pos)
+        imu_to_root = rotation.inverse(self._data.xquat[self._imu])
+        root_quat_w = rotation.multiply(sensors.imu_quat_w, imu_to_root)
+        return rotation.rotate(root_quat_w, pos), rotation.multiply(root_quat_w, quat)
+
+    def resting_height(self, root_quat_w: Array, joint_pos: Array) -> float:
+        """The root's height at which the lowest part of the robot touches the floor."""
+        model = self._model
+        self._pose(np.array([0.0, 0.0, _ABOVE_FLOOR]), root_quat_w, joint_pos)
+        solid = (model.geom_contype | model.geom_conaffinity).astype(bool) & (model.geom_bodyid > 0)
+        floor = model.geom(FLOOR).id
+        gap = min(
+            mujoco.mj_geomDistance(model, self._data, floor, geom, 2 * _ABOVE_FLOOR, None)
+            for geom in np.flatnonzero(solid)
+        )
+        return float(_ABOVE_FLOOR - gap)

@@ -1,0 +1,71 @@
+"""Unit quaternions, scalar first (wxyz), over any leading axes.
+
+These run several times a tick, where scipy's `Rotation` costs too much to construct.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tendon_wbc.signals import Array
+
+IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
+DOWN = np.array([0.0, 0.0, -1.0])
+
+_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
+# a[..., _LEFT] * _LEFT_SIGN is the matrix that multiplies by a from the left.
+_LEFT = np.array([[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0]])
+_LEFT_SIGN = np.array([[1.0, -1, -1, -1], [1, 1, -1, 1], [1, 1, 1, -1], [1, -1, 1, 1]])
+_RIGHT_CONJUGATE_SIGN = np.array([[1.0, 1, 1, 1], [-1, 1, -1, 1], [-1, 1, 1, -1], [-1, -1, 1, 1]])
+
+
+def multiply(a: Array, b: Array) -> Array:
+    """The rotation b, then a."""
+    return ((a[..., _LEFT] * _LEFT_SIGN) @ b[..., None])[..., 0]
+
+
+def inverse(quat: Array) -> Array:
+    return quat * _CONJUGATE
+
+
+def matrix(quat: Array) -> Array:
+    entries = quat[..., _LEFT]
+    return ((entries * _LEFT_SIGN) @ (entries * _RIGHT_CONJUGATE_SIGN))[..., 1:, 1:]
+
+
+def rotate(quat: Array, vector: Array) -> Array:
+    return (matrix(quat) @ vector[..., None])[..., 0]
+
+
+def unrotate(quat: Array, vector_w: Array) -> Array:
+    """A world vector as seen from the frame that has this orientation."""
+    return (vector_w[..., None, :] @ matrix(quat))[..., 0, :]
+
+
+def heading(quat: Array) -> Array:
+    """The twist about the vertical, ψ. Unlike Euler yaw it survives a bow past 90°."""
+    return 2.0 * np.arctan2(quat[..., 3], quat[..., 0])
+
+
+def about_z(angle: ArrayLike) -> Array:
+    half = 0.5 * np.asarray(angle, dtype=np.float64)
+    zero = np.zeros_like(half)
+    return np.stack([np.cos(half), zero, zero, np.sin(half)], axis=-1)
+
+
+def from_vector(vector: Array) -> Array:
+    """The rotation about this axis, by its length."""
+    half = 0.5 * np.linalg.norm(vector, axis=-1, keepdims=True)
+    return np.concatenate([np.cos(half), 0.5 * np.sinc(half / np.pi) * vector], axis=-1)
+
+
+def between(a: Array, b: Array) -> Array:
+    """The shortest world-frame rotation vector that takes a to b."""
+    turn = multiply(b, inverse(a))
+    turn = np.where(turn[..., :1] < 0.0, -turn, turn)
+    half = np.arctan2(np.linalg.norm(turn[..., 1:], axis=-1, keepdims=True), turn[..., :1])
+    return 2.0 * turn[..., 1:] / np.sinc(half / np.pi)
+
+
+def angle(a: Array, b: Array) -> Array:
+    """The geodesic distance d_R, in rad."""
+    return np.linalg.norm(between(a, b), axis=-1)

@@ -1,0 +1,1 @@
+"""Assembles a controller from settings, and runs it in a plain loop."""

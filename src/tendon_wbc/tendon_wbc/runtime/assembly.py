@@ -1,0 +1,170 @@
+"""From settings to stages. Whatever does not fit is refused here, before a driver exists."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+
+from tendon_wbc import shipped
+from tendon_wbc.control.excitation import ExcitationStage
+from tendon_wbc.control.mapper import MapperStage
+from tendon_wbc.control.policy import PolicyStage
+from tendon_wbc.control.reference import ReferenceStage
+from tendon_wbc.control.static import StaticStage
+from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.files import read_yaml, sha256
+from tendon_wbc.inference import model
+from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
+from tendon_wbc.motion import clip
+from tendon_wbc.motion.tracks import Placed
+from tendon_wbc.plant.simulated import Scenario, SimulatedRobot
+from tendon_wbc.plant.unit import Plant
+from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.runtime.settings import NO_MOTION, Settings
+from tendon_wbc.signals import MESSAGE_FORMAT, RunInfo, Source
+
+
+class Assembly:
+    """One controller and its robot. The plain loop takes all its stages, and a node takes one."""
+
+    def __init__(self, settings: Settings, own_mapper: bool = False) -> None:
+        """With `own_mapper`, some other program answers for Mapping ON."""
+        self.settings = settings
+        mjcf = Path(settings.model).expanduser() if settings.model else None
+        self.robot = robot = Robot.load(shipped.ROBOTS.locate(settings.robot), mjcf)
+        self._hashes: dict[str, str] = {}
+        self.plant, self.origin = self._load_plant()
+        self.source: Source = "excitation" if settings.excite else settings.mapping
+
+        self.policy_model = self._load_policy()
+        self.policy = self.policy_model and PolicyStage(self.policy_model, robot)
+        self.mapper = None if settings.excite or own_mapper else self._load_mapper()
+        self.calibration, self.calibration_name = self._load_calibration()
+        self.static = StaticStage(self.calibration)
+        self.sources: list[Source] = ["excitation"] if settings.excite else ["off"]
+        if self.mapper or own_mapper:
+            self.sources.append("on")
+
+        self.kinematics = Kinematics(robot)
+        self._hashes["mjcf"] = sha256(robot.mjcf())
+        servo = self.policy or robot
+        self._standing = clip.standing(self.kinematics, servo.default_pos)
+        paths = self._motion_paths()
+        self.playlist = [clip.load(path, self.kinematics) for path in paths]
+        self._hashes |= {f"motion {i + 1}": sha256(path) for i, path in enumerate(paths)}
+        self.reference = ReferenceStage(self.kinematics, self._standing, self.playlist)
+        self.excitation = None
+        if settings.excite:
+            self.excitation = ExcitationStage(self.calibration, servo.kp, servo.kd, settings.seed)
+        self.balances = self.policy_model is not None and self.policy_model.manifest.balances
+        self.gantry = settings.gantry or settings.excite or not self.balances
+
+    def driver(self) -> SimulatedRobot:
+        """The simulated robot, set down on the floor in the first pose that it will be asked for."""
+        settings, robot = self.settings, self.robot
+        heading = float(np.radians(settings.heading))
+        first = self.playlist[0] if self.playlist else self._standing
+        start = Placed(first, 0, robot.anchor, heading, np.zeros(3)).frame(0)
+        height = self.kinematics.resting_height(start.link_quat_w[robot.root], start.joint_pos)
+        start.link_pos_w[:, 2] += max(height - start.link_pos_w[robot.root, 2], 0.0)
+        scenario = Scenario(
+            self.plant, settings.unit, settings.seed, settings.push, heading, self.gantry
+        )
+        return SimulatedRobot(robot, scenario, start)
+
+    def run_info(self, run_id: int) -> RunInfo:
+        robot = self.robot
+        return RunInfo(
+            format=MESSAGE_FORMAT,
+            run_id=run_id,
+            robot=robot.name,
+            joint_names=robot.joints,
+            motor_names=robot.motors,
+            link_names=robot.links,
+            description_json=robot.description.model_dump_json(),
+            calibration_json=self.calibration.stored().model_dump_json(),
+            origin_json=self.origin.model_dump_json(),
+            settings_json=self.settings.model_dump_json(),
+            sha256_json=json.dumps(self._hashes),
+        )
+
+    def own_motion(self) -> Path | None:
+        """The clip that the policy's manifest names: one in its folder, or a shipped one."""
+        if not self.policy_model or not (name := self.policy_model.manifest.motion):
+            return None
+        beside = self.policy_model.folder / name
+        return beside if beside.is_file() else shipped.MOTIONS.locate(name)
+
+    def _load_plant(self) -> tuple[Plant, Origin]:
+        name = self.settings.plant
+        path = shipped.PLANTS.locate(name)
+        plant = read_yaml(Plant, path)
+        self._hashes["plant"] = sha256(path)
+        if name not in shipped.PLANTS.entries():
+            name = f"custom-{hashlib.sha256(plant.model_dump_json().encode()).hexdigest()[:8]}"
+        if self.settings.delay_ms is not None:
+            plant = plant.model_copy(update={"delay_ms": self.settings.delay_ms})
+        return plant, Origin(kind="simulation", plant=name, unit=self.settings.unit)
+
+    def _load_policy(self) -> model.Model[PolicyManifest] | None:
+        name = self.settings.policy
+        if name is None and self.robot.name in shipped.POLICIES.entries():
+            name = self.robot.name
+        if name is None:
+            if self.settings.excite:
+                return None
+            raise InputError(
+                f"no policy ships for the robot {self.robot.name}: give one with --policy, "
+                "such as `tendon-train policy import` writes"
+            )
+        policy = model.load(PolicyManifest, shipped.POLICIES.locate(name))
+        self._hashes["policy"] = policy.sha256()
+        return policy
+
+    def _load_mapper(self) -> MapperStage | None:
+        """The shipped one is loaded even for OFF, ready for a live switch, if it fits."""
+        settings = self.settings
+        needed = settings.mapping == "on" or settings.mapper is not None
+        if settings.mapper is None and self.robot.name not in shipped.MAPPERS.entries():
+            if not needed:
+                return None
+            raise InputError(
+                f"no mapper ships for the robot {self.robot.name}: give one with --mapper, "
+                "such as `tendon-train mapper fit` writes"
+            )
+        name = self.robot.name if settings.mapper is None else settings.mapper
+        loaded = model.load(MapperManifest, shipped.MAPPERS.locate(name))
+        servo = self.policy or self.robot
+        try:
+            mapper = MapperStage(loaded, self.robot)
+            mapper.require_gains(servo.kp, servo.kd)
+        except MismatchError:
+            if needed:
+                raise
+            return None
+        self._hashes["mapper"] = loaded.sha256()
+        return mapper
+
+    def _load_calibration(self) -> tuple[Calibration, str]:
+        name = self.settings.calibration
+        if name is not None:
+            return Calibration.load(shipped.CALIBRATIONS.locate(name), self.robot), name
+        if not self.settings.excite:
+            if self.mapper and self.mapper.calibration.origin == self.origin:
+                return self.mapper.calibration, "the mapper's"
+            for name, path in shipped.CALIBRATIONS.entries().items():
+                stored = read_yaml(CalibrationFile, path)
+                if (stored.robot, stored.origin) == (self.robot.name, self.origin):
+                    return Calibration.bind(stored, self.robot, path), name
+        return Calibration.nominal(self.robot), "nominal"
+
+    def _motion_paths(self) -> list[Path]:
+        names = self.settings.motion
+        if self.settings.excite or names == [NO_MOTION]:
+            return []
+        if not names and (own := self.own_motion()):
+            return [own]
+        return [shipped.MOTIONS.locate(name) for name in names]

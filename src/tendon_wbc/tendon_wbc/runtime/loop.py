@@ -1,0 +1,81 @@
+"""The plain loop: the graph's stages, called in a row, as fast as they go."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from tendon_wbc.files import require_new
+from tendon_wbc.recording import cdr, topics
+from tendon_wbc.recording.topics import Topic
+from tendon_wbc.recording.writer import BagWriter
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.run import Result, Run, new_run_id
+from tendon_wbc.signals import PERIOD_NS, MotorCommand, PlantState, Source
+
+
+class Loop:
+    def __init__(self, assembly: Assembly, keep_frames: bool = False) -> None:
+        self._assembly = assembly
+        record = assembly.settings.record
+        self._folder = None if record is None else Path(record).expanduser()
+        if self._folder:
+            require_new(self._folder)
+        self.run = Run(assembly, assembly.driver(), new_run_id(), True, keep_frames)
+        self._bag: BagWriter | None = None
+        self._began_ns = time.time_ns()
+
+    def finish(self, interrupted: Callable[[], bool] = lambda: False) -> Result:
+        """Ticks until the run is over or `interrupted` says so, and then damps the robot."""
+        run = self.run
+        if self._folder:
+            self._bag = BagWriter(self._folder, topics.recorded(self._assembly.sources))
+            self._record(topics.RUN_INFO, self._assembly.run_info(run.bridge.run_id))
+        try:
+            while not run.over() and not interrupted():
+                self.tick()
+            return run.result()
+        finally:
+            self._record(topics.APPLIED, run.shut_down())
+            self._record_events()
+            if self._bag:
+                self._bag.close()
+
+    def tick(self) -> None:
+        run = self.run
+        state = run.sense(run.ticks * PERIOD_NS)
+        self._record(topics.STATE, state)
+        for source, command in self._commands(state).items():
+            run.bridge.offer(source, command)
+            self._record(topics.COMMANDS[source], command)
+        self._record(topics.APPLIED, run.act())
+        self._record_events()
+        run.driver.advance()
+
+    def _commands(self, state: PlantState) -> dict[Source, MotorCommand]:
+        assembly = self._assembly
+        if assembly.excitation:
+            return {"excitation": assembly.excitation.step(state)}
+        assert assembly.policy
+        reference = assembly.reference.step(state)
+        target = assembly.policy.step(reference)
+        self.run.watch(reference)
+        self.run.bridge.offer_target(target)
+        self._record(topics.REFERENCE, reference)
+        self._record(topics.TARGET, target)
+        commands: dict[Source, MotorCommand] = {"off": assembly.static.step(target)}
+        if assembly.mapper:
+            commands["on"] = assembly.mapper.step(target)
+        return commands
+
+    def _record_events(self) -> None:
+        stage = self._assembly.excitation or self._assembly.reference
+        for events in (stage.events, self.run.bridge.events):
+            for event in events:
+                self._record(topics.EVENTS, event)
+            events.clear()
+
+    def _record(self, topic: Topic[Any], signal: object) -> None:
+        if self._bag:
+            time_ns = self._began_ns + max(self.run.bridge.tick, 0) * PERIOD_NS
+            self._bag.write(topic, time_ns, cdr.encode(signal))

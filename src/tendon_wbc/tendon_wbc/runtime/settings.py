@@ -1,0 +1,53 @@
+"""Every option of a run, declared once: flags, launch arguments and parameters derive from this."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from tendon_wbc.files import Schema
+from tendon_wbc.signals import PERIOD_S, Mapping
+
+NO_MOTION = "none"
+
+
+class Settings(Schema):
+    robot: str = Field(default="x3", description="a shipped robot (x3, g1) or a robot's YAML")
+    model: str | None = Field(default=None, description="an MJCF, in place of the robot's own")
+    driver: Literal["sim"] = Field(default="sim", description="what the bridge drives")
+    plant: str = Field(default="tendon", description="rigid, tendon, mild, worn or a plant's YAML")
+    unit: int = Field(default=1, ge=0, description="which simulated unit: it seeds the assembly")
+    calibration: str | None = Field(
+        default=None,
+        description="a calibration; by default the shipped one or the mapper's if it is this "
+        "unit's, else the routing as drawn",
+    )
+    delay_ms: float | None = Field(
+        default=None, ge=0, le=200, description="command delay, in place of the plant's 5 ms"
+    )
+    push: float = Field(
+        default=0.0, ge=0, le=10, description="the largest shove along each horizontal axis, in m/s"
+    )
+    gantry: bool = Field(default=False, description="hang the robot, even if its policy balances")
+    heading: float = Field(
+        default=0.0, ge=-360, le=360, description="the way the robot faces at first, in degrees"
+    )
+    policy: str | None = Field(default=None, description="a policy folder; by default the robot's")
+    mapper: str | None = Field(default=None, description="a mapper folder; by default the robot's")
+    mapping: Mapping = Field(default="off", description="how joint targets become motor commands")
+    motion: list[str] = Field(
+        default=[],
+        description=f"clips to play in a row; by default the policy's own; `{NO_MOTION}` stands",
+    )
+    seed: int = Field(default=0, ge=0, description="seeds pushes, sensor noise and excitation")
+    seconds: float | None = Field(
+        default=None,
+        ge=PERIOD_S,
+        le=86_400,
+        description="run this long, cutting the motion short or standing after it",
+    )
+    record: str | None = Field(default=None, description="record a bag in this new folder")
+    excite: bool = Field(default=False, description="excite the motors instead of running a policy")
+
+
+CONTROL_ONLY = {"push", "gantry", "heading", "mapper", "mapping", "motion"}
+"""What an excitation run has no use for."""

@@ -1,0 +1,36 @@
+"""A robot, plant, calibration, motion, policy or mapper is a shipped name or a path."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tendon_wbc.errors import InputError
+
+SHARE = Path(__file__).parent / "share"
+
+
+@dataclass(frozen=True)
+class Shelf:
+    kind: str
+    folder: str
+    suffix: str
+
+    def entries(self) -> dict[str, Path]:
+        return {path.stem: path for path in sorted((SHARE / self.folder).glob(f"*{self.suffix}"))}
+
+    def locate(self, name: str) -> Path:
+        """A shipped name wins over a file of that name; `./name` means the file."""
+        entries = self.entries()
+        path = entries.get(name, Path(name).expanduser())
+        if not name or not path.exists():
+            raise InputError(
+                f"{name}: no such {self.kind}; give a path or one of: {', '.join(entries)}"
+            )
+        return path
+
+
+ROBOTS = Shelf("robot", "config/robots", ".yaml")
+PLANTS = Shelf("plant", "config/plants", ".yaml")
+CALIBRATIONS = Shelf("calibration", "config/calibrations", ".yaml")
+MOTIONS = Shelf("motion", "models/clips", ".npz")
+POLICIES = Shelf("policy", "models/policies", "")
+MAPPERS = Shelf("mapper", "models/mappers", "")

@@ -1,0 +1,148 @@
+"""The typed values that pass between stages.
+
+Each has a ROS message of the same name and fields, where the fields are documented. Arrays follow
+the order in `RunInfo`. A name's suffix is its frame: `_w` the world, `_b` the IMU's link.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Mode = Literal["limp", "hold", "active", "fault"]
+Mapping = Literal["off", "on", "feedback"]
+Source = Literal["off", "on", "feedback", "excitation"]
+
+MESSAGE_FORMAT = 1
+RATE_HZ = 50
+PERIOD_S = 1.0 / RATE_HZ
+PERIOD_NS = 1_000_000_000 // RATE_HZ
+PROBE_TICK = -1
+"""Stamps the states that test the graph before a run. Their answers never reach a motor."""
+
+
+def ticks(seconds: float) -> int:
+    return round(seconds * RATE_HZ)
+
+
+def _rows(width: int) -> Any:
+    """Marks an array of shape (links, width), which messages carry flat."""
+    return field(metadata={"width": width})
+
+
+@dataclass(frozen=True, slots=True)
+class Sensors:
+    """What a driver reads."""
+
+    joint_pos: Array
+    joint_vel: Array
+    motor_pos: Array
+    motor_vel: Array
+    motor_current: Array
+    imu_quat_w: Array
+    imu_gyro_b: Array
+    root_pos_w: Array
+
+
+@dataclass(frozen=True, slots=True)
+class Servo:
+    """What a driver writes: each motor pulls with kp (position − p) − kd ṗ."""
+
+    position: Array
+    kp: Array
+    kd: Array
+
+
+@dataclass(frozen=True, slots=True)
+class PlantState:
+    """One tick's measurements, stamped by the bridge."""
+
+    run_id: int
+    tick: int
+    stamp_ns: int
+    mode: Mode
+    source: Source
+    fallback: bool
+    sensors: Sensors
+    last_command: Array
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """m_t of equation 7."""
+
+    joint_pos: Array
+    joint_vel: Array
+    link_pos_w: Array = _rows(3)
+    link_quat_w: Array = _rows(4)
+    link_lin_vel_w: Array = _rows(3)
+    link_ang_vel_w: Array = _rows(3)
+
+
+@dataclass(frozen=True, slots=True)
+class ReferenceCommand:
+    """g_t of equation 1, with the state that it answers."""
+
+    state: PlantState
+    frame: Frame
+    anchor_quat_w: Array
+    in_clip: bool
+    playing: bool
+
+
+@dataclass(frozen=True, slots=True)
+class JointTarget:
+    """q_des of equation 3, with the gains of the servo that the policy was trained on."""
+
+    state: PlantState
+    position: Array
+    kp: Array
+    kd: Array
+
+
+@dataclass(frozen=True, slots=True)
+class MotorCommand:
+    """One source's proposal for one tick."""
+
+    run_id: int
+    tick: int
+    servo: Servo
+
+
+@dataclass(frozen=True, slots=True)
+class AppliedCommand:
+    """What the bridge gave the driver."""
+
+    run_id: int
+    tick: int
+    mode: Mode
+    source: Source
+    late: bool
+    servo: Servo
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    run_id: int
+    tick: int
+    kind: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class RunInfo:
+    """The order of every array, and what the run was made with."""
+
+    run_id: int
+    format: int
+    robot: str
+    joint_names: list[str]
+    motor_names: list[str]
+    link_names: list[str]
+    description_json: str
+    calibration_json: str
+    origin_json: str
+    settings_json: str
+    sha256_json: str

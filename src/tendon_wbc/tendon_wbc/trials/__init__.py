@@ -1,0 +1,1 @@
+"""Repeated simulated runs that compare mappings."""

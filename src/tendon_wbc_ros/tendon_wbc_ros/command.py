@@ -1,0 +1,37 @@
+"""`tendon-graph`: the whole graph in one process. For simulation only, since a frozen stage would
+freeze the supervisor with it.
+"""
+
+import argparse
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from tendon_wbc.cli import text
+from tendon_wbc.cli.options import add_options, settings_from
+from tendon_wbc.cli.program import INTERRUPTED, Parser, execute, report, set_handler
+from tendon_wbc.errors import TendonError
+from tendon_wbc_ros.graph import GraphSettings
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="tendon-graph", description="Run the ROS 2 graph in one process.")
+    add_options(parser, GraphSettings, without={"excite", "once", "mapper_node", "run_id"})
+    return execute(set_handler(parser, _run), argv)
+
+
+def has_ros() -> bool:
+    return all(find_spec(name) for name in ("rclpy", "tendon_wbc_msgs"))
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    settings = settings_from(arguments, GraphSettings, once=True)
+    if not has_ros():
+        raise TendonError(
+            "needs ROS 2 and the built tendon_wbc_msgs: run `make setup` in a checkout, "
+            "or use `tendon run`, which is the same controller without ROS"
+        )
+    from tendon_wbc_ros.single_process import run_graph
+
+    summary, interrupted = run_graph(settings)
+    report(arguments, summary, text.run(summary))
+    return INTERRUPTED if interrupted else 0

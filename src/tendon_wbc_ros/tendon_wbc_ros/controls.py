@@ -1,0 +1,57 @@
+"""What an operator can ask of the bridge: three services, and the `mapping` parameter."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from std_srvs.srv import Trigger
+from tendon_wbc_msgs.srv import SetMode
+
+from tendon_wbc.control.supervisor import Supervisor
+from tendon_wbc.errors import RefusedError
+from tendon_wbc.signals import Source
+from tendon_wbc_ros.graph import mapping_word
+
+
+def serve(node: Node, supervisor: Supervisor, sources: list[Source]) -> None:
+    def service(act: Callable[[Any], None]) -> Callable[[Any, Any], Any]:
+        def callback(request: Any, response: Any) -> Any:
+            try:
+                act(request)
+                response.success, response.message = True, supervisor.mode
+            except RefusedError as error:
+                response.success, response.message = False, str(error)
+            return response
+
+        return callback
+
+    node.create_service(SetMode, "set_mode", service(lambda r: supervisor.request(r.mode)))
+    node.create_service(Trigger, "stop", service(lambda _: supervisor.trip("emergency stop")))
+    node.create_service(Trigger, "reset", service(lambda _: supervisor.reset()))
+
+    mappings: list[Source] = [] if "excitation" in sources else [*sources, "feedback"]
+
+    def asked(parameters: list[Parameter]) -> list[Any]:
+        return [mapping_word(item.value) for item in parameters if item.name == "mapping"]
+
+    def check(parameters: list[Parameter]) -> SetParametersResult:
+        for word in asked(parameters):
+            if word not in mappings:
+                choices = ", ".join(mappings) or "none while it excites the motors"
+                reason = f"no mapping {word!r} is running; this graph has: {choices}"
+                return SetParametersResult(successful=False, reason=reason)
+        return SetParametersResult(successful=True)
+
+    def switch(parameters: list[Parameter]) -> None:
+        for word in asked(parameters):
+            supervisor.switch(word)
+
+    def as_words(parameters: list[Parameter]) -> list[Parameter]:
+        words = [Parameter("mapping", value=word) for word in asked(parameters)]
+        return [item for item in parameters if item.name != "mapping"] + words
+
+    node.add_pre_set_parameters_callback(as_words)
+    node.add_on_set_parameters_callback(check)
+    node.add_post_set_parameters_callback(switch)

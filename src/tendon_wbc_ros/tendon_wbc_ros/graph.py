@@ -1,0 +1,62 @@
+"""The settings of a graph, and their forms as ROS parameters and launch arguments."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, get_origin
+
+from pydantic import Field
+
+from tendon_wbc.files import parse
+from tendon_wbc.runtime.settings import Settings
+
+PACKAGE = "tendon_wbc_ros"
+BRIDGE, MAPPER, RECORDER = "motor_bridge", "tendon_mapper", "recorder"
+
+
+class GraphSettings(Settings):
+    lockstep: bool = Field(
+        default=False, description="the simulated robot waits for each command, and publishes /clock"
+    )
+    once: bool = Field(default=False, description="end with the motion, or at the first failure")
+    mapper_node: str | None = Field(
+        default=None,
+        description="your own mapper, as package/executable or a path, in place of the stock one",
+    )
+    network: Literal["loopback", "open"] = Field(
+        default="loopback", description="`open` lets other machines see and command the robot"
+    )
+    namespace: str = Field(
+        default="",
+        pattern=r"^(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*|/?)$",
+        description="of every node and topic",
+    )
+    run_id: int = Field(
+        default=0, ge=0, description="the one run that the nodes answer; the launcher draws it"
+    )
+
+
+def parameters(settings: GraphSettings) -> dict[str, Any]:
+    """As ROS parameters, which have no null and no empty list."""
+    return {name: v for name, v in settings.model_dump().items() if v is not None and v != []}
+
+
+def settings_from_text(values: Mapping[str, Any], source: str) -> GraphSettings:
+    """From launch arguments or parameters. An empty text stands for the default."""
+    given = {}
+    for name, value in values.items():
+        annotation = GraphSettings.model_fields[name].annotation
+        if name == "mapping":
+            value = mapping_word(value)
+        elif get_origin(annotation) is list and isinstance(value, str):
+            value = [value] if value and Path(value).is_file() else shlex.split(value)
+        if value is not None and value != "":
+            given[name] = value
+    return parse(GraphSettings, given, source)
+
+
+def mapping_word(value: Any) -> Any:
+    """ROS reads `on` and `off` as YAML 1.1 does, as true and false."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return value.lower() if isinstance(value, str) else value

@@ -1,0 +1,70 @@
+"""The launch description behind `deploy.launch.py` and `excite.launch.py`: a process a node."""
+
+import shutil
+from collections.abc import Collection
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from tendon_wbc.errors import InputError
+from tendon_wbc_ros import graph, network
+from tendon_wbc_ros.graph import GraphSettings
+from tendon_wbc_ros.plan import plan
+
+
+def describe(
+    without: Collection[str], required: Collection[str] = (), **fixed: Any
+) -> LaunchDescription:
+    """Every setting is a launch argument, but for those left out or fixed."""
+    names = [name for name in GraphSettings.model_fields if name not in {*without, *fixed, "run_id"}]
+    defaults = graph.parameters(GraphSettings())
+    arguments = [
+        DeclareLaunchArgument(
+            name,
+            default_value=None if name in required else str(defaults.get(name, "")).lower(),
+            description=GraphSettings.model_fields[name].description,
+        )
+        for name in names
+    ]
+
+    def start(context: LaunchContext) -> list[Node]:
+        given = {name: context.launch_configurations[name] for name in names}
+        planned = plan(graph.settings_from_text(given | fixed, "launch arguments"))
+        return [_node(name, planned.settings) for name in planned.nodes]
+
+    return LaunchDescription([*arguments, OpaqueFunction(function=start)])
+
+
+def _node(name: str, settings: GraphSettings) -> Node:
+    program: dict[str, str] = {"package": graph.PACKAGE, "executable": name}
+    if name == graph.MAPPER and settings.mapper_node:
+        program = _own_program(settings.mapper_node)
+    return Node(
+        **program,
+        name=name,
+        namespace=settings.namespace,
+        parameters=[{key: _as_typed(value) for key, value in graph.parameters(settings).items()}],
+        ros_arguments=["-p", f"network:={settings.network}"],
+        # One thread each: BLAS pools that spin in every process starve a small board.
+        additional_env=network.environment(settings.network) | {"OPENBLAS_NUM_THREADS": "1"},
+        output="screen",
+        # Only the bridge's end is the graph's: it must outlive any stage, to answer its loss.
+        on_exit=Shutdown() if name == graph.BRIDGE else None,
+    )
+
+
+def _as_typed(value: Any) -> ParameterValue:
+    """Without its type, launch would read a text such as `on` or `2026` as YAML."""
+    return ParameterValue(value, value_type=list[str] if isinstance(value, list) else type(value))
+
+
+def _own_program(text: str) -> dict[str, str]:
+    if path := shutil.which(text):
+        return {"executable": path}
+    package, _, executable = text.partition("/")
+    if not package.isidentifier() or not executable or "/" in executable:
+        raise InputError(f"mapper_node:={text}: neither an executable file nor package/executable")
+    return {"package": package, "executable": executable}

@@ -1,0 +1,109 @@
+"""What all our nodes share: their parameters, and for stages the one input."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from tendon_wbc import names
+from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.recording import topics
+from tendon_wbc.recording.topics import Topic
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.signals import Event, RunInfo
+from tendon_wbc_ros import graph, wire
+from tendon_wbc_ros.graph import GraphSettings
+
+Signal = TypeVar("Signal")
+Stage = TypeVar("Stage")
+
+
+class GraphNode(Node):
+    """Every node has all the settings as parameters, and assembles the controller for itself."""
+
+    NAME: str
+    LIVE: frozenset[str] = frozenset()
+    """The parameters that may change while it runs."""
+
+    def __init__(self, settings: GraphSettings | None = None) -> None:
+        """Without `settings`, they come from the process's ROS arguments."""
+        given = graph.parameters(settings) if settings else {}
+        super().__init__(
+            self.NAME,
+            namespace=settings.namespace if settings else None,
+            parameter_overrides=[Parameter(name, value=value) for name, value in given.items()],
+        )
+        defaults = graph.parameters(GraphSettings())
+        values = {}
+        for name, field in GraphSettings.model_fields.items():
+            descriptor = ParameterDescriptor(
+                description=field.description, read_only=name not in self.LIVE, dynamic_typing=True
+            )
+            values[name] = self.declare_parameter(name, defaults.get(name, ""), descriptor).value
+        self.settings = graph.settings_from_text(values, f"the parameters of {self.NAME}")
+        self.done = False
+
+    def assemble(self) -> Assembly:
+        return Assembly(self.settings, own_mapper=self.settings.mapper_node is not None)
+
+    def stop(self) -> None:
+        """The process is ending. The node can still publish."""
+
+    def lingers(self) -> bool:
+        """Whether, once stopped, it has yet to send or receive something."""
+        return False
+
+    def close(self) -> None:
+        """No callback runs after this."""
+
+
+class StageNode(GraphNode):
+    """Fires on each arrival of its one input, once the bridge has confirmed the order of arrays."""
+
+    def __init__(self, settings: GraphSettings | None = None) -> None:
+        super().__init__(settings)
+        self.assembly = self.assemble()
+        self._run_id: int | None = None
+        wire.subscribe(self, topics.RUN_INFO, self._adopt)
+
+    def listen(self, topic: Topic[Signal], callback: Callable[[Signal], None]) -> None:
+        def own(signal: Any) -> None:
+            if getattr(signal, "state", signal).run_id == self._run_id:
+                callback(signal)
+
+        wire.subscribe(self, topic, own)
+
+    def _adopt(self, info: RunInfo) -> None:
+        if self.settings.run_id not in (0, info.run_id):
+            return
+        robot = self.assembly.robot
+        source = f"the bridge's {topics.RUN_INFO.name}"
+        robot.match(info.robot, info.joint_names, source)
+        names.positions(robot.links, info.link_names, source, "link")
+        if (info.joint_names, info.link_names) != (robot.joints, robot.links):
+            raise MismatchError(f"{source}: is in another order; give every node the same robot")
+        self._run_id = info.run_id
+
+
+class EventOutlet:
+    def __init__(self, node: Node) -> None:
+        self._logger = node.get_logger()
+        self._publish = wire.Outlet(node, topics.EVENTS)
+
+    def drain(self, events: list[Event]) -> None:
+        for event in events:
+            self._publish(event)
+            text = f"tick {event.tick}: {event.kind}: {event.detail}"
+            if event.kind in ("trip", "fallback"):
+                self._logger.error(text)
+            else:
+                self._logger.info(text)
+        events.clear()
+
+
+def required(stage: Stage | None, parameter: str) -> Stage:
+    if stage is None:
+        raise InputError(f"this node has nothing to run: set its parameter `{parameter}`")
+    return stage

@@ -1,0 +1,1 @@
+"""One file a node: parameters, message conversion and one call into the library."""

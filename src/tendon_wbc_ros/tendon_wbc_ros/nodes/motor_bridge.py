@@ -1,0 +1,192 @@
+"""The robot's side of the graph: plant_state out, motor commands in.
+
+It first sends probes until every stage and the recorder have answered. Then each tick begins on a
+steady timer or, in lockstep, as soon as the last has been answered by everyone.
+"""
+
+import time
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.duration import Duration
+from std_msgs.msg import Empty
+
+from tendon_wbc.cli import text
+from tendon_wbc.errors import TendonError
+from tendon_wbc.recording import topics
+from tendon_wbc.runtime.run import Run, new_run_id
+from tendon_wbc.signals import (
+    PERIOD_NS,
+    PERIOD_S,
+    JointTarget,
+    MotorCommand,
+    PlantState,
+    ReferenceCommand,
+    Source,
+)
+from tendon_wbc_ros import controls, lock, process, wire
+from tendon_wbc_ros.graph import BRIDGE, GraphSettings
+from tendon_wbc_ros.node import EventOutlet, GraphNode
+from tendon_wbc_ros.standard_topics import StandardTopics
+from tendon_wbc_ros.timing import Timing
+
+START_TIMEOUT_S = 60.0
+LOCKSTEP_TIMEOUT_S = 10.0
+PROBE_EVERY_NS = 100_000_000
+
+
+class MotorBridge(GraphNode):
+    NAME = BRIDGE
+    LIVE = frozenset({"mapping"})
+
+    def __init__(self, settings: GraphSettings | None = None) -> None:
+        super().__init__(settings)
+        self._lock = lock.claim(self.get_namespace())
+        assembly, lockstep = self.assemble(), self.settings.lockstep
+        run_id = self.settings.run_id or new_run_id()
+        self._run = Run(assembly, assembly.driver(), run_id, self.settings.once)
+        self._bridge = self._run.bridge
+        self._timing = Timing()
+        self.summary: dict[str, Any] | None = None
+
+        self._publish_state = wire.Outlet(self, topics.STATE)
+        self._publish_applied = wire.Outlet(self, topics.APPLIED)
+        self._events = EventOutlet(self)
+        self._standard = StandardTopics(self, assembly.robot, lockstep)
+        self._publish_info = wire.Outlet(self, topics.RUN_INFO)
+        self._publish_info(assembly.run_info(run_id))
+        controls.serve(self, self._bridge.supervisor, assembly.sources)
+
+        self._expected = {topics.COMMANDS[source].name for source in assembly.sources}
+        for source in assembly.sources:
+            wire.subscribe(self, topics.COMMANDS[source], partial(self._on_command, source))
+        if not self.settings.excite:
+            self._expected |= {topics.REFERENCE.name, topics.TARGET.name}
+            wire.subscribe(self, topics.REFERENCE, self._on_reference)
+            wire.subscribe(self, topics.TARGET, self._on_target)
+        self._silent = set(self._expected)
+        if self.settings.record:
+            self._silent.add(wire.RECORDER_READY)
+            profile = wire.qos(1, latched=True)
+            self.create_subscription(Empty, wire.RECORDER_READY, self._on_recorder, profile)
+
+        self._probe = self._bridge.probe(assembly.driver().read())
+        self._state: PlantState | None = None
+        self._acted = False
+        self._created_ns = self._sent_ns = time.monotonic_ns()
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = self.create_timer(PERIOD_S, self._on_timer, clock=steady)
+
+    def _on_timer(self) -> None:
+        if self.done:
+            return
+        if self._state is None:
+            self._wait_for_graph()
+        elif not self.settings.lockstep:
+            self._end_tick()
+        elif time.monotonic_ns() - self._sent_ns > LOCKSTEP_TIMEOUT_S * 1e9:
+            raise self._no_answer(f"tick {self._state.tick}", LOCKSTEP_TIMEOUT_S)
+
+    def _wait_for_graph(self) -> None:
+        now = time.monotonic_ns()
+        if not self._silent:
+            self.get_logger().info("every stage has answered: running")
+            self._begin_tick()
+        elif now - self._created_ns > START_TIMEOUT_S * 1e9:
+            raise self._no_answer("the probes", START_TIMEOUT_S)
+        elif now - self._sent_ns > PROBE_EVERY_NS:
+            self._sent_ns = now
+            self._publish_state(self._probe)
+            self._publish_applied(self._bridge.probe_applied())
+
+    def _no_answer(self, question: str, seconds: float) -> TendonError:
+        silent = ", ".join(sorted(self._silent))
+        return TendonError(f"no answer to {question} on {silent} within {seconds:.0f} s")
+
+    def _begin_tick(self) -> None:
+        self._silent, self._acted = set(self._expected), False
+        self._sent_ns = time.monotonic_ns()
+        if self.settings.lockstep:
+            self._state = self._run.sense(self._run.ticks * PERIOD_NS)
+        else:
+            self._state = self._run.sense(self._sent_ns)
+        self._publish_state(self._state)
+
+    def _on_reference(self, command: ReferenceCommand) -> None:
+        if self.summary is None:
+            self._run.watch(command)
+        self._heard(topics.REFERENCE.name, command.state)
+
+    def _on_target(self, target: JointTarget) -> None:
+        self._bridge.offer_target(target)
+        self._heard(topics.TARGET.name, target.state)
+
+    def _on_command(self, source: Source, command: MotorCommand) -> None:
+        self._bridge.offer(source, command)
+        self._heard(topics.COMMANDS[source].name, command)
+
+    def _on_recorder(self, _: Empty) -> None:
+        self._silent.discard(wire.RECORDER_READY)
+
+    def _heard(self, topic: str, stamped: PlantState | MotorCommand) -> None:
+        if self.done or (stamped.run_id, stamped.tick) != (self._bridge.run_id, self._bridge.tick):
+            return
+        self._silent.discard(topic)
+        if self._state is None:
+            return
+        if not self._acted and self._bridge.ready():
+            self._act()
+        if self.settings.lockstep and not self._silent:
+            self._end_tick()
+
+    def _act(self) -> None:
+        applied = self._run.act()
+        self._acted = True
+        if applied.mode == "active" and not applied.late:
+            self._timing.answered(time.monotonic_ns() - self._sent_ns)
+        self._publish_applied(applied)
+        self._events.drain(self._bridge.events)
+
+    def _end_tick(self) -> None:
+        assert self._state
+        if not self._acted:
+            self._timing.missed_deadlines += not self._bridge.ready()
+            self._act()
+        if not self.settings.lockstep:
+            self._timing.tick_began(time.monotonic_ns())
+        self._standard.publish(self._state, self._bridge.supervisor, self._timing)
+        if self._run.over():
+            self.done = True
+        else:
+            self._run.driver.advance()
+            self._begin_tick()
+
+    def stop(self) -> None:
+        self.done = True
+        self._timer.cancel()
+        self.summary = asdict(self._run.result()) | {
+            "latency_ms": self._timing.latency_ms(),
+            "missed_deadlines": self._timing.missed_deadlines,
+        }
+        self._publish_applied(self._run.shut_down())
+        self._events.drain(self._bridge.events)
+        self._publish_applied.publisher.wait_for_all_acked(Duration(seconds=0.5))
+
+    def close(self) -> None:
+        self._lock.close()
+
+
+class LaunchedMotorBridge(MotorBridge):
+    """Under `ros2 launch` nobody else is there to print the result."""
+
+    def close(self) -> None:
+        super().close()
+        if self.summary and self.summary["ticks"]:
+            for line in text.run(self.summary).splitlines():
+                self.get_logger().info(line)
+
+
+def main() -> int:
+    return process.run_alone(LaunchedMotorBridge)

@@ -1,0 +1,28 @@
+"""Which nodes a run needs. The launch files and `tendon-graph` both start what this says."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tendon_wbc.files import require_new
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.run import new_run_id
+from tendon_wbc_ros.graph import BRIDGE, MAPPER, RECORDER, GraphSettings
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: GraphSettings
+    nodes: list[str]
+    """Each is also the name of its executable, and of its module in `nodes`."""
+
+
+def plan(settings: GraphSettings) -> Plan:
+    """Assembles the controller once, so that bad input is refused before any node starts."""
+    assembly = Assembly(settings, own_mapper=settings.mapper_node is not None)
+    nodes = ["excitation"] if settings.excite else ["reference", "policy", "static_calibration"]
+    if "on" in assembly.sources:
+        nodes.append(MAPPER)
+    if settings.record:
+        require_new(Path(settings.record).expanduser())
+        nodes.append(RECORDER)
+    return Plan(settings.model_copy(update={"run_id": new_run_id()}), [*nodes, BRIDGE])

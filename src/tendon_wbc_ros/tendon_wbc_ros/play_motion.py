@@ -1,0 +1,130 @@
+"""The `play_motion` action. It never blocks: clips load on a thread, and the ticks advance goals."""
+
+import math
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.node import Node
+from tendon_wbc_msgs.action import PlayMotion
+
+from tendon_wbc import shipped
+from tendon_wbc.control.referee import Referee
+from tendon_wbc.errors import TendonError
+from tendon_wbc.motion import clip
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.signals import PERIOD_S, ReferenceCommand
+
+FEEDBACK_TICKS = 5
+ANSWER_S = 0.3
+
+
+@dataclass
+class _Goal:
+    handle: Any
+    loading: Future[clip.Clip]
+    referee: Referee
+
+
+class PlayMotionServer:
+    def __init__(self, node: Node, assembly: Assembly) -> None:
+        self._assembly = assembly
+        self._stage = assembly.reference
+        self._loader = ThreadPoolExecutor(max_workers=1)
+        self._loader_kinematics = Kinematics(assembly.robot)
+        self._waiting: list[_Goal] = []
+        self._playing: _Goal | None = None
+        self._answered = -math.inf
+        self._server = ActionServer(
+            node,
+            PlayMotion,
+            "play_motion",
+            execute_callback=None,
+            handle_accepted_callback=self._accept,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+        )
+
+    def follow(self, command: ReferenceCommand) -> None:
+        """Called after each tick of the stage."""
+        if self._playing:
+            self._advance(self._playing, command)
+        while self._waiting and self._waiting[0].loading.done() and command.state.tick >= 0:
+            self._begin(self._waiting.pop(0), command)
+
+    def stop(self) -> None:
+        for goal in [*self._waiting, *filter(None, [self._playing])]:
+            self._end(goal, "the graph shut down")
+        self._waiting.clear()
+        self._loader.shutdown(wait=False, cancel_futures=True)
+
+    def answering(self) -> bool:
+        """Whether a result may still be on its way out."""
+        return time.monotonic() < self._answered + ANSWER_S
+
+    def _accept(self, handle: Any) -> None:
+        loading = self._loader.submit(self._load, handle.request.motion)
+        self._waiting.append(_Goal(handle, loading, Referee(self._assembly.kinematics)))
+
+    def _load(self, name: str) -> clip.Clip:
+        own = self._assembly.own_motion()
+        path = own if own and not name else shipped.MOTIONS.locate(name)
+        return clip.load(path, self._loader_kinematics)
+
+    def _begin(self, goal: _Goal, command: ReferenceCommand) -> None:
+        """A goal that cannot start leaves the one that is playing alone."""
+        try:
+            loaded = goal.loading.result()
+        except TendonError as error:
+            return self._end(goal, str(error))
+        if goal.handle.is_cancel_requested:
+            return self._end(goal, "cancelled")
+        if command.state.mode != "active":
+            return self._end(goal, f"the mode is {command.state.mode}, not active")
+        if command.state.fallback:
+            return self._end(goal, "the mapping has fallen back; choose one again first")
+        if self._playing:
+            self._end(self._playing, "another goal took over")
+        self._stage.play(loaded)
+        self._playing = goal
+        return None
+
+    def _advance(self, goal: _Goal, command: ReferenceCommand) -> None:
+        goal.referee.watch(command)
+        current, tick = self._stage.current, command.state.tick
+        if goal.handle.is_cancel_requested:
+            self._stage.cancel()
+            self._end(goal, "cancelled")
+        elif current is None or not command.playing:
+            self._end(goal, goal.referee.failure)
+        elif tick % FEEDBACK_TICKS == 0:
+            played = max(tick - current.start, 0)
+            goal.handle.publish_feedback(
+                PlayMotion.Feedback(progress=played / len(current.clip), seconds=played * PERIOD_S)
+            )
+
+    def _end(self, goal: _Goal, reason: str | None) -> None:
+        """rclpy sends a result only from an execute callback, so one is run now for that alone."""
+        errors = goal.referee.errors()
+        result = PlayMotion.Result(
+            completed=reason is None,
+            reason=reason or "",
+            joint_mae=math.nan if errors.joint_mae is None else errors.joint_mae,
+            torso_error_deg=math.nan if errors.torso_error_deg is None else errors.torso_error_deg,
+        )
+
+        def answer(handle: Any) -> Any:
+            if handle.is_cancel_requested:
+                handle.canceled()
+            elif reason is None:
+                handle.succeed()
+            else:
+                handle.abort()
+            return result
+
+        goal.handle.execute(answer)
+        self._answered = time.monotonic()
+        if goal is self._playing:
+            self._playing = None

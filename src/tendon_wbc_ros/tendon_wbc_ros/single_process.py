@@ -1,0 +1,30 @@
+"""The nodes of the graph on one executor."""
+
+from typing import Any
+
+from tendon_wbc_ros import process
+from tendon_wbc_ros.graph import GraphSettings
+from tendon_wbc_ros.nodes.excitation import Excitation
+from tendon_wbc_ros.nodes.motor_bridge import MotorBridge
+from tendon_wbc_ros.nodes.policy import Policy
+from tendon_wbc_ros.nodes.recorder import Recorder
+from tendon_wbc_ros.nodes.reference import Reference
+from tendon_wbc_ros.nodes.static_calibration import StaticCalibration
+from tendon_wbc_ros.nodes.tendon_mapper import TendonMapper
+from tendon_wbc_ros.plan import plan
+
+STAGES = {
+    kind.NAME: kind
+    for kind in (Recorder, Reference, Policy, StaticCalibration, TendonMapper, Excitation)
+}
+
+
+def run_graph(settings: GraphSettings) -> tuple[dict[str, Any], bool]:
+    """The bridge's summary, and whether the user cut the run short."""
+    planned = plan(settings)
+    with process.ros(settings.network, []) as interrupted:
+        bridge = MotorBridge(planned.settings)
+        others = [STAGES[name](planned.settings) for name in planned.nodes if name != bridge.NAME]
+        process.spin([*others, bridge], interrupted)
+    assert bridge.summary
+    return bridge.summary, interrupted()

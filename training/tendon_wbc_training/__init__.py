@@ -1,0 +1,1 @@
+"""Everything that makes clips, calibrations and models. Nothing here runs on the robot."""

@@ -1,0 +1,1 @@
+"""The `tendon-train` command."""

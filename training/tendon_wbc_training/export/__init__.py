@@ -1,0 +1,1 @@
+"""Writing model folders, from our networks and from other people's."""

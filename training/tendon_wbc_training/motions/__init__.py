@@ -1,0 +1,1 @@
+"""Making reference clips."""

@@ -1,0 +1,1 @@
+"""From excitation recordings to a calibration and a mapper."""

@@ -1,0 +1,74 @@
+"""The least-squares calibration C, b of equation 20, coupling included."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tendon_wbc.errors import InputError
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.signals import RATE_HZ, Array
+from tendon_wbc_training.transmission.log import Log
+
+MIN_TRAVEL_RAD = 0.01
+"""The RMS motion that each joint needs beyond what the rest of its chain explains."""
+TAUT_SHARE = 0.7
+"""A cable counts as taut once it has crossed this share of its backlash."""
+MIN_SIDE_SHARE = 0.005
+ROUNDS = 12
+
+
+@dataclass(frozen=True)
+class Fit:
+    calibration: Calibration
+    rmse: Array
+
+
+def calibrate(log: Log) -> Fit:
+    robot, count = log.robot, len(log.robot.joints)
+    _require_excited(log)
+    matrix, offset = np.zeros((count, count)), np.zeros(count)
+    for chain in robot.chains:
+        geometry = np.c_[log.joint_pos[:, chain], np.ones(len(log))]
+        for motor in chain:
+            *matrix[motor, chain], offset[motor] = _fit_cable(log, motor, geometry)
+    if stuck := [robot.motors[k] for k in np.flatnonzero(np.abs(np.diag(matrix)) < 0.01)]:
+        raise InputError(f"in these bags, {', '.join(stuck)} do not move with their joints")
+    calibration = Calibration(robot, matrix.round(6), offset.round(6), log.origin)
+    residual = log.motor_pos - calibration.motor_pos(log.joint_pos)
+    return Fit(calibration, np.sqrt((residual**2).mean(axis=0)))
+
+
+def _fit_cable(log: Log, motor: int, geometry: Array) -> Array:
+    """Regresses a motor's angle on the joints of its chain.
+
+    Gravity stretches a cable in step with its joint's angle, which would pass for a ratio. So the
+    current (for stretch) and the side of the backlash that the cable is on join the regression, and
+    are dropped from the result. A light limb draws too little current to tell that side, so after
+    a first guess it is read from the fit itself.
+    """
+    angle, current = log.motor_pos[:, motor], log.motor_current[:, motor]
+    side, taut = np.sign(current), np.ones(len(log), dtype=bool)
+    for _round in range(ROUNDS):
+        # A cable that is always loaded one way hides its backlash, which then belongs to b.
+        both_sides = abs(side[taut].mean()) < 1.0 - 2.0 * MIN_SIDE_SHARE
+        terms = np.c_[geometry, current, side * both_sides]
+        *weights, _, backlash = np.linalg.lstsq(terms[taut], angle[taut])[0]
+        lead = angle - geometry @ weights
+        side = np.sign(lead)
+        taut = np.abs(lead) >= min(TAUT_SHARE * abs(backlash), np.median(np.abs(lead)))
+    return np.array(weights)
+
+
+def _require_excited(log: Log) -> None:
+    still = []
+    for chain in log.robot.chains:
+        for joint in chain:
+            others = np.c_[log.joint_pos[:, [j for j in chain if j != joint]], np.ones(len(log))]
+            own = log.joint_pos[:, joint]
+            if np.std(own - others @ np.linalg.lstsq(others, own)[0]) < MIN_TRAVEL_RAD:
+                still.append(log.robot.joints[joint])
+    if still:
+        raise InputError(
+            f"in these {len(log) / RATE_HZ:.0f} s, {', '.join(still)} never move on their own; "
+            "record a whole `tendon excite`, and check those encoders"
+        )
