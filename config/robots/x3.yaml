@@ -69,24 +69,29 @@ joints:
 
 chains:
   left_leg:
-    coupling: 0.3
     joints: [left_hip_pitch_joint, left_hip_roll_joint, left_hip_yaw_joint, left_knee_joint,
              left_ankle_pitch_joint, left_ankle_roll_joint]
+    coupling:
+      left_ankle_pitch_joint: {left_knee_joint: 0.3}
   right_leg:
-    coupling: 0.3
     joints: [right_hip_pitch_joint, right_hip_roll_joint, right_hip_yaw_joint, right_knee_joint,
              right_ankle_pitch_joint, right_ankle_roll_joint]
+    coupling:
+      right_ankle_pitch_joint: {right_knee_joint: 0.3}
   waist:
-    coupling: 0.3
     joints: [waist_roll_joint, waist_yaw_joint]
   left_arm:
-    coupling: 0.3
     joints: [left_shoulder_pitch_joint, left_shoulder_roll_joint, left_shoulder_yaw_joint,
              left_elbow_joint, left_wrist_roll_joint, left_wrist_pitch_joint, left_wrist_yaw_joint]
+    coupling:
+      left_elbow_joint: {left_shoulder_pitch_joint: 0.3}
+      left_wrist_pitch_joint: {left_elbow_joint: 0.3}
   right_arm:
-    coupling: 0.3
     joints: [right_shoulder_pitch_joint, right_shoulder_roll_joint, right_shoulder_yaw_joint,
              right_elbow_joint, right_wrist_roll_joint, right_wrist_pitch_joint,
              right_wrist_yaw_joint]
+    coupling:
+      right_elbow_joint: {right_shoulder_pitch_joint: 0.3}
+      right_wrist_pitch_joint: {right_elbow_joint: 0.3}
 
 feedback: {gain: 0.8}

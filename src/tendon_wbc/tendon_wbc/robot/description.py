@@ -43,10 +43,20 @@ class Joint(Schema):
 
 
 class Chain(Schema):
-    """Joints from the body outwards. Each one's cable passes over the joint before it."""
+    """Joints whose cables may pull on one another.
+
+    `coupling[a][b]` is how far a's motor must turn when b alone turns by 1 rad.
+    """
 
     joints: list[str] = Field(min_length=1)
-    coupling: float = Field(default=0.0, gt=-1.0, lt=1.0)
+    coupling: dict[str, dict[str, float]] = {}
+
+    @model_validator(mode="after")
+    def _coupling_stays_inside(self) -> "Chain":
+        for cable, passes in self.coupling.items():
+            if cable in passes or not {cable, *passes} <= set(self.joints):
+                raise ValueError(f"the coupling of {cable} must name other joints of its chain")
+        return self
 
 
 class Imu(Schema):
@@ -154,8 +164,10 @@ class Robot:
     def routing(self) -> Array:
         """C as drawn: motor angle per joint angle, before any unit is assembled."""
         matrix = np.eye(len(self.joints))
-        for members, chain in zip(self.chains, self.description.chains.values(), strict=True):
-            matrix[members[1:], members[:-1]] = chain.coupling
+        for chain in self.description.chains.values():
+            for cable, passes in chain.coupling.items():
+                for joint, ratio in passes.items():
+                    matrix[self.joints.index(cable), self.joints.index(joint)] = ratio
         return matrix
 
     def match(self, made_for: str, joints: Sequence[str], source: object) -> names.Indices:
