@@ -1,4 +1,4 @@
-"""The control graph. `ros2 launch tendon_wbc_ros deploy.launch.py --show-args` lists its options."""
+"""The control graph. `ros2 launch tendon_wbc_ros deploy.launch.py --show-args` lists options."""
 
 from launch import LaunchDescription
 

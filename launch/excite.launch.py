@@ -1,4 +1,4 @@
-"""Excites the hanging robot's motors and records them, for `tendon-train calibrate` and `mapper fit`."""
+"""Excites and records the hanging robot's motors, for a calibration and a mapper."""
 
 from launch import LaunchDescription
 

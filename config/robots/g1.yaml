@@ -91,4 +91,4 @@ chains:
 
 feedback: {gain: 0.5}
 # Its servos are soft, so policies pull by asking for angles well past the joint limits.
-supervisor: {overtravel: 1.0}
+supervisor: {overtravel: 2.0}

@@ -3,6 +3,7 @@ kind: policy
 robot: x3
 balances: false
 motion: swing
+stands_in: default_pose
 observation:
   layout: by_term
   terms:

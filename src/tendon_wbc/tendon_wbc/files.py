@@ -1,4 +1,4 @@
-"""Reading our file formats with errors that name the cause, and writing them whole or not at all."""
+"""Reads our files with errors that name the cause, and writes them whole or not at all."""
 
 import hashlib
 import shutil
@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from tendon_wbc.errors import InputError
 

@@ -5,7 +5,7 @@ the order in `RunInfo`. A name's suffix is its frame: `_w` the world, `_b` the I
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +25,6 @@ PROBE_TICK = -1
 
 def ticks(seconds: float) -> int:
     return round(seconds * RATE_HZ)
-
-
-def _rows(width: int) -> Any:
-    """Marks an array of shape (links, width), which messages carry flat."""
-    return field(metadata={"width": width})
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,14 +66,14 @@ class PlantState:
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """m_t of equation 7."""
+    """m_t of equation 7. The links' arrays are (links, width), which messages carry flat."""
 
     joint_pos: Array
     joint_vel: Array
-    link_pos_w: Array = _rows(3)
-    link_quat_w: Array = _rows(4)
-    link_lin_vel_w: Array = _rows(3)
-    link_ang_vel_w: Array = _rows(3)
+    link_pos_w: Array = field(metadata={"width": 3})
+    link_quat_w: Array = field(metadata={"width": 4})
+    link_lin_vel_w: Array = field(metadata={"width": 3})
+    link_ang_vel_w: Array = field(metadata={"width": 3})
 
 
 @dataclass(frozen=True, slots=True)

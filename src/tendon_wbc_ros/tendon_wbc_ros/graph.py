@@ -16,7 +16,8 @@ BRIDGE, MAPPER, RECORDER = "motor_bridge", "tendon_mapper", "recorder"
 
 class GraphSettings(Settings):
     lockstep: bool = Field(
-        default=False, description="the simulated robot waits for each command, and publishes /clock"
+        default=False,
+        description="the simulated robot waits for each command, and publishes /clock",
     )
     once: bool = Field(default=False, description="end with the motion, or at the first failure")
     mapper_node: str | None = Field(

@@ -19,7 +19,9 @@ def describe(
     without: Collection[str], required: Collection[str] = (), **fixed: Any
 ) -> LaunchDescription:
     """Every setting is a launch argument, but for those left out or fixed."""
-    names = [name for name in GraphSettings.model_fields if name not in {*without, *fixed, "run_id"}]
+    names = [
+        name for name in GraphSettings.model_fields if name not in {*without, *fixed, "run_id"}
+    ]
     defaults = graph.parameters(GraphSettings())
     arguments = [
         DeclareLaunchArgument(

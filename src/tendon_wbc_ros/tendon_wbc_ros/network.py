@@ -1,4 +1,4 @@
-"""Whoever can publish to the graph can move the robot, so it stays on this machine unless opened."""
+"""Whoever can publish to the graph can move the robot, so by default it stays on loopback."""
 
 import os
 from pathlib import Path

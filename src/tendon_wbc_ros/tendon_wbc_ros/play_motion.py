@@ -1,4 +1,4 @@
-"""The `play_motion` action. It never blocks: clips load on a thread, and the ticks advance goals."""
+"""The `play_motion` action. It never blocks: clips load on a thread, and ticks advance goals."""
 
 import math
 import time
@@ -37,12 +37,13 @@ class PlayMotionServer:
         self._loader_kinematics = Kinematics(assembly.robot)
         self._waiting: list[_Goal] = []
         self._playing: _Goal | None = None
+        self._results: dict[int, Any] = {}
         self._answered = -math.inf
         self._server = ActionServer(
             node,
             PlayMotion,
             "play_motion",
-            execute_callback=None,
+            execute_callback=self._answer,
             handle_accepted_callback=self._accept,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
@@ -114,17 +115,18 @@ class PlayMotionServer:
             joint_mae=math.nan if errors.joint_mae is None else errors.joint_mae,
             torso_error_deg=math.nan if errors.torso_error_deg is None else errors.torso_error_deg,
         )
-
-        def answer(handle: Any) -> Any:
-            if handle.is_cancel_requested:
-                handle.canceled()
-            elif reason is None:
-                handle.succeed()
-            else:
-                handle.abort()
-            return result
-
-        goal.handle.execute(answer)
+        self._results[id(goal.handle)] = result
+        goal.handle.execute()
         self._answered = time.monotonic()
         if goal is self._playing:
             self._playing = None
+
+    def _answer(self, handle: Any) -> Any:
+        result = self._results.pop(id(handle))
+        if handle.is_cancel_requested:
+            handle.canceled()
+        elif result.completed:
+            handle.succeed()
+        else:
+            handle.abort()
+        return result

@@ -42,7 +42,7 @@ def spin(nodes: Sequence[GraphNode], interrupted: Callable[[], bool]) -> None:
             closing.callback(node.destroy_node)
             closing.callback(node.close)
         closing.callback(executor.shutdown)
-        gc.freeze()  # Keeps full collections, which would walk all that is loaded, out of the ticks.
+        gc.freeze()  # Or a full collection would walk all that is loaded, in mid-tick.
         try:
             while not interrupted() and not any(node.done for node in nodes):
                 executor.spin_once(SPIN_S)

@@ -1,8 +1,8 @@
 """Imports a tracking policy from a unitree_rl_lab or unitree_rl_mjlab deployment folder.
 
-    exported/policy.onnx    its normaliser is inside; the weights may lie in policy.onnx.data
-    params/deploy.yaml      terms, gains and the action, with joints by number
-    params/*.csv, *.npz     the motion
+exported/policy.onnx    its normaliser is inside; the weights may lie in policy.onnx.data
+params/deploy.yaml      terms, gains and the action, with joints by number
+params/*.csv, *.npz     the motion
 """
 
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 
 from tendon_wbc.control.observation import width
 from tendon_wbc.control.policy import PolicyStage
@@ -64,7 +64,7 @@ class _Deploy(_Theirs):
 
     joint_ids_map: list[int]
     step_dt: float
-    stiffness: list[PositiveFloat]
+    stiffness: list[NonNegativeFloat]
     damping: list[NonNegativeFloat]
     default_joint_pos: list[float]
     actions: dict[str, _Action]
@@ -110,6 +110,7 @@ def import_policy(
         "kind": "policy",
         "robot": robot.name,
         "motion": f"{motion.stem}.clip.npz",
+        "stands_in": "first_frame",
         "observation": observation,
         "action": {"form": "absolute"},
         "joints": joints,

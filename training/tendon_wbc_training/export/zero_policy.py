@@ -1,4 +1,4 @@
-"""The policy that asks for no residual: the paper's observation in, zeros out. It cannot balance."""
+"""The policy with no residual: the paper's observation in, zeros out. It cannot balance."""
 
 from pathlib import Path
 

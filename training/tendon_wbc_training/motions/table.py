@@ -13,6 +13,7 @@ from tendon_wbc.signals import Array
 
 MAX_BYTES = 256 * 2**20
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_NO_VALUE = {"nan", "-nan", "inf", "-inf", "#n/a"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def read_table(path: Path) -> Table:
         while cells and not cells[-1]:
             cells.pop()
         wrong = [column for column, cell in enumerate(cells) if not _NUMBER.fullmatch(cell)]
-        if not rows and 2 * len(wrong) > len(cells):
+        words = [column for column in wrong if cells[column].lower() not in _NO_VALUE]
+        if not rows and 2 * len(words) > len(cells):
             header = cells
         elif wrong:
             raise InputError(

@@ -29,7 +29,7 @@ class Trajectory:
         end = self.seconds if end is None else min(end, self.seconds)
         if not 0.0 <= start <= end - PERIOD_S:
             raise InputError(
-                f"nothing lies between {start:g} s and {end:g} s of a motion of {self.seconds:.2f} s"
+                f"nothing lies between {start:g} s and {end:g} s: it lasts {self.seconds:.2f} s"
             )
         count = int((end - start) * RATE_HZ + 1e-6) + 1
         if count > MAX_FRAMES:

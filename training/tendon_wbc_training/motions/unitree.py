@@ -28,7 +28,7 @@ def vendor_order(robot: Robot) -> list[str]:
 
 
 def read_csv(path: Path, robot: Robot, fps: float | None) -> Trajectory:
-    """Root xyz, root quaternion xyzw, then the joints: in the vendor's order, or as a header says."""
+    """Root xyz, root quaternion xyzw, then the joints in the vendor's order or a header's."""
     table = read_table(path)
     values, header = table.values, table.header
     if values.shape[1] != ROOT_COLUMNS + len(robot.joints):
@@ -52,7 +52,7 @@ def read_csv(path: Path, robot: Robot, fps: float | None) -> Trajectory:
 
 
 def read_npz(path: Path, robot: Robot, fps: float | None, joints: list[str]) -> Trajectory:
-    """BeyondMimic's layout, with the root as body 0. `joints` is its order, unless it names them."""
+    """BeyondMimic's layout, with the root as body 0. `joints` is its order, if it has no names."""
     stored = read_arrays(path, "joint_pos", "body_pos_w", "body_quat_w")
     if "joint_names" in stored:
         joints = [str(name) for name in stored["joint_names"].flat]

@@ -27,10 +27,15 @@ def calibrate(log: Log) -> Fit:
     robot, count = log.robot, len(log.robot.joints)
     _require_excited(log)
     matrix, offset = np.zeros((count, count)), np.zeros(count)
+    backlash, side = np.zeros(count), np.zeros(count)
     for chain in robot.chains:
         geometry = np.c_[log.joint_pos[:, chain], np.ones(len(log))]
         for motor in chain:
-            *matrix[motor, chain], offset[motor] = _fit_cable(log, motor, geometry)
+            weights, backlash[motor], side[motor] = _fit_cable(log, motor, geometry)
+            *matrix[motor, chain], offset[motor] = weights
+    # A cable that was only ever loaded one way hides its backlash in b. Assume the others'.
+    if (side == 0).any():
+        offset -= side * np.median(backlash[side == 0])
     if stuck := [robot.motors[k] for k in np.flatnonzero(np.abs(np.diag(matrix)) < 0.01)]:
         raise InputError(f"in these bags, {', '.join(stuck)} do not move with their joints")
     calibration = Calibration(robot, matrix.round(6), offset.round(6), log.origin)
@@ -38,8 +43,10 @@ def calibrate(log: Log) -> Fit:
     return Fit(calibration, np.sqrt((residual**2).mean(axis=0)))
 
 
-def _fit_cable(log: Log, motor: int, geometry: Array) -> Array:
+def _fit_cable(log: Log, motor: int, geometry: Array) -> tuple[Array, float, float]:
     """Regresses a motor's angle on the joints of its chain.
+
+    Gives the weights, the backlash, and the side of it that the cable never left, or 0.
 
     Gravity stretches a cable in step with its joint's angle, which would pass for a ratio. So the
     current (for stretch) and the side of the backlash that the cable is on join the regression, and
@@ -49,14 +56,13 @@ def _fit_cable(log: Log, motor: int, geometry: Array) -> Array:
     angle, current = log.motor_pos[:, motor], log.motor_current[:, motor]
     side, taut = np.sign(current), np.ones(len(log), dtype=bool)
     for _round in range(ROUNDS):
-        # A cable that is always loaded one way hides its backlash, which then belongs to b.
         both_sides = abs(side[taut].mean()) < 1.0 - 2.0 * MIN_SIDE_SHARE
         terms = np.c_[geometry, current, side * both_sides]
         *weights, _, backlash = np.linalg.lstsq(terms[taut], angle[taut])[0]
         lead = angle - geometry @ weights
         side = np.sign(lead)
         taut = np.abs(lead) >= min(TAUT_SHARE * abs(backlash), np.median(np.abs(lead)))
-    return np.array(weights)
+    return np.array(weights), backlash, 0.0 if both_sides else np.sign(side[taut].mean())
 
 
 def _require_excited(log: Log) -> None:

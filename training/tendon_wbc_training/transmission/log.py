@@ -12,7 +12,7 @@ from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import parse
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.robot.calibration import Origin
+from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
 from tendon_wbc.robot.description import Description, Robot
 from tendon_wbc.signals import Array, RunInfo
 
@@ -26,6 +26,8 @@ class Log:
 
     robot: Robot
     origin: Origin
+    joint_gains: tuple[Array, Array]
+    """kp and kd of the ideal joint servo that the motors stood in for."""
     joint_pos: Array
     joint_vel: Array
     motor_pos: Array
@@ -52,7 +54,9 @@ def read_bags(paths: Sequence[Path]) -> Log:
     bags = [Bag(path) for path in paths]
     infos = [bag.info() for bag in bags]
     robot = Robot(parse(Description, json.loads(infos[0].description_json), paths[0]))
-    origins = [parse(Origin, json.loads(i.origin_json), p) for i, p in zip(infos, paths, strict=True)]
+    origins = [
+        parse(Origin, json.loads(i.origin_json), p) for i, p in zip(infos, paths, strict=True)
+    ]
     for path, origin in zip(paths, origins, strict=True):
         if origin != origins[0]:
             raise MismatchError(f"{path}: is from {origin}, but {paths[0]} is from {origins[0]}")
@@ -60,7 +64,12 @@ def read_bags(paths: Sequence[Path]) -> Log:
     parts = [_rows(bag, info, robot) for bag, info in zip(bags, infos, strict=True)]
     values, begins = (np.concatenate(column) for column in zip(*parts, strict=True))
     columns = dict(zip([*SIGNALS, "command", "kp", "kd"], values.swapaxes(0, 1), strict=True))
-    return Log(robot, origins[0], trajectory=np.cumsum(begins) - 1, **columns)
+    in_use = parse(CalibrationFile, json.loads(infos[0].calibration_json), paths[0])
+    per_joint_gain = Calibration.bind(in_use, robot, paths[0]).motor_gain(
+        np.ones(len(robot.joints))
+    )
+    kp, kd = (np.median(columns[name], axis=0) / per_joint_gain for name in ("kp", "kd"))
+    return Log(robot, origins[0], (kp, kd), trajectory=np.cumsum(begins) - 1, **columns)
 
 
 def _rows(bag: Bag, info: RunInfo, robot: Robot) -> tuple[Array, NDArray[np.bool_]]:

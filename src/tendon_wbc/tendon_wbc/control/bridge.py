@@ -33,6 +33,7 @@ class MotorBridge:
         self.supervisor = Supervisor(mode, source)
         self.run_id = run_id
         self.tick = PROBE_TICK
+        self.acted = True
         self.events: list[Event] = []
         self._calibration = calibration
         self._robot = robot = calibration.robot
@@ -70,7 +71,7 @@ class MotorBridge:
         """Begins the next tick. The driver's IMU values are in the sensor's own frame."""
         supervisor, mount = self.supervisor, self._robot.imu_mount
         self._note_changes(self.tick + 1)
-        self.tick += 1
+        self.tick, self.acted = self.tick + 1, False
         self._target, self._offers = None, {}
         cause = guards.bad_sensors(sensors, self._robot)
         if cause is None:
@@ -131,16 +132,16 @@ class MotorBridge:
             servo = self._last or replace(self._hold, position=self._motor_pos)
         else:
             servo = self._blended(wanted)
-        self._last = servo
+        self._last, self.acted = servo, True
         self._note_changes(self.tick)
         return AppliedCommand(
             self.run_id, self.tick, supervisor.mode, supervisor.source, late, servo
         )
 
     def shut_down(self) -> AppliedCommand:
-        """One more tick, which needs nothing of the stages or the sensors: damping."""
-        self.supervisor.trip("the run ended", kind="shutdown")
-        self.tick += 1
+        """Damping, as the answer to the open tick or in one more, with no need of the stages."""
+        self.supervisor.shut_down()
+        self.tick += self.acted
         return self.act()
 
     def _active(self) -> Servo | None:

@@ -111,7 +111,9 @@ class Observer:
         cells = np.arange(depth * sum(widths)).reshape(depth, -1)
         within = [order if part in JOINT_TERMS else np.arange(width(part, robot)) for part in parts]
         starts = np.cumsum([0, *map(len, within)])
-        self._order = np.concatenate([start + own for start, own in zip(starts, within, strict=False)])
+        self._order = np.concatenate(
+            [start + own for start, own in zip(starts, within, strict=False)]
+        )
         self._before, self._after = np.ones((2, sum(widths)))
         self._low, self._high = np.full((2, sum(widths)), [[-np.inf], [np.inf]])
         by_term = []

@@ -43,9 +43,9 @@ class ReferenceStage:
         tick = state.tick
         anchor_quat_w = self._kinematics.measured_links(state.sensors)[1][self._anchor]
         heading = float(np.nan_to_num(rotation.heading(anchor_quat_w)))
-        if tick >= 0 and (state.mode == "fault" or (self.current and state.fallback)):
-            self.cancel()
-        elif self.current and state.mode != "active":
+        if (tick >= 0 and (state.mode == "fault" or (self.current and state.fallback))) or (
+            self.current and state.mode != "active"
+        ):
             self.cancel()
 
         ended = self.current is not None and (self._interrupt or tick > self.current.last)

@@ -41,11 +41,15 @@ class Supervisor:
         self.source, self.fallback, self.cause = "feedback", True, cause
         self.changes.append(("fallback", cause))
 
-    def trip(self, cause: str, kind: str = "trip") -> None:
+    def trip(self, cause: str) -> None:
         """The first cause is the one that is kept."""
         if self.mode != "fault":
             self.mode, self.cause = "fault", cause
-            self.changes.append((kind, cause))
+            self.changes.append(("trip", cause))
+
+    def shut_down(self) -> None:
+        self.mode = "fault"
+        self.changes.append(("shutdown", "damping"))
 
     def reset(self) -> None:
         if self.mode != "fault":

@@ -54,13 +54,17 @@ class Action(Schema):
 
 
 class PolicyManifest(Schema):
-    """`joints` is in the order of the network's inputs and outputs."""
+    """`joints` is in the order of the network's inputs and outputs.
+
+    A policy that knows one `motion` stands in its first frame: in any other pose it may walk off.
+    """
 
     format: Literal[1]
     kind: Literal["policy"]
     robot: str
     balances: bool = True
     motion: str | None = None
+    stands_in: Literal["default_pose", "first_frame"] = "default_pose"
     observation: Observation
     action: Action
     joints: dict[str, PolicyJoint]

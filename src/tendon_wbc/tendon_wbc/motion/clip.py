@@ -37,6 +37,12 @@ class Clip:
     def __getitem__(self, index: int) -> Frame:
         return Frame(*(getattr(self.frames, name)[index] for name in FIELDS))
 
+    def held(self, index: int) -> "Clip":
+        """One of its poses, at rest."""
+        pose = self[index]
+        rows = (pose.joint_pos[None], pose.link_pos_w[None], pose.link_quat_w[None])
+        return Clip("standing", with_velocities(*rows))
+
 
 def with_velocities(joint_pos: Array, link_pos_w: Array, link_quat_w: Array) -> Frame:
     """Completes 50 Hz poses by central differences, one-sided at the ends."""

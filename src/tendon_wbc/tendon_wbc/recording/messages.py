@@ -14,13 +14,13 @@ Signal = TypeVar("Signal")
 
 def to_message(signal: Any, classes: Callable[[str], Any], sequence: Callable[[Array], Any]) -> Any:
     """`classes` finds a message class by name, and `sequence` makes its kind of float64[]."""
-    values = {}
-    for name, nested, is_array, _ in _layout(type(signal)):
+    kind, values = signal.__class__, {}
+    for name, nested, is_array, _ in _layout(kind):
         value = getattr(signal, name)
         if nested:
             value = to_message(value, classes, sequence)
         values[name] = sequence(value) if is_array else value
-    return classes(type(signal).__name__)(**values)
+    return classes(kind.__name__)(**values)
 
 
 def to_signal(message: Any, kind: type[Signal]) -> Signal:

@@ -45,11 +45,11 @@ class Bag:
         info = next(self.read(topics.RUN_INFO), None)
         if info is None:
             raise InputError(
-                f"{self.path}: lacks the topic {topics.RUN_INFO.name}, so tendon-wbc did not make it"
+                f"{self.path}: lacks the topic {topics.RUN_INFO.name}, so it is not one of ours"
             )
         if info.format != MESSAGE_FORMAT:
             raise InputError(
-                f"{self.path}: has message format {info.format}; this release reads {MESSAGE_FORMAT}"
+                f"{self.path}: has format {info.format}; this release reads {MESSAGE_FORMAT}"
             )
         return info
 
@@ -62,9 +62,9 @@ def _payloads(file: Path, topic: Topic[Any]) -> Iterator[bytes]:
             for record in StreamReader(stream).records:
                 if isinstance(record, Channel) and f"/{record.topic}".endswith(f"/{topic.name}"):
                     channels.add(record.id)
-                # A whole file ends in a footer, so a message that reaches the end may be cut.
+                elif stream.tell() >= size:
+                    return  # A whole file ends in a footer, so a message here may be cut.
                 elif isinstance(record, Message) and record.channel_id in channels:
-                    if stream.tell() < size:
-                        yield record.data
+                    yield record.data
         except (EndOfFile, struct.error):
             return

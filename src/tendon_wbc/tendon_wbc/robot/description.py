@@ -49,7 +49,7 @@ class Chain(Schema):
     """
 
     joints: list[str] = Field(min_length=1)
-    coupling: dict[str, dict[str, float]] = {}
+    coupling: dict[str, dict[str, float]] = Field(default={})
 
     @model_validator(mode="after")
     def _coupling_stays_inside(self) -> "Chain":

@@ -40,7 +40,7 @@ class Assembly:
         self.source: Source = "excitation" if settings.excite else settings.mapping
 
         self.policy_model = self._load_policy()
-        self.policy = self.policy_model and PolicyStage(self.policy_model, robot)
+        self.policy = PolicyStage(self.policy_model, robot) if self.policy_model else None
         self.mapper = None if settings.excite or own_mapper else self._load_mapper()
         self.calibration, self.calibration_name = self._load_calibration()
         self.static = StaticStage(self.calibration)
@@ -50,20 +50,20 @@ class Assembly:
 
         self.kinematics = Kinematics(robot)
         self._hashes["mjcf"] = sha256(robot.mjcf())
-        servo = self.policy or robot
-        self._standing = clip.standing(self.kinematics, servo.default_pos)
+        self._standing = self._load_standing()
         paths = self._motion_paths()
         self.playlist = [clip.load(path, self.kinematics) for path in paths]
         self._hashes |= {f"motion {i + 1}": sha256(path) for i, path in enumerate(paths)}
         self.reference = ReferenceStage(self.kinematics, self._standing, self.playlist)
         self.excitation = None
         if settings.excite:
+            servo = self.policy or robot
             self.excitation = ExcitationStage(self.calibration, servo.kp, servo.kd, settings.seed)
         self.balances = self.policy_model is not None and self.policy_model.manifest.balances
         self.gantry = settings.gantry or settings.excite or not self.balances
 
     def driver(self) -> SimulatedRobot:
-        """The simulated robot, set down on the floor in the first pose that it will be asked for."""
+        """The simulated robot, set down in the first pose that it will be asked for."""
         settings, robot = self.settings, self.robot
         heading = float(np.radians(settings.heading))
         first = self.playlist[0] if self.playlist else self._standing
@@ -160,6 +160,12 @@ class Assembly:
                 if (stored.robot, stored.origin) == (self.robot.name, self.origin):
                     return Calibration.bind(stored, self.robot, path), name
         return Calibration.nominal(self.robot), "nominal"
+
+    def _load_standing(self) -> clip.Clip:
+        policy, own = self.policy_model, self.own_motion()
+        if own and policy and policy.manifest.stands_in == "first_frame":
+            return clip.load(own, self.kinematics).held(0)
+        return clip.standing(self.kinematics, (self.policy or self.robot).default_pos)
 
     def _motion_paths(self) -> list[Path]:
         names = self.settings.motion

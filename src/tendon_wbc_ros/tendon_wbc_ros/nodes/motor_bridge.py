@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
-from rclpy.duration import Duration
 from std_msgs.msg import Empty
 
 from tendon_wbc.cli import text
@@ -35,6 +34,8 @@ from tendon_wbc_ros.timing import Timing
 START_TIMEOUT_S = 60.0
 LOCKSTEP_TIMEOUT_S = 10.0
 PROBE_EVERY_NS = 100_000_000
+FAREWELL_NS = 200_000_000
+"""Time for the last, damping command to be delivered."""
 
 
 class MotorBridge(GraphNode):
@@ -74,8 +75,7 @@ class MotorBridge(GraphNode):
 
         self._probe = self._bridge.probe(assembly.driver().read())
         self._state: PlantState | None = None
-        self._acted = False
-        self._created_ns = self._sent_ns = time.monotonic_ns()
+        self._created_ns = self._sent_ns = self._stopped_ns = time.monotonic_ns()
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(PERIOD_S, self._on_timer, clock=steady)
 
@@ -106,7 +106,7 @@ class MotorBridge(GraphNode):
         return TendonError(f"no answer to {question} on {silent} within {seconds:.0f} s")
 
     def _begin_tick(self) -> None:
-        self._silent, self._acted = set(self._expected), False
+        self._silent = set(self._expected)
         self._sent_ns = time.monotonic_ns()
         if self.settings.lockstep:
             self._state = self._run.sense(self._run.ticks * PERIOD_NS)
@@ -136,14 +136,13 @@ class MotorBridge(GraphNode):
         self._silent.discard(topic)
         if self._state is None:
             return
-        if not self._acted and self._bridge.ready():
+        if not self._bridge.acted and self._bridge.ready():
             self._act()
         if self.settings.lockstep and not self._silent:
             self._end_tick()
 
     def _act(self) -> None:
         applied = self._run.act()
-        self._acted = True
         if applied.mode == "active" and not applied.late:
             self._timing.answered(time.monotonic_ns() - self._sent_ns)
         self._publish_applied(applied)
@@ -151,7 +150,7 @@ class MotorBridge(GraphNode):
 
     def _end_tick(self) -> None:
         assert self._state
-        if not self._acted:
+        if not self._bridge.acted:
             self._timing.missed_deadlines += not self._bridge.ready()
             self._act()
         if not self.settings.lockstep:
@@ -172,7 +171,10 @@ class MotorBridge(GraphNode):
         }
         self._publish_applied(self._run.shut_down())
         self._events.drain(self._bridge.events)
-        self._publish_applied.publisher.wait_for_all_acked(Duration(seconds=0.5))
+        self._stopped_ns = time.monotonic_ns()
+
+    def lingers(self) -> bool:
+        return time.monotonic_ns() - self._stopped_ns < FAREWELL_NS
 
     def close(self) -> None:
         self._lock.close()

@@ -36,7 +36,9 @@ class Recorder(GraphNode):
         for topic in self._topics:
             profile = wire.qos(wire.EVERY, topic.latched)
             callback = partial(self._take, topic)
-            self.create_subscription(wire.message_class(topic), topic.name, callback, profile, raw=True)
+            self.create_subscription(
+                wire.message_class(topic), topic.name, callback, profile, raw=True
+            )
 
     def _take(self, topic: Topic[Any], data: bytes) -> None:
         self._heard = time.monotonic()

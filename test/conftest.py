@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tendon_wbc import shipped
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc_ros.command import has_ros
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require-ros", action="store_true", help="fail, not skip, without ROS")
+
+
+def pytest_configure(config):
+    if config.getoption("--require-ros") and not has_ros():
+        raise pytest.UsageError("rclpy or tendon_wbc_msgs is missing: run `make setup`")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """Files that others made, which the repository does not carry."""
+    beside = Path(__file__).parents[2] / "shared" / "data"
+    path = Path(os.environ.get("TENDON_TEST_DATA", beside))
+    if not path.is_dir():
+        pytest.skip("no public test data: set TENDON_TEST_DATA")
+    return path
+
+
+@pytest.fixture(scope="session")
+def x3():
+    return Robot.load(shipped.ROBOTS.locate("x3"))
+
+
+@pytest.fixture(scope="session")
+def kinematics(x3):
+    return Kinematics(x3)

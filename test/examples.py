@@ -1,0 +1,131 @@
+"""Small states, robots and policies that many tests start from."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import onnx.parser
+from ruamel.yaml import YAML
+
+from tendon_wbc import shipped
+from tendon_wbc.files import write_yaml
+from tendon_wbc.inference import model
+from tendon_wbc.inference.manifest import PolicyManifest
+from tendon_wbc.recording import topics
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.loop import Loop
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.signals import PlantState, Sensors
+
+
+def sensors(robot, **changes):
+    """Upright and still, in the default pose."""
+    zeros = np.zeros(len(robot.joints))
+    still = Sensors(
+        joint_pos=robot.default_pos,
+        joint_vel=zeros,
+        motor_pos=robot.routing() @ robot.default_pos,
+        motor_vel=zeros,
+        motor_current=zeros,
+        imu_quat_w=np.array([1.0, 0, 0, 0]),
+        imu_gyro_b=np.zeros(3),
+        root_pos_w=np.empty(0),
+    )
+    return replace(still, **changes)
+
+
+def state(robot, tick, mode="active", fallback=False, **changes):
+    measured = sensors(robot, **changes)
+    return PlantState(1, tick, 0, mode, "off", fallback, measured, measured.motor_pos)
+
+
+def load_yaml(path):
+    return YAML(typ="safe").load(path)
+
+
+def edited_yaml(source, target, edit):
+    content = load_yaml(source)
+    edit(content)
+    write_yaml(content, target)
+    return str(target)
+
+
+def edited_x3(folder, edit):
+    def with_model(content):
+        content["model"] = str(shipped.ROBOTS.locate("x3").with_suffix(".xml"))
+        edit(content)
+
+    return edited_yaml(shipped.ROBOTS.locate("x3"), folder / "robot.yaml", with_model)
+
+
+def edited_npz(source, target, edit):
+    arrays = dict(np.load(source))
+    edit(arrays)
+    np.savez(target, **arrays)
+    return str(target)
+
+
+def shuffled(mapping, seed=0):
+    names = np.random.default_rng(seed).permutation(list(mapping)).tolist()
+    return {name: mapping[name] for name in names}
+
+
+def write_linear_network(path, weights, **save_options):
+    inputs, outputs = weights.shape
+    network = onnx.parser.parse_model(
+        f"""<ir_version: 8, opset_import: ["": 17]>
+        linear (float[1, {inputs}] x) => (float[1, {outputs}] y) {{ y = MatMul(x, w) }}"""
+    )
+    network.graph.initializer.append(onnx.numpy_helper.from_array(weights.astype("f"), "w"))
+    onnx.save(network, path, **save_options)
+
+
+def linear_policy(folder, weights, terms, mean=0.0, std=1.0, **changes):
+    """The shipped X3 manifest, around a network that is one matrix."""
+    content = load_yaml(shipped.POLICIES.locate("x3") / model.MANIFEST)
+    content |= {"balances": False, "observation": {"terms": terms}} | changes
+    folder.mkdir()
+    write_linear_network(folder / model.NETWORK, weights)
+    ones = np.ones(len(weights))
+    arrays = {"observation_mean": mean * ones, "observation_std": std * ones}
+    return model.complete(folder, PolicyManifest.model_validate(content), arrays)
+
+
+def reactive_policy(folder, joints):
+    """Its actions depend on every kind of term, and on their history."""
+    terms = [
+        {"name": "ref_joint_pos+joint_pos", "history": 2},
+        {"name": "last_action", "history": 3},
+        {"name": "anchor_orientation_error"},
+        {"name": "imu_gyro"},
+    ]
+    weights = np.random.default_rng(0).normal(0, 0.02, (7 * joints + 9, joints))
+    return linear_policy(folder, weights, terms).folder
+
+
+def run(**options):
+    return Loop(Assembly(Settings(**options))).finish()
+
+
+def applied(bag):
+    """(ticks, 3, motors): every position, kp and kd that reached the motors."""
+    servos = [command.servo for command in Bag(bag).read(topics.APPLIED)]
+    return np.array([[servo.position, servo.kp, servo.kd] for servo in servos])
+
+
+def reported(main, capsys, *words):
+    assert main([*map(str, words), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def refusal(main, capsys, *words):
+    """The one message of a command that must exit with 2."""
+    try:
+        status = main(list(map(str, words)))
+    except SystemExit as stop:
+        status = stop.code
+    out, err = capsys.readouterr()
+    assert (status, out, err.count("\n")) == (2, "", 1), err
+    return err

@@ -1,0 +1,88 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from examples import applied, linear_policy, refusal, reported
+from tendon_wbc.cli.main import main
+
+
+def test_the_shipped_mapper_beats_the_static_map(capsys):
+    off, on = (reported(main, capsys, "run", "--mapping", word) for word in ("off", "ON"))
+    assert (off["completed"], on["completed"], on["ticks"]) == (True, True, 501)
+    assert on["joint_mae"] < 0.85 * off["joint_mae"]
+
+
+def test_the_text_says_what_the_figures_are_of(capsys):
+    assert main(["run", "--seconds", "0.5"]) == 0
+    text = capsys.readouterr().out
+    assert all(word in text for word in ("Simulated x3", "gantry", "no residual", "Joint MAE"))
+
+
+def test_a_fall_is_a_result(capsys, tmp_path):
+    folder = tmp_path / "hopeful"
+    linear_policy(folder, np.zeros((3, 28)), [{"name": "imu_gyro"}], balances=True)
+    result = reported(main, capsys, "run", "--policy", folder)
+    assert (result["completed"], result["gantry"]) == (False, False)
+    assert result["ticks"] < 200
+
+
+def test_seconds_cut_a_motion_short_or_stand_after_it(capsys):
+    whole = reported(main, capsys, "run", "--plant", "rigid")
+    longer = reported(main, capsys, "run", "--plant", "rigid", "--seconds", 12)
+    assert (longer["ticks"], longer["completed"]) == (600, True)
+    assert longer["joint_mae"] == whole["joint_mae"]
+    assert reported(main, capsys, "run", "--motion", "none", "--seconds", 1)["ticks"] == 50
+
+
+def test_trials_pair_the_arms_and_agree_with_single_runs(capsys, tmp_path):
+    words = ["--seconds", 2, "--seed", 3]
+    arms = ["--arms", "off", "on", "feedback", "rigid", "--repeats", 2]
+    summary = reported(main, capsys, "trials", *words, *arms, "--out", tmp_path / "out")
+    assert {arm: row["completed"] for arm, row in summary.items()} == dict.fromkeys(arms[1:5], 2)
+    trials = json.loads((tmp_path / "out" / "trials.json").read_text())["trials"]
+    assert [trial["seed"] for trial in trials] == [3] * 4 + [4] * 4
+    single = reported(main, capsys, "run", *words, "--mapping", "on")
+    assert trials[1]["joint_mae"] == pytest.approx(single["joint_mae"])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("run --plant steel", "steel: no such plant; give a path or one of: mild, rigid, tendon"),
+        ("run --mapping maybe", "invalid choice: 'maybe'"),
+        ("run --push -1", "--push -1: Input should be greater than or equal to 0"),
+        ("run --seconds nan", "--seconds nan"),
+        ("run --motion none", "no motion to play"),
+        ("run --robot g1", "no policy ships for the robot g1"),
+        ("run --robot g1 --policy x3", "made for the robot x3 (28 joints), not for g1 (29 joints)"),
+        ("excite --robot g1 --record new", "give one with --model"),
+        ("excite", "required: --record"),
+        ("trials --repeats 0", "--repeats 0"),
+        ("trials --motion swing absent", "absent: no such motion"),
+    ],
+)
+def test_bad_input_gets_one_message_and_writes_nothing(
+    capsys, tmp_path, monkeypatch, words, message
+):
+    monkeypatch.chdir(tmp_path)
+    assert message in refusal(main, capsys, *words.split())
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_ctrl_c_ends_in_damping_with_a_whole_bag(tmp_path):
+    bag = tmp_path / "bag"
+    command = [Path(sys.executable).with_name("tendon"), "excite", "--record", bag, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        while process.poll() is None and sum(f.stat().st_size for f in bag.glob("*")) < 100_000:
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        result = json.load(process.stdout)
+    assert (process.returncode, result["reason"]) == (130, "interrupted")
+    assert (bag / "metadata.yaml").exists()
+    assert [bool(kp.any()) for kp in applied(bag)[:, 1]] == [True] * result["ticks"] + [False]

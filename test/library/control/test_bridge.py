@@ -1,0 +1,210 @@
+import contextlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from examples import sensors
+from tendon_wbc.control.bridge import MotorBridge
+from tendon_wbc.control.static import StaticStage
+from tendon_wbc.errors import RefusedError
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.signals import JointTarget, MotorCommand, Servo
+
+
+class Bench:
+    """A bridge whose policy asks for the default pose, and whose mapper adds 0.1 rad."""
+
+    def __init__(self, robot, mode="active", source="off"):
+        self.robot, self.calibration = robot, Calibration.nominal(robot)
+        self.bridge = MotorBridge(self.calibration, 7, mode, source)
+        self.supervisor = self.bridge.supervisor
+        self.rest = self.calibration.motor_pos(robot.default_pos)
+
+    def tick(self, policy=0.0, on=0.1, **measured):
+        """None is silence."""
+        robot, bridge = self.robot, self.bridge
+        self.state = bridge.sense(sensors(robot, **measured), 0)
+        if policy is not None:
+            target = JointTarget(self.state, robot.default_pos + policy, robot.kp, robot.kd)
+            bridge.offer_target(target)
+            bridge.offer("off", StaticStage(self.calibration).step(target))
+            if on is not None:
+                bridge.offer("on", self.command(on))
+        return bridge.act()
+
+    def command(self, extra):
+        servo = Servo(self.rest + extra, self.robot.kp, self.robot.kd)
+        return MotorCommand(7, self.bridge.tick, servo)
+
+    def events(self):
+        return [(event.tick, event.kind, event.detail) for event in self.bridge.events]
+
+
+def is_damping(applied, robot):
+    servo = applied.servo
+    return applied.mode == "fault" and not servo.kp.any() and np.array_equal(servo.kd, robot.kd)
+
+
+def test_limp_moves_nothing_and_cannot_skip_hold(x3):
+    bench = Bench(x3, "limp")
+    servo = bench.tick(policy=1.0).servo
+    assert not servo.kp.any()
+    assert not servo.kd.any()
+    with pytest.raises(RefusedError, match="choose one of: limp, hold"):
+        bench.supervisor.request("active")
+
+
+@given(seed=st.integers(0, 1000), from_limp=st.booleans())
+def test_hold_starts_at_the_measured_pose_and_ramps(x3, seed, from_limp):
+    bench = Bench(x3, "limp" if from_limp else "hold")
+    if from_limp:
+        bench.tick()
+        bench.supervisor.request("hold")
+    pose = x3.routing() @ np.random.default_rng(seed).uniform(*x3.limits)
+    servos = [bench.tick(motor_pos=pose).servo for _ in range(101)]
+    position, kp = (np.array([getattr(s, key) for s in servos]) for key in ("position", "kp"))
+    assert position[0] == pytest.approx(pose)
+    assert not kp[0].any()
+    assert (np.abs(np.diff(position, axis=0)) <= 0.0151 * np.abs(pose - bench.rest)).all()
+    assert (np.diff(kp, axis=0) <= 0.0151 * x3.kp).all()
+    assert position[-1] == pytest.approx(bench.rest)
+
+
+def test_switching_back_and_forth_has_no_jump(x3):
+    bench = Bench(x3)
+    extra = []
+    for tick in range(80):
+        if tick in (5, 15, 40):
+            bench.supervisor.switch("off" if tick == 15 else "on")
+        extra.append(bench.tick().servo.position[0] - bench.rest[0])
+    assert np.abs(np.diff(extra)).max() < 0.0061
+    assert (extra[4], extra[-1]) == pytest.approx((0.0, 0.1))
+    assert bench.events() == [(5, "switch", "on"), (15, "switch", "off"), (40, "switch", "on")]
+
+
+def test_two_late_ticks_repeat_and_the_third_damps(x3):
+    bench = Bench(x3)
+    last = bench.tick(policy=0.2)
+    for _ in range(2):
+        repeated = bench.tick(policy=None)
+        assert (repeated.late, repeated.mode) == (True, "active")
+        assert np.array_equal(repeated.servo.position, last.servo.position)
+    assert is_damping(bench.tick(policy=None), x3)
+    assert bench.events() == [(3, "trip", "policy: lost")]
+
+
+@pytest.mark.parametrize(
+    ("on", "ticks", "cause"),
+    [
+        (None, 3, "lost"),
+        (np.nan, 1, "position of left_hip_pitch_joint is not finite"),
+        (2.0, 1, "N·m away from the static map"),
+    ],
+)
+def test_a_failing_mapper_latches_to_feedback(x3, on, ticks, cause):
+    bench = Bench(x3, source="on")
+    last = bench.tick()
+    applied = [bench.tick(on=on) for _ in range(ticks)][-1]
+    assert (applied.mode, applied.source) == ("active", "feedback")
+    assert applied.servo.position == pytest.approx(last.servo.position)
+    assert cause in bench.events()[0][2]
+    recovered = [bench.tick() for _ in range(30)][-1]
+    assert (recovered.source, bench.state.fallback) == ("feedback", True)
+    assert recovered.servo.position == pytest.approx(bench.rest)
+
+
+def test_an_idle_mapper_may_fail(x3):
+    bench = Bench(x3)
+    assert [bench.tick(on=np.nan).source for _ in range(5)] == ["off"] * 5
+
+
+@pytest.mark.parametrize(("run", "tick"), [(8, 1), (7, 0), (7, 2)])
+def test_an_answer_to_another_run_or_tick_is_dropped(x3, run, tick):
+    bench = Bench(x3, source="on")
+    bench.tick()
+    state = bench.bridge.sense(sensors(x3), 0)
+    bench.bridge.offer_target(JointTarget(state, x3.default_pos, x3.kp, x3.kd))
+    bench.bridge.offer("on", replace(bench.command(0.2), run_id=run, tick=tick))
+    assert not bench.bridge.ready()
+    assert bench.bridge.act().servo.position == pytest.approx(bench.rest + 0.1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ({"policy": np.nan}, "policy: position of left_hip_pitch_joint is not finite"),
+        ({"motor_pos": np.full(28, np.inf)}, "motor_pos of left_hip_pitch_joint is not finite"),
+        ({"imu_gyro_b": np.array([0, np.nan, 0])}, "imu_gyro of y is not finite"),
+        ({"imu_quat_w": np.array([1, 1, 0, 0]) / 2**0.5}, "fall: pelvis is tilted by 90°"),
+    ],
+)
+def test_faults_damp_in_the_same_tick(x3, fault, cause):
+    bench = Bench(x3)
+    bench.tick()
+    applied = bench.tick(**fault)
+    assert is_damping(applied, x3)
+    assert np.isfinite(applied.servo.position).all()
+    assert bench.events() == [(1, "trip", cause)]
+
+
+def test_a_fault_latches_and_recovery_ramps_from_where_the_robot_is_now(x3):
+    bench = Bench(x3)
+    bench.tick()
+    bench.supervisor.trip("emergency stop")
+    assert all(is_damping(bench.tick(), x3) for _ in range(5))
+    with pytest.raises(RefusedError, match="reset first"):
+        bench.supervisor.request("hold")
+    bench.supervisor.reset()
+    bench.supervisor.request("hold")
+    servo = bench.tick(motor_pos=bench.rest + 0.2).servo
+    assert servo.position == pytest.approx(bench.rest + 0.2)
+    assert not servo.kp.any()
+
+
+def test_the_policy_takes_over_from_the_held_pose(x3):
+    bench = Bench(x3, "hold")
+    for _ in range(110):
+        bench.tick()
+    bench.supervisor.request("active")
+    first = bench.tick(policy=0.3).servo
+    assert first.position == pytest.approx(bench.rest)
+
+
+def test_the_imu_mount_is_taken_out(x3):
+    mount, pelvis = Rotation.from_euler("xyz", [3.0, 0.2, 1.0]), Rotation.from_rotvec([0.1, 0.2, 2])
+    quat = tuple(mount.as_quat(scalar_first=True))
+    imu = x3.description.imu.model_copy(update={"quat": quat})
+    bench = Bench(type(x3)(x3.description.model_copy(update={"imu": imu})))
+    spin = np.array([0.1, 0.2, 0.3])
+    bench.tick(
+        imu_quat_w=(pelvis * mount).as_quat(scalar_first=True), imu_gyro_b=mount.inv().apply(spin)
+    )
+    seen = bench.state.sensors
+    assert Rotation.from_quat(seen.imu_quat_w, scalar_first=True).approx_equal(pelvis)
+    assert seen.imu_gyro_b == pytest.approx(spin)
+
+
+WILD = st.none() | st.floats(-3, 3) | st.sampled_from([np.nan, np.inf, -1e30])
+REQUESTS = st.sampled_from(["", "", "limp", "hold", "active", "on", "off", "feedback", "reset"])
+
+
+@given(st.lists(st.tuples(REQUESTS, WILD, WILD), max_size=40))
+def test_whatever_happens_the_motors_get_finite_commands_within_limits(x3, script):
+    bench = Bench(x3)
+    low, high = bench.calibration.motor_limits
+    for request, policy, on in script:
+        if request in ("on", "off", "feedback"):
+            bench.supervisor.switch(request)
+        elif request:
+            with contextlib.suppress(RefusedError):
+                bench.supervisor.reset() if request == "reset" else bench.supervisor.request(
+                    request
+                )
+        with np.errstate(invalid="ignore"):
+            servo = bench.tick(policy, on).servo
+        assert ((low <= servo.position) & (servo.position <= high)).all()
+        assert ((servo.kp >= 0) & (servo.kp <= x3.kp + 1e-9) & (servo.kd >= 0)).all()

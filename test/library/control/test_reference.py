@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from examples import state
+from tendon_wbc import rotation, shipped
+from tendon_wbc.control.referee import Referee
+from tendon_wbc.control.reference import BLEND_TICKS, ReferenceStage
+from tendon_wbc.motion import clip
+from tendon_wbc.signals import Frame, ReferenceCommand
+
+
+@pytest.fixture(scope="module")
+def standing(x3, kinematics):
+    return clip.standing(kinematics, x3.default_pos)
+
+
+@pytest.fixture(scope="module")
+def piece(kinematics):
+    """Forty frames from the middle of a motion, far from standing at both ends."""
+    frames = clip.load(shipped.MOTIONS.locate("swing"), kinematics).frames
+    return clip.Clip("piece", Frame(*(getattr(frames, name)[200:240] for name in clip.FIELDS)))
+
+
+def events(stage):
+    return [(event.tick, event.kind) for event in stage.events]
+
+
+def largest_step(commands):
+    return np.abs(np.diff([command.frame.joint_pos for command in commands], axis=0)).max()
+
+
+def test_a_playlist_plays_every_frame_once_and_blends_between(x3, kinematics, standing, piece):
+    stage = ReferenceStage(kinematics, standing, [piece, piece])
+    commands = [stage.step(state(x3, tick)) for tick in range(200)]
+    played = [command.frame.joint_pos for command in commands if command.in_clip]
+    assert np.array_equal(played, np.tile(piece.frames.joint_pos, (2, 1)))
+    assert events(stage) == [(0, "play"), (40, "finish"), (40, "play"), (130, "finish")]
+    assert [command.playing for command in commands] == [True] * 129 + [False] * 71
+    assert largest_step(commands) < 0.05
+    assert np.array_equal(commands[-1].frame.joint_pos, x3.default_pos)
+
+
+@pytest.mark.parametrize("when", [15, 75])
+def test_cancelling_blends_to_standing(x3, kinematics, standing, piece, when):
+    stage, commands = ReferenceStage(kinematics, standing), []
+    for tick in range(when + BLEND_TICKS + 1):
+        if tick == 5:
+            stage.play(piece)
+        if tick == when:
+            stage.cancel()
+        commands.append(stage.step(state(x3, tick)))
+    assert events(stage) == [(5, "play"), (when, "cancel")]
+    assert largest_step(commands) < 0.05
+    assert np.array_equal(commands[-1].frame.joint_pos, x3.default_pos)
+
+
+@pytest.mark.parametrize("trouble", [{"mode": "fault"}, {"mode": "hold"}, {"fallback": True}])
+def test_a_motion_never_resumes_by_itself(x3, kinematics, standing, piece, trouble):
+    stage = ReferenceStage(kinematics, standing, [piece, piece])
+    commands = [stage.step(state(x3, t, **(trouble if t == 10 else {}))) for t in range(100)]
+    assert events(stage) == [(0, "play"), (10, "cancel")]
+    assert not any(command.in_clip or command.playing for command in commands[10:])
+
+
+def test_probes_start_nothing_and_a_gap_keeps_time(x3, kinematics, standing, piece):
+    stage = ReferenceStage(kinematics, standing, [piece])
+    assert not stage.step(state(x3, -1, mode="limp")).playing
+    stage.step(state(x3, 0))
+    assert np.array_equal(stage.step(state(x3, 7)).frame.joint_pos, piece[7].joint_pos)
+
+
+@pytest.mark.parametrize("heading", [0.0, 1.0, np.pi, -np.pi])
+def test_a_clip_is_turned_once_onto_the_robot(x3, kinematics, standing, piece, heading):
+    stage = ReferenceStage(kinematics, standing, [piece])
+    facing = rotation.about_z(heading)
+    stage.step(state(x3, 0, imu_quat_w=facing))
+    later = stage.step(state(x3, 1, imu_quat_w=rotation.about_z(heading + 0.5)))
+    assert rotation.angle(later.frame.link_quat_w[x3.anchor], facing) < 1e-5
+
+
+def watched(x3, kinematics, frame, *changes):
+    referee = Referee(kinematics)
+    for tick, change in enumerate(changes):
+        now = state(x3, tick, **({"root_pos_w": frame.link_pos_w[x3.root]} | change))
+        anchor = kinematics.measured_links(now.sensors)[1][x3.anchor]
+        referee.watch(ReferenceCommand(now, frame, anchor, in_clip=True, playing=True))
+    return referee
+
+
+def test_equation_36_and_the_torso_error(x3, kinematics, standing):
+    bent = x3.default_pos.copy()
+    bent[x3.joints.index("waist_yaw_joint")] = 0.28
+    errors = watched(x3, kinematics, standing[0], {}, {"joint_pos": bent}).errors()
+    assert errors.joint_mae == pytest.approx(0.005)
+    assert errors.torso_error_deg == pytest.approx(np.degrees(0.14))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"root_pos_w": np.array([0, 0, 0.5])}, "torso_link left the reference's height"),
+        ({"imu_quat_w": rotation.from_vector(np.array([0, 0.9, 0]))}, "torso_link tilted"),
+        ({"mode": "fault"}, "went to fault"),
+        ({"fallback": True}, "fell back"),
+    ],
+)
+def test_failures_stick_and_end_the_scoring(x3, kinematics, standing, change, cause):
+    referee = watched(x3, kinematics, standing[0], {}, change, {"joint_pos": x3.default_pos + 0.1})
+    assert cause in referee.failure
+    assert referee.errors().joint_mae == 0
+
+
+def test_a_foot_at_the_wrong_height_fails(x3, kinematics, standing):
+    raised = standing[0].link_pos_w.copy()
+    raised[x3.feet[0], 2] += 0.3
+    referee = watched(x3, kinematics, replace(standing[0], link_pos_w=raised), {})
+    assert "left_ankle_roll_link" in referee.failure

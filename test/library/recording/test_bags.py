@@ -1,0 +1,88 @@
+import json
+from dataclasses import fields
+
+import numpy as np
+import pytest
+from rosbags.highlevel import AnyReader
+
+from examples import applied, run
+from tendon_wbc import signals
+from tendon_wbc.errors import InputError
+from tendon_wbc.recording import cdr, topics
+from tendon_wbc.recording.reader import Bag
+
+
+@pytest.fixture(scope="module")
+def bag(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bags") / "run"
+    run(mapping="on", seconds=1, record=str(folder))
+    return folder
+
+
+def test_every_message_has_its_signals_fields_in_order():
+    ours = {k: v[1] for k, v in cdr.typestore().fielddefs.items() if k.startswith(cdr.PACKAGE)}
+    assert len(ours) == 10
+    for name, declared in ours.items():
+        signal = getattr(signals, name.rpartition("/")[2])
+        assert [field for field, _ in declared] == [field.name for field in fields(signal)]
+
+
+def test_a_standard_reader_needs_nothing_but_the_bag(bag):
+    with AnyReader([bag]) as reader:
+        counts = {c.topic: c.msgcount for c in reader.connections}
+        decoded = [
+            (c.topic, reader.deserialize(data, c.msgtype)) for c, _, data in reader.messages()
+        ]
+    each_tick = ["plant_state", "reference_command", "joint_target"]
+    each_tick += ["motor_command/off", "motor_command/on"]
+    assert counts == {f"/{name}": 50 for name in each_tick} | {
+        "/applied_command": 51,
+        "/run_info": 1,
+        "/events": 2,
+    }
+    positions = [m.servo.position for topic, m in decoded if topic == "/applied_command"]
+    assert np.array_equal(positions, applied(bag)[:, 0])
+
+
+def test_the_bag_says_what_was_applied_and_what_made_it(bag, x3):
+    recorded = Bag(bag)
+    info = recorded.info()
+    assert info.joint_names == x3.joints
+    assert set(json.loads(info.sha256_json)) == {"plant", "policy", "mapper", "mjcf", "motion 1"}
+    assert json.loads(info.origin_json)["kind"] == "simulation"
+    proposed = [command.servo.position for command in recorded.read(topics.COMMANDS["on"])]
+    assert np.array_equal(applied(bag)[:-1, 0], proposed)
+    assert [(e.tick, e.kind) for e in recorded.read(topics.EVENTS)] == [
+        (0, "play"),
+        (50, "shutdown"),
+    ]
+    assert not applied(bag)[-1, 1].any()
+
+
+def test_a_cut_file_gives_its_whole_messages(bag, tmp_path):
+    data, whole = Bag(bag).files[0].read_bytes(), applied(bag)
+    for size in np.random.default_rng(0).integers(len(data) // 4, len(data), 20):
+        (tmp_path / "cut.mcap").write_bytes(data[:size])
+        kept = applied(tmp_path / "cut.mcap")
+        assert np.array_equal(kept, whole[: len(kept)])
+        assert len(kept) > 50 * size / len(data) - 5
+
+
+def test_a_bag_is_never_overwritten(bag):
+    before = Bag(bag).files[0].read_bytes()
+    with pytest.raises(InputError, match="already exists"):
+        run(seconds=1, record=str(bag))
+    assert Bag(bag).files[0].read_bytes() == before
+
+
+def test_what_is_not_a_bag_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"holds no \.mcap"):
+        Bag(tmp_path)
+    (tmp_path / "a.mcap").write_text("this is not a recording")
+    with pytest.raises(InputError, match="not a readable MCAP"):
+        Bag(tmp_path).info()
+
+
+def test_someone_elses_bag_is_named(public_data):
+    with pytest.raises(InputError, match="lacks the topic run_info"):
+        Bag(public_data / "bags" / "mcap" / "talker").info()

@@ -1,0 +1,113 @@
+"""Starts the graph as users do, in other processes, and talks to it as a ROS client."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import rclpy
+from rcl_interfaces.srv import SetParameters
+from rclpy.action import ActionClient
+from rclpy.parameter import Parameter
+from tendon_wbc_msgs.action import PlayMotion
+
+from tendon_wbc.recording import messages, topics
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc_ros import graph, wire
+from tendon_wbc_ros.plan import plan
+
+PATIENCE_S = 120
+
+
+class LiveGraph:
+    def __init__(self, namespace, folder):
+        self.namespace, self.bag = namespace, folder / "graph"
+        self.node = rclpy.create_node("test", namespace=namespace)
+        self.processes = {}
+        self.applied = []
+        self._player = ActionClient(self.node, PlayMotion, "play_motion")
+        self.node.create_subscription(
+            wire.message_class(topics.APPLIED), topics.APPLIED.name, self._hear, wire.qos(1)
+        )
+
+    def _hear(self, message):
+        if message.tick >= 0:
+            self.applied.append(messages.to_signal(message, topics.APPLIED.signal))
+
+    def start(self, name, command, **options):
+        self.processes[name] = subprocess.Popen(list(map(str, command)), **options)
+        return self.processes[name]
+
+    def start_in_one_process(self, *words):
+        program = Path(sys.executable).with_name("tendon-graph")
+        options = ["--namespace", self.namespace, "--record", self.bag, "--json"]
+        self.start("graph", [program, *words, *options], stdout=subprocess.PIPE)
+
+    def start_a_process_a_node(self, recorder_last=False, **options):
+        planned = plan(graph.GraphSettings(record=str(self.bag), **options))
+        arguments = ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        for name, value in graph.parameters(planned.settings).items():
+            arguments += ["-p", f"{name}:={json.dumps(value)}"]
+        for name in planned.nodes:
+            if name == graph.RECORDER and recorder_last:
+                continue
+            self.start_node(name, arguments)
+        if recorder_last:
+            self.wait(lambda: self.node.count_publishers(topics.STATE.name))
+            self.start_node(graph.RECORDER, arguments)
+
+    def start_node(self, name, arguments):
+        code = f"from tendon_wbc_ros.nodes.{name} import main; raise SystemExit(main())"
+        self.start(name, [sys.executable, "-c", code, *arguments])
+
+    def wait(self, condition):
+        deadline = time.monotonic() + PATIENCE_S
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "the graph did not get there"
+            rclpy.spin_once(self.node, timeout_sec=0.02)
+        return value
+
+    def wait_ticks(self, count):
+        self.wait(lambda: self.applied)
+        goal = self.applied[-1].tick + count
+        self.wait(lambda: self.applied[-1].tick >= goal)
+
+    def answer(self, future):
+        self.wait(future.done)
+        return future.result()
+
+    def call(self, kind, name, **request):
+        client = self.node.create_client(kind, name)
+        self.wait(client.service_is_ready)
+        return self.answer(client.call_async(kind.Request(**request)))
+
+    def set_mapping(self, value):
+        parameters = [Parameter("mapping", value=value).to_parameter_msg()]
+        reply = self.call(SetParameters, "motor_bridge/set_parameters", parameters=parameters)
+        return reply.results[0]
+
+    def play(self, motion, feedback=None):
+        self.wait(self._player.server_is_ready)
+        return self.answer(self._player.send_goal_async(PlayMotion.Goal(motion=motion), feedback))
+
+    def summary(self):
+        out, _ = self.processes["graph"].communicate(timeout=PATIENCE_S)
+        return json.loads(out)
+
+    def interrupt(self):
+        """Ctrl-C, which reaches every process at once. Gives their exit statuses."""
+        for process in self.processes.values():
+            process.send_signal(signal.SIGINT)
+        return {name: process.wait(PATIENCE_S) for name, process in self.processes.items()}
+
+    def events(self):
+        return [(event.kind, event.detail) for event in Bag(self.bag).read(topics.EVENTS)]
+
+    def close(self):
+        for process in self.processes.values():
+            process.kill()
+            process.communicate()
+        self._player.destroy()
+        self.node.destroy_node()

@@ -1,0 +1,36 @@
+"""These tests run the real graph, on loopback, each in a namespace of its own."""
+
+import os
+import uuid
+
+import pytest
+
+from tendon_wbc_ros import network
+from tendon_wbc_ros.command import has_ros
+
+
+@pytest.fixture(scope="package", autouse=True)
+def ros_on_loopback(tmp_path_factory):
+    if not has_ros():
+        pytest.skip("needs rclpy and the built tendon_wbc_msgs")
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    before = dict(os.environ)
+    os.environ.update(network.environment("loopback"))
+    os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("ros_log"))
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    for name in network.environment("loopback"):
+        del os.environ[name]  # The graph must not owe its default to us.
+    yield
+    rclpy.shutdown()
+    os.environ.update(before)
+
+
+@pytest.fixture
+def graph(tmp_path):
+    from live_graph import LiveGraph
+
+    running = LiveGraph(f"/test_{uuid.uuid4().hex[:8]}", tmp_path)
+    yield running
+    running.close()

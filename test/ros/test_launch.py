@@ -1,0 +1,90 @@
+"""The launch files, through launch's own service. They run wherever launch_ros is installed."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from examples import applied, run
+
+pytestmark = pytest.mark.skipif(not find_spec("launch_ros"), reason="needs launch_ros")
+
+FILES = Path(__file__).parents[2] / "launch"
+LAUNCHER = """
+import sys
+from launch import LaunchDescription, LaunchService
+from launch.actions import IncludeLaunchDescription
+arguments = [word.split(":=") for word in sys.argv[2:]]
+service = LaunchService(noninteractive=True)
+service.include_launch_description(
+    LaunchDescription([IncludeLaunchDescription(sys.argv[1], launch_arguments=arguments)])
+)
+sys.exit(service.run())
+"""
+OWN_MAPPER = """#!{python}
+import rclpy
+from tendon_wbc_msgs.msg import JointTarget, MotorCommand, Servo
+
+rclpy.init()
+node = rclpy.create_node("own_mapper")
+out = node.create_publisher(MotorCommand, "motor_command/on", 1)
+
+def answer(target):
+    servo = Servo(position=target.position, kp=target.kp, kd=target.kd)
+    out.publish(MotorCommand(run_id=target.state.run_id, tick=target.state.tick, servo=servo))
+
+node.create_subscription(JointTarget, "joint_target", answer, 1)
+rclpy.spin(node)
+"""
+
+
+@pytest.fixture
+def launch(graph, tmp_path):
+    from ament_index_python import get_packages_with_prefixes
+
+    if "tendon_wbc_ros" not in get_packages_with_prefixes():
+        pytest.skip("needs `colcon build` and `source install/setup.bash`")
+
+    def start(name, *arguments):
+        shared = [f"namespace:={graph.namespace}", f"record:={graph.bag}", "lockstep:=true"]
+        command = [sys.executable, "-c", LAUNCHER, FILES / f"{name}.launch.py", *shared, *arguments]
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        process = graph.start("launch", command, cwd=tmp_path, text=True, **streams)
+        return process.communicate(timeout=300)[0], process.returncode
+
+    return start
+
+
+@pytest.mark.parametrize("mapping", ["on", "off"])
+def test_deploy_sends_what_the_plain_loop_does(launch, graph, tmp_path, mapping):
+    log, status = launch("deploy", f"mapping:={mapping}", "motion:=swing", "once:=true", "unit:=2")
+    assert (status, f"Mapping {mapping}: completed" in log) == (0, True), log
+    run(mapping=mapping, unit=2, record=str(tmp_path / "loop"))
+    assert np.array_equal(applied(graph.bag), applied(tmp_path / "loop"))
+
+
+def test_excite_sends_what_the_plain_loop_does(launch, graph, tmp_path):
+    log, status = launch("excite", "seconds:=6")
+    assert status == 0, log
+    run(excite=True, seconds=6, record=str(tmp_path / "loop"))
+    assert np.array_equal(applied(graph.bag), applied(tmp_path / "loop"))
+
+
+def test_another_executable_takes_the_mappers_place(launch, graph, tmp_path, x3):
+    program = tmp_path / "own_mapper"
+    program.write_text(OWN_MAPPER.format(python=sys.executable))
+    program.chmod(0o755)
+    log, _ = launch(
+        "deploy", f"mapper_node:={program}", "mapping:=on", "motion:=none", "seconds:=1"
+    )
+    assert "Mapping on: completed" in log
+    assert applied(graph.bag)[:-1, 0] == pytest.approx(np.tile(x3.default_pos, (50, 1)))
+
+
+def test_a_misfit_starts_no_node(launch, graph):
+    log, status = launch("deploy", "robot:=g1", "policy:=x3")
+    assert (status, "process started" in log, graph.bag.exists()) == (1, False, False)
+    assert "made for the robot x3" in log
