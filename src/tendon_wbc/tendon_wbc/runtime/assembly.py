@@ -26,6 +26,9 @@ from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
 from tendon_wbc.signals import MESSAGE_FORMAT, RunInfo, Source
 
+CLEARANCE_M = 1e-4
+"""A foot that starts exactly on the floor would touch it or not by rounding."""
+
 
 class Assembly:
     """One controller and its robot. The plain loop takes all its stages, and a node takes one."""
@@ -69,7 +72,7 @@ class Assembly:
         first = self.playlist[0] if self.playlist else self._standing
         start = Placed(first, 0, robot.anchor, heading, np.zeros(3)).frame(0)
         height = self.kinematics.resting_height(start.link_quat_w[robot.root], start.joint_pos)
-        start.link_pos_w[:, 2] += max(height - start.link_pos_w[robot.root, 2], 0.0)
+        start.link_pos_w[:, 2] += max(height + CLEARANCE_M - start.link_pos_w[robot.root, 2], 0.0)
         scenario = Scenario(
             self.plant, settings.unit, settings.seed, settings.push, heading, self.gantry
         )
