@@ -21,7 +21,7 @@ def test_ros_and_the_plain_loop_read_each_others_bytes(tmp_path):
         ours = cdr.encode(signal)
         read_by_ros = deserialize_message(ours, wire.message_class(topic))
         assert cdr.encode(messages.to_signal(read_by_ros, topic.signal)) == ours
-        written_by_ros = serialize_message(wire.to_message(signal))
+        written_by_ros = serialize_message(wire.to_message(signal))[: len(ours)]  # It pads.
         assert cdr.encode(cdr.decode(written_by_ros, topic.signal)) == ours
 
 
