@@ -23,13 +23,18 @@ tracked_links:
 feet: [left_ankle_roll_link, right_ankle_roll_link]
 # Not the hands: on cables these soft arms sag by 0.25 m while the robot dances on.
 end_effectors: [left_ankle_roll_link, right_ankle_roll_link]
+limbs:
+  left_leg: [left_hip_roll_link, left_knee_link, left_ankle_pitch_link]
+  right_leg: [right_hip_roll_link, right_knee_link, right_ankle_pitch_link]
+  left_arm: [left_shoulder_roll_link, left_elbow_link, left_wrist_pitch_link]
+  right_arm: [right_shoulder_roll_link, right_elbow_link, right_wrist_pitch_link]
 
 drives:
-  m5020: {kp: 14.25, kd: 0.907, torque: 25, armature: 0.00361}
-  m5020_pair: {kp: 28.5, kd: 1.814, torque: 50, armature: 0.00722}
-  m7520_14: {kp: 40.18, kd: 2.558, torque: 88, armature: 0.01018}
-  m7520_22: {kp: 99.1, kd: 6.309, torque: 139, armature: 0.0251}
-  m4010: {kp: 16.78, kd: 1.068, torque: 5, armature: 0.00425}
+  m5020: {kp: 14.25, kd: 0.907, torque: 25, armature: 0.00361, speed: 37}
+  m5020_pair: {kp: 28.5, kd: 1.814, torque: 50, armature: 0.00722, speed: 37}
+  m7520_14: {kp: 40.18, kd: 2.558, torque: 88, armature: 0.01018, speed: 32}
+  m7520_22: {kp: 99.1, kd: 6.309, torque: 139, armature: 0.0251, speed: 20}
+  m4010: {kp: 16.78, kd: 1.068, torque: 5, armature: 0.00425, speed: 22}
 
 joints:
   left_hip_pitch_joint: {drive: m7520_14, limits: [-2.5307, 2.8798], sweep: [-0.9, 0.3], default: -0.312, vendor_index: 0}

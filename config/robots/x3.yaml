@@ -22,6 +22,11 @@ tracked_links:
   - right_wrist_yaw_link
 feet: [left_ankle_roll_link, right_ankle_roll_link]
 end_effectors: [left_ankle_roll_link, right_ankle_roll_link, left_wrist_yaw_link, right_wrist_yaw_link]
+limbs:
+  left_leg: [left_hip_roll_link, left_knee_link, left_ankle_pitch_link]
+  right_leg: [right_hip_roll_link, right_knee_link, right_ankle_pitch_link]
+  left_arm: [left_shoulder_roll_link, left_elbow_link, left_wrist_pitch_link]
+  right_arm: [right_shoulder_roll_link, right_elbow_link, right_wrist_pitch_link]
 
 drives:
   hip_pitch: {kp: 100, kd: 2, torque: 75, armature: 0.02}
@@ -30,25 +35,25 @@ drives:
   ankle_pitch: {kp: 80, kd: 3.3, torque: 89, armature: 0.02}
   ankle_roll: {kp: 30, kd: 2, torque: 12, armature: 0.01}
   waist: {kp: 200, kd: 5, torque: 87, armature: 0.03}
-  shoulder_pitch: {kp: 40, kd: 2, torque: 48, armature: 0.01}
-  shoulder: {kp: 40, kd: 2, torque: 84, armature: 0.01}
-  elbow: {kp: 40, kd: 2, torque: 37, armature: 0.01}
-  wrist_roll: {kp: 20, kd: 1, torque: 37, armature: 0.01}
-  wrist_pitch: {kp: 20, kd: 1, torque: 20, armature: 0.01}
-  wrist_yaw: {kp: 20, kd: 1, torque: 25, armature: 0.01}
+  shoulder_pitch: {kp: 40, kd: 2, torque: 48, armature: 0.01, speed: 10}
+  shoulder: {kp: 40, kd: 2, torque: 84, armature: 0.01, speed: 10}
+  elbow: {kp: 40, kd: 2, torque: 37, armature: 0.01, speed: 10}
+  wrist_roll: {kp: 20, kd: 1, torque: 37, armature: 0.01, speed: 10}
+  wrist_pitch: {kp: 20, kd: 1, torque: 20, armature: 0.01, speed: 10}
+  wrist_yaw: {kp: 20, kd: 1, torque: 25, armature: 0.01, speed: 10}
 
 joints:
-  left_hip_pitch_joint: {drive: hip_pitch, limits: [-1.8125, 1.8125], sweep: [-0.9, 0.3], default: -0.25}
+  left_hip_pitch_joint: {drive: hip_pitch, limits: [-1.8125, 1.8125], sweep: [-0.9, 0.3], default: -0.2}
   left_hip_roll_joint: {drive: hip, limits: [-0.5236, 1.5708], sweep: [0.15, 0.55]}
   left_hip_yaw_joint: {drive: hip, limits: [-1.8326, 1.8326], sweep: [-0.4, 0.5]}
   left_knee_joint: {drive: knee, limits: [-0.0175, 2.3562], sweep: [0.25, 1.3], default: 0.45}
-  left_ankle_pitch_joint: {drive: ankle_pitch, limits: [-1.2217, 0.8727], sweep: [-0.7, 0.4], default: -0.2}
+  left_ankle_pitch_joint: {drive: ankle_pitch, limits: [-1.2217, 0.8727], sweep: [-0.7, 0.4], default: -0.25}
   left_ankle_roll_joint: {drive: ankle_roll, limits: [-0.5236, 0.5236], sweep: [-0.3, 0.3]}
-  right_hip_pitch_joint: {drive: hip_pitch, limits: [-1.8125, 1.8125], sweep: [-0.9, 0.3], default: -0.25}
+  right_hip_pitch_joint: {drive: hip_pitch, limits: [-1.8125, 1.8125], sweep: [-0.9, 0.3], default: -0.2}
   right_hip_roll_joint: {drive: hip, limits: [-1.5708, 0.5236], sweep: [-0.55, -0.15]}
   right_hip_yaw_joint: {drive: hip, limits: [-1.8326, 1.8326], sweep: [-0.5, 0.4]}
   right_knee_joint: {drive: knee, limits: [-0.0175, 2.3562], sweep: [0.25, 1.3], default: 0.45}
-  right_ankle_pitch_joint: {drive: ankle_pitch, limits: [-1.2217, 0.8727], sweep: [-0.7, 0.4], default: -0.2}
+  right_ankle_pitch_joint: {drive: ankle_pitch, limits: [-1.2217, 0.8727], sweep: [-0.7, 0.4], default: -0.25}
   right_ankle_roll_joint: {drive: ankle_roll, limits: [-0.5236, 0.5236], sweep: [-0.3, 0.3]}
   waist_roll_joint: {drive: waist, limits: [-0.5236, 0.5236], sweep: [-0.2, 0.2]}
   waist_yaw_joint: {drive: waist, limits: [-1.5708, 1.5708], sweep: [-0.5, 0.5]}

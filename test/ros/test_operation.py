@@ -34,7 +34,7 @@ def test_the_action_plays_gives_feedback_cancels_and_refuses(graph, patient_x3):
     progress = []
     first = graph.play("swing", lambda message: progress.append(message.feedback.progress))
     graph.wait(lambda: progress and progress[-1] > 0)
-    status, result = outcome(graph, graph.play("no_such_clip"))
+    status, result = outcome(graph, graph.play("~no_such_clip"))
     assert (status, result.completed, math.isnan(result.joint_mae)) == (ABORTED, False, True)
     assert "no such motion" in result.reason
     graph.answer(first.cancel_goal_async())

@@ -150,7 +150,10 @@ def test_a_frame_rate_is_neither_guessed_nor_overruled(capsys, x3, folder, words
         (lambda d: d["joint_ids_map"].remove(int(VENDOR[3])), "lacks the joints left_knee_joint"),
         (lambda d: d.update(step_dt=0.01), "step_dt is 0.01"),
         (lambda d: d["stiffness"].pop(), "stiffness has 27 values for 28 joints"),
-        (lambda d: d.update(actions={"JointVelocityAction": {}}), "one joint position action"),
+        (
+            lambda d: d.update(actions={"JointVelocityAction": {"scale": 1, "offset": 0}}),
+            "one joint position action",
+        ),
     ],
 )
 def test_what_we_cannot_run_is_refused_by_name(capsys, folder, words, edit, cause):

@@ -1,7 +1,7 @@
 import pytest
 
 from tendon_wbc.errors import InputError
-from tendon_wbc_training.motions.table import read_table
+from tendon_wbc_training.motions.formats.table import read_table
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,7 @@ def test_tables_as_people_save_them(tmp_path, text):
         (b"1,2,3\n4,5,6\n7,8", "line 3 has 2 values"),
         (b"1,2,3\n4,nan,6\n", "line 2, column 2: 'nan'"),
         (b"nan,nan,nan\n4,5,6\n", "line 1, column 1: 'nan'"),
+        (b"1,2,3\n#REF!,5,6\n", "line 2, column 1: '#REF!'"),
         (b"1,,3\n4,5,6\n", "line 1, column 2"),
         (b"1,2,1e999\n", "too large"),
         ("1,2,3".encode("utf-16"), "not UTF-8"),
@@ -39,3 +40,9 @@ def test_a_bad_table_names_its_cause(tmp_path, data, cause):
     (tmp_path / "a.csv").write_bytes(data)
     with pytest.raises(InputError, match=cause):
         read_table(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("above", ["x,y,z", "# x,y,z", "My take\nx,y,z\nm,m,m"])
+def test_the_header_is_the_line_that_names_the_columns(tmp_path, above):
+    (tmp_path / "a.csv").write_text(f"{above}\n1,2,3\n")
+    assert read_table(tmp_path / "a.csv").header == ["x", "y", "z"]

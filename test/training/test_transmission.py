@@ -101,7 +101,14 @@ def test_bags_that_cannot_serve_are_refused(capsys, bag, short_bag, tmp_path):
     out = ["--out", tmp_path / "out"]
     assert "never move on their own" in refusal(main, capsys, "calibrate", short_bag, *out)
     assert "unit=1, but" in refusal(main, capsys, "mapper", "fit", bag, short_bag, *out)
+    assert "the same recording" in refusal(main, capsys, "calibrate", bag, bag, *out)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_mapper_is_not_fitted_for_the_average_of_two_servos(log):
+    (gains,) = log.servos.values()
+    with pytest.raises(InputError, match="b: has other gains at left_hip_pitch_joint than a"):
+        replace(log, servos={"a": gains, "b": 2 * gains}).joint_gains()
 
 
 def test_a_delayed_command_arrives_at_its_substep():

@@ -23,7 +23,7 @@ joints:
   left_hip_pitch_joint:
     kp: 100.0
     kd: 2.0
-    default: -0.25
+    default: -0.2
     scale: 0.1875
     offset: 0.0
     limits: [-1.7218749999999998, 1.7218749999999998]
@@ -51,7 +51,7 @@ joints:
   left_ankle_pitch_joint:
     kp: 80.0
     kd: 3.3
-    default: -0.2
+    default: -0.25
     scale: 0.278125
     offset: 0.0
     limits: [-1.16934, 0.8203400000000001]
@@ -65,7 +65,7 @@ joints:
   right_hip_pitch_joint:
     kp: 100.0
     kd: 2.0
-    default: -0.25
+    default: -0.2
     scale: 0.1875
     offset: 0.0
     limits: [-1.7218749999999998, 1.7218749999999998]
@@ -93,7 +93,7 @@ joints:
   right_ankle_pitch_joint:
     kp: 80.0
     kd: 3.3
-    default: -0.2
+    default: -0.25
     scale: 0.278125
     offset: 0.0
     limits: [-1.16934, 0.8203400000000001]

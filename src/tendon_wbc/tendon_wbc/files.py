@@ -1,14 +1,15 @@
 """Reads our files with errors that name the cause, and writes them whole or not at all."""
 
 import hashlib
+import os
 import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +59,11 @@ def read_yaml(schema: type[Parsed], path: Path) -> Parsed:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected YAML with the keys {', '.join(schema.model_fields)}")
+    wanted = (
+        get_args(schema.model_fields["kind"].annotation) if "kind" in schema.model_fields else ()
+    )
+    if wanted and content.get("kind", wanted[0]) not in wanted:
+        raise InputError(f"{path}: is of a {content['kind']}, not of a {wanted[0]}")
     return parse(schema, content, path)
 
 
@@ -65,17 +71,30 @@ def write_yaml(content: dict[str, Any], path: Path) -> None:
     yaml = YAML(typ="safe")
     yaml.default_flow_style = None
     yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.add_representer(float, _plain_float)
     yaml.width = 100
     yaml.dump(content, path)
 
 
-def read_arrays(path: Path, *required: str) -> dict[str, NDArray[Any]]:
-    """The arrays of an `.npz` file. Pickles and non-finite numbers are refused."""
+def _plain_float(representer: Any, value: float) -> Any:
+    """Readers of YAML 1.1, as ROS uses, would take `7e-05` for a word."""
+    text = np.format_float_positional(value, trim="0")
+    return representer.represent_scalar("tag:yaml.org,2002:float", text)
+
+
+def read_arrays(
+    path: Path, *required: str, optional: Collection[str] | None = None
+) -> dict[str, NDArray[Any]]:
+    """The arrays of an `.npz` file. Pickles and non-finite numbers are refused.
+
+    With `optional`, arrays that are neither required nor optional are left unread.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             require_size(path, sum(item.file_size for item in archive.filelist), MAX_ARRAY_BYTES)
         with np.load(path, allow_pickle=False) as stored:
-            arrays = {name: np.asarray(values) for name, values in stored.items()}
+            names = [n for n in stored if optional is None or n in (*required, *optional)]
+            arrays = {name: np.asarray(stored[name]) for name in names}
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
@@ -92,6 +111,9 @@ def require_new(path: Path) -> None:
     """Nothing that we write replaces what a user has. An empty folder counts as new."""
     if path.exists() and not (path.is_dir() and not any(path.iterdir())):
         raise InputError(f"{path}: already exists; choose another name or remove it")
+    above = next(folder for folder in path.absolute().parents if folder.exists())
+    if not (above.is_dir() and os.access(above, os.W_OK)):
+        raise InputError(f"{path}: cannot be written, since {above} is not a writable folder")
 
 
 @contextmanager
@@ -111,6 +133,17 @@ def created(path: Path) -> Iterator[Path]:
         (scratch / path.name).rename(path)
     finally:
         shutil.rmtree(scratch)
+
+
+@contextmanager
+def replaced(path: Path) -> Iterator[Path]:
+    """A temporary name for a file of our own that is rewritten, renamed over it in one step."""
+    scratch = path.with_name(f".{path.name}.part")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def sha256(*paths: Path) -> str:

@@ -1,5 +1,6 @@
 """A robot, plant, calibration, motion, policy or mapper is a shipped name or a path."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,8 +21,8 @@ class Shelf:
     def locate(self, name: str) -> Path:
         """A shipped name wins over a file of that name; `./name` means the file."""
         entries = self.entries()
-        path = entries.get(name, Path(name).expanduser())
-        if not name or not path.exists():
+        path = entries.get(name, Path(os.path.expanduser(name)))
+        if not name or not os.path.exists(path):
             raise InputError(
                 f"{name}: no such {self.kind}; give a path or one of: {', '.join(entries)}"
             )
@@ -34,3 +35,4 @@ CALIBRATIONS = Shelf("calibration", "config/calibrations", ".yaml")
 MOTIONS = Shelf("motion", "models/clips", ".npz")
 POLICIES = Shelf("policy", "models/policies", "")
 MAPPERS = Shelf("mapper", "models/mappers", "")
+SKELETONS = Shelf("skeleton", "config/skeletons", ".yaml")

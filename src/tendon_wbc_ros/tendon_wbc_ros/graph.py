@@ -1,11 +1,12 @@
 """The settings of a graph, and their forms as ROS parameters and launch arguments."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, get_origin
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from tendon_wbc.files import parse
 from tendon_wbc.runtime.settings import Settings
@@ -27,14 +28,17 @@ class GraphSettings(Settings):
     network: Literal["loopback", "open"] = Field(
         default="loopback", description="`open` lets other machines see and command the robot"
     )
-    namespace: str = Field(
-        default="",
-        pattern=r"^(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*|/?)$",
-        description="of every node and topic",
-    )
+    namespace: str = Field(default="", description="of every node and topic")
     run_id: int = Field(
         default=0, ge=0, description="the one run that the nodes answer; the launcher draws it"
     )
+
+    @field_validator("namespace")
+    @classmethod
+    def _ros_name(cls, name: str) -> str:
+        if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII):
+            raise ValueError("a ROS name has letters, digits and _, and begins with no digit")
+        return name
 
 
 def parameters(settings: GraphSettings) -> dict[str, Any]:

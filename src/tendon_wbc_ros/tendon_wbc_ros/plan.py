@@ -23,6 +23,6 @@ def plan(settings: GraphSettings) -> Plan:
     if "on" in assembly.sources:
         nodes.append(MAPPER)
     if settings.record:
-        require_new(Path(settings.record).expanduser())
+        require_new(Path(settings.record))
         nodes.append(RECORDER)
     return Plan(settings.model_copy(update={"run_id": new_run_id()}), [*nodes, BRIDGE])

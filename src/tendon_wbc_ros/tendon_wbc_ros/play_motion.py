@@ -6,13 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.node import Node
 from tendon_wbc_msgs.action import PlayMotion
 
 from tendon_wbc import shipped
 from tendon_wbc.control.referee import Referee
-from tendon_wbc.errors import TendonError
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime.assembly import Assembly
@@ -39,11 +38,13 @@ class PlayMotionServer:
         self._playing: _Goal | None = None
         self._results: dict[int, Any] = {}
         self._answered = -math.inf
+        self._stopped = False
         self._server = ActionServer(
             node,
             PlayMotion,
             "play_motion",
             execute_callback=self._answer,
+            goal_callback=lambda _: GoalResponse.REJECT if self._stopped else GoalResponse.ACCEPT,
             handle_accepted_callback=self._accept,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
@@ -59,6 +60,8 @@ class PlayMotionServer:
         for goal in [*self._waiting, *filter(None, [self._playing])]:
             self._end(goal, "the graph shut down")
         self._waiting.clear()
+        self._stage.cancel()
+        self._stopped = True
         self._loader.shutdown(wait=False, cancel_futures=True)
 
     def answering(self) -> bool:
@@ -78,7 +81,7 @@ class PlayMotionServer:
         """A goal that cannot start leaves the one that is playing alone."""
         try:
             loaded = goal.loading.result()
-        except TendonError as error:
+        except Exception as error:  # If this node died of a bad goal, the robot would fall.
             return self._end(goal, str(error))
         if goal.handle.is_cancel_requested:
             return self._end(goal, "cancelled")

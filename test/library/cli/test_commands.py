@@ -10,6 +10,7 @@ import pytest
 
 from examples import applied, linear_policy, refusal, reported
 from tendon_wbc.cli.main import main
+from tendon_wbc.shipped import MAPPERS
 
 
 def test_the_shipped_mapper_beats_the_static_map(capsys):
@@ -58,6 +59,9 @@ def test_trials_pair_the_arms_and_agree_with_single_runs(capsys, tmp_path):
         ("run --mapping maybe", "invalid choice: 'maybe'"),
         ("run --push -1", "--push -1: Input should be greater than or equal to 0"),
         ("run --seconds nan", "--seconds nan"),
+        ("run --motion ~nobody9/a.npz", "no such motion"),
+        ("trials --out /dev/null/out", "/dev/null is not a writable folder"),
+        ("run --policy {mapper}", "is of a mapper, not of a policy"),
         ("run --motion none", "no motion to play"),
         ("run --robot g1", "no policy ships for the robot g1"),
         ("run --robot g1 --policy x3", "made for the robot x3 (28 joints), not for g1 (29 joints)"),
@@ -71,7 +75,7 @@ def test_bad_input_gets_one_message_and_writes_nothing(
     capsys, tmp_path, monkeypatch, words, message
 ):
     monkeypatch.chdir(tmp_path)
-    assert message in refusal(main, capsys, *words.split())
+    assert message in refusal(main, capsys, *words.format(mapper=MAPPERS.locate("x3")).split())
     assert list(tmp_path.iterdir()) == []
 
 
@@ -86,3 +90,10 @@ def test_ctrl_c_ends_in_damping_with_a_whole_bag(tmp_path):
     assert (process.returncode, result["reason"]) == (130, "interrupted")
     assert (bag / "metadata.yaml").exists()
     assert [bool(kp.any()) for kp in applied(bag)[:, 1]] == [True] * result["ticks"] + [False]
+
+
+def test_a_tilde_that_the_shell_left_alone_means_home(capsys, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    reported(main, capsys, "run", "--seconds", 0.1, "--record=~/bag")
+    reported(main, capsys, "view", "~/bag", "--out=~/a.gif")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.gif", "bag"]

@@ -117,6 +117,24 @@ def test_a_failing_mapper_latches_to_feedback(x3, on, ticks, cause):
     assert recovered.servo.position == pytest.approx(bench.rest)
 
 
+def test_a_late_target_on_top_of_a_lost_mapper_is_not_a_lost_policy(x3):
+    bench = Bench(x3, source="on")
+    for options in ({}, {"on": None}, {"on": None}, {"policy": None}):
+        assert bench.tick(**options).mode == "active"
+    assert bench.tick(on=None).source == "feedback"
+
+
+@pytest.mark.parametrize(("gain", "factor"), [("kp", 3), ("kp", 0), ("kd", 1000), ("kd", 0)])
+def test_a_mapper_may_not_choose_its_own_gains(x3, gain, factor):
+    bench = Bench(x3, source="on")
+    bench.command = lambda _: MotorCommand(
+        7, 0, replace(Servo(bench.rest, x3.kp, x3.kd), **{gain: factor * getattr(x3, gain)})
+    )
+    applied = bench.tick()
+    assert applied.source == "feedback"
+    assert np.array_equal(getattr(applied.servo, gain), getattr(x3, gain))
+
+
 def test_an_idle_mapper_may_fail(x3):
     bench = Bench(x3)
     assert [bench.tick(on=np.nan).source for _ in range(5)] == ["off"] * 5

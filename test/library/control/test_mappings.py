@@ -29,7 +29,7 @@ def mapper(x3):
 
 def test_equation_20_with_gains_through_the_ratio(x3, geared):
     servo = StaticStage(geared).step(target(x3, x3.default_pos)).servo
-    assert servo.position[ANKLE] == pytest.approx(-2.0 * (-0.2 + 0.3 * 0.45) + 0.1)
+    assert servo.position[ANKLE] == pytest.approx(-2.0 * (-0.25 + 0.3 * 0.45) + 0.1)
     assert (servo.kp[KNEE], servo.kd[KNEE]) == (150 / 4, 1)
 
 

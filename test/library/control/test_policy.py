@@ -115,7 +115,7 @@ def test_equation_3_with_normaliser_and_both_clips(x3, standing, tmp_path):
     velocity[[knee, wrist]], reference[wrist] = 1000.0, 0.45
     frame = replace(standing, joint_pos=reference)
     target = PolicyStage(policy, x3).step(command(x3, frame, 0, joint_vel=velocity))
-    assert target.position[0] == pytest.approx(-0.25 + 0.25 * 75 / 100 * 0.5)
+    assert target.position[0] == pytest.approx(-0.2 + 0.25 * 75 / 100 * 0.5)
     assert target.position[knee] == pytest.approx(0.45 + 0.2)
     assert target.position[wrist] == pytest.approx(0.95 * 0.5236)
     assert (target.kp[knee], target.kd[knee]) == (150, 4)
@@ -130,7 +130,7 @@ def accumulator(x3, tmp_path):
 
 def hip_action(stage, x3, standing, tick, velocity, mode="active"):
     target = stage.step(command(x3, standing, tick, mode=mode, joint_vel=np.full(28, velocity)))
-    return (target.position[0] + 0.25) / 0.1875
+    return (target.position[0] + 0.2) / 0.1875
 
 
 @pytest.mark.parametrize("poison", [np.nan, np.inf])

@@ -64,6 +64,14 @@ def test_a_motion_never_resumes_by_itself(x3, kinematics, standing, piece, troub
     assert not any(command.in_clip or command.playing for command in commands[10:])
 
 
+def test_a_clip_that_had_not_begun_does_not_begin_after_a_hold(x3, kinematics, standing, piece):
+    stage = ReferenceStage(kinematics, standing)
+    stage.step(state(x3, 0))
+    stage.play(piece)
+    stage.step(state(x3, 1, mode="hold"))
+    assert not stage.step(state(x3, 2)).playing
+
+
 def test_probes_start_nothing_and_a_gap_keeps_time(x3, kinematics, standing, piece):
     stage = ReferenceStage(kinematics, standing, [piece])
     assert not stage.step(state(x3, -1, mode="limp")).playing

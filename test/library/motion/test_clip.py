@@ -30,6 +30,7 @@ def test_velocities_of_a_steady_turn(x3, kinematics):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
+        (lambda a: a["joint_pos"][99:, 14].fill(-2), "jumps by .* frame 99"),
         (lambda a: a.update(fps=30), "fps is 30, and must be 50"),
         (lambda a: a.pop("joint_names"), "lacks the arrays joint_names"),
         (lambda a: a.update(joint_pos=np.degrees(a["joint_pos"])), "check the units"),

@@ -15,7 +15,9 @@ CABLES = Cables(stiffness=2.3, damping=0.004, backlash=0.03, friction=0.0, load_
 @pytest.fixture
 def hanging(x3, kinematics):
     def make(cables=None, delay_ms=0.0, gantry=True):
-        plant = Plant(format=1, cables=cables, noise=QUIET, delay_ms=delay_ms)
+        plant = Plant(format=1, noise=QUIET, delay_ms=delay_ms).model_copy(
+            update={"cables": cables}
+        )
         start = clip.standing(kinematics, x3.default_pos)[0]
         return SimulatedRobot(x3, Scenario(plant, gantry=gantry), start)
 

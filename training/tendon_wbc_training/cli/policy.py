@@ -1,10 +1,9 @@
 """`tendon-train policy ...`"""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
-from tendon_wbc.cli.program import add_command, report
+from tendon_wbc.cli.program import add_command, report, user_path
 from tendon_wbc_training.cli.robot import add_robot_options, load_robot
 
 
@@ -14,9 +13,9 @@ def add_commands(commands: Any) -> None:
 
     summary = "Import a tracking policy from a unitree_rl_lab or unitree_rl_mjlab folder."
     parser = add_command(own, "import", summary, _import)
-    parser.add_argument("path", type=Path, help="the folder with exported/ and params/")
-    parser.add_argument("--out", type=Path, required=True, help="the new policy folder")
-    parser.add_argument("--motion", type=Path, help="its motion, if not the one in params/")
+    parser.add_argument("path", type=user_path, help="the folder with exported/ and params/")
+    parser.add_argument("--out", type=user_path, required=True, help="the new policy folder")
+    parser.add_argument("--motion", type=user_path, help="its motion, if not the one in params/")
     parser.add_argument("--fps", type=float, help="the motion's frame rate, which a CSV lacks")
     parser.add_argument("--start", type=float, default=0.0, help="play from this second on")
     parser.add_argument("--end", type=float, help="play up to this second")
@@ -24,8 +23,8 @@ def add_commands(commands: Any) -> None:
 
     summary = "Write the policy with no residual, to follow clips on the gantry."
     parser = add_command(own, "zero", summary, _zero)
-    parser.add_argument("--out", type=Path, required=True, help="the new policy folder")
-    parser.add_argument("--motion", help="the shipped clip that it plays by default")
+    parser.add_argument("--out", type=user_path, required=True, help="the new policy folder")
+    parser.add_argument("--motion", help="its default clip: a shipped name or a path")
     add_robot_options(parser, "x3")
 
 

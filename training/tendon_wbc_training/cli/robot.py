@@ -1,9 +1,9 @@
 """The options that name a robot."""
 
 import argparse
-from pathlib import Path
 
 from tendon_wbc import shipped
+from tendon_wbc.cli.program import user_path
 from tendon_wbc.robot.description import Robot
 
 
@@ -11,7 +11,7 @@ def add_robot_options(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument(
         "--robot", default=default, help=f"a shipped robot or a robot's YAML (default: {default})"
     )
-    parser.add_argument("--model", type=Path, help="an MJCF, in place of the robot's own")
+    parser.add_argument("--model", type=user_path, help="an MJCF, in place of the robot's own")
 
 
 def load_robot(arguments: argparse.Namespace) -> Robot:

@@ -1,10 +1,9 @@
 """`tendon-train calibrate` and `tendon-train mapper ...`"""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
-from tendon_wbc.cli.program import add_command, report
+from tendon_wbc.cli.program import add_command, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_new
 
@@ -12,14 +11,14 @@ from tendon_wbc.files import require_new
 def add_commands(commands: Any) -> None:
     summary = "Fit one unit's static calibration, for Mapping OFF, from excitation bags."
     parser = add_command(commands, "calibrate", summary, _calibrate)
-    parser.add_argument("bags", nargs="+", type=Path, metavar="BAG")
-    parser.add_argument("--out", type=Path, required=True, help="the new YAML file")
+    parser.add_argument("bags", nargs="+", type=user_path, metavar="BAG")
+    parser.add_argument("--out", type=user_path, required=True, help="the new YAML file")
 
     group = commands.add_parser("mapper", help="Make mapper folders.")
     own = group.add_subparsers(required=True, metavar="COMMAND")
     parser = add_command(own, "fit", "Fit a mapper, for Mapping ON, from excitation bags.", _fit)
-    parser.add_argument("bags", nargs="+", type=Path, metavar="BAG")
-    parser.add_argument("--out", type=Path, required=True, help="the new mapper folder")
+    parser.add_argument("bags", nargs="+", type=user_path, metavar="BAG")
+    parser.add_argument("--out", type=user_path, required=True, help="the new mapper folder")
     parser.add_argument(
         "--steps", type=int, default=1500, help="training steps (default: %(default)s)"
     )

@@ -23,7 +23,7 @@ from tendon_wbc.inference.onnx import OnnxNetwork
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_training.motions import unitree
+from tendon_wbc_training.motions.formats import robot_files
 from tendon_wbc_training.motions.trajectory import Trajectory
 
 TERMS = {
@@ -53,8 +53,8 @@ class _Term(_Theirs):
 
 
 class _Action(_Theirs):
-    scale: list[float] | float | None = None
-    offset: list[float] | float | None = None
+    scale: list[float] | float | None
+    offset: list[float] | float | None
     clip: list[tuple[float, float]] | None = None
     joint_ids: list[int] | None = None
 
@@ -96,14 +96,13 @@ def import_policy(
     joints = _joints(deploy, robot, settings)
 
     motion = motion or _only_motion(settings.parent)
-    if motion.suffix.lower() == ".npz":
-        whole = unitree.read_npz(motion, robot, fps, list(joints))
-    else:
-        whole = unitree.read_csv(motion, robot, fps)
+    whole = _read_motion(motion, robot, fps, list(joints))
     try:
         played = whole.resampled(start, end)
     except InputError as error:
         raise InputError(f"{motion}: {error}") from None
+
+    clip.require_no_jumps(played.joint_pos, robot, f"{motion}, from {start:g} s on")
 
     content = {
         "format": 1,
@@ -135,6 +134,27 @@ def import_policy(
     return manifest, played
 
 
+def _vendor_order(robot: Robot) -> list[str]:
+    numbered = {joint.vendor_index: name for name, joint in robot.description.joints.items()}
+    if set(numbered) != set(range(len(robot.joints))):
+        raise MismatchError(
+            f"the folder numbers its joints, and the robot {robot.name} does not say how: "
+            "choose the robot that it was made for, or give each joint a vendor_index from 0"
+        )
+    return [numbered[index] for index in range(len(numbered))]
+
+
+def _read_motion(path: Path, robot: Robot, fps: float | None, own_order: list[str]) -> Trajectory:
+    """Without names, a `.npz` is in the policy's order and a CSV in the vendor's."""
+    if path.suffix.lower() == ".npz":
+        file, order = robot_files.read_npz(path), own_order
+    else:
+        file, order = robot_files.read_csv(path), _vendor_order(robot)
+    if file.fps and fps is not None and not abs(fps - file.fps) <= 0.01 * file.fps:
+        raise InputError(f"{path}: says that it has {file.fps:g} fps, but --fps says {fps:g}")
+    return file.for_robot(robot, file.named_as(robot.joints) or order, fps)
+
+
 def _only_motion(folder: Path) -> Path:
     """A `.npz` is what was trained on, so it wins over the CSV that it was made from."""
     found = {p.stem: p for suffix in ("csv", "npz") for p in sorted(folder.glob(f"*.{suffix}"))}
@@ -145,7 +165,7 @@ def _only_motion(folder: Path) -> Path:
 
 
 def _joints(deploy: _Deploy, robot: Robot, source: Path) -> dict[str, dict[str, Any]]:
-    vendor, numbers = unitree.vendor_order(robot), deploy.joint_ids_map
+    vendor, numbers = _vendor_order(robot), deploy.joint_ids_map
     names = [vendor[n] if 0 <= n < len(vendor) else f"number {n}" for n in numbers]
     robot.match(robot.name, names, source)
     if len(deploy.actions) != 1 or "veloc" in (kind := next(iter(deploy.actions))).lower():

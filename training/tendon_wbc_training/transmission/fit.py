@@ -39,11 +39,11 @@ def fit_mapper(bags: Sequence[Path], out: Path, steps: int, seed: int) -> dict[s
     torch.manual_seed(seed)
     torch.set_num_threads(1)  # These tensors are too small to share.
     log = read_bags(bags)
+    kp, kd = log.joint_gains()
     calibration = calibrate(log).calibration
     data = Recorded(log)
     starts = {held_out: data.windows(EPISODE_TICKS, held_out) for held_out in (False, True)}
     identified = identify(log, calibration, steps)
-    kp, kd = log.joint_gains
 
     def draw(count: int, held_out: bool) -> Rollouts:
         rows = starts[held_out][torch.randint(len(starts[held_out]), (count,))]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from tendon_wbc.control.mapper import GAIN_TOLERANCE
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import parse
 from tendon_wbc.recording import topics
@@ -26,8 +27,8 @@ class Log:
 
     robot: Robot
     origin: Origin
-    joint_gains: tuple[Array, Array]
-    """kp and kd of the ideal joint servo that the motors stood in for."""
+    servos: dict[Path, Array]
+    """For each bag, kp and kd of the ideal joint servo that the motors stood in for."""
     joint_pos: Array
     joint_vel: Array
     motor_pos: Array
@@ -41,11 +42,24 @@ class Log:
     def __len__(self) -> int:
         return len(self.trajectory)
 
+    def joint_gains(self) -> tuple[Array, Array]:
+        """A mapper imitates one servo."""
+        (first, gains), *others = self.servos.items()
+        for path, own in others:
+            for joint in np.flatnonzero((np.abs(own - gains) > GAIN_TOLERANCE * gains).any(axis=0)):
+                raise MismatchError(
+                    f"{path}: has other gains at {self.robot.joints[joint]} than {first}; "
+                    "a mapper is fitted for one set of gains"
+                )
+        return gains[0], gains[1]
+
     def windows(self, before: int, after: int, held_out: bool) -> NDArray[np.intp]:
         """The rows that have so many ticks of their own trajectory on each side."""
         rows = np.arange(before, len(self) - after)
         whole = self.trajectory[rows - before] == self.trajectory[rows + after]
-        chosen = (self.trajectory[rows] % HELD_OUT_EVERY == HELD_OUT_EVERY - 1) == held_out
+        # Not every fifth, which for a chain of five would be all the sines of one motor.
+        ranks = np.random.default_rng(0).permutation(self.trajectory[-1] + 1)
+        chosen = (ranks[self.trajectory[rows]] % HELD_OUT_EVERY == HELD_OUT_EVERY - 1) == held_out
         return rows[whole & chosen]
 
 
@@ -53,6 +67,10 @@ def read_bags(paths: Sequence[Path]) -> Log:
     """Bags of one unit. A play event, a lost tick or a change of gains begins a new trajectory."""
     bags = [Bag(path) for path in paths]
     infos = [bag.info() for bag in bags]
+    runs = [info.run_id for info in infos]
+    for place, run in enumerate(runs):
+        if runs.index(run) != place:
+            raise InputError(f"{paths[place]}: is the same recording as {paths[runs.index(run)]}")
     robot = Robot(parse(Description, json.loads(infos[0].description_json), paths[0]))
     origins = [
         parse(Origin, json.loads(i.origin_json), p) for i, p in zip(infos, paths, strict=True)
@@ -64,12 +82,12 @@ def read_bags(paths: Sequence[Path]) -> Log:
     parts = [_rows(bag, info, robot) for bag, info in zip(bags, infos, strict=True)]
     values, begins = (np.concatenate(column) for column in zip(*parts, strict=True))
     columns = dict(zip([*SIGNALS, "command", "kp", "kd"], values.swapaxes(0, 1), strict=True))
-    in_use = parse(CalibrationFile, json.loads(infos[0].calibration_json), paths[0])
-    per_joint_gain = Calibration.bind(in_use, robot, paths[0]).motor_gain(
-        np.ones(len(robot.joints))
-    )
-    kp, kd = (np.median(columns[name], axis=0) / per_joint_gain for name in ("kp", "kd"))
-    return Log(robot, origins[0], (kp, kd), trajectory=np.cumsum(begins) - 1, **columns)
+    servos = {}
+    for path, info, (rows, _) in zip(paths, infos, parts, strict=True):
+        in_use = parse(CalibrationFile, json.loads(info.calibration_json), path)
+        per_joint_gain = Calibration.bind(in_use, robot, path).motor_gain(np.ones(rows.shape[-1]))
+        servos[path] = np.median(rows[:, -2:], axis=0) / per_joint_gain
+    return Log(robot, origins[0], servos, trajectory=np.cumsum(begins) - 1, **columns)
 
 
 def _rows(bag: Bag, info: RunInfo, robot: Robot) -> tuple[Array, NDArray[np.bool_]]:

@@ -2,13 +2,14 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from dataclasses import asdict
-from pathlib import Path
 
 from tendon_wbc.cli import text
 from tendon_wbc.cli.options import add_options, settings_from
-from tendon_wbc.cli.program import INTERRUPTED, Parser, add_command, execute, report
+from tendon_wbc.cli.program import INTERRUPTED, Parser, add_command, execute, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import created, require_new
 from tendon_wbc.runtime.interrupt import stop_requests
@@ -33,8 +34,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     trials = add_command(commands, "trials", "Compare mappings over seeds.", _trials)
     trials.add_argument("--arms", nargs="+", choices=ARMS, type=str.lower, default=["off", "on"])
     trials.add_argument("--repeats", type=int, default=10, help="seeds for each motion and arm")
-    trials.add_argument("--out", type=Path, help="a new folder for the result of every trial")
+    trials.add_argument("--out", type=user_path, help="a new folder for the result of every trial")
     add_options(trials, Settings, without={"excite", "record", "mapping"})
+
+    view = add_command(commands, "view", "Play a clip or a recorded run, or render it.", _view)
+    view.add_argument("what", metavar="CLIP|BAG", help="a shipped motion, a clip's file or a bag")
+    view.add_argument("--out", type=user_path, help="render a new .gif or .mp4, and open no viewer")
+    view.add_argument("--port", type=int, default=8080, help="on 127.0.0.1 (default: 8080)")
+    view.add_argument("--robot", help="a clip's robot, if it is not a shipped one")
+    view.add_argument("--model", type=user_path, help="an MJCF, in place of the robot's own")
     return execute(parser, argv)
 
 
@@ -72,3 +80,24 @@ def _trials(arguments: argparse.Namespace) -> None:
         with created(arguments.out) as folder:
             folder.mkdir()
             (folder / "trials.json").write_text(json.dumps(content, indent=1), "utf-8")
+
+
+def _view(arguments: argparse.Namespace) -> None:
+    from tendon_wbc.view.scene import load_scene
+
+    if not 0 <= arguments.port < 2**16:
+        raise InputError(f"--port {arguments.port}: must be from 0 to 65535")
+    scene = load_scene(arguments.what, arguments.robot, arguments.model)
+    if arguments.out:
+        from tendon_wbc.view.film import render
+
+        render(scene, arguments.out)
+        report(arguments, {"out": str(arguments.out)}, f"Wrote {arguments.out}.")
+        return
+    from tendon_wbc.view.browser import Player
+
+    with stop_requests() as interrupted, redirect_stdout(sys.stderr):
+        player = Player(scene, arguments.port)
+        with redirect_stdout(sys.__stdout__):
+            report(arguments, {"url": player.url}, f"Open {player.url} (Ctrl-C stops).")
+        player.serve(interrupted)

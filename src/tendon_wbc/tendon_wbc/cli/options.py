@@ -40,4 +40,5 @@ def settings_from(arguments: argparse.Namespace, schema: type[Chosen], **fixed: 
         return schema.model_validate(given | fixed)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"{flag(str(first['loc'][0]))} {first['input']}: {first['msg']}") from None
+        cause = first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{flag(str(first['loc'][0]))} {first['input']}: {cause}") from None

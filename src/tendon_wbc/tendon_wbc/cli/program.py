@@ -5,12 +5,14 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 from tendon_wbc.errors import TendonError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 EXTRAS = {"torch": "train", "onnxscript": "train", "onnx": "import", "scipy": "import"}
+EXTRAS |= {"mink": "import", "viser": "view", "PIL": "view"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -19,6 +21,11 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         self.exit(BAD_INPUT, f"{self.prog}: {message}\n")
+
+
+def user_path(text: str) -> Path:
+    """A shell leaves the `~` in `--out=~/a` alone."""
+    return Path(os.path.expanduser(text))
 
 
 def add_command(commands: Any, name: str, summary: str, handler: Any) -> argparse.ArgumentParser:
@@ -46,11 +53,17 @@ def execute(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
             f"this command needs {error.name}: run `make setup`, "
             f"or install tendon-wbc with its `{EXTRAS[error.name]}` extra"
         )
+    except ImportError as error:
+        if not isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise
+        return INTERRUPTED  # Ctrl-C while an extension module was loading.
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+    except OSError as error:
+        message = ": ".join(map(str, filter(None, [error.filename, error.strerror or error])))
     print(f"{parser.prog}: {message}", file=sys.stderr)
     return BAD_INPUT
 

@@ -53,7 +53,7 @@ class MotorBridge:
         self._obeyed: tuple[Mode, Source] = ("active" if mode == "active" else "limp", source)
         self._fade: Fade | None = None
         self._sensed_active = False
-        self._late = 0
+        self._late = self._late_target = 0
 
     def probe(self, sensors: Sensors) -> PlantState:
         """A state that the stages answer, and that starts nothing."""
@@ -122,7 +122,7 @@ class MotorBridge:
         if supervisor.mode == "hold":
             wanted = self._hold
         if supervisor.mode != "active":
-            self._late = 0
+            self._late = self._late_target = 0
 
         if supervisor.mode in ("limp", "fault"):
             kd = self._hold.kd if supervisor.mode == "fault" else self._zeros
@@ -159,8 +159,9 @@ class MotorBridge:
             if cause or lost:
                 supervisor.trip(f"excitation: {cause or 'lost'}")
             return offered
+        self._late_target = 0 if target else self._late_target + 1
         if target is None:
-            if lost:
+            if self._late_target > self._limits.late_ticks:
                 supervisor.trip("policy: lost")
             return None
         if cause := guards.bad_command(target, self._robot.joints):
@@ -185,11 +186,10 @@ class MotorBridge:
     def _blended(self, wanted: Servo) -> Servo:
         mode, source = self.supervisor.mode, self.supervisor.source
         changed = mode != self._obeyed[0] or (mode == "active" and source != self._obeyed[1])
-        if changed:
+        slack = self._obeyed[0] in ("limp", "fault")
+        last = Servo(self._motor_pos, self._zeros, self._zeros) if slack else self._last
+        if changed and last:
             seconds = self._limits.hold_seconds if mode == "hold" else self._limits.blend_seconds
-            last = self._last
-            if last is None or self._obeyed[0] in ("limp", "fault"):
-                last = Servo(self._motor_pos, self._zeros, self._zeros)
             self._fade = Fade(last, ticks(seconds))
         self._obeyed = (mode, source)
         servo = self._fade.apply(wanted) if self._fade else wanted

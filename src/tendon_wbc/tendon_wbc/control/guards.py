@@ -54,6 +54,7 @@ def out_of_bounds(mapped: Servo, feedback: Servo, calibration: Calibration) -> s
     if excess.max() > robot.description.supervisor.mapper_torque:
         worst = excess.argmax()
         return f"{robot.motors[worst]} is {torque[worst]:.0f} N·m away from the static map"
-    if (stiffer := (mapped.kp > 2.0 * feedback.kp) | (mapped.kp < 0.5 * feedback.kp)).any():
-        return f"kp of {robot.motors[stiffer.argmax()]} is far from the policy's"
+    for gain, given, wanted in (("kp", mapped.kp, feedback.kp), ("kd", mapped.kd, feedback.kd)):
+        if (far := (given > 2.0 * wanted) | (given < 0.5 * wanted)).any():
+            return f"{gain} of {robot.motors[far.argmax()]} is far from the policy's"
     return None

@@ -43,10 +43,8 @@ class ReferenceStage:
         tick = state.tick
         anchor_quat_w = self._kinematics.measured_links(state.sensors)[1][self._anchor]
         heading = float(np.nan_to_num(rotation.heading(anchor_quat_w)))
-        if (tick >= 0 and (state.mode == "fault" or (self.current and state.fallback))) or (
-            self.current and state.mode != "active"
-        ):
-            self.cancel()
+        if tick >= 0 and (state.mode != "active" or state.fallback):
+            self.cancel()  # What was asked for before must not start by itself later.
 
         ended = self.current is not None and (self._interrupt or tick > self.current.last)
         if self.current and ended:

@@ -20,6 +20,7 @@ POSITION_TOLERANCE = 0.02
 ANGLE_TOLERANCE = 0.05
 LIMIT_TOLERANCE = 0.35
 """Retargeted motions graze the joint limits. Further out than this, units or order are wrong."""
+JUMP_SPEEDS = 1.5
 
 FIELDS = [item.name for item in fields(Frame)]
 
@@ -88,13 +89,16 @@ def save(path: Path, robot: Robot, frames: Frame, links: list[str]) -> None:
         )
 
 
-def load(path: Path, kinematics: Kinematics) -> Clip:
+def load(path: Path, kinematics: Kinematics, playable: bool = True) -> Clip:
     """The clip in the robot's order.
 
     Link poses are computed anew from the root and the joints, and those in the file must agree: a
-    clip whose names are in the wrong order, or which was made on another model, is refused.
+    clip whose names are in the wrong order, or which was made on another model, is refused. So is
+    one that is unfit to send to motors, unless it need not be `playable`.
     """
     robot = kinematics.robot
+    if path.suffix.lower() in (".bvh", ".csv", ".pkl"):
+        raise InputError(f"{path}: not a clip yet; `tendon-train motion import` makes one of it")
     stored = read_arrays(path, "format", "robot", "fps", "joint_names", "link_names", *FIELDS)
     joints, links = ([str(n) for n in stored[key].flat] for key in ("joint_names", "link_names"))
     _require_layout(path, stored, len(joints), len(links))
@@ -102,7 +106,9 @@ def load(path: Path, kinematics: Kinematics) -> Clip:
     if robot.description.root not in links:
         raise MismatchError(f"{path}: lacks the root link {robot.description.root}")
     joint_pos = stored["joint_pos"][:, order].astype(np.float64)
-    require_within_limits(joint_pos, robot, path)
+    if playable:
+        require_within_limits(joint_pos, robot, path)
+        require_no_jumps(joint_pos, robot, path)
 
     pos_w = stored["link_pos_w"].astype(np.float64)
     quat_w = unit_quaternions(stored["link_quat_w"], path)
@@ -138,6 +144,16 @@ def require_within_limits(joint_pos: Array, robot: Robot, source: object) -> Non
         raise MismatchError(
             f"{source}: frame {frame} puts {robot.joints[joint]} at {joint_pos[frame, joint]:.2f}, "
             f"far outside {low:.2f} to {high:.2f} rad; check the units and the joint order"
+        )
+
+
+def require_no_jumps(joint_pos: Array, robot: Robot, source: object) -> None:
+    """Of frames at 50 Hz. A jump in a reference would reach the motors as a step."""
+    steps = np.abs(np.diff(joint_pos, axis=0))
+    for frame, joint in np.argwhere(steps > JUMP_SPEEDS * robot.speed * PERIOD_S):
+        raise InputError(
+            f"{source}: {robot.joints[joint]} jumps by {steps[frame, joint]:.2f} rad at frame "
+            f"{frame + 1}, over {JUMP_SPEEDS:g} times what its drive's speed allows"
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
 
 from tendon_wbc.files import Schema
 from tendon_wbc.robot.description import Robot
@@ -49,6 +49,13 @@ class Plant(Schema):
     cables: Cables | None = None
     noise: Noise = Noise()
     delay_ms: float = Field(default=5.0, ge=0.0, le=200.0)
+
+    @field_validator("cables", mode="before")
+    @classmethod
+    def _not_blank(cls, cables: object) -> object:
+        if cables is None:
+            raise ValueError("is blank; fill it in, or for a rigid robot leave the key out")
+        return cables
 
 
 @dataclass(frozen=True)

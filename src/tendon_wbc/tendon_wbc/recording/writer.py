@@ -1,5 +1,6 @@
 """Writes a standard rosbag2 folder on a thread of its own, so no tick waits for the disk."""
 
+import logging
 import queue
 import threading
 from collections import Counter
@@ -78,6 +79,7 @@ class BagWriter:
                     self._file.flush()
             except OSError as error:
                 self._error = error
+                logging.getLogger(__name__).error("%s: recording stopped: %s", self._path, error)
 
     def _metadata(self) -> dict[str, Any]:
         first, last = self._span or (0, 0)

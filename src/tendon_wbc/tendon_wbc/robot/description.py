@@ -20,6 +20,7 @@ class Drive(Schema):
     kd: PositiveFloat
     torque: PositiveFloat
     armature: PositiveFloat
+    speed: PositiveFloat = 20.0
 
 
 class Joint(Schema):
@@ -70,6 +71,15 @@ class Imu(Schema):
         return self
 
 
+class Limbs(Schema):
+    """For making clips: the links whose origins are hip, knee, ankle, or shoulder, elbow, wrist."""
+
+    left_leg: tuple[str, str, str]
+    right_leg: tuple[str, str, str]
+    left_arm: tuple[str, str, str]
+    right_arm: tuple[str, str, str]
+
+
 class Feedback(Schema):
     gain: float = Field(default=0.5, ge=0.0, le=1.0)
     bound: NonNegativeFloat = 0.4
@@ -96,6 +106,7 @@ class Description(Schema):
     tracked_links: list[str]
     feet: list[str]
     end_effectors: list[str]
+    limbs: Limbs | None = None
     drives: dict[str, Drive]
     joints: dict[str, Joint] = Field(min_length=1)
     chains: dict[str, Chain]
@@ -132,6 +143,7 @@ class Robot:
         self.kd = np.array([drive.kd for drive in drives])
         self.torque = np.array([drive.torque for drive in drives])
         self.armature = np.array([drive.armature for drive in drives])
+        self.speed = np.array([drive.speed for drive in drives])
         self.default_pos = np.array([joint.default for joint in joints])
         self.limits: Array = np.array([joint.limits for joint in joints]).T
         self.sweep: Array = np.array([joint.sweep for joint in joints]).T

@@ -17,7 +17,7 @@ class Kinematics:
 
     def __init__(self, robot: Robot) -> None:
         self.robot = robot
-        self._model = model = load_spec(robot).compile()
+        self.model = model = load_spec(robot).compile()
         self._data = mujoco.MjData(model)
         self._joints = np.array([model.joint(name).qposadr[0] for name in robot.joints])
         self._links = np.array([model.body(name).id for name in robot.links])
@@ -29,12 +29,17 @@ class Kinematics:
         self._root[:3] = root_pos_w
         self._root[3:] = root_quat_w
         self._data.qpos[self._joints] = joint_pos
-        mujoco.mj_kinematics(self._model, self._data)
+        mujoco.mj_kinematics(self.model, self._data)
 
     def links(self, root_pos_w: Array, root_quat_w: Array, joint_pos: Array) -> tuple[Array, Array]:
         """Positions (links, 3) and orientations (links, 4)."""
         self._pose(root_pos_w, root_quat_w, joint_pos)
         return self._data.xpos[self._links], self._data.xquat[self._links]
+
+    def geoms(self, root_pos_w: Array, root_quat_w: Array, joint_pos: Array) -> tuple[Array, Array]:
+        """Positions (geoms, 3) and rotation matrices of all the model's shapes."""
+        self._pose(root_pos_w, root_quat_w, joint_pos)
+        return self._data.geom_xpos.copy(), self._data.geom_xmat.reshape(-1, 3, 3).copy()
 
     def measured_links(self, sensors: Sensors) -> tuple[Array, Array]:
         """World-aligned link positions about the root, and orientations, from IMU and encoders."""
@@ -45,7 +50,7 @@ class Kinematics:
 
     def resting_height(self, root_quat_w: Array, joint_pos: Array) -> float:
         """The root's height at which the lowest part of the robot touches the floor."""
-        model = self._model
+        model = self.model
         self._pose(np.array([0.0, 0.0, _ABOVE_FLOOR]), root_quat_w, joint_pos)
         solid = (model.geom_contype | model.geom_conaffinity).astype(bool) & (model.geom_bodyid > 0)
         floor = model.geom(FLOOR).id

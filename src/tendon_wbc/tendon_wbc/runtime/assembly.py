@@ -36,7 +36,7 @@ class Assembly:
     def __init__(self, settings: Settings, own_mapper: bool = False) -> None:
         """With `own_mapper`, some other program answers for Mapping ON."""
         self.settings = settings
-        mjcf = Path(settings.model).expanduser() if settings.model else None
+        mjcf = Path(settings.model) if settings.model else None
         self.robot = robot = Robot.load(shipped.ROBOTS.locate(settings.robot), mjcf)
         self._hashes: dict[str, str] = {}
         self.plant, self.origin = self._load_plant()
@@ -154,7 +154,10 @@ class Assembly:
     def _load_calibration(self) -> tuple[Calibration, str]:
         name = self.settings.calibration
         if name is not None:
-            return Calibration.load(shipped.CALIBRATIONS.locate(name), self.robot), name
+            given = Calibration.load(shipped.CALIBRATIONS.locate(name), self.robot)
+            if given.origin != self.origin:
+                name += f", which is another unit's ({given.origin})"
+            return given, name
         if not self.settings.excite:
             if self.mapper and self.mapper.calibration.origin == self.origin:
                 return self.mapper.calibration, "the mapper's"

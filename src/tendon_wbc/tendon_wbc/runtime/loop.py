@@ -18,7 +18,7 @@ class Loop:
     def __init__(self, assembly: Assembly, keep_frames: bool = False) -> None:
         self._assembly = assembly
         record = assembly.settings.record
-        self._folder = None if record is None else Path(record).expanduser()
+        self._folder = None if record is None else Path(record)
         if self._folder:
             require_new(self._folder)
         self.run = Run(assembly, assembly.driver(), new_run_id(), True, keep_frames)

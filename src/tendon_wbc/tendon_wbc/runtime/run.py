@@ -51,6 +51,7 @@ class Run:
         self.referee = Referee(assembly.kinematics, keep_frames)
         self.ticks = 0
         self._once = once
+        self._left_active: str | None = None
         self._playing = bool(assembly.playlist)
 
     def sense(self, stamp_ns: int) -> PlantState:
@@ -65,6 +66,8 @@ class Run:
         applied = self.bridge.act()
         self.driver.write(applied.servo)
         self.ticks += 1
+        if applied.mode != "active":
+            self._left_active = self._left_active or f"the supervisor went to {applied.mode}"
         return applied
 
     def over(self) -> bool:
@@ -102,4 +105,4 @@ class Run:
         return applied
 
     def _failure(self) -> str | None:
-        return self.bridge.supervisor.cause or self.referee.failure
+        return self.bridge.supervisor.cause or self.referee.failure or self._left_active

@@ -1,8 +1,9 @@
 """Every option of a run, declared once: flags, launch arguments and parameters derive from this."""
 
+import os
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from tendon_wbc.files import Schema
 from tendon_wbc.signals import PERIOD_S, Mapping
@@ -15,7 +16,9 @@ class Settings(Schema):
     model: str | None = Field(default=None, description="an MJCF, in place of the robot's own")
     driver: Literal["sim"] = Field(default="sim", description="what the bridge drives")
     plant: str = Field(default="tendon", description="rigid, tendon, mild, worn or a plant's YAML")
-    unit: int = Field(default=1, ge=0, description="which simulated unit: it seeds the assembly")
+    unit: int = Field(
+        default=1, ge=0, lt=2**32, description="which simulated unit: it seeds the assembly"
+    )
     calibration: str | None = Field(
         default=None,
         description="a calibration; by default the shipped one or the mapper's if it is this "
@@ -38,7 +41,9 @@ class Settings(Schema):
         default=[],
         description=f"clips to play in a row; by default the policy's own; `{NO_MOTION}` stands",
     )
-    seed: int = Field(default=0, ge=0, description="seeds pushes, sensor noise and excitation")
+    seed: int = Field(
+        default=0, ge=0, lt=2**32, description="seeds pushes, sensor noise and excitation"
+    )
     seconds: float | None = Field(
         default=None,
         ge=PERIOD_S,
@@ -47,6 +52,12 @@ class Settings(Schema):
     )
     record: str | None = Field(default=None, description="record a bag in this new folder")
     excite: bool = Field(default=False, description="excite the motors instead of running a policy")
+
+    @field_validator("model", "record")
+    @classmethod
+    def _home(cls, path: str | None) -> str | None:
+        """A shell leaves the `~` in `record:=~/bag` alone."""
+        return path and os.path.expanduser(path)
 
 
 CONTROL_ONLY = {"push", "gantry", "heading", "mapper", "mapping", "motion"}

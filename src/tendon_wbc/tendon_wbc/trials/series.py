@@ -1,16 +1,13 @@
 """Paired trials: every arm meets the same motion, seed and pushes."""
 
-import multiprocessing
-import os
-import signal
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
+from tendon_wbc.parallel import workers
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.run import Result
@@ -69,20 +66,12 @@ def run_series(settings: Settings, arms: Sequence[str], repeats: int) -> Series:
         for motion, seed in pairings
         for arm in by_arm
     ]
-    pool = ProcessPoolExecutor(
-        max_workers=min(os.cpu_count() or 1, len(jobs)),
-        mp_context=multiprocessing.get_context("spawn"),
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-    )
-    try:
+    with workers(len(jobs)) as pool:
         runs = iter(tqdm(pool.map(_run, jobs), "trials", len(jobs), unit="trial", disable=None))
         trials = []
         for _, seed in pairings:
             outcomes = {arm: next(runs) for arm in arms}
             trials += compare(seed, outcomes)
-    finally:
-        pool.shutdown(cancel_futures=True)
     return Series(trials, outcomes[min(arms, key=lambda arm: arm == "rigid")].result)
 
 

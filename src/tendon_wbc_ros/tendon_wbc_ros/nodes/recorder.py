@@ -25,7 +25,7 @@ class Recorder(GraphNode):
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
         super().__init__(settings)
-        self._folder = Path(required(self.settings.record, "record")).expanduser()
+        self._folder = Path(required(self.settings.record, "record"))
         self._topics = topics.recorded(self.assemble().sources)
         self._unheard = {topic for topic in self._topics if topic != topics.EVENTS}
         self._info: bytes | None = None

@@ -13,13 +13,15 @@ from tendon_wbc.signals import Array
 
 MAX_BYTES = 256 * 2**20
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_NO_VALUE = {"nan", "-nan", "inf", "-inf", "#n/a"}
+_NO_VALUE = re.compile(r"-?nan|-?inf|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
+"""Not a spreadsheet's error value, such as #REF!, in a row's first cell."""
 
 
 @dataclass(frozen=True)
 class Table:
     header: list[str]
-    """The last line above the numbers, if it has a name for each column."""
+    """The last line above the numbers that names each column differently, comment or not."""
     values: Array
 
 
@@ -37,30 +39,31 @@ def read_table(path: Path) -> Table:
     """Cells are parted by commas, semicolons, tabs or spaces; beside the last three, a comma is a
     decimal point. Blank lines, `#` comments and lines of words above the numbers are passed over.
     """
-    lines = [
-        (number, line.strip())
-        for number, line in enumerate(read_text(path).splitlines(), 1)
-        if line.strip(' \t,;"') and not line.lstrip().startswith("#")
-    ]
-    if not lines:
+    numbered = enumerate(map(str.strip, read_text(path).splitlines()), 1)
+    lines = [(number, line) for number, line in numbered if line.strip(' \t,;"')]
+    data = [line for _, line in lines if not _COMMENT.match(line)]
+    if not data:
         raise InputError(f"{path}: is empty")
-    middle = lines[len(lines) // 2][1]
-    delimiter = next((mark for mark in ";\t," if mark in middle), " ")
+    delimiter = next((mark for mark in ";\t," if mark in data[len(data) // 2]), " ")
 
-    header: list[str] = []
+    above: list[list[str]] = []
     rows: list[list[float]] = []
     for number, line in lines:
+        comment = _COMMENT.match(line)
         try:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            text = line.lstrip("# ") if comment else line
+            cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
             raise InputError(f"{path}: line {number}: {error}") from None
         cells = [cell.strip().replace("−", "-") for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         wrong = [column for column, cell in enumerate(cells) if not _NUMBER.fullmatch(cell)]
-        words = [column for column in wrong if cells[column].lower() not in _NO_VALUE]
+        words = [column for column in wrong if not _NO_VALUE.fullmatch(cells[column])]
         if not rows and 2 * len(words) > len(cells):
-            header = cells
+            above.append(cells)
+        elif comment:
+            continue
         elif wrong:
             raise InputError(
                 f"{path}: line {number}, column {wrong[0] + 1}: "
@@ -80,4 +83,5 @@ def read_table(path: Path) -> Table:
     values = np.array(rows, ndmin=2)
     if not np.isfinite(values).all():
         raise InputError(f"{path}: holds a number too large to be finite")
-    return Table(header if len(header) == values.shape[1] else [], values)
+    headers = [cells for cells in above if len(cells) == len(set(cells)) == values.shape[1]]
+    return Table(headers[-1] if headers else [], values)

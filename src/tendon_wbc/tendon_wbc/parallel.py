@@ -1,0 +1,31 @@
+"""A pool of worker processes that leaves Ctrl-C to its parent."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+
+@contextmanager
+def workers(
+    jobs: int, most: int | None = None, begin: Callable[..., None] | None = None, *arguments: Any
+) -> Iterator[ProcessPoolExecutor]:
+    """By default one for each core. Each first calls `begin` with the arguments."""
+    count = max(min(most or os.cpu_count() or 1, jobs), 1)
+    context = multiprocessing.get_context("spawn")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # For the workers: they fill the cores.
+    pool = ProcessPoolExecutor(count, context, partial(_start, begin, *arguments))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(begin: Callable[..., None] | None, *arguments: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if begin:
+        begin(*arguments)

@@ -1,0 +1,1 @@
+"""Readers of the motion files that people have."""

@@ -1,0 +1,1 @@
+"""The training set: screened clips, in windows, shards and splits."""

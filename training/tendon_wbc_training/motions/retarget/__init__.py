@@ -1,0 +1,1 @@
+"""From any body's motion to our robot's."""

@@ -1,0 +1,148 @@
+"""Whole-body inverse kinematics on mink, frame by frame, within every limit of the robot."""
+
+from dataclasses import dataclass, replace
+
+import mink
+import mujoco
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from tendon_wbc import rotation
+from tendon_wbc.errors import InputError
+from tendon_wbc.signals import RATE_HZ, Array
+from tendon_wbc_training.motions.retarget.body import smoothed
+from tendon_wbc_training.motions.retarget.figure import HIPS, Figure
+from tendon_wbc_training.motions.retarget.limits import Clearance, Floor, Shoulders, Travel
+from tendon_wbc_training.motions.retarget.stance import spans
+from tendon_wbc_training.motions.trajectory import Trajectory
+
+PASSES, SMALL_STEP = 3, 0.04
+"""A frame takes up to so many linear steps, and no more after one that was small."""
+SETTLING_PASSES, SETTLED_STEP, SETTLING_SPEED = 80, 0.001, 0.5
+"""The same for the first frame, which starts from the default pose."""
+DAMPING = 0.01
+JERK, HELD_COST = 450.0, 6.0
+"""The acceleration, in rad/s², that calls for a second solution, and its posture's cost."""
+# Costs are for each metre and each radian. A limb's direction costs 1 for each radian.
+HIPS_COST, PELVIS_COST, CHEST_COST, COM_COST, POSTURE_COST = 4.0, 0.6, 1.5, 60.0, 0.07
+INERTIA_COST, COASTING = 0.4, 0.8
+"""Joints would rather keep that share of their speed, which rounds off snaps and flips."""
+SWING_COST, PLANTED_COST = np.array([6.0, 0.5]), np.array([300.0, 60.0])
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Arrays over frames at 50 Hz. Orientations are the identity in the default pose."""
+
+    hips: Array
+    pelvis_quat: Array
+    chest_quat: Array
+    foot_pos: Array
+    foot_quat: Array
+    grip: Array
+    """(frames, 2): 1 where a foot is planted, falling to 0 in its swing."""
+    directions: Array
+    posture: Array
+    """Joint angles, for whatever the rest leaves open."""
+    com: Array | None = None
+    """If given, it and not the hips decides where the body is over the floor."""
+
+
+class _Directions(mink.Task):
+    """Each limb segment points its target's way."""
+
+    def __init__(self, figure: Figure, leg_cost: float) -> None:
+        super().__init__(cost=np.repeat([leg_cost, 1.0], 12))
+        self._limbs, self._lengths = figure.limbs, figure.lengths[..., None]
+        self._jacobians = np.zeros((4, 3, 3, figure.model.nv))
+        self._rows = list(zip(self._jacobians.reshape(12, 3, -1), self._limbs.flat, strict=True))
+        self.target = figure.directions
+
+    def compute_error(self, configuration: mink.Configuration) -> Array:
+        points = configuration.data.xpos[self._limbs]
+        return ((points[:, 1:] - points[:, :-1]) / self._lengths - self.target).ravel()
+
+    def compute_jacobian(self, configuration: mink.Configuration) -> Array:
+        for jacobian, body in self._rows:
+            mujoco.mj_jacBody(configuration.model, configuration.data, jacobian, None, body)
+        along = self._jacobians[:, 1:] - self._jacobians[:, :-1]
+        return (along / self._lengths[..., None]).reshape(24, -1)
+
+
+class Solver:
+    def __init__(self, figure: Figure) -> None:
+        self.figure = figure
+        self._travel = Travel(figure)
+        self._limits = [self._travel, Clearance(figure), Floor(figure)]
+
+    def solve(self, targets: Targets) -> Trajectory:
+        """A frame cannot see a limit coming. Wherever that made a joint jerk, the motion is solved
+        once more, held close to the first answer with its jerks rounded off.
+        """
+        joints, count = self.figure.joints, len(targets.hips)
+        solved = np.tile(self.figure.standing, (count, 1))
+        solved[0, :3] += targets.hips[0] - self.figure.hips
+        solved[0, 3:7] = targets.pelvis_quat[0]
+        self._follow(targets, POSTURE_COST, solved, range(count))
+
+        angles = solved[:, joints]
+        jerks = np.abs(np.diff(angles, 2, axis=0)).max(axis=1) * RATE_HZ**2 > JERK
+        if jerks.any():
+            near = smoothed(maximum_filter1d(np.pad(jerks, 1).astype(float), 9), 1.5)[:, None]
+            rounded = replace(targets, posture=angles + near * (smoothed(angles, 2.0) - angles))
+            for span in spans(maximum_filter1d(near[:, 0], 9) > 0.0):
+                self._follow(rounded, HELD_COST, solved, range(count)[span])
+        return Trajectory(RATE_HZ, solved[:, :3], solved[:, 3:7], solved[:, joints])
+
+    def _follow(self, targets: Targets, posture_cost: float, solved: Array, frames: range) -> None:
+        """Fills these rows of `solved`, going on from the row before."""
+        figure, model, joints = self.figure, self.figure.model, self.figure.joints
+        balanced = targets.com is not None
+        hips_cost = [0.0, 0.0, 10.0 * HIPS_COST] if balanced else HIPS_COST
+        links = [
+            mink.FrameTask(HIPS, "site", hips_cost, PELVIS_COST),
+            mink.FrameTask(figure.anchor, "body", 0.0, CHEST_COST),
+            *(mink.FrameTask(foot, "body", 1.0, 1.0) for foot in figure.feet),
+        ]
+        directions = _Directions(figure, leg_cost=0.0 if balanced else 1.0)
+        # The pulls towards the posture and towards coasting add up to one, towards a point between.
+        posture = mink.PostureTask(model, np.hypot(posture_cost, INERTIA_COST))
+        posture_share = posture_cost**2 / (posture_cost**2 + INERTIA_COST**2)
+        com = mink.ComTask([COM_COST, COM_COST, 0.0])
+        tasks = [*links, directions, posture, *([com] if balanced else [])]
+        shoulders = Shoulders(figure, targets.chest_quat, targets.directions)
+        limits = [*self._limits, shoulders]
+
+        quats = np.concatenate([targets.chest_quat[:, None], targets.foot_quat], axis=1)
+        poses = np.zeros((len(quats), 4, 7))
+        poses[:, 0] = np.c_[targets.pelvis_quat, targets.hips]
+        poses[:, 1:, :4] = rotation.multiply(quats, figure.rest_quat)
+        poses[:, 2:, 4:] = targets.foot_pos
+        costs = SWING_COST * (PLANTED_COST / SWING_COST) ** targets.grip[..., None]
+        costs = np.repeat(costs, 3, axis=-1)
+
+        configuration = mink.Configuration(model, solved[max(frames.start - 1, 0)])
+        for frame in frames:
+            if targets.com is not None:
+                com.set_target(targets.com[frame])
+                # mink's costs are along the link's own axes, which tilt. So follow the hips about.
+                poses[frame, 0, 4:6] = configuration.data.site(HIPS).xpos[:2]
+            for task, pose in zip(links, poses[frame], strict=True):
+                task.set_target(mink.SE3(wxyz_xyz=pose))
+            links[2].cost, links[3].cost = costs[frame]
+            directions.target, shoulders.frame = targets.directions[frame], frame
+            for index in range(PASSES if frame else SETTLING_PASSES):
+                if not (frame and index):
+                    last = configuration.q
+                    aim = last + COASTING * (last - solved[frame - 2]) * (frame > 1)
+                    aim[joints] += posture_share * (targets.posture[frame] - aim[joints])
+                    posture.set_target(aim)
+                    self._travel.start_from(last, 1.0 if frame else SETTLING_SPEED)
+                try:
+                    step = mink.solve_ik(configuration, tasks, 1.0, "daqp", DAMPING, limits=limits)
+                except mink.NoSolutionFound:
+                    raise InputError(f"frame {frame}: the robot has no pose near it") from None
+                configuration.integrate_inplace(step, 1.0)
+                if np.abs(step).max() < (SMALL_STEP if frame else SETTLED_STEP):
+                    break
+            solved[frame] = configuration.q
