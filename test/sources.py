@@ -32,7 +32,7 @@ def stride(fps, seconds=2.4):
 
 
 def write_bvh(path, fps=60, unit=1.0, axes=None, names=None, t_pose_frames=0, seconds=2.4):
-    """`axes` turns the whole file, rest pose and all. Legs and arms use different channel orders."""
+    """`axes` turns the whole file, rest pose and all. Legs and arms differ in channel order."""
     axes, names = axes or Rotation.identity(), names or {}
     root, angles, _ = stride(fps, seconds)
     still = Rotation.identity(len(root))

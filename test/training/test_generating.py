@@ -1,9 +1,9 @@
 import mujoco
 import numpy as np
 import pytest
-from examples import edited_yaml
 from scipy.spatial import ConvexHull
 
+from examples import edited_yaml
 from tendon_wbc import rotation, shipped
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_yaml

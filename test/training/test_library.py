@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import sources
-from examples import edited_x3, edited_yaml, refusal, reported, shuffled
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sources
+from examples import edited_x3, edited_yaml, refusal, reported, shuffled
 from tendon_wbc import shipped
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.description import Robot

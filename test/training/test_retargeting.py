@@ -3,10 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import sources
-from examples import edited_yaml
 from scipy.spatial.transform import Rotation
 
+import sources
+from examples import edited_yaml
 from tendon_wbc import rotation, shipped
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_yaml

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from examples import refusal, reported, run
 from PIL import Image
 
+from examples import refusal, reported, run
 from tendon_wbc.cli.main import main
 from tendon_wbc.view.scene import load_scene
 
