@@ -7,7 +7,7 @@ parts:
   hip: "{side}UpLeg"
   knee: "{side}Leg"
   ankle: "{side}Foot"
-  toe: ["{side}ToeBase", "{side}Toe", "{side}Foot/end"]
+  toe: ["{side}ToeBase", "{side}Toe", "{side}ForeFoot", "{side}Foot/end"]
   shoulder: "{side}Arm"
   elbow: "{side}ForeArm"
   wrist: "{side}Hand"

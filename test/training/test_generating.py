@@ -106,8 +106,8 @@ def test_wrong_ranges_are_named(tmp_path):
 @pytest.mark.parametrize(
     ("field", "index", "change", "reason"),
     [
-        ("link_pos_w", (slice(40, None), 0, 2), -0.7, "height: pelvis is at 0.07 m, under 0.23"),
-        ("link_pos_w", (slice(40, None), 0, 2), 0.7, "height: pelvis is at 1.47 m, over 1.24"),
+        ("link_pos_w", (slice(40, None), 0, 2), -0.7, "height: pelvis is at 0.07"),
+        ("link_pos_w", (slice(40, None), 0, 2), 0.7, "height: pelvis is at 1.47"),
         ("joint_pos", (slice(41, None), 3), 0.3, "joint acceleration: left_knee_joint has 750"),
         ("joint_pos", (slice(None), 19), 0.014 * np.arange(351), "joint limit: left_wrist_pitch"),
     ],

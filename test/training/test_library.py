@@ -144,6 +144,38 @@ def test_a_changed_source_replaces_its_clip_and_a_copy_is_not_counted(again, tmp
     assert len(list(out.glob("clips/*/*"))) == 1
 
 
+def test_a_renamed_source_keeps_its_clip_when_its_old_name_is_reused(again, tmp_path):
+    path, out = sources.write_bvh(tmp_path / "a.bvh"), tmp_path / "library"
+    again(out, path)
+    renamed = path.rename(tmp_path / "b.bvh")
+    again(out, sources.write_bvh(path, seconds=1.2), renamed)
+    kept = {Path(record.source).name: record.frames for record in read_manifest(out).clips}
+    assert kept == {"a.bvh": 61, "b.bvh": 121}
+
+
+def test_other_options_replace_a_clip_only_on_request(capsys, tmp_path):
+    out = tmp_path / "library"
+    words = ["motion", "import", sources.write_unitree_csv(tmp_path / "a.csv"), "--out", out]
+    (first,) = reported(main, capsys, *words, "--fps", 60, "--licence", "CC0")["clips"]
+    assert reported(main, capsys, *words)["clips"] == [first]
+    assert read_manifest(out).clips[0].licence == "CC0"
+    assert "with --fps 60.0; --redo replaces it" in refusal(main, capsys, *words, "--fps", 30)
+    (second,) = reported(main, capsys, *words, "--fps", 30, "--redo")["clips"]
+    assert (second["file"], first["seconds"], second["seconds"]) == (first["file"], 1.2, 2.4)
+
+
+def test_damage_is_mended_or_named_and_never_made_the_new_truth(capsys, built, again, tmp_path):
+    out = shutil.copytree(built, tmp_path / "library")
+    shard = next(out.glob("shards/*"))
+    shard.write_bytes(shard.read_bytes()[:-4] + b"oops")
+    again(out)
+    assert shard.read_bytes() == next(built.glob("shards/*")).read_bytes()
+    shutil.rmtree(out / "clips")
+    words = ["motion", "generate", "--kind", "kick", "--out", out]
+    assert "was deleted or changed" in refusal(main, capsys, *words)
+    assert (hashes(out), shard.exists()) == (hashes(built), True)
+
+
 def test_a_rejected_clip_is_recorded_and_kept_out_of_the_windows(capsys, tmp_path, x3):
     strict = edited_yaml(SCREENING, tmp_path / "s.yaml", lambda s: s.update(joint_acceleration=20))
     words = ["motion", "generate", "--kind", "stand", "walk", "--out", tmp_path / "library"]

@@ -250,6 +250,12 @@ def with_nan(path):
         (lambda d: sources.write_pickle(d / "a.pkl", dof_pos=np.zeros((73, 22))), "its 22 joints"),
         (lambda d: sources.write_pickle(d / "a.pkl", dof_pos=np.full((73, 29), 40)), "radians"),
         (lambda d: sources.write_smpl(d / "a.npz", mocap_framerate=0), "0 fps is outside"),
+        (
+            lambda d: sources.write_pickle(
+                d / "a.pkl", dof_pos=np.zeros((73, 28)), joint_names=sources.g1_joints()[1:]
+            ),
+            "lacks the g1's left_hip_pitch_joint",
+        ),
         (lambda d: sources.write_bvh(d / "a.fbx"), "not a kind of motion file"),
     ],
 )

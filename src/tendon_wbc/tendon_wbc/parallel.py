@@ -4,10 +4,12 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
+
+from tendon_wbc.errors import TendonError
 
 
 @contextmanager
@@ -21,6 +23,8 @@ def workers(
     pool = ProcessPoolExecutor(count, context, partial(_start, begin, *arguments))
     try:
         yield pool
+    except BrokenExecutor:
+        raise TendonError("a worker process was killed, perhaps for lack of memory") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

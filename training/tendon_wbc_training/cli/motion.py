@@ -25,7 +25,7 @@ def add_commands(commands: Any) -> None:
         "--skeleton", action="append", default=[], help="a skeleton map of your own"
     )
     parser.add_argument("--group", help="the clips' group (default: each file's folder)")
-    parser.add_argument("--licence", "--license", default="unknown", help="recorded with each clip")
+    parser.add_argument("--licence", "--license", help="recorded with each clip")
     _add_library_options(parser)
 
     parser = add_command(own, "generate", "Generate balanced clips into a library.", _generate)
@@ -55,49 +55,50 @@ def _add_library_options(parser: argparse.ArgumentParser) -> None:
         default=SHARE / "config/screening.yaml",
         help="the thresholds",
     )
+    parser.add_argument("--redo", action="store_true", help="make anew the clips that it has")
     parser.add_argument("--jobs", type=int, help="processes (default: one for each core)")
     add_robot_options(parser, "x3")
 
 
 def _import(arguments: argparse.Namespace) -> None:
-    from tendon_wbc_training.motions.library.build import file_jobs
+    from tendon_wbc_training.motions.library.jobs import files_in
     from tendon_wbc_training.motions.skeleton import load_skeletons
     from tendon_wbc_training.motions.trajectory import frame_rate
 
     if arguments.fps is not None:
         frame_rate(None, arguments.fps, "--fps")
-    jobs = file_jobs(arguments.paths, arguments.group)
+    options = {name: getattr(arguments, name) for name in ("licence", "group", "fps", "up")}
     skeletons = load_skeletons(arguments.skeleton)
-    _build(arguments, jobs, arguments.licence, skeletons, arguments.fps, arguments.up)
+    _build(arguments, files_in(arguments.paths), skeletons=skeletons, **options)
 
 
 def _generate(arguments: argparse.Namespace) -> None:
     from tendon_wbc_training.motions.generate.recipes import draw
-    from tendon_wbc_training.motions.library.build import Job
 
-    if arguments.seed < 0 or arguments.count not in (None, *range(1, MAX_COUNT + 1)):
+    if arguments.seed < 0 or not (arguments.count is None or 1 <= arguments.count <= MAX_COUNT):
         raise InputError(f"--count must be from 1 to {MAX_COUNT}, and --seed at least 0")
     recipes = draw(arguments.ranges, arguments.kind, arguments.count, arguments.seed)
-    _build(arguments, [Job(recipe, recipe.kind) for recipe in recipes], "Apache-2.0", {})
+    _build(arguments, recipes, licence="Apache-2.0")
 
 
-def _build(arguments: argparse.Namespace, jobs: Any, *order: Any) -> None:
-    from tendon_wbc_training.motions.library.build import Order, build
+def _build(arguments: argparse.Namespace, jobs: Any, **options: Any) -> None:
+    from tendon_wbc_training.motions.library.build import build
+    from tendon_wbc_training.motions.library.jobs import Order
     from tendon_wbc_training.motions.screening import Thresholds
 
     thresholds = read_yaml(Thresholds, arguments.screening)
-    whole = Order(load_robot(arguments), arguments.out, thresholds, *order)
+    whole = Order(load_robot(arguments), arguments.out, thresholds, redo=arguments.redo, **options)
     rows = build(whole, jobs, arguments.jobs)
     unread = [row["reason"] for row in rows if row["file"] is None]
     if len(unread) == len(rows):
-        others = f" (nor could the other {len(rows) - 1} be read)" if len(rows) > 1 else ""
+        others = f" (nor could the other {len(rows) - 1} be added)" if len(rows) > 1 else ""
         raise InputError(unread[0] + others)
     rejected = [row for row in rows if row["file"] and not row["accepted"]]
-    lines = [f"Not read: {reason}" for reason in unread]
+    lines = [f"Not added: {reason}" for reason in unread]
     lines += [f"Rejected: {row['source']}: {row['reason']}" for row in rejected]
     accepted = len(rows) - len(unread) - len(rejected)
     lines.append(
-        f"{arguments.out}: {accepted} accepted, {len(rejected)} rejected, {len(unread)} not read. "
+        f"{arguments.out}: {accepted} accepted, {len(rejected)} rejected, {len(unread)} not added. "
         f"The clips are in {arguments.out / 'clips'}."
     )
     report(arguments, {"out": str(arguments.out), "clips": rows}, "\n".join(lines))

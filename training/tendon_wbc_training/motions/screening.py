@@ -43,8 +43,8 @@ def screen(
     beyond = np.maximum(robot.limits[0] - angles, angles - robot.limits[1])
     root, joints = [robot.description.root], robot.joints
     found = [
-        _first(-height, -low, root, "height: {0} is at {3:.2f} m, under {4:.2f}"),
-        _first(height, high, root, "height: {0} is at {1:.2f} m, over {2:.2f}"),
+        _first(-height, -low, root, "height: {0} is at {3:.3f} m, under {4:.3f}"),
+        _first(height, high, root, "height: {0} is at {1:.3f} m, over {2:.3f}"),
         _first(
             beyond, limits.joint_limit_margin, joints, "joint limit: {0} is {1:.3f} rad past it"
         ),
@@ -57,10 +57,10 @@ def screen(
     ]
     if quality:
         lasting = uniform_filter1d(quality.limb_error, RATE_HZ, axis=0)
-        wording = "limb direction: the {0} is {1:.0f}° from the source's, over {2:g}"
+        wording = "limb direction: the {0} is {1:.1f}° from the source's, over {2:g}"
         found.append(_first(lasting, limits.limb_error_deg, SEGMENTS, wording))
         depth = 1000.0 * quality.self_penetration_m[:, None]
-        wording = "self-penetration: {0} enters itself by {1:.0f} mm, over {2:g}"
+        wording = "self-penetration: {0} enters itself by {1:.1f} mm, over {2:g}"
         found.append(_first(depth, limits.self_penetration_mm, [robot.name], wording))
     return min(filter(None, found), key=lambda rejection: rejection.frame, default=None)
 

@@ -12,7 +12,7 @@ from tendon_wbc.errors import TendonError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 EXTRAS = {"torch": "train", "onnxscript": "train", "onnx": "import", "scipy": "import"}
-EXTRAS |= {"mink": "import", "viser": "view", "PIL": "view"}
+EXTRAS |= {"mink": "import", "viser": "view", "trimesh": "view", "PIL": "view"}
 
 
 class Parser(argparse.ArgumentParser):

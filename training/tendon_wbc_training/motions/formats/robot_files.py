@@ -70,8 +70,8 @@ def read_csv(path: Path) -> RobotFile:
     """Unitree's: root xyz, quaternion xyzw, joints. SEED's is known by its header."""
     table = read_table(path)
     values, header = table.values, table.header
-    if "root_translateX" in header:
-        return _seed(path, dict(zip(header, values.T, strict=True)))
+    if "root_translatex" in (lower := [name.lower() for name in header]):
+        return _seed(path, dict(zip(lower, values.T, strict=True)))
     if len(values) > 2 and (np.diff(values[:, 0]) == 1.0).all():
         values, header = values[:, 1:], header[1:]  # A column of row numbers.
     if values.shape[1] <= ROOT_COLUMNS:
@@ -88,7 +88,7 @@ def read_csv(path: Path) -> RobotFile:
 
 def _seed(path: Path, columns: dict[str, Array]) -> RobotFile:
     """Centimetres and degrees; the root turns about the fixed x, then y, then z."""
-    root = [f"root_{what}{axis}" for what in ("translate", "rotate") for axis in "XYZ"]
+    root = [f"root_{what}{axis}" for what in ("translate", "rotate") for axis in "xyz"]
     joints = [name for name in columns if name.endswith("_dof")]
     if missing := [name for name in root if name not in columns] + ["*_dof"] * (not joints):
         raise InputError(f"{path}: lacks SEED's columns {', '.join(missing)}")

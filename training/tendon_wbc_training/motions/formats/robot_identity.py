@@ -62,7 +62,11 @@ def _vendor_order(skeleton: Skeleton) -> dict[str, str]:
 
 def _orders(file: RobotFile, skeleton: Skeleton) -> list[list[str]]:
     vendor = _vendor_order(skeleton)
+    optional = {n.replace("{side}", side) for n in skeleton.optional for side in skeleton.sides}
     if named := file.named_as(vendor):
+        lacking = [joint for joint in vendor if joint not in {*named, *optional}]
+        if lacking and set(named) <= set(vendor):
+            raise MismatchError(f"{file.path}: lacks the {skeleton.robot}'s {', '.join(lacking)}")
         return [named] if set(named) <= set(vendor) else []
     if file.link_pos_w is None:
         return [list(vendor)]
@@ -70,7 +74,6 @@ def _orders(file: RobotFile, skeleton: Skeleton) -> list[list[str]]:
     for name, bone in skeleton.both_sides().items():
         depth[name] = depth[bone.parent] + 1
     present = [joint for joint, link in vendor.items() if link in (file.links or [link])]
-    optional = {n.replace("{side}", side) for n in skeleton.optional for side in skeleton.sides}
     breadth_first = sorted(present, key=lambda joint: depth[vendor[joint]])  # As Isaac lists them.
     return [list(vendor), present, breadth_first, [j for j in vendor if j not in optional]]
 

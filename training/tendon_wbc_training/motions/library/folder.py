@@ -15,6 +15,7 @@ from tendon_wbc_training.motions.library.manifest import (
     Manifest,
     Record,
     Rules,
+    Shard,
     read_manifest,
 )
 
@@ -36,6 +37,7 @@ class Folder:
         self._by_source: dict[str, Record] = {}
         self._files: set[str] = set()
         self._replaced: set[str] = set()
+        self._shards: list[Shard] = []
         self._made = not path.exists()
         if not (path / MANIFEST).exists() and not (path / JOURNAL).exists():
             require_new(path)
@@ -43,9 +45,15 @@ class Folder:
         self._journal = (path / JOURNAL).open("a+", encoding="utf-8", errors="replace")
         try:
             self._resume()
-        except BaseException:
-            self._journal.close()
+        except MismatchError:
+            if not (path / JOURNAL).stat().st_size:
+                (path / JOURNAL).unlink()
+            self.close()
             raise
+
+    def made_from(self, source: str) -> Record | None:
+        record = self._by_source.get(source)
+        return record if record and self.records.get(record.source_sha256) is record else None
 
     def reserve(self, group: str, name: str, source_sha256: str) -> str:
         """A file that no other clip has, even where case does not count."""
@@ -62,10 +70,10 @@ class Folder:
 
     def finish(self) -> Manifest | None:
         """None, and no trace, if there is nothing to keep."""
-        records = [r for r in self.records.values() if (self.path / r.file).exists()]
+        records = list(self.records.values())
         manifest = None
         if records or (self.path / MANIFEST).exists():
-            manifest = shards.assemble(self.path, self._robot, self._rules, records)
+            manifest = shards.assemble(self.path, self._robot, self._rules, records, self._shards)
         for file in self._replaced - {record.file for record in records}:
             (self.path / file).unlink(missing_ok=True)
         (self.path / JOURNAL).unlink()
@@ -87,6 +95,7 @@ class Folder:
         if (self.path / MANIFEST).exists():
             manifest = read_manifest(self.path)
             self._require_rules(manifest.rules)
+            self._shards = manifest.shards
             for record in manifest.clips:
                 self._keep(record)
         for line in lines:
@@ -112,8 +121,8 @@ class Folder:
 
     def _keep(self, record: Record) -> None:
         """It takes the place of an earlier version of its source."""
-        for old in (self._by_source.get(record.source), self.records.get(record.source_sha256)):
-            if old and self.records.get(old.source_sha256) is old:
-                self._replaced.add(self.records.pop(old.source_sha256).file)
+        for old in (self.made_from(record.source), self.records.get(record.source_sha256)):
+            if old and self.records.pop(old.source_sha256, None):
+                self._replaced.add(old.file)
         self.records[record.source_sha256] = self._by_source[record.source] = record
         self._files.add(record.file.lower())

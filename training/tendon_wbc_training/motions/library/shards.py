@@ -1,7 +1,7 @@
 """Packs a library's accepted clips into shards, and writes the index of their windows."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,11 +39,13 @@ def digest(rows: NDArray[np.float32]) -> str:
     return hashlib.sha256(rows.data).hexdigest()
 
 
-def assemble(folder: Path, robot: Robot, rules: Rules, records: list[Record]) -> Manifest:
+def assemble(
+    folder: Path, robot: Robot, rules: Rules, records: list[Record], before: Sequence[Shard] = ()
+) -> Manifest:
     """The same clips give the same shards, whatever order they came in.
 
-    A shard is named by its clips, so one that exists is kept, and a reader that has the old index
-    open is never handed other frames.
+    A shard is named by its clips. One from `before` is kept if it is intact, and nothing is removed
+    until the new index is whole.
     """
     records = sorted(records, key=lambda record: (record.group, record.source_sha256))
     groups = sorted({record.group for record in records if record.accepted})
@@ -60,7 +62,7 @@ def assemble(folder: Path, robot: Robot, rules: Rules, records: list[Record]) ->
                 for offset in window_starts(record.frames, rules.window, rules.stride)
             ]
             start += record.frames
-        shards.append(_write_shard(folder, [records[clip] for clip in members]))
+        shards.append(_write_shard(folder, [records[clip] for clip in members], before))
 
     with replaced(folder / INDEX) as scratch, scratch.open("wb") as stream:
         np.savez(
@@ -98,18 +100,23 @@ def _packed(records: list[Record]) -> Iterator[list[int]]:
         yield members
 
 
-def _write_shard(folder: Path, records: list[Record]) -> Shard:
+def _write_shard(folder: Path, records: list[Record], before: Sequence[Shard]) -> Shard:
     name = hashlib.sha256("".join(record.sha256 for record in records).encode()).hexdigest()[:16]
-    file = f"{SHARDS}/{name}.npy"
-    if not (folder / file).exists():
-        parts = [rows_of(read_arrays(folder / record.file, *FIELDS)) for record in records]
-        for record, rows in zip(records, parts, strict=True):
-            if digest(rows) != record.sha256:
-                raise InputError(
-                    f"{folder / record.file}: was changed after its import; "
-                    f"delete it, and import {record.source} again"
-                )
-        with replaced(folder / file) as scratch, scratch.open("wb") as stream:
-            np.save(stream, np.concatenate(parts))
-    frames = sum(record.frames for record in records)
-    return Shard(file=file, frames=frames, sha256=sha256(folder / file))
+    file, frames = f"{SHARDS}/{name}.npy", sum(record.frames for record in records)
+    path = folder / file
+    if path.exists() and (kept := Shard(file=file, frames=frames, sha256=sha256(path))) in before:
+        return kept
+    with replaced(path) as scratch, scratch.open("wb") as stream:
+        np.save(stream, np.concatenate([_rows(folder, record) for record in records]))
+    return Shard(file=file, frames=frames, sha256=sha256(path))
+
+
+def _rows(folder: Path, record: Record) -> NDArray[np.float32]:
+    path = folder / record.file
+    rows = rows_of(read_arrays(path, *FIELDS)) if path.exists() else None
+    if rows is None or digest(rows) != record.sha256:
+        raise InputError(
+            f"{path}: was deleted or changed, so the library was left as it was; "
+            f"add {record.source} again, with --redo"
+        )
+    return rows

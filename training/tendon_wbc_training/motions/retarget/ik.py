@@ -1,5 +1,7 @@
 """Whole-body inverse kinematics on mink, frame by frame, within every limit of the robot."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import mink
@@ -16,13 +18,14 @@ from tendon_wbc_training.motions.retarget.limits import Clearance, Floor, Should
 from tendon_wbc_training.motions.retarget.stance import spans
 from tendon_wbc_training.motions.trajectory import Trajectory
 
-PASSES, SMALL_STEP = 3, 0.04
-"""A frame takes up to so many linear steps, and no more after one that was small."""
+PASSES, MOST_PASSES, SMALL_STEP = 3, 10, 0.04
+"""A frame takes linear steps until one is small or it has had its passes; more if parts overlap."""
 SETTLING_PASSES, SETTLED_STEP, SETTLING_SPEED = 80, 0.001, 0.5
 """The same for the first frame, which starts from the default pose."""
 DAMPING = 0.01
-JERK, HELD_COST = 450.0, 6.0
-"""The acceleration, in rad/s², that calls for a second solution, and its posture's cost."""
+JERK, BLURS, HELD_COST = 450.0, (2.0, 3.0, 4.0), 3.0
+"""The acceleration, in rad/s², that calls for solving again; the frames over which each further
+attempt smooths; and its posture's cost for each of those."""
 # Costs are for each metre and each radian. A limb's direction costs 1 for each radian.
 HIPS_COST, PELVIS_COST, CHEST_COST, COM_COST, POSTURE_COST = 4.0, 0.6, 1.5, 60.0, 0.07
 INERTIA_COST, COASTING = 0.4, 0.8
@@ -73,11 +76,13 @@ class Solver:
     def __init__(self, figure: Figure) -> None:
         self.figure = figure
         self._travel = Travel(figure)
-        self._limits = [self._travel, Clearance(figure), Floor(figure)]
+        self._clearance, floor = Clearance(figure), Floor(figure)
+        self._limits = [self._travel, self._clearance, floor]
+        self._lenient = [self._travel, Clearance(figure, push=0.0), floor]
 
     def solve(self, targets: Targets) -> Trajectory:
         """A frame cannot see a limit coming. Wherever that made a joint jerk, the motion is solved
-        once more, held close to the first answer with its jerks rounded off.
+        again, held close to the last answer with its jerks rounded off.
         """
         joints, count = self.figure.joints, len(targets.hips)
         solved = np.tile(self.figure.standing, (count, 1))
@@ -85,13 +90,15 @@ class Solver:
         solved[0, 3:7] = targets.pelvis_quat[0]
         self._follow(targets, POSTURE_COST, solved, range(count))
 
-        angles = solved[:, joints]
-        jerks = np.abs(np.diff(angles, 2, axis=0)).max(axis=1) * RATE_HZ**2 > JERK
-        if jerks.any():
+        for blur in BLURS:
+            angles = solved[:, joints]
+            jerks = np.abs(np.diff(angles, 2, axis=0)).max(axis=1) * RATE_HZ**2 > JERK
+            if not jerks.any():
+                break
             near = smoothed(maximum_filter1d(np.pad(jerks, 1).astype(float), 9), 1.5)[:, None]
-            rounded = replace(targets, posture=angles + near * (smoothed(angles, 2.0) - angles))
+            rounded = replace(targets, posture=angles + near * (smoothed(angles, blur) - angles))
             for span in spans(maximum_filter1d(near[:, 0], 9) > 0.0):
-                self._follow(rounded, HELD_COST, solved, range(count)[span])
+                self._follow(rounded, HELD_COST * blur, solved, range(count)[span])
         return Trajectory(RATE_HZ, solved[:, :3], solved[:, 3:7], solved[:, joints])
 
     def _follow(self, targets: Targets, posture_cost: float, solved: Array, frames: range) -> None:
@@ -131,18 +138,30 @@ class Solver:
                 task.set_target(mink.SE3(wxyz_xyz=pose))
             links[2].cost, links[3].cost = costs[frame]
             directions.target, shoulders.frame = targets.directions[frame], frame
-            for index in range(PASSES if frame else SETTLING_PASSES):
+            for index in range(MOST_PASSES if frame else SETTLING_PASSES):
                 if not (frame and index):
                     last = configuration.q
                     aim = last + COASTING * (last - solved[frame - 2]) * (frame > 1)
                     aim[joints] += posture_share * (targets.posture[frame] - aim[joints])
                     posture.set_target(aim)
                     self._travel.start_from(last, 1.0 if frame else SETTLING_SPEED)
-                try:
-                    step = mink.solve_ik(configuration, tasks, 1.0, "daqp", DAMPING, limits=limits)
-                except mink.NoSolutionFound:
-                    raise InputError(f"frame {frame}: the robot has no pose near it") from None
+                step = self._step(configuration, tasks, limits, frame)
                 configuration.integrate_inplace(step, 1.0)
-                if np.abs(step).max() < (SMALL_STEP if frame else SETTLED_STEP):
+                small = np.abs(step).max() < (SMALL_STEP if frame else SETTLED_STEP)
+                enough = small or (frame and index + 1 >= PASSES)
+                if enough and not self._clearance.is_broken(configuration):
                     break
             solved[frame] = configuration.q
+
+    def _step(
+        self,
+        configuration: mink.Configuration,
+        tasks: Sequence[mink.Task],
+        limits: Sequence[mink.Limit],
+        frame: int,
+    ) -> Array:
+        """Limits that push a joint back can ask more than its speed allows. Then they only hold."""
+        for attempt in (limits, self._lenient):
+            with suppress(mink.NoSolutionFound):
+                return mink.solve_ik(configuration, tasks, 1.0, "daqp", DAMPING, limits=attempt)
+        raise InputError(f"frame {frame}: the robot has no pose near it")

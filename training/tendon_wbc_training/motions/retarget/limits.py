@@ -64,12 +64,17 @@ class Clearance(mink.Limit):
     This one asks MuJoCo for the contacts, within a margin.
     """
 
-    def __init__(self, figure: Figure) -> None:
+    def __init__(self, figure: Figure, push: float = PUSH_M) -> None:
+        self._push = push
         self._model = copy.copy(figure.model)
         self._model.geom_margin[:] = SENSING_M
         self._model.geom_contype[self._model.geom_bodyid == 0] = 0
         self._model.geom_conaffinity[self._model.geom_bodyid == 0] = 0
         self._first, self._second = np.zeros((2, 3, self._model.nv))
+
+    def is_broken(self, configuration: mink.Configuration) -> bool:
+        mujoco.mj_collision(self._model, configuration.data)
+        return bool(configuration.data.contact.dist.min(initial=0.0) < 0.0)
 
     def compute_qp_inequalities(self, configuration: mink.Configuration, dt: float) -> Constraint:
         model, data = self._model, configuration.data
@@ -81,7 +86,7 @@ class Clearance(mink.Limit):
             mujoco.mj_jac(model, data, self._first, None, pos, bodies[0])
             mujoco.mj_jac(model, data, self._second, None, pos, bodies[1])
             row[:] = frame[:3] @ (self._first - self._second)
-        allowed = np.maximum(0.8 * (contact.dist - CLEARANCE_M), -PUSH_M * (contact.dist < 0.0))
+        allowed = np.maximum(0.8 * (contact.dist - CLEARANCE_M), -self._push * (contact.dist < 0.0))
         return Constraint(rows, allowed)
 
 
