@@ -116,6 +116,27 @@ def test_ctrl_c_ends_in_damping_with_a_whole_bag(graph, x3, patient_x3, one_proc
         assert 0 < latency["p50"] <= latency["p99"] <= latency["max"]
 
 
+def test_timer_events_that_piled_up_in_a_stall_are_not_the_stages_fault(graph):
+    """Nothing answers here, and a burst of the timer must not count as three late ticks."""
+    from tendon_wbc_ros.graph import GraphSettings
+    from tendon_wbc_ros.nodes.motor_bridge import MotorBridge
+
+    now = [0]
+    bridge = MotorBridge(GraphSettings(namespace=graph.namespace), clock_ns=lambda: now[0])
+    (timer,) = bridge.timers
+    bridge._begin_tick()
+    for _ in range(5):
+        now[0] += 1_000_000
+        timer.callback()
+    assert bridge._bridge.tick == 0
+    for _ in range(3):
+        now[0] += 20_000_000
+        timer.callback()
+    assert bridge._bridge.supervisor.cause == "policy: lost"
+    bridge.close()
+    bridge.destroy_node()
+
+
 def test_the_usual_topics_are_served(graph, x3):
     from diagnostic_msgs.msg import DiagnosticArray
     from rosgraph_msgs.msg import Clock

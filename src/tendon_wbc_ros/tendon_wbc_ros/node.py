@@ -90,6 +90,8 @@ class StageNode(GraphNode):
 class EventOutlet:
     def __init__(self, node: Node) -> None:
         self._logger = node.get_logger()
+        # A first log call inspects every module, which takes longer than a tick.
+        self._logger.info("starting")
         self._publish = wire.Outlet(node, topics.EVENTS)
 
     def drain(self, events: list[Event]) -> None:

@@ -5,6 +5,7 @@ steady timer or, in lockstep, as soon as the last has been answered by everyone.
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -42,8 +43,11 @@ class MotorBridge(GraphNode):
     NAME = BRIDGE
     LIVE = frozenset({"mapping"})
 
-    def __init__(self, settings: GraphSettings | None = None) -> None:
+    def __init__(
+        self, settings: GraphSettings | None = None, clock_ns: Callable[[], int] = time.monotonic_ns
+    ) -> None:
         super().__init__(settings)
+        self._clock_ns = clock_ns
         self._lock = lock.claim(self.get_namespace())
         assembly, lockstep = self.assemble(), self.settings.lockstep
         run_id = self.settings.run_id or new_run_id()
@@ -75,7 +79,7 @@ class MotorBridge(GraphNode):
 
         self._probe = self._bridge.probe(assembly.driver().read())
         self._state: PlantState | None = None
-        self._created_ns = self._sent_ns = self._stopped_ns = time.monotonic_ns()
+        self._created_ns = self._sent_ns = self._stopped_ns = self._clock_ns()
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(PERIOD_S, self._on_timer, clock=steady)
 
@@ -85,12 +89,14 @@ class MotorBridge(GraphNode):
         if self._state is None:
             self._wait_for_graph()
         elif not self.settings.lockstep:
-            self._end_tick()
-        elif time.monotonic_ns() - self._sent_ns > LOCKSTEP_TIMEOUT_S * 1e9:
+            # After a stall the timer's events come in a burst, and the stages have had no time.
+            if self._bridge.acted or self._clock_ns() - self._sent_ns > PERIOD_NS / 2:
+                self._end_tick()
+        elif self._clock_ns() - self._sent_ns > LOCKSTEP_TIMEOUT_S * 1e9:
             raise self._no_answer(f"tick {self._state.tick}", LOCKSTEP_TIMEOUT_S)
 
     def _wait_for_graph(self) -> None:
-        now = time.monotonic_ns()
+        now = self._clock_ns()
         if not self._silent:
             self.get_logger().info("every stage has answered: running")
             self._begin_tick()
@@ -107,7 +113,7 @@ class MotorBridge(GraphNode):
 
     def _begin_tick(self) -> None:
         self._silent = set(self._expected)
-        self._sent_ns = time.monotonic_ns()
+        self._sent_ns = self._clock_ns()
         if self.settings.lockstep:
             self._state = self._run.sense(self._run.ticks * PERIOD_NS)
         else:
@@ -144,7 +150,7 @@ class MotorBridge(GraphNode):
     def _act(self) -> None:
         applied = self._run.act()
         if applied.mode == "active" and not applied.late:
-            self._timing.answered(time.monotonic_ns() - self._sent_ns)
+            self._timing.answered(self._clock_ns() - self._sent_ns)
         self._publish_applied(applied)
         self._events.drain(self._bridge.events)
 
@@ -154,7 +160,7 @@ class MotorBridge(GraphNode):
             self._timing.missed_deadlines += not self._bridge.ready()
             self._act()
         if not self.settings.lockstep:
-            self._timing.tick_began(time.monotonic_ns())
+            self._timing.tick_began(self._clock_ns())
         self._standard.publish(self._state, self._bridge.supervisor, self._timing)
         if self._run.over():
             self.done = True
@@ -171,10 +177,10 @@ class MotorBridge(GraphNode):
         }
         self._publish_applied(self._run.shut_down())
         self._events.drain(self._bridge.events)
-        self._stopped_ns = time.monotonic_ns()
+        self._stopped_ns = self._clock_ns()
 
     def lingers(self) -> bool:
-        return time.monotonic_ns() - self._stopped_ns < FAREWELL_NS
+        return self._clock_ns() - self._stopped_ns < FAREWELL_NS
 
     def close(self) -> None:
         self._lock.close()
