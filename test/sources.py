@@ -31,9 +31,12 @@ def stride(fps, seconds=2.4):
     return np.c_[x, 0 * x, LEG_M * np.cos(lean) + 0.07], angles, np.c_[down, ~down]
 
 
-def write_bvh(path, fps=60, unit=1.0, axes=None, names=None, t_pose_frames=0, seconds=2.4):
-    """`axes` turns the whole file, rest pose and all. Legs and arms differ in channel order."""
+def write_bvh(
+    path, fps=60, unit=1.0, axes=None, names=None, t_pose_frames=0, seconds=2.4, local=None
+):
+    """`axes` turns the whole file, and `local` the bones' own frames. Channel orders are mixed."""
     axes, names = axes or Rotation.identity(), names or {}
+    local = local or axes
     root, angles, _ = stride(fps, seconds)
     still = Rotation.identity(len(root))
     lines, columns = ["HIERARCHY"], [axes.apply(root) / unit]
@@ -48,12 +51,14 @@ def write_bvh(path, fps=60, unit=1.0, axes=None, names=None, t_pose_frames=0, se
             [f"{'ROOT' if first else 'JOINT'} {names.get(name, name)}", "{", place(offset)]
         )
         lines.append(f"CHANNELS {len(channels)} {' '.join(channels)}")
-        euler = (axes * turn * axes.inv()).as_euler(order, degrees=True, suppress_warnings=True)
+        euler = ((axes if first else local) * turn * local.inv()).as_euler(
+            order, degrees=True, suppress_warnings=True
+        )
         fade = np.minimum(np.arange(len(root)) / max(t_pose_frames, 1e-9), 1.0)
         columns.append(euler * (fade[:, None] if t_pose_frames else 1.0))
 
     def place(offset):
-        return "OFFSET " + " ".join(f"{v:.8f}" for v in axes.apply(offset) / unit)
+        return "OFFSET " + " ".join(f"{v:.8f}" for v in local.apply(offset) / unit)
 
     def end(offset, depth):
         lines.extend(["End Site", "{", place(offset), *["}"] * (depth + 1)])

@@ -21,7 +21,7 @@ tracked_links:
   - right_elbow_link
   - right_wrist_yaw_link
 feet: [left_ankle_roll_link, right_ankle_roll_link]
-# Not the hands: on cables these soft arms sag by 0.25 m while the robot dances on.
+# Not the hands: on cables these soft arms stray by 0.25 m while the robot dances on.
 end_effectors: [left_ankle_roll_link, right_ankle_roll_link]
 limbs:
   left_leg: [left_hip_roll_link, left_knee_link, left_ankle_pitch_link]

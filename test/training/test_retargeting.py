@@ -102,6 +102,11 @@ def test_which_way_the_rest_pose_faces_changes_no_joint(converter, walk, tmp_pat
     assert other.frames.joint_pos == pytest.approx(walk.frames.joint_pos, abs=1e-3)
 
 
+def test_bones_that_point_along_their_own_x_as_in_lafan1(converter, walk, tmp_path):
+    local = Rotation.from_euler("yx", [90, 180], degrees=True)
+    assert_same(converter.convert(sources.write_bvh(tmp_path / "a.bvh", local=local)).clip, walk)
+
+
 @pytest.mark.parametrize("fps", [30, 100, 120])
 def test_duration_survives_any_rate(converter, walk, tmp_path, fps):
     other = converter.convert(sources.write_bvh(tmp_path / "a.bvh", fps=fps)).clip
