@@ -97,6 +97,12 @@ def test_a_bad_file_is_reported_and_a_second_run_redoes_nothing(built, again):
     assert ages(built) == before
 
 
+def test_an_empty_folder_or_a_missing_file_stops_nothing_else(built, again, files, tmp_path):
+    rows = again(built, tmp_path, tmp_path / "absent.bvh", files / "people")
+    assert [row["accepted"] for row in rows] == [False, False, True, True]
+    assert "holds no motion files" in rows[0]["reason"]
+
+
 def test_the_table(capsys, built):
     table = reported(main, capsys, "motion", "list", built)
     assert table["groups"]["people"] == {

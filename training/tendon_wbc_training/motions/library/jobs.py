@@ -28,6 +28,8 @@ def source_of(job: Job) -> str:
 def source_hash(job: Job) -> str:
     if isinstance(job, Recipe):
         return _hash(json.dumps([job.kind, job.parameters, job.seed], sort_keys=True))
+    if job.is_dir():
+        raise InputError(f"{job}: holds no motion files ({', '.join(SUFFIXES)})")
     limit = MAX_ARRAY_BYTES if job.suffix.lower() == ".npz" else MAX_BYTES
     require_size(job, job.stat().st_size, limit)
     return sha256(job)
@@ -92,9 +94,7 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
             and not any(part.startswith(".") for part in file.relative_to(path).parts)
             and libraries.isdisjoint(file.parents)
         ]
-        if not found:
-            raise InputError(f"{path}: holds no motion files ({', '.join(SUFFIXES)})")
-        files += found
+        files += found or [path]  # An empty folder is reported like a bad file.
     return list(dict.fromkeys(file.absolute() for file in files))
 
 
