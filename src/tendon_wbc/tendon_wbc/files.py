@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,11 +59,6 @@ def read_yaml(schema: type[Parsed], path: Path) -> Parsed:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected YAML with the keys {', '.join(schema.model_fields)}")
-    wanted = (
-        get_args(schema.model_fields["kind"].annotation) if "kind" in schema.model_fields else ()
-    )
-    if wanted and content.get("kind", wanted[0]) not in wanted:
-        raise InputError(f"{path}: is of a {content['kind']}, not of a {wanted[0]}")
     return parse(schema, content, path)
 
 
@@ -153,3 +148,7 @@ def sha256(*paths: Path) -> str:
             while block := stream.read(2**20):
                 digest.update(block)
     return digest.hexdigest()
+
+
+def sha256_text(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

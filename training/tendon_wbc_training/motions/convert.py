@@ -129,7 +129,7 @@ class Converter:
 
 
 def _array_names(path: Path) -> list[str]:
-    """None if it is no archive, which its reader then reports."""
+    """Empty if it is no archive, which its reader then reports."""
     if not zipfile.is_zipfile(path):
         return []
     with zipfile.ZipFile(path) as archive:

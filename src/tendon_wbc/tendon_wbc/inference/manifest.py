@@ -1,6 +1,6 @@
 """`manifest.yaml`: all that a network needs around it to be a policy or a mapper."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -53,7 +53,18 @@ class Action(Schema):
     clip: PositiveFloat | None = None
 
 
-class PolicyManifest(Schema):
+class _Manifest(Schema):
+    @model_validator(mode="before")
+    @classmethod
+    def _right_kind(cls, content: Any) -> Any:
+        """Said alone: every other key of the wrong kind of manifest would be an error too."""
+        (wanted,) = get_args(cls.model_fields["kind"].annotation)
+        if isinstance(content, dict) and content.get("kind", wanted) != wanted:
+            raise ValueError(f"is of a {content['kind']}, not of a {wanted}")
+        return content
+
+
+class PolicyManifest(_Manifest):
     """`joints` is in the order of the network's inputs and outputs.
 
     A policy that knows one `motion` stands in its first frame: in any other pose it may walk off.
@@ -78,7 +89,7 @@ class ServoGains(Schema):
     kd: NonNegativeFloat
 
 
-class MapperManifest(Schema):
+class MapperManifest(_Manifest):
     """`joints` is in the order of the network's inputs and outputs; motors follow their joints."""
 
     format: Literal[1]

@@ -1,7 +1,7 @@
 """From settings to stages. Whatever does not fit is refused here, before a driver exists."""
 
-import hashlib
 import json
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.errors import InputError, MismatchError
-from tendon_wbc.files import read_yaml, sha256
+from tendon_wbc.files import read_yaml, sha256, sha256_text
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.motion import clip
@@ -53,9 +53,10 @@ class Assembly:
 
         self.kinematics = Kinematics(robot)
         self._hashes["mjcf"] = sha256(robot.mjcf())
+        self._load_clip = cache(partial(clip.load, kinematics=self.kinematics))
         self._standing = self._load_standing()
         paths = self._motion_paths()
-        self.playlist = [clip.load(path, self.kinematics) for path in paths]
+        self.playlist = [self._load_clip(path) for path in paths]
         self._hashes |= {f"motion {i + 1}": sha256(path) for i, path in enumerate(paths)}
         self.reference = ReferenceStage(self.kinematics, self._standing, self.playlist)
         self.excitation = None
@@ -107,7 +108,7 @@ class Assembly:
         plant = read_yaml(Plant, path)
         self._hashes["plant"] = sha256(path)
         if name not in shipped.PLANTS.entries():
-            name = f"custom-{hashlib.sha256(plant.model_dump_json().encode()).hexdigest()[:8]}"
+            name = f"custom-{sha256_text(plant.model_dump_json())[:8]}"
         if self.settings.delay_ms is not None:
             plant = plant.model_copy(update={"delay_ms": self.settings.delay_ms})
         return plant, Origin(kind="simulation", plant=name, unit=self.settings.unit)
@@ -170,7 +171,7 @@ class Assembly:
     def _load_standing(self) -> clip.Clip:
         policy, own = self.policy_model, self.own_motion()
         if own and policy and policy.manifest.stands_in == "first_frame":
-            return clip.load(own, self.kinematics).held(0)
+            return self._load_clip(own).held(0)
         return clip.standing(self.kinematics, (self.policy or self.robot).default_pos)
 
     def _motion_paths(self) -> list[Path]:

@@ -12,7 +12,6 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.motions.library import shards
 from tendon_wbc_training.motions.library.manifest import (
     MANIFEST,
-    Manifest,
     Record,
     Rules,
     Shard,
@@ -28,7 +27,7 @@ def plain(name: str) -> str:
 
 
 class Folder:
-    """The journal's first line is the rules, and each further one a record."""
+    """Each run writes its rules to the journal as a line, and then a line for each record."""
 
     def __init__(self, path: Path, robot: Robot, rules: Rules) -> None:
         self.path, self._robot, self._rules = path, robot, rules
@@ -68,19 +67,17 @@ class Folder:
         self._write(record.model_dump_json())
         self._keep(record)
 
-    def finish(self) -> Manifest | None:
-        """None, and no trace, if there is nothing to keep."""
+    def finish(self) -> None:
+        """Leaves no trace if there is nothing to keep."""
         records = list(self.records.values())
-        manifest = None
         if records or (self.path / MANIFEST).exists():
-            manifest = shards.assemble(self.path, self._robot, self._rules, records, self._shards)
+            shards.assemble(self.path, self._robot, self._rules, records, self._shards)
         for file in self._replaced - {record.file for record in records}:
             (self.path / file).unlink(missing_ok=True)
         (self.path / JOURNAL).unlink()
         self.close()
-        if manifest is None and self._made and not any(self.path.iterdir()):
+        if self._made and not any(self.path.iterdir()):
             self.path.rmdir()
-        return manifest
 
     def close(self) -> None:
         self._journal.close()

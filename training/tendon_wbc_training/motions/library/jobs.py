@@ -1,6 +1,5 @@
 """What one command asks to have added to a library."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import MAX_ARRAY_BYTES, require_size, sha256
+from tendon_wbc.files import MAX_ARRAY_BYTES, require_size, sha256, sha256_text
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.motions.convert import SUFFIXES
 from tendon_wbc_training.motions.formats.table import MAX_BYTES
@@ -27,7 +26,7 @@ def source_of(job: Job) -> str:
 
 def source_hash(job: Job) -> str:
     if isinstance(job, Recipe):
-        return _hash(json.dumps([job.kind, job.parameters, job.seed], sort_keys=True))
+        return sha256_text(json.dumps([job.kind, job.parameters, job.seed], sort_keys=True))
     if job.is_dir():
         raise InputError(f"{job}: holds no motion files ({', '.join(SUFFIXES)})")
     limit = MAX_ARRAY_BYTES if job.suffix.lower() == ".npz" else MAX_BYTES
@@ -52,7 +51,7 @@ class Order:
     def rules(self) -> Rules:
         description = self.robot.description
         shape = description.model_dump_json(exclude={"model", "supervisor", "feedback", "chains"})
-        identity = _hash(shape + sha256(self.robot.mjcf()))
+        identity = sha256_text(shape + sha256(self.robot.mjcf()))
         return Rules(robot=self.robot.name, robot_sha256=identity, screening=self.thresholds)
 
     def group_of(self, job: Job) -> str:
@@ -62,7 +61,7 @@ class Order:
         if isinstance(job, Recipe):
             return asdict(job)
         maps = "".join(skeleton.model_dump_json() for skeleton in self.skeletons.values())
-        return {"fps": self.fps, "up": self.up, "skeletons_sha256": _hash(maps)}
+        return {"fps": self.fps, "up": self.up, "skeletons_sha256": sha256_text(maps)}
 
     def conflicts(self, known: Record) -> list[str]:
         """The options that a clip was made with, where this order says otherwise."""
@@ -96,7 +95,3 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
         ]
         files += found or [path]  # An empty folder is reported like a bad file.
     return list(dict.fromkeys(file.absolute() for file in files))
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

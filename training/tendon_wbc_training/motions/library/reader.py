@@ -1,5 +1,6 @@
 """Opens a library and reads windows from it, without loading it."""
 
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from tendon_wbc.signals import Frame
 from tendon_wbc_training.motions.library.manifest import SPLITS, Split
 from tendon_wbc_training.motions.library.shards import INDEX
 
-LINK_WIDTHS = (3, 4, 3, 3)
+LINK_WIDTHS = [item.metadata["width"] for item in fields(Frame) if item.metadata]
 
 
 class Library:

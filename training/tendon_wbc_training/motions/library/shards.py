@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import read_arrays, replaced, sha256
+from tendon_wbc.files import read_arrays, replaced, sha256, sha256_text
 from tendon_wbc.motion.clip import FIELDS
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.motions.library.manifest import (
@@ -76,7 +76,7 @@ def assemble(
             windows=np.array(windows, dtype=WINDOW),
         )
     identity = [(r.sha256, r.group, r.split) for r in records if r.accepted]
-    overall = hashlib.sha256(repr((rules.window, rules.stride, identity)).encode()).hexdigest()
+    overall = sha256_text(repr((rules.window, rules.stride, identity)))
     manifest = Manifest(format=1, sha256=overall, rules=rules, shards=shards, clips=records)
     with replaced(folder / MANIFEST) as scratch:
         scratch.write_text(manifest.model_dump_json(indent=1), "utf-8")
@@ -101,7 +101,7 @@ def _packed(records: list[Record]) -> Iterator[list[int]]:
 
 
 def _write_shard(folder: Path, records: list[Record], before: Sequence[Shard]) -> Shard:
-    name = hashlib.sha256("".join(record.sha256 for record in records).encode()).hexdigest()[:16]
+    name = sha256_text("".join(record.sha256 for record in records))[:16]
     file, frames = f"{SHARDS}/{name}.npy", sum(record.frames for record in records)
     path = folder / file
     if path.exists() and (kept := Shard(file=file, frames=frames, sha256=sha256(path))) in before:

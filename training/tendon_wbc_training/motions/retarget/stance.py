@@ -46,10 +46,10 @@ def sole_orientations(body: Body, down: Mask) -> Array:
 
     Rest poses often have tilted feet, so flat is how each foot stands when its heel is lowest.
     """
-    soles = []
+    soles, shanks = [], body.directions()[:, :2, 1]
     for side in range(2):
         quat, toe = body.foot_quat[:, side], body.toes[:, side] - body.legs[:, side, 2]
-        up = -body.directions()[:, side, 1]
+        up = -shanks[:, side]
         chosen = np.ones(len(quat), dtype=bool)
         if down[:, side].any():
             heel = -toe[:, 2]
