@@ -83,9 +83,10 @@ def write_linear_network(path, weights, **save_options):
 
 
 def linear_policy(folder, weights, terms, mean=0.0, std=1.0, **changes):
-    """The shipped X3 manifest, around a network that is one matrix."""
+    """The shipped X3's joints, around a network that is one matrix, on the gantry."""
     content = load_yaml(shipped.POLICIES.locate("x3") / model.MANIFEST)
-    content |= {"balances": False, "observation": {"terms": terms}} | changes
+    content |= {"balances": False, "motion": "swing", "action": {"form": "residual", "clip": 1.0}}
+    content |= {"observation": {"terms": terms}} | changes
     folder.mkdir()
     write_linear_network(folder / model.NETWORK, weights)
     ones = np.ones(len(weights))

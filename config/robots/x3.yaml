@@ -29,18 +29,18 @@ limbs:
   right_arm: [right_shoulder_roll_link, right_elbow_link, right_wrist_pitch_link]
 
 drives:
-  hip_pitch: {kp: 100, kd: 2, torque: 75, armature: 0.02}
-  hip: {kp: 100, kd: 2, torque: 87, armature: 0.02}
-  knee: {kp: 150, kd: 4, torque: 120, armature: 0.03}
+  hip_pitch: {kp: 100, kd: 2, torque: 75, armature: 0.02, kappa: 0.4}
+  hip: {kp: 100, kd: 2, torque: 87, armature: 0.02, kappa: 0.3}
+  knee: {kp: 150, kd: 4, torque: 120, armature: 0.03, kappa: 0.4}
   ankle_pitch: {kp: 80, kd: 3.3, torque: 89, armature: 0.02}
-  ankle_roll: {kp: 30, kd: 2, torque: 12, armature: 0.01}
-  waist: {kp: 200, kd: 5, torque: 87, armature: 0.03}
-  shoulder_pitch: {kp: 40, kd: 2, torque: 48, armature: 0.01, speed: 10}
-  shoulder: {kp: 40, kd: 2, torque: 84, armature: 0.01, speed: 10}
-  elbow: {kp: 40, kd: 2, torque: 37, armature: 0.01, speed: 10}
-  wrist_roll: {kp: 20, kd: 1, torque: 37, armature: 0.01, speed: 10}
-  wrist_pitch: {kp: 20, kd: 1, torque: 20, armature: 0.01, speed: 10}
-  wrist_yaw: {kp: 20, kd: 1, torque: 25, armature: 0.01, speed: 10}
+  ankle_roll: {kp: 30, kd: 2, torque: 12, armature: 0.01, kappa: 0.5}
+  waist: {kp: 200, kd: 5, torque: 87, armature: 0.03, kappa: 0.35}
+  shoulder_pitch: {kp: 40, kd: 2, torque: 48, armature: 0.01, speed: 10, kappa: 0.2}
+  shoulder: {kp: 40, kd: 2, torque: 84, armature: 0.01, speed: 10, kappa: 0.1}
+  elbow: {kp: 40, kd: 2, torque: 37, armature: 0.01, speed: 10, kappa: 0.15}
+  wrist_roll: {kp: 20, kd: 1, torque: 37, armature: 0.01, speed: 10, kappa: 0.04}
+  wrist_pitch: {kp: 20, kd: 1, torque: 20, armature: 0.01, speed: 10, kappa: 0.06}
+  wrist_yaw: {kp: 20, kd: 1, torque: 25, armature: 0.01, speed: 10, kappa: 0.05}
 
 joints:
   left_hip_pitch_joint: {drive: hip_pitch, limits: [-1.8125, 1.8125], sweep: [-0.9, 0.3], default: -0.2}

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from examples import applied, run
+from examples import applied, linear_policy, run
 
 pytestmark = pytest.mark.skipif(not find_spec("launch_ros"), reason="needs launch_ros")
 
@@ -60,9 +60,9 @@ def launch(graph, tmp_path):
 
 @pytest.mark.parametrize("mapping", ["on", "off"])
 def test_deploy_sends_what_the_plain_loop_does(launch, graph, tmp_path, mapping):
-    log, status = launch("deploy", f"mapping:={mapping}", "motion:=swing", "once:=true", "unit:=2")
+    log, status = launch("deploy", f"mapping:={mapping}", "motion:=squat", "once:=true", "unit:=2")
     assert (status, f"Mapping {mapping}: completed" in log) == (0, True), log
-    run(mapping=mapping, unit=2, record=str(tmp_path / "loop"))
+    run(mapping=mapping, motion=["squat"], unit=2, record=str(tmp_path / "loop"))
     assert np.array_equal(applied(graph.bag), applied(tmp_path / "loop"))
 
 
@@ -77,8 +77,14 @@ def test_another_executable_takes_the_mappers_place(launch, graph, tmp_path, x3)
     program = tmp_path / "own_mapper"
     program.write_text(OWN_MAPPER.format(python=sys.executable))
     program.chmod(0o755)
+    zero = linear_policy(tmp_path / "zero", np.zeros((3, 28)), [{"name": "imu_gyro"}]).folder
     log, _ = launch(
-        "deploy", f"mapper_node:={program}", "mapping:=on", "motion:=none", "seconds:=1"
+        "deploy",
+        f"mapper_node:={program}",
+        "mapping:=on",
+        "motion:=none",
+        "seconds:=1",
+        f"policy:={zero}",
     )
     assert "Mapping on: completed" in log
     assert applied(graph.bag)[:-1, 0] == pytest.approx(np.tile(x3.default_pos, (50, 1)))

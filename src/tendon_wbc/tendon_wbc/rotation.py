@@ -16,11 +16,17 @@ _CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
 _LEFT = np.array([[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0]])
 _LEFT_SIGN = np.array([[1.0, -1, -1, -1], [1, 1, -1, 1], [1, 1, 1, -1], [1, -1, 1, 1]])
 _RIGHT_CONJUGATE_SIGN = np.array([[1.0, 1, 1, 1], [-1, 1, -1, 1], [-1, 1, 1, -1], [-1, -1, 1, 1]])
+# Products and rotation matrices are linear in the 16 products of two quaternions' entries.
+_ENTRIES = np.eye(4)[:, _LEFT]
+_PRODUCT = (_ENTRIES * _LEFT_SIGN).swapaxes(1, 2).reshape(16, 4)
+_MATRIX = ((_ENTRIES * _LEFT_SIGN)[:, None] @ (_ENTRIES * _RIGHT_CONJUGATE_SIGN))[..., 1:, 1:]
+_MATRIX = _MATRIX.reshape(16, 9)
+_FIRST, _SECOND = np.divmod(np.arange(16), 4)
 
 
 def multiply(a: Array, b: Array) -> Array:
     """The rotation b, then a."""
-    return ((a[..., _LEFT] * _LEFT_SIGN) @ b[..., None])[..., 0]
+    return (a[..., _FIRST] * b[..., _SECOND]) @ _PRODUCT
 
 
 def inverse(quat: Array) -> Array:
@@ -28,17 +34,22 @@ def inverse(quat: Array) -> Array:
 
 
 def matrix(quat: Array) -> Array:
-    entries = quat[..., _LEFT]
-    return ((entries * _LEFT_SIGN) @ (entries * _RIGHT_CONJUGATE_SIGN))[..., 1:, 1:]
+    entries = (quat[..., _FIRST] * quat[..., _SECOND]) @ _MATRIX
+    return entries.reshape(*quat.shape[:-1], 3, 3)
 
 
 def rotate(quat: Array, vector: Array) -> Array:
-    return (matrix(quat) @ vector[..., None])[..., 0]
+    return np.einsum("...ij,...j->...i", matrix(quat), vector)
 
 
 def unrotate(quat: Array, vector_w: Array) -> Array:
     """A world vector as seen from the frame that has this orientation."""
-    return (vector_w[..., None, :] @ matrix(quat))[..., 0, :]
+    return np.einsum("...ji,...j->...i", matrix(quat), vector_w)
+
+
+def gravity(quat: Array) -> Array:
+    """The world's DOWN as seen from the frame: projected gravity."""
+    return -matrix(quat)[..., 2, :]
 
 
 def heading(quat: Array) -> Array:

@@ -10,19 +10,29 @@ import pytest
 
 from examples import applied, linear_policy, refusal, reported
 from tendon_wbc.cli.main import main
-from tendon_wbc.shipped import MAPPERS
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.shipped import MAPPERS, ROBOTS
+from tendon_wbc_training.export.zero_policy import write_zero_policy
 
 
-def test_the_shipped_mapper_beats_the_static_map(capsys):
-    off, on = (reported(main, capsys, "run", "--mapping", word) for word in ("off", "ON"))
-    assert (off["completed"], on["completed"], on["ticks"]) == (True, True, 501)
+@pytest.mark.parametrize("motion", [["swing", "--gantry"], ["squat"]])
+def test_the_shipped_mapper_beats_the_static_map(capsys, motion):
+    off, on = (
+        reported(main, capsys, "run", "--motion", *motion, "--mapping", word)
+        for word in ("off", "ON")
+    )
+    assert (off["completed"], on["completed"]) == (True, True)
     assert on["joint_mae"] < 0.85 * off["joint_mae"]
 
 
-def test_the_text_says_what_the_figures_are_of(capsys):
+def test_the_text_says_what_the_figures_are_of(capsys, tmp_path):
     assert main(["run", "--seconds", "0.5"]) == 0
     text = capsys.readouterr().out
-    assert all(word in text for word in ("Simulated x3", "gantry", "no residual", "Joint MAE"))
+    assert ("Simulated x3" in text, "Joint MAE" in text, "gantry" in text) == (True, True, False)
+    write_zero_policy(Robot.load(ROBOTS.locate("x3")), tmp_path / "zero", "swing")
+    assert main(["run", "--seconds", "0.5", "--policy", str(tmp_path / "zero")]) == 0
+    text = capsys.readouterr().out
+    assert all(word in text for word in ("gantry", "no residual"))
 
 
 def test_a_fall_is_a_result(capsys, tmp_path):

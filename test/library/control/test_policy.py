@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 from examples import linear_policy, load_yaml, state, write_linear_network
 from tendon_wbc import shipped
 from tendon_wbc.control.history import History
-from tendon_wbc.control.observation import PAPER_TERMS, TERMS, Known, Observer, width
-from tendon_wbc.control.policy import PolicyStage, action_scale
+from tendon_wbc.control.observation import TERMS, Known, Observer, width
+from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import Observation, PolicyManifest
@@ -52,8 +52,10 @@ def test_a_tick_that_was_not_seen_takes_the_next_value():
 def test_history_is_oldest_first_in_either_layout(x3, standing, layout, expected):
     terms = [{"name": "imu_gyro", "history": 2}, {"name": "imu_gravity", "history": 2}]
     observer = Observer(Observation(layout=layout, terms=terms), x3, np.arange(28), "test")
+    history = History(observer.depth, observer.width)
     for tick in range(3):
-        seen = observer.observe(tick, known(x3, standing, imu_gyro_b=10.0 * tick + np.r_[1:4]))
+        now = observer.read(known(x3, standing, imu_gyro_b=10.0 * tick + np.r_[1:4]))
+        seen = observer.arrange(history.push(tick, now))
     assert seen.tolist() == expected
 
 
@@ -61,8 +63,9 @@ def test_history_is_oldest_first_in_either_layout(x3, standing, layout, expected
 def test_clip_and_scale_in_either_order(x3, standing, scale_first, expected):
     term = {"name": "imu_gyro", "clip": [-1, 1], "scale": [3], "scale_first": scale_first}
     observer = Observer(Observation(terms=[term]), x3, np.arange(28), "test")
-    seen = observer.observe(0, known(x3, standing, imu_gyro_b=np.array([0.5, 2, -2])))
+    seen = observer.read(known(x3, standing, imu_gyro_b=np.array([0.5, 2, -2])))
     assert seen.tolist() == expected
+    assert np.isnan(observer.read(known(x3, standing, imu_gyro_b=np.full(3, np.inf)))).all()
 
 
 def test_the_body_terms_by_hand(x3, standing):
@@ -100,14 +103,6 @@ def test_terms_take_a_batch(x3, standing):
         assert values[3] == pytest.approx(term(one))
 
 
-def test_the_papers_observation_has_its_size(x3):
-    assert sum(width(name, x3) for name in PAPER_TERMS) == 5 * 28 + 17
-
-
-def test_equation_16():
-    assert action_scale(0.25, np.array([120.0]), np.array([150.0])) == pytest.approx([0.2])
-
-
 def test_equation_3_with_normaliser_and_both_clips(x3, standing, tmp_path):
     policy = linear_policy(tmp_path / "p", np.eye(28), [{"name": "joint_vel"}], mean=1.0, std=4.0)
     knee, wrist = x3.joints.index("left_knee_joint"), x3.joints.index("left_wrist_pitch_joint")
@@ -115,8 +110,8 @@ def test_equation_3_with_normaliser_and_both_clips(x3, standing, tmp_path):
     velocity[[knee, wrist]], reference[wrist] = 1000.0, 0.45
     frame = replace(standing, joint_pos=reference)
     target = PolicyStage(policy, x3).step(command(x3, frame, 0, joint_vel=velocity))
-    assert target.position[0] == pytest.approx(-0.2 + 0.25 * 75 / 100 * 0.5)
-    assert target.position[knee] == pytest.approx(0.45 + 0.2)
+    assert target.position[0] == pytest.approx(-0.2 + 0.4 * 75 / 100 * 0.5)
+    assert target.position[knee] == pytest.approx(0.45 + 0.32)
     assert target.position[wrist] == pytest.approx(0.95 * 0.5236)
     assert (target.kp[knee], target.kd[knee]) == (150, 4)
 
@@ -130,7 +125,7 @@ def accumulator(x3, tmp_path):
 
 def hip_action(stage, x3, standing, tick, velocity, mode="active"):
     target = stage.step(command(x3, standing, tick, mode=mode, joint_vel=np.full(28, velocity)))
-    return (target.position[0] + 0.2) / 0.1875
+    return (target.position[0] + 0.2) / 0.3
 
 
 @pytest.mark.parametrize("poison", [np.nan, np.inf])

@@ -4,12 +4,14 @@ import argparse
 from typing import Any
 
 from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc_training.cli import tracking
 from tendon_wbc_training.cli.robot import add_robot_options, load_robot
 
 
 def add_commands(commands: Any) -> None:
-    group = commands.add_parser("policy", help="Make policy folders.")
+    group = commands.add_parser("policy", help="Train, judge and import policies.")
     own = group.add_subparsers(required=True, metavar="COMMAND")
+    tracking.add_policy_commands(own)
 
     summary = "Import a tracking policy from a unitree_rl_lab or unitree_rl_mjlab folder."
     parser = add_command(own, "import", summary, _import)

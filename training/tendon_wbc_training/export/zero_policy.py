@@ -6,20 +6,18 @@ import numpy as np
 import onnx
 import onnx.parser
 
-from tendon_wbc.control.observation import PAPER_TERMS, width
-from tendon_wbc.control.policy import action_scale
-from tendon_wbc.files import created
+from tendon_wbc import shipped
+from tendon_wbc.control.observation import width
+from tendon_wbc.files import created, read_yaml
 from tendon_wbc.inference import model
-from tendon_wbc.inference.manifest import Action, Observation, PolicyJoint, PolicyManifest, Term
 from tendon_wbc.robot.description import Robot
-
-HISTORY = 5
-KAPPA = 0.25
-SOFT_LIMIT_SHARE = 0.95
+from tendon_wbc_training.tracking.recipe import Recipe
 
 
 def write_zero_policy(robot: Robot, out: Path, motion: str | None) -> None:
-    inputs = HISTORY * sum(width(name, robot) for name in PAPER_TERMS)
+    manifest = read_yaml(Recipe, shipped.RECIPES.locate("paper")).manifest(robot, {"stages": []})
+    manifest = manifest.model_copy(update={"balances": False, "motion": motion})
+    inputs = sum(term.history * width(term.name, robot) for term in manifest.observation.terms)
     outputs = len(robot.joints)
     network = onnx.parser.parse_model(
         f"""<ir_version: 8, opset_import: ["": 17]>
@@ -30,29 +28,6 @@ def write_zero_policy(robot: Robot, out: Path, motion: str | None) -> None:
     weights = np.zeros((inputs, outputs), dtype=np.float32)
     network.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
 
-    middle = robot.limits.mean(axis=0)
-    soft = middle + SOFT_LIMIT_SHARE * (robot.limits - middle)
-    scale = action_scale(KAPPA, robot.torque, robot.kp)
-    manifest = PolicyManifest(
-        format=1,
-        kind="policy",
-        robot=robot.name,
-        balances=False,
-        motion=motion,
-        observation=Observation(terms=[Term(name=name, history=HISTORY) for name in PAPER_TERMS]),
-        action=Action(form="residual", clip=1.0),
-        joints={
-            name: PolicyJoint(
-                kp=robot.kp[j],
-                kd=robot.kd[j],
-                default=robot.default_pos[j],
-                scale=scale[j],
-                limits=(soft[0, j], soft[1, j]),
-            )
-            for j, name in enumerate(robot.joints)
-        },
-        provenance={"trained": False},
-    )
     with created(out) as folder:
         folder.mkdir()
         onnx.save(network, folder / model.NETWORK)

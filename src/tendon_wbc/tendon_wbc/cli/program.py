@@ -12,6 +12,8 @@ from tendon_wbc.errors import TendonError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 EXTRAS = {"torch": "train", "onnxscript": "train", "onnx": "import", "scipy": "import"}
+EXTRAS |= dict.fromkeys(["mjbatch", "numba", "rsl_rl", "tensordict"], "train")
+EXTRAS |= {"mujoco_warp": "warp", "warp": "warp"}
 EXTRAS |= {"mink": "import", "viser": "view", "trimesh": "view", "PIL": "view"}
 
 

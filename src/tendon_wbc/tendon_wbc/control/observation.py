@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tendon_wbc import rotation
-from tendon_wbc.control.history import History
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import Observation
 from tendon_wbc.names import Indices
@@ -57,34 +58,20 @@ JOINT_TERMS: dict[str, Callable[[Known], Array]] = {
     "ref_joint_vel": lambda k: k.ref.joint_vel,
     "joint_pos": lambda k: k.joint_pos,
     "joint_pos_from_default": lambda k: k.joint_pos - k.default_pos,
+    "joint_pos_from_ref": lambda k: k.joint_pos - k.ref.joint_pos,
     "joint_vel": lambda k: k.joint_vel,
     "last_action": lambda k: k.last_action,
 }
 BODY_TERMS: dict[str, Callable[[Known], Array]] = {
     "ref_anchor_lin_vel": _ref_anchor_lin_vel,
     "ref_anchor_ang_vel": _ref_anchor_ang_vel,
-    "ref_anchor_gravity": lambda k: rotation.unrotate(k.ref_anchor_quat_w, rotation.DOWN),
+    "ref_anchor_gravity": lambda k: rotation.gravity(k.ref_anchor_quat_w),
     "ref_feet_height": _ref_feet_height,
     "anchor_orientation_error": _anchor_orientation_error,
-    "imu_gravity": lambda k: rotation.unrotate(k.imu_quat_w, rotation.DOWN),
+    "imu_gravity": lambda k: rotation.gravity(k.imu_quat_w),
     "imu_gyro": lambda k: k.imu_gyro_b,
 }
 TERMS = JOINT_TERMS | BODY_TERMS
-
-PAPER_TERMS = [
-    "ref_joint_pos",
-    "ref_joint_vel",
-    "ref_anchor_lin_vel",
-    "ref_anchor_ang_vel",
-    "ref_anchor_gravity",
-    "ref_feet_height",
-    "imu_gravity",
-    "imu_gyro",
-    "joint_pos_from_default",
-    "joint_vel",
-    "last_action",
-]
-"""Equation 14, in its order."""
 
 
 def width(name: str, robot: Robot) -> int:
@@ -95,6 +82,8 @@ def width(name: str, robot: Robot) -> int:
 
 
 class Observer:
+    """It keeps nothing, so one robot and a batch of them share it. `depth` ticks are needed."""
+
     def __init__(self, spec: Observation, robot: Robot, order: Indices, source: object) -> None:
         """`order` takes an array from the robot's joint order to the network's."""
         parts = [part for term in spec.terms for part in term.name.split("+")]
@@ -105,8 +94,8 @@ class Observer:
             )
         self._terms = [TERMS[part] for part in parts]
         widths = [width(term.name, robot) for term in spec.terms]
-        depth = max(term.history for term in spec.terms)
-        self.history = History(depth, sum(widths))
+        self.depth = depth = max(term.history for term in spec.terms)
+        self.width = sum(widths)
 
         cells = np.arange(depth * sum(widths)).reshape(depth, -1)
         within = [order if part in JOINT_TERMS else np.arange(width(part, robot)) for part in parts]
@@ -122,17 +111,28 @@ class Observer:
             if term.scale is not None:
                 if len(term.scale) not in (1, size):
                     raise InputError(f"{source}: {term.name} needs 1 or {size} scales")
-                (self._before if term.scale_first else self._after)[span] = term.scale
+                first = term.scale_first and term.clip is not None
+                (self._before if first else self._after)[span] = term.scale
             if term.clip is not None:
                 self._low[span], self._high[span] = term.clip
             by_term.append(cells[-term.history :, span].ravel())
         self._layout = np.concatenate(by_term) if spec.layout == "by_term" else cells.ravel()
         self.size = len(self._layout)
+        self._reordered = (np.diff(self._order) != 1).any()
+        self._clipped = any(term.clip for term in spec.terms)
 
-    def observe(self, tick: int, known: Known) -> Array | None:
-        """None if anything is not finite, which then stays out of the history."""
-        now = np.concatenate([term(known) for term in self._terms])[self._order]
-        if not np.isfinite(now).all():
-            return None
-        now = np.clip(now * self._before, self._low, self._high) * self._after
-        return self.history.push(tick, now).ravel()[self._layout]
+    def read(self, known: Known) -> Array:
+        """One tick's terms, (..., width). No clip makes finite what was not."""
+        now = np.concatenate([term(known) for term in self._terms], axis=-1)
+        if self._reordered:
+            now = now.take(self._order, -1)
+        if self._clipped:
+            now = np.where(
+                np.isinf(now), np.nan, np.clip(now * self._before, self._low, self._high)
+            )
+        now *= self._after
+        return now
+
+    def arrange(self, history: NDArray[Any]) -> NDArray[Any]:
+        """From (..., depth, width), oldest first, to the network's input (..., size)."""
+        return history.reshape(*history.shape[:-2], -1).take(self._layout, -1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tendon_wbc.control.history import History
 from tendon_wbc.control.observation import Known, Observer
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import PolicyManifest
@@ -10,9 +11,23 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, ReferenceCommand
 
 
-def action_scale(kappa: float, torque_limit: Array, kp: Array) -> Array:
-    """S of equation 16: an action of 1 asks for the share κ of the joint's torque."""
-    return kappa * torque_limit / kp
+class Targets:
+    """Equation 3 as a manifest declares it, in the robot's joint order, over any batch axes."""
+
+    def __init__(self, manifest: PolicyManifest, robot: Robot) -> None:
+        joints = [manifest.joints[name] for name in robot.joints]
+        self.limits = np.array([joint.limits or (-np.inf, np.inf) for joint in joints]).T
+        self._scale = np.array([joint.scale for joint in joints])
+        self._offset = np.array([joint.offset for joint in joints])
+        self._residual = manifest.action.form == "residual"
+        self._bound = manifest.action.clip or np.inf
+
+    def bounded(self, action: Array) -> Array:
+        return np.clip(action, -self._bound, self._bound)
+
+    def position(self, bounded: Array, ref_joint_pos: Array) -> Array:
+        base = self._offset + self._residual * ref_joint_pos
+        return np.clip(base + self._scale * bounded, *self.limits)
 
 
 class PolicyStage:
@@ -34,18 +49,15 @@ class PolicyStage:
         self.kp = np.array([joint.kp for joint in joints])
         self.kd = np.array([joint.kd for joint in joints])
         self.default_pos = np.array([joint.default for joint in joints])
-        self._scale = np.array([joint.scale for joint in joints])
-        self._offset = np.array([joint.offset for joint in joints])
-        self._limits = np.array([joint.limits or (-np.inf, np.inf) for joint in joints]).T
-        self._residual = manifest.action.form == "residual"
-        self._bound = manifest.action.clip or np.inf
-        self._last_action = np.zeros(len(joints))
+        self._targets = Targets(manifest, robot)
+        self._history = History(self._observer.depth, self._observer.width)
+        self.last_action = np.zeros(len(joints))
 
     def step(self, command: ReferenceCommand) -> JointTarget:
         """A target of NaN says that there is none, so that the bridge can answer at once."""
         state, sensors = command.state, command.state.sensors
-        if not self._observer.history.continues(state.tick):
-            self._last_action = np.zeros_like(self._last_action)
+        if not self._history.continues(state.tick):
+            self.last_action = np.zeros_like(self.last_action)
         known = Known(
             robot=self._robot,
             default_pos=self.default_pos,
@@ -55,17 +67,17 @@ class PolicyStage:
             imu_quat_w=sensors.imu_quat_w,
             imu_gyro_b=sensors.imu_gyro_b,
             anchor_quat_w=command.anchor_quat_w,
-            last_action=self._last_action,
+            last_action=self.last_action,
         )
         position = np.full_like(self.kp, np.nan)
-        observation = self._observer.observe(state.tick, known)
-        if observation is not None:
+        now = self._observer.read(known)
+        if np.isfinite(now).all():
+            observation = self._observer.arrange(self._history.push(state.tick, now))
             action = self._network((observation - self._mean) / self._std)[self._order]
             if np.isfinite(action).all():
-                self._last_action = np.clip(action, -self._bound, self._bound)
-                base = self._offset + self._residual * command.frame.joint_pos
-                position = np.clip(base + self._scale * self._last_action, *self._limits)
+                self.last_action = self._targets.bounded(action)
+                position = self._targets.position(self.last_action, command.frame.joint_pos)
         if state.mode != "active":
             # Actions that never reached the robot must not be remembered as if they had.
-            self._observer.history.clear()
+            self._history.clear()
         return JointTarget(state, position, self.kp, self.kd)

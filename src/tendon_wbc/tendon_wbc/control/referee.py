@@ -5,13 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tendon_wbc import rotation
+from tendon_wbc.control import termination
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import ReferenceCommand
-
-# The paper names these three terminations without their values; these are BeyondMimic's figures.
-ANCHOR_HEIGHT_M = 0.25
-ANCHOR_TILT_RAD = 0.8
-END_EFFECTOR_HEIGHT_M = 0.25
 
 
 @dataclass(frozen=True)
@@ -56,16 +52,13 @@ class Referee:
             return f"the supervisor went to {state.mode}"
         if state.fallback:
             return "the mapping fell back to feedback"
-        wanted = rotation.unrotate(frame.link_quat_w[robot.anchor], rotation.DOWN)
-        measured = rotation.unrotate(command.anchor_quat_w, rotation.DOWN)
-        if not wanted @ measured > np.cos(ANCHOR_TILT_RAD):
+        if termination.tilted(robot, frame, command.anchor_quat_w):
             return f"{robot.links[robot.anchor]} tilted away from the reference"
         if not len(state.sensors.root_pos_w):
             return None
-        pos = self._kinematics.measured_links(state.sensors)[0]
-        error = np.abs(state.sensors.root_pos_w[2] + pos[:, 2] - frame.link_pos_w[:, 2])
-        allowed = dict.fromkeys(robot.end_effectors, END_EFFECTOR_HEIGHT_M)
-        for link, limit in ({robot.anchor: ANCHOR_HEIGHT_M} | allowed).items():
-            if error[link] > limit:
-                return f"{robot.links[link]} left the reference's height by {limit} m"
+        pos_w = state.sensors.root_pos_w + self._kinematics.measured_links(state.sensors)[0]
+        strayed = termination.off_height(robot, frame, pos_w)
+        if strayed.any():
+            link = robot.links[robot.anchor if strayed[robot.anchor] else strayed.argmax()]
+            return f"{link} left the reference's height by {termination.HEIGHT_M} m"
         return None

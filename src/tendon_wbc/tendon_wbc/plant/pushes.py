@@ -1,12 +1,25 @@
 """Random shoves, as in the paper's Table 2."""
 
 import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
 
 from tendon_wbc import rotation
-from tendon_wbc.signals import Array, ticks
+from tendon_wbc.signals import RATE_HZ, Array
 
 INTERVAL_S = (1.0, 3.0)
 SPIN_PER_SPEED = 0.78 / 0.5
+
+
+def waits(rng: Generator, count: int) -> NDArray[np.intp]:
+    """Ticks until the next shove."""
+    return np.rint(RATE_HZ * rng.uniform(*INTERVAL_S, count)).astype(np.intp)
+
+
+def shoves(rng: Generator, largest: float, count: int) -> tuple[Array, Array]:
+    """Horizontal velocities, and angular ones about the vertical, to add to the root."""
+    draws = rng.uniform(-largest, largest, (count, 3))
+    return draws * [1.0, 1.0, 0.0], draws * [0.0, 0.0, SPIN_PER_SPEED]
 
 
 class Pushes:
@@ -16,14 +29,13 @@ class Pushes:
         self._largest = largest
         self._rng = np.random.default_rng([seed, 1])
         self._turn = rotation.about_z(heading)
-        self._wait = ticks(self._rng.uniform(*INTERVAL_S))
+        self._wait = waits(self._rng, 1)[0]
 
     def next(self) -> tuple[Array, Array] | None:
         """Called each tick: the linear and angular velocity to add to the root, in the world."""
         self._wait -= 1
         if self._wait > 0 or not self._largest:
             return None
-        self._wait = ticks(self._rng.uniform(*INTERVAL_S))
-        forward, left, spin = self._rng.uniform(-self._largest, self._largest, 3)
-        linear = rotation.rotate(self._turn, np.array([forward, left, 0.0]))
-        return linear, np.array([0.0, 0.0, SPIN_PER_SPEED * spin])
+        self._wait = waits(self._rng, 1)[0]
+        (linear,), (spin,) = shoves(self._rng, self._largest, 1)
+        return rotation.rotate(self._turn, linear), spin

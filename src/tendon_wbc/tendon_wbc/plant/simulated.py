@@ -9,6 +9,7 @@ import numpy as np
 from tendon_wbc import rotation
 from tendon_wbc.plant import transmission
 from tendon_wbc.plant.pushes import Pushes
+from tendon_wbc.plant.randomised import Randomised
 from tendon_wbc.plant.unit import Plant, assemble, draws
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import load_spec
@@ -31,6 +32,7 @@ class Scenario:
     push: float = 0.0
     heading: float = 0.0
     gantry: bool = False
+    randomised: Randomised | None = None
 
 
 class SimulatedRobot:
@@ -48,6 +50,8 @@ class SimulatedRobot:
         self._routing = self._unit.matrix if self._unit else robot.routing()
         self._unrouting = np.linalg.inv(self._routing)
         self.model = model = self._compile()
+        if scenario.randomised:
+            scenario.randomised.build(model)
         self.data = mujoco.MjData(model)
 
         driven = [transmission.rotor_name(n) for n in robot.joints] if self._unit else robot.joints
@@ -83,7 +87,7 @@ class SimulatedRobot:
         jitter = self._rng.standard_normal((5, len(joint_pos)))[:, self._by_name]
         wobble, drift = self._rng.standard_normal((2, 3))
         imu_quat_w = rotation.multiply(data.xquat[self._imu], robot.imu_mount)
-        return Sensors(
+        read = Sensors(
             joint_pos=joint_pos + self._bias + noise.encoder * jitter[0],
             joint_vel=joint_vel + noise.velocity * jitter[1],
             motor_pos=motor_pos + noise.encoder * jitter[2],
@@ -93,8 +97,11 @@ class SimulatedRobot:
             imu_gyro_b=rotation.unrotate(imu_quat_w, data.cvel[self._imu, :3]) + noise.gyro * drift,
             root_pos_w=np.empty(0) if self._scenario.gantry else self._root_pose[:3].copy(),
         )
+        return self._scenario.randomised.sensors(read) if self._scenario.randomised else read
 
     def write(self, servo: Servo) -> None:
+        if self._scenario.randomised:
+            servo = self._scenario.randomised.servo(servo)
         self._in_flight.append((self._step + self._delay, servo))
 
     def advance(self) -> None:

@@ -14,13 +14,14 @@ from tendon_wbc.signals import Array
 
 
 class Drive(Schema):
-    """A motor type, as seen from its joint."""
+    """A motor type, as seen from its joint. An action of 1 asks for `kappa` of its torque."""
 
     kp: PositiveFloat
     kd: PositiveFloat
     torque: PositiveFloat
     armature: PositiveFloat
     speed: PositiveFloat = 20.0
+    kappa: PositiveFloat = 0.25
 
 
 class Joint(Schema):
@@ -144,6 +145,7 @@ class Robot:
         self.torque = np.array([drive.torque for drive in drives])
         self.armature = np.array([drive.armature for drive in drives])
         self.speed = np.array([drive.speed for drive in drives])
+        self.kappa = np.array([drive.kappa for drive in drives])
         self.default_pos = np.array([joint.default for joint in joints])
         self.limits: Array = np.array([joint.limits for joint in joints]).T
         self.sweep: Array = np.array([joint.sweep for joint in joints]).T

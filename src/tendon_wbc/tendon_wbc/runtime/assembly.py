@@ -18,6 +18,7 @@ from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.tracks import Placed
+from tendon_wbc.plant.randomised import TABLE_2, Randomised
 from tendon_wbc.plant.simulated import Scenario, SimulatedRobot
 from tendon_wbc.plant.unit import Plant
 from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
@@ -72,10 +73,18 @@ class Assembly:
         heading = float(np.radians(settings.heading))
         first = self.playlist[0] if self.playlist else self._standing
         start = Placed(first, 0, robot.anchor, heading, np.zeros(3)).frame(0)
+        plant, push, randomised = self.plant, settings.push or 0.0, None
+        if settings.randomise:
+            randomised = Randomised(robot, settings.seed)
+            start = randomised.start(start)
+            if settings.push is None:
+                push = TABLE_2.push
+            if settings.delay_ms is None:
+                plant = plant.model_copy(update={"delay_ms": randomised.delay_ms})
         height = self.kinematics.resting_height(start.link_quat_w[robot.root], start.joint_pos)
         start.link_pos_w[:, 2] += max(height + CLEARANCE_M - start.link_pos_w[robot.root, 2], 0.0)
         scenario = Scenario(
-            self.plant, settings.unit, settings.seed, settings.push, heading, self.gantry
+            plant, settings.unit, settings.seed, push, heading, self.gantry, randomised
         )
         return SimulatedRobot(robot, scenario, start)
 

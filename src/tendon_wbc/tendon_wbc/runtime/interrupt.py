@@ -11,9 +11,11 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def stop_requests() -> Iterator[Callable[[], bool]]:
     """Yields a function that tells whether a stop has been asked for."""
     received: list[int] = []
-    before = [signal.signal(s, lambda number, _: received.append(number)) for s in STOP_SIGNALS]
+    nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    heeded = [number for number in STOP_SIGNALS if not (nohup and number == signal.SIGHUP)]
+    before = [signal.signal(s, lambda number, _: received.append(number)) for s in heeded]
     try:
         yield lambda: bool(received)
     finally:
-        for number, handler in zip(STOP_SIGNALS, before, strict=True):
+        for number, handler in zip(heeded, before, strict=True):
             signal.signal(number, handler)

@@ -11,17 +11,24 @@ from tendon_wbc.recording.topics import Topic
 from tendon_wbc.recording.writer import BagWriter
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.run import Result, Run, new_run_id
-from tendon_wbc.signals import PERIOD_NS, MotorCommand, PlantState, Source
+from tendon_wbc.signals import PERIOD_NS, MotorCommand, PlantState, ReferenceCommand, Source
 
 
 class Loop:
-    def __init__(self, assembly: Assembly, keep_frames: bool = False) -> None:
-        self._assembly = assembly
+    def __init__(
+        self,
+        assembly: Assembly,
+        keep_frames: bool = False,
+        watch: Callable[[ReferenceCommand], None] = lambda _: None,
+    ) -> None:
+        """`watch` sees each reference once the policy has answered it and the referee judged it."""
+        self._assembly, self._watch = assembly, watch
         record = assembly.settings.record
         self._folder = None if record is None else Path(record)
         if self._folder:
             require_new(self._folder)
-        self.run = Run(assembly, assembly.driver(), new_run_id(), True, keep_frames)
+        self.driver = assembly.driver()
+        self.run = Run(assembly, self.driver, new_run_id(), True, keep_frames)
         self._bag: BagWriter | None = None
         self._began_ns = time.time_ns()
 
@@ -60,6 +67,7 @@ class Loop:
         reference = assembly.reference.step(state)
         target = assembly.policy.step(reference)
         self.run.watch(reference)
+        self._watch(reference)
         self.run.bridge.offer_target(target)
         self._record(topics.REFERENCE, reference)
         self._record(topics.TARGET, target)

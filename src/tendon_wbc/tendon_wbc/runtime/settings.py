@@ -27,8 +27,15 @@ class Settings(Schema):
     delay_ms: float | None = Field(
         default=None, ge=0, le=200, description="command delay, in place of the plant's 5 ms"
     )
-    push: float = Field(
-        default=0.0, ge=0, le=10, description="the largest shove along each horizontal axis, in m/s"
+    push: float | None = Field(
+        default=None,
+        ge=0,
+        le=10,
+        description="the largest shove along each horizontal axis, in m/s",
+    )
+    randomise: bool = Field(
+        default=False,
+        description="disturb the robot as the paper's Table 2 does, pushes and delay included",
     )
     gantry: bool = Field(default=False, description="hang the robot, even if its policy balances")
     heading: float = Field(
@@ -60,5 +67,5 @@ class Settings(Schema):
         return path and os.path.expanduser(path)
 
 
-CONTROL_ONLY = {"push", "gantry", "heading", "mapper", "mapping", "motion"}
+CONTROL_ONLY = {"push", "randomise", "gantry", "heading", "mapper", "mapping", "motion"}
 """What an excitation run has no use for."""

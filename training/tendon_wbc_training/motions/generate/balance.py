@@ -78,7 +78,7 @@ def _targets(score: Score, times: Array, support: Array) -> Targets:
         foot_quat=foot_quat,
         grip=grip,
         directions=directions,
-        posture=np.tile(figure.robot.default_pos, (len(times), 1)),
+        posture=score.posture.sample(times),
         com=com,
     )
 

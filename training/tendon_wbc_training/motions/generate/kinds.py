@@ -215,6 +215,47 @@ def _march(score: Score, beat: float, size: float) -> None:
         score.step(side, np.zeros(3), beat, _up(score, 0.14 * size))
 
 
+def wander(
+    score: Score,
+    rng: Generator,
+    steps: float,
+    step_length: float,
+    step_time: float,
+    lift: float,
+    crouch: float,
+    size: float,
+) -> None:
+    """Steps that drift through every direction, while arms, wrists and torso do as they like."""
+    robot, length = score.figure.robot, score.figure.leg_length
+    body, side = np.zeros(3), int(rng.integers(2))
+    ahead = 0.0
+    for index in range(round(steps)):
+        if index % 2 == 0:
+            seconds = 2.0 * step_time
+            lean = size * rng.uniform([-0.15, -0.1, -0.5], [0.15, 0.4, 0.5])
+            score.move(score.torso, seconds, lean)
+            score.move(score.crouch, seconds, length * rng.uniform(min(crouch, 0.0), crouch))
+            offsets = size * (rng.uniform(robot.sweep[0], robot.sweep[1]) - robot.default_pos)
+            score.move(score.posture, seconds, robot.default_pos + offsets)
+            for arm in SIDES:
+                poses = [AHEAD, OUT, HIGH, GUARD, POINT, WAVE_OUT, OPEN]
+                pose = poses[rng.integers(len(poses))] + rng.uniform(-0.15, 0.15, (2, 3))
+                hanging = _swung(score, rng.uniform(-0.5, 0.5))
+                score.arm(arm, seconds, pose if rng.random() < 0.6 * size else hanging)
+            turning, aside = rng.uniform(-1.0, 1.0, 2) * [0.4, 0.15]
+        ahead += np.clip(step_length * rng.uniform(0.5, 1.0) - ahead, -0.2, 0.2)
+        leads = 1.0 if side == LEFT else -1.0
+        # Only the foot on that side steps aside or turns, so the legs never cross.
+        move = length * np.array([ahead, aside * (aside * leads > 0.0), 0.0])
+        body = body + rotation.rotate(rotation.about_z(body[2]), move)
+        body[2] += turning * (turning * leads > 0.0)
+        score.step(side, body, step_time, _up(score, lift))
+        side = 1 - side
+    score.step(side, body, step_time, _up(score, lift))
+    score.relax(2.0 * step_time)
+
+
 KINDS: dict[str, Callable[..., None]] = {
-    kind.__name__: kind for kind in (stand, gesture, squat, bow, walk, turn, side_step, kick, dance)
+    kind.__name__: kind
+    for kind in (stand, gesture, squat, bow, walk, turn, side_step, kick, dance, wander)
 }

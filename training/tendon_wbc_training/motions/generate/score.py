@@ -60,6 +60,8 @@ class Score:
         self.torso = Curve(np.zeros(3))
         """Roll, pitch and twist."""
         self.hips_twist = Curve(0.0)
+        self.posture = Curve(figure.robot.default_pos)
+        """For the joints that nothing else decides, such as the wrists."""
         self.arms = [Curve(directions) for directions in figure.directions[2:]]
 
     def wait(self, seconds: float) -> None:
@@ -103,6 +105,7 @@ class Score:
         self.move(self.crouch, seconds, 0.0)
         self.move(self.torso, seconds, np.zeros(3))
         self.move(self.hips_twist, seconds, 0.0)
+        self.move(self.posture, seconds, self.figure.robot.default_pos)
         for side in (LEFT, RIGHT):
             self.arm(side, seconds, None)
         self.wait(seconds)

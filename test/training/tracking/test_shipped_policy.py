@@ -1,0 +1,47 @@
+"""A few seeds of what docs/results.md measures over a hundred."""
+
+import pytest
+
+from examples import run
+from tendon_wbc import shipped
+from tendon_wbc.files import read_yaml
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc_training.tracking.evaluation import Case, attempt
+from tendon_wbc_training.tracking.learning.checkpoint import Checkpoint
+from tendon_wbc_training.tracking.recipe import Recipe
+
+MOTIONS = ["walk", "squat", "dance"]
+
+
+def test_it_plays_the_three_in_a_row_standing_free():
+    result = run(plant="rigid", motion=MOTIONS)
+    assert (result.completed, result.gantry) == (True, False)
+    assert result.joint_mae < 0.05
+
+
+def test_it_stands_for_a_minute():
+    assert run(plant="rigid", motion=["none"], seconds=60).completed
+
+
+def test_its_walk_lifts_the_feet_and_goes_the_way():
+    case = Case("walk", "walk", shipped.MOTIONS.locate("walk"))
+    figures = attempt(case, Settings(plant="rigid", motion=["walk"])).figures
+    assert figures["distance_share"] == pytest.approx(1, abs=0.15)
+    assert figures["lift_share"] > 0.7
+
+
+def test_it_mostly_withstands_table_2():
+    trials = [
+        run(plant="rigid", motion=[m], seed=s, randomise=True) for m in MOTIONS for s in range(3)
+    ]
+    assert sum(trial.completed for trial in trials) >= 6
+
+
+def test_the_cpu_recipe_is_the_one_that_trained_it(x3):
+    folder, recipe = shipped.POLICIES.locate("x3"), read_yaml(Recipe, shipped.RECIPES.locate("cpu"))
+    checkpoint = Checkpoint.load(folder)
+    checkpoint.require_fit(recipe, x3, folder)
+    assert (
+        checkpoint.record.stages[-1].recipe == read_yaml(Recipe, folder / "recipe.yaml") == recipe
+    )
+    assert checkpoint.record.stages[-1].samples == pytest.approx(recipe.ppo.samples, rel=0.001)

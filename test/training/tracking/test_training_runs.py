@@ -1,0 +1,229 @@
+import csv
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from batches import ONE_THREAD, tiny_recipe
+from examples import edited_x3, load_yaml, refusal, reported, run
+from tendon_wbc import shipped
+from tendon_wbc.files import read_yaml
+from tendon_wbc.runtime.interrupt import stop_requests
+from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.tracking.learning import trainer
+from tendon_wbc_training.tracking.learning.checkpoint import Checkpoint
+from tendon_wbc_training.tracking.learning.ranks import Ranks
+from tendon_wbc_training.tracking.learning.trainer import Job, Trainer
+from tendon_wbc_training.tracking.recipe import Recipe
+
+PROGRAMS = os.path.dirname(sys.executable)
+
+
+def train(folder, *more, edit=lambda content: None):
+    options = ["--recipe", tiny_recipe(folder, edit), "--out", folder / "run", "--threads", 1]
+    return [*map(str, ["policy", "train", "--motion", "squat", *options, *more])]
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    assert main(train(folder)) == 0
+    return folder
+
+
+def test_a_run_leaves_a_policy_with_its_recipe_seed_curve_and_board(trained):
+    policy = trained / "run/policy"
+    assert run(policy=str(policy), plant="rigid", seconds=0.2).completed
+    manifest = load_yaml(policy / "manifest.yaml")
+    (stage,) = manifest["provenance"]["stages"]
+    assert (manifest["motion"], stage["samples"], stage["seed"]) == ("squat", 128, 0)
+    assert read_yaml(Recipe, policy / "recipe.yaml") == read_yaml(Recipe, trained / "tiny.yaml")
+    with (policy / "curve.csv").open() as stream:
+        assert [row["samples"] for row in csv.DictReader(stream)] == ["128"]
+    board = EventAccumulator(str(trained / "run")).Reload()
+    assert {"sampling/motion_entropy", "rewards/link_position"} <= set(board.Tags()["scalars"])
+
+
+def test_the_same_seed_trains_the_same_policy_whenever_snapshots_fall(
+    trained, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(trainer, "CHECKPOINT_EVERY_S", 1e-6)
+    monkeypatch.setattr(trainer, "SNAPSHOT_EVERY_S", 1e-6)
+    assert main(train(tmp_path)) == 0
+    assert len(list(tmp_path.glob("run/snapshots/*"))) == 4
+    networks = [(folder / "run/policy/model.onnx").read_bytes() for folder in (trained, tmp_path)]
+    assert networks[0] == networks[1]
+
+
+def test_resuming_restores_optimiser_normaliser_and_sampler(trained, kinematics):
+    stored = Checkpoint.load(trained / "run")
+    recipe, motions = stored.record.stages[0].recipe, [shipped.MOTIONS.locate("squat")]
+    job = Job(recipe, motions, trained / "run", resume=True)
+    learner = Trainer(job, kinematics, ONE_THREAD, Ranks(0, 1, "cpu", 1)).learner
+    now = learner.ppo.save()
+    for part in ("actor_state_dict", "critic_state_dict"):
+        torch.testing.assert_close(now[part], stored.ppo[part], rtol=0, atol=0)
+    optimisers = [state["optimizer_state_dict"] for state in (now, stored.ppo)]
+    torch.testing.assert_close(optimisers[0]["state"], optimisers[1]["state"], rtol=0, atol=0)
+    assert learner.ppo.learning_rate == optimisers[1]["param_groups"][0]["lr"]
+    np.testing.assert_equal(learner.env.sampler.state(), stored.samplers[0])
+    assert (learner.env.sampler.ticks, learner.env.sampler.finished[0] > 0) == (16, True)
+
+
+def test_a_copied_run_resumes_and_a_policy_does_not(trained, tmp_path, capsys):
+    shutil.copytree(trained / "run", tmp_path / "run")
+    assert reported(main, capsys, *train(tmp_path, "--resume", "--samples", 160))["samples"] == 160
+    assert Checkpoint.load(tmp_path / "run/policy").record.stages[0].samples == 160
+    words = train(tmp_path, "--resume", "--out", tmp_path / "run/policy")
+    assert "is a policy, not a run" in refusal(main, capsys, *words)
+
+
+def test_minutes_alone_set_the_length_and_a_resumed_run_keeps_them(trained, tmp_path, capsys):
+    words = train(tmp_path, "--from", trained / "run", edit=edit("ppo", samples=1))
+    first = reported(main, capsys, *words, "--minutes", 0.02)
+    assert (first["finished"], first["seconds"] >= 1.2) == (True, True)
+    assert reported(main, capsys, *words, "--resume") == first
+
+
+def test_under_nohup_a_hang_up_stops_nothing():
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        with stop_requests() as stop_asked:
+            signal.raise_signal(signal.SIGHUP)
+            assert not stop_asked()
+            signal.raise_signal(signal.SIGTERM)
+            assert stop_asked()
+    finally:
+        signal.signal(signal.SIGHUP, before)
+
+
+def test_ctrl_c_leaves_a_policy_and_a_run_that_goes_on(tmp_path, capsys):
+    words = train(tmp_path, "--samples", "1e9", "--json")
+    with subprocess.Popen([f"{PROGRAMS}/tendon-train", *words], stdout=-1, stderr=-1) as process:
+        while process.poll() is None and not list(tmp_path.glob("run/events*")):
+            time.sleep(0.1)
+        assert "another run is writing" in refusal(main, capsys, *words, "--resume")
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate(timeout=120)
+    assert (process.returncode, b"Traceback" in err, b"left" in err) == (130, False, True), err
+    stopped = json.loads(out)
+    assert (stopped["finished"], (tmp_path / "run/policy/model.onnx").is_file()) == (False, True)
+    more = stopped["samples"] + 64
+    assert (
+        reported(main, capsys, *train(tmp_path, "--resume", "--samples", more))["samples"] == more
+    )
+    assert len(list(tmp_path.glob("run/snapshots/*"))) == 2
+
+
+def test_fine_tuning_starts_from_the_shipped_policy_and_keeps_its_history(tmp_path, capsys):
+    clip = tmp_path / "my motion.npz"
+    clip.write_bytes(shipped.MOTIONS.locate("squat").read_bytes())
+    words = ["--from", "x3", "--motion", clip, "--out", tmp_path / "run", "--samples", 1]
+    policy = reported(main, capsys, "policy", "train", *words)["policy"]
+    clip.unlink()
+    assert run(policy=policy, plant="rigid").completed
+    before, after = (
+        Checkpoint.load(f).record for f in (shipped.POLICIES.locate("x3"), tmp_path / "run")
+    )
+    assert (after.stages[:-1], after.curve[:-1]) == (before.stages, before.curve)
+
+
+def test_two_processes_under_torchrun_train_one_policy_on_their_own_windows(tmp_path):
+    library = tmp_path / "library"
+    generate = ["motion", "generate", "--kind", "stand", "--count", "5", "--jobs", "1"]
+    assert main([*generate, "--out", str(library)]) == 0
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = str(probe.getsockname()[1])
+    launch = ["--nproc-per-node", "2", "--master-addr", "127.0.0.1", "--master-port", port]
+    words = train(tmp_path, "--motion", library, "--json")
+    done = subprocess.run(
+        [f"{PROGRAMS}/torchrun", *launch, "--no-python", f"{PROGRAMS}/tendon-train", *words],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+        capture_output=True,
+        timeout=600,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    assert [json.loads(done.stdout)[key] for key in ("processes", "samples")] == [2, 128]
+    stored = Checkpoint.load(tmp_path / "run/policy")
+    clips = json.loads((library / "manifest.json").read_text())["clips"]
+    windows = sum(1 + (clip["frames"] > 512) for clip in clips if clip["split"] == "train")
+    assert sum(len(sampler["failed"]) - 1 for sampler in stored.samplers) == windows
+    # Each rank gives the normaliser one row at first and two an iteration, and their images.
+    assert stored.ppo["actor_state_dict"]["obs_normalizer.count"] == 2 * 2 * (1 + 4 * 2)
+
+
+def edit(section, **changes):
+    return lambda content: content[section].update(changes)
+
+
+@pytest.mark.parametrize(
+    ("more", "change", "cause"),
+    [
+        ([], edit("ppo"), "already exists"),
+        (["--resume", "--seed", 1], edit("ppo"), "another seed"),
+        (["--resume", "--motion", "walk"], edit("ppo"), "another set of motions"),
+        (["--resume"], edit("ppo", gamma=0.5), "another recipe"),
+        (["--resume"], edit("actor", layers=[8]), "differs from its own in actor.layers"),
+        (["--resume"], edit("actor", soft_limit_share=0.5), "gain, scale or limit"),
+        (["--samples", "1.5"], edit("ppo"), "not a whole number"),
+        (["--minutes", "nan"], edit("ppo"), "not a number"),
+        (["--motion", "absent"], edit("ppo"), "no such motion"),
+        ([], edit("rewards", style={"weight": 1}), "no term style; have anchor_position"),
+        ([], edit("rewards", balance={"weight": 1}), "balance needs a sigma"),
+        ([], edit("ppo", mini_batches=33), "mini_batches"),
+        ([], edit("ppo", robots=60_000, rollout=1000), "at most"),
+        ([], lambda c: c.update(randomisation={"friction": [1.2, 0.3]}), "[low, high]"),
+    ],
+)
+def test_what_does_not_fit_is_refused_and_changes_nothing(
+    trained, capsys, tmp_path, more, change, cause
+):
+    before = (trained / "run/checkpoint.pt").read_bytes()
+    words = train(tmp_path, "--out", trained / "run", *more, edit=change)
+    assert cause in refusal(main, capsys, *words)
+    assert (trained / "run/checkpoint.pt").read_bytes() == before
+
+
+def test_an_actor_cannot_be_given_what_the_robot_cannot_sense(tmp_path, capsys):
+    cheat = edit("actor", observation={"terms": [{"name": "base_lin_vel"}]})
+    assert "cannot supply" in refusal(main, capsys, *train(tmp_path, edit=cheat))
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_policy_is_not_fine_tuned_with_other_gains(tmp_path, capsys):
+    robot = edited_x3(tmp_path, lambda content: content["drives"]["knee"].update(kp=99))
+    assert "gain" in refusal(main, capsys, *train(tmp_path, "--from", "x3", "--robot", robot))
+
+
+class Trap:
+    def __reduce__(self):
+        return os.mkdir, ("sprung",)
+
+
+@pytest.mark.parametrize("damage", ["cut", "empty", "text", "foreign", "code", "weights"])
+def test_a_bad_checkpoint_is_named(trained, tmp_path, capsys, monkeypatch, damage):
+    monkeypatch.chdir(tmp_path)
+    path, whole = tmp_path / "checkpoint.pt", trained / "run/checkpoint.pt"
+    path.write_bytes({"cut": whole.read_bytes()[:9000], "text": b"hello"}.get(damage, b""))
+    contents = {"foreign": {"iter": 3}, "code": Trap(), "weights": torch.load(whole) | {"ppo": {}}}
+    if damage in contents:
+        torch.save(contents[damage], path)
+    assert "not a whole checkpoint" in refusal(main, capsys, *train(tmp_path, "--from", tmp_path))
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_the_bench_reports_both_rates(capsys):
+    speeds = reported(main, capsys, "bench", "--robots", 8, "--ticks", 5, "--threads", 1)
+    ratio = speeds["env_steps_per_s"] / speeds["bare_physics_steps_per_s"]
+    assert (speeds["ratio"], speeds["robots"]) == (pytest.approx(ratio), 8)

@@ -1,0 +1,183 @@
+"""`tendon-train policy train`, `policy eval` and `bench`."""
+
+import argparse
+import math
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+from tendon_wbc import shipped
+from tendon_wbc.cli import text
+from tendon_wbc.cli.options import add_options, settings_from
+from tendon_wbc.cli.program import INTERRUPTED, add_command, report, user_path
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import read_yaml
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc_training.cli.robot import add_robot_options, load_robot
+
+Number = TypeVar("Number", int, float)
+EVAL_OPTIONS = {"robot", "model", "policy", "seed", "push", "randomise", "delay_ms"}
+SHIPPED_MOTIONS = ["walk", "squat", "dance"]
+MAX_TRIALS = 10**6
+MOTIONS = "libraries, clip files or shipped clips"
+
+
+def at_least(least: Number) -> Callable[[str], Number]:
+    """An option's type. A whole number may be written as 8e7."""
+
+    def number(text: str) -> Number:
+        value = float(text)
+        if not (math.isfinite(value) and least <= value < 2**53 and type(least)(value) == value):
+            whole = "whole " if isinstance(least, int) else ""
+            raise argparse.ArgumentTypeError(f"{text} is not a {whole}number of {least} or more")
+        return type(least)(value)
+
+    return number
+
+
+def add_commands(commands: Any) -> None:
+    parser = add_command(commands, "bench", "Time the training task against bare physics.", _bench)
+    parser.add_argument("--motion", nargs="+", default=SHIPPED_MOTIONS, help=MOTIONS)
+    parser.add_argument("--recipe", default="cpu", help="cpu, paper or a YAML (default: cpu)")
+    parser.add_argument("--robots", type=at_least(2), help="in the batch, not the recipe's")
+    parser.add_argument("--ticks", type=at_least(1), default=300, help="to time (default: 300)")
+    _add_machine_options(parser)
+
+
+def add_policy_commands(commands: Any) -> None:
+    parser = add_command(commands, "train", "Train a tracking policy with PPO.", _train)
+    parser.add_argument("--motion", nargs="+", action="extend", required=True, help=MOTIONS)
+    parser.add_argument("--out", type=user_path, required=True, help="the run's new folder")
+    parser.add_argument(
+        "--recipe",
+        help="cpu, paper or a YAML (default: cpu, or the one that --from was trained by)",
+    )
+    parser.add_argument("--from", dest="parent", metavar="POLICY", help="fine-tune this policy")
+    parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
+    parser.add_argument("--samples", type=at_least(1), help="the run's length, not the recipe's")
+    parser.add_argument("--minutes", type=at_least(0.01), help="or its length in time")
+    parser.add_argument("--seed", type=at_least(0), default=0)
+    _add_machine_options(parser)
+
+    parser = add_command(
+        commands, "eval", "Judge a policy on the rigid plant, clip by clip.", _eval
+    )
+    parser.add_argument("--motion", nargs="+", action="extend", dest="sources", help=MOTIONS)
+    parser.add_argument(
+        "--split",
+        choices=["train", "validation", "test", "all"],
+        default="test",
+        help="which clips of a library (default: test)",
+    )
+    parser.add_argument("--repeats", type=at_least(1), default=1, help="seeds for each clip")
+    parser.add_argument("--clips", action="store_true", help="print a row for each clip too")
+    add_options(parser, Settings, without=set(Settings.model_fields) - EVAL_OPTIONS)
+
+
+def _add_machine_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--backend",
+        choices=["cpu", "warp"],
+        default="cpu",
+        help="threaded MuJoCo, or MuJoCo Warp on a GPU (default: cpu)",
+    )
+    parser.add_argument("--threads", type=at_least(1), help="of each process (default: its share)")
+    add_robot_options(parser, "x3")
+
+
+def _train(arguments: argparse.Namespace) -> int:
+    from tendon_wbc.robot.kinematics import Kinematics
+    from tendon_wbc.runtime.interrupt import stop_requests
+    from tendon_wbc_training.tracking.learning.checkpoint import Checkpoint, Length
+    from tendon_wbc_training.tracking.learning.ranks import joined
+    from tendon_wbc_training.tracking.learning.trainer import LATEST, Job, Trainer
+    from tendon_wbc_training.tracking.physics.choice import backend
+    from tendon_wbc_training.tracking.recipe import Recipe
+
+    parent = None if arguments.parent is None else shipped.POLICIES.locate(arguments.parent)
+    if arguments.recipe is None and (source := arguments.out if arguments.resume else parent):
+        recipe = Checkpoint.load(source).record.stages[-1].recipe
+    else:
+        recipe = read_yaml(Recipe, shipped.RECIPES.locate(arguments.recipe or "cpu"))
+    length = Length(samples=arguments.samples, seconds=arguments.minutes and 60 * arguments.minutes)
+    job = Job(
+        recipe=recipe,
+        motions=[shipped.MOTIONS.locate(name) for name in arguments.motion],
+        out=arguments.out,
+        seed=arguments.seed,
+        length=length if length != Length() else None,
+        parent=parent,
+        resume=arguments.resume,
+    )
+    kinematics = Kinematics(load_robot(arguments))
+    with joined(arguments.backend == "warp", arguments.threads) as ranks:
+        physics = backend(arguments.backend, ranks.device, ranks.threads)
+        trainer = Trainer(job, kinematics, physics, ranks)
+        with stop_requests() as stop_asked:
+            stage = trainer.run(stop_asked)
+    finished = stage.share() >= 1.0
+    if ranks.rank == 0:
+        content = {"policy": str(job.out / LATEST), "finished": finished, "device": ranks.device}
+        report(
+            arguments,
+            content | stage.model_dump(exclude={"recipe", "length"}),
+            f"Wrote {content['policy']}, after {stage.samples:,} samples in "
+            f"{stage.seconds / 60:.1f} minutes on {ranks.device}."
+            + ("" if finished else "\nTo go on, give the same command with --resume."),
+        )
+    return 0 if finished else INTERRUPTED
+
+
+def _eval(arguments: argparse.Namespace) -> None:
+    from tendon_wbc_training.tracking.evaluation import FIGURES, breakdown, cases, evaluate
+
+    settings = settings_from(arguments, Settings, plant="rigid")
+    sources = [shipped.MOTIONS.locate(name) for name in arguments.sources or SHIPPED_MOTIONS]
+    chosen = cases(sources, arguments.split)
+    if len(chosen) * arguments.repeats > MAX_TRIALS:
+        raise InputError(f"clips times --repeats must be {MAX_TRIALS:,} at most")
+    attempts = evaluate(settings, chosen, arguments.repeats)
+    content = breakdown(attempts)
+    named = [(row["clip"], row) for row in content["clips"] if arguments.clips]
+    rows = [
+        [name, f"{row['completed']}/{row['trials']}", *(text.number(row[k], 3) for k in FIGURES)]
+        for name, row in [*named, *content["categories"].items(), ("all", content)]
+    ]
+    report(
+        arguments,
+        content | {"simulated": True, "split": arguments.split},
+        f"{text.conditions(asdict(attempts[0].result))}\n"
+        f"{text.table(['motions', 'completed', *FIGURES.values()], rows)}",
+    )
+
+
+def _bench(arguments: argparse.Namespace) -> None:
+    import numpy as np
+
+    from tendon_wbc.robot.kinematics import Kinematics
+    from tendon_wbc_training.tracking.bench import measure
+    from tendon_wbc_training.tracking.learning.ranks import joined
+    from tendon_wbc_training.tracking.physics.choice import backend
+    from tendon_wbc_training.tracking.recipe import MAX_ROBOTS, Recipe
+    from tendon_wbc_training.tracking.task.environment import Environment
+    from tendon_wbc_training.tracking.task.motions import Motions
+
+    recipe = read_yaml(Recipe, shipped.RECIPES.locate(arguments.recipe))
+    count = arguments.robots or recipe.ppo.robots
+    if count > MAX_ROBOTS:
+        raise InputError(f"--robots {count}: must be {MAX_ROBOTS} at most")
+    robot = load_robot(arguments)
+    motions = Motions(
+        [shipped.MOTIONS.locate(name) for name in arguments.motion], Kinematics(robot)
+    )
+    with joined(arguments.backend == "warp", arguments.threads) as ranks:
+        physics = backend(arguments.backend, ranks.device, ranks.threads)
+        env = Environment(recipe, robot, motions, physics, np.random.default_rng(0), count)
+        speeds = measure(env, physics, arguments.ticks)
+    report(
+        arguments,
+        asdict(speeds) | {"robots": count, "threads": ranks.threads, "device": ranks.device},
+        f"{count} robots on {ranks.device}, {ranks.threads} threads: the task makes "
+        f"{speeds.env_steps_per_s:,.0f} control steps a second, {speeds.ratio:.0%} of bare "
+        f"physics' {speeds.bare_physics_steps_per_s:,.0f}.",
+    )

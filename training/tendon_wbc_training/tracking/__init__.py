@@ -1,0 +1,1 @@
+"""The reference-residual policy: its task, its physics, and its training."""

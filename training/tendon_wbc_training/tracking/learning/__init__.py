@@ -1,0 +1,1 @@
+"""PPO on the task (section 4.6), and what a run leaves behind."""

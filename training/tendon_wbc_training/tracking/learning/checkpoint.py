@@ -1,0 +1,123 @@
+"""`checkpoint.pt`: all that a run needs to go on, or another to start from."""
+
+import math
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+
+from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.files import MAX_ARRAY_BYTES, Schema, parse, replaced, require_size
+from tendon_wbc.inference.manifest import PolicyJoint
+from tendon_wbc.robot.description import Robot
+from tendon_wbc_training.tracking.recipe import Recipe
+
+CHECKPOINT = "checkpoint.pt"
+
+
+class Length(Schema):
+    """A run ends at whichever of these comes first."""
+
+    samples: int | None = None
+    seconds: float | None = None
+
+
+class Stage(Schema):
+    """One run. A policy that was fine-tuned has several."""
+
+    recipe: Recipe
+    length: Length
+    seed: int
+    motions_sha256: str
+    processes: int
+    samples: int = 0
+    seconds: float = 0.0
+
+    def share(self) -> float:
+        """Of its length that is done."""
+        by_samples = self.samples / (self.length.samples or math.inf)
+        return min(max(by_samples, self.seconds / (self.length.seconds or math.inf)), 1.0)
+
+
+class Record(Schema):
+    """`curve` has a row for each few iterations of every stage."""
+
+    format: Literal[1]
+    robot: str
+    joints: dict[str, PolicyJoint]
+    stages: list[Stage]
+    curve: list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`ppo` holds the networks, their normalisers and the optimiser. Each rank has a sampler."""
+
+    record: Record
+    ppo: dict[str, Any]
+    samplers: list[dict[str, Any]]
+
+    def save(self, path: Path) -> None:
+        samplers = [{k: torch.as_tensor(v) for k, v in own.items()} for own in self.samplers]
+        content = {"record": self.record.model_dump(), "ppo": self.ppo, "samplers": samplers}
+        with replaced(path) as scratch, scratch.open("wb") as stream:
+            torch.save(content, stream)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Checkpoint":
+        """Only tensors and plain values are read, so a checkpoint cannot run code."""
+        path = folder / CHECKPOINT
+        if not path.is_file():
+            raise InputError(
+                f"{folder}: has no {CHECKPOINT}; `tendon-train policy train` writes it"
+            )
+        require_size(path, path.stat().st_size, MAX_ARRAY_BYTES)
+        with whole(folder):
+            content = torch.load(path, map_location="cpu", weights_only=True)
+            samplers = [{k: v.numpy() for k, v in own.items()} for own in content["samplers"]]
+            return cls(parse(Record, content["record"], path), content["ppo"], samplers)
+
+    def require_fit(self, recipe: Recipe, robot: Robot, source: Path) -> None:
+        """Weights mean something only with the inputs and the outputs that they learned on."""
+        record = self.record
+        robot.match(record.robot, list(record.joints), source)
+        if list(record.joints.items()) != list(recipe.manifest(robot, {}).joints.items()):
+            raise MismatchError(
+                f"{source}: was trained with another order, gain, scale or limit of the joints "
+                f"than {robot.name} has now"
+            )
+        before, now = _networks(record.stages[-1].recipe), _networks(recipe)
+        if changed := [name for name in now if now[name] != before[name]]:
+            raise MismatchError(f"{source}: the recipe differs from its own in {changed[0]}")
+
+
+@contextmanager
+def whole(folder: Path) -> Iterator[None]:
+    """Around whatever takes a checkpoint's content on trust."""
+    try:
+        yield
+    except (
+        pickle.UnpicklingError,
+        RuntimeError,
+        EOFError,
+        LookupError,
+        TypeError,
+        ValueError,
+        OSError,
+    ):
+        raise InputError(f"{folder / CHECKPOINT}: not a whole checkpoint of ours") from None
+
+
+def _networks(recipe: Recipe) -> dict[str, object]:
+    return {
+        "actor.layers": recipe.actor.layers,
+        "actor.observation": recipe.actor.observation,
+        "critic": recipe.critic,
+        "ppo.mirrored": recipe.ppo.mirrored,
+        "ppo.activation": recipe.ppo.activation,
+        "ppo.normaliser_floor": recipe.ppo.normaliser_floor,
+    }

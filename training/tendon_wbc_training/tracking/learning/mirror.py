@@ -1,0 +1,115 @@
+"""How joints, observations and actions look when left and right change places."""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from tendon_wbc.control.observation import JOINT_TERMS, Observer
+from tendon_wbc.errors import InputError
+from tendon_wbc.inference.manifest import Observation
+from tendon_wbc.names import Indices
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.signals import Array
+from tendon_wbc_training.tracking.task.privileged import PRIVILEGED
+
+TOLERANCE = 0.01
+SIGNS = {
+    "scalar": np.array([1.0]),
+    "three scalars": np.array([1.0, 1.0, 1.0]),
+    "planar": np.array([1.0, -1.0]),
+    "vector": np.array([1.0, -1.0, 1.0]),
+    "spin": np.array([-1.0, 1.0, -1.0]),
+    "rotation": np.array([1.0, -1.0, -1.0, 1.0, 1.0, -1.0]),
+}
+BODY_TERMS = {
+    "ref_anchor_lin_vel": ("body", "vector"),
+    "ref_anchor_ang_vel": ("body", "spin"),
+    "ref_anchor_gravity": ("body", "vector"),
+    "ref_feet_height": ("feet", "scalar"),
+    "anchor_orientation_error": ("body", "rotation"),
+    "imu_gravity": ("body", "vector"),
+    "imu_gyro": ("body", "spin"),
+}
+
+
+@dataclass(frozen=True)
+class Flip:
+    """The mirror image of x is sign · x[source]."""
+
+    source: Indices
+    sign: Array
+
+    def __call__(self, values: Array) -> Array:
+        return self.sign * values[..., self.source]
+
+
+def joined(flips: list[Flip]) -> Flip:
+    starts = np.cumsum([0, *(len(flip.sign) for flip in flips[:-1])])
+    sources = [start + flip.source for start, flip in zip(starts, flips, strict=True)]
+    return Flip(np.concatenate(sources), np.concatenate([flip.sign for flip in flips]))
+
+
+class Mirror:
+    """Found from the model's geometry at its zero pose, so that no name need say left or right."""
+
+    def __init__(self, model: mujoco.MjModel, robot: Robot) -> None:
+        data = mujoco.MjData(model)
+        data.qpos[:7] = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0]
+        mujoco.mj_kinematics(model, data)
+        joints = [model.joint(name).id for name in robot.joints]
+        pivot, axis = data.xanchor[joints], data.xaxis[joints]
+        alike = (axis * SIGNS["spin"]) @ axis.T
+        source = _partners(robot, robot.joints, _gaps(pivot) + 1.0 - np.abs(alike))
+        self.joints = Flip(source, np.sign(alike[np.arange(len(source)), source]))
+        unlike = np.abs(np.sort(self.joints(robot.limits), axis=0) - robot.limits).max(axis=0)
+        unlike += np.abs(self.joints(robot.default_pos) - robot.default_pos)
+        for values in (robot.kp, robot.kd, robot.torque, robot.kappa):
+            unlike += np.abs(values[source] / values - 1.0)
+        _require(robot, robot.joints, unlike)
+
+        bodies = [model.body(name).id for name in robot.links]
+        turns = data.xmat[bodies].reshape(-1, 3, 3)
+        flipped = turns * np.outer(SIGNS["vector"], SIGNS["vector"])
+        apart = np.abs(flipped[:, None] - turns).max(axis=(2, 3))
+        links = _partners(robot, robot.links, _gaps(data.xpos[bodies]) + apart)
+        feet = np.array([robot.feet.index(links[foot]) for foot in robot.feet])
+        self._partners = {"body": np.array([0]), "links": links, "feet": feet}
+
+    def observation(self, spec: Observation, observer: Observer) -> Flip:
+        names = [part for term in spec.terms for part in term.name.split("+")]
+        tick = joined(
+            [self.joints if n in JOINT_TERMS else self._of(*BODY_TERMS[n]) for n in names]
+        )
+        whole = joined([tick] * observer.depth)
+        cells = observer.arrange(np.arange(len(whole.sign)).reshape(observer.depth, -1))
+        place = np.zeros_like(whole.source)
+        place[cells] = np.arange(len(cells))
+        return Flip(place[whole.source[cells]], whole.sign[cells])
+
+    def privileged(self, names: list[str]) -> list[Flip]:
+        return [self._of(PRIVILEGED[name].of, PRIVILEGED[name].kind) for name in names]
+
+    def _of(self, what: str, kind: str) -> Flip:
+        partners, sign = self._partners[what], SIGNS[kind]
+        source = partners[:, None] * len(sign) + np.arange(len(sign))
+        return Flip(source.ravel(), np.tile(sign, len(partners)))
+
+
+def _gaps(points: Array) -> Array:
+    """From each point's mirror image to every point."""
+    return np.linalg.norm((points * SIGNS["vector"])[:, None] - points, axis=-1)
+
+
+def _partners(robot: Robot, names: list[str], mismatch: Array) -> Indices:
+    _require(robot, names, mismatch.min(axis=1))
+    return linear_sum_assignment(mismatch)[1]
+
+
+def _require(robot: Robot, names: list[str], mismatch: Array) -> None:
+    if mismatch.max() > TOLERANCE:
+        raise InputError(
+            f"{names[mismatch.argmax()]} of {robot.name} has no mirror image with the same place, "
+            "limits and drive; train it with a recipe that says `mirrored: false` under `ppo`"
+        )

@@ -1,0 +1,72 @@
+"""A run's figures as they come: a bar with the time left, TensorBoard, and the learning curve."""
+
+import sys
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from tendon_wbc_training.tracking.learning.ranks import Ranks
+
+ITERATIONS_A_ROW = 25
+HEADLINES = ("reward", "falls_per_minute", "joint_mae", "randomisation", "action_std")
+CURVE = (*HEADLINES, "sampling/motion_entropy", "sampling/segment_entropy")
+BAR = "{desc}: {percentage:3.0f}% |{bar}| {remaining} left{postfix}"
+
+
+class Progress:
+    """Rows are appended to `curve`. Only the first rank shows anything."""
+
+    def __init__(
+        self, out: Path, curve: list[dict[str, float]], samples: int, share: float, ranks: Ranks
+    ) -> None:
+        leader = ranks.rank == 0
+        self._curve, self._samples = curve, samples
+        self._waiting: list[dict[str, float]] = []
+        self._board = SummaryWriter(out, purge_step=samples + 1) if leader else None
+        self._bar = tqdm(
+            desc=f"On {ranks.device}",
+            total=1.0,
+            initial=share,
+            bar_format=BAR,
+            smoothing=0.05,
+            mininterval=0.5 if sys.stderr.isatty() else 30.0,
+            maxinterval=60.0,
+            disable=not leader,
+        )
+
+    def add(self, figures: dict[str, float], samples: int, share: float) -> None:
+        self._waiting.append(figures)
+        self._samples = samples
+        if len(self._waiting) == ITERATIONS_A_ROW:
+            self._write_row()
+        self._bar.update(share - self._bar.n)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._waiting:
+            self._write_row()
+        self._bar.close()
+        if self._board:
+            self._board.close()
+
+    def _write_row(self) -> None:
+        means = {
+            name: float(np.mean([f[name] for f in self._waiting])) for name in self._waiting[0]
+        }
+        self._waiting.clear()
+        row = {name: float(f"{means[name]:.4g}") for name in CURVE}
+        self._curve.append({"samples": self._samples, **row})
+        self._bar.set_postfix_str(
+            f"{self._samples / 1e6:.1f} M samples, reward {row['reward']:.2f}, "
+            f"{row['falls_per_minute']:.1f} falls a minute, joint MAE {row['joint_mae']:.3f}",
+            refresh=False,
+        )
+        if self._board:
+            for name, value in means.items():
+                self._board.add_scalar(name, value, self._samples)
+            self._board.flush()

@@ -1,0 +1,82 @@
+"""Layers whose output for a mirrored input is their mirrored output.
+
+Each sample then teaches both sides, as with mirror augmentation, but at a quarter of its cost: the
+even part of an input, which a mirror keeps, and its odd part, which a mirror negates, never mix
+within a layer. A hidden layer's second half is the mirror image of its first.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tendon_wbc_training.tracking.learning.mirror import Flip
+
+
+def halves(size: int) -> Flip:
+    return Flip(np.roll(np.arange(size), size // 2), np.ones(size))
+
+
+class Parts(nn.Module):
+    """Values as their even and odd parts, and back."""
+
+    order: Tensor
+    place: Tensor
+    sign: Tensor
+
+    def __init__(self, flip: Flip) -> None:
+        super().__init__()
+        own = np.arange(len(flip.sign))
+        pairs, alone = own[flip.source > own], flip.source == own
+        groups = [
+            pairs,
+            flip.source[pairs],
+            own[alone & (flip.sign > 0)],
+            own[alone & (flip.sign < 0)],
+        ]
+        self._sizes = [len(group) for group in groups]
+        self.even, self.odd = (len(pairs) + size for size in self._sizes[2:])
+        order = np.concatenate(groups)
+        self._halves = 2 * len(pairs) == len(own) and (order == own).all() and (flip.sign > 0).all()
+        buffers = {"order": order, "place": np.argsort(order), "sign": flip.sign[pairs].astype("f")}
+        for name, values in buffers.items():
+            self.register_buffer(name, torch.tensor(values), persistent=False)
+
+    def split(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        if self._halves:
+            a, b = values.chunk(2, dim=-1)
+            return a + b, a - b
+        a, b, even, odd = values.index_select(-1, self.order).split(self._sizes, dim=-1)
+        b = self.sign * b
+        return torch.cat([a + b, even], dim=-1), torch.cat([a - b, odd], dim=-1)
+
+    def join(self, even: Tensor, odd: Tensor) -> Tensor:
+        if self._halves:
+            return torch.cat([even + odd, even - odd], dim=-1)
+        pairs = self._sizes[0]
+        a, b = even[..., :pairs], odd[..., :pairs]
+        parts = [a + b, self.sign * (a - b), even[..., pairs:], odd[..., pairs:]]
+        return torch.cat(parts, dim=-1).index_select(-1, self.place)
+
+
+class TiedLinear(nn.Module):
+    def __init__(self, inputs: Flip, outputs: Flip) -> None:
+        super().__init__()
+        self.in_features = len(inputs.sign)
+        self._in, self._out = Parts(inputs), Parts(outputs)
+        spread = (2.0 * self.in_features) ** -0.5
+        self.even = nn.Parameter(spread * torch.randn(self._out.even, self._in.even))
+        self.odd = nn.Parameter(spread * torch.randn(self._out.odd, self._in.odd))
+        self.bias = nn.Parameter(torch.zeros(self._out.even))
+
+    def forward(self, values: Tensor) -> Tensor:
+        even, odd = self._in.split(values)
+        linear = nn.functional.linear
+        return self._out.join(linear(even, self.even, self.bias), linear(odd, self.odd))
+
+    @torch.no_grad()
+    def untied(self) -> nn.Linear:
+        bias = self(torch.zeros(1, self.in_features))[0]
+        layer = nn.Linear(self.in_features, len(bias))
+        weight = (self(torch.eye(self.in_features)) - bias).T
+        layer.load_state_dict({"weight": weight, "bias": bias})
+        return layer

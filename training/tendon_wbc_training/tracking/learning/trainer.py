@@ -1,0 +1,182 @@
+"""A training run: from nothing, from another policy or from its own checkpoint, to its end."""
+
+import fcntl
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import replaced, require_new
+from tendon_wbc.inference.model import MANIFEST
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc_training.export.trained import own_motion, write_policy
+from tendon_wbc_training.tracking.learning.checkpoint import (
+    CHECKPOINT,
+    Checkpoint,
+    Length,
+    Record,
+    Stage,
+    whole,
+)
+from tendon_wbc_training.tracking.learning.learner import Learner
+from tendon_wbc_training.tracking.learning.progress import Progress
+from tendon_wbc_training.tracking.learning.ranks import Ranks
+from tendon_wbc_training.tracking.physics.batch import Backend
+from tendon_wbc_training.tracking.recipe import Recipe
+from tendon_wbc_training.tracking.task.environment import Environment
+from tendon_wbc_training.tracking.task.motions import Motions
+
+LATEST, SNAPSHOTS = "policy", "snapshots"
+CHECKPOINT_EVERY_S, SNAPSHOT_EVERY_S = 60.0, 600.0
+
+
+@dataclass(frozen=True)
+class Job:
+    """Without a `length`, a new run has its recipe's and a resumed one keeps its own."""
+
+    recipe: Recipe
+    motions: list[Path]
+    out: Path
+    seed: int = 0
+    length: Length | None = None
+    parent: Path | None = None
+    resume: bool = False
+
+
+class Trainer:
+    """Whatever does not fit is refused here, before anything is written."""
+
+    def __init__(self, job: Job, kinematics: Kinematics, backend: Backend, ranks: Ranks) -> None:
+        self._job, self._robot, self._ranks = job, kinematics.robot, ranks
+        recipe = job.recipe
+        if recipe.ppo.robots % ranks.count:
+            raise InputError(f"{ranks.count} processes cannot share {recipe.ppo.robots} robots")
+        if not job.resume:
+            require_new(job.out)
+        elif (job.out / MANIFEST).exists():
+            raise InputError(f"{job.out}: is a policy, not a run; begin a new run --from it")
+        motions = Motions(job.motions, kinematics, ranks.rank, ranks.count)
+        self._stage = Stage(
+            recipe=recipe,
+            length=job.length or Length(samples=recipe.ppo.samples),
+            seed=job.seed,
+            motions_sha256=motions.sha256,
+            processes=ranks.count,
+        )
+        self._motion = own_motion(job.motions[0])
+        self._earlier: list[Stage] = []
+        source = job.out if job.resume else job.parent
+        before = Checkpoint.load(source) if source else None
+        if source and before:
+            before.require_fit(recipe, self._robot, source)
+            self._earlier = list(before.record.stages)
+            if job.resume:
+                self._stage = _resumed(self._earlier.pop(), self._stage, job)
+        self._curve = list(before.record.curve) if before else []
+
+        seeds = np.random.SeedSequence([job.seed, ranks.rank, self._lifetime()])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+        rng, count = np.random.default_rng(seeds), recipe.ppo.robots // ranks.count
+        strength = recipe.schedule.strength(self._lifetime())
+        env = Environment(recipe, self._robot, motions, backend, rng, count, strength)
+        self.learner = Learner(env, ranks.device, ranks.rank, ranks.count)
+        if source and before:
+            parts = {"actor": True, "critic": True, "optimizer": job.resume}
+            with whole(source):
+                self.learner.load(before.ppo, parts)
+                if job.resume:
+                    env.sampler.restore(before.samplers[ranks.rank])
+
+    def run(self, stop_asked: Callable[[], bool] = lambda: False) -> Stage:
+        """Returns what the run has come to. `out/policy` is then its last policy."""
+        out, leader = self._job.out, self._ranks.rank == 0
+        self._ranks.gather(None)  # Every rank has seen that the folder is new.
+        with _claimed(out) if leader else nullcontext():
+            self._save(snapshot=False)
+            with Progress(
+                out, self._curve, self._lifetime(), self._stage.share(), self._ranks
+            ) as progress:
+                self._train(progress, stop_asked)
+            self._save(snapshot=True)
+        return self._stage
+
+    def _train(self, progress: Progress, stop_asked: Callable[[], bool]) -> None:
+        stop = False
+        while self._stage.share() < 1.0 and not stop:
+            began, before = time.monotonic(), self._stage.seconds
+            figures = self.learner.iterate(self._lifetime(), self._stage.share())
+            own = {"seconds": time.monotonic() - began, "stop": float(stop_asked())}
+            figures = self._ranks.mean(figures | own)
+            stop, seconds = figures.pop("stop") > 0.0, before + figures.pop("seconds")
+            done = {"samples": self._stage.samples + self.learner.batch, "seconds": seconds}
+            self._stage = self._stage.model_copy(update=done)
+            progress.add(figures, self._lifetime(), self._stage.share())
+            if seconds // CHECKPOINT_EVERY_S > before // CHECKPOINT_EVERY_S:
+                self._save(seconds // SNAPSHOT_EVERY_S > before // SNAPSHOT_EVERY_S)
+
+    def _lifetime(self) -> int:
+        """The samples that the policy has learned from, in all its stages."""
+        return sum(stage.samples for stage in [*self._earlier, self._stage])
+
+    def _save(self, snapshot: bool) -> None:
+        job, robot, learner = self._job, self._robot, self.learner
+        samplers = self._ranks.gather(learner.env.sampler.state())
+        if self._ranks.rank:
+            return
+        record = Record(
+            format=1,
+            robot=robot.name,
+            joints=job.recipe.manifest(robot, {}).joints,
+            stages=[*self._earlier, self._stage],
+            curve=self._curve,
+        )
+        checkpoint = Checkpoint(record, learner.ppo.save(), samplers)
+        checkpoint.save(job.out / CHECKPOINT)
+        if not snapshot:
+            return
+        name = Path(SNAPSHOTS, f"{self._lifetime():012d}")
+        if not (job.out / name).exists():
+            with torch.random.fork_rng([]):  # When a snapshot falls must not change the run.
+                write_policy(job.out / name, robot, learner.ppo.actor, checkpoint, self._motion)
+        latest = job.out / LATEST
+        if latest.is_dir() and not latest.is_symlink():  # Copying the run made a folder of it.
+            latest.rename(job.out / f"{name}-before")
+        with replaced(latest) as link:
+            link.unlink(missing_ok=True)
+            link.symlink_to(name)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{folder}: another run is writing to it") from None
+        yield
+    finally:
+        os.close(handle)
+
+
+def _resumed(stored: Stage, asked: Stage, job: Job) -> Stage:
+    """Only the length of a run may change."""
+    differences = {
+        "recipe": stored.recipe != asked.recipe,
+        "set of motions": stored.motions_sha256 != asked.motions_sha256,
+        "seed": stored.seed != asked.seed,
+        "number of processes": stored.processes != asked.processes,
+    }
+    for what in filter(differences.get, differences):
+        raise InputError(
+            f"{job.out}: was begun with another {what}; "
+            f"resume with the same, or begin a new run with --from {job.out}"
+        )
+    return stored.model_copy(update={"length": job.length or stored.length})

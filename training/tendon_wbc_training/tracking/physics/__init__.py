@@ -1,0 +1,1 @@
+"""A batch of rigid robots, in threaded MuJoCo or in MuJoCo Warp."""

@@ -1,0 +1,147 @@
+"""A training recipe's YAML, and the policy that it describes."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from tendon_wbc.files import Schema
+from tendon_wbc.inference.manifest import Action, Observation, PolicyJoint, PolicyManifest
+from tendon_wbc.plant.randomisation import Randomisation
+from tendon_wbc.robot.description import Robot
+from tendon_wbc_training.tracking.physics.batch import Stepping
+from tendon_wbc_training.tracking.task.privileged import PRIVILEGED
+from tendon_wbc_training.tracking.task.rewards import PENALTIES, TRACKING, Reward
+from tendon_wbc_training.tracking.task.sampler import Sampling
+
+MAX_ROBOTS, MAX_BATCH = 2**16, 2**22
+Share = Annotated[float, Field(ge=0.0, le=1.0)]
+Layers = Annotated[list[Annotated[int, Field(ge=2, le=4096, multiple_of=2)]], Field(min_length=1)]
+
+
+class Actor(Schema):
+    layers: Layers
+    observation: Observation
+    action_clip: PositiveFloat
+    soft_limit_share: float = Field(default=0.95, gt=0.0, le=1.0)
+    initial_std: PositiveFloat
+    output_gain: PositiveFloat = 1.0
+
+
+class Critic(Schema):
+    """`observation` has the actor's kind of terms, without noise."""
+
+    layers: Layers
+    observation: Observation
+    privileged: list[str]
+
+    @field_validator("privileged")
+    @classmethod
+    def _known(cls, names: list[str]) -> list[str]:
+        if unknown := [name for name in names if name not in PRIVILEGED]:
+            raise ValueError(f"no term {unknown[0]}; have {', '.join(PRIVILEGED)}")
+        return names
+
+
+class Ppo(Schema):
+    """The defaults are Table 3's. `robots` and `samples` are of all processes together."""
+
+    samples: PositiveInt = 300_000 * 8192 * 24
+    robots: int = Field(default=8192, ge=2, le=MAX_ROBOTS)
+    rollout: int = Field(default=24, ge=1, le=1000)
+    epochs: PositiveInt = 5
+    mini_batches: PositiveInt = 4
+    learning_rate: PositiveFloat = 1e-3
+    desired_kl: PositiveFloat = 0.01
+    gamma: Share = 0.99
+    lam: Share = 0.95
+    clip: PositiveFloat = 0.2
+    value_coefficient: NonNegativeFloat = 1.0
+    entropy_coefficient: NonNegativeFloat = 0.005
+    max_gradient_norm: PositiveFloat = 1.0
+    clipped_value_loss: bool = True
+    weight_decay: NonNegativeFloat = 0.0
+    normaliser_floor: PositiveFloat = 0.01
+    activation: Literal["elu", "swish"] = "elu"
+    mirrored: bool = False
+
+    @model_validator(mode="after")
+    def _batches_fit(self) -> "Ppo":
+        if not 2 * self.mini_batches <= self.robots * self.rollout <= MAX_BATCH:
+            raise ValueError(
+                f"robots × rollout must be at least twice mini_batches, and at most {MAX_BATCH:,}"
+            )
+        return self
+
+
+class Schedule(Schema):
+    """Randomisation rises to full strength at the start, and the steps shrink at the end."""
+
+    first_strength: Share = 1.0
+    ramp_samples: PositiveInt = 1
+    settling_share: Share = 0.0
+    last_kl_share: float = Field(default=1.0, gt=0.0, le=1.0)
+    last_entropy_share: Share = 1.0
+
+    def strength(self, samples: int) -> float:
+        first = self.first_strength
+        return first + (1.0 - first) * min(samples / self.ramp_samples, 1.0)
+
+    def settled(self, progress: float) -> float:
+        """From 0 to 1 over the last `settling_share` of the run."""
+        if not self.settling_share:
+            return 0.0
+        return min(max(1.0 - (1.0 - progress) / self.settling_share, 0.0), 1.0)
+
+
+class Recipe(Schema):
+    format: Literal[1]
+    physics: Stepping
+    episode_seconds: float = Field(default=10.0, ge=0.1, le=3600.0)
+    actor: Actor
+    critic: Critic
+    rewards: dict[str, Reward] = Field(min_length=1)
+    randomisation: Randomisation = Randomisation()
+    sampling: Sampling = Sampling()
+    ppo: Ppo = Ppo()
+    schedule: Schedule = Schedule()
+
+    @field_validator("rewards")
+    @classmethod
+    def _known(cls, terms: dict[str, Reward]) -> dict[str, Reward]:
+        for name, term in terms.items():
+            if name not in TRACKING | PENALTIES:
+                raise ValueError(f"no term {name}; have {', '.join(TRACKING | PENALTIES)}")
+            if (term.sigma is None) != (name in PENALTIES):
+                raise ValueError(f"{name} {'takes no' if term.sigma else 'needs a'} sigma")
+        return terms
+
+    def manifest(self, robot: Robot, provenance: dict[str, Any]) -> PolicyManifest:
+        """The task is built from this, so a policy is deployed with the values it trained with."""
+        scale = robot.kappa * robot.torque / robot.kp  # (16)
+        middle = robot.limits.mean(axis=0)
+        low, high = middle + self.actor.soft_limit_share * (robot.limits - middle)
+        return PolicyManifest(
+            format=1,
+            kind="policy",
+            robot=robot.name,
+            observation=self.actor.observation,
+            action=Action(form="residual", clip=self.actor.action_clip),
+            joints={
+                name: PolicyJoint(
+                    kp=robot.kp[j],
+                    kd=robot.kd[j],
+                    default=robot.default_pos[j],
+                    scale=scale[j],
+                    limits=(low[j], high[j]),
+                )
+                for j, name in enumerate(robot.joints)
+            },
+            provenance=provenance,
+        )

@@ -1,0 +1,135 @@
+"""Which motion an episode gets, and where in it: equations 27 to 33."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from scipy.special import entr
+
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import Schema
+from tendon_wbc.names import Indices
+from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
+
+BIN_FRAMES = RATE_HZ
+COUNTS = ("assigned", "finished", "failed", "difficulty")
+
+
+class Sampling(Schema):
+    """The defaults are the paper's. Its seconds are read as each robot's simulated time."""
+
+    adaptive: bool = True
+    failure_weight: NonNegativeFloat = 0.5
+    novelty_weight: NonNegativeFloat = 0.3
+    failure_cap: PositiveFloat = 2.0
+    warm_up_seconds: NonNegativeFloat = 100.0
+    ramp_seconds: PositiveFloat = 300.0
+    alpha: float = Field(default=0.001, gt=0.0, le=1.0)
+    uniform: PositiveFloat = 0.1
+    kernel_size: int = Field(default=1, ge=1, le=20)
+    kernel_decay: PositiveFloat = 0.8
+    groups: Literal["none", "equal"] | dict[str, PositiveFloat] = "none"
+
+    @model_validator(mode="after")
+    def _weights_are_shares(self) -> "Sampling":
+        if self.failure_weight + self.novelty_weight > 1.0:
+            raise ValueError("failure_weight and novelty_weight must add up to 1 at most")
+        return self
+
+
+class Sampler:
+    def __init__(self, settings: Sampling, frames: Indices, groups: Sequence[str]) -> None:
+        """`frames` and `groups` are of each motion. An episode may start at all but its last."""
+        self._settings = settings
+        self._starts = frames - 1
+        self._bins = -(-self._starts // BIN_FRAMES)
+        self._group, self._group_share = _grouping(settings, groups)
+        self.assigned, self.finished, self.failed = np.zeros((3, len(frames)))
+        self.difficulty = np.zeros((len(frames), self._bins.max()))
+        self.ticks = 0
+
+    def ramp(self) -> float:
+        """ρ(t)"""
+        s = self._settings
+        progress = (self.ticks * PERIOD_S - s.warm_up_seconds) / s.ramp_seconds
+        return s.adaptive * 0.5 * float(1.0 - np.cos(np.pi * min(max(progress, 0.0), 1.0)))
+
+    def motion_probabilities(self) -> Array:
+        s, rho = self._settings, self.ramp()
+        failure = np.minimum(self.failed / np.maximum(self.finished, 1.0), s.failure_cap)  # (27)
+        novelty = 1.0 / np.sqrt(self.assigned + 1.0)  # (28)
+        w_f, w_n = rho * s.failure_weight, rho * s.novelty_weight  # (29)
+        uniform = self._norm(np.ones_like(novelty))
+        mixed = (1.0 - w_f - w_n) * uniform + w_f * self._norm(failure) + w_n * self._norm(novelty)
+        return self._group_share * self._norm(mixed)  # (30), (31)
+
+    def bin_probabilities(self, motions: Indices) -> Array:
+        """(33). A bin also counts the failures of the bins after it, which lead up to them."""
+        s, bins = self._settings, self._bins[motions, None]
+        own = np.arange(self.difficulty.shape[1])
+        kernel = s.kernel_decay ** np.arange(s.kernel_size)
+        smooth = sum(
+            weight * self.difficulty[motions[:, None], np.minimum(own + ahead, bins - 1)]
+            for ahead, weight in enumerate(kernel / kernel.sum())
+        )
+        weights = (s.adaptive * smooth + s.uniform / bins) * (own < bins)
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def draw(self, rng: Generator, count: int) -> tuple[Indices, Indices]:
+        """Motions, and the frame of each to start at."""
+        motions = rng.choice(len(self._bins), count, p=self.motion_probabilities())
+        np.add.at(self.assigned, motions, 1.0)
+        below = self.bin_probabilities(motions).cumsum(axis=1) < rng.random((count, 1))
+        bins = self._bins[motions]
+        place = (np.minimum(below.sum(axis=1), bins - 1) + rng.random(count)) / bins
+        return motions, (place * self._starts[motions]).astype(np.intp)
+
+    def record(self, motions: Indices, frames: Indices, failed: NDArray[np.bool_]) -> None:
+        """Called each tick, with the episodes that ended in it and the frame that each reached."""
+        self.ticks += 1
+        np.add.at(self.finished, motions, 1.0)
+        np.add.at(self.failed, motions, failed)
+        bins = (frames - 1) * self._bins[motions] // self._starts[motions]
+        self.difficulty *= 1.0 - self._settings.alpha  # (32)
+        np.add.at(self.difficulty, (motions, bins), self._settings.alpha * failed)
+
+    def entropies(self) -> tuple[float, float]:
+        """Over motions, and within one on average, as shares of a uniform choice's entropy."""
+        motions = self.motion_probabilities()
+        within = _entropy(self.bin_probabilities(np.arange(len(motions))), self._bins)
+        return float(_entropy(motions, len(motions))), float(motions @ within)
+
+    def state(self) -> dict[str, Any]:
+        return {"ticks": self.ticks} | {name: getattr(self, name) for name in COUNTS}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.ticks = int(state["ticks"])
+        for name in COUNTS:
+            getattr(self, name)[:] = state[name]
+
+    def _norm(self, scores: Array) -> Array:
+        """To a sum of 1 within each group. Scores that are all zero become equal."""
+        scores = np.where(np.bincount(self._group, scores)[self._group] > 0.0, scores, 1.0)
+        return scores / np.bincount(self._group, scores)[self._group]
+
+
+def _grouping(settings: Sampling, groups: Sequence[str]) -> tuple[Indices, Array]:
+    """Each motion's group, and P(group) beside it."""
+    names, index = np.unique([""] * len(groups) if settings.groups == "none" else groups,
+                             return_inverse=True)  # fmt: skip
+    weights = settings.groups if isinstance(settings.groups, dict) else dict.fromkeys(names, 1.0)
+    if set(weights) != set(names):
+        raise InputError(
+            f"the recipe weighs the groups {', '.join(sorted(weights))}, "
+            f"but the motions are in {', '.join(names)}"
+        )
+    shares = np.array([weights[name] for name in names])
+    return index, (shares / shares.sum())[index]
+
+
+def _entropy(probabilities: Array, choices: Any) -> Array:
+    nats = entr(probabilities).sum(axis=-1)
+    return np.where(choices > 1, nats / np.log(np.maximum(choices, 2)), 1.0)
