@@ -44,7 +44,7 @@ clean:
 
 .venv/.library: pyproject.toml | .venv/pyvenv.cfg
 	@echo "==> Installing the library"
-	$(PIP) --editable .
+	$(PIP) --editable ".[report]"
 	@touch $@
 
 .venv/.dev: .venv/.library

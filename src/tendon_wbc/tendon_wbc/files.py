@@ -1,6 +1,7 @@
 """Reads our files with errors that name the cause, and writes them whole or not at all."""
 
 import hashlib
+import json
 import os
 import shutil
 import tempfile
@@ -20,6 +21,7 @@ from ruamel.yaml.error import YAMLError
 from tendon_wbc.errors import InputError
 
 MAX_YAML_BYTES = 2**20
+MAX_JSON_BYTES = 2**26
 MAX_ARRAY_BYTES = 2**30
 
 
@@ -60,6 +62,14 @@ def read_yaml(schema: type[Parsed], path: Path) -> Parsed:
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected YAML with the keys {', '.join(schema.model_fields)}")
     return parse(schema, content, path)
+
+
+def read_json(schema: type[Parsed], path: Path) -> Parsed:
+    require_size(path, path.stat().st_size, MAX_JSON_BYTES)
+    try:
+        return parse(schema, json.loads(path.read_bytes()), path)
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from None
 
 
 def write_yaml(content: dict[str, Any], path: Path) -> None:
@@ -136,6 +146,9 @@ def replaced(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{path.name}.part")
     try:
         yield scratch
+        if not scratch.is_symlink():
+            with scratch.open("rb") as written:
+                os.fsync(written.fileno())  # Or a power cut could leave the new name empty.
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -15,22 +15,25 @@ from tendon_wbc.shipped import MAPPERS, ROBOTS
 from tendon_wbc_training.export.zero_policy import write_zero_policy
 
 
-@pytest.mark.parametrize("motion", [["swing", "--gantry"], ["squat"]])
-def test_the_shipped_mapper_beats_the_static_map(capsys, motion):
-    off, on = (
-        reported(main, capsys, "run", "--motion", *motion, "--mapping", word)
-        for word in ("off", "ON")
-    )
-    assert (off["completed"], on["completed"]) == (True, True)
+@pytest.fixture
+def zero(tmp_path):
+    write_zero_policy(Robot.load(ROBOTS.locate("x3")), tmp_path / "zero", "swing")
+    return tmp_path / "zero"
+
+
+@pytest.mark.parametrize("hanging", [True, False])
+def test_the_shipped_mapper_beats_the_static_map(capsys, zero, hanging):
+    options = ["--policy", zero] if hanging else ["--motion", "squat"]
+    off, on = (reported(main, capsys, "run", *options, "--mapping", word) for word in ("off", "ON"))
+    assert (off["completed"], on["completed"], on["gantry"]) == (True, True, hanging)
     assert on["joint_mae"] < 0.85 * off["joint_mae"]
 
 
-def test_the_text_says_what_the_figures_are_of(capsys, tmp_path):
+def test_the_text_says_what_the_figures_are_of(capsys, zero):
     assert main(["run", "--seconds", "0.5"]) == 0
     text = capsys.readouterr().out
     assert ("Simulated x3" in text, "Joint MAE" in text, "gantry" in text) == (True, True, False)
-    write_zero_policy(Robot.load(ROBOTS.locate("x3")), tmp_path / "zero", "swing")
-    assert main(["run", "--seconds", "0.5", "--policy", str(tmp_path / "zero")]) == 0
+    assert main(["run", "--seconds", "0.5", "--policy", str(zero)]) == 0
     text = capsys.readouterr().out
     assert all(word in text for word in ("gantry", "no residual"))
 
@@ -51,15 +54,12 @@ def test_seconds_cut_a_motion_short_or_stand_after_it(capsys):
     assert reported(main, capsys, "run", "--motion", "none", "--seconds", 1)["ticks"] == 50
 
 
-def test_trials_pair_the_arms_and_agree_with_single_runs(capsys, tmp_path):
-    words = ["--seconds", 2, "--seed", 3]
-    arms = ["--arms", "off", "on", "feedback", "rigid", "--repeats", 2]
-    summary = reported(main, capsys, "trials", *words, *arms, "--out", tmp_path / "out")
-    assert {arm: row["completed"] for arm, row in summary.items()} == dict.fromkeys(arms[1:5], 2)
-    trials = json.loads((tmp_path / "out" / "trials.json").read_text())["trials"]
-    assert [trial["seed"] for trial in trials] == [3] * 4 + [4] * 4
-    single = reported(main, capsys, "run", *words, "--mapping", "on")
-    assert trials[1]["joint_mae"] == pytest.approx(single["joint_mae"])
+def test_trials_need_no_folder(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    arms = ["--arms", "off", "feedback", "--repeats", 2]
+    summary = reported(main, capsys, "trials", "--seconds", 0.2, *arms)
+    assert {arm: row["completed"] for arm, row in summary.items()} == {"off": 2, "feedback": 2}
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(
@@ -77,6 +77,18 @@ def test_trials_pair_the_arms_and_agree_with_single_runs(capsys, tmp_path):
         ("run --robot g1 --policy x3", "made for the robot x3 (28 joints), not for g1 (29 joints)"),
         ("excite --robot g1 --record new", "give one with --model"),
         ("excite", "required: --record"),
+        (
+            "trials --arms off mine",
+            "--arms mine: give off, on, feedback, rigid, or NEW_NAME=MAPPER",
+        ),
+        ("trials --arms on ON", "on is given twice"),
+        ("trials --unit 1 2 --calibration x3-unit1", "once for each of the 2 units"),
+        ("trials --unit -1", "unit: Input should be greater than or equal to 0"),
+        ("trials --motion walk walk", "given twice"),
+        ("trials --resume", "needs the --out"),
+        ("trials --seconds 86400 --repeats 9000 --out new", "--no-bags keeps only the results"),
+        ("report .", "has no plan.json"),
+        ("report . --difference 0.05", "percentage points"),
         ("trials --repeats 0", "--repeats 0"),
         ("trials --motion swing absent", "absent: no such motion"),
     ],

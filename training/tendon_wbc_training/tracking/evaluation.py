@@ -79,7 +79,7 @@ def cases(sources: Sequence[Path], split: str) -> list[Case]:
 def evaluate(settings: Settings, chosen: Sequence[Case], repeats: int) -> list[Attempt]:
     """Each clip with the seeds from `settings.seed` on, on all cores."""
     jobs = [
-        (case, settings.model_copy(update={"motion": [str(case.path.absolute())], "seed": seed}))
+        (case, settings.changed(motion=[str(case.path.absolute())], seed=seed))
         for case in chosen
         for seed in (settings.seed + case.first_seed + k for k in range(repeats))
     ]
@@ -93,7 +93,7 @@ def evaluate(settings: Settings, chosen: Sequence[Case], repeats: int) -> list[A
 def attempt(case: Case, settings: Settings) -> Attempt:
     """Its errors are of the frames before a failure, and but for `joint_mae` of the true state."""
     assembly = Assembly(settings)
-    assembly.mapper = None  # Nothing will switch to it.
+    assembly.drop_idle_mapper()
     refs: list[Frame] = []
     states: list[tuple[Array, Array, Array]] = []
 

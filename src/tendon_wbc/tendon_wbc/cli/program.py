@@ -13,7 +13,7 @@ from tendon_wbc.errors import TendonError
 BAD_INPUT, INTERRUPTED = 2, 130
 EXTRAS = {"torch": "train", "onnxscript": "train", "onnx": "import", "scipy": "import"}
 EXTRAS |= dict.fromkeys(["mjbatch", "numba", "rsl_rl", "tensordict"], "train")
-EXTRAS |= {"mujoco_warp": "warp", "warp": "warp"}
+EXTRAS |= {"mujoco_warp": "warp", "warp": "warp", "matplotlib": "report"}
 EXTRAS |= {"mink": "import", "viser": "view", "trimesh": "view", "PIL": "view"}
 
 

@@ -39,7 +39,7 @@ class Assembly:
         self.settings = settings
         mjcf = Path(settings.model) if settings.model else None
         self.robot = robot = Robot.load(shipped.ROBOTS.locate(settings.robot), mjcf)
-        self._hashes: dict[str, str] = {}
+        self.hashes: dict[str, str] = {}
         self.plant, self.origin = self._load_plant()
         self.source: Source = "excitation" if settings.excite else settings.mapping
 
@@ -47,18 +47,20 @@ class Assembly:
         self.policy = PolicyStage(self.policy_model, robot) if self.policy_model else None
         self.mapper = None if settings.excite or own_mapper else self._load_mapper()
         self.calibration, self.calibration_name = self._load_calibration()
+        self.hashes["robot description"] = sha256_text(robot.description.model_dump_json())
+        self.hashes["calibration"] = sha256_text(self.calibration.stored().model_dump_json())
         self.static = StaticStage(self.calibration)
         self.sources: list[Source] = ["excitation"] if settings.excite else ["off"]
         if self.mapper or own_mapper:
             self.sources.append("on")
 
         self.kinematics = Kinematics(robot)
-        self._hashes["mjcf"] = sha256(robot.mjcf())
+        self.hashes["mjcf"] = sha256(robot.mjcf())
         self._load_clip = cache(partial(clip.load, kinematics=self.kinematics))
         self._standing = self._load_standing()
         paths = self._motion_paths()
         self.playlist = [self._load_clip(path) for path in paths]
-        self._hashes |= {f"motion {i + 1}": sha256(path) for i, path in enumerate(paths)}
+        self.hashes |= {f"motion {i + 1}": sha256(path) for i, path in enumerate(paths)}
         self.reference = ReferenceStage(self.kinematics, self._standing, self.playlist)
         self.excitation = None
         if settings.excite:
@@ -88,6 +90,12 @@ class Assembly:
         )
         return SimulatedRobot(robot, scenario, start)
 
+    def drop_idle_mapper(self) -> None:
+        """For a run in which nothing will switch to it."""
+        if self.source != "on" and self.mapper:
+            self.mapper = None
+            self.sources.remove("on")
+
     def run_info(self, run_id: int) -> RunInfo:
         robot = self.robot
         return RunInfo(
@@ -101,7 +109,7 @@ class Assembly:
             calibration_json=self.calibration.stored().model_dump_json(),
             origin_json=self.origin.model_dump_json(),
             settings_json=self.settings.model_dump_json(),
-            sha256_json=json.dumps(self._hashes),
+            sha256_json=json.dumps(self.hashes),
         )
 
     def own_motion(self) -> Path | None:
@@ -115,7 +123,7 @@ class Assembly:
         name = self.settings.plant
         path = shipped.PLANTS.locate(name)
         plant = read_yaml(Plant, path)
-        self._hashes["plant"] = sha256(path)
+        self.hashes["plant"] = sha256(path)
         if name not in shipped.PLANTS.entries():
             name = f"custom-{sha256_text(plant.model_dump_json())[:8]}"
         if self.settings.delay_ms is not None:
@@ -134,7 +142,7 @@ class Assembly:
                 "such as `tendon-train policy import` writes"
             )
         policy = model.load(PolicyManifest, shipped.POLICIES.locate(name))
-        self._hashes["policy"] = policy.sha256()
+        self.hashes["policy"] = policy.sha256()
         return policy
 
     def _load_mapper(self) -> MapperStage | None:
@@ -158,7 +166,7 @@ class Assembly:
             if needed:
                 raise
             return None
-        self._hashes["mapper"] = loaded.sha256()
+        self.hashes["mapper"] = loaded.sha256()
         return mapper
 
     def _load_calibration(self) -> tuple[Calibration, str]:

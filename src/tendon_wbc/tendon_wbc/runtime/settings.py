@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from tendon_wbc.files import Schema
+from tendon_wbc.files import Schema, parse
 from tendon_wbc.signals import PERIOD_S, Mapping
 
 NO_MOTION = "none"
@@ -59,6 +59,9 @@ class Settings(Schema):
     )
     record: str | None = Field(default=None, description="record a bag in this new folder")
     excite: bool = Field(default=False, description="excite the motors instead of running a policy")
+
+    def changed(self, **changes: object) -> "Settings":
+        return parse(Settings, self.model_dump() | changes, "the options")
 
     @field_validator("model", "record")
     @classmethod

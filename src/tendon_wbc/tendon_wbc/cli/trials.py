@@ -1,0 +1,104 @@
+"""`tendon trials` and `tendon report`."""
+
+import argparse
+import tempfile
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from tendon_wbc.cli import text
+from tendon_wbc.cli.options import add_options, settings_from
+from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import require_new
+from tendon_wbc.runtime.settings import Settings
+
+
+def add_commands(commands: Any) -> None:
+    parser = add_command(commands, "trials", "Compare mappings in randomised trials.", _trials)
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    parser.add_argument(
+        "--arms", **several, help="off, on, feedback, rigid or NAME=MAPPER (default: off on)"
+    )
+    parser.add_argument(
+        "--unit", **several, dest="units", type=int, help="one or more (default: 1)"
+    )
+    parser.add_argument(
+        "--calibration", **several, dest="calibrations", help="one for each unit, in their order"
+    )
+    parser.add_argument(
+        "--repeats",
+        type=int,
+        default=10,
+        help="of each arm, for each unit and motion (default: 10)",
+    )
+    parser.add_argument("--out", type=user_path, help="a new folder for the plan and every trial")
+    parser.add_argument("--resume", action="store_true", help="finish the series in --out")
+    parser.add_argument("--no-bags", action="store_true", help="keep only each trial's results")
+    add_options(parser, Settings, without={"excite", "record", "mapping", "unit", "calibration"})
+
+    parser = add_command(commands, "report", "Analyse a series of trials.", _report)
+    parser.add_argument("folder", type=user_path, metavar="DIR", help="what `trials --out` wrote")
+    parser.add_argument("--out", type=user_path, help="a new folder (default: report, in DIR)")
+    parser.add_argument(
+        "--difference",
+        nargs="+",
+        type=float,
+        default=[5.0, 10.0, 20.0],
+        metavar="POINTS",
+        help="rises in completion to find the needed trials for (default: 5 10 20)",
+    )
+
+
+def _trials(arguments: argparse.Namespace) -> None:
+    from tendon_wbc.trials import runner, wording
+    from tendon_wbc.trials.plan import make_plan
+    from tendon_wbc.trials.results import read_pairings, tally
+
+    if arguments.resume and not arguments.out:
+        raise InputError("--resume needs the --out of the series")
+    if arguments.out and not arguments.resume:
+        require_new(arguments.out)
+    plan = make_plan(
+        settings_from(arguments, Settings),
+        arguments.arms or ["off", "on"],
+        arguments.units or [1],
+        arguments.calibrations or [],
+        arguments.repeats,
+    )
+    bags = bool(arguments.out) and not arguments.no_bags
+    with tempfile.TemporaryDirectory() as scratch:
+        out = arguments.out or Path(scratch)
+        if arguments.resume:
+            runner.require_same(plan, out)
+        elif arguments.out:
+            runner.begin(plan, out, bags)
+        runner.finish(plan, out, bags)
+        pairings = read_pairings(plan, out)
+    summary = {arm: tally(pairings, arm) for arm in plan.arms}
+    report(arguments, summary, f"{wording.conditions(plan)}\n{text.arms(summary)}")
+
+
+def _report(arguments: argparse.Namespace) -> None:
+    # First, so that a missing extra is named by its own library and not by scipy.
+    from tendon_wbc.trials.report import PAGE, write_report  # isort: skip
+    from tendon_wbc.trials import wording
+    from tendon_wbc.trials.analysis import analyse
+    from tendon_wbc.trials.plan import read_plan
+    from tendon_wbc.trials.results import read_pairings
+
+    if not all(0.1 <= points <= 100.0 for points in arguments.difference):
+        raise InputError("--difference is in percentage points, from 0.1 to 100")
+    folder = arguments.folder
+    plan = read_plan(folder)
+    if not (pairings := read_pairings(plan, folder)):
+        raise InputError(f"{folder}: has no whole pairing yet; `tendon trials --resume` goes on")
+    analysis = analyse(plan, pairings, [points / 100.0 for points in arguments.difference])
+    names = (folder / ("report" if k == 1 else f"report-{k}") for k in count(1))
+    out = arguments.out or next(name for name in names if not name.exists())
+    write_report(out, plan, pairings, analysis)
+    parts = [wording.conditions(plan), wording.verdict(analysis)]
+    parts += [
+        f"{s.title}. {s.note}\n{text.table(s.header, s.rows)}" for s in wording.sections(analysis)
+    ]
+    report(arguments, analysis | {"out": str(out)}, "\n\n".join([*parts, f"Wrote {out / PAGE}."]))

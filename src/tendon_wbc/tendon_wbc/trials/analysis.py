@@ -1,0 +1,112 @@
+"""All that a report says of an experiment, as plain values."""
+
+from collections.abc import Sequence
+
+from tendon_wbc.trials import statistics
+from tendon_wbc.trials.plan import Hypothesis, Plan
+from tendon_wbc.trials.results import MEASURES, Pairing, Row, tally, values
+
+
+def by_block(plan: Plan, pairings: list[Pairing]) -> dict[int, list[Pairing]]:
+    """The blocks that have begun, by their place in the plan."""
+    blocks: dict[int, list[Pairing]] = {}
+    for pairing in pairings:
+        blocks.setdefault(pairing[plan.arms[0]].slot.block, []).append(pairing)
+    return blocks
+
+
+def analyse(plan: Plan, pairings: list[Pairing], differences: Sequence[float]) -> Row:
+    """`differences` are the rises in completion, as shares, to find the needed trials for."""
+    blocks, hypothesis = by_block(plan, pairings), plan.hypothesis
+    done = len(pairings) * len(plan.arms)
+    analysis: Row = {
+        "simulated": plan.simulated,
+        "planned": len(plan.order),
+        "trials": done,
+        "arms": {arm: _arm(pairings, arm) for arm in plan.arms},
+        "blocks": [
+            {"unit": plan.blocks[block].unit, "motion": plan.blocks[block].motion, "arm": arm}
+            | {"frames": sum(len(p[arm].errors[MEASURES[0]]) for p in own) / len(own)}
+            | _arm(own, arm)
+            for block, own in blocks.items()
+            for arm in plan.arms
+        ],
+        "test": None,
+        "differences": [],
+        "recovered": [],
+        "trials_needed": [],
+    }
+    if hypothesis:
+        if done == len(plan.order):  # Testing again as trials come in would find false differences.
+            analysis["test"] = _test(hypothesis, list(blocks.values()))
+        baseline = hypothesis.baseline
+        others = [arm for arm in plan.arms if arm != baseline]
+        analysis["differences"] = [_difference(pairings, baseline, arm) for arm in others]
+        rate = analysis["arms"][baseline]["completion"]
+        analysis["trials_needed"] = [
+            {"difference": size, "each_arm": statistics.trials_needed(rate, size, hypothesis.level)}
+            for size in differences
+        ]
+    if "rigid" in plan.arms:
+        analysis["recovered"] = _recovered(plan, blocks)
+    return analysis
+
+
+def _count(pairings: list[Pairing], arm: str) -> statistics.Count:
+    return int(values(pairings, arm, "completed").sum()), len(pairings)
+
+
+def _arm(pairings: list[Pairing], arm: str) -> Row:
+    row, count = tally(pairings, arm), _count(pairings, arm)
+    row |= {
+        "completion": count[0] / count[1],
+        "completion_interval": statistics.share_interval(count),
+    }
+    for name in MEASURES:
+        interval = statistics.mean_interval(values(pairings, arm, name))
+        row[f"{name}_interval"] = interval and (max(interval[0], 0.0), interval[1])
+    return row
+
+
+def _test(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
+    p = statistics.stratified_p(
+        [(_count(own, hypothesis.baseline), _count(own, hypothesis.treatment)) for own in blocks]
+    )
+    return hypothesis.model_dump() | {"p": p, "rejected": p <= hypothesis.level}
+
+
+def _difference(pairings: list[Pairing], baseline: str, arm: str) -> Row:
+    before, after = _count(pairings, baseline), _count(pairings, arm)
+    row: Row = {
+        "arm": arm,
+        "baseline": baseline,
+        "completion": (after[0] - before[0]) / len(pairings),
+        "completion_interval": statistics.share_difference_interval(before, after),
+    }
+    for name in MEASURES:
+        change = values(pairings, arm, name) - values(pairings, baseline, name)
+        row[name] = float(change.mean()) if len(change) else None
+        row[f"{name}_interval"] = statistics.mean_interval(change)
+    return row
+
+
+def _recovered(plan: Plan, blocks: dict[int, list[Pairing]]) -> list[Row]:
+    """On each unit, of what OFF loses against the rigid robot, and of what `feedback` does."""
+    units: dict[int, list[Pairing]] = {}
+    for block, own in blocks.items():
+        units.setdefault(plan.blocks[block].unit, []).extend(own)
+    contrasts = [
+        (baseline, arm)
+        for baseline in ("off", "feedback")
+        for arm in plan.arms
+        if baseline in plan.arms and arm not in ("off", baseline, "rigid")
+    ]
+    rows = []
+    for unit, own in units.items():
+        for baseline, arm in contrasts:
+            row: Row = {"unit": unit, "arm": arm, "baseline": baseline}
+            for key, measure in {"completion": "completed", "joint_mae": "joint_mae"}.items():
+                three = (values(own, name, measure) for name in (baseline, arm, "rigid"))
+                row[key], row[f"{key}_interval"] = statistics.recovered(*three)
+            rows.append(row)
+    return rows

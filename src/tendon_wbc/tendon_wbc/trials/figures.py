@@ -1,0 +1,79 @@
+"""The paper's Figures 3 and 4, over whole trials."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from tendon_wbc.signals import PERIOD_S
+from tendon_wbc.trials.analysis import by_block
+from tendon_wbc.trials.plan import Plan
+from tendon_wbc.trials.results import MEASURES, Pairing, Row
+from tendon_wbc.trials.wording import HEADINGS
+
+STYLE: Any = {
+    "text.parse_math": False,
+    "font.size": 9,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "tendon",
+}
+"""A motion's name may hold a `$`; journals refuse Type 3 fonts."""
+STOCK_COLOURS = {"off": "#d55e00", "on": "#0072b2", "feedback": "#e69f00", "rigid": "#777777"}
+OTHER_COLOURS = ["#009e73", "#cc79a7", "#56b4e9", "#000000"]
+MAX_BLOCKS = 12
+"""Figures show the first so many. The tables have all."""
+
+
+def by_motion(plan: Plan, analysis: Row) -> Figure:
+    """Completion and both errors in each block, with their intervals."""
+    rows = analysis["blocks"][: MAX_BLOCKS * len(plan.arms)]
+    figure = _figure(plan, 6.5)
+    width = 0.8 / len(plan.arms)
+    for axes, (key, heading) in zip(figure.subplots(3, sharex=True), HEADINGS.items(), strict=True):
+        scale = 100.0 if key == "completion" else 1.0
+        for place, (arm, colour) in enumerate(_colours(plan).items()):
+            own = [row for row in rows if row["arm"] == arm]
+            heights = scale * np.array([row[key] for row in own], dtype=float)
+            ends = scale * np.array([row[f"{key}_interval"] or (np.nan, np.nan) for row in own])
+            places = np.arange(len(own)) - 0.4 + (place + 0.5) * width
+            axes.bar(places, heights, width, yerr=np.abs(ends.T - heights), color=colour, label=arm)
+        axes.set(ylabel=heading, ylim=(0, None))
+        axes.set_xticks(range(len(own)), [f"{row['motion']}\nunit {row['unit']}" for row in own])
+    return _with_legend(figure, plan)
+
+
+def over_time(plan: Plan, pairings: list[Pairing]) -> Figure:
+    """Both errors through each motion: the mean of the pairings in which no arm has yet failed."""
+    blocks = list(by_block(plan, pairings).items())[:MAX_BLOCKS]
+    figure = _figure(plan, 0.7 + 1.6 * len(blocks))
+    grid = figure.subplots(len(blocks), 2, sharey="col", squeeze=False)
+    for row, (block, own) in zip(grid, blocks, strict=True):
+        for axes, measure in zip(row, MEASURES, strict=True):
+            for arm, colour in _colours(plan).items():
+                traces = [pairing[arm].errors[measure] for pairing in own]
+                frames = np.concatenate([np.arange(len(trace)) for trace in traces])
+                mean = np.bincount(frames, np.concatenate(traces)) / np.bincount(frames)
+                axes.plot(PERIOD_S * np.arange(len(mean)), mean, color=colour, label=arm, lw=1.0)
+            title = f"{plan.blocks[block].motion}, unit {plan.blocks[block].unit}"
+            axes.set(title=title, xlabel="time, s", ylabel=HEADINGS[measure])
+    for axes in grid[0]:
+        axes.set_ylim(bottom=0)
+    return _with_legend(figure, plan)
+
+
+def _colours(plan: Plan) -> dict[str, str]:
+    others = cycle(OTHER_COLOURS)
+    return {arm: STOCK_COLOURS.get(arm) or next(others) for arm in plan.arms}
+
+
+def _figure(plan: Plan, height: float) -> Figure:
+    figure = Figure(figsize=(7.0, height), layout="constrained")
+    figure.suptitle(f"{'Simulated' if plan.simulated else 'Real'} {plan.robot}", fontsize=10)
+    return figure
+
+
+def _with_legend(figure: Figure, plan: Plan) -> Figure:
+    entries = figure.axes[0].get_legend_handles_labels()
+    figure.legend(*entries, loc="outside lower center", ncols=len(plan.arms), frameon=False)
+    return figure

@@ -1,0 +1,82 @@
+"""The trials that an experiment's folder holds, paired."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tendon_wbc.files import Schema, read_arrays, read_json
+from tendon_wbc.signals import Array
+from tendon_wbc.trials.plan import Plan, Slot
+
+VERDICT, ERRORS, BAG = "verdict.json", "errors.npz", "bag"
+MEASURES = ("joint_mae", "torso_error_deg")
+
+
+class Verdict(Schema):
+    completed: bool
+    reason: str | None
+    ticks: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`errors` has each measure at each frame that every arm of its pairing reached."""
+
+    number: int
+    slot: Slot
+    verdict: Verdict
+    errors: dict[str, Array]
+
+    def value(self, measure: str) -> float | None:
+        """`completed` is a measure too."""
+        if measure == "completed":
+            return float(self.verdict.completed)
+        return float(self.errors[measure].mean()) if len(self.errors[measure]) else None
+
+
+Row = dict[str, Any]
+Pairing = dict[str, Trial]
+"""By arm: the trials of one block and seed."""
+
+
+def trial_folder(out: Path, number: int) -> Path:
+    return out / "trials" / f"{number:06d}"
+
+
+def read_pairings(plan: Plan, out: Path) -> list[Pairing]:
+    """Those that are whole."""
+    found: dict[tuple[int, int], Pairing] = defaultdict(dict)
+    for number, slot in enumerate(plan.order, 1):
+        folder = trial_folder(out, number)
+        if (folder / VERDICT).exists():
+            verdict, stored = (
+                read_json(Verdict, folder / VERDICT),
+                read_arrays(folder / ERRORS, *MEASURES),
+            )
+            errors = {name: stored[name].astype(np.float64) for name in MEASURES}
+            found[slot.block, slot.seed][slot.arm] = Trial(number, slot, verdict, errors)
+    return [compared(pairing) for pairing in found.values() if len(pairing) == len(plan.arms)]
+
+
+def compared(pairing: Pairing) -> Pairing:
+    """An arm that falls early must not look accurate for having skipped the hard part."""
+    shared = min(len(errors) for trial in pairing.values() for errors in trial.errors.values())
+    return {
+        arm: Trial(t.number, t.slot, t.verdict, {name: e[:shared] for name, e in t.errors.items()})
+        for arm, t in pairing.items()
+    }
+
+
+def values(pairings: list[Pairing], arm: str, measure: str) -> Array:
+    """One a trial. A pairing without frames has none for any arm, so arms stay in step."""
+    return np.array([v for pairing in pairings if (v := pairing[arm].value(measure)) is not None])
+
+
+def tally(pairings: list[Pairing], arm: str) -> Row:
+    """The trial is the unit, so each counts once in a mean whatever its length."""
+    row = {"trials": len(pairings), "completed": int(values(pairings, arm, "completed").sum())}
+    errors = {name: values(pairings, arm, name) for name in MEASURES}
+    return row | {name: float(own.mean()) if len(own) else None for name, own in errors.items()}

@@ -1,0 +1,91 @@
+"""Runs a plan's trials on all cores. Each is on disk once it is whole, so a crash loses none."""
+
+import fcntl
+import shutil
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import created, replaced
+from tendon_wbc.parallel import workers
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.loop import Loop
+from tendon_wbc.trials.plan import PLAN, Arm, Plan, read_plan
+from tendon_wbc.trials.results import BAG, ERRORS, VERDICT, Verdict, trial_folder
+
+BAG_BYTES_PER_S = 500_000
+
+
+def begin(plan: Plan, out: Path, bags: bool) -> None:
+    if bags:
+        needed = BAG_BYTES_PER_S * sum(plan.blocks[slot.block].seconds for slot in plan.order)
+        free = shutil.disk_usage(next(p for p in out.absolute().parents if p.exists())).free
+        if needed > free:
+            raise InputError(
+                f"{out}: the bags would take about {needed / 1e9:.0f} GB, "
+                f"and {free / 1e9:.0f} are free; --no-bags keeps only the results"
+            )
+    with created(out) as folder:
+        folder.mkdir()
+        (folder / PLAN).write_text(plan.model_dump_json(indent=1), "utf-8")
+
+
+def require_same(plan: Plan, out: Path) -> None:
+    stored = read_plan(out)
+    for before, now in zip(stored.blocks, plan.blocks, strict=False):
+        for name in before.arms.keys() & now.arms.keys():
+            if before.arms[name].settings == now.arms[name].settings:
+                _require_unchanged(before.arms[name], now.arms[name].sha256)
+    if stored != plan:
+        raise InputError(f"{out}: was planned with other options; resume with the same ones")
+
+
+def finish(plan: Plan, out: Path, bags: bool) -> None:
+    """Runs the trials that are not yet done."""
+    jobs = [
+        (folder, plan.blocks[slot.block].arms[slot.arm], slot.seed, bags)
+        for number, slot in enumerate(plan.order, 1)
+        if not ((folder := trial_folder(out, number)) / VERDICT).exists()
+    ]
+    total = len(plan.order)
+    with workers(len(jobs)) as pool:
+        runs = pool.map(_run, jobs)
+        for _ in tqdm(runs, "trials", total, unit="trial", initial=total - len(jobs), disable=None):
+            pass
+
+
+def _run(job: tuple[Path, Arm, int, bool]) -> None:
+    folder, arm, seed, bags = job
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # A second `--resume` may be at the same trial.
+        if (folder / VERDICT).exists():
+            return
+        bag = folder / BAG
+        if bag.exists():
+            bag.rename(next(cut for k in count(1) if not (cut := folder / f"cut-{k}").exists()))
+        assembly = Assembly(arm.settings.changed(seed=seed, record=str(bag) if bags else None))
+        _require_unchanged(arm, assembly.hashes)
+        assembly.drop_idle_mapper()
+        loop = Loop(assembly, keep_frames=True)
+        result = loop.finish()
+        errors = np.array(loop.run.referee.frames, dtype=np.float32).reshape(-1, 2)
+        with replaced(folder / ERRORS) as scratch, scratch.open("wb") as stream:
+            np.savez(stream, joint_mae=errors[:, 0], torso_error_deg=errors[:, 1])
+        verdict = Verdict(completed=result.completed, reason=result.reason, ticks=result.ticks)
+        with replaced(folder / VERDICT) as scratch:
+            scratch.write_text(verdict.model_dump_json(indent=1), "utf-8")
+
+
+def _require_unchanged(arm: Arm, hashes: dict[str, str]) -> None:
+    changed = sorted(
+        what for what in arm.sha256 | hashes if arm.sha256.get(what) != hashes.get(what)
+    )
+    if changed:
+        raise InputError(
+            f"the {changed[0]} is not the one that this series was planned with; "
+            "restore it and --resume, or begin a new series"
+        )

@@ -1,0 +1,199 @@
+import csv
+import json
+import shutil
+import subprocess
+import sys
+import time
+from collections import Counter
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from examples import edited_yaml, refusal, reported
+from tendon_wbc import shipped
+from tendon_wbc.cli.main import main
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.trials.plan import Slot, make_plan, read_plan
+from tendon_wbc.trials.results import Trial, Verdict, compared, tally
+
+AWKWARD = "=SUM(1) <b>$x_&"
+
+
+def words(folder, *more):
+    options = ["--motion", "squat", folder / f"{AWKWARD}.npz", "--seconds", 0.4, "--seed", 3]
+    arms = ["--arms", "off", "on", "rigid", "--repeats", 2, "--plant", folder / "plant.yaml"]
+    return [*map(str, ["trials", *options, *arms, "--out", folder / "out", *more])]
+
+
+def prepare(folder):
+    shutil.copy(shipped.MOTIONS.locate("walk"), folder / f"{AWKWARD}.npz")
+    shutil.copy(shipped.PLANTS.locate("tendon"), folder / "plant.yaml")
+
+
+@pytest.fixture(scope="module")
+def series(tmp_path_factory):
+    prepare(folder := tmp_path_factory.mktemp("series"))
+    assert main(words(folder)) == 0
+    return folder
+
+
+def pairing(**arms):
+    return compared(
+        {
+            arm: Trial(
+                0,
+                Slot(block=0, seed=0, arm=arm),
+                Verdict(completed=completed, reason=None, ticks=0),
+                {"joint_mae": np.array(errors), "torso_error_deg": 10 * np.array(errors)},
+            )
+            for arm, (completed, errors) in arms.items()
+        }
+    )
+
+
+def test_errors_cover_the_frames_before_either_arm_fell_and_each_trial_counts_once():
+    pairings = [
+        pairing(off=(False, [2, 4]), on=(True, [1, 1, 50, 50])),
+        pairing(off=(True, [5] * 4), on=(True, [3] * 4)),
+        pairing(off=(True, [9] * 4), on=(False, [])),
+    ]
+    assert [tally(pairings, arm) for arm in ("off", "on")] == [
+        {"trials": 3, "completed": 2, "joint_mae": 4, "torso_error_deg": 40},
+        {"trials": 3, "completed": 2, "joint_mae": 2, "torso_error_deg": 20},
+    ]
+
+
+def test_the_plan_has_unit_by_motion_blocks_and_a_seeded_order_of_arms():
+    def planned(seed):
+        settings = Settings(motion=["walk", "squat"], seed=seed)
+        return make_plan(settings, ["on", "off"], [1, 2], [], 50)
+
+    plan = planned(7)
+    blocks = [(block.unit, block.motion) for block in plan.blocks]
+    assert blocks == [(1, "walk"), (1, "squat"), (2, "walk"), (2, "squat")]
+    assert (plan.hypothesis.baseline, plan.hypothesis.treatment) == ("off", "on")
+    first, second = plan.order[::2], plan.order[1::2]
+    assert [s.seed for s in first] == [s.seed for s in second] == list(range(7, 207))
+    assert all(a.arm != b.arm for a, b in zip(first, second, strict=True))
+    assert 80 < Counter(slot.arm for slot in first)["on"] < 120
+    assert plan == planned(7)
+    assert [slot.arm for slot in plan.order] != [slot.arm for slot in planned(8).order]
+
+
+@pytest.mark.parametrize(
+    ("options", "delay_ms"), [({}, 5), ({"delay_ms": 20}, 20), ({"randomise": True}, None)]
+)
+def test_the_rigid_arm_keeps_the_delay_and_drops_the_calibration(options, delay_ms):
+    plan = make_plan(Settings(**options), ["rigid", "mine=x3"], [1], ["x3-unit1"], 1)
+    rigid, mine = (arm.settings for arm in plan.blocks[0].arms.values())
+    assert (rigid.plant, rigid.calibration, rigid.delay_ms) == ("rigid", None, delay_ms)
+    assert (mine.mapping, mine.mapper, mine.calibration) == ("on", "x3", "x3-unit1")
+
+
+def test_each_trial_has_a_bag_and_is_the_run_that_its_slot_says(series, capsys):
+    plan = read_plan(series / "out")
+    for number, slot in enumerate(plan.order, 1):
+        info, arm = (
+            Bag(series / f"out/trials/{number:06d}/bag").info(),
+            plan.blocks[slot.block].arms[slot.arm],
+        )
+        assert (json.loads(info.sha256_json), json.loads(info.settings_json)["seed"]) == (
+            arm.sha256,
+            slot.seed,
+        )
+    number = plan.order.index(Slot(block=0, seed=4, arm="on")) + 1
+    options = ["--motion", "squat", "--seconds", 0.4, "--seed", 4, "--plant", series / "plant.yaml"]
+    single = reported(main, capsys, "run", *options, "--mapping", "on")
+    errors = np.load(series / f"out/trials/{number:06d}/errors.npz")
+    assert errors["joint_mae"].mean() == pytest.approx(single["joint_mae"], rel=1e-5)
+
+
+def test_after_a_kill_no_trial_is_lost_or_repeated(series, tmp_path, capsys):
+    prepare(tmp_path)
+    with subprocess.Popen([Path(sys.executable).with_name("tendon"), *words(tmp_path)]) as process:
+        while process.poll() is None and len(list(tmp_path.glob("out/trials/*/verdict.json"))) < 4:
+            time.sleep(0.005)
+        process.kill()
+    done = {path: path.stat().st_mtime_ns for path in tmp_path.glob("out/trials/*/verdict.json")}
+    assert 4 <= len(done) < 12
+    (cut := tmp_path / "out/trials/000012/bag").mkdir(parents=True, exist_ok=True)
+    (cut / "evidence").touch()
+
+    assert reported(main, capsys, *words(tmp_path, "--resume")) == reported(
+        main, capsys, *words(series, "--resume")
+    )
+    assert {path: path.stat().st_mtime_ns for path in done} == done
+    assert (cut.parent / "cut-1/evidence").exists()
+
+
+def test_a_series_is_not_resumed_with_other_options_or_files(series, capsys):
+    assert "already exists" in refusal(main, capsys, *words(series))
+    assert "other options" in refusal(main, capsys, *words(series, "--resume", "--push", 0.1))
+    plant = series / "plant.yaml"
+    edited_yaml(plant, plant, lambda content: content["cables"].update(backlash=0.01))
+    message = refusal(main, capsys, *words(series, "--resume"))
+    prepare(series)
+    assert "is not the one that this series was planned with" in message
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.sources, self.texts = set(), [], []
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def test_the_report_agrees_with_its_rows_and_keeps_names_as_text(series, tmp_path, capsys):
+    analysis = reported(main, capsys, "report", series / "out", "--out", tmp_path / "r")
+    with (tmp_path / "r/trials.csv").open(encoding="utf-8-sig") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [int(row["trial"]) for row in rows] == list(range(1, 13))
+    assert {row["motion"] for row in rows} == {"squat", f"'{AWKWARD}"}
+    means = {
+        arm: np.mean([float(r["joint_mae"]) for r in rows if r["arm"] == arm])
+        for arm in analysis["arms"]
+    }
+    assert {arm: row["joint_mae"] for arm, row in analysis["arms"].items()} == pytest.approx(means)
+    assert analysis["differences"][0]["joint_mae"] == pytest.approx(means["on"] - means["off"])
+    share = (means["on"] - means["off"]) / (means["rigid"] - means["off"])
+    assert analysis["recovered"][0]["joint_mae"] == pytest.approx(share)
+    assert (analysis["test"]["p"], len(analysis["blocks"])) == (1, 6)
+
+    page = Page(tmp_path / "r/report.html")
+    assert (AWKWARD in page.texts, "b" in page.tags) == (True, False)
+    assert [source[:18] for source in page.sources] == ["data:image/svg+xml"] * 2
+    assert any(text.startswith("Simulated x3") for text in page.texts)
+    assert all(
+        (tmp_path / f"r/{n}.pdf").read_bytes()[:4] == b"%PDF" for n in ("by-motion", "over-time")
+    )
+
+
+def test_an_unfinished_series_is_described_but_not_tested(series, tmp_path, capsys):
+    out = shutil.copytree(series / "out", tmp_path / "out", ignore=shutil.ignore_patterns("bag"))
+    (out / "report").mkdir()
+    for number in range(5, 13):
+        shutil.rmtree(out / f"trials/{number:06d}")
+    analysis = reported(main, capsys, "report", out)
+    assert (analysis["trials"], analysis["test"], analysis["out"]) == (
+        3,
+        None,
+        str(out / "report-2"),
+    )
+    (out / "trials/000001/verdict.json").write_text("{")
+    assert "000001/verdict.json: not valid JSON" in refusal(main, capsys, "report", out)
+    shutil.rmtree(out / "trials")
+    assert "no whole pairing" in refusal(main, capsys, "report", out)
+    edited = json.loads((out / "plan.json").read_text())
+    edited["order"][0]["block"] = 9
+    (out / "plan.json").write_text(json.dumps(edited))
+    assert "do not fit" in refusal(main, capsys, "report", out)
