@@ -8,9 +8,26 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from multiprocessing import resource_tracker
+from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any
 
 from tendon_wbc.errors import TendonError
+
+
+class _Worker(SpawnProcess):
+    def start(self) -> None:
+        """It inherits the blocked signal, and so cannot be interrupted while it imports."""
+        resource_tracker.ensure_running()  # Whose start would unblock it again.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            super().start()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+class _Context(SpawnContext):
+    Process = _Worker
 
 
 @contextmanager
@@ -19,9 +36,8 @@ def workers(
 ) -> Iterator[ProcessPoolExecutor]:
     """By default one for each core. Each first calls `begin` with the arguments."""
     count = max(min(most or os.cpu_count() or 1, jobs), 1)
-    context = multiprocessing.get_context("spawn")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # For the workers: they fill the cores.
-    pool = ProcessPoolExecutor(count, context, partial(_start, begin, *arguments))
+    pool = ProcessPoolExecutor(count, _Context(), partial(_start, begin, *arguments))
     try:
         yield pool
     except BrokenExecutor:

@@ -57,7 +57,8 @@ def test_seconds_cut_a_motion_short_or_stand_after_it(capsys):
 def test_trials_need_no_folder(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     arms = ["--arms", "off", "feedback", "--repeats", 2]
-    summary = reported(main, capsys, "trials", "--seconds", 0.2, *arms)
+    summary = reported(main, capsys, "trials", "--motion", "none", "--seconds", 0.2, *arms)
+    assert summary["off"]["joint_mae"] > 0
     assert {arm: row["completed"] for arm, row in summary.items()} == {"off": 2, "feedback": 2}
     assert list(tmp_path.iterdir()) == []
 

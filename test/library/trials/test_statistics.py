@@ -44,18 +44,24 @@ def test_with_no_true_difference_and_unequal_blocks_at_most_6_percent_are_reject
 
 
 def test_the_trials_said_to_be_needed_find_the_papers_difference_four_times_in_five():
-    needed, rng = statistics.trials_needed(0.68, 0.11, 0.05), np.random.default_rng(0)
+    needed, rng = statistics.trials_needed(0.68, 0.79, 0.05), np.random.default_rng(0)
     found = [rejected(rng, [0.68] * 3, [(needed // 3,) * 2] * 3, 0.11) for _ in range(600)]
     assert np.mean(found) == pytest.approx(0.8, abs=0.05)
-    assert statistics.trials_needed(1.0, 0.2, 0.05) == statistics.trials_needed(0.8, 0.2, 0.05)
 
 
-def test_the_share_won_back():
+def test_the_share_of_an_error_won_back():
     rng = np.random.default_rng(0)
     ceiling = rng.normal(1, 0.3, 200)
     off, on = ceiling + rng.normal(2, 0.1, 200), ceiling + rng.normal(0.5, 0.1, 200)
-    share, (low, high) = statistics.recovered(off, on, ceiling)
+    share, (low, high) = statistics.error_won_back(off, on, ceiling)
     assert 0.73 < low < share < high < 0.77
-    assert statistics.recovered(off[:5], on[:5], ceiling[:5])[1] is None
-    assert statistics.recovered(off, on, off[::-1] + 1e-3)[1] is None
-    assert statistics.recovered(off, on, off) == (None, None)
+    assert statistics.error_won_back(off[:5], on[:5], ceiling[:5])[1] is None
+    assert statistics.error_won_back(off, on, off[::-1] - 1e-3)[1] is None
+    assert statistics.error_won_back(ceiling, off, on) == (None, None)
+
+
+def test_winning_back_all_of_a_few_falls_is_no_certainty():
+    off, perfect = np.arange(24) % 2.0, np.ones(24)
+    share, (low, high) = statistics.completion_won_back(off, perfect, perfect)
+    assert (share, 0.65 < low < 0.8, high > 1) == (1, True, True)
+    assert statistics.completion_won_back(perfect, off, off) == (None, None)

@@ -1,6 +1,8 @@
 import csv
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -14,8 +16,11 @@ import pytest
 from examples import edited_yaml, refusal, reported
 from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
+from tendon_wbc.errors import InputError
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.trials import runner, wording
+from tendon_wbc.trials.analysis import analyse
 from tendon_wbc.trials.plan import Slot, make_plan, read_plan
 from tendon_wbc.trials.results import Trial, Verdict, compared, tally
 
@@ -40,12 +45,12 @@ def series(tmp_path_factory):
     return folder
 
 
-def pairing(**arms):
+def pairing(block=0, **arms):
     return compared(
         {
             arm: Trial(
                 0,
-                Slot(block=0, seed=0, arm=arm),
+                Slot(block=block, seed=0, arm=arm),
                 Verdict(completed=completed, reason=None, ticks=0),
                 {"joint_mae": np.array(errors), "torso_error_deg": 10 * np.array(errors)},
             )
@@ -64,6 +69,50 @@ def test_errors_cover_the_frames_before_either_arm_fell_and_each_trial_counts_on
         {"trials": 3, "completed": 2, "joint_mae": 4, "torso_error_deg": 40},
         {"trials": 3, "completed": 2, "joint_mae": 2, "torso_error_deg": 20},
     ]
+
+
+@pytest.mark.parametrize(("better", "way"), [("on", "more"), ("off", "less")])
+def test_the_analysis_of_two_units_by_hand(better, way):
+    """Of four pairings a unit, one arm completes four and two, and the other none."""
+    plan = make_plan(Settings(motion=["stand"], push=0.3), ["off", "on", "rigid"], [1, 2], [], 4)
+    errors = {"off": [4.0], "on": [2.0], "rigid": [1.0]}
+    pairings = [
+        pairing(
+            block, **{a: (a == "rigid" or (a == better and k < wins), e) for a, e in errors.items()}
+        )
+        for block, wins in enumerate([4, 2])
+        for k in range(4)
+    ]
+    analysis, sign = analyse(plan, pairings, [0.5]), 1 if better == "on" else -1
+    assert analysis["test"]["p"] == pytest.approx(2 * (1 / 70) * (6 / 28))
+    assert f"completes {way} often than off" in wording.verdict(analysis)
+    assert analysis["differences"][0]["completion"] == sign * 0.75
+    won = [(row["unit"], row["completion"], row["joint_mae"]) for row in analysis["recovered"]]
+    shares = [1, 0.5] if better == "on" else [None, -1]
+    assert won == [(1, shares[0], 2 / 3), (2, shares[1], 2 / 3)]
+    assert analysis["trials_needed"][0]["to"] == (0.5 if better == "on" else 1)
+    assert "Pushes of up to 0.3" in wording.conditions(plan)
+
+
+def test_a_file_that_changes_in_mid_series_stops_it(tmp_path):
+    prepare(tmp_path)
+    plant = tmp_path / "plant.yaml"
+    plan = make_plan(Settings(plant=str(plant), seconds=0.1), ["off"], [1], [], 1)
+    edited_yaml(plant, plant, lambda content: content.update(delay_ms=9))
+    with pytest.raises(InputError, match="is not the one that this series was planned with"):
+        runner.finish(plan, tmp_path / "out")
+
+
+def test_ctrl_c_as_the_workers_start_is_quiet(tmp_path):
+    prepare(tmp_path)
+    command = [Path(sys.executable).with_name("tendon"), *words(tmp_path, "--repeats", 99)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        while process.poll() is None and not (tmp_path / "out").exists():
+            time.sleep(0.01)
+        time.sleep(0.3)
+        os.killpg(process.pid, signal.SIGINT)
+        err = process.communicate(timeout=120)[1]
+    assert (process.returncode, b"Traceback" in err) == (130, False), err
 
 
 def test_the_plan_has_unit_by_motion_blocks_and_a_seeded_order_of_arms():

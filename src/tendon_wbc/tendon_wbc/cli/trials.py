@@ -1,6 +1,7 @@
 """`tendon trials` and `tendon report`."""
 
 import argparse
+import sys
 import tempfile
 from itertools import count
 from pathlib import Path
@@ -65,15 +66,20 @@ def _trials(arguments: argparse.Namespace) -> None:
         arguments.units or [1],
         arguments.calibrations or [],
         arguments.repeats,
+        bags=bool(arguments.out) and not arguments.no_bags,
     )
-    bags = bool(arguments.out) and not arguments.no_bags
     with tempfile.TemporaryDirectory() as scratch:
         out = arguments.out or Path(scratch)
         if arguments.resume:
             runner.require_same(plan, out)
         elif arguments.out:
-            runner.begin(plan, out, bags)
-        runner.finish(plan, out, bags)
+            runner.begin(plan, out)
+        try:
+            runner.finish(plan, out)
+        except KeyboardInterrupt:
+            if arguments.out:
+                print("To go on, give the same command with --resume.", file=sys.stderr)
+            raise
         pairings = read_pairings(plan, out)
     summary = {arm: tally(pairings, arm) for arm in plan.arms}
     report(arguments, summary, f"{wording.conditions(plan)}\n{text.arms(summary)}")

@@ -25,7 +25,7 @@ class Referee:
         self._kinematics = kinematics
         self._totals = np.zeros((2, 3))  # Standing, in a clip: frames, joint error, torso error.
         self._keep_frames = keep_frames
-        self.frames: list[tuple[float, float]] = []
+        self._frames: tuple[list[tuple[float, float]], ...] = ([], [])
         self.failure: str | None = None
 
     def watch(self, command: ReferenceCommand) -> None:
@@ -36,8 +36,13 @@ class Referee:
         joint = float(np.abs(frame.joint_pos - command.state.sensors.joint_pos).mean())
         torso = float(np.degrees(rotation.angle(frame.link_quat_w[anchor], command.anchor_quat_w)))
         self._totals[int(command.in_clip)] += (1.0, joint, torso)
-        if self._keep_frames and command.in_clip:
-            self.frames.append((joint, torso))
+        if self._keep_frames:
+            self._frames[command.in_clip].append((joint, torso))
+
+    @property
+    def frames(self) -> list[tuple[float, float]]:
+        """The joint and torso error at each frame that `errors` covers, if they were kept."""
+        return self._frames[True] or self._frames[False]
 
     def errors(self) -> Errors:
         """Over the frames of clips. Only a run that played none is scored on its standing."""

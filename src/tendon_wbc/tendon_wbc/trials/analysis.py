@@ -6,6 +6,11 @@ from tendon_wbc.trials import statistics
 from tendon_wbc.trials.plan import Hypothesis, Plan
 from tendon_wbc.trials.results import MEASURES, Pairing, Row, tally, values
 
+WON_BACK = {
+    "completion": ("completed", statistics.completion_won_back),
+    "joint_mae": ("joint_mae", statistics.error_won_back),
+}
+
 
 def by_block(plan: Plan, pairings: list[Pairing]) -> dict[int, list[Pairing]]:
     """The blocks that have begun, by their place in the plan."""
@@ -43,10 +48,7 @@ def analyse(plan: Plan, pairings: list[Pairing], differences: Sequence[float]) -
         others = [arm for arm in plan.arms if arm != baseline]
         analysis["differences"] = [_difference(pairings, baseline, arm) for arm in others]
         rate = analysis["arms"][baseline]["completion"]
-        analysis["trials_needed"] = [
-            {"difference": size, "each_arm": statistics.trials_needed(rate, size, hypothesis.level)}
-            for size in differences
-        ]
+        analysis["trials_needed"] = [_needed(rate, size, hypothesis.level) for size in differences]
     if "rigid" in plan.arms:
         analysis["recovered"] = _recovered(plan, blocks)
     return analysis
@@ -90,6 +92,13 @@ def _difference(pairings: list[Pairing], baseline: str, arm: str) -> Row:
     return row
 
 
+def _needed(baseline: float, rise: float, level: float) -> Row:
+    """Where there is no room for the rise above the baseline, it is one that ends at 100 %."""
+    high = min(baseline + rise, 1.0)
+    low = high - rise
+    return {"from": low, "to": high, "each_arm": statistics.trials_needed(low, high, level)}
+
+
 def _recovered(plan: Plan, blocks: dict[int, list[Pairing]]) -> list[Row]:
     """On each unit, of what OFF loses against the rigid robot, and of what `feedback` does."""
     units: dict[int, list[Pairing]] = {}
@@ -105,8 +114,8 @@ def _recovered(plan: Plan, blocks: dict[int, list[Pairing]]) -> list[Row]:
     for unit, own in units.items():
         for baseline, arm in contrasts:
             row: Row = {"unit": unit, "arm": arm, "baseline": baseline}
-            for key, measure in {"completion": "completed", "joint_mae": "joint_mae"}.items():
+            for key, (measure, estimate) in WON_BACK.items():
                 three = (values(own, name, measure) for name in (baseline, arm, "rigid"))
-                row[key], row[f"{key}_interval"] = statistics.recovered(*three)
+                row[key], row[f"{key}_interval"] = estimate(*three)
             rows.append(row)
     return rows

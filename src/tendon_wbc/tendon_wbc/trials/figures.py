@@ -69,7 +69,10 @@ def _colours(plan: Plan) -> dict[str, str]:
 
 def _figure(plan: Plan, height: float) -> Figure:
     figure = Figure(figsize=(7.0, height), layout="constrained")
-    figure.suptitle(f"{'Simulated' if plan.simulated else 'Real'} {plan.robot}", fontsize=10)
+    title = f"{'Simulated' if plan.simulated else 'Real'} {plan.robot}"
+    if len(plan.blocks) > MAX_BLOCKS:
+        title += f", the first {MAX_BLOCKS} of {len(plan.blocks)} blocks"
+    figure.suptitle(title, fontsize=10)
     return figure
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from importlib.metadata import version
 from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
@@ -22,7 +23,7 @@ MAX_TRIALS = 200_000
 
 
 class Arm(Schema):
-    """As it is run in one block, but for the seed. `sha256` is of all that decides its result."""
+    """As it is run in one block, but for the seed. `sha256` is of the files that it uses."""
 
     settings: Settings
     calibration: str
@@ -63,6 +64,8 @@ class Plan(Schema):
     robot: str
     plant: str
     gantry: bool
+    bags: bool
+    versions: dict[str, str]
     arms: list[str]
     hypothesis: Hypothesis | None
     blocks: list[Block]
@@ -93,6 +96,7 @@ def make_plan(
     units: Sequence[int],
     calibrations: Sequence[str],
     repeats: int,
+    bags: bool = False,
 ) -> Plan:
     """Assembles every arm of every block, so that what does not fit is refused now."""
     mappers = _mappers(arms)
@@ -112,13 +116,15 @@ def make_plan(
     ]
     if len({block.motion for block in blocks}) < len(motions):
         raise InputError("two of the motions have the same file name; rename one")
-    names, assembly = list(mappers), Assembly(settings.changed(calibration=None))
+    names, assembly = list(mappers), Assembly(settings.changed(motion=motions[0]))
     return Plan(
         format=1,
         simulated=assembly.origin.kind == "simulation",
         robot=assembly.robot.name,
         plant=settings.plant,
         gantry=assembly.gantry,
+        bags=bags,
+        versions={name: version(name) for name in ("mujoco", "onnxruntime")},
         arms=names,
         hypothesis=_hypothesis(names),
         blocks=blocks,

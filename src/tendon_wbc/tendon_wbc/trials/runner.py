@@ -19,8 +19,8 @@ from tendon_wbc.trials.results import BAG, ERRORS, VERDICT, Verdict, trial_folde
 BAG_BYTES_PER_S = 500_000
 
 
-def begin(plan: Plan, out: Path, bags: bool) -> None:
-    if bags:
+def begin(plan: Plan, out: Path) -> None:
+    if plan.bags:
         needed = BAG_BYTES_PER_S * sum(plan.blocks[slot.block].seconds for slot in plan.order)
         free = shutil.disk_usage(next(p for p in out.absolute().parents if p.exists())).free
         if needed > free:
@@ -30,7 +30,8 @@ def begin(plan: Plan, out: Path, bags: bool) -> None:
             )
     with created(out) as folder:
         folder.mkdir()
-        (folder / PLAN).write_text(plan.model_dump_json(indent=1), "utf-8")
+        with replaced(folder / PLAN) as scratch:
+            scratch.write_text(plan.model_dump_json(indent=1), "utf-8")
 
 
 def require_same(plan: Plan, out: Path) -> None:
@@ -39,14 +40,16 @@ def require_same(plan: Plan, out: Path) -> None:
         for name in before.arms.keys() & now.arms.keys():
             if before.arms[name].settings == now.arms[name].settings:
                 _require_unchanged(before.arms[name], now.arms[name].sha256)
+    if stored.versions != plan.versions:
+        raise InputError(f"{out}: was begun with {stored.versions}; resume with the same versions")
     if stored != plan:
         raise InputError(f"{out}: was planned with other options; resume with the same ones")
 
 
-def finish(plan: Plan, out: Path, bags: bool) -> None:
+def finish(plan: Plan, out: Path) -> None:
     """Runs the trials that are not yet done."""
     jobs = [
-        (folder, plan.blocks[slot.block].arms[slot.arm], slot.seed, bags)
+        (folder, plan.blocks[slot.block].arms[slot.arm], slot.seed, plan.bags)
         for number, slot in enumerate(plan.order, 1)
         if not ((folder := trial_folder(out, number)) / VERDICT).exists()
     ]

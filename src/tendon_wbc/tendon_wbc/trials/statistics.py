@@ -1,9 +1,9 @@
 """Intervals, the one test and its power. Intervals are of 95 %, and None where there is none."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from functools import reduce
+from itertools import product
 
 import numpy as np
 from scipy import stats
@@ -12,6 +12,7 @@ from tendon_wbc.signals import Array
 
 CONFIDENCE, POWER, RESAMPLES, FEWEST_TO_RESAMPLE = 0.95, 0.8, 2000, 20
 Interval = tuple[float, float]
+Estimate = tuple[float | None, Interval | None]
 Count = tuple[int, int]
 """Completed, and trials."""
 
@@ -51,39 +52,48 @@ def stratified_p(blocks: Sequence[tuple[Count, Count]]) -> float:
     return min(2.0 * float(min(chances[: seen + 1].sum(), chances[seen:].sum())), 1.0)
 
 
-def recovered(baseline: Array, arm: Array, ceiling: Array) -> tuple[float | None, Interval | None]:
-    """The share of the gap from baseline to ceiling that an arm closes, from paired values.
-
-    The interval is a percentile bootstrap of pairings. It needs many, and a gap clear of zero.
+def completion_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:
+    """Of paired ones and zeros. The interval is from a Dirichlet over the eight outcomes that a
+    pairing can have, each counted half a time more: a bootstrap would know none that it never saw.
     """
-    gain, gap = arm - baseline, ceiling - baseline
-    if not gap.sum():
+    outcomes = np.array(list(product([0, 1], repeat=3)))
+    counts = np.bincount((4 * baseline + 2 * arm + ceiling).astype(int), minlength=8)
+    draws = stats.dirichlet.rvs(counts + 0.5, RESAMPLES, random_state=0) @ outcomes
+    gaps = (draws[:, 1:] - draws[:, :1]).T
+    return _won_back(arm - baseline, ceiling - baseline, *gaps)
+
+
+def error_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:
+    """Of paired errors. The interval is a percentile bootstrap of pairings."""
+    gain, gap = baseline - arm, baseline - ceiling
+    if len(gap) < FEWEST_TO_RESAMPLE:
+        return _won_back(gain, gap, np.zeros(1), np.zeros(1))
+    gains, gaps = stats.bootstrap(
+        (gain, gap),
+        lambda a, b, axis: np.stack([a.mean(axis), b.mean(axis)]),
+        n_resamples=RESAMPLES,
+        batch=100,
+        paired=True,
+        method="percentile",
+        rng=0,
+    ).bootstrap_distribution
+    return _won_back(gain, gap, gains, gaps)
+
+
+def _won_back(gain: Array, gap: Array, drawn_gains: Array, drawn_gaps: Array) -> Estimate:
+    """There is no share of a loss that is none, and no interval of one that may be none."""
+    if gap.sum() <= 0.0:
         return None, None
-    share = float(gain.sum() / gap.sum())
-    clear = mean_interval(gap) if len(gap) >= FEWEST_TO_RESAMPLE else None
-    if clear is None or clear[0] <= 0.0 <= clear[1]:
+    share, tail = float(gain.sum() / gap.sum()), 0.5 * (1.0 - CONFIDENCE)
+    if np.quantile(drawn_gaps, tail) <= 0.0:
         return share, None
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        low, high = stats.bootstrap(
-            (gain, gap),
-            lambda a, b, axis: a.sum(axis) / b.sum(axis),
-            n_resamples=RESAMPLES,
-            batch=100,
-            paired=True,
-            confidence_level=CONFIDENCE,
-            method="percentile",
-            rng=0,
-        ).confidence_interval
-    return share, (float(low), float(high)) if np.isfinite([low, high]).all() else None
+    low, high = np.quantile(drawn_gains / drawn_gaps, [tail, 1.0 - tail])
+    return share, (float(low), float(high))
 
 
-def trials_needed(baseline: float, difference: float, level: float) -> int:
-    """For each arm, to find a rise in completion with 80 % power: Fleiss's corrected formula.
-
-    Where there is no room for the rise above the baseline, it is one that ends at 100 %.
-    """
-    high = min(baseline + difference, 1.0)
-    low, middle = high - difference, high - difference / 2
+def trials_needed(low: float, high: float, level: float) -> int:
+    """For each arm, to tell two rates apart with 80 % power: Fleiss's corrected formula."""
+    difference, middle = high - low, 0.5 * (low + high)
     null = stats.norm.ppf(1.0 - level / 2) * math.sqrt(2.0 * middle * (1.0 - middle))
     spread = stats.norm.ppf(POWER) * math.sqrt(low * (1.0 - low) + high * (1.0 - high))
     plain = ((null + spread) / difference) ** 2

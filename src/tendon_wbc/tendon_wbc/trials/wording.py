@@ -33,8 +33,19 @@ def conditions(plan: Plan) -> str:
         f"Unit {unit}" + (f", calibration: {arm.calibration}." if arm else ".")
         for unit, arm in units.items()
     ]
+    lines += [
+        f"The mapper of {name}: {arm.settings.mapper}."
+        for name, arm in plan.blocks[0].arms.items()
+        if arm.settings.mapping == "on" and arm.settings.mapper
+    ]
     extras = {
+        f"Policy: {first.policy}.": first.policy,
+        f"A delay of {first.delay_ms} ms.": first.delay_ms is not None,
+        f"Each trial lasts {first.seconds} s.": first.seconds,
         f"Pushes of up to {first.push} m/s.": first.push,
+        "No pushes: repeats differ only in sensor noise, and are close to copies.": (
+            not (first.push or first.randomise) or plan.gantry
+        ),
         "Disturbed as in the paper's Table 2.": first.randomise,
         "The robot hangs on the gantry.": plan.gantry,
     }
@@ -49,11 +60,13 @@ def verdict(analysis: Row) -> str:
         )
     if not (test := analysis["test"]):
         return "There is one arm, and so no test."
-    outcome = "differ" if test["rejected"] else "are not shown to differ"
+    baseline, treatment = (analysis["arms"][test[role]] for role in ("baseline", "treatment"))
+    way = "more" if treatment["completed"] > baseline["completed"] else "less"
+    outcome = f"completes {way} often than" if test["rejected"] else "is not shown to differ from"
     return (
-        f"The completion rates of {test['treatment']} and {test['baseline']} {outcome} at the "
-        f"{test['level']:.0%} level: p = {test['p']:.2g} ({test['test']}, stratified by unit and "
-        "motion, and declared before the first trial)."
+        f"The arm {test['treatment']} ({_completed(treatment)}) {outcome} {test['baseline']} "
+        f"({_completed(baseline)}) at the {test['level']:.0%} level: p = {test['p']:.2g} "
+        f"({test['test']}, stratified by unit and motion, and declared before the first trial)."
     )
 
 
@@ -76,7 +89,7 @@ def sections(analysis: Row) -> list[Section]:
         Section(
             "Won back",
             "The share of what the baseline loses against the rigid robot. It has no interval "
-            "below 20 pairings, or where that loss is not clear of zero.",
+            "where that loss is not clear of zero, nor for errors of under 20 pairings.",
             ["arm", "baseline", "unit", "of completion, %", "of joint MAE, %"],
             [
                 [r["arm"], r["baseline"], str(r["unit"])]
@@ -86,18 +99,22 @@ def sections(analysis: Row) -> list[Section]:
         ),
         Section(
             "Blocks",
-            "As the paper's Table 5, but as means over whole trials.",
-            ["motion", "unit", "arm", "frames", "s", "completed", *measures[1:]],
+            "As the paper's Table 5, but as means over trials. Only compared frames count.",
+            ["motion", "unit", "arm", "frames", "s", "completed", *measures],
             [
-                [r["motion"], str(r["unit"]), r["arm"], *_length(r), _completed(r), *_cells(r)[1:]]
+                [r["motion"], str(r["unit"]), r["arm"], *_length(r), _completed(r), *_cells(r)]
                 for r in analysis["blocks"]
             ],
         ),
         Section(
             "Trials needed",
-            "For the test to find a true rise over the baseline's completion four times in five.",
-            ["rise, points", "trials for each arm"],
-            [[f"{100 * r['difference']:g}", str(r["each_arm"])] for r in analysis["trials_needed"]],
+            "For the test to find a true rise in completion four times in five, if the arms of a "
+            "pairing fail independently.",
+            ["completion, %", "trials for each arm"],
+            [
+                [f"{100 * r['from']:z.1f} to {100 * r['to']:.1f}", str(r["each_arm"])]
+                for r in analysis["trials_needed"]
+            ],
         ),
     ]
     return [section for section in found if section.rows]
