@@ -17,7 +17,7 @@ from tendon_wbc_training.tracking.task.goals import Goals
 from tendon_wbc_training.tracking.task.moment import Moment
 from tendon_wbc_training.tracking.task.sampler import Sampler
 
-AHEAD = 128
+AHEAD = 512
 """Episodes are drawn ahead of need, since so many cost little more than one."""
 
 
@@ -54,7 +54,7 @@ class Starts:
 
     def restock(self, strength: float) -> None:
         """Draws ahead, if the stock runs low."""
-        if len(self._stock[0]) < AHEAD // 4:
+        if len(self._stock[0]) < AHEAD // 16:
             self._add(AHEAD, strength)
 
     def replace(self, episodes: Episodes, robots: Indices, strength: float) -> None:
