@@ -20,6 +20,7 @@ from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.shipped import MAPPERS
 from tendon_wbc.signals import JointTarget
 from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.export.zero_policy import write_zero_policy
 from tendon_wbc_training.transmission.calibrate import calibrate
 from tendon_wbc_training.transmission.log import read_bags
 
@@ -157,13 +158,15 @@ def test_the_stage_computes_what_was_trained(x3, tmp_path):
         assert stage.step(target).servo.position == pytest.approx(expected[0].tolist(), abs=1e-5)
 
 
-def test_a_fitted_mapper_brings_the_robot_nearer_to_rigid_than_feedback(capsys, bag, tmp_path):
+def test_a_fitted_mapper_brings_the_robot_nearer_to_rigid_than_feedback(capsys, bag, tmp_path, x3):
+    """Hanging and with no residual, so that no policy makes up for a mapping."""
+    write_zero_policy(x3, zero := tmp_path / "zero", "swing")
     fit = reported(main, capsys, "mapper", "fit", bag, "--out", tmp_path / "m", "--steps", 300)
     errors = fit["torque_error_rad"]
     assert errors["on"] < 0.6 * errors["feedback"] < 0.6 * errors["off"]
 
     def joints(name, **options):
-        assert run(record=str(tmp_path / name), **UNIT, **options).completed
+        assert run(record=str(tmp_path / name), policy=str(zero), **UNIT, **options).completed
         return np.array([s.sensors.joint_pos for s in Bag(tmp_path / name).read(topics.STATE)])
 
     rigid = joints("rigid", plant="rigid")

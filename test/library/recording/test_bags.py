@@ -48,7 +48,8 @@ def test_the_bag_says_what_was_applied_and_what_made_it(bag, x3):
     recorded = Bag(bag)
     info = recorded.info()
     assert info.joint_names == x3.joints
-    assert set(json.loads(info.sha256_json)) == {"plant", "policy", "mapper", "mjcf", "motion 1"}
+    hashed = {"robot description", "mjcf", "plant", "policy", "mapper", "calibration", "motion 1"}
+    assert set(json.loads(info.sha256_json)) == hashed
     assert json.loads(info.origin_json)["kind"] == "simulation"
     proposed = [command.servo.position for command in recorded.read(topics.COMMANDS["on"])]
     assert np.array_equal(applied(bag)[:-1, 0], proposed)
