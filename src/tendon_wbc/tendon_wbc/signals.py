@@ -16,6 +16,7 @@ Mapping = Literal["off", "on", "feedback"]
 Source = Literal["off", "on", "feedback", "excitation"]
 
 MESSAGE_FORMAT = 1
+GRAVITY = 9.81
 RATE_HZ = 50
 PERIOD_S = 1.0 / RATE_HZ
 PERIOD_NS = 1_000_000_000 // RATE_HZ

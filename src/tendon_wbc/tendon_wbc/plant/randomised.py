@@ -19,7 +19,7 @@ class Randomised:
     def __init__(self, robot: Robot, seed: int) -> None:
         self._robot = robot
         self._rng = np.random.default_rng([seed, 2])
-        self._own = (0, np.argsort(np.argsort(robot.joints)))
+        self._own = (0, robot.name_rank)
         self._episode = episode = TABLE_2.episode(self._rng, 1, len(robot.joints))
         self._residual = robot.routing() @ episode.mapping_residual[self._own]
         self.delay_ms = 1000.0 * PERIOD_S * float(episode.delay_ticks[0])

@@ -66,7 +66,6 @@ class SimulatedRobot:
 
         self._bias = plant.noise.encoder_bias * draws(robot, scenario.unit, "encoder bias")
         self._rng = np.random.default_rng([scenario.seed, 0])
-        self._by_name = np.argsort(np.argsort(robot.joints))
         self._pushes = Pushes(scenario.push, scenario.seed, scenario.heading)
         self._delay = round(plant.delay_ms / 1000.0 / STEP_S)
         self._in_flight: deque[tuple[int, Servo]] = deque()
@@ -84,7 +83,7 @@ class SimulatedRobot:
             current = current @ self._unrouting
         if any(data.warning[kind].number for kind in _DIVERGED):
             joint_pos = np.full_like(joint_pos, np.nan)
-        jitter = self._rng.standard_normal((5, len(joint_pos)))[:, self._by_name]
+        jitter = self._rng.standard_normal((5, len(joint_pos)))[:, robot.name_rank]
         wobble, drift = self._rng.standard_normal((2, 3))
         imu_quat_w = rotation.multiply(data.xquat[self._imu], robot.imu_mount)
         read = Sensors(

@@ -140,6 +140,8 @@ class Robot:
         drives = [description.drives[joint.drive] for joint in joints]
         self.joints = list(description.joints)
         self.motors = [joint.motor or name for name, joint in description.joints.items()]
+        self.name_rank = np.argsort(np.argsort(self.joints))
+        """Random draws are taken in this order, so that the YAML's changes nothing."""
         self.kp = np.array([drive.kp for drive in drives])
         self.kd = np.array([drive.kd for drive in drives])
         self.torque = np.array([drive.torque for drive in drives])

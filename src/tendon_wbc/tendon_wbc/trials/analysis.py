@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tendon_wbc.trials import statistics
 from tendon_wbc.trials.plan import Hypothesis, Plan
-from tendon_wbc.trials.results import MEASURES, Pairing, Row, tally, values
+from tendon_wbc.trials.results import MEASURES, Pairing, Row, completions, tally, values
 
 WON_BACK = {
     "completion": ("completed", statistics.completion_won_back),
@@ -54,12 +54,8 @@ def analyse(plan: Plan, pairings: list[Pairing], differences: Sequence[float]) -
     return analysis
 
 
-def _count(pairings: list[Pairing], arm: str) -> statistics.Count:
-    return int(values(pairings, arm, "completed").sum()), len(pairings)
-
-
 def _arm(pairings: list[Pairing], arm: str) -> Row:
-    row, count = tally(pairings, arm), _count(pairings, arm)
+    row, count = tally(pairings, arm), completions(pairings, arm)
     row |= {
         "completion": count[0] / count[1],
         "completion_interval": statistics.share_interval(count),
@@ -72,13 +68,16 @@ def _arm(pairings: list[Pairing], arm: str) -> Row:
 
 def _test(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
     p = statistics.stratified_p(
-        [(_count(own, hypothesis.baseline), _count(own, hypothesis.treatment)) for own in blocks]
+        [
+            (completions(own, hypothesis.baseline), completions(own, hypothesis.treatment))
+            for own in blocks
+        ]
     )
     return hypothesis.model_dump() | {"p": p, "rejected": p <= hypothesis.level}
 
 
 def _difference(pairings: list[Pairing], baseline: str, arm: str) -> Row:
-    before, after = _count(pairings, baseline), _count(pairings, arm)
+    before, after = completions(pairings, baseline), completions(pairings, arm)
     row: Row = {
         "arm": arm,
         "baseline": baseline,

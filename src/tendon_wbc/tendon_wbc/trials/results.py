@@ -52,10 +52,8 @@ def read_pairings(plan: Plan, out: Path) -> list[Pairing]:
     for number, slot in enumerate(plan.order, 1):
         folder = trial_folder(out, number)
         if (folder / VERDICT).exists():
-            verdict, stored = (
-                read_json(Verdict, folder / VERDICT),
-                read_arrays(folder / ERRORS, *MEASURES),
-            )
+            verdict = read_json(Verdict, folder / VERDICT)
+            stored = read_arrays(folder / ERRORS, *MEASURES)
             errors = {name: stored[name].astype(np.float64) for name in MEASURES}
             found[slot.block, slot.seed][slot.arm] = Trial(number, slot, verdict, errors)
     return [compared(pairing) for pairing in found.values() if len(pairing) == len(plan.arms)]
@@ -75,8 +73,14 @@ def values(pairings: list[Pairing], arm: str, measure: str) -> Array:
     return np.array([v for pairing in pairings if (v := pairing[arm].value(measure)) is not None])
 
 
+def completions(pairings: list[Pairing], arm: str) -> tuple[int, int]:
+    """Completed, and trials."""
+    return sum(pairing[arm].verdict.completed for pairing in pairings), len(pairings)
+
+
 def tally(pairings: list[Pairing], arm: str) -> Row:
     """The trial is the unit, so each counts once in a mean whatever its length."""
-    row = {"trials": len(pairings), "completed": int(values(pairings, arm, "completed").sum())}
+    completed, trials = completions(pairings, arm)
+    row = {"trials": trials, "completed": completed}
     errors = {name: values(pairings, arm, name) for name in MEASURES}
     return row | {name: float(own.mean()) if len(own) else None for name, own in errors.items()}

@@ -6,14 +6,13 @@ from scipy.linalg import solve_banded
 from scipy.spatial.transform import Rotation
 
 from tendon_wbc import rotation
-from tendon_wbc.signals import PERIOD_S, Array, ticks
+from tendon_wbc.signals import GRAVITY, PERIOD_S, Array, ticks
 from tendon_wbc_training.motions.generate.score import REST_S, Score
 from tendon_wbc_training.motions.retarget.body import smoothed
 from tendon_wbc_training.motions.retarget.figure import Figure
 from tendon_wbc_training.motions.retarget.ik import Solver, Targets
 from tendon_wbc_training.motions.trajectory import Trajectory, normalised
 
-GRAVITY = 9.81
 TOE_ROLL = 0.55
 """How far a foot tips, toe down and then heel down, in rad for each leg length of its stride."""
 

@@ -95,10 +95,8 @@ class Learner:
         for _ in range(env.recipe.ppo.rollout):
             step = env.step(self.ppo.act(observation).cpu().numpy().astype(np.float64))
             observation = self._observation()
-            ended, extras = (
-                step.failed | step.timed_out,
-                {"time_outs": self._tensor(step.timed_out)},
-            )
+            ended = step.failed | step.timed_out
+            extras = {"time_outs": self._tensor(step.timed_out)}
             reward = self._tensor(step.reward.astype(np.float32))
             self.ppo.process_env_step(observation, reward, self._tensor(ended), extras)
             moment = env.episodes.moment

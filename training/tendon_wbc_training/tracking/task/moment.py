@@ -6,12 +6,10 @@ import numpy as np
 
 from tendon_wbc.names import Indices
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Array, Frame
+from tendon_wbc.signals import GRAVITY, Array, Frame
 from tendon_wbc_training.tracking.task import vectors as v
 from tendon_wbc_training.tracking.task.alignment import aligned
 from tendon_wbc_training.tracking.task.bodies import Truth
-
-GRAVITY = 9.81
 
 
 @dataclass(frozen=True)
