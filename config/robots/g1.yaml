@@ -97,3 +97,4 @@ chains:
 feedback: {gain: 0.5}
 # Its servos are soft, so policies pull by asking for angles well past the joint limits.
 supervisor: {overtravel: 2.0}
+trial_push: 0.3  # m/s

@@ -100,3 +100,4 @@ chains:
       right_wrist_pitch_joint: {right_elbow_joint: 0.3}
 
 feedback: {gain: 0.8}
+trial_push: 0.2  # m/s. On the plant `tendon`, OFF then completes two trials in three.

@@ -9,6 +9,8 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,7 +56,7 @@ def read_yaml(schema: type[Parsed], path: Path) -> Parsed:
     """YAML 1.2, in which `on` is a word, `1e-3` a number and a repeated key an error."""
     try:
         require_size(path, path.stat().st_size, MAX_YAML_BYTES)
-        content = YAML(typ="safe").load(path)
+        content = deepcopy(_yaml_content(path.read_bytes()))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except YAMLError as error:
@@ -62,6 +64,12 @@ def read_yaml(schema: type[Parsed], path: Path) -> Parsed:
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected YAML with the keys {', '.join(schema.model_fields)}")
     return parse(schema, content, path)
+
+
+@lru_cache(maxsize=16)
+def _yaml_content(text: bytes) -> object:
+    """Parsing is a sixth of a short trial, and a series reads the same files for each."""
+    return YAML(typ="safe").load(text)
 
 
 def read_json(schema: type[Parsed], path: Path) -> Parsed:

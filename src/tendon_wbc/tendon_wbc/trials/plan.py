@@ -109,6 +109,9 @@ def make_plan(
         raise InputError(
             f"give --calibration once for each of the {len(units)} units, or not at all"
         )
+    assembly = Assembly(settings.changed(motion=motions[0]))
+    if settings.push is None and not settings.randomise:
+        settings = settings.changed(push=assembly.robot.description.trial_push)
     blocks = [
         _block(settings.changed(unit=unit, calibration=calibration, motion=motion), mappers)
         for unit, calibration in zip_longest(units, calibrations)
@@ -116,7 +119,7 @@ def make_plan(
     ]
     if len({block.motion for block in blocks}) < len(motions):
         raise InputError("two of the motions have the same file name; rename one")
-    names, assembly = list(mappers), Assembly(settings.changed(motion=motions[0]))
+    names = list(mappers)
     return Plan(
         format=1,
         simulated=assembly.origin.kind == "simulation",

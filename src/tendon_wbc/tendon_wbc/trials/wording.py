@@ -42,7 +42,7 @@ def conditions(plan: Plan) -> str:
         f"Policy: {first.policy}.": first.policy,
         f"A delay of {first.delay_ms} ms.": first.delay_ms is not None,
         f"Each trial lasts {first.seconds} s.": first.seconds,
-        f"Pushes of up to {first.push} m/s.": first.push,
+        f"Pushes of up to {first.push} m/s.": first.push and not plan.gantry,
         "No pushes: repeats differ only in sensor noise, and are close to copies.": (
             not (first.push or first.randomise) or plan.gantry
         ),
