@@ -20,7 +20,7 @@ endif
 ACTIVATE := . "$(BIN)/activate"
 SHELL := bash
 
-.PHONY: setup demo test lint clean
+.PHONY: setup demo reproduce test lint clean
 .NOTPARALLEL:
 
 setup: .venv/.ros-$(ROS) .venv/.dev
@@ -28,6 +28,9 @@ setup: .venv/.ros-$(ROS) .venv/.dev
 
 demo: .venv/.ros-$(ROS)
 	@$(ACTIVATE) && python -m tendon_wbc_ros.demo
+
+reproduce: .venv/.dev
+	@$(ACTIVATE) && tendon-train reproduce --out work/study $(ARGS)
 
 test: .venv/.ros-$(ROS) .venv/.dev
 	$(ACTIVATE) && pytest $(if $(filter none,$(ROS)),,--require-ros) $(ARGS)

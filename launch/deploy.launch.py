@@ -2,8 +2,9 @@
 
 from launch import LaunchDescription
 
+from tendon_wbc.runtime.settings import EXCITE_ONLY
 from tendon_wbc_ros.launching import describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe(without={"excite"})
+    return describe(without=EXCITE_ONLY)

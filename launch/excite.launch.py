@@ -1,4 +1,4 @@
-"""Excites and records the hanging robot's motors, for a calibration and a mapper."""
+"""Excites and records the motors, for a calibration and a mapper."""
 
 from launch import LaunchDescription
 
@@ -7,4 +7,5 @@ from tendon_wbc_ros.launching import describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe({*CONTROL_ONLY, "mapper_node"}, required={"record"}, excite=True, once=True)
+    without = {*CONTROL_ONLY, "mapper_node", "skip"}
+    return describe(without, required={"record"}, excite=True, once=True)

@@ -100,4 +100,5 @@ chains:
       right_wrist_pitch_joint: {right_elbow_joint: 0.3}
 
 feedback: {gain: 0.8}
+gentle_motions: [bow, side_step]
 trial_push: 0.2  # m/s. On the plant `tendon`, OFF then completes two trials in three.

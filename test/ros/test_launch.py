@@ -50,6 +50,7 @@ def launch(graph, tmp_path):
 
     def start(name, *arguments):
         shared = [f"namespace:={graph.namespace}", f"record:={graph.bag}", "lockstep:=true"]
+        shared *= name != "trials"
         command = [sys.executable, "-c", LAUNCHER, FILES / f"{name}.launch.py", *shared, *arguments]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         process = graph.start("launch", command, cwd=tmp_path, text=True, **streams)
@@ -71,6 +72,11 @@ def test_excite_sends_what_the_plain_loop_does(launch, graph, tmp_path):
     assert status == 0, log
     run(excite=True, seconds=6, record=str(tmp_path / "loop"))
     assert np.array_equal(applied(graph.bag), applied(tmp_path / "loop"))
+
+
+def test_trials_end_in_a_folder_for_the_report(launch, tmp_path):
+    log, status = launch("trials", "arms:=off on", "repeats:=1", "seconds:=1", "out:=a series")
+    assert (status, len(list(tmp_path.glob("a series/trials/*/verdict.json")))) == (0, 2), log
 
 
 def test_another_executable_takes_the_mappers_place(launch, graph, tmp_path, x3):

@@ -1,11 +1,16 @@
 """There is one controller: the plain loop and both forms of the graph send identical commands."""
 
+import sys
+
 import numpy as np
 import pytest
 
 from examples import applied, reactive_policy, run
+from tendon_wbc.cli.main import main
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.trials.results import trial_folder
+from tendon_wbc_ros import trials
 
 
 @pytest.fixture
@@ -43,9 +48,22 @@ def test_a_process_a_node(graph, tmp_path, policy, mapping, recorder_last):
     assert_same_run(graph.bag, tmp_path / "loop", ["off", "on"])
 
 
-def test_excitation(graph, tmp_path):
-    graph.start_a_process_a_node(lockstep=True, excite=True, seconds=6)
-    run(excite=True, seconds=6, record=str(tmp_path / "loop"))
+@pytest.mark.parametrize("loaded", [False, True])
+def test_excitation(graph, tmp_path, loaded):
+    graph.start_a_process_a_node(lockstep=True, excite=True, loaded=loaded, seconds=6)
+    run(excite=True, loaded=loaded, seconds=6, record=str(tmp_path / "loop"))
     assert graph.processes["motor_bridge"].wait(120) == 0
     graph.interrupt()
-    assert_same_run(graph.bag, tmp_path / "loop", ["excitation"])
+    assert_same_run(graph.bag, tmp_path / "loop", ["off"] * loaded + ["excitation"])
+
+
+def test_trials(graph, tmp_path):
+    """With the arguments as `trials.launch.py` passes them."""
+    given = {"arms": "off on", "repeats": "2", "seconds": "2", "resume": "false", "seed": ""}
+    words = trials.words(given | {"out": str(tmp_path / "graph")})
+    assert graph.start("trials", [sys.executable, "-m", trials.__name__, *words]).wait(300) == 0
+    assert main(["trials", *trials.words(given | {"out": str(tmp_path / "loop")})]) == 0
+    for number in range(1, 5):
+        ours, theirs = (trial_folder(tmp_path / name, number) for name in ("graph", "loop"))
+        assert np.array_equal(applied(ours / "bag"), applied(theirs / "bag"))
+        np.testing.assert_equal(*(dict(np.load(own / "errors.npz")) for own in (ours, theirs)))

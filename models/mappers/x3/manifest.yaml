@@ -1,8 +1,9 @@
 format: 1
 kind: mapper
 robot: x3
+objective: rigid-equivalent
 history: 4
-delay_ms: [0.0, 10.0]
+delay_ms: [0.0, 45.0]
 joints:
   left_hip_pitch_joint: {kp: 100.0, kd: 2.0}
   left_hip_roll_joint: {kp: 100.0, kd: 2.0}
@@ -38,148 +39,156 @@ calibration:
   origin: {kind: simulation, plant: tendon, unit: 1}
   motors:
     left_hip_pitch_joint:
-      offset: -0.009476
-      joints: {left_hip_pitch_joint: 0.984024, left_hip_roll_joint: -0.004356, left_hip_yaw_joint: 
-          -0.000093, left_knee_joint: -0.000199, left_ankle_pitch_joint: -0.000191, 
-          left_ankle_roll_joint: 0.000957}
+      offset: -0.009859
+      joints: {left_hip_pitch_joint: 0.983372, left_hip_roll_joint: 0.000543, left_hip_yaw_joint: 
+          0.000756, left_knee_joint: -0.00187, left_ankle_pitch_joint: 0.000181, 
+          left_ankle_roll_joint: -0.001559}
     left_hip_roll_joint:
-      offset: 0.016134
-      joints: {left_hip_pitch_joint: 0.000439, left_hip_roll_joint: 1.002359, left_hip_yaw_joint: 
-          -0.000008, left_knee_joint: -0.000157, left_ankle_pitch_joint: -0.000088, 
-          left_ankle_roll_joint: -0.000035}
+      offset: 0.015325
+      joints: {left_hip_pitch_joint: -0.000248, left_hip_roll_joint: 1.003034, left_hip_yaw_joint: 
+          -0.000192, left_knee_joint: 0.000317, left_ankle_pitch_joint: -0.000074, 
+          left_ankle_roll_joint: 0.000252}
     left_hip_yaw_joint:
-      offset: -0.016124
-      joints: {left_hip_pitch_joint: -0.000596, left_hip_roll_joint: 0.001855, left_hip_yaw_joint: 
-          0.99233, left_knee_joint: -0.000223, left_ankle_pitch_joint: 0.000453, 
-          left_ankle_roll_joint: -0.000488}
+      offset: -0.014424
+      joints: {left_hip_pitch_joint: 0.000036, left_hip_roll_joint: -0.001585, left_hip_yaw_joint: 
+          0.993186, left_knee_joint: -0.000701, left_ankle_pitch_joint: 0.000335, 
+          left_ankle_roll_joint: -0.000472}
     left_knee_joint:
-      offset: 0.003424
-      joints: {left_hip_pitch_joint: 0.000562, left_hip_roll_joint: -0.000385, left_hip_yaw_joint: 
-          0.000086, left_knee_joint: 1.018185, left_ankle_pitch_joint: 0.000292, 
-          left_ankle_roll_joint: 0.000087}
+      offset: 0.001901
+      joints: {left_hip_pitch_joint: 0.000764, left_hip_roll_joint: -0.000828, left_hip_yaw_joint: 
+          0.000441, left_knee_joint: 1.020107, left_ankle_pitch_joint: 0.000016, 
+          left_ankle_roll_joint: 0.001265}
     left_ankle_pitch_joint:
-      offset: -0.025542
-      joints: {left_hip_pitch_joint: -0.00089, left_hip_roll_joint: -0.002415, left_hip_yaw_joint: 
-          -0.000849, left_knee_joint: 0.296632, left_ankle_pitch_joint: 0.993389, 
-          left_ankle_roll_joint: 0.004223}
+      offset: -0.022944
+      joints: {left_hip_pitch_joint: 0.001003, left_hip_roll_joint: -0.004366, left_hip_yaw_joint: 
+          0.000583, left_knee_joint: 0.296108, left_ankle_pitch_joint: 0.994019, 
+          left_ankle_roll_joint: -0.003381}
     left_ankle_roll_joint:
-      offset: -0.008484
-      joints: {left_hip_pitch_joint: 0.001664, left_hip_roll_joint: -0.005112, left_hip_yaw_joint: 
-          -0.000587, left_knee_joint: 0.002418, left_ankle_pitch_joint: -0.000521, 
-          left_ankle_roll_joint: 0.984945}
+      offset: -0.010359
+      joints: {left_hip_pitch_joint: -0.000031, left_hip_roll_joint: -0.000539, left_hip_yaw_joint: 
+          -0.000139, left_knee_joint: -0.000358, left_ankle_pitch_joint: 0.001872, 
+          left_ankle_roll_joint: 0.985628}
     right_hip_pitch_joint:
-      offset: 0.009758
-      joints: {right_hip_pitch_joint: 0.996121, right_hip_roll_joint: 0.000692, right_hip_yaw_joint: 
-          -0.000154, right_knee_joint: 0.000603, right_ankle_pitch_joint: 0.000128, 
-          right_ankle_roll_joint: -0.001359}
+      offset: 0.010514
+      joints: {right_hip_pitch_joint: 0.99695, right_hip_roll_joint: 0.001505, right_hip_yaw_joint: 
+          -0.001369, right_knee_joint: -0.000031, right_ankle_pitch_joint: -0.000008, 
+          right_ankle_roll_joint: 0.000639}
     right_hip_roll_joint:
-      offset: 0.019522
-      joints: {right_hip_pitch_joint: -0.000094, right_hip_roll_joint: 0.994048, right_hip_yaw_joint: 
-          -0.000218, right_knee_joint: 0.000292, right_ankle_pitch_joint: 0.000024, 
-          right_ankle_roll_joint: -0.000136}
+      offset: 0.019819
+      joints: {right_hip_pitch_joint: -0.00008, right_hip_roll_joint: 0.994886, right_hip_yaw_joint: 
+          -0.000058, right_knee_joint: 0.000368, right_ankle_pitch_joint: -0.000168, 
+          right_ankle_roll_joint: 0.000552}
     right_hip_yaw_joint:
-      offset: 0.003252
-      joints: {right_hip_pitch_joint: 0.000395, right_hip_roll_joint: 0.001063, right_hip_yaw_joint: 
-          0.988964, right_knee_joint: 0.000905, right_ankle_pitch_joint: -0.000117, 
-          right_ankle_roll_joint: 0.000317}
+      offset: 0.003177
+      joints: {right_hip_pitch_joint: 0.000189, right_hip_roll_joint: -0.000461, right_hip_yaw_joint: 
+          0.988555, right_knee_joint: 0.000287, right_ankle_pitch_joint: 0.00055, 
+          right_ankle_roll_joint: 0.000669}
     right_knee_joint:
-      offset: -0.018009
-      joints: {right_hip_pitch_joint: -0.000288, right_hip_roll_joint: -0.000227, 
-          right_hip_yaw_joint: -0.000132, right_knee_joint: 1.009492, right_ankle_pitch_joint: 
-          -0.000131, right_ankle_roll_joint: 0.000371}
+      offset: -0.019358
+      joints: {right_hip_pitch_joint: -0.000386, right_hip_roll_joint: -0.003251, 
+          right_hip_yaw_joint: 0.00117, right_knee_joint: 1.010414, right_ankle_pitch_joint: 
+          0.000412, right_ankle_roll_joint: 0.001473}
     right_ankle_pitch_joint:
-      offset: -0.004196
-      joints: {right_hip_pitch_joint: -0.001627, right_hip_roll_joint: 0.003519, right_hip_yaw_joint: 
-          0.000595, right_knee_joint: 0.304442, right_ankle_pitch_joint: 1.015747, 
-          right_ankle_roll_joint: -0.000376}
+      offset: -0.003756
+      joints: {right_hip_pitch_joint: -0.000072, right_hip_roll_joint: 0.001652, right_hip_yaw_joint: 
+          0.000216, right_knee_joint: 0.303163, right_ankle_pitch_joint: 1.014019, 
+          right_ankle_roll_joint: 0.000715}
     right_ankle_roll_joint:
-      offset: -0.000248
-      joints: {right_hip_pitch_joint: -0.00088, right_hip_roll_joint: 0.001196, right_hip_yaw_joint: 
-          -0.002594, right_knee_joint: -0.001103, right_ankle_pitch_joint: -0.000209, 
-          right_ankle_roll_joint: 1.012837}
+      offset: 0.001633
+      joints: {right_hip_pitch_joint: -0.000454, right_hip_roll_joint: 0.00329, right_hip_yaw_joint: 
+          0.000815, right_knee_joint: -0.001333, right_ankle_pitch_joint: 0.000128, 
+          right_ankle_roll_joint: 1.00877}
     waist_roll_joint:
-      offset: -0.013535
-      joints: {waist_roll_joint: 0.991535, waist_yaw_joint: -0.000049}
+      offset: -0.013509
+      joints: {waist_roll_joint: 0.992955, waist_yaw_joint: 0.000316}
     waist_yaw_joint:
-      offset: 0.000921
-      joints: {waist_roll_joint: -0.00289, waist_yaw_joint: 0.999646}
+      offset: 0.001278
+      joints: {waist_roll_joint: -0.006734, waist_yaw_joint: 0.998916}
     left_shoulder_pitch_joint:
-      offset: 0.01882
-      joints: {left_shoulder_pitch_joint: 1.003561, left_shoulder_roll_joint: 0.000204, 
-          left_shoulder_yaw_joint: 0.000204, left_elbow_joint: 0.000234, left_wrist_roll_joint: 
-          0.000083, left_wrist_pitch_joint: -0.000276, left_wrist_yaw_joint: 0.000015}
+      offset: 0.019336
+      joints: {left_shoulder_pitch_joint: 1.001722, left_shoulder_roll_joint: -0.000556, 
+          left_shoulder_yaw_joint: 0.000043, left_elbow_joint: -0.000395, left_wrist_roll_joint: 
+          -0.000023, left_wrist_pitch_joint: -0.000328, left_wrist_yaw_joint: 0.000148}
     left_shoulder_roll_joint:
-      offset: 0.018464
-      joints: {left_shoulder_pitch_joint: 0.000076, left_shoulder_roll_joint: 1.011929, 
-          left_shoulder_yaw_joint: -0.000051, left_elbow_joint: 0.000471, left_wrist_roll_joint: 
-          -0.000066, left_wrist_pitch_joint: -0.000134, left_wrist_yaw_joint: -0.000221}
+      offset: 0.012794
+      joints: {left_shoulder_pitch_joint: 0.000096, left_shoulder_roll_joint: 1.012497, 
+          left_shoulder_yaw_joint: 0.000032, left_elbow_joint: 0.000044, left_wrist_roll_joint: 
+          0.000047, left_wrist_pitch_joint: -0.000211, left_wrist_yaw_joint: -0.000075}
     left_shoulder_yaw_joint:
-      offset: -0.006375
-      joints: {left_shoulder_pitch_joint: 0.000289, left_shoulder_roll_joint: 0.001671, 
-          left_shoulder_yaw_joint: 1.007177, left_elbow_joint: -0.00128, left_wrist_roll_joint: 
-          -0.000019, left_wrist_pitch_joint: -0.000914, left_wrist_yaw_joint: -0.000119}
+      offset: -0.004077
+      joints: {left_shoulder_pitch_joint: 0.000252, left_shoulder_roll_joint: 0.001573, 
+          left_shoulder_yaw_joint: 1.007226, left_elbow_joint: -0.001815, left_wrist_roll_joint: 
+          0.000108, left_wrist_pitch_joint: 0.000255, left_wrist_yaw_joint: -0.000239}
     left_elbow_joint:
-      offset: 0.018477
-      joints: {left_shoulder_pitch_joint: 0.302914, left_shoulder_roll_joint: -0.005267, 
-          left_shoulder_yaw_joint: 0.002715, left_elbow_joint: 1.019972, left_wrist_roll_joint: 
-          0.000814, left_wrist_pitch_joint: 0.000168, left_wrist_yaw_joint: -0.000538}
+      offset: 0.013767
+      joints: {left_shoulder_pitch_joint: 0.305015, left_shoulder_roll_joint: -0.000443, 
+          left_shoulder_yaw_joint: 0.000506, left_elbow_joint: 1.019415, left_wrist_roll_joint: 
+          0.000042, left_wrist_pitch_joint: -0.000793, left_wrist_yaw_joint: 0.000276}
     left_wrist_roll_joint:
-      offset: 0.011069
-      joints: {left_shoulder_pitch_joint: 0.00022, left_shoulder_roll_joint: 0.00069, 
-          left_shoulder_yaw_joint: -0.000164, left_elbow_joint: -0.000195, left_wrist_roll_joint: 
-          0.985142, left_wrist_pitch_joint: 0.004318, left_wrist_yaw_joint: 0.005427}
+      offset: 0.012988
+      joints: {left_shoulder_pitch_joint: 0.000244, left_shoulder_roll_joint: -0.001962, 
+          left_shoulder_yaw_joint: -0.001215, left_elbow_joint: -0.000543, left_wrist_roll_joint: 
+          0.98575, left_wrist_pitch_joint: 0.00574, left_wrist_yaw_joint: 0.006509}
     left_wrist_pitch_joint:
-      offset: -0.017615
-      joints: {left_shoulder_pitch_joint: -0.000745, left_shoulder_roll_joint: -0.003916, 
-          left_shoulder_yaw_joint: 0.000692, left_elbow_joint: 0.305883, left_wrist_roll_joint: 
-          -0.003655, left_wrist_pitch_joint: 1.012904, left_wrist_yaw_joint: -0.0012}
+      offset: -0.018924
+      joints: {left_shoulder_pitch_joint: -0.000373, left_shoulder_roll_joint: -0.001585, 
+          left_shoulder_yaw_joint: 0.000018, left_elbow_joint: 0.303233, left_wrist_roll_joint: 
+          0.000192, left_wrist_pitch_joint: 1.010325, left_wrist_yaw_joint: 0.000081}
     left_wrist_yaw_joint:
-      offset: 0.002456
-      joints: {left_shoulder_pitch_joint: 0.000229, left_shoulder_roll_joint: 0.000903, 
-          left_shoulder_yaw_joint: -0.000532, left_elbow_joint: -0.000562, left_wrist_roll_joint: 
-          0.00126, left_wrist_pitch_joint: -0.000648, left_wrist_yaw_joint: 0.987278}
+      offset: 0.002751
+      joints: {left_shoulder_pitch_joint: 0.000075, left_shoulder_roll_joint: 0.001939, 
+          left_shoulder_yaw_joint: -0.000064, left_elbow_joint: -0.001038, left_wrist_roll_joint: 
+          0.001407, left_wrist_pitch_joint: 0.000641, left_wrist_yaw_joint: 0.987322}
     right_shoulder_pitch_joint:
-      offset: 0.016596
-      joints: {right_shoulder_pitch_joint: 1.014699, right_shoulder_roll_joint: 0.001798, 
-          right_shoulder_yaw_joint: 0.000466, right_elbow_joint: 0.000484, right_wrist_roll_joint: 
-          -0.000066, right_wrist_pitch_joint: -0.001582, right_wrist_yaw_joint: -0.000284}
+      offset: 0.012762
+      joints: {right_shoulder_pitch_joint: 1.015235, right_shoulder_roll_joint: 0.00046, 
+          right_shoulder_yaw_joint: 0.00015, right_elbow_joint: -0.000135, right_wrist_roll_joint: 
+          0.000003, right_wrist_pitch_joint: -0.000314, right_wrist_yaw_joint: -0.00014}
     right_shoulder_roll_joint:
-      offset: 0.003195
-      joints: {right_shoulder_pitch_joint: -0.00024, right_shoulder_roll_joint: 0.991784, 
-          right_shoulder_yaw_joint: 0.000304, right_elbow_joint: -0.000342, right_wrist_roll_joint: 
-          0.000056, right_wrist_pitch_joint: -0.000261, right_wrist_yaw_joint: -0.000104}
+      offset: 0.007403
+      joints: {right_shoulder_pitch_joint: -0.000685, right_shoulder_roll_joint: 0.990504, 
+          right_shoulder_yaw_joint: 0.000031, right_elbow_joint: -0.000167, right_wrist_roll_joint: 
+          0.00022, right_wrist_pitch_joint: 0.000267, right_wrist_yaw_joint: 0.00016}
     right_shoulder_yaw_joint:
-      offset: -0.029783
-      joints: {right_shoulder_pitch_joint: -0.001213, right_shoulder_roll_joint: 0.001663, 
-          right_shoulder_yaw_joint: 1.001177, right_elbow_joint: 0.001617, right_wrist_roll_joint: 
-          0.000109, right_wrist_pitch_joint: 0.001399, right_wrist_yaw_joint: 0.000265}
+      offset: -0.013458
+      joints: {right_shoulder_pitch_joint: -0.000993, right_shoulder_roll_joint: 0.00268, 
+          right_shoulder_yaw_joint: 1.00079, right_elbow_joint: 0.002391, right_wrist_roll_joint: 
+          -0.000056, right_wrist_pitch_joint: 0.000022, right_wrist_yaw_joint: -0.000331}
     right_elbow_joint:
-      offset: -0.015431
-      joints: {right_shoulder_pitch_joint: 0.299479, right_shoulder_roll_joint: -0.001076, 
-          right_shoulder_yaw_joint: 0.000758, right_elbow_joint: 0.995893, right_wrist_roll_joint: 
-          -0.000051, right_wrist_pitch_joint: -0.000035, right_wrist_yaw_joint: -0.000085}
+      offset: 0.015549
+      joints: {right_shoulder_pitch_joint: 0.298023, right_shoulder_roll_joint: 0.000734, 
+          right_shoulder_yaw_joint: -0.000772, right_elbow_joint: 0.994866, right_wrist_roll_joint: 
+          0.000028, right_wrist_pitch_joint: -0.000945, right_wrist_yaw_joint: -0.000067}
     right_wrist_roll_joint:
-      offset: 0.015926
-      joints: {right_shoulder_pitch_joint: -0.000211, right_shoulder_roll_joint: -0.000168, 
-          right_shoulder_yaw_joint: -0.000369, right_elbow_joint: -0.001572, right_wrist_roll_joint: 
-          0.986663, right_wrist_pitch_joint: -0.007342, right_wrist_yaw_joint: 0.008131}
+      offset: 0.015014
+      joints: {right_shoulder_pitch_joint: -0.001689, right_shoulder_roll_joint: -0.000892, 
+          right_shoulder_yaw_joint: -0.000519, right_elbow_joint: -0.002539, right_wrist_roll_joint: 
+          0.987881, right_wrist_pitch_joint: -0.010206, right_wrist_yaw_joint: 0.008346}
     right_wrist_pitch_joint:
-      offset: -0.001063
-      joints: {right_shoulder_pitch_joint: -0.000197, right_shoulder_roll_joint: -0.00252, 
-          right_shoulder_yaw_joint: 0.001015, right_elbow_joint: 0.30215, right_wrist_roll_joint: 
-          -0.000439, right_wrist_pitch_joint: 1.006258, right_wrist_yaw_joint: -0.000047}
+      offset: 0.0037
+      joints: {right_shoulder_pitch_joint: 0.000267, right_shoulder_roll_joint: 0.000247, 
+          right_shoulder_yaw_joint: 0.000914, right_elbow_joint: 0.301653, right_wrist_roll_joint: 
+          -0.000971, right_wrist_pitch_joint: 1.005719, right_wrist_yaw_joint: 0.00002}
     right_wrist_yaw_joint:
-      offset: -0.029785
-      joints: {right_shoulder_pitch_joint: -0.002256, right_shoulder_roll_joint: -0.000383, 
-          right_shoulder_yaw_joint: -0.001115, right_elbow_joint: -0.000346, right_wrist_roll_joint: 
-          0.001792, right_wrist_pitch_joint: 0.000073, right_wrist_yaw_joint: 0.980903}
+      offset: -0.008146
+      joints: {right_shoulder_pitch_joint: 0.000197, right_shoulder_roll_joint: 0.001413, 
+          right_shoulder_yaw_joint: -0.00048, right_elbow_joint: 0.000797, right_wrist_roll_joint: 
+          0.001167, right_wrist_pitch_joint: -0.000515, right_wrist_yaw_joint: 0.981355}
 provenance:
-  objective: rigid-equivalent
-  bags_sha256: [919d9d0bd07adf37b51490e226455be387f6ae78f6c0d6025f6001aaa7fed290]
-  ticks: 10550
+  recordings_sha256: [a1aa9d00059547ac488406207d25619ba6021493d4980eb952ab943204d30e37, 
+      08b9c9cecf682ea0931fe6312cced476b707ec05a28183bdb71840958f8a284f]
   steps: 1500
   seed: 0
-  delay_ms: 5.025401711463928
-  heldout_rmse_rad: 0.0010448455577716231
-  torque_error_rad: {off: 0.12347030639648438, feedback: 0.06278374046087265, on: 
-      0.016690369695425034}
+  samples: 16600
+  delay_ms: 4.614352248609066
+  heldout_rmse: {static: 0.058412152135432806, linear: 0.0026165830029472262, model: 
+      0.0023780831806704465, physics: 0.004768980956778763}
+  checks:
+  - delay_ms: [0.0, 10.1]
+    torque_error_rad: {off: 0.1277819722890854, feedback: 0.06768663227558136, on: 
+        0.027712257578969002}
+    ringing: 0.0057179685682058334
+  - delay_ms: [0.0, 45.0]
+    torque_error_rad: {off: 0.13065235316753387, feedback: 0.09648765623569489, on: 
+        0.05205543711781502}
+    ringing: 0.009686848148703575

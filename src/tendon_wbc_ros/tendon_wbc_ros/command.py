@@ -10,12 +10,13 @@ from tendon_wbc.cli import text
 from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import INTERRUPTED, Parser, execute, report, set_handler
 from tendon_wbc.errors import TendonError
+from tendon_wbc.runtime.settings import EXCITE_ONLY
 from tendon_wbc_ros.graph import GraphSettings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="tendon-graph", description="Run the ROS 2 graph in one process.")
-    add_options(parser, GraphSettings, without={"excite", "once", "mapper_node", "run_id"})
+    add_options(parser, GraphSettings, without={*EXCITE_ONLY, "once", "mapper_node", "run_id"})
     return execute(set_handler(parser, _run), argv)
 
 
@@ -32,6 +33,7 @@ def _run(arguments: argparse.Namespace) -> int:
         )
     from tendon_wbc_ros.single_process import run_graph
 
-    summary, interrupted = run_graph(settings)
-    report(arguments, summary, text.run(summary))
+    bridge, interrupted = run_graph(settings)
+    assert bridge.summary
+    report(arguments, bridge.summary, text.run(bridge.summary))
     return INTERRUPTED if interrupted else 0

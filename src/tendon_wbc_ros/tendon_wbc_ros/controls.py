@@ -31,7 +31,7 @@ def serve(node: Node, supervisor: Supervisor, sources: list[Source]) -> None:
     node.create_service(Trigger, "stop", service(lambda _: supervisor.trip("emergency stop")))
     node.create_service(Trigger, "reset", service(lambda _: supervisor.reset()))
 
-    mappings: list[Source] = [] if "excitation" in sources else [*sources, "feedback"]
+    mappings: list[Source] = [*sources, "feedback"] if "off" in sources else []
 
     def asked(parameters: list[Parameter]) -> list[Any]:
         return [mapping_word(item.value) for item in parameters if item.name == "mapping"]

@@ -8,7 +8,7 @@ from pathlib import Path
 from tendon_wbc_ros.command import has_ros
 
 MOTIONS = ["--motion", "walk", "squat", "dance"]
-SERIES = ["--arms", "off", "on", "rigid", "--repeats", "2", "--push", "0.2"]
+SERIES = ["--arms", "off", "on", "rigid", "--repeats", "2"]
 
 
 def main() -> int:

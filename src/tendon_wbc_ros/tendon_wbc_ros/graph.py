@@ -54,10 +54,15 @@ def settings_from_text(values: Mapping[str, Any], source: str) -> GraphSettings:
         if name == "mapping":
             value = mapping_word(value)
         elif get_origin(annotation) is list and isinstance(value, str):
-            value = [value] if value and Path(value).is_file() else shlex.split(value)
+            value = several(value)
         if value is not None and value != "":
             given[name] = value
     return parse(GraphSettings, given, source)
+
+
+def several(text: str) -> list[str]:
+    """Words as a shell parts them, unless all of it names one file."""
+    return [text] if text and Path(text).is_file() else shlex.split(text)
 
 
 def mapping_word(value: Any) -> Any:

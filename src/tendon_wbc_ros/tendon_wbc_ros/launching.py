@@ -1,16 +1,17 @@
-"""The launch description behind `deploy.launch.py` and `excite.launch.py`: a process a node."""
+"""The launch description of each launch file."""
 
 import shutil
+import sys
 from collections.abc import Collection
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from tendon_wbc.errors import InputError
-from tendon_wbc_ros import graph, network
+from tendon_wbc_ros import graph, network, trials
 from tendon_wbc_ros.graph import GraphSettings
 from tendon_wbc_ros.plan import plan
 
@@ -18,7 +19,7 @@ from tendon_wbc_ros.plan import plan
 def describe(
     without: Collection[str], required: Collection[str] = (), **fixed: Any
 ) -> LaunchDescription:
-    """Every setting is a launch argument, but for those left out or fixed."""
+    """A process a node. Every setting is a launch argument, but for those left out or fixed."""
     names = [
         name for name in GraphSettings.model_fields if name not in {*without, *fixed, "run_id"}
     ]
@@ -36,6 +37,25 @@ def describe(
         given = {name: context.launch_configurations[name] for name in names}
         planned = plan(graph.settings_from_text(given | fixed, "launch arguments"))
         return [_node(name, planned.settings) for name in planned.nodes]
+
+    return LaunchDescription([*arguments, OpaqueFunction(function=start)])
+
+
+def describe_trials() -> LaunchDescription:
+    """The options of `tendon trials`, of which `out` is required."""
+    options = trials.launch_options()
+    arguments = [
+        DeclareLaunchArgument(
+            name, default_value=None if name == "out" else "", description=own.help
+        )
+        for name, own in options.items()
+    ]
+
+    def start(context: LaunchContext) -> list[ExecuteProcess]:
+        words = trials.words({name: context.launch_configurations[name] for name in options})
+        command = [sys.executable, "-m", trials.__name__, *words]
+        # Time for the trials under way to end, so that none is cut short.
+        return [ExecuteProcess(cmd=command, name="trials", output="screen", sigterm_timeout="60")]
 
     return LaunchDescription([*arguments, OpaqueFunction(function=start)])
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tendon_wbc.files import require_new
 from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.resume import resumed
 from tendon_wbc.runtime.run import new_run_id
 from tendon_wbc_ros.graph import BRIDGE, MAPPER, RECORDER, GraphSettings
 
@@ -18,11 +19,14 @@ class Plan:
 
 def plan(settings: GraphSettings) -> Plan:
     """Assembles the controller once, so that bad input is refused before any node starts."""
+    settings = settings.changed(**resumed(settings), run_id=new_run_id())
     assembly = Assembly(settings, own_mapper=settings.mapper_node is not None)
-    nodes = ["excitation"] if settings.excite else ["reference", "policy", "static_calibration"]
+    nodes = ["reference", "policy", "static_calibration"] if settings.runs_policy else []
+    if settings.excite:
+        nodes.append("excitation")
     if "on" in assembly.sources:
         nodes.append(MAPPER)
     if settings.record:
         require_new(Path(settings.record))
         nodes.append(RECORDER)
-    return Plan(settings.model_copy(update={"run_id": new_run_id()}), [*nodes, BRIDGE])
+    return Plan(settings, [*nodes, BRIDGE])

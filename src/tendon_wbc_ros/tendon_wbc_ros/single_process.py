@@ -1,7 +1,5 @@
 """The nodes of the graph on one executor."""
 
-from typing import Any
-
 from tendon_wbc_ros import process
 from tendon_wbc_ros.graph import GraphSettings
 from tendon_wbc_ros.nodes.excitation import Excitation
@@ -19,12 +17,11 @@ STAGES = {
 }
 
 
-def run_graph(settings: GraphSettings) -> tuple[dict[str, Any], bool]:
-    """The bridge's summary, and whether the user cut the run short."""
+def run_graph(settings: GraphSettings, keep_frames: bool = False) -> tuple[MotorBridge, bool]:
+    """The stopped bridge, and whether the user cut the run short."""
     planned = plan(settings)
     with process.ros(settings.network, []) as interrupted:
-        bridge = MotorBridge(planned.settings)
+        bridge = MotorBridge(planned.settings, keep_frames=keep_frames)
         others = [STAGES[name](planned.settings) for name in planned.nodes if name != bridge.NAME]
         process.spin([*others, bridge], interrupted)
-    assert bridge.summary
-    return bridge.summary, interrupted()
+    return bridge, interrupted()

@@ -18,9 +18,9 @@ from tendon_wbc.signals import JointTarget, MotorCommand, Servo
 class Bench:
     """A bridge whose policy asks for the default pose, and whose mapper adds 0.1 rad."""
 
-    def __init__(self, robot, mode="active", source="off"):
+    def __init__(self, robot, mode="active", source="off", policy=True):
         self.robot, self.calibration = robot, Calibration.nominal(robot)
-        self.bridge = MotorBridge(self.calibration, 7, mode, source)
+        self.bridge = MotorBridge(self.calibration, 7, mode, source, policy)
         self.supervisor = self.bridge.supervisor
         self.rest = self.calibration.motor_pos(robot.default_pos)
 
@@ -226,3 +226,12 @@ def test_whatever_happens_the_motors_get_finite_commands_within_limits(x3, scrip
             servo = bench.tick(policy, on).servo
         assert ((low <= servo.position) & (servo.position <= high)).all()
         assert ((servo.kp >= 0) & (servo.kp <= x3.kp + 1e-9) & (servo.kd >= 0)).all()
+
+
+@pytest.mark.parametrize(
+    ("policy", "after"), [(True, ("active", "feedback")), (False, ("fault", "excitation"))]
+)
+def test_a_robot_that_stands_is_not_dropped_when_its_excitation_is_lost(x3, policy, after):
+    bench = Bench(x3, source="excitation", policy=policy)
+    applied = [bench.tick() for _ in range(4)][-1]
+    assert (applied.mode, applied.source) == after

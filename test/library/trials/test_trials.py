@@ -22,7 +22,7 @@ from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.trials import runner, wording
 from tendon_wbc.trials.analysis import analyse
 from tendon_wbc.trials.plan import Slot, make_plan, read_plan
-from tendon_wbc.trials.results import Trial, Verdict, compared, tally
+from tendon_wbc.trials.results import Trial, Verdict, among, compared, tally
 
 AWKWARD = "=SUM(1) <b>$x_&"
 
@@ -69,6 +69,12 @@ def test_errors_cover_the_frames_before_either_arm_fell_and_each_trial_counts_on
         {"trials": 3, "completed": 2, "joint_mae": 4, "torso_error_deg": 40},
         {"trials": 3, "completed": 2, "joint_mae": 2, "torso_error_deg": 20},
     ]
+
+
+def test_an_arm_that_falls_at_once_does_not_cut_the_comparison_of_two_others():
+    three = [pairing(off=(True, [1, 9]), on=(True, [1, 3]), other=(False, [1]))]
+    assert tally(three, "on")["joint_mae"] == 1
+    assert tally(among(three, "off", "on"), "on")["joint_mae"] == 2
 
 
 @pytest.mark.parametrize(("better", "way"), [("on", "more"), ("off", "less")])

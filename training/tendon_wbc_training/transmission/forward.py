@@ -8,7 +8,7 @@ shows the loads of a standing one, and physics still holds there:
     q̈   = W (Cᵀ f − friction(f) + load)             the joints; W is an inverse inertia
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
@@ -58,6 +58,11 @@ class Step(NamedTuple):
     state: State
     torque: Tensor
     """The mean that the cables gave each joint, net of friction."""
+
+
+def in_recordings(model: Transmission, recordings: Tensor) -> Transmission:
+    """From a delay for each recording to one for each row of a batch."""
+    return replace(model, delay_s=model.delay_s[recordings])
 
 
 def delayed(commands: Tensor, delay_s: Tensor) -> Tensor:

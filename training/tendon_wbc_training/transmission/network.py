@@ -10,7 +10,7 @@ from tendon_wbc.signals import Array
 from tendon_wbc_training.transmission.identify import tensor
 
 HISTORY = 4
-FEATURES = 7
+FEATURES = 8
 HIDDEN = 32
 BOUND_SHARE = 0.5
 """Of each motor's torque limit: the most that the network can add to the linear map."""
@@ -19,7 +19,11 @@ BOUND_SHARE = 0.5
 def affine_maps(
     calibration: Calibration, kp: Array, kd: Array, current_per_torque: Array
 ) -> dict[str, Array]:
-    """The features are all in rad of motor command, and the linear map is `feedback`."""
+    """The features are all in rad of motor command, and the linear map is `feedback`.
+
+    The current tells which command a servo is obeying. So the last feature is what has been sent
+    and has not yet arrived, and one mapper can serve several delays.
+    """
     count = len(kp)
     # Each channel as a matrix on [s, 1], so that the formulas below read as if on values.
     rows = np.eye(len(CHANNELS) * count + 1)
@@ -28,15 +32,18 @@ def affine_maps(
     motor_kp = calibration.motor_gain(kp)[:, None]
     command_per_torque = np.linalg.inv(matrix).T / motor_kp
     deflection = p - matrix @ q - offset
+    pull = current / (current_per_torque[:, None] * motor_kp)
+    obeyed = p + pull + (kd / kp)[:, None] * p_vel
     features = np.vstack(
         [
             command_per_torque @ (kp[:, None] * (target - q)),
             command_per_torque @ (kd[:, None] * q_vel),
             deflection,
             (kd / kp)[:, None] * (p_vel - matrix @ q_vel),
-            current / (current_per_torque[:, None] * motor_kp),
+            pull,
             last - p,
             matrix @ (target - q),
+            last - obeyed,
         ]
     )
     gain = calibration.robot.description.feedback.gain
@@ -82,20 +89,26 @@ class Correction(nn.Module):
 class Mapper(nn.Module):
     """The torch twin of the mapper stage."""
 
-    def __init__(
-        self, calibration: Calibration, kp: Array, kd: Array, current_per_torque: Array
-    ) -> None:
+    def __init__(self, arrays: dict[str, Array], network: nn.Module) -> None:
         super().__init__()
-        self.arrays = affine_maps(calibration, kp, kd, current_per_torque)
-        self._maps = {name: tensor(values) for name, values in self.arrays.items()}
-        bound = BOUND_SHARE * calibration.motor_torque / calibration.motor_gain(kp)
-        self.correction = Correction(bound)
+        self.arrays, self.network = arrays, network
+        self._maps = {name: tensor(values) for name, values in arrays.items()}
+
+    def features(self, now: Tensor) -> Tensor:
+        return torch.addmm(self._maps["feature_offset"], now, self._maps["feature_matrix"].T)
+
+    def command(self, now: Tensor, history: Tensor) -> Tensor:
+        linear = torch.addmm(self._maps["linear_offset"], now, self._maps["linear_matrix"].T)
+        return linear + self.network(history.flatten(1))
 
     def forward(self, now: Tensor, before: Tensor | None) -> tuple[Tensor, Tensor]:
         """s_t and the history of features so far → the command and the new history."""
-        maps = self._maps
-        features = torch.addmm(maps["feature_offset"], now, maps["feature_matrix"].T)[:, None]
+        features = self.features(now)[:, None]
         past = features.expand(-1, HISTORY - 1, -1) if before is None else before[:, 1:]
         history = torch.cat([past, features], dim=1)
-        linear = torch.addmm(maps["linear_offset"], now, maps["linear_matrix"].T)
-        return linear + self.correction(history.flatten(1)), history
+        return self.command(now, history), history
+
+
+def bounded_mapper(unit: Calibration, kp: Array, kd: Array, current_per_torque: Array) -> Mapper:
+    bound = BOUND_SHARE * unit.motor_torque / unit.motor_gain(kp)
+    return Mapper(affine_maps(unit, kp, kd, current_per_torque), Correction(bound))

@@ -4,8 +4,9 @@ A policy trained on a rigid robot means a torque by its target: kp (q_des − q)
 equation 26 asks the joint to reach q_des, the error here is the torque that it failed to get.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -14,16 +15,21 @@ from torch import Tensor
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc_training.transmission import forward
-from tendon_wbc_training.transmission.forward import MAX_DELAY_S, State, Transmission
+from tendon_wbc_training.transmission.forward import COMMANDS, MAX_DELAY_S, State, Transmission
 from tendon_wbc_training.transmission.identify import Identified, Recorded, tensor
+from tendon_wbc_training.transmission.log import HELD_OUT, MotorLog
 
 EPISODE_TICKS = 48
 DELAY_MARGIN_S = 0.005
+ANY_DELAY_S = 0.04
+"""The paper's Table 2 has policies bear this much."""
 UNIT_SPREAD = 0.35
 """Of the logarithm of stiffness, backlash and friction: other units, and this one as it ages."""
 OFFSET_SPREAD_RAD = 0.02
-INERTIA_RANGE = (0.2, 30.0)
-"""Times what a joint met on the gantry: less once the torso is free, more when a foot is down."""
+LIGHTEST_OF_LIMB, LIGHTEST_OF_ROTOR, HEAVIEST_OF_LIMB = 0.3, 0.5, 20.0
+"""Shares of inertia. A foot that is down makes a joint heavier than it was on the gantry. Once the
+torso is free, a waist or a hip may turn little more than the pelvis, however heavy its limb.
+"""
 EFFORT_SHARE = 0.3
 """Of the torque limit: the largest RMS of the slow load that the targets lean against."""
 JITTER_RAD = 0.12
@@ -36,14 +42,32 @@ SMOOTHING = 0.7
 Mapping = Callable[[Tensor, Tensor | None], tuple[Tensor, Tensor | None]]
 
 
-def delay_range(model: Transmission) -> tuple[float, float]:
-    delay = float(model.delay_s)
-    return max(delay - DELAY_MARGIN_S, 0.0), min(delay + DELAY_MARGIN_S, MAX_DELAY_S)
+Range = tuple[float, float]
+
+
+class Episodes:
+    """What rollouts are drawn from."""
+
+    def __init__(
+        self,
+        log: MotorLog,
+        identified: Identified,
+        calibration: Calibration,
+        gains: tuple[Array, Array],
+    ) -> None:
+        self.data, self.identified = Recorded(log), identified
+        self.calibration, self.gains = calibration, gains
+        self.starts = cache(partial(log.log.windows, COMMANDS, EPISODE_TICKS))
+        self.starts(HELD_OUT)  # Refuses too little data before any training.
+        low, _, high = identified.delays_s
+        longest = min(high + DELAY_MARGIN_S, MAX_DELAY_S)
+        self.likely_delays_s = max(low - DELAY_MARGIN_S, 0.0), longest
+        self.borne_delays_s = 0.0, max(ANY_DELAY_S + DELAY_MARGIN_S, longest)
 
 
 @dataclass(frozen=True)
 class Errors:
-    """Mean squares. Torques are divided by kp, so all are in rad²."""
+    """Mean squares over ticks, as (episodes, joints), in rad²: torques are divided by kp."""
 
     torque: Tensor
     slow_torque: Tensor
@@ -58,25 +82,27 @@ class Rollouts:
     """
 
     def __init__(
-        self,
-        data: Recorded,
-        identified: Identified,
-        calibration: Calibration,
-        gains: tuple[Array, Array],
-        rows: Tensor,
+        self, episodes: Episodes, parts: Sequence[int], delay_s: Tensor, resting: int = 0
     ) -> None:
+        """One for each delay. In the last `resting` of them, target and load stay as they begin."""
+        data, identified = episodes.data, episodes.identified
+        calibration, gains = episodes.calibration, episodes.gains
+        starts = torch.as_tensor(episodes.starts(*parts))
+        rows = starts[torch.randint(len(starts), (len(delay_s),))]
         self._data, self._load, self._rows = data, identified.load, rows
+        self._lively = torch.arange(len(rows)) < len(rows) - resting
+        lively = self._lively[:, None]
         self._kp, self._kd = map(tensor, gains)
         self._motor_gains = [tensor(calibration.motor_gain(gain)) for gain in gains]
         self._matrix, self._offset = tensor(calibration.matrix), tensor(calibration.offset)
         self._inverse = tensor(np.linalg.inv(calibration.matrix))
         self._rotor = identified.model.rotor * self._matrix.diagonal() ** 2
         shape = (len(rows), len(self._kp))
-        self._model = _varied(identified.model, shape)
+        self._model = replace(_varied(identified.model, shape), delay_s=delay_s)
         self._limit = tensor(calibration.robot.torque)
-        self._effort_size = EFFORT_SHARE * self._limit * torch.rand(shape)
-        self._jitter_size = JITTER_RAD * torch.rand(shape)
-        self._react = [most * torch.rand(shape) for most in REACTION]
+        self._effort_size = lively * EFFORT_SHARE * self._limit * torch.rand(shape)
+        self._jitter_size = lively * JITTER_RAD * torch.rand(shape)
+        self._react = [lively * most * torch.rand(shape) for most in REACTION]
 
         state = data.state(rows)
         self._state = state._replace(
@@ -99,7 +125,7 @@ class Rollouts:
         return Errors(*squares)
 
     def _tick(self, mapping: Mapping) -> Tensor:
-        model, before, rows = self._model, self._state, self._rows + self.ticks
+        model, before, rows = self._model, self._state, self._rows + self._lively * self.ticks
         self._leaning = 0.97 * self._leaning + 0.24 * torch.randn_like(self._leaning)
         self._effort = torch.lerp(self._effort, self._effort_size * self._leaning, 0.3)
         self._jitter = 0.8 * self._jitter + 0.6 * self._jitter_size * torch.randn_like(self._jitter)
@@ -112,7 +138,8 @@ class Rollouts:
             *SENSOR_NOISE[:-1],
             SENSOR_NOISE[-1] * model.torque_limit * model.current_per_torque,
         )
-        sensed = [x + size * torch.randn_like(x) for x, size in zip(before, sizes, strict=True)]
+        pairs = zip(before, sizes, strict=True)
+        sensed = [x + size * torch.randn_like(x) for x, size in pairs]
         now = torch.cat([target, *sensed, self._commands[:, -1]], dim=1)
         command, self._history = mapping(now, self._history)
         self._commands = torch.cat([self._commands[:, 1:], command[:, None]], dim=1)
@@ -133,7 +160,7 @@ class Rollouts:
         added = command - target @ self._matrix.T - self._offset
         change, self._added = (added - self._added) * (self.ticks > 0), added
         self.ticks += 1
-        return torch.stack([error, self._slow, change]).square().mean(dim=(1, 2))
+        return torch.stack([error, self._slow, change]).square()
 
 
 def _varied(model: Transmission, shape: tuple[int, int]) -> Transmission:
@@ -143,8 +170,10 @@ def _varied(model: Transmission, shape: tuple[int, int]) -> Transmission:
     def near(values: Tensor) -> Tensor:
         return values * uniform(-UNIT_SPREAD, UNIT_SPREAD).exp()
 
-    lightest, heaviest = np.log(INERTIA_RANGE)
-    heavier = uniform(lightest, heaviest).minimum(uniform(lightest, heaviest)).exp()
+    lightest = (LIGHTEST_OF_ROTOR * model.rotor * model.lightness**2).clamp(max=LIGHTEST_OF_LIMB)
+    heavier = lightest * (HEAVIEST_OF_LIMB / lightest) ** uniform(0.0, 1.0).minimum(
+        uniform(0.0, 1.0)
+    )
     return replace(
         model,
         offset=model.offset + uniform(-OFFSET_SPREAD_RAD, OFFSET_SPREAD_RAD),
@@ -153,5 +182,4 @@ def _varied(model: Transmission, shape: tuple[int, int]) -> Transmission:
         friction=near(model.friction),
         load_friction=near(model.load_friction),
         lightness=model.lightness / heavier.sqrt(),
-        delay_s=torch.empty(shape[0]).uniform_(*delay_range(model)),
     )

@@ -5,13 +5,18 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from tendon_wbc.cli import text, trials
 from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import INTERRUPTED, Parser, add_command, execute, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.runtime.interrupt import stop_requests
-from tendon_wbc.runtime.settings import CONTROL_ONLY, Settings
+from tendon_wbc.runtime.settings import CONTROL_ONLY, EXCITE_ONLY, Settings
+from tendon_wbc.signals import PERIOD_S
+
+if TYPE_CHECKING:
+    from tendon_wbc.runtime.loop import Loop
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,12 +24,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     run = add_command(commands, "run", "Play a motion on the simulated robot.", _run)
-    add_options(run, Settings, without={"excite"})
+    add_options(run, Settings, without=EXCITE_ONLY)
 
-    excite = add_command(commands, "excite", "Record the hanging robot's motors in sines.", _run)
+    excite = add_command(commands, "excite", "Record the motors in sines, for a fit.", _excite)
     excite.add_argument("--record", required=True, help="the new bag's folder")
-    add_options(excite, Settings, without={"excite", "record", *CONTROL_ONLY})
-    excite.set_defaults(excite=True)
+    excite.add_argument("--dry-run", action="store_true", help="check the plan, and move nothing")
+    add_options(excite, Settings, without={"excite", "skip", "record", *CONTROL_ONLY})
 
     trials.add_commands(commands)
 
@@ -41,7 +46,31 @@ def _run(arguments: argparse.Namespace) -> int:
     from tendon_wbc.runtime.assembly import Assembly
     from tendon_wbc.runtime.loop import Loop
 
-    loop = Loop(Assembly(settings_from(arguments, Settings)))
+    return _finish(arguments, Loop(Assembly(settings_from(arguments, Settings))))
+
+
+def _excite(arguments: argparse.Namespace) -> int:
+    from tendon_wbc.runtime.assembly import Assembly
+    from tendon_wbc.runtime.loop import Loop
+    from tendon_wbc.runtime.resume import resumed
+
+    settings = settings_from(arguments, Settings, excite=True)
+    assembly = Assembly(settings.changed(**resumed(settings)))
+    loop, stage = Loop(assembly), assembly.excitation
+    assert stage
+    planned = text.excitation(stage.summary(), settings.loaded)
+    if arguments.dry_run:
+        content = {"trajectories": len(stage.plan), "seconds": stage.ticks * PERIOD_S}
+        report(arguments, content, planned)
+        return 0
+    print(planned, file=sys.stderr, flush=True)
+    status = _finish(arguments, loop)
+    if loop.run.ticks < stage.ticks:
+        print("To go on, give the same command with --resume.", file=sys.stderr)
+    return status
+
+
+def _finish(arguments: argparse.Namespace, loop: "Loop") -> int:
     with stop_requests() as interrupted:
         result = asdict(loop.finish(interrupted))
     report(arguments, result, text.run(result))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tendon_wbc.page import Section
 from tendon_wbc.signals import PERIOD_S
 
 
@@ -18,6 +19,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     )
 
 
+def section(own: Section) -> str:
+    return f"{own.title}. {own.note}\n{table(own.header, own.rows)}"
+
+
 def conditions(result: Mapping[str, Any]) -> str:
     """What a figure was measured on, which belongs beside it."""
     text = (
@@ -29,6 +34,12 @@ def conditions(result: Mapping[str, Any]) -> str:
         if not result["balances"] and result["source"] != "excitation":
             text += " Its policy is untrained: it follows the clip with no residual."
     return text
+
+
+def excitation(summary: str, loaded: bool) -> str:
+    if loaded:
+        return f"The plan: {summary}, added to the policy's commands. The robot must stand free."
+    return f"The plan: {summary}, clear of joint limits and self-collision. The robot must hang."
 
 
 def run(result: Mapping[str, Any]) -> str:

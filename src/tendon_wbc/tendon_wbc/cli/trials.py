@@ -5,18 +5,37 @@ import sys
 import tempfile
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tendon_wbc.cli import text
 from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import add_command, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_new
-from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.runtime.settings import EXCITE_ONLY, Settings
+
+if TYPE_CHECKING:
+    from tendon_wbc.trials.runner import Play
 
 
 def add_commands(commands: Any) -> None:
-    parser = add_command(commands, "trials", "Compare mappings in randomised trials.", _trials)
+    parser = add_command(commands, "trials", "Compare mappings in randomised trials.", run_trials)
+    add_trial_options(parser)
+
+    parser = add_command(commands, "report", "Analyse a series of trials.", _report)
+    parser.add_argument("folder", type=user_path, metavar="DIR", help="what `trials --out` wrote")
+    parser.add_argument("--out", type=user_path, help="a new folder (default: report, in DIR)")
+    parser.add_argument(
+        "--difference",
+        nargs="+",
+        type=float,
+        default=[5.0, 10.0, 20.0],
+        metavar="POINTS",
+        help="rises in completion to find the needed trials for (default: 5 10 20)",
+    )
+
+
+def add_trial_options(parser: argparse.ArgumentParser) -> None:
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     parser.add_argument(
         "--arms", **several, help="off, on, feedback, rigid or NAME=MAPPER (default: off on)"
@@ -36,22 +55,10 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--out", type=user_path, help="a new folder for the plan and every trial")
     parser.add_argument("--resume", action="store_true", help="finish the series in --out")
     parser.add_argument("--no-bags", action="store_true", help="keep only each trial's results")
-    add_options(parser, Settings, without={"excite", "record", "mapping", "unit", "calibration"})
-
-    parser = add_command(commands, "report", "Analyse a series of trials.", _report)
-    parser.add_argument("folder", type=user_path, metavar="DIR", help="what `trials --out` wrote")
-    parser.add_argument("--out", type=user_path, help="a new folder (default: report, in DIR)")
-    parser.add_argument(
-        "--difference",
-        nargs="+",
-        type=float,
-        default=[5.0, 10.0, 20.0],
-        metavar="POINTS",
-        help="rises in completion to find the needed trials for (default: 5 10 20)",
-    )
+    add_options(parser, Settings, {*EXCITE_ONLY, "record", "mapping", "unit", "calibration"})
 
 
-def _trials(arguments: argparse.Namespace) -> None:
+def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> None:
     from tendon_wbc.trials import runner, wording
     from tendon_wbc.trials.plan import make_plan
     from tendon_wbc.trials.results import read_pairings, tally
@@ -61,7 +68,7 @@ def _trials(arguments: argparse.Namespace) -> None:
     if arguments.out and not arguments.resume:
         require_new(arguments.out)
     plan = make_plan(
-        settings_from(arguments, Settings),
+        settings_from(arguments, Settings, resume=False),
         arguments.arms or ["off", "on"],
         arguments.units or [1],
         arguments.calibrations or [],
@@ -75,7 +82,7 @@ def _trials(arguments: argparse.Namespace) -> None:
         elif arguments.out:
             runner.begin(plan, out)
         try:
-            runner.finish(plan, out)
+            runner.finish(plan, out, play or runner.in_plain_loop)
         except KeyboardInterrupt:
             if arguments.out:
                 print("To go on, give the same command with --resume.", file=sys.stderr)
@@ -104,7 +111,5 @@ def _report(arguments: argparse.Namespace) -> None:
     out = arguments.out or next(name for name in names if not name.exists())
     write_report(out, plan, pairings, analysis)
     parts = [wording.conditions(plan), wording.verdict(analysis)]
-    parts += [
-        f"{s.title}. {s.note}\n{text.table(s.header, s.rows)}" for s in wording.sections(analysis)
-    ]
+    parts += map(text.section, wording.sections(analysis))
     report(arguments, analysis | {"out": str(out)}, "\n\n".join([*parts, f"Wrote {out / PAGE}."]))

@@ -29,7 +29,11 @@ from tendon_wbc.signals import (
 
 
 class MotorBridge:
-    def __init__(self, calibration: Calibration, run_id: int, mode: Mode, source: Source) -> None:
+    def __init__(
+        self, calibration: Calibration, run_id: int, mode: Mode, source: Source, policy: bool = True
+    ) -> None:
+        """Without a `policy` the robot hangs, and there is no mapping to fall back to."""
+        self._policy = policy
         self.supervisor = Supervisor(mode, source)
         self.run_id = run_id
         self.tick = PROBE_TICK
@@ -111,7 +115,7 @@ class MotorBridge:
         source = self.supervisor.source
         if self.supervisor.mode != "active":
             return True
-        has_target = source == "excitation" or self._target is not None
+        has_target = not self._policy or self._target is not None
         return has_target and (source == "feedback" or source in self._offers)
 
     def act(self) -> AppliedCommand:
@@ -154,7 +158,7 @@ class MotorBridge:
         self._late = 0 if self.ready() else self._late + 1
         lost = self._late > self._limits.late_ticks
 
-        if source == "excitation":
+        if not self._policy:
             cause = guards.bad_command(offered, self._robot.motors) if offered else None
             if cause or lost:
                 supervisor.trip(f"excitation: {cause or 'lost'}")

@@ -1,106 +1,100 @@
-"""Motor excitation (equation 21): one motor of each chain at a time, all chains together."""
+"""The sources of commands that play excitation trajectories."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
-
+from tendon_wbc.control.sines import SINE_TICKS, Trajectory
+from tendon_wbc.control.static import StaticStage
 from tendon_wbc.motion.tracks import ease
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.signals import PERIOD_S, Array, Event, MotorCommand, PlantState, Servo, ticks
+from tendon_wbc.signals import (
+    PERIOD_S,
+    Array,
+    Event,
+    JointTarget,
+    MotorCommand,
+    PlantState,
+    Servo,
+    ticks,
+)
 
-PERIODS_S = (1.3, 0.35, 3.0, 0.7, 0.2, 2.0)
-"""One group for each. Long ones show stretch and backlash, short ones inertia and delay."""
 TRAVEL_TICKS = ticks(1.0)
-SINE_TICKS = ticks(4.0)
-RAMP_TICKS = ticks(0.5)
-MAX_SPEED = 2.5
-MAX_ACCELERATION = 40.0
+BEGUN, FINISHED = "excite", "excited"
+"""The kinds of the events that mark each trajectory."""
 
 
-@dataclass(frozen=True)
-class Trajectory:
-    """p(t) = centre + sine · sin(2πt / period) + cosine · cos(2πt / period), for each motor."""
+class Excitation:
+    """A plan, and the place in it.
 
-    name: str
-    centre: Array
-    sine: Array
-    cosine: Array
-    period: Array
-
-    def position(self, tick: int) -> Array:
-        phase = 2.0 * np.pi * tick * PERIOD_S / self.period
-        ramp = ease(min(tick, SINE_TICKS - tick) / RAMP_TICKS)
-        return self.centre + ramp * (self.sine * np.sin(phase) + self.cosine * np.cos(phase))
-
-
-def plan(calibration: Calibration, seed: int) -> list[Trajectory]:
-    """Sized so that every joint that a motor pulls on is asked to stay inside its sweep."""
-    robot = calibration.robot
-    rng = np.random.default_rng(seed)
-    count = len(robot.joints)
-    joint_per_motor = np.abs(np.linalg.inv(calibration.matrix))
-    middle, half = robot.sweep.mean(axis=0), (robot.sweep[1] - robot.sweep[0]) / 2
-    trajectories = []
-    for group in range(len(PERIODS_S)):
-        for place in range(max(map(len, robot.chains))):
-            pose = middle + half * rng.uniform(-0.6, 0.6, count)
-            room = half - np.abs(pose - middle)
-            period = PERIODS_S[(group + place) % len(PERIODS_S)] * rng.uniform(0.85, 1.15, count)
-            amplitude = np.zeros(count)
-            for chain in robot.chains:
-                motor = chain[place % len(chain)]
-                rate = 2.0 * np.pi / period[motor]
-                allowed = np.minimum(room, min(MAX_SPEED / rate, MAX_ACCELERATION / rate**2))
-                amplitude[motor] = 1.0 / (joint_per_motor[:, motor] / allowed).max()
-            amplitude *= rng.uniform(0.6, 1.0, count)
-            phase = rng.uniform(0.0, 2.0 * np.pi, count)
-            trajectories.append(
-                Trajectory(
-                    name=f"group {group + 1}, motor {place + 1} of each chain",
-                    centre=calibration.motor_pos(pose),
-                    sine=amplitude * np.cos(phase),
-                    cosine=amplitude * np.sin(phase),
-                    period=period,
-                )
-            )
-    return trajectories
-
-
-class ExcitationStage:
-    """Travels to each trajectory's centre, plays it, and at the end returns to where it began.
-
-    If the bridge leaves `active`, the plan waits, and the interrupted trajectory starts over.
+    While the bridge obeys anything else the plan waits, and the interrupted trajectory starts over.
     """
 
-    def __init__(self, calibration: Calibration, kp: Array, kd: Array, seed: int) -> None:
-        self._plan = plan(calibration, seed)
-        self._kp, self._kd = calibration.motor_gain(kp), calibration.motor_gain(kd)
-        self._home: Array | None = None
-        self._index = 0
-        self._began: tuple[int, Array] | None = None
-        self.ticks = len(self._plan) * (TRAVEL_TICKS + SINE_TICKS) + TRAVEL_TICKS
+    def __init__(self, plan: Sequence[Trajectory], ticks_each: int) -> None:
+        self.plan = plan
+        self.ticks = len(plan) * ticks_each + TRAVEL_TICKS
         self.events: list[Event] = []
+        self._ticks_each = ticks_each
+        self._index = 0
+        self._began: int | None = None
+
+    def summary(self) -> str:
+        minutes, seconds = divmod(round(self.ticks * PERIOD_S), 60)
+        return f"{len(self.plan)} trajectories, {minutes} min {seconds} s of robot time"
+
+    def _advance(self, state: PlantState) -> tuple[Trajectory | None, int] | None:
+        """The trajectory, or None after the last, and the ticks since it began."""
+        if state.mode != "active" or state.source != "excitation":
+            self._began = None
+            return None
+        over = self._began is not None and state.tick - self._began >= self._ticks_each
+        if over and self._index < len(self.plan):
+            self._note(state, FINISHED)
+            self._index, self._began = self._index + 1, None
+        trajectory = self.plan[self._index] if self._index < len(self.plan) else None
+        if self._began is None:
+            self._began = state.tick
+            if trajectory:
+                self._note(state, BEGUN)
+        return trajectory, state.tick - self._began
+
+    def _note(self, state: PlantState, kind: str) -> None:
+        self.events.append(Event(state.run_id, state.tick, kind, self.plan[self._index].name))
+
+
+class HangingStage(Excitation):
+    """Travels to each trajectory's centre, plays it, and at the end returns to where it began."""
+
+    def __init__(
+        self, plan: Sequence[Trajectory], calibration: Calibration, kp: Array, kd: Array
+    ) -> None:
+        super().__init__(plan, TRAVEL_TICKS + SINE_TICKS)
+        self._gains = calibration.motor_gain(kp), calibration.motor_gain(kd)
+        self._home = self._start = calibration.motor_pos(calibration.robot.default_pos)
 
     def step(self, state: PlantState) -> MotorCommand:
         position = state.last_command
-        if state.mode == "active":
-            position = self._advance(state)
-        else:
-            self._began = None
-        return MotorCommand(state.run_id, state.tick, Servo(position, self._kp, self._kd))
+        if place := self._advance(state):
+            trajectory, elapsed = place
+            if elapsed == 0:
+                self._start = state.last_command
+            goal = trajectory.centre if trajectory else self._home
+            position = self._start + ease(elapsed / TRAVEL_TICKS) * (goal - self._start)
+            if trajectory and elapsed >= TRAVEL_TICKS:
+                position = trajectory.position(elapsed - TRAVEL_TICKS)
+        return MotorCommand(state.run_id, state.tick, Servo(position, *self._gains))
 
-    def _advance(self, state: PlantState) -> Array:
-        if self._home is None:
-            self._home = state.last_command
-        if self._began and state.tick - self._began[0] >= TRAVEL_TICKS + SINE_TICKS:
-            self._index, self._began = self._index + 1, None
-        trajectory = self._plan[self._index] if self._index < len(self._plan) else None
-        if self._began is None:
-            self._began = state.tick, state.last_command
-            if trajectory:
-                self.events.append(Event(state.run_id, state.tick, "play", trajectory.name))
-        elapsed, start = state.tick - self._began[0], self._began[1]
-        if trajectory and elapsed >= TRAVEL_TICKS:
-            return trajectory.position(elapsed - TRAVEL_TICKS)
-        goal = trajectory.centre if trajectory else self._home
-        return start + ease(elapsed / TRAVEL_TICKS) * (goal - start)
+
+class LoadedStage(Excitation):
+    """Adds each trajectory to the `feedback` mapping: under OFF, a policy may fall."""
+
+    def __init__(self, plan: Sequence[Trajectory], calibration: Calibration) -> None:
+        super().__init__(plan, SINE_TICKS)
+        self._mapping = StaticStage.feedback(calibration)
+
+    def step(self, target: JointTarget) -> MotorCommand:
+        command = self._mapping.step(target)
+        trajectory, elapsed = self._advance(target.state) or (None, 0)
+        if trajectory is None:
+            return command
+        position = command.servo.position + trajectory.position(elapsed)
+        return replace(command, servo=replace(command.servo, position=position))

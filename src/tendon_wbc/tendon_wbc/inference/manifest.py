@@ -9,6 +9,7 @@ from tendon_wbc.robot.calibration import CalibrationFile
 
 MAX_HISTORY = 200
 History = Annotated[int, Field(ge=1, le=MAX_HISTORY)]
+Objective = Literal["rigid-equivalent", "paper"]
 
 
 class Term(Schema):
@@ -95,6 +96,7 @@ class MapperManifest(_Manifest):
     format: Literal[1]
     kind: Literal["mapper"]
     robot: str
+    objective: Objective = "rigid-equivalent"
     history: History
     delay_ms: tuple[NonNegativeFloat, NonNegativeFloat]
     joints: dict[str, ServoGains]

@@ -54,6 +54,15 @@ class Bag:
         return info
 
 
+def bags_in(path: Path) -> list[Bag]:
+    """A folder stands for every bag in it: the parts of an excitation, or a series of trials.
+
+    One that was cut before its first message holds nothing, and must not block the others.
+    """
+    bags = [Bag(folder) for folder in sorted({file.parent for file in path.rglob("*.mcap")})]
+    return [bag for bag in bags if next(bag.read(topics.RUN_INFO), None)] or bags or [Bag(path)]
+
+
 def _payloads(file: Path, topic: Topic[Any]) -> Iterator[bytes]:
     channels = set()
     size = file.stat().st_size

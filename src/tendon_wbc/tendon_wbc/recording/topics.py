@@ -33,5 +33,5 @@ COMMANDS: dict[Source, Topic[signals.MotorCommand]] = {
 
 def recorded(sources: list[Source]) -> list[Topic[Any]]:
     """All that a run with these sources of commands publishes."""
-    stages: list[Topic[Any]] = [] if "excitation" in sources else [REFERENCE, TARGET]
+    stages: list[Topic[Any]] = [REFERENCE, TARGET] if "off" in sources else []
     return [RUN_INFO, EVENTS, STATE, *stages, *(COMMANDS[source] for source in sources), APPLIED]

@@ -17,7 +17,7 @@ MAX_CONDITION = 1e3
 class Origin(Schema):
     """Where the data behind a calibration or a mapper came from."""
 
-    kind: Literal["simulation", "hardware", "nominal"]
+    kind: Literal["simulation", "hardware", "unstated", "nominal"]
     plant: str | None = None
     unit: int | None = None
 

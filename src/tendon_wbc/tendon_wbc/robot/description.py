@@ -112,6 +112,7 @@ class Description(Schema):
     joints: dict[str, Joint] = Field(min_length=1)
     chains: dict[str, Chain]
     feedback: Feedback = Feedback()
+    gentle_motions: list[str] = Field(default=[])
     trial_push: float = Field(default=0.0, ge=0.0, le=10.0)
     supervisor: Limits = Limits()
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from tendon_wbc import shipped
-from tendon_wbc.control.excitation import ExcitationStage
+from tendon_wbc.control import sines
+from tendon_wbc.control.excitation import HangingStage, LoadedStage
 from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.control.policy import PolicyStage
-from tendon_wbc.control.reference import ReferenceStage
+from tendon_wbc.control.reference import BLEND_TICKS, ReferenceStage
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import read_yaml, sha256, sha256_text
@@ -50,24 +51,26 @@ class Assembly:
         self.hashes["robot description"] = sha256_text(robot.description.model_dump_json())
         self.hashes["calibration"] = sha256_text(self.calibration.stored().model_dump_json())
         self.static = StaticStage(self.calibration)
-        self.sources: list[Source] = ["excitation"] if settings.excite else ["off"]
-        if self.mapper or own_mapper:
+        self.sources: list[Source] = ["off"] if settings.runs_policy else []
+        if settings.excite:
+            self.sources.append("excitation")
+        elif self.mapper or own_mapper:
             self.sources.append("on")
 
         self.kinematics = Kinematics(robot)
         self.hashes["mjcf"] = sha256(robot.mjcf())
         self._load_clip = cache(partial(clip.load, kinematics=self.kinematics))
         self._standing = self._load_standing()
+        self.balances = self.policy_model is not None and self.policy_model.manifest.balances
+        self.gantry = settings.gantry or not (settings.runs_policy and self.balances)
+        self.excitation = self._plan_excitation() if settings.excite else None
         paths = self._motion_paths()
         self.playlist = [self._load_clip(path) for path in paths]
         self.hashes |= {f"motion {i + 1}": sha256(path) for i, path in enumerate(paths)}
+        if self.excitation and self.playlist:
+            each = sum(BLEND_TICKS + len(own) for own in self.playlist)
+            self.playlist *= max(self.excitation.ticks // each, 1)
         self.reference = ReferenceStage(self.kinematics, self._standing, self.playlist)
-        self.excitation = None
-        if settings.excite:
-            servo = self.policy or robot
-            self.excitation = ExcitationStage(self.calibration, servo.kp, servo.kd, settings.seed)
-        self.balances = self.policy_model is not None and self.policy_model.manifest.balances
-        self.gantry = settings.gantry or settings.excite or not self.balances
 
     def driver(self) -> SimulatedRobot:
         """The simulated robot, set down in the first pose that it will be asked for."""
@@ -135,7 +138,7 @@ class Assembly:
         if name is None and self.robot.name in shipped.POLICIES.entries():
             name = self.robot.name
         if name is None:
-            if self.settings.excite:
+            if not self.settings.runs_policy:
                 return None
             raise InputError(
                 f"no policy ships for the robot {self.robot.name}: give one with --policy, "
@@ -176,7 +179,7 @@ class Assembly:
             if given.origin != self.origin:
                 name += f", which is another unit's ({given.origin})"
             return given, name
-        if not self.settings.excite:
+        if self.settings.runs_policy:
             if self.mapper and self.mapper.calibration.origin == self.origin:
                 return self.mapper.calibration, "the mapper's"
             for name, path in shipped.CALIBRATIONS.entries().items():
@@ -191,10 +194,24 @@ class Assembly:
             return self._load_clip(own).held(0)
         return clip.standing(self.kinematics, (self.policy or self.robot).default_pos)
 
+    def _plan_excitation(self) -> HangingStage | LoadedStage:
+        settings, unit, servo = self.settings, self.calibration, self.policy or self.robot
+        if settings.loaded:
+            if self.gantry:
+                raise InputError("loaded excitation needs a policy that balances")
+            return LoadedStage(sines.loaded(unit, servo.kp, settings.seed)[settings.skip :], unit)
+        if settings.motion:
+            raise InputError("a hanging robot plays no motion; for that, excite it --loaded")
+        plan = sines.hanging(unit, settings.seed)[settings.skip :]
+        return HangingStage(plan, unit, servo.kp, servo.kd)
+
     def _motion_paths(self) -> list[Path]:
-        names = self.settings.motion
-        if self.settings.excite or names == [NO_MOTION]:
+        names, policy = self.settings.motion, self.policy_model
+        if not (policy and self.settings.runs_policy) or names == [NO_MOTION]:
             return []
-        if not names and (own := self.own_motion()):
+        if not names and self.settings.excite:
+            knows_many = policy.manifest.stands_in == "default_pose"
+            names = self.robot.description.gentle_motions if knows_many else []
+        elif not names and (own := self.own_motion()):
             return [own]
         return [shipped.MOTIONS.locate(name) for name in names]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from tendon_wbc.control.excitation import HangingStage
 from tendon_wbc.files import require_new
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.topics import Topic
@@ -61,7 +62,7 @@ class Loop:
 
     def _commands(self, state: PlantState) -> dict[Source, MotorCommand]:
         assembly = self._assembly
-        if assembly.excitation:
+        if isinstance(assembly.excitation, HangingStage):
             return {"excitation": assembly.excitation.step(state)}
         assert assembly.policy
         reference = assembly.reference.step(state)
@@ -74,14 +75,14 @@ class Loop:
         commands: dict[Source, MotorCommand] = {"off": assembly.static.step(target)}
         if assembly.mapper:
             commands["on"] = assembly.mapper.step(target)
+        if assembly.excitation:
+            commands["excitation"] = assembly.excitation.step(target)
         return commands
 
     def _record_events(self) -> None:
-        stage = self._assembly.excitation or self._assembly.reference
-        for events in (stage.events, self.run.bridge.events):
-            for event in events:
-                self._record(topics.EVENTS, event)
-            events.clear()
+        for stage in (self._assembly.reference, self._assembly.excitation, self.run.bridge):
+            while stage and stage.events:
+                self._record(topics.EVENTS, stage.events.pop(0))
 
     def _record(self, topic: Topic[Any], signal: object) -> None:
         if self._bag:

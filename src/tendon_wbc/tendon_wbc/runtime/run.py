@@ -47,7 +47,9 @@ class Run:
             raise InputError("there is no motion to play: give --motion, or --seconds to stand")
         self.assembly = assembly
         self.driver = driver
-        self.bridge = MotorBridge(assembly.calibration, run_id, "active", assembly.source)
+        self.bridge = MotorBridge(
+            assembly.calibration, run_id, "active", assembly.source, assembly.settings.runs_policy
+        )
         self.referee = Referee(assembly.kinematics, keep_frames)
         self.ticks = 0
         self._once = once
@@ -68,6 +70,8 @@ class Run:
         self.ticks += 1
         if applied.mode != "active":
             self._left_active = self._left_active or f"the supervisor went to {applied.mode}"
+        if self.assembly.excitation and applied.source != "excitation":
+            self._left_active = self._left_active or f"the source became {applied.source}"
         return applied
 
     def over(self) -> bool:

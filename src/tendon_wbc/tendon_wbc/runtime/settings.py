@@ -1,7 +1,7 @@
 """Every option of a run, declared once: flags, launch arguments and parameters derive from this."""
 
 import os
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -58,10 +58,21 @@ class Settings(Schema):
         description="run this long, cutting the motion short or standing after it",
     )
     record: str | None = Field(default=None, description="record a bag in this new folder")
-    excite: bool = Field(default=False, description="excite the motors instead of running a policy")
+    excite: bool = Field(default=False, description="excite the motors")
+    loaded: bool = Field(
+        default=False, description="do not hang: add small sines while the policy moves gently"
+    )
+    resume: bool = Field(
+        default=False, description="go on with the excitation that was cut short in that folder"
+    )
+    skip: int = Field(default=0, ge=0, description="the trajectories that are recorded already")
 
-    def changed(self, **changes: object) -> "Settings":
-        return parse(Settings, self.model_dump() | changes, "the options")
+    @property
+    def runs_policy(self) -> bool:
+        return self.loaded or not self.excite
+
+    def changed(self, **changes: object) -> Self:
+        return parse(type(self), self.model_dump() | changes, "the options")
 
     @field_validator("model", "record")
     @classmethod
@@ -70,5 +81,6 @@ class Settings(Schema):
         return path and os.path.expanduser(path)
 
 
-CONTROL_ONLY = {"push", "randomise", "gantry", "heading", "mapper", "mapping", "motion"}
+CONTROL_ONLY = {"push", "randomise", "gantry", "heading", "mapper", "mapping"}
 """What an excitation run has no use for."""
+EXCITE_ONLY = {"excite", "loaded", "resume", "skip"}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tendon_wbc.trials import statistics
 from tendon_wbc.trials.plan import Hypothesis, Plan
-from tendon_wbc.trials.results import MEASURES, Pairing, Row, completions, tally, values
+from tendon_wbc.trials.results import MEASURES, Pairing, Row, among, completions, tally, values
 
 WON_BACK = {
     "completion": ("completed", statistics.completion_won_back),
@@ -28,11 +28,11 @@ def analyse(plan: Plan, pairings: list[Pairing], differences: Sequence[float]) -
         "simulated": plan.simulated,
         "planned": len(plan.order),
         "trials": done,
-        "arms": {arm: _arm(pairings, arm) for arm in plan.arms},
+        "arms": {arm: describe(pairings, arm) for arm in plan.arms},
         "blocks": [
             {"unit": plan.blocks[block].unit, "motion": plan.blocks[block].motion, "arm": arm}
             | {"frames": sum(len(p[arm].errors[MEASURES[0]]) for p in own) / len(own)}
-            | _arm(own, arm)
+            | describe(own, arm)
             for block, own in blocks.items()
             for arm in plan.arms
         ],
@@ -54,7 +54,7 @@ def analyse(plan: Plan, pairings: list[Pairing], differences: Sequence[float]) -
     return analysis
 
 
-def _arm(pairings: list[Pairing], arm: str) -> Row:
+def describe(pairings: list[Pairing], arm: str) -> Row:
     row, count = tally(pairings, arm), completions(pairings, arm)
     row |= {
         "completion": count[0] / count[1],
@@ -77,6 +77,7 @@ def _test(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
 
 
 def _difference(pairings: list[Pairing], baseline: str, arm: str) -> Row:
+    pairings = among(pairings, baseline, arm)
     before, after = completions(pairings, baseline), completions(pairings, arm)
     row: Row = {
         "arm": arm,
@@ -113,8 +114,9 @@ def _recovered(plan: Plan, blocks: dict[int, list[Pairing]]) -> list[Row]:
     for unit, own in units.items():
         for baseline, arm in contrasts:
             row: Row = {"unit": unit, "arm": arm, "baseline": baseline}
+            triples = among(own, baseline, arm, "rigid")
             for key, (measure, estimate) in WON_BACK.items():
-                three = (values(own, name, measure) for name in (baseline, arm, "rigid"))
+                three = (values(triples, name, measure) for name in (baseline, arm, "rigid"))
                 row[key], row[f"{key}_interval"] = estimate(*three)
             rows.append(row)
     return rows

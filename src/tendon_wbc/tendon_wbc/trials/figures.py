@@ -1,7 +1,6 @@
 """The paper's Figures 3 and 4, over whole trials."""
 
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,13 +11,6 @@ from tendon_wbc.trials.plan import Plan
 from tendon_wbc.trials.results import MEASURES, Pairing, Row
 from tendon_wbc.trials.wording import HEADINGS
 
-STYLE: Any = {
-    "text.parse_math": False,
-    "font.size": 9,
-    "pdf.fonttype": 42,
-    "svg.hashsalt": "tendon",
-}
-"""A motion's name may hold a `$`; journals refuse Type 3 fonts."""
 STOCK_COLOURS = {"off": "#d55e00", "on": "#0072b2", "feedback": "#e69f00", "rigid": "#777777"}
 OTHER_COLOURS = ["#009e73", "#cc79a7", "#56b4e9", "#000000"]
 MAX_BLOCKS = 12

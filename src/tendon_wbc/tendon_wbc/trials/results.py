@@ -1,7 +1,7 @@
 """The trials that an experiment's folder holds, paired."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +23,17 @@ class Verdict(Schema):
 
 @dataclass(frozen=True)
 class Trial:
-    """`errors` has each measure at each frame that every arm of its pairing reached."""
+    """`reached` has each measure at each frame before a failure, of which `frames` are compared."""
 
     number: int
     slot: Slot
     verdict: Verdict
-    errors: dict[str, Array]
+    reached: dict[str, Array]
+    frames: int = 0
+
+    @property
+    def errors(self) -> dict[str, Array]:
+        return {name: own[: self.frames] for name, own in self.reached.items()}
 
     def value(self, measure: str) -> float | None:
         """`completed` is a measure too."""
@@ -61,11 +66,13 @@ def read_pairings(plan: Plan, out: Path) -> list[Pairing]:
 
 def compared(pairing: Pairing) -> Pairing:
     """An arm that falls early must not look accurate for having skipped the hard part."""
-    shared = min(len(errors) for trial in pairing.values() for errors in trial.errors.values())
-    return {
-        arm: Trial(t.number, t.slot, t.verdict, {name: e[:shared] for name, e in t.errors.items()})
-        for arm, t in pairing.items()
-    }
+    shared = min(len(errors) for trial in pairing.values() for errors in trial.reached.values())
+    return {arm: replace(trial, frames=shared) for arm, trial in pairing.items()}
+
+
+def among(pairings: list[Pairing], *arms: str) -> list[Pairing]:
+    """As if no other arm had run."""
+    return [compared({arm: pairing[arm] for arm in arms}) for pairing in pairings]
 
 
 def values(pairings: list[Pairing], arm: str, measure: str) -> Array:

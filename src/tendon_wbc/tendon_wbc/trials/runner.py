@@ -2,6 +2,8 @@
 
 import fcntl
 import shutil
+from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -13,10 +15,21 @@ from tendon_wbc.files import created, replaced
 from tendon_wbc.parallel import workers
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
+from tendon_wbc.runtime.run import Result
 from tendon_wbc.trials.plan import PLAN, Arm, Plan, read_plan
 from tendon_wbc.trials.results import BAG, ERRORS, VERDICT, Verdict, trial_folder
 
 BAG_BYTES_PER_S = 500_000
+
+Played = tuple[Result, list[tuple[float, float]]]
+"""With the joint and torso error at each frame."""
+Play = Callable[[Assembly], Played]
+
+
+def in_plain_loop(assembly: Assembly) -> Played:
+    assembly.drop_idle_mapper()
+    loop = Loop(assembly, keep_frames=True)
+    return loop.finish(), loop.run.referee.frames
 
 
 def begin(plan: Plan, out: Path) -> None:
@@ -46,7 +59,7 @@ def require_same(plan: Plan, out: Path) -> None:
         raise InputError(f"{out}: was planned with other options; resume with the same ones")
 
 
-def finish(plan: Plan, out: Path) -> None:
+def finish(plan: Plan, out: Path, play: Play = in_plain_loop) -> None:
     """Runs the trials that are not yet done."""
     jobs = [
         (folder, plan.blocks[slot.block].arms[slot.arm], slot.seed, plan.bags)
@@ -55,12 +68,12 @@ def finish(plan: Plan, out: Path) -> None:
     ]
     total = len(plan.order)
     with workers(len(jobs)) as pool:
-        runs = pool.map(_run, jobs)
+        runs = pool.map(partial(_run, play), jobs)
         for _ in tqdm(runs, "trials", total, unit="trial", initial=total - len(jobs), disable=None):
             pass
 
 
-def _run(job: tuple[Path, Arm, int, bool]) -> None:
+def _run(play: Play, job: tuple[Path, Arm, int, bool]) -> None:
     folder, arm, seed, bags = job
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as lock:
@@ -72,10 +85,8 @@ def _run(job: tuple[Path, Arm, int, bool]) -> None:
             bag.rename(next(cut for k in count(1) if not (cut := folder / f"cut-{k}").exists()))
         assembly = Assembly(arm.settings.changed(seed=seed, record=str(bag) if bags else None))
         _require_unchanged(arm, assembly.hashes)
-        assembly.drop_idle_mapper()
-        loop = Loop(assembly, keep_frames=True)
-        result = loop.finish()
-        errors = np.array(loop.run.referee.frames, dtype=np.float32).reshape(-1, 2)
+        result, frames = play(assembly)
+        errors = np.array(frames, dtype=np.float32).reshape(-1, 2)
         with replaced(folder / ERRORS) as scratch, scratch.open("wb") as stream:
             np.savez(stream, joint_mae=errors[:, 0], torso_error_deg=errors[:, 1])
         verdict = Verdict(completed=result.completed, reason=result.reason, ticks=result.ticks)

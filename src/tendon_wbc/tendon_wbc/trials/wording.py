@@ -1,7 +1,6 @@
 """An analysis as titled tables and sentences, for the terminal and the page alike."""
 
-from dataclasses import dataclass
-
+from tendon_wbc.page import Section
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc.trials.plan import Plan
 from tendon_wbc.trials.results import Row
@@ -12,14 +11,6 @@ HEADINGS = {
     "torso_error_deg": "torso error, deg",
 }
 _FORMS = {"completion": (100.0, 1), "joint_mae": (1.0, 4), "torso_error_deg": (1.0, 2)}
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    note: str
-    header: list[str]
-    rows: list[list[str]]
 
 
 def conditions(plan: Plan) -> str:
@@ -64,8 +55,8 @@ def verdict(analysis: Row) -> str:
     way = "more" if treatment["completed"] > baseline["completed"] else "less"
     outcome = f"completes {way} often than" if test["rejected"] else "is not shown to differ from"
     return (
-        f"The arm {test['treatment']} ({_completed(treatment)}) {outcome} {test['baseline']} "
-        f"({_completed(baseline)}) at the {test['level']:.0%} level: p = {test['p']:.2g} "
+        f"The arm {test['treatment']} ({completed(treatment)}) {outcome} {test['baseline']} "
+        f"({completed(baseline)}) at the {test['level']:.0%} level: p = {test['p']:.2g} "
         f"({test['test']}, stratified by unit and motion, and declared before the first trial)."
     )
 
@@ -78,13 +69,14 @@ def sections(analysis: Row) -> list[Section]:
             "The complete trial is the unit. Brackets are 95 % intervals. Errors cover the frames "
             "that every arm of a pairing reached.",
             ["arm", "completed", *measures],
-            [[arm, _completed(row), *_cells(row)] for arm, row in analysis["arms"].items()],
+            [[arm, completed(row), *cells(row)] for arm, row in analysis["arms"].items()],
         ),
         Section(
             "Differences",
-            "These describe; only the declared test decides.",
+            "These describe; only the declared test decides. Errors cover the frames that both "
+            "arms reached.",
             ["arms", *measures],
-            [[f"{r['arm']} − {r['baseline']}", *_cells(r)] for r in analysis["differences"]],
+            [[f"{r['arm']} − {r['baseline']}", *cells(r)] for r in analysis["differences"]],
         ),
         Section(
             "Won back",
@@ -102,7 +94,7 @@ def sections(analysis: Row) -> list[Section]:
             "As the paper's Table 5, but as means over trials. Only compared frames count.",
             ["motion", "unit", "arm", "frames", "s", "completed", *measures],
             [
-                [r["motion"], str(r["unit"]), r["arm"], *_length(r), _completed(r), *_cells(r)]
+                [r["motion"], str(r["unit"]), r["arm"], *_length(r), completed(r), *cells(r)]
                 for r in analysis["blocks"]
             ],
         ),
@@ -120,7 +112,7 @@ def sections(analysis: Row) -> list[Section]:
     return [section for section in found if section.rows]
 
 
-def _completed(row: Row) -> str:
+def completed(row: Row) -> str:
     return f"{row['completed']}/{row['trials']}"
 
 
@@ -128,7 +120,7 @@ def _length(row: Row) -> list[str]:
     return [f"{row['frames']:.0f}", f"{PERIOD_S * row['frames']:.1f}"]
 
 
-def _cells(row: Row) -> list[str]:
+def cells(row: Row) -> list[str]:
     return [_cell(row, key, *form) for key, form in _FORMS.items()]
 
 

@@ -1,7 +1,10 @@
-"""plant_state → motor_command/excitation"""
+"""plant_state, or joint_target if the robot stands → motor_command/excitation"""
 
+from typing import Any
+
+from tendon_wbc.cli import text
 from tendon_wbc.recording import topics
-from tendon_wbc.signals import PlantState
+from tendon_wbc.recording.topics import Topic
 from tendon_wbc_ros import process, wire
 from tendon_wbc_ros.graph import GraphSettings
 from tendon_wbc_ros.node import EventOutlet, StageNode, required
@@ -15,10 +18,12 @@ class Excitation(StageNode):
         self._stage = required(self.assembly.excitation, "excite")
         self._publish = wire.Outlet(self, topics.COMMANDS["excitation"])
         self._events = EventOutlet(self)
-        self.listen(topics.STATE, self._step)
+        self.get_logger().info(text.excitation(self._stage.summary(), self.settings.loaded))
+        source: Topic[Any] = topics.TARGET if self.settings.loaded else topics.STATE
+        self.listen(source, self._step)
 
-    def _step(self, state: PlantState) -> None:
-        self._publish(self._stage.step(state))
+    def _step(self, signal: Any) -> None:
+        self._publish(self._stage.step(signal))
         self._events.drain(self._stage.events)
 
 

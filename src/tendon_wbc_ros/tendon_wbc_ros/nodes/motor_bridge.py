@@ -16,7 +16,7 @@ from std_msgs.msg import Empty
 from tendon_wbc.cli import text
 from tendon_wbc.errors import TendonError
 from tendon_wbc.recording import topics
-from tendon_wbc.runtime.run import Run, new_run_id
+from tendon_wbc.runtime.run import Result, Run, new_run_id
 from tendon_wbc.signals import (
     PERIOD_NS,
     PERIOD_S,
@@ -44,16 +44,20 @@ class MotorBridge(GraphNode):
     LIVE = frozenset({"mapping"})
 
     def __init__(
-        self, settings: GraphSettings | None = None, clock_ns: Callable[[], int] = time.monotonic_ns
+        self,
+        settings: GraphSettings | None = None,
+        clock_ns: Callable[[], int] = time.monotonic_ns,
+        keep_frames: bool = False,
     ) -> None:
         super().__init__(settings)
         self._clock_ns = clock_ns
         self._lock = lock.claim(self.get_namespace())
         assembly, lockstep = self.assemble(), self.settings.lockstep
         run_id = self.settings.run_id or new_run_id()
-        self._run = Run(assembly, assembly.driver(), run_id, self.settings.once)
-        self._bridge = self._run.bridge
+        self.run = Run(assembly, assembly.driver(), run_id, self.settings.once, keep_frames)
+        self._bridge = self.run.bridge
         self._timing = Timing()
+        self.result: Result | None = None
         self.summary: dict[str, Any] | None = None
 
         self._publish_state = wire.Outlet(self, topics.STATE)
@@ -67,7 +71,7 @@ class MotorBridge(GraphNode):
         self._expected = {topics.COMMANDS[source].name for source in assembly.sources}
         for source in assembly.sources:
             wire.subscribe(self, topics.COMMANDS[source], partial(self._on_command, source))
-        if not self.settings.excite:
+        if self.settings.runs_policy:
             self._expected |= {topics.REFERENCE.name, topics.TARGET.name}
             wire.subscribe(self, topics.REFERENCE, self._on_reference)
             wire.subscribe(self, topics.TARGET, self._on_target)
@@ -115,14 +119,14 @@ class MotorBridge(GraphNode):
         self._silent = set(self._expected)
         self._sent_ns = self._clock_ns()
         if self.settings.lockstep:
-            self._state = self._run.sense(self._run.ticks * PERIOD_NS)
+            self._state = self.run.sense(self.run.ticks * PERIOD_NS)
         else:
-            self._state = self._run.sense(self._sent_ns)
+            self._state = self.run.sense(self._sent_ns)
         self._publish_state(self._state)
 
     def _on_reference(self, command: ReferenceCommand) -> None:
         if self.summary is None:
-            self._run.watch(command)
+            self.run.watch(command)
         self._heard(topics.REFERENCE.name, command.state)
 
     def _on_target(self, target: JointTarget) -> None:
@@ -148,7 +152,7 @@ class MotorBridge(GraphNode):
             self._end_tick()
 
     def _act(self) -> None:
-        applied = self._run.act()
+        applied = self.run.act()
         if applied.mode == "active" and not applied.late:
             self._timing.answered(self._clock_ns() - self._sent_ns)
         self._publish_applied(applied)
@@ -162,20 +166,21 @@ class MotorBridge(GraphNode):
         if not self.settings.lockstep:
             self._timing.tick_began(self._clock_ns())
         self._standard.publish(self._state, self._bridge.supervisor, self._timing)
-        if self._run.over():
+        if self.run.over():
             self.done = True
         else:
-            self._run.driver.advance()
+            self.run.driver.advance()
             self._begin_tick()
 
     def stop(self) -> None:
         self.done = True
         self._timer.cancel()
-        self.summary = asdict(self._run.result()) | {
+        self.result = self.run.result()
+        self.summary = asdict(self.result) | {
             "latency_ms": self._timing.latency_ms(),
             "missed_deadlines": self._timing.missed_deadlines,
         }
-        self._publish_applied(self._run.shut_down())
+        self._publish_applied(self.run.shut_down())
         self._events.drain(self._bridge.events)
         self._stopped_ns = self._clock_ns()
 

@@ -8,9 +8,9 @@ import numpy as np
 from tendon_wbc import rotation
 from tendon_wbc.errors import InputError
 from tendon_wbc.signals import Array
-from tendon_wbc_training.motions.formats.table import read_text
 from tendon_wbc_training.motions.skeleton import Posed, pose
 from tendon_wbc_training.motions.trajectory import frame_rate
+from tendon_wbc_training.table import read_text
 
 MAX_BONES = 1000
 CHANNELS = [f"{axis}{kind}" for kind in ("position", "rotation") for axis in "xyz"]

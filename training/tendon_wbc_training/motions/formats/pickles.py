@@ -9,7 +9,7 @@ import numpy as np
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_size
-from tendon_wbc_training.motions.formats.table import MAX_BYTES
+from tendon_wbc_training.table import MAX_BYTES
 
 
 class _Dtype:

@@ -16,8 +16,8 @@ from tendon_wbc.motion.clip import require_within_limits, unit_quaternions
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.formats.pickles import read_plain_pickle
-from tendon_wbc_training.motions.formats.table import read_table
 from tendon_wbc_training.motions.trajectory import Trajectory, frame_rate
+from tendon_wbc_training.table import read_table
 
 ROOT_COLUMNS = 7
 MAX_ROOT_HEIGHT_M = 5.0

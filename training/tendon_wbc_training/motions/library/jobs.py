@@ -10,12 +10,12 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.files import MAX_ARRAY_BYTES, require_size, sha256, sha256_text
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.motions.convert import SUFFIXES
-from tendon_wbc_training.motions.formats.table import MAX_BYTES
 from tendon_wbc_training.motions.generate.recipes import Recipe
 from tendon_wbc_training.motions.library.folder import JOURNAL
 from tendon_wbc_training.motions.library.manifest import MANIFEST, Record, Rules
 from tendon_wbc_training.motions.screening import Thresholds
 from tendon_wbc_training.motions.skeleton import Skeleton
+from tendon_wbc_training.table import MAX_BYTES
 
 Job = Path | Recipe
 

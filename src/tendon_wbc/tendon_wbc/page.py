@@ -1,0 +1,54 @@
+"""A report as one HTML file that needs no other."""
+
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+FIGURE_STYLE: Any = {
+    "text.parse_math": False,
+    "font.size": 9,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "tendon",
+}
+"""For matplotlib. A user's name may hold a `$`; journals refuse Type 3 fonts."""
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 70em; margin: 2em auto; padding: 0 1em }
+table { border-collapse: collapse; display: block; overflow-x: auto }
+th, td { padding: .2em .8em; text-align: right; border-bottom: 1px solid #ddd; white-space: nowrap }
+th:first-child, td:first-child { text-align: left } figure { margin: 2em 0 } img { width: 100% }
+"""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    note: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def render(
+    title: str, paragraphs: Sequence[str], sections: Sequence[Section], svgs: Mapping[str, bytes]
+) -> str:
+    """`svgs` are by their captions."""
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width">',
+        f"{_tagged('title', title)}<style>{_STYLE}</style>{_tagged('h1', title)}",
+        _tagged("p", *paragraphs),
+    ]
+    for section in sections:
+        rows = [_tagged("th", *section.header), *(_tagged("td", *row) for row in section.rows)]
+        parts += [_tagged("h2", section.title), _tagged("p", section.note)]
+        parts += ["<table>", *(f"<tr>{row}</tr>" for row in rows), "</table>"]
+    for caption, svg in svgs.items():
+        image = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+        parts.append(f'<figure><img alt="{escape(caption)}" src="{image}">')
+        parts.append(f"{_tagged('figcaption', caption)}</figure>")
+    return "\n".join([*parts, "</html>\n"])
+
+
+def _tagged(tag: str, *texts: str) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)

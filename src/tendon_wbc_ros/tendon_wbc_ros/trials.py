@@ -1,0 +1,64 @@
+"""`tendon trials`, with each trial played through the graph: what `trials.launch.py` starts."""
+
+import argparse
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from tendon_wbc.cli import trials
+from tendon_wbc.cli.program import Parser, execute, set_handler
+from tendon_wbc.files import Schema, parse
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.trials.runner import Played
+from tendon_wbc_ros.graph import GraphSettings, several
+
+
+def parser() -> Parser:
+    own = Parser(prog="trials", description="Run randomised trials through the ROS 2 graph.")
+    trials.add_trial_options(own)
+    set_handler(own, partial(trials.run_trials, play=through_graph))
+    return own
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return execute(parser(), argv)
+
+
+def launch_options() -> dict[str, argparse.Action]:
+    """By the name of the launch argument."""
+    flags = {own.option_strings[-1]: own for own in parser()._actions}
+    return {flag[2:].replace("-", "_"): own for flag, own in flags.items() if flag != "--help"}
+
+
+def words(given: Mapping[str, str]) -> list[str]:
+    """Launch arguments as a command line. An empty text stands for the default."""
+    found = []
+    for name, option in launch_options().items():
+        flag, text = option.option_strings[-1], given.get(name, "")
+        if option.nargs == 0:
+            found += [flag] * parse(_Switch, {"on": text or False}, name).on
+        elif text:
+            found += [flag, *several(text)] if option.nargs == "+" else [f"{flag}={text}"]
+    return found
+
+
+class _Switch(Schema):
+    on: bool
+
+
+def through_graph(assembly: Assembly) -> Played:
+    """Each worker has a graph of its own, in lockstep, so that it gives the plain loop's result."""
+    from tendon_wbc_ros.single_process import run_graph
+
+    own: dict[str, Any] = {"lockstep": True, "once": True, "namespace": f"trials_{os.getpid()}"}
+    bridge, interrupted = run_graph(GraphSettings(**assembly.settings.model_dump(), **own), True)
+    if interrupted:
+        raise KeyboardInterrupt  # Or it would be kept as a trial that failed.
+    assert bridge.result
+    return bridge.result, bridge.run.referee.frames
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from examples import refusal, reported
+from logs import changed, columns_of, wrist, write_csv
+from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.transmission.faults import find_faults
+from tendon_wbc_training.transmission.sources import read_log
+
+
+def stuck(values):
+    return 0.4 + np.random.default_rng(0).normal(0, 0.0005, values.shape)
+
+
+def frozen_for_a_time(values):
+    values[2000:6000] = stuck(values[2000:6000])
+    return values
+
+
+def test_sound_recordings_have_none(log, bag, loaded_bag):
+    assert find_faults(log) == find_faults(read_log([loaded_bag])) == []
+    assert find_faults(read_log([bag, loaded_bag])) == []
+
+
+@pytest.mark.parametrize("joint", [3, 20])
+@pytest.mark.parametrize(
+    ("edits", "cause"),
+    [
+        ({"joint_pos": stuck}, "its joint's encoder is dead"),
+        ({"joint_pos": np.zeros_like}, "its joint's encoder is dead"),
+        ({"motor_pos": stuck}, "its motor's encoder is dead"),
+        ({"joint_pos": frozen_for_a_time}, "its joint's encoder is frozen"),
+        ({"motor_current": np.zeros_like}, "its current never changes"),
+        ({"joint_pos": np.negative, "joint_vel": np.negative}, "its joint has a reversed sign"),
+        ({"motor_pos": np.negative}, "its motor's encoder has a reversed sign"),
+        ({"motor_vel": np.negative}, "its motor's velocity has a reversed sign"),
+        ({"motor_vel": np.zeros_like}, "its motor's velocity is dead"),
+        (
+            {"joint_pos": np.degrees},
+            "its joint's encoder has the wrong unit: it seems to be in deg",
+        ),
+        ({"command": np.degrees}, "the other seems to be in degrees"),
+        (
+            {"motor_vel": lambda own: own * 30 / np.pi},
+            "velocity has the wrong unit: it seems to be in rpm",
+        ),
+        ({"joint_pos": lambda own: own + 3.0}, "far past its limits"),
+    ],
+)
+def test_each_is_named_at_its_joint_alone(log, joint, edits, cause):
+    (fault,) = find_faults(changed(log, joint, **edits))
+    assert fault.joint == log.joints[joint]
+    assert cause in fault.cause
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"), [(stuck, "dead"), (np.negative, "reversed"), (np.degrees, "degrees")]
+)
+def test_identify_names_them_with_no_robot_and_no_motors(capsys, tmp_path, edit, cause):
+    columns = wrist(300)
+    path = write_csv(tmp_path / "log.csv", columns | {"joint.b": edit(columns["joint.b"])})
+    (fault,) = reported(main, capsys, "mapper", "identify", path)["faults"]
+    assert (fault["joint"], cause in fault["cause"]) == ("b", True)
+
+
+def test_nothing_is_fitted_on_one(capsys, log, tmp_path):
+    path = write_csv(tmp_path / "log.csv", columns_of(changed(log, 3, joint_pos=np.degrees)))
+    for command in (["calibrate"], ["mapper", "fit"]):
+        message = refusal(main, capsys, *command, path, "--out", tmp_path / "out")
+        assert "left_knee_joint: against its motor" in message
+    assert not (tmp_path / "out").exists()
+
+
+def test_steps_and_lag_are_no_faults(tmp_path):
+    time = 0.02 * np.arange(1000)
+    for command in (0.4 * np.sign(np.sin(2.0 * time)), 0.2 * np.sin(31.0 * time)):
+        columns = {"time": time, "command.a": command, "joint.a": np.roll(command, 4).round(3)}
+        assert find_faults(read_log([write_csv(tmp_path / "log.csv", columns)])) == []

@@ -1,0 +1,144 @@
+"""From recordings to a mapper, and what keeps a bad one from being handed over."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from examples import refusal, reported, run, state
+from logs import UNIT
+from tendon_wbc.control.mapper import MapperStage
+from tendon_wbc.inference import model
+from tendon_wbc.inference.manifest import MapperManifest
+from tendon_wbc.recording import topics
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.shipped import MAPPERS
+from tendon_wbc.signals import JointTarget
+from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.export.network import export_network
+from tendon_wbc_training.export.zero_policy import write_zero_policy
+from tendon_wbc_training.transmission import fit, predictors
+from tendon_wbc_training.transmission.calibrate import calibrate
+from tendon_wbc_training.transmission.checks import check
+from tendon_wbc_training.transmission.identify import identify
+from tendon_wbc_training.transmission.log import MotorLog
+from tendon_wbc_training.transmission.network import bounded_mapper
+from tendon_wbc_training.transmission.rollout import Episodes
+
+KNEE = 3
+
+
+@pytest.fixture(autouse=True)
+def _short_survey(monkeypatch):
+    monkeypatch.setattr(predictors, "STEPS", 50)
+
+
+@pytest.fixture(scope="module")
+def episodes(log):
+    torch.manual_seed(0)
+    motors = MotorLog(log)
+    unit = calibrate(motors).calibration
+    return Episodes(motors, identify(motors, unit, 200), unit, motors.joint_gains())
+
+
+def with_knee_filter(episodes, feature, weight):
+    """The `feedback` map, plus so much of one of the knee's newest features."""
+    mapper = bounded_mapper(episodes.calibration, *episodes.gains, np.ones(28))
+    with torch.no_grad():
+        mapper.network.filter[KNEE, 3 * 8 + feature] = weight
+    return mapper
+
+
+def test_the_stage_computes_what_was_trained(x3, tmp_path):
+    shipped = Assembly(Settings()).mapper.calibration
+    torch.manual_seed(0)
+    twin = bounded_mapper(shipped, x3.kp, x3.kd, np.ones(28))
+    with torch.no_grad():
+        for parameter in twin.parameters():
+            parameter += 0.05 * torch.randn_like(parameter)
+    export_network(twin.network, 4 * 8 * 28, tmp_path / model.NETWORK)
+    assert b"tendon_wbc_training" not in (tmp_path / model.NETWORK).read_bytes()
+    manifest = model.load(MapperManifest, MAPPERS.locate("x3")).manifest
+    stage = MapperStage(model.complete(tmp_path, manifest, twin.arrays), x3)
+
+    history, rng = None, np.random.default_rng(0)
+    names = ["joint_pos", "joint_vel", "motor_pos", "motor_vel", "motor_current"]
+    for tick in range(6):
+        values = rng.normal(0, 0.05, (7, 28))
+        now = state(x3, tick, **dict(zip(names, values[1:6], strict=True)))
+        target = JointTarget(replace(now, last_command=values[6]), values[0], x3.kp, x3.kd)
+        expected, history = twin(torch.tensor(values.reshape(1, -1), dtype=torch.float32), history)
+        assert stage.step(target).servo.position == pytest.approx(expected[0].tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("feature", "weight", "cause"),
+    [
+        (0, 0.0, None),
+        (5, -1.5, "it oscillates at left_knee_joint"),
+        (2, -1.6, "on held-out data it is no better than the static map at left_knee_joint"),
+    ],
+)
+def test_the_check_names_the_joint_that_fails_it(episodes, feature, weight, cause):
+    found = check(with_knee_filter(episodes, feature, weight), episodes, (0.0, 0.005))
+    assert found.failure() == cause
+
+
+def test_a_mapper_that_oscillates_is_not_written(capsys, bag, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        fit, "train_rigid_equivalent", lambda own, _: with_knee_filter(own, 5, -1.5)
+    )
+    words = ["mapper", "fit", bag, "--out", tmp_path / "m", "--steps", 100]
+    assert "no mapper was written: it oscillates" in refusal(main, capsys, *words)
+    assert not (tmp_path / "m").exists()
+
+
+def test_the_papers_mapper_has_no_linear_map_and_is_marked(capsys, bag, tmp_path):
+    words = ["mapper", "fit", bag, "--out", tmp_path / "m", "--steps", 200, "--objective", "paper"]
+    (warning,) = reported(main, capsys, *words)["warnings"]
+    assert "for simulation only" in warning
+    written = model.load(MapperManifest, tmp_path / "m")
+    assert (written.manifest.objective, written.arrays["linear_matrix"].any()) == ("paper", False)
+    assert run(mapping="on", mapper=str(tmp_path / "m"), seconds=0.1, **UNIT).joint_mae < 0.1
+
+
+def test_a_fitted_mapper_brings_the_robot_nearer_to_rigid_than_feedback(
+    capsys, bag, loaded_bag, tmp_path, x3
+):
+    """Hanging and with no residual, so that no policy makes up for a mapping."""
+    write_zero_policy(x3, zero := tmp_path / "zero", "swing")
+    out = tmp_path / "m"
+    found = reported(main, capsys, "mapper", "fit", bag, loaded_bag, "--out", out, "--steps", 400)
+    errors, predicted = found["torque_error_rad"], found["heldout_rmse"]
+    assert errors["on"] < 0.7 * errors["feedback"] < 0.7 * errors["off"]
+    assert predicted["model"] < predicted["linear"] < 0.1 * predicted["static"]
+    assert model.load(MapperManifest, out).manifest.delay_ms == (0, 45)
+    assert "left_wrist_roll_joint" in " ".join(found["not_covered"])
+    assert (out / "report.html").read_text().count("<img") == 2
+
+    def joints(name, **options):
+        assert run(record=str(tmp_path / name), policy=str(zero), **UNIT, **options).completed
+        return np.array([s.sensors.joint_pos for s in Bag(tmp_path / name).read(topics.STATE)])
+
+    rigid = joints("rigid", plant="rigid")
+    gap = {
+        mapping: np.abs(joints(mapping, mapping=mapping, mapper=str(out)) - rigid).mean()
+        for mapping in ("off", "feedback", "on")
+    }
+    assert gap["on"] < gap["feedback"] < 0.5 * gap["off"], gap
+
+
+@pytest.mark.parametrize("delay_ms", [5, 20])
+def test_the_shipped_mapper_is_near_rigid_and_does_not_shake(delay_ms, tmp_path):
+    def squat(name, **options):
+        result = run(motion=["squat"], delay_ms=delay_ms, record=str(tmp_path / name), **options)
+        speeds = [own.sensors.joint_vel for own in Bag(tmp_path / name).read(topics.STATE)]
+        return result.joint_mae, np.std(speeds, axis=0)
+
+    (rigid, calm), (off, _) = squat("rigid", plant="rigid"), squat("off")
+    on, speeds = squat("on", mapping="on")
+    assert on - rigid < 0.1 * (off - rigid)
+    assert (speeds < 1.1 * calm + 0.05).all()

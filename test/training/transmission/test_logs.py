@@ -1,0 +1,167 @@
+"""What becomes a training pair, and what is held out."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from examples import refusal, run
+from logs import columns_of, wrist, write_csv
+from tendon_wbc.cli.main import main as tendon
+from tendon_wbc.errors import InputError
+from tendon_wbc.recording import cdr, topics
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.recording.writer import BagWriter
+from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, TRAINING, TUNING, Log, MotorLog
+from tendon_wbc_training.transmission.sources import Stated, read_log
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda columns: read_log([write_csv(tmp_path / "log.csv", columns)])
+
+
+def breaks(log):
+    return np.flatnonzero(~log.recordings[0].follows).tolist()
+
+
+def test_the_parts_share_no_trajectory(log):
+    parts = [set(log.trajectory[log.part == part]) for part in (TRAINING, TUNING, HELD_OUT)]
+    assert [len(own) for own in parts] == [30, 4, 8]
+    assert len(set.union(*parts)) == 42
+
+
+def test_a_sine_that_was_played_twice_is_one_trajectory(tmp_path):
+    for name in "ab":
+        run(excite=True, seconds=6, record=str(tmp_path / name))
+    assert read_log([tmp_path]).trajectory.tolist() == 2 * ([0] * 250 + [1] * 50)
+
+
+def test_one_trajectory_is_split_into_blocks_and_no_window_spans_two(read):
+    log = read(wrist(1000))
+    assert np.flatnonzero(log.part == HELD_OUT).tolist() == list(range(800, 1000))
+    assert (log.part == TUNING).sum() == 100
+    for part in (TRAINING, TUNING, HELD_OUT):
+        assert (log.part[log.windows(4, 1, part)[:, None] + np.arange(-4, 2)] == part).all()
+
+
+@pytest.mark.parametrize(("sizes", "held_out"), [((600, 400), 400), ((990, 5, 5), 200)])
+def test_few_trajectories_are_held_out_whole_unless_that_leaves_nothing(read, sizes, held_out):
+    names = np.repeat(["slow sweep", "fast", "other"][: len(sizes)], sizes)
+    assert (read(wrist(1000) | {"trajectory": names}).part == HELD_OUT).sum() == held_out
+
+
+def test_no_window_spans_a_lost_tick(short_bag, tmp_path):
+    kept = [topics.RUN_INFO, topics.STATE, topics.APPLIED]
+    writer = BagWriter(tmp_path / "holed", kept)
+    for topic in kept:
+        for signal in Bag(short_bag).read(topic):
+            if not (topic == topics.STATE and signal.tick == 60):
+                writer.write(topic, 0, cdr.encode(signal))
+    writer.close()
+    log = read_log([tmp_path / "holed"])
+    assert breaks(log) == [0, 60]
+    assert not set(log.windows(4, 1, *FITTED, HELD_OUT)) & set(range(59, 64))
+
+
+def test_lost_rows_gaps_restarts_and_missing_values_break_a_csv(read):
+    columns = wrist(100)
+    columns["time"] += np.random.default_rng(0).uniform(-0.02, 0.02, 100)
+    columns["time"][30:] += 60.0
+    columns["time"][50:] -= 70.0
+    columns["time"][70] = columns["time"][69]
+    columns["joint.a"][90] = np.nan
+    log = read({name: np.delete(own, 10) for name, own in columns.items()})
+    assert (len(log), breaks(log)) == (98, [0, 10, 29, 49, 69, 70, 89])
+
+
+def test_a_log_paced_by_a_camera_is_not_all_gaps(read):
+    time = np.cumsum(np.random.default_rng(0).uniform(0.2, 0.62, 500))
+    time[300:] += 1.0
+    assert breaks(read(wrist(500) | {"time": time})) == [0, 300]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: "# logged by hand\n\n# " + text + "\n\n",
+        lambda text: text.replace(",", "\t"),
+        lambda text: text.replace(",", ", ").replace("time", "Time").replace("joint.", "Joint."),
+        lambda text: (
+            text.replace(",", ";").replace(".", ",").replace(",a", ".a").replace(",b", ".b")
+        ),
+        lambda text: "".join(f'{k or ""},{row},"a, note"\n' for k, row in enumerate(text.split())),
+        lambda text: "".join(",".join(row.split(",")[::-1]) + "\n" for row in text.split()),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_same_log(tmp_path, saved):
+    clean = write_csv(tmp_path / "clean.csv", wrist(50))
+    (other := tmp_path / "other.csv").write_text(saved(clean.read_text()), "utf-8")
+    np.testing.assert_equal(read_log([other]).signals, read_log([clean]).signals)
+
+
+def test_files_that_were_joined_break_where_they_meet(tmp_path):
+    path = write_csv(tmp_path / "log.csv", wrist(50))
+    path.write_text(2 * path.read_text())
+    assert breaks(read_log([path])) == [0, 50]
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda text: text.replace("time", "t"), "a column named time"),
+        (lambda text: text.replace("command.b", "comand.b"), "lacks the column command.b"),
+        (lambda text: text.replace("joint.b", "joint.a"), "joint.a twice"),
+        (lambda text: text.replace("\n0.5,", "\nhalf,"), "line 4, column time: 'half'"),
+        (lambda text: text[: text.rindex(",")], "cut short"),
+        (lambda text: text.split()[0], "no rows"),
+        (lambda text: "\n".join(text.split()[:8]), "record more"),
+        (lambda text: "\n".join([text.split()[0], *text.split()[:0:-1]]), "does not rise"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(capsys, tmp_path, edit, cause):
+    path = write_csv(tmp_path / "log.csv", wrist(50))
+    path.write_text(edit(path.read_text()))
+    assert cause in refusal(main, capsys, "mapper", "identify", path)
+
+
+def test_time_in_milliseconds_is_named(read):
+    with pytest.raises(InputError, match="rises by 20 a row; it must be in seconds"):
+        read(wrist(50) | {"time": 20 * np.arange(50)})
+
+
+def test_a_csv_of_a_shipped_robot_is_read_in_its_order_and_claims_no_origin(log, tmp_path):
+    path = write_csv(tmp_path / "x3.csv", dict(sorted(columns_of(log).items())))
+    found = read_log([path])
+    np.testing.assert_equal(found.signals, log.signals)
+    assert np.array_equal(found.part, log.part)
+    assert MotorLog(found).origin.kind == "unstated"
+    with pytest.raises(InputError, match="lacks the joints waist_pitch_joint"):
+        read_log([path], Stated(robot="g1"))
+
+
+def test_a_series_of_trials_is_its_bags_that_have_cables(tmp_path):
+    words = ["--arms", "off", "rigid", "--repeats", "2", "--seconds", "1", "--out", tmp_path / "t"]
+    assert tendon(["trials", *map(str, words)]) == 0
+    log = read_log([tmp_path / "t"])
+    assert log.trajectory.tolist() == [0] * 50 + [1] * 50
+    assert (log.standing.all(), log.notes) == (True, ["Bags left out for having no cables: 2."])
+
+
+def test_recordings_that_cannot_serve_are_refused(capsys, bag, short_bag, tmp_path):
+    out = ["--out", tmp_path / "out"]
+    assert "never move on their own" in refusal(main, capsys, "calibrate", short_bag, *out)
+    assert "unit=1, but" in refusal(main, capsys, "mapper", "fit", bag, short_bag, *out)
+    assert "the same recording" in refusal(main, capsys, "calibrate", short_bag, short_bag, *out)
+    plain = write_csv(tmp_path / "log.csv", wrist(50))
+    assert "motor.NAME" in refusal(main, capsys, "mapper", "fit", plain, *out)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_mapper_is_not_fitted_for_the_average_of_two_servos(log):
+    (first,) = log.recordings
+    other = replace(first, path="b", sha256="", gains=2 * first.gains)
+    with pytest.raises(InputError, match="b: has other gains at left_hip_pitch_joint than"):
+        MotorLog(Log([first, other])).joint_gains()

@@ -1,0 +1,1 @@
+"""The whole study behind docs/results.md, and the paper's claims beside it."""

@@ -1,0 +1,76 @@
+"""A bag of excitation or of a trial, as a recording of the transmission."""
+
+import json
+
+import numpy as np
+
+from tendon_wbc.control.excitation import BEGUN
+from tendon_wbc.files import parse, sha256
+from tendon_wbc.recording import topics
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
+from tendon_wbc.robot.description import Description, Robot
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.signals import PERIOD_S, Array
+from tendon_wbc_training.transmission.log import SIGNALS, Recording
+
+
+def robot_of(bag: Bag) -> Robot:
+    return Robot(parse(Description, json.loads(bag.info().description_json), bag.path))
+
+
+def read_bag(bag: Bag, robot: Robot) -> Recording | None:
+    """The ticks at which a fresh command moved the robot, if there are any.
+
+    Each excitation trajectory is one, and so is each clip of any other run.
+    """
+    info = bag.info()
+    order = robot.match(info.robot, info.joint_names, bag.path)
+    settings = parse(Settings, json.loads(info.settings_json), bag.path)
+    # Excitation with the same seed plays the same sines, which must not be on both sides.
+    begins = {
+        e.tick: f"{settings.seed} {e.detail}" if settings.excite else f"{info.run_id} {e.tick}"
+        for e in bag.read(topics.EVENTS)
+        if e.run_id == info.run_id and e.kind == (BEGUN if settings.excite else "play")
+    }
+    servos = {
+        applied.tick: applied.servo
+        for applied in bag.read(topics.APPLIED)
+        if applied.run_id == info.run_id and applied.mode == "active" and not applied.late
+    }
+    rows: dict[int, Array] = {}
+    stamps, hangs = {}, settings.gantry or not settings.runs_policy
+    origin = parse(Origin, json.loads(info.origin_json), bag.path)
+    for state in bag.read(topics.STATE):
+        if state.run_id == info.run_id and (servo := servos.get(state.tick)):
+            measured = [getattr(state.sensors, name) for name in SIGNALS]
+            row = np.array([*measured, servo.position, servo.kp, servo.kd])[:, order]
+            hangs |= origin.kind == "simulation" and not len(state.sensors.root_pos_w)
+            if np.isfinite(row).all():
+                rows[state.tick], stamps[state.tick] = row, state.stamp_ns
+    if not rows:
+        return None
+
+    ticks = np.array(sorted(rows))
+    values = np.array([rows[tick] for tick in ticks])
+    follows = np.r_[False, np.diff(ticks) == 1]
+    follows[1:] &= np.isclose(values[1:, -2:], values[:-1, -2:]).all(axis=(1, 2))
+    if origin.kind != "simulation":  # A simulated robot waits for a bridge that stalls.
+        waited = 1e-9 * np.diff([stamps[tick] for tick in ticks])
+        follows[1:] &= np.abs(waited - PERIOD_S) < PERIOD_S / 2
+    names = [str(info.run_id), *(begins[tick] for tick in sorted(begins))]
+    stored = parse(CalibrationFile, json.loads(info.calibration_json), bag.path)
+    calibration = Calibration.bind(stored, robot, bag.path)
+    return Recording(
+        path=bag.path,
+        sha256=sha256(*bag.files),
+        joints=robot.joints,
+        period_s=PERIOD_S,
+        signals=dict(zip([*SIGNALS, "command", "kp", "kd"], values.swapaxes(0, 1), strict=True)),
+        labels=[names[k] for k in np.searchsorted(sorted(begins), ticks, side="right")],
+        follows=follows,
+        origin=origin,
+        calibration=calibration,
+        gains=np.median(values[:, -2:], axis=0) / calibration.motor_gain(np.ones(len(order))),
+        standing=not hangs,
+    )
