@@ -15,6 +15,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--require-ros", action="store_true", help="fail, not skip, without ROS")
+    parser.addoption("--whole-week", action="store_true", help="do not shorten the first week")
 
 
 def pytest_configure(config):

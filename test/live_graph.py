@@ -12,6 +12,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
 from tendon_wbc_msgs.action import PlayMotion
+from tendon_wbc_msgs.srv import SetMode
 
 from tendon_wbc.recording import messages, topics
 from tendon_wbc.recording.reader import Bag
@@ -22,8 +23,8 @@ PATIENCE_S = 120
 
 
 class LiveGraph:
-    def __init__(self, namespace, folder):
-        self.namespace, self.bag = namespace, folder / "graph"
+    def __init__(self, namespace, bag):
+        self.namespace, self.bag = namespace, bag
         self.node = rclpy.create_node("test", namespace=namespace)
         self.processes = {}
         self.applied = []
@@ -31,6 +32,8 @@ class LiveGraph:
         self.node.create_subscription(
             wire.message_class(topics.APPLIED), topics.APPLIED.name, self._hear, wire.qos(1)
         )
+        self.heard = []
+        wire.subscribe(self.node, topics.EVENTS, self.heard.append, depth=100)
 
     def _hear(self, message):
         if message.tick >= 0:
@@ -73,6 +76,19 @@ class LiveGraph:
         self.wait(lambda: self.applied)
         goal = self.applied[-1].tick + count
         self.wait(lambda: self.applied[-1].tick >= goal)
+
+    def wait_for(self, kind, count=1):
+        """Events of that kind. A trip that comes instead fails the test."""
+        for k in range(count):
+            self.wait(lambda k=k: sum(e.kind == kind for e in self.heard) > k or self.trips())
+        assert kind == "trip" or not self.trips()
+
+    def trips(self):
+        return [event.detail for event in self.heard if event.kind == "trip"]
+
+    def enter(self, mode):
+        reply = self.call(SetMode, "set_mode", mode=mode)
+        assert reply.success, reply.message
 
     def answer(self, future):
         self.wait(future.done)

@@ -6,7 +6,7 @@ setup(
     name="tendon_wbc",
     version="0.1.0",
     packages=find_packages(),
-    package_data={"tendon_wbc": ["py.typed", "share/**/*"]},
+    package_data={"tendon_wbc": ["py.typed", "plant/droidup/*.proto", "share/**/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/tendon_wbc"]),
         ("share/tendon_wbc", ["package.xml"]),

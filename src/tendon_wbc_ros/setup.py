@@ -12,6 +12,7 @@ NODES = [
     "static_calibration",
     "excitation",
     "recorder",
+    "trials",
 ]
 
 setup(
@@ -26,6 +27,7 @@ setup(
     ],
     entry_points={
         "console_scripts": [
+            "tendon-console = tendon_wbc_ros.console.main:main",
             "tendon-graph = tendon_wbc_ros.command:main",
             *(f"{node} = tendon_wbc_ros.nodes.{node}:main" for node in NODES),
         ]

@@ -28,9 +28,23 @@ def ros_on_loopback(tmp_path_factory):
 
 
 @pytest.fixture
-def graph(tmp_path):
+def graphs(tmp_path):
+    """Makes one more graph with each call."""
     from live_graph import LiveGraph
 
-    running = LiveGraph(f"/test_{uuid.uuid4().hex[:8]}", tmp_path)
-    yield running
-    running.close()
+    made = []
+
+    def another():
+        made.append(
+            LiveGraph(f"/test_{uuid.uuid4().hex[:8]}", tmp_path / f"graph{len(made) or ''}")
+        )
+        return made[-1]
+
+    yield another
+    for own in made:
+        own.close()
+
+
+@pytest.fixture
+def graph(graphs):
+    return graphs()

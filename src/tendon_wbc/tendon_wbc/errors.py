@@ -15,3 +15,7 @@ class MismatchError(InputError):
 
 class RefusedError(TendonError):
     """A request is not allowed in the present state."""
+
+
+class LinkError(TendonError):
+    """The robot does not answer, or not in time."""

@@ -52,6 +52,23 @@ def gravity(quat: Array) -> Array:
     return -matrix(quat)[..., 2, :]
 
 
+def tilt(quat: Array) -> Array:
+    """From upright, in rad."""
+    return np.arccos(np.clip(matrix(quat)[..., 2, 2], -1.0, 1.0))
+
+
+def from_euler(angles: Array) -> Array:
+    """Roll, pitch and yaw of Rz Ry Rx."""
+    roll, pitch, yaw = from_vector(np.diag(angles))
+    return multiply(yaw, multiply(pitch, roll))
+
+
+def euler(quat: Array) -> Array:
+    m = matrix(quat)
+    pitch = -np.arcsin(np.clip(m[2, 0], -1.0, 1.0))
+    return np.array([np.arctan2(m[2, 1], m[2, 2]), pitch, np.arctan2(m[1, 0], m[0, 0])])
+
+
 def heading(quat: Array) -> Array:
     """The twist about the vertical, ψ. Unlike Euler yaw it survives a bow past 90°."""
     return 2.0 * np.arctan2(quat[..., 3], quat[..., 0])

@@ -32,6 +32,7 @@ class Shelf:
 ROBOTS = Shelf("robot", "config/robots", ".yaml")
 PLANTS = Shelf("plant", "config/plants", ".yaml")
 CALIBRATIONS = Shelf("calibration", "config/calibrations", ".yaml")
+DRIVERS = Shelf("driver config", "config/drivers", ".yaml")
 MOTIONS = Shelf("motion", "models/clips", ".npz")
 POLICIES = Shelf("policy", "models/policies", "")
 MAPPERS = Shelf("mapper", "models/mappers", "")

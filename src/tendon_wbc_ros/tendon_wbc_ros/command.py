@@ -10,13 +10,16 @@ from tendon_wbc.cli import text
 from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import INTERRUPTED, Parser, execute, report, set_handler
 from tendon_wbc.errors import TendonError
+from tendon_wbc.runtime.on_hardware import require_simulation
 from tendon_wbc.runtime.settings import EXCITE_ONLY
 from tendon_wbc_ros.graph import GraphSettings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="tendon-graph", description="Run the ROS 2 graph in one process.")
-    add_options(parser, GraphSettings, without={*EXCITE_ONLY, "once", "mapper_node", "run_id"})
+    add_options(
+        parser, GraphSettings, without={*EXCITE_ONLY, "once", "mapper_node", "run_id", "trials"}
+    )
     return execute(set_handler(parser, _run), argv)
 
 
@@ -26,6 +29,7 @@ def has_ros() -> bool:
 
 def _run(arguments: argparse.Namespace) -> int:
     settings = settings_from(arguments, GraphSettings, once=True)
+    require_simulation(settings, "a graph in one process")
     if not has_ros():
         raise TendonError(
             "needs ROS 2 and the built tendon_wbc_msgs: run `make setup` in a checkout, "

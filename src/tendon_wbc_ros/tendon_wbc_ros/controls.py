@@ -28,7 +28,7 @@ def serve(node: Node, supervisor: Supervisor, sources: list[Source]) -> None:
         return callback
 
     node.create_service(SetMode, "set_mode", service(lambda r: supervisor.request(r.mode)))
-    node.create_service(Trigger, "stop", service(lambda _: supervisor.trip("emergency stop")))
+    node.create_service(Trigger, "stop", service(lambda _: supervisor.stop()))
     node.create_service(Trigger, "reset", service(lambda _: supervisor.reset()))
 
     mappings: list[Source] = [*sources, "feedback"] if "off" in sources else []
@@ -42,6 +42,10 @@ def serve(node: Node, supervisor: Supervisor, sources: list[Source]) -> None:
                 choices = ", ".join(mappings) or "none while it excites the motors"
                 reason = f"no mapping {word!r} is running; this graph has: {choices}"
                 return SetParametersResult(successful=False, reason=reason)
+            try:
+                supervisor.require_switchable(word)
+            except RefusedError as error:
+                return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
     def switch(parameters: list[Parameter]) -> None:

@@ -4,15 +4,24 @@ import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, get_origin
+from typing import Annotated, Any, Literal, get_origin
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from tendon_wbc.files import parse
 from tendon_wbc.runtime.settings import Settings
 
 PACKAGE = "tendon_wbc_ros"
-BRIDGE, MAPPER, RECORDER = "motor_bridge", "tendon_mapper", "recorder"
+BRIDGE, MAPPER, RECORDER, TRIALS = "motor_bridge", "tendon_mapper", "recorder", "trials"
+
+
+def _ros_name(name: str) -> str:
+    if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII):
+        raise ValueError("a ROS name has letters, digits and _, and begins with no digit")
+    return name
+
+
+Namespace = Annotated[str, AfterValidator(_ros_name)]
 
 
 class GraphSettings(Settings):
@@ -28,17 +37,12 @@ class GraphSettings(Settings):
     network: Literal["loopback", "open"] = Field(
         default="loopback", description="`open` lets other machines see and command the robot"
     )
-    namespace: str = Field(default="", description="of every node and topic")
+    namespace: Namespace = Field(default="", description="of every node and topic")
     run_id: int = Field(
         default=0, ge=0, description="the one run that the nodes answer; the launcher draws it"
     )
 
-    @field_validator("namespace")
-    @classmethod
-    def _ros_name(cls, name: str) -> str:
-        if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII):
-            raise ValueError("a ROS name has letters, digits and _, and begins with no digit")
-        return name
+    trials: str | None = Field(default=None, description="a planned series, for an operator to run")
 
 
 def parameters(settings: GraphSettings) -> dict[str, Any]:

@@ -21,7 +21,9 @@ def describe(
 ) -> LaunchDescription:
     """A process a node. Every setting is a launch argument, but for those left out or fixed."""
     names = [
-        name for name in GraphSettings.model_fields if name not in {*without, *fixed, "run_id"}
+        name
+        for name in GraphSettings.model_fields
+        if name not in {*without, *fixed, "run_id", "trials"}
     ]
     defaults = graph.parameters(GraphSettings())
     arguments = [
@@ -53,6 +55,9 @@ def describe_trials() -> LaunchDescription:
 
     def start(context: LaunchContext) -> list[ExecuteProcess]:
         words = trials.words({name: context.launch_configurations[name] for name in options})
+        if settings := trials.for_operator(words):
+            planned = plan(settings)
+            return [_node(name, planned.settings) for name in planned.nodes]
         command = [sys.executable, "-m", trials.__name__, *words]
         # Time for the trials under way to end, so that none is cut short.
         return [ExecuteProcess(cmd=command, name="trials", output="screen", sigterm_timeout="60")]

@@ -100,6 +100,8 @@ class EventOutlet:
             text = f"tick {event.tick}: {event.kind}: {event.detail}"
             if event.kind in ("trip", "fallback"):
                 self._logger.error(text)
+            elif event.kind == "stale":
+                self._logger.warning(text)
             else:
                 self._logger.info(text)
         events.clear()

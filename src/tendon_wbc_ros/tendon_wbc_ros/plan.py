@@ -7,7 +7,7 @@ from tendon_wbc.files import require_new
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.resume import resumed
 from tendon_wbc.runtime.run import new_run_id
-from tendon_wbc_ros.graph import BRIDGE, MAPPER, RECORDER, GraphSettings
+from tendon_wbc_ros.graph import BRIDGE, MAPPER, RECORDER, TRIALS, GraphSettings
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ def plan(settings: GraphSettings) -> Plan:
         nodes.append("excitation")
     if "on" in assembly.sources:
         nodes.append(MAPPER)
+    if settings.trials:
+        nodes.append(TRIALS)
     if settings.record:
         require_new(Path(settings.record))
         nodes.append(RECORDER)

@@ -8,6 +8,7 @@ from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.node import Node
+from std_srvs.srv import Trigger
 from tendon_wbc_msgs.action import PlayMotion
 
 from tendon_wbc import shipped
@@ -48,6 +49,13 @@ class PlayMotionServer:
             handle_accepted_callback=self._accept,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
+        node.create_service(Trigger, "cancel", self._cancel_all)
+
+    def _cancel_all(self, _: Any, response: Any) -> Any:
+        """Whoever asked for them."""
+        self._end_all("cancelled")
+        response.success = True
+        return response
 
     def follow(self, command: ReferenceCommand) -> None:
         """Called after each tick of the stage."""
@@ -57,10 +65,7 @@ class PlayMotionServer:
             self._begin(self._waiting.pop(0), command)
 
     def stop(self) -> None:
-        for goal in [*self._waiting, *filter(None, [self._playing])]:
-            self._end(goal, "the graph shut down")
-        self._waiting.clear()
-        self._stage.cancel()
+        self._end_all("the graph shut down")
         self._stopped = True
         self._loader.shutdown(wait=False, cancel_futures=True)
 
@@ -108,6 +113,12 @@ class PlayMotionServer:
             goal.handle.publish_feedback(
                 PlayMotion.Feedback(progress=played / len(current.clip), seconds=played * PERIOD_S)
             )
+
+    def _end_all(self, reason: str) -> None:
+        for goal in [*self._waiting, *filter(None, [self._playing])]:
+            self._end(goal, reason)
+        self._waiting.clear()
+        self._stage.cancel()
 
     def _end(self, goal: _Goal, reason: str | None) -> None:
         """rclpy sends a result only from an execute callback, so one is run now for that alone."""

@@ -1,5 +1,6 @@
 """`joint_states`, `imu/data`, `/diagnostics` and `/clock`, for the usual ROS tools."""
 
+import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -7,17 +8,17 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu, JointState
 
 from tendon_wbc.control.supervisor import Supervisor
-from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import RATE_HZ, PlantState
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.signals import PlantState, ticks
 from tendon_wbc_ros import wire
 from tendon_wbc_ros.timing import Timing
 
-DEPTH = 10
+DEPTH, REPORT_TICKS = 10, ticks(0.2)
 
 
 class StandardTopics:
-    def __init__(self, node: Node, robot: Robot, lockstep: bool) -> None:
-        self._node, self._robot = node, robot
+    def __init__(self, node: Node, unit: Calibration, lockstep: bool) -> None:
+        self._node, self._unit, self._robot = node, unit, unit.robot
         self._joints = node.create_publisher(JointState, "joint_states", DEPTH)
         self._imu = node.create_publisher(Imu, "imu/data", DEPTH)
         self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", DEPTH)
@@ -25,7 +26,7 @@ class StandardTopics:
         self._reported = ""
 
     def publish(self, state: PlantState, supervisor: Supervisor, timing: Timing) -> None:
-        """Diagnostics go out once a second, and at once when the mode or its cause changes."""
+        """Diagnostics go out five times a second, and at once for a new mode or cause."""
         stamp = self._node.get_clock().now().to_msg()
         if self._clock:
             stamp = Time(sec=state.stamp_ns // 10**9, nanosec=state.stamp_ns % 10**9)
@@ -49,19 +50,27 @@ class StandardTopics:
         self._imu.publish(imu)
 
         message = ": ".join(filter(None, [supervisor.mode, supervisor.cause]))
-        if state.tick % RATE_HZ == 0 or message != self._reported:
+        if state.tick % REPORT_TICKS == 0 or message != self._reported:
             self._reported = message
-            report = DiagnosticArray(status=[self._status(message, supervisor, timing)])
+            report = DiagnosticArray(status=[self._status(message, state, supervisor, timing)])
             report.header.stamp = stamp
             self._diagnostics.publish(report)
 
-    def _status(self, message: str, supervisor: Supervisor, timing: Timing) -> DiagnosticStatus:
+    def _status(
+        self, message: str, state: PlantState, supervisor: Supervisor, timing: Timing
+    ) -> DiagnosticStatus:
         level = DiagnosticStatus.WARN if supervisor.fallback else DiagnosticStatus.OK
+        astray = np.abs(state.sensors.joint_pos - self._unit.joint_pos(state.last_command))
         values = {
             "mode": supervisor.mode,
             "source": supervisor.source,
+            "worst_joint": self._robot.joints[astray.argmax()],
+            "worst_joint_rad": f"{astray.max():.3f}",
             "missed_deadlines": timing.missed_deadlines,
-            **{f"latency_ms_{key}": value for key, value in timing.latency_ms().items()},
+            **{
+                f"latency_ms_{key}": value and round(value, 2)
+                for key, value in timing.latency_ms().items()
+            },
         }
         return DiagnosticStatus(
             level=DiagnosticStatus.ERROR if supervisor.mode == "fault" else level,

@@ -8,16 +8,22 @@ from functools import partial
 from typing import Any
 
 from tendon_wbc.cli import trials
+from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import Parser, execute, set_handler
 from tendon_wbc.files import Schema, parse
 from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.settings import NO_MOTION, Settings
 from tendon_wbc.trials.runner import Played
 from tendon_wbc_ros.graph import GraphSettings, several
+
+GRAPH_OPTIONS = {"network", "namespace"}
+"""For hardware. Simulated trials each have a namespace of their own, on loopback."""
 
 
 def parser() -> Parser:
     own = Parser(prog="trials", description="Run randomised trials through the ROS 2 graph.")
     trials.add_trial_options(own)
+    add_options(own, GraphSettings, GraphSettings.model_fields.keys() - GRAPH_OPTIONS)
     set_handler(own, partial(trials.run_trials, play=through_graph))
     return own
 
@@ -42,6 +48,17 @@ def words(given: Mapping[str, str]) -> list[str]:
         elif text:
             found += [flag, *several(text)] if option.nargs == "+" else [f"{flag}={text}"]
     return found
+
+
+def for_operator(given: list[str]) -> GraphSettings | None:
+    """On hardware: plans the series, and gives the one graph that all its trials run on."""
+    arguments = parser().parse_args(given)
+    reach = settings_from(arguments, GraphSettings).model_dump(include=GRAPH_OPTIONS)
+    if not settings_from(arguments, Settings).hardware:
+        return None
+    first = next(iter(trials.planned(arguments).blocks[0].arms.values())).settings
+    own = {"mapping": "off", "motion": [NO_MOTION], "trials": str(arguments.out)}
+    return parse(GraphSettings, first.model_dump() | own | reach, "the options")
 
 
 class _Switch(Schema):

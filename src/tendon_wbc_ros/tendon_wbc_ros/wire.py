@@ -49,10 +49,12 @@ class Outlet(Generic[Signal]):
         self.publisher.publish(to_message(signal))
 
 
-def subscribe(node: Node, topic: Topic[Signal], callback: Callable[[Signal], None]) -> None:
+def subscribe(
+    node: Node, topic: Topic[Signal], callback: Callable[[Signal], None], depth: int = NEWEST
+) -> None:
     node.create_subscription(
         message_class(topic),
         topic.name,
         lambda message: callback(messages.to_signal(message, topic.signal)),
-        qos(NEWEST, topic.latched),
+        qos(depth, topic.latched),
     )

@@ -26,7 +26,8 @@ def read_bag(bag: Bag, robot: Robot) -> Recording | None:
     """
     info = bag.info()
     order = robot.match(info.robot, info.joint_names, bag.path)
-    settings = parse(Settings, json.loads(info.settings_json), bag.path)
+    stated = json.loads(info.settings_json).items()  # A graph has further ones.
+    settings = parse(Settings, {k: v for k, v in stated if k in Settings.model_fields}, bag.path)
     # Excitation with the same seed plays the same sines, which must not be on both sides.
     begins = {
         e.tick: f"{settings.seed} {e.detail}" if settings.excite else f"{info.run_id} {e.tick}"
@@ -58,6 +59,10 @@ def read_bag(bag: Bag, robot: Robot) -> Recording | None:
     if origin.kind != "simulation":  # A simulated robot waits for a bridge that stalls.
         waited = 1e-9 * np.diff([stamps[tick] for tick in ticks])
         follows[1:] &= np.abs(waited - PERIOD_S) < PERIOD_S / 2
+        # A link that misses a reading gives the last one again, and then one that is two ticks on.
+        repeated = (values[1:, :5] == values[:-1, :5]).all(axis=(1, 2))
+        follows[1:] &= ~repeated
+        follows[2:] &= ~repeated[:-1]
     names = [str(info.run_id), *(begins[tick] for tick in sorted(begins))]
     stored = parse(CalibrationFile, json.loads(info.calibration_json), bag.path)
     calibration = Calibration.bind(stored, robot, bag.path)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from tqdm import trange
 
+from tendon_wbc.control.lag import acting_age
 from tendon_wbc.errors import InputError
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
@@ -220,21 +221,14 @@ def _acting_ages(log: MotorLog) -> Rows:
     for recording in range(len(log.log.recordings)):
         own = rows[log.log.recording[rows] == recording]
         own = own if len(own) > RATE_HZ else rows
-        current = log.motor_current[own]
-        fits = [_agreement(_servo_torque(log, own, age), current) for age in range(1, COMMANDS + 1)]
-        ages.append(1 + int(np.argmax(fits)))
+        torques = [_servo_torque(log, own, age) for age in range(1, COMMANDS + 1)]
+        ages.append(acting_age(torques, log.motor_current[own]))
         if ages[-1] == COMMANDS:
             raise InputError(
                 f"{log.log.recordings[recording].path}: the motors obey "
                 f"{1000 * MAX_DELAY_S:.0f} ms late or more, which is past the limit for a mapper"
             )
     return np.array(ages)
-
-
-def _agreement(first: Array, second: Array) -> float:
-    """The mean squared correlation of their columns."""
-    a, b = first - first.mean(axis=0), second - second.mean(axis=0)
-    return float(np.mean((a * b).sum(0) ** 2 / ((a * a).sum(0) * (b * b).sum(0) + 1e-12)))
 
 
 def _current_per_torque(log: MotorLog, ages: Rows) -> Array:

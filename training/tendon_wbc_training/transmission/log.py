@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tendon_wbc.control.mapper import GAIN_TOLERANCE
 from tendon_wbc.errors import InputError, MismatchError
-from tendon_wbc.robot.calibration import Calibration, Origin
+from tendon_wbc.robot.calibration import Calibration, Encoders, Origin
 from tendon_wbc.signals import PERIOD_S, Array
 
 Rows = NDArray[np.intp]
@@ -59,6 +59,8 @@ class Log:
                 raise MismatchError(
                     f"{own.path}: is from {own.origin}, but {first.path} is from {first.origin}"
                 )
+            if _encoders(own) != _encoders(first):
+                raise MismatchError(f"{own.path}: was commissioned apart from {first.path}")
             if own.joints != first.joints:
                 raise MismatchError(f"{own.path}: has other joints than {first.path}")
             # Irregular logs differ more than a clock would explain.
@@ -161,6 +163,7 @@ class MotorLog:
         first, signals = log.recordings[0], log.signals
         assert first.calibration
         self.log, self.robot, self.origin = log, first.calibration.robot, first.origin
+        self.wiring = first.calibration.wiring
         self.command, self.kp, self.kd = signals["command"], signals["kp"], signals["kd"]
         self.joint_pos, self.motor_pos = signals["joint_pos"], signals["motor_pos"]
         self.motor_vel, self.motor_current = signals["motor_vel"], signals["motor_current"]
@@ -183,6 +186,10 @@ class MotorLog:
     def _joint_slopes(self) -> Array:
         runs = np.split(self.joint_pos, np.flatnonzero(np.diff(self.log.stretch)) + 1)
         return np.vstack([np.gradient(q, PERIOD_S, axis=0) if len(q) > 1 else 0 * q for q in runs])
+
+
+def _encoders(own: Recording) -> list[Encoders | None]:
+    return [c.encoders for c in own.calibration.stored().motors.values()] if own.calibration else []
 
 
 def _whole(groups: Rows, share: float) -> NDArray[np.bool_] | None:

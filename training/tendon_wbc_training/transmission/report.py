@@ -118,7 +118,7 @@ def _hysteresis(survey: Survey) -> tuple[str, Figure]:
 
 def _coupling(survey: Survey) -> tuple[str, Figure]:
     physics, names = survey.physics, survey.log.joints
-    matrix = np.linalg.inv(physics.model.matrix) if physics else static_map(survey.log)[0]
+    matrix = np.linalg.inv(physics.model.matrix.numpy()) if physics else static_map(survey.log)[0]
     figure = Figure(figsize=(9.0, 3.0 + 0.17 * len(names)), layout="constrained")
     axes, most = figure.add_subplot(), np.abs(matrix).max()
     image = axes.imshow(matrix, "RdBu", vmin=-most, vmax=most, interpolation="none")

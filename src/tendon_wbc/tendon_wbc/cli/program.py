@@ -14,7 +14,9 @@ BAD_INPUT, INTERRUPTED = 2, 130
 EXTRAS = {"torch": "train", "onnxscript": "train", "onnx": "import", "scipy": "import"}
 EXTRAS |= dict.fromkeys(["mjbatch", "numba", "rsl_rl", "tensordict"], "train")
 EXTRAS |= {"mujoco_warp": "warp", "warp": "warp", "matplotlib": "report"}
+EXTRAS |= {"grpc": "droidup", "grpc_tools": "droidup"}
 EXTRAS |= {"mink": "import", "viser": "view", "trimesh": "view", "PIL": "view"}
+ROS_MODULES = ("rclpy", "tendon_wbc_msgs", "sensor_msgs", "diagnostic_msgs")
 
 
 class Parser(argparse.ArgumentParser):
@@ -49,11 +51,12 @@ def execute(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     except TendonError as error:
         message = str(error)
     except ModuleNotFoundError as error:
-        if error.name not in EXTRAS:
+        if error.name not in {*EXTRAS, *ROS_MODULES}:
             raise
-        message = (
-            f"this command needs {error.name}: run `make setup`, "
+        message = f"this command needs {error.name}: run `make setup`, " + (
             f"or install tendon-wbc with its `{EXTRAS[error.name]}` extra"
+            if error.name in EXTRAS
+            else "with ROS 2 Jazzy sourced"
         )
     except ImportError as error:
         if not isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):

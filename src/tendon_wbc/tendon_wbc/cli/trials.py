@@ -15,6 +15,7 @@ from tendon_wbc.files import require_new
 from tendon_wbc.runtime.settings import EXCITE_ONLY, Settings
 
 if TYPE_CHECKING:
+    from tendon_wbc.trials.plan import Plan
     from tendon_wbc.trials.runner import Play
 
 
@@ -58,10 +59,10 @@ def add_trial_options(parser: argparse.ArgumentParser) -> None:
     add_options(parser, Settings, {*EXCITE_ONLY, "record", "mapping", "unit", "calibration"})
 
 
-def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> None:
-    from tendon_wbc.trials import runner, wording
+def planned(arguments: argparse.Namespace) -> "Plan":
+    """Written to `--out`, or checked against the one that is there."""
+    from tendon_wbc.trials import runner
     from tendon_wbc.trials.plan import make_plan
-    from tendon_wbc.trials.results import read_pairings, tally
 
     if arguments.resume and not arguments.out:
         raise InputError("--resume needs the --out of the series")
@@ -75,12 +76,22 @@ def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> Non
         arguments.repeats,
         bags=bool(arguments.out) and not arguments.no_bags,
     )
+    if arguments.resume:
+        runner.require_same(plan, arguments.out)
+    elif arguments.out:
+        runner.begin(plan, arguments.out)
+    return plan
+
+
+def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> None:
+    from tendon_wbc.runtime.on_hardware import require_simulation
+    from tendon_wbc.trials import runner, wording
+    from tendon_wbc.trials.results import read_pairings, tally
+
+    require_simulation(settings_from(arguments, Settings), "a series with no operator")
+    plan = planned(arguments)
     with tempfile.TemporaryDirectory() as scratch:
         out = arguments.out or Path(scratch)
-        if arguments.resume:
-            runner.require_same(plan, out)
-        elif arguments.out:
-            runner.begin(plan, out)
         try:
             runner.finish(plan, out, play or runner.in_plain_loop)
         except KeyboardInterrupt:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tendon_wbc import rotation
 from tendon_wbc.control import guards
+from tendon_wbc.control.checkout import Checkout
 from tendon_wbc.control.fade import Fade
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.control.supervisor import Supervisor
@@ -30,11 +31,17 @@ from tendon_wbc.signals import (
 
 class MotorBridge:
     def __init__(
-        self, calibration: Calibration, run_id: int, mode: Mode, source: Source, policy: bool = True
+        self,
+        calibration: Calibration,
+        run_id: int,
+        mode: Mode,
+        source: Source,
+        policy: bool = True,
+        checkout: Checkout | None = None,
     ) -> None:
         """Without a `policy` the robot hangs, and there is no mapping to fall back to."""
-        self._policy = policy
-        self.supervisor = Supervisor(mode, source)
+        self._policy, self.checkout = policy, checkout
+        self.supervisor = Supervisor(mode, source, checkout.veto if checkout else lambda *_: None)
         self.run_id = run_id
         self.tick = PROBE_TICK
         self.acted = True
@@ -87,6 +94,10 @@ class MotorBridge:
             )
             if supervisor.mode in ("hold", "active"):
                 cause = guards.fallen(sensors, self._robot)
+            if self.checkout:
+                cause = self.checkout.watch(supervisor.mode, sensors, self._last) or cause
+                supervisor.changes += self.checkout.notes
+                self.checkout.notes.clear()
         if cause:
             supervisor.trip(cause)
         self._sensed_active = supervisor.mode == "active"
@@ -111,9 +122,12 @@ class MotorBridge:
             self._offers[source] = command.servo
 
     def ready(self) -> bool:
-        """Whether `act` has all that it could use."""
+        """Whether `act` has all that it could use.
+
+        A hold on hardware waits as `active` does, so that the delay it finds includes the stages'.
+        """
         source = self.supervisor.source
-        if self.supervisor.mode != "active":
+        if self.supervisor.mode not in (("hold", "active") if self.checkout else ("active",)):
             return True
         has_target = not self._policy or self._target is not None
         return has_target and (source == "feedback" or source in self._offers)
@@ -124,7 +138,8 @@ class MotorBridge:
         wanted = self._active() if supervisor.mode == "active" else None
         late = wanted is None and supervisor.mode == "active"
         if supervisor.mode == "hold":
-            wanted = self._hold
+            pose = self.checkout.hold_pose() if self.checkout else self._robot.default_pos
+            wanted = replace(self._hold, position=self._calibration.motor_pos(pose))
         if supervisor.mode != "active":
             self._late = self._late_target = 0
 

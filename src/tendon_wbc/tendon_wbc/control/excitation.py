@@ -19,6 +19,8 @@ from tendon_wbc.signals import (
 )
 
 TRAVEL_TICKS = ticks(1.0)
+LEAD_IN_TICKS = ticks(10.0)
+"""On hardware, of plain balancing: time to slacken the rope."""
 BEGUN, FINISHED = "excite", "excited"
 """The kinds of the events that mark each trajectory."""
 
@@ -29,7 +31,8 @@ class Excitation:
     While the bridge obeys anything else the plan waits, and the interrupted trajectory starts over.
     """
 
-    def __init__(self, plan: Sequence[Trajectory], ticks_each: int) -> None:
+    def __init__(self, plan: Sequence[Trajectory], ticks_each: int, lead_in: int = 0) -> None:
+        self.lead_in, self._obeyed = lead_in, 0
         self.plan = plan
         self.ticks = len(plan) * ticks_each + TRAVEL_TICKS
         self.events: list[Event] = []
@@ -43,7 +46,9 @@ class Excitation:
 
     def _advance(self, state: PlantState) -> tuple[Trajectory | None, int] | None:
         """The trajectory, or None after the last, and the ticks since it began."""
-        if state.mode != "active" or state.source != "excitation":
+        obeyed = state.mode == "active" and state.source == "excitation"
+        self._obeyed = self._obeyed + 1 if obeyed else 0
+        if self._obeyed <= self.lead_in:
             self._began = None
             return None
         over = self._began is not None and state.tick - self._began >= self._ticks_each
@@ -55,6 +60,8 @@ class Excitation:
             self._began = state.tick
             if trajectory:
                 self._note(state, BEGUN)
+            else:
+                self.events.append(Event(state.run_id, state.tick, "finish", "the excitation"))
         return trajectory, state.tick - self._began
 
     def _note(self, state: PlantState, kind: str) -> None:
@@ -87,8 +94,10 @@ class HangingStage(Excitation):
 class LoadedStage(Excitation):
     """Adds each trajectory to the `feedback` mapping: under OFF, a policy may fall."""
 
-    def __init__(self, plan: Sequence[Trajectory], calibration: Calibration) -> None:
-        super().__init__(plan, SINE_TICKS)
+    def __init__(
+        self, plan: Sequence[Trajectory], calibration: Calibration, lead_in: int = 0
+    ) -> None:
+        super().__init__(plan, SINE_TICKS, lead_in)
         self._mapping = StaticStage.feedback(calibration)
 
     def step(self, target: JointTarget) -> MotorCommand:

@@ -32,7 +32,7 @@ def bad_sensors(sensors: Sensors, robot: Robot) -> str | None:
 
 
 def fallen(sensors: Sensors, robot: Robot) -> str | None:
-    tilt = np.arccos(np.clip(rotation.matrix(sensors.imu_quat_w)[2, 2], -1.0, 1.0))
+    tilt = rotation.tilt(sensors.imu_quat_w)
     if tilt > robot.description.supervisor.tilt:
         return f"fall: {robot.description.imu.link} is tilted by {np.degrees(tilt):.0f}°"
     return None

@@ -33,6 +33,7 @@ class MapperStage:
         manifest = model.manifest
         count = len(robot.joints)
         self._source = model.folder
+        self.delay_ms, self.objective = manifest.delay_ms, manifest.objective
         self._network = model.network
         self._to_robot = robot.match(manifest.robot, list(manifest.joints), model.folder)
         self._to_model = np.argsort(self._to_robot)

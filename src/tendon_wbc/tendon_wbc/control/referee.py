@@ -44,6 +44,10 @@ class Referee:
         """The joint and torso error at each frame that `errors` covers, if they were kept."""
         return self._frames[True] or self._frames[False]
 
+    @property
+    def clip_frames(self) -> list[tuple[float, float]]:
+        return self._frames[True]
+
     def errors(self) -> Errors:
         """Over the frames of clips. Only a run that played none is scored on its standing."""
         for count, joint, torso in self._totals[::-1].tolist():

@@ -18,13 +18,21 @@ class ReferenceStage:
     """Requests take effect at the next tick, and each leaves an event that names that tick."""
 
     def __init__(
-        self, kinematics: Kinematics, standing: Clip, playlist: Sequence[Clip] = ()
+        self,
+        kinematics: Kinematics,
+        standing: Clip,
+        playlist: Sequence[Clip] = (),
+        lead_in: int = 0,
     ) -> None:
-        """A robot that is active from its first tick was put there in the playlist's first pose."""
+        """A robot that is active from its first tick was put there in the playlist's first pose.
+
+        With a `lead_in`, the playlist instead begins that many ticks after each activation.
+        """
+        self._lead_in, self._playlist, self._active = lead_in, playlist, 0
         self._kinematics = kinematics
         self._anchor = kinematics.robot.anchor
         self._standing = standing
-        self._queue = deque(playlist)
+        self._queue = deque(() if lead_in else playlist)
         self._track: Placed | Blend | None = None
         self._interrupt = False
         self.current: Placed | None = None
@@ -43,6 +51,9 @@ class ReferenceStage:
         tick = state.tick
         anchor_quat_w = self._kinematics.measured_links(state.sensors)[1][self._anchor]
         heading = float(np.nan_to_num(rotation.heading(anchor_quat_w)))
+        self._active = self._active + 1 if state.mode == "active" else 0
+        if 0 < self._active == self._lead_in:
+            self._queue.extend(self._playlist)
         if tick >= 0 and (state.mode != "active" or state.fallback):
             self.cancel()  # What was asked for before must not start by itself later.
 

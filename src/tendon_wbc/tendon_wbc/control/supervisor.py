@@ -1,8 +1,12 @@
 """The engagement state machine, with no I/O: `limp ⇄ hold ⇄ active`, and `fault` from anywhere."""
 
+from collections.abc import Callable
+
 from tendon_wbc.errors import RefusedError
 from tendon_wbc.signals import Mode, Source
 
+Veto = Callable[[Mode, Mode, Source], str | None]
+"""From the mode, the mode asked for and its source, the reason to refuse."""
 NEXT_MODES: dict[Mode, tuple[Mode, ...]] = {
     "limp": ("limp", "hold"),
     "hold": ("limp", "hold", "active"),
@@ -14,9 +18,12 @@ NEXT_MODES: dict[Mode, tuple[Mode, ...]] = {
 class Supervisor:
     """Faults and the fallback latch: nothing but an explicit request leaves them."""
 
-    def __init__(self, mode: Mode, source: Source) -> None:
+    def __init__(self, mode: Mode, source: Source, veto: Veto = lambda *_: None) -> None:
+        self._veto = veto
         self.mode = mode
         self.source = source
+        self.engaged = mode != "limp"
+        """Until someone asks for a mode or a stop, the motors are left as they were found."""
         self.fallback = False
         self.cause = ""
         self.changes: list[tuple[str, str]] = []
@@ -26,12 +33,18 @@ class Supervisor:
             raise RefusedError(f"in fault ({self.cause}); reset first")
         for allowed in NEXT_MODES[self.mode]:
             if mode == allowed:
+                self._require_allowed(allowed, self.source)
                 self._enter(allowed)
+                self.engaged = True
                 return
         choices = ", ".join(NEXT_MODES[self.mode])
         raise RefusedError(f"cannot go from {self.mode} to {mode!r}; choose one of: {choices}")
 
+    def require_switchable(self, source: Source) -> None:
+        self._require_allowed(self.mode, source)
+
     def switch(self, source: Source) -> None:
+        self.require_switchable(source)
         if source != self.source or self.fallback:
             self.source, self.fallback = source, False
             self.cause = self.cause if self.mode == "fault" else ""
@@ -47,6 +60,10 @@ class Supervisor:
             self.mode, self.cause = "fault", cause
             self.changes.append(("trip", cause))
 
+    def stop(self) -> None:
+        self.engaged = True
+        self.trip("emergency stop")
+
     def shut_down(self) -> None:
         self.mode = "fault"
         self.changes.append(("shutdown", "damping"))
@@ -56,6 +73,10 @@ class Supervisor:
             raise RefusedError(f"nothing to reset: the mode is {self.mode}")
         self.changes.append(("reset", self.cause))
         self.mode, self.cause = "limp", ""
+
+    def _require_allowed(self, mode: Mode, source: Source) -> None:
+        if cause := self._veto(self.mode, mode, source):
+            raise RefusedError(cause)
 
     def _enter(self, mode: Mode) -> None:
         if mode != self.mode:

@@ -46,7 +46,7 @@ class SimulatedRobot:
         """The robot starts in the pose and with the velocity of `start`, its cables relaxed."""
         plant = scenario.plant
         self._robot, self._scenario = robot, scenario
-        self._unit = plant.cables and assemble(robot, plant.cables, scenario.unit)
+        self._unit = assemble(robot, plant.cables, scenario.unit) if plant.cables else None
         self._routing = self._unit.matrix if self._unit else robot.routing()
         self._unrouting = np.linalg.inv(self._routing)
         self.model = model = self._compile()

@@ -1,25 +1,38 @@
 """One unit's static map from joints to motors: p = C q + b, of equation 20."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from pydantic import NonNegativeFloat, model_validator
 
 from tendon_wbc import names
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema, created, read_yaml, write_yaml
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.signals import Array
 
 MAX_CONDITION = 1e3
+OriginKind = Literal["simulation", "rehearsal", "hardware", "unstated", "nominal"]
 
 
 class Origin(Schema):
     """Where the data behind a calibration or a mapper came from."""
 
-    kind: Literal["simulation", "hardware", "unstated", "nominal"]
+    kind: OriginKind
     plant: str | None = None
     unit: int | None = None
+
+
+class Encoder(Schema):
+    sign: Literal[-1, 1]
+    zero: float
+
+
+class Encoders(Schema):
+    joint: Encoder
+    motor: Encoder
 
 
 class Cable(Schema):
@@ -27,6 +40,9 @@ class Cable(Schema):
 
     offset: float
     joints: dict[str, float]
+    backlash: NonNegativeFloat | None = None
+    stretch: float | None = None
+    encoders: Encoders | None = None
 
 
 class CalibrationFile(Schema):
@@ -35,9 +51,33 @@ class CalibrationFile(Schema):
     origin: Origin
     motors: dict[str, Cable]
 
+    @model_validator(mode="after")
+    def _all_or_none(self) -> "CalibrationFile":
+        for keys in (["encoders"], ["backlash", "stretch"]):
+            if len({getattr(own, key) is None for own in self.motors.values() for key in keys}) > 1:
+                raise ValueError(f"give {' and '.join(keys)} for every motor, or for none")
+        return self
+
+
+class Give(NamedTuple):
+    """What the static map leaves out, kept to tell later whether the cables have changed."""
+
+    backlash: Array
+    stretch: Array
+    """In rad for each unit of current."""
+
 
 class Calibration:
-    def __init__(self, robot: Robot, matrix: Array, offset: Array, origin: Origin) -> None:
+    def __init__(
+        self,
+        robot: Robot,
+        matrix: Array,
+        offset: Array,
+        origin: Origin,
+        wiring: Wiring | None = None,
+        give: Give | None = None,
+    ) -> None:
+        self.wiring, self.give = wiring, give
         self.robot = robot
         self.matrix = matrix
         self.offset = offset
@@ -80,7 +120,14 @@ class Calibration:
             raise InputError(f"{source}: {', '.join(idle)} would not move their own joints")
         if not np.linalg.cond(matrix) < MAX_CONDITION:
             raise InputError(f"{source}: the motors' rows do not determine every joint")
-        return cls(robot, matrix, np.array([cable.offset for cable in cables]), stored.origin)
+        wiring = give = None
+        if encoders := [cable.encoders for cable in cables if cable.encoders]:
+            rows = [(e.joint.sign, e.joint.zero, e.motor.sign, e.motor.zero) for e in encoders]
+            wiring = Wiring(*np.array(rows, dtype=float).T)
+        if cables[0].backlash is not None:
+            give = Give(*np.array([(cable.backlash, cable.stretch) for cable in cables]).T)
+        offset = np.array([cable.offset for cable in cables])
+        return cls(robot, matrix, offset, stored.origin, wiring, give)
 
     @classmethod
     def load(cls, path: Path, robot: Robot) -> "Calibration":
@@ -88,14 +135,24 @@ class Calibration:
 
     def stored(self) -> CalibrationFile:
         robot = self.robot
-        cables = {
-            motor: Cable(
-                offset=offset, joints={robot.joints[j]: row[j] for j in np.flatnonzero(row)}
-            )
-            for motor, row, offset in zip(robot.motors, self.matrix, self.offset, strict=True)
-        }
+        cables = {motor: self._cable(k) for k, motor in enumerate(robot.motors)}
         return CalibrationFile(format=1, robot=robot.name, origin=self.origin, motors=cables)
 
     def save(self, path: Path) -> None:
         with created(path) as scratch:
             write_yaml(self.stored().model_dump(mode="json", exclude_none=True), scratch)
+
+    def _cable(self, k: int) -> Cable:
+        row, own = self.matrix[k], self.wiring
+        content: dict[str, Any] = {
+            "offset": self.offset[k],
+            "joints": {self.robot.joints[j]: row[j] for j in np.flatnonzero(row)},
+        }
+        if self.give:
+            content |= {"backlash": self.give.backlash[k], "stretch": self.give.stretch[k]}
+        if own:
+            content["encoders"] = {
+                "joint": {"sign": int(own.joint_sign[k]), "zero": round(own.joint_zero[k], 6)},
+                "motor": {"sign": int(own.motor_sign[k]), "zero": round(own.motor_zero[k], 6)},
+            }
+        return Cable(**content)

@@ -13,7 +13,7 @@ ROUNDING_M = 0.002
 
 
 class Clearance:
-    """Parts that are nearer than that in the default pose must only come no nearer still."""
+    """Parts that are nearer than that at rest, at first the default pose, must come no nearer."""
 
     def __init__(self, robot: Robot) -> None:
         self._model = model = load_spec(robot).compile()
@@ -22,12 +22,17 @@ class Clearance:
         self._data = mujoco.MjData(model)
         self._joints = np.array([model.joint(name).qposadr[0] for name in robot.joints])
         solid = ((model.geom_contype | model.geom_conaffinity) != 0) & (model.geom_bodyid > 0)
-        only_floor = not (model.geom_contype[solid, None] & model.geom_conaffinity[solid]).any()
-        if only_floor:
+        self._only_floor = not (
+            model.geom_contype[solid, None] & model.geom_conaffinity[solid]
+        ).any()
+        if self._only_floor:
             model.geom_contype[solid] = model.geom_conaffinity[solid] = 1
             model.body_contype[:] = model.body_conaffinity[:] = 1
-        self._at_rest = self._gaps(robot.default_pos)
-        if only_floor:  # Then nobody has kept its shapes from overlapping at the joints.
+        self.rest_in(robot.default_pos)
+
+    def rest_in(self, pose: Array) -> None:
+        self._at_rest = self._gaps(pose)
+        if self._only_floor:  # Then nobody has kept its shapes from overlapping at the joints.
             self._at_rest |= {links: -np.inf for links, gap in self._at_rest.items() if gap < 0.0}
 
     def broken(self, poses: Array) -> str | None:

@@ -152,6 +152,8 @@ class Robot:
         self.kappa = np.array([drive.kappa for drive in drives])
         self.default_pos = np.array([joint.default for joint in joints])
         self.limits: Array = np.array([joint.limits for joint in joints]).T
+        self.roomy_side: Array = np.where(self.limits.sum(axis=0) < 0.0, -1.0, 1.0)
+        """The way in which each joint can turn further from zero."""
         self.sweep: Array = np.array([joint.sweep for joint in joints]).T
         self.chains = [
             [self.joints.index(name) for name in chain.joints]

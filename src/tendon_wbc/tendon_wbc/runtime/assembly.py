@@ -8,7 +8,7 @@ import numpy as np
 
 from tendon_wbc import shipped
 from tendon_wbc.control import sines
-from tendon_wbc.control.excitation import HangingStage, LoadedStage
+from tendon_wbc.control.excitation import LEAD_IN_TICKS, HangingStage, LoadedStage
 from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.control.reference import BLEND_TICKS, ReferenceStage
@@ -19,14 +19,17 @@ from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.tracks import Placed
+from tendon_wbc.plant.hardware import open_hardware
+from tendon_wbc.plant.link import Link
 from tendon_wbc.plant.randomised import TABLE_2, Randomised
 from tendon_wbc.plant.simulated import Scenario, SimulatedRobot
 from tendon_wbc.plant.unit import Plant
 from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.runtime import on_hardware
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
-from tendon_wbc.signals import MESSAGE_FORMAT, RunInfo, Source
+from tendon_wbc.signals import MESSAGE_FORMAT, Frame, RunInfo, Source
 
 CLEARANCE_M = 1e-4
 """A foot that starts exactly on the floor would touch it or not by rounding."""
@@ -38,6 +41,10 @@ class Assembly:
     def __init__(self, settings: Settings, own_mapper: bool = False) -> None:
         """With `own_mapper`, some other program answers for Mapping ON."""
         self.settings = settings
+        if settings.hardware:
+            on_hardware.require_explicit(
+                settings.changed(mapping="off") if own_mapper else settings
+            )
         mjcf = Path(settings.model) if settings.model else None
         self.robot = robot = Robot.load(shipped.ROBOTS.locate(settings.robot), mjcf)
         self.hashes: dict[str, str] = {}
@@ -48,6 +55,9 @@ class Assembly:
         self.policy = PolicyStage(self.policy_model, robot) if self.policy_model else None
         self.mapper = None if settings.excite or own_mapper else self._load_mapper()
         self.calibration, self.calibration_name = self._load_calibration()
+        if settings.hardware:
+            on_hardware.require_measured(settings, self.calibration, self.mapper)
+            self.origin = self.calibration.origin
         self.hashes["robot description"] = sha256_text(robot.description.model_dump_json())
         self.hashes["calibration"] = sha256_text(self.calibration.stored().model_dump_json())
         self.static = StaticStage(self.calibration)
@@ -70,10 +80,31 @@ class Assembly:
         if self.excitation and self.playlist:
             each = sum(BLEND_TICKS + len(own) for own in self.playlist)
             self.playlist *= max(self.excitation.ticks // each, 1)
-        self.reference = ReferenceStage(self.kinematics, self._standing, self.playlist)
+        self.reference = ReferenceStage(
+            self.kinematics,
+            self._standing,
+            self.playlist,
+            self.excitation.lead_in if self.excitation else 0,
+        )
+
+    def connect(self) -> Link:
+        settings, wiring = self.settings, self.calibration.wiring
+        assert wiring
+        hardware = open_hardware(settings.driver, self.robot, settings.driver_config)
+        link = Link(hardware, wiring, self.robot.description.supervisor.late_ticks)
+        if link.kind != self.origin.kind:
+            link.close()
+            raise MismatchError(
+                f"{settings.calibration}: is from {self.origin.kind}, and {hardware.address} is "
+                f"{link.kind}; commission that one"
+            )
+        return link
 
     def driver(self) -> SimulatedRobot:
-        """The simulated robot, set down in the first pose that it will be asked for."""
+        return SimulatedRobot(self.robot, *self.scene())
+
+    def scene(self) -> tuple[Scenario, Frame]:
+        """The simulated robot is set down in the first pose that it will be asked for."""
         settings, robot = self.settings, self.robot
         heading = float(np.radians(settings.heading))
         first = self.playlist[0] if self.playlist else self._standing
@@ -91,7 +122,7 @@ class Assembly:
         scenario = Scenario(
             plant, settings.unit, settings.seed, push, heading, self.gantry, randomised
         )
-        return SimulatedRobot(robot, scenario, start)
+        return scenario, start
 
     def drop_idle_mapper(self) -> None:
         """For a run in which nothing will switch to it."""
@@ -135,7 +166,11 @@ class Assembly:
 
     def _load_policy(self) -> model.Model[PolicyManifest] | None:
         name = self.settings.policy
-        if name is None and self.robot.name in shipped.POLICIES.entries():
+        if (
+            name is None
+            and self.robot.name in shipped.POLICIES.entries()
+            and not self.settings.hardware
+        ):
             name = self.robot.name
         if name is None:
             if not self.settings.runs_policy:
@@ -152,6 +187,8 @@ class Assembly:
         """The shipped one is loaded even for OFF, ready for a live switch, if it fits."""
         settings = self.settings
         needed = settings.mapping == "on" or settings.mapper is not None
+        if settings.hardware and not needed:
+            return None
         if settings.mapper is None and self.robot.name not in shipped.MAPPERS.entries():
             if not needed:
                 return None
@@ -176,7 +213,7 @@ class Assembly:
         name = self.settings.calibration
         if name is not None:
             given = Calibration.load(shipped.CALIBRATIONS.locate(name), self.robot)
-            if given.origin != self.origin:
+            if given.origin != self.origin and not self.settings.hardware:
                 name += f", which is another unit's ({given.origin})"
             return given, name
         if self.settings.runs_policy:
@@ -199,7 +236,11 @@ class Assembly:
         if settings.loaded:
             if self.gantry:
                 raise InputError("loaded excitation needs a policy that balances")
-            return LoadedStage(sines.loaded(unit, servo.kp, settings.seed)[settings.skip :], unit)
+            return LoadedStage(
+                sines.loaded(unit, servo.kp, settings.seed)[settings.skip :],
+                unit,
+                LEAD_IN_TICKS * settings.hardware,
+            )
         if settings.motion:
             raise InputError("a hanging robot plays no motion; for that, excite it --loaded")
         plan = sines.hanging(unit, settings.seed)[settings.skip :]

@@ -10,6 +10,7 @@ from tendon_wbc.files import require_new
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.topics import Topic
 from tendon_wbc.recording.writer import BagWriter
+from tendon_wbc.runtime import on_hardware
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.run import Result, Run, new_run_id
 from tendon_wbc.signals import PERIOD_NS, MotorCommand, PlantState, ReferenceCommand, Source
@@ -23,6 +24,7 @@ class Loop:
         watch: Callable[[ReferenceCommand], None] = lambda _: None,
     ) -> None:
         """`watch` sees each reference once the policy has answered it and the referee judged it."""
+        on_hardware.require_simulation(assembly.settings, "the plain loop")
         self._assembly, self._watch = assembly, watch
         record = assembly.settings.record
         self._folder = None if record is None else Path(record)

@@ -3,12 +3,15 @@
 import secrets
 from dataclasses import dataclass
 
+import numpy as np
+
 from tendon_wbc.control.bridge import MotorBridge
+from tendon_wbc.control.checkout import Checkout
 from tendon_wbc.control.referee import Referee
-from tendon_wbc.errors import InputError
+from tendon_wbc.errors import InputError, LinkError
 from tendon_wbc.plant.driver import Driver
 from tendon_wbc.runtime.assembly import Assembly
-from tendon_wbc.signals import AppliedCommand, PlantState, ReferenceCommand, ticks
+from tendon_wbc.signals import AppliedCommand, PlantState, ReferenceCommand, Sensors, ticks
 
 
 def new_run_id() -> int:
@@ -41,14 +44,22 @@ class Run:
         """With `once`, the run ends with its motion or at the first failure."""
         seconds = assembly.settings.seconds
         self._limit = None if seconds is None else ticks(seconds)
-        if assembly.excitation:
+        if assembly.settings.hardware:  # Ending would drop the robot, so only its operator does.
+            once = False
+        elif assembly.excitation:
             self._limit = min(self._limit or assembly.excitation.ticks, assembly.excitation.ticks)
         if once and self._limit is None and not assembly.playlist:
             raise InputError("there is no motion to play: give --motion, or --seconds to stand")
         self.assembly = assembly
         self.driver = driver
+        unit, hardware = assembly.calibration, assembly.settings.hardware
         self.bridge = MotorBridge(
-            assembly.calibration, run_id, "active", assembly.source, assembly.settings.runs_policy
+            unit,
+            run_id,
+            "limp" if hardware else "active",
+            assembly.source,
+            assembly.settings.runs_policy,
+            Checkout(unit, assembly.mapper) if hardware else None,
         )
         self.referee = Referee(assembly.kinematics, keep_frames)
         self.ticks = 0
@@ -57,7 +68,13 @@ class Run:
         self._playing = bool(assembly.playlist)
 
     def sense(self, stamp_ns: int) -> PlantState:
-        return self.bridge.sense(self.driver.read(), stamp_ns)
+        try:
+            sensors = self.driver.read()
+        except LinkError as error:
+            self.bridge.supervisor.trip(f"link: {error}")
+            none, quat = np.full(len(self.assembly.robot.joints), np.nan), np.full(4, np.nan)
+            sensors = Sensors(none, none, none, none, none, quat, quat[1:], np.empty(0))
+        return self.bridge.sense(sensors, stamp_ns)
 
     def watch(self, command: ReferenceCommand) -> None:
         if command.state.run_id == self.bridge.run_id and command.state.tick >= 0:
@@ -66,7 +83,7 @@ class Run:
 
     def act(self) -> AppliedCommand:
         applied = self.bridge.act()
-        self.driver.write(applied.servo)
+        self._write(applied)
         self.ticks += 1
         if applied.mode != "active":
             self._left_active = self._left_active or f"the supervisor went to {applied.mode}"
@@ -105,8 +122,12 @@ class Run:
     def shut_down(self) -> AppliedCommand:
         """The last command of every run is damping."""
         applied = self.bridge.shut_down()
-        self.driver.write(applied.servo)
+        self._write(applied)
         return applied
+
+    def _write(self, applied: AppliedCommand) -> None:
+        if self.bridge.supervisor.engaged:
+            self.driver.write(applied.servo)
 
     def _failure(self) -> str | None:
         return self.bridge.supervisor.cause or self.referee.failure or self._left_active

@@ -1,7 +1,7 @@
 """Every option of a run, declared once: flags, launch arguments and parameters derive from this."""
 
 import os
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, field_validator
 
@@ -14,7 +14,8 @@ NO_MOTION = "none"
 class Settings(Schema):
     robot: str = Field(default="x3", description="a shipped robot (x3, g1) or a robot's YAML")
     model: str | None = Field(default=None, description="an MJCF, in place of the robot's own")
-    driver: Literal["sim"] = Field(default="sim", description="what the bridge drives")
+    driver: str = Field(default="sim", description="sim, droidup, topics, or module:Class")
+    driver_config: str | None = Field(default=None, description="that driver's YAML")
     plant: str = Field(default="tendon", description="rigid, tendon, mild, worn or a plant's YAML")
     unit: int = Field(
         default=1, ge=0, lt=2**32, description="which simulated unit: it seeds the assembly"
@@ -66,6 +67,10 @@ class Settings(Schema):
         default=False, description="go on with the excitation that was cut short in that folder"
     )
     skip: int = Field(default=0, ge=0, description="the trajectories that are recorded already")
+
+    @property
+    def hardware(self) -> bool:
+        return self.driver != "sim"
 
     @property
     def runs_policy(self) -> bool:

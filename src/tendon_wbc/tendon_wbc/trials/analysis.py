@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 from tendon_wbc.trials import statistics
 from tendon_wbc.trials.plan import Hypothesis, Plan
-from tendon_wbc.trials.results import MEASURES, Pairing, Row, among, completions, tally, values
+from tendon_wbc.trials.results import (
+    MEASURES,
+    VERDICTS,
+    Pairing,
+    Row,
+    among,
+    completions,
+    tally,
+    values,
+)
 
 WON_BACK = {
     "completion": ("completed", statistics.completion_won_back),
@@ -36,6 +45,7 @@ def analyse(plan: Plan, pairings: list[Pairing], differences: Sequence[float]) -
             for block, own in blocks.items()
             for arm in plan.arms
         ],
+        "verdicts": {arm: own for arm in plan.arms if (own := _verdicts(pairings, arm))},
         "test": None,
         "differences": [],
         "recovered": [],
@@ -64,6 +74,14 @@ def describe(pairings: list[Pairing], arm: str) -> Row:
         interval = statistics.mean_interval(values(pairings, arm, name))
         row[f"{name}_interval"] = interval and (max(interval[0], 0.0), interval[1])
     return row
+
+
+def _verdicts(pairings: list[Pairing], arm: str) -> Row | None:
+    own = [pairing[arm].verdict for pairing in pairings]
+    counts = {word: sum(verdict.operator == word for verdict in own) for word in VERDICTS}
+    return (
+        counts | {"void": sum(verdict.voided for verdict in own)} if any(counts.values()) else None
+    )
 
 
 def _test(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:

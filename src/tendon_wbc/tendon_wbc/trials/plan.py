@@ -90,6 +90,17 @@ def read_plan(folder: Path) -> Plan:
     return read_json(Plan, folder / PLAN)
 
 
+def require_unchanged(arm: Arm, hashes: dict[str, str]) -> None:
+    changed = sorted(
+        what for what in arm.sha256 | hashes if arm.sha256.get(what) != hashes.get(what)
+    )
+    if changed:
+        raise InputError(
+            f"the {changed[0]} is not the one that this series was planned with; "
+            "restore it and --resume, or begin a new series"
+        )
+
+
 def make_plan(
     settings: Settings,
     arms: Sequence[str],
@@ -109,8 +120,14 @@ def make_plan(
         raise InputError(
             f"give --calibration once for each of the {len(units)} units, or not at all"
         )
-    assembly = Assembly(settings.changed(motion=motions[0]))
-    if settings.push is None and not settings.randomise:
+    if settings.hardware and (len(units) > 1 or set(mappers) - {"off", "on", "feedback"}):
+        raise InputError("on hardware a series has one unit, and the arms off, on or feedback")
+    assembly = Assembly(
+        settings.changed(motion=motions[0], calibration=next(iter(calibrations), None))
+    )
+    if settings.hardware:
+        units = [assembly.origin.unit or 1]
+    elif settings.push is None and not settings.randomise:
         settings = settings.changed(push=assembly.robot.description.trial_push)
     blocks = [
         _block(settings.changed(unit=unit, calibration=calibration, motion=motion), mappers)
@@ -122,9 +139,9 @@ def make_plan(
     names = list(mappers)
     return Plan(
         format=1,
-        simulated=assembly.origin.kind == "simulation",
+        simulated=assembly.origin.kind != "hardware",
         robot=assembly.robot.name,
-        plant=settings.plant,
+        plant=f"behind {settings.driver}" if settings.hardware else settings.plant,
         gantry=assembly.gantry,
         bags=bags,
         versions={name: version(name) for name in ("mujoco", "onnxruntime")},
@@ -160,7 +177,8 @@ def _block(settings: Settings, mappers: dict[str, str | None]) -> Block:
         else:
             own = settings.changed(mapping="on", mapper=mapper)
         assembly = Assembly(own)
-        Loop(assembly)
+        if not own.hardware:
+            Loop(assembly)
         arms[name] = Arm(
             settings=own, calibration=assembly.calibration_name, sha256=assembly.hashes
         )

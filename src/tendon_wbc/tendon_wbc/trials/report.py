@@ -50,6 +50,8 @@ def _write_table(path: Path, plan: Plan, pairings: list[Pairing]) -> None:
             "arm": trial.slot.arm,
             "completed": int(trial.verdict.completed),
             "reason": _inert(trial.verdict.reason or ""),
+            "operator": trial.verdict.operator,
+            "voided": trial.verdict.voided,
             "ticks": trial.verdict.ticks,
             "compared_frames": len(trial.errors[MEASURES[0]]),
             **{name: trial.value(name) for name in MEASURES},

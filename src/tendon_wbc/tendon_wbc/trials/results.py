@@ -2,23 +2,28 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from tendon_wbc.files import Schema, read_arrays, read_json
+from tendon_wbc.files import Schema, read_arrays, read_json, replaced
 from tendon_wbc.signals import Array
 from tendon_wbc.trials.plan import Plan, Slot
 
 VERDICT, ERRORS, BAG = "verdict.json", "errors.npz", "bag"
 MEASURES = ("joint_mae", "torso_error_deg")
+Judged = Literal["completed", "fell", "assisted"]
+VERDICTS = (*get_args(Judged), "void")
 
 
 class Verdict(Schema):
     completed: bool
     reason: str | None
     ticks: int
+    operator: Judged | None = None
+    voided: int = 0
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,19 @@ Pairing = dict[str, Trial]
 
 def trial_folder(out: Path, number: int) -> Path:
     return out / "trials" / f"{number:06d}"
+
+
+def save(folder: Path, verdict: Verdict, frames: list[tuple[float, float]]) -> None:
+    errors = np.array(frames, dtype=np.float32).reshape(-1, 2)
+    with replaced(folder / ERRORS) as scratch, scratch.open("wb") as stream:
+        np.savez(stream, joint_mae=errors[:, 0], torso_error_deg=errors[:, 1])
+    with replaced(folder / VERDICT) as scratch:
+        scratch.write_text(verdict.model_dump_json(indent=1), "utf-8")
+
+
+def set_aside(bag: Path, why: str) -> None:
+    if bag.exists():
+        bag.rename(next(new for k in count(1) if not (new := bag.with_name(f"{why}-{k}")).exists()))
 
 
 def read_pairings(plan: Plan, out: Path) -> list[Pairing]:

@@ -4,10 +4,8 @@ import fcntl
 import shutil
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
 from tendon_wbc.errors import InputError
@@ -16,8 +14,8 @@ from tendon_wbc.parallel import workers
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.run import Result
-from tendon_wbc.trials.plan import PLAN, Arm, Plan, read_plan
-from tendon_wbc.trials.results import BAG, ERRORS, VERDICT, Verdict, trial_folder
+from tendon_wbc.trials.plan import PLAN, Arm, Plan, read_plan, require_unchanged
+from tendon_wbc.trials.results import BAG, VERDICT, Verdict, save, set_aside, trial_folder
 
 BAG_BYTES_PER_S = 500_000
 
@@ -52,7 +50,7 @@ def require_same(plan: Plan, out: Path) -> None:
     for before, now in zip(stored.blocks, plan.blocks, strict=False):
         for name in before.arms.keys() & now.arms.keys():
             if before.arms[name].settings == now.arms[name].settings:
-                _require_unchanged(before.arms[name], now.arms[name].sha256)
+                require_unchanged(before.arms[name], now.arms[name].sha256)
     if stored.versions != plan.versions:
         raise InputError(f"{out}: was begun with {stored.versions}; resume with the same versions")
     if stored != plan:
@@ -81,25 +79,12 @@ def _run(play: Play, job: tuple[Path, Arm, int, bool]) -> None:
         if (folder / VERDICT).exists():
             return
         bag = folder / BAG
-        if bag.exists():
-            bag.rename(next(cut for k in count(1) if not (cut := folder / f"cut-{k}").exists()))
+        set_aside(bag, "cut")
         assembly = Assembly(arm.settings.changed(seed=seed, record=str(bag) if bags else None))
-        _require_unchanged(arm, assembly.hashes)
+        require_unchanged(arm, assembly.hashes)
         result, frames = play(assembly)
-        errors = np.array(frames, dtype=np.float32).reshape(-1, 2)
-        with replaced(folder / ERRORS) as scratch, scratch.open("wb") as stream:
-            np.savez(stream, joint_mae=errors[:, 0], torso_error_deg=errors[:, 1])
-        verdict = Verdict(completed=result.completed, reason=result.reason, ticks=result.ticks)
-        with replaced(folder / VERDICT) as scratch:
-            scratch.write_text(verdict.model_dump_json(indent=1), "utf-8")
-
-
-def _require_unchanged(arm: Arm, hashes: dict[str, str]) -> None:
-    changed = sorted(
-        what for what in arm.sha256 | hashes if arm.sha256.get(what) != hashes.get(what)
-    )
-    if changed:
-        raise InputError(
-            f"the {changed[0]} is not the one that this series was planned with; "
-            "restore it and --resume, or begin a new series"
+        save(
+            folder,
+            Verdict(completed=result.completed, reason=result.reason, ticks=result.ticks),
+            frames,
         )

@@ -3,7 +3,7 @@
 from tendon_wbc.page import Section
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc.trials.plan import Plan
-from tendon_wbc.trials.results import Row
+from tendon_wbc.trials.results import VERDICTS, Row
 
 HEADINGS = {
     "completion": "completion, %",
@@ -35,7 +35,7 @@ def conditions(plan: Plan) -> str:
         f"Each trial lasts {first.seconds} s.": first.seconds,
         f"Pushes of up to {first.push} m/s.": first.push and not plan.gantry,
         "No pushes: repeats differ only in sensor noise, and are close to copies.": (
-            not (first.push or first.randomise) or plan.gantry
+            plan.simulated and (not (first.push or first.randomise) or plan.gantry)
         ),
         "Disturbed as in the paper's Table 2.": first.randomise,
         "The robot hangs on the gantry.": plan.gantry,
@@ -70,6 +70,16 @@ def sections(analysis: Row) -> list[Section]:
             "that every arm of a pairing reached.",
             ["arm", "completed", *measures],
             [[arm, completed(row), *cells(row)] for arm, row in analysis["arms"].items()],
+        ),
+        Section(
+            "Verdicts",
+            "The operator's. Only `completed` counts as such. A trial that was void, or cut "
+            "short with no verdict, was run again.",
+            ["arm", *VERDICTS],
+            [
+                [arm, *(str(own[word]) for word in VERDICTS)]
+                for arm, own in analysis["verdicts"].items()
+            ],
         ),
         Section(
             "Differences",

@@ -6,6 +6,7 @@ steady timer or, in lockstep, as soon as the last has been answered by everyone.
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -14,8 +15,11 @@ from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Empty
 
 from tendon_wbc.cli import text
-from tendon_wbc.errors import TendonError
+from tendon_wbc.errors import InputError, TendonError
+from tendon_wbc.locks import claim_name
+from tendon_wbc.plant.driver import Driver
 from tendon_wbc.recording import topics
+from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.run import Result, Run, new_run_id
 from tendon_wbc.signals import (
     PERIOD_NS,
@@ -26,7 +30,7 @@ from tendon_wbc.signals import (
     ReferenceCommand,
     Source,
 )
-from tendon_wbc_ros import controls, lock, process, wire
+from tendon_wbc_ros import controls, process, wire
 from tendon_wbc_ros.graph import BRIDGE, GraphSettings
 from tendon_wbc_ros.node import EventOutlet, GraphNode
 from tendon_wbc_ros.standard_topics import StandardTopics
@@ -51,10 +55,13 @@ class MotorBridge(GraphNode):
     ) -> None:
         super().__init__(settings)
         self._clock_ns = clock_ns
-        self._lock = lock.claim(self.get_namespace())
+        where = f"the namespace {self.get_namespace()} of ROS domain {self.context.get_domain_id()}"
+        taken = f"another graph is running in {where}; stop it, or choose another of either"
+        self._closing = ExitStack()
+        self._closing.enter_context(claim_name(where, taken))
         assembly, lockstep = self.assemble(), self.settings.lockstep
         run_id = self.settings.run_id or new_run_id()
-        self.run = Run(assembly, assembly.driver(), run_id, self.settings.once, keep_frames)
+        self.run = Run(assembly, self._driver(assembly), run_id, self.settings.once, keep_frames)
         self._bridge = self.run.bridge
         self._timing = Timing()
         self.result: Result | None = None
@@ -63,7 +70,7 @@ class MotorBridge(GraphNode):
         self._publish_state = wire.Outlet(self, topics.STATE)
         self._publish_applied = wire.Outlet(self, topics.APPLIED)
         self._events = EventOutlet(self)
-        self._standard = StandardTopics(self, assembly.robot, lockstep)
+        self._standard = StandardTopics(self, assembly.calibration, lockstep)
         self._publish_info = wire.Outlet(self, topics.RUN_INFO)
         self._publish_info(assembly.run_info(run_id))
         controls.serve(self, self._bridge.supervisor, assembly.sources)
@@ -81,11 +88,21 @@ class MotorBridge(GraphNode):
             profile = wire.qos(1, latched=True)
             self.create_subscription(Empty, wire.RECORDER_READY, self._on_recorder, profile)
 
-        self._probe = self._bridge.probe(assembly.driver().read())
+        # A reading of the simulator's own would use up some of its noise.
+        probed = self.run.driver if self.settings.hardware else assembly.driver()
+        self._probe = self._bridge.probe(probed.read())
         self._state: PlantState | None = None
         self._created_ns = self._sent_ns = self._stopped_ns = self._clock_ns()
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(PERIOD_S, self._on_timer, clock=steady)
+
+    def _driver(self, assembly: Assembly) -> Driver:
+        if not self.settings.hardware:
+            return assembly.driver()
+        link = self._closing.enter_context(closing(assembly.connect()))
+        if self.settings.lockstep and not link.lockstep:
+            raise InputError("lockstep needs a robot that waits: `tendon serve --lockstep`")
+        return link
 
     def _on_timer(self) -> None:
         if self.done:
@@ -188,7 +205,7 @@ class MotorBridge(GraphNode):
         return self._clock_ns() - self._stopped_ns < FAREWELL_NS
 
     def close(self) -> None:
-        self._lock.close()
+        self._closing.close()
 
 
 class LaunchedMotorBridge(MotorBridge):
@@ -196,7 +213,7 @@ class LaunchedMotorBridge(MotorBridge):
 
     def close(self) -> None:
         super().close()
-        if self.summary and self.summary["ticks"]:
+        if self.summary and self.summary["ticks"] and not self.settings.hardware:
             for line in text.run(self.summary).splitlines():
                 self.get_logger().info(line)
 

@@ -1,13 +1,13 @@
 """A library that is being added to. Each finished clip is journalled, so a stopped run resumes."""
 
-import fcntl
 import re
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.errors import MismatchError
 from tendon_wbc.files import require_new
+from tendon_wbc.locks import claim
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.motions.library import shards
 from tendon_wbc_training.motions.library.manifest import (
@@ -83,10 +83,7 @@ class Folder:
         self._journal.close()
 
     def _resume(self) -> None:
-        try:
-            fcntl.flock(self._journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{self.path}: another command is adding to this library") from None
+        claim(self._journal, f"{self.path}: another command is adding to this library")
         self._journal.seek(0)
         lines = self._journal.read().split("\n")
         if (self.path / MANIFEST).exists():

@@ -1,6 +1,5 @@
 """A training run: from nothing, from another policy or from its own checkpoint, to its end."""
 
-import fcntl
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ import torch
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import replaced, require_new
 from tendon_wbc.inference.model import MANIFEST
+from tendon_wbc.locks import claim
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc_training.export.trained import own_motion, write_policy
 from tendon_wbc_training.tracking.learning.checkpoint import (
@@ -157,10 +157,7 @@ def _claimed(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     handle = os.open(folder, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{folder}: another run is writing to it") from None
+        claim(handle, f"{folder}: another run is writing to it")
         yield
     finally:
         os.close(handle)

@@ -1,0 +1,158 @@
+"""`tendon commission`, `tendon doctor` and `tendon serve`."""
+
+import argparse
+import sys
+import time
+from contextlib import closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from tendon_wbc.cli.options import add_options, settings_from
+from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.errors import InputError, RefusedError
+from tendon_wbc.runtime.interrupt import stop_requests
+from tendon_wbc.runtime.settings import Settings
+
+SERVERS = {
+    "droidup": "tendon_wbc.plant.droidup.server:serve",
+    "topics": "tendon_wbc_ros.hardware.server:serve",
+}
+FAULTS = ("count", "order", "degrees", "reversed", "upside-down", "protocol")
+FAILED = 1
+COMMISSIONING_PATIENCE = 15
+"""Ticks. The robot hangs and the current is low, and half an hour of work is at stake."""
+
+
+def add_commands(commands: Any) -> None:
+    summary = "Find a new robot's signs, zeros and ratios, and write a provisional calibration."
+    parser = add_command(commands, "commission", summary, _commission)
+    parser.add_argument("--out", type=user_path, required=True, help="the new YAML file")
+    _add_only(parser, "robot", "model", "driver", "driver_config")
+    parser.add_argument(
+        "--unit", type=int, default=1, help="your number for this robot (default: 1)"
+    )
+
+    summary = "Check the installation, the files and the link, with the motors off."
+    parser = add_command(commands, "doctor", summary, _doctor)
+    parser.add_argument(
+        "--drift", action="store_true", help="then ask to move the joints, and find what is stale"
+    )
+    _add_only(
+        parser, "robot", "model", "driver", "driver_config", "calibration", "policy", "mapper"
+    )
+
+    summary = "Serve the simulated robot over a hardware protocol, on this machine only."
+    parser = add_command(commands, "serve", summary, _serve)
+    parser.add_argument("protocol", choices=SERVERS)
+    parser.add_argument("--port", type=int, default=50051, help="of droidup's legs; 0 is any")
+    parser.add_argument("--namespace", default="/hardware", help="of topics (default: %(default)s)")
+    parser.add_argument("--scramble", type=int, metavar="SEED", help="random signs and zeros")
+    parser.add_argument("--fault", choices=FAULTS, help="a mistake for the checks to catch")
+    parser.add_argument("--lockstep", action="store_true", help="wait for each command")
+    _add_only(parser, "robot", "model", "plant", "unit", "delay_ms", "seed")
+
+
+def _add_only(parser: argparse.ArgumentParser, *names: str) -> None:
+    add_options(parser, Settings, without=Settings.model_fields.keys() - names)
+
+
+def _commission(arguments: argparse.Namespace) -> None:
+    from tendon_wbc import shipped
+    from tendon_wbc.commissioning.by_hand import ByHand
+    from tendon_wbc.commissioning.jog import Jog
+    from tendon_wbc.commissioning.terminal import Terminal
+    from tendon_wbc.files import require_new
+    from tendon_wbc.plant.hardware import open_hardware
+    from tendon_wbc.plant.link import Link
+    from tendon_wbc.robot.description import Robot
+    from tendon_wbc.robot.wiring import Wiring
+
+    settings = settings_from(arguments, Settings)
+    if not settings.hardware:
+        raise InputError("give the robot's --driver; `tendon serve` stands in for one")
+    require_new(arguments.out)
+    robot = Robot.load(
+        shipped.ROBOTS.locate(settings.robot), Path(settings.model) if settings.model else None
+    )
+    robot.mjcf()
+    hardware = open_hardware(settings.driver, robot, settings.driver_config)
+    link = Link(hardware, Wiring.plain(len(robot.joints)), COMMISSIONING_PATIENCE)
+    with closing(link), stop_requests() as interrupted:
+        terminal = Terminal(interrupted)
+        terminal.ask("This makes the motors limp. Hang the robot from its torso, and type limp.")
+        while terminal.line() != "limp":
+            time.sleep(0.02)
+        hands = ByHand(robot, link, terminal)
+        wiring = hands.wiring()
+        hands.wait(
+            "release: the motors will move next, and Enter stops them. Stand clear", [], "jog"
+        )
+        link.wiring = wiring
+        found = Jog(robot, link, terminal).calibration(settings.unit)
+    found.save(arguments.out)
+    ratios = dict(zip(robot.motors, found.matrix.diagonal().tolist(), strict=True))
+    report(
+        arguments,
+        {"out": str(arguments.out), "origin": link.kind, "ratios": ratios},
+        f"Wrote {arguments.out}, with ratios from {min(ratios.values()):.2f} to "
+        f"{max(ratios.values()):.2f}. It is provisional: excite the robot with it, and calibrate.",
+    )
+
+
+def _doctor(arguments: argparse.Namespace) -> int:
+    from tendon_wbc.commissioning.doctor import examine
+    from tendon_wbc.commissioning.terminal import Terminal
+
+    settings = settings_from(arguments, Settings)
+    if arguments.drift and not settings.hardware:
+        raise InputError("--drift needs the robot's --driver")
+    # With no policy yet, hardware is checked as it would be for excitation.
+    settings = settings.changed(
+        excite=settings.hardware and not (settings.policy or settings.mapper)
+    )
+    with stop_requests() as interrupted:
+        found = list(examine(settings, Terminal(interrupted) if arguments.drift else None))
+    healthy = all(own.status != "failed" for own in found)
+    lines = [f"{own.status:8}{own.check}: {own.detail}" for own in found]
+    report(arguments, {"ok": healthy, "checks": list(map(asdict, found))}, "\n".join(lines))
+    return 0 if healthy else FAILED
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    from tendon_wbc.commissioning.terminal import Terminal
+    from tendon_wbc.plant.hardware import Pace
+    from tendon_wbc.plant.rehearsal import Rehearsal, scrambled
+    from tendon_wbc.plant.rig import Rig
+    from tendon_wbc.robot.wiring import Wiring
+    from tendon_wbc.runtime.assembly import Assembly
+
+    droidup, seed = arguments.protocol == "droidup", arguments.scramble
+    if not 0 <= arguments.port < 2**16 - 1 or (seed or 0) < 0:
+        raise InputError("--port must be from 0 to 65534, and --scramble at least 0")
+    if arguments.fault == "protocol" and not droidup:
+        raise InputError("--fault protocol is droidup's")
+    serve = resolve_name(SERVERS[arguments.protocol])
+    assembly = Assembly(settings_from(arguments, Settings, excite=True))
+    count = len(assembly.robot.joints)
+    wiring = Wiring.plain(count) if seed is None else scrambled(count, seed)
+    pace: Pace = "lockstep" if arguments.lockstep else "real time"
+    with stop_requests() as interrupted, suppress(KeyboardInterrupt):
+        terminal = Terminal(interrupted)
+        rig = Rig(assembly.robot, *assembly.scene())
+        rehearsal = Rehearsal(assembly.robot, rig, wiring, pace, arguments.fault, terminal.say)
+        with serve(rehearsal, arguments.port if droidup else arguments.namespace) as config:
+            where = ", ".join(f"{key}: {value}" for key, value in config.items())
+            words = f"Serving the simulated {assembly.robot.name} ({where}). It hangs, limp."
+            report(arguments, {"format": 1, **config}, words)
+            print("Type zero, bend, tilt, release, lower, slack or hoist.", file=sys.stderr)
+            while not interrupted():
+                rehearsal.keep_time()
+                time.sleep(0.05 if arguments.lockstep else 0.002)
+                with suppress(RefusedError):  # With no input it still serves.
+                    if line := terminal.line():
+                        try:
+                            rehearsal.begin(line)
+                        except InputError as error:
+                            terminal.say(str(error))

@@ -1,0 +1,1 @@
+"""A robot's first connection, and checks of an installation."""

@@ -1,0 +1,134 @@
+"""What is installed, whether the files fit one another, and whether the robot answers."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.metadata import distributions, version
+from importlib.util import find_spec
+from typing import Literal
+
+from packaging.requirements import Requirement
+
+from tendon_wbc.commissioning.terminal import Terminal
+from tendon_wbc.control.checkout import Checkout
+from tendon_wbc.errors import TendonError
+from tendon_wbc.plant.link import Link
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.run import Run, new_run_id
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.signals import PERIOD_S, RATE_HZ
+
+ROS_PARTS = {
+    "rclpy": "source ROS 2 Jazzy, and run `make setup`",
+    "tendon_wbc_msgs": "run `make setup`, or `colcon build` and source its install",
+    "launch_ros": "`ros2 launch` needs a full ROS 2 Jazzy; `tendon-graph` runs without",
+}
+RUNTIMES = ("onnxruntime", "mujoco")
+SLOW_READ_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+def examine(settings: Settings, operator: Terminal | None) -> Iterator[Finding]:
+    """It writes to no motor, unless there is an operator for the drift check."""
+    for name, remedy in ROS_PARTS.items():
+        if find_spec(name):
+            yield Finding(name, "ok", "installed")
+        else:
+            yield Finding(name, "warning", f"not installed: {remedy}")
+    yield from map(_runtime, RUNTIMES)
+    check = "files"
+    try:
+        assembly = Assembly(settings)
+        used = ", ".join(name for name in ("policy", "mapper") if name in assembly.hashes)
+        parts = f"the calibration ({assembly.calibration_name}), {used or 'the MJCF'}"
+        yield Finding(check, "ok", f"{parts} fit the robot {assembly.robot.name}")
+        if settings.hardware:
+            check = "link"
+            with closing(assembly.connect()) as link:
+                run = Run(assembly, link, new_run_id(), once=False)
+                checkout = run.bridge.checkout
+                assert checkout
+                yield _link(run, link)
+                cause = run.bridge.supervisor.cause or checkout.at_rest()
+                yield _verdict("wiring", cause, "upright, and each joint agrees with its motor")
+                if operator and not cause:
+                    check = "drift"
+                    yield from _drift(run, link, checkout, operator)
+    except TendonError as error:
+        yield Finding(check, "failed", str(error))
+
+
+def _verdict(check: str, cause: str | None, otherwise: str) -> Finding:
+    return Finding(check, "failed", cause) if cause else Finding(check, "ok", otherwise)
+
+
+def _runtime(name: str) -> Finding:
+    """A colcon build's own record of this package has no requirements, so all are searched."""
+    listed = (text for own in distributions(name="tendon-wbc") for text in own.requires or [])
+    needed = [own for own in map(Requirement, listed) if own.name == name]
+    unmet = [own for own in needed if not own.specifier.contains(version(name))]
+    return _verdict(
+        name, f"is {version(name)}: install {unmet[0]}" if unmet else None, version(name)
+    )
+
+
+def _link(run: Run, link: Link) -> Finding:
+    """Reads for a second."""
+    took = []
+    for _ in range(RATE_HZ):
+        began = time.monotonic()
+        run.sense(0)
+        took.append(time.monotonic() - began)
+        time.sleep(0.0 if link.lockstep else PERIOD_S)
+    if cause := run.bridge.supervisor.cause:
+        return Finding("link", "failed", cause)
+    usual = sorted(took)[len(took) // 2]
+    detail = (
+        f"{link.kind}; a reading takes {1000 * usual:.1f} ms, and at worst {1000 * max(took):.1f}"
+    )
+    if usual > SLOW_READ_SHARE * PERIOD_S:
+        return Finding("link", "warning", f"{detail}: that is slow, so use a cable and no switch")
+    return Finding("link", "ok", detail)
+
+
+def _drift(run: Run, link: Link, checkout: Checkout, operator: Terminal) -> Iterator[Finding]:
+    supervisor = run.bridge.supervisor
+    operator.ask("The joints will move for 12 s; Enter stops. Hang the robot clear, and type move.")
+    while operator.line() != "move":
+        time.sleep(PERIOD_S)
+    try:
+        run.sense(0)
+        supervisor.request("hold")
+        while supervisor.mode == "hold" and not checkout.delay_ms:
+            run.act()
+            link.wait()
+            operator.require_no_stop()
+            run.sense(0)
+        cause = supervisor.cause
+    finally:
+        run.shut_down()
+    yield _verdict("joints", cause, "each follows its own motor")
+    if not checkout.delay_ms:
+        return
+    low, high = checkout.delay_ms
+    late = None if "mapper" in checkout.stale else checkout.mapper_fault()
+    yield _verdict("delay", late, f"{low:.0f} to {high:.0f} ms")
+    mapper = run.assembly.mapper
+    units = {"calibration": run.assembly.calibration, "mapper": mapper and mapper.calibration}
+    for what, unit in units.items():
+        if unit and unit.give is None:
+            yield Finding(
+                what, "warning", "is provisional, and records no backlash to compare with"
+            )
+        elif unit:
+            stale = checkout.stale.get(what)
+            yield _verdict(
+                what, stale and f"{stale}; excite and fit again", "still fits the cables"
+            )

@@ -1,0 +1,1 @@
+"""The gRPC services of the DroidUp X3."""

@@ -1,0 +1,1 @@
+"""`tendon-console`: the operator's keyboard and gamepad."""

@@ -1,0 +1,48 @@
+"""What each key and each button of a gamepad asks for."""
+
+from collections.abc import Sequence
+
+STOP = "STOP"
+KEYS = {
+    " ": STOP,
+    "h": "hold",
+    "b": "balance",
+    "l": "limp",
+    "r": "reset",
+    "p": "play",
+    "c": "cancel",
+    "m": "other motion",
+    "o": "off",
+    "n": "on",
+    "f": "feedback",
+    "q": "quit",
+}
+TRIAL_KEYS = {"t": "next", "1": "completed", "2": "fell", "3": "assisted", "4": "void"}
+
+# As the game_controller_node of the ROS package `joy` numbers them.
+A, B, X, Y, BACK, START, LEFT_SHOULDER, RIGHT_SHOULDER = 0, 1, 2, 3, 4, 6, 9, 10
+UP, DOWN, LEFT, RIGHT = 11, 12, 13, 14
+CHORDS = {
+    LEFT_SHOULDER: {X: "hold", A: "balance", BACK: "limp", START: "reset", Y: "play"}
+    | {DOWN: "cancel", UP: "other motion", LEFT: "off", RIGHT: "on"},
+    RIGHT_SHOULDER: {A: "next", UP: "completed", DOWN: "fell", LEFT: "assisted", RIGHT: "void"},
+}
+
+
+def typed(keys: str) -> str | None:
+    """Of keys that came at once, as pasted text and arrow keys do, only the stop counts."""
+    return STOP if " " in keys else (KEYS | TRIAL_KEYS).get(keys)
+
+
+class Gamepad:
+    """All but the stop need a shoulder button held first, so a dropped pad asks for nothing."""
+
+    def __init__(self) -> None:
+        self._held: set[int] = set()
+
+    def pressed(self, buttons: Sequence[int]) -> str | None:
+        before, self._held = self._held, {k for k, down in enumerate(buttons) if down}
+        if B in self._held:
+            return STOP
+        new, shoulders = self._held - before, self._held & before & CHORDS.keys()
+        return CHORDS[shoulders.pop()].get(new.pop()) if len(new) == len(shoulders) == 1 else None

@@ -1,0 +1,55 @@
+"""The command `tendon-console`."""
+
+import argparse
+import curses
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from tendon_wbc.cli.options import add_options, settings_from
+from tendon_wbc.cli.program import Parser, execute
+from tendon_wbc.errors import InputError
+from tendon_wbc_ros.graph import GraphSettings
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="tendon-console", description="Operate a running graph.")
+    parser.add_argument(
+        "--motion", nargs="+", default=[""], help="clips to choose from (default: the policy's own)"
+    )
+    add_options(parser, GraphSettings, GraphSettings.model_fields.keys() - {"namespace", "network"})
+    parser.set_defaults(handler=_operate)
+    return execute(parser, argv)
+
+
+def _operate(arguments: argparse.Namespace) -> None:
+    settings = settings_from(arguments, GraphSettings)
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError("it needs a terminal; from a script, call the graph's services")
+    import rclpy
+    from rclpy.experimental.events_executor import EventsExecutor
+
+    from tendon_wbc_ros import process
+    from tendon_wbc_ros.console import screen
+    from tendon_wbc_ros.console.remote import Remote
+
+    with process.ros(settings.network, []) as interrupted:
+        node = rclpy.create_node(f"console_{os.getpid()}", namespace=settings.namespace)
+        executor = EventsExecutor()
+        executor.add_node(node)
+        remote = Remote(node, settings.motion)
+        try:
+            curses.setupterm()
+        except curses.error as error:
+            raise InputError(f"this terminal cannot be used: {error}; set TERM") from None
+        with suppress(curses.error, OSError):  # The terminal was closed.
+            curses.wrapper(screen.run, remote, partial(_spin, executor), interrupted)
+        executor.shutdown()
+
+
+def _spin(executor: Any) -> None:
+    for _ in range(4):
+        executor.spin_once(0.0)

@@ -1,0 +1,108 @@
+"""The console's side of the graph. It never waits for an answer, so the stop is never held up."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import SetParameters
+from rclpy.action import ActionClient
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import Joy
+from std_srvs.srv import Trigger
+from tendon_wbc_msgs.action import PlayMotion
+from tendon_wbc_msgs.srv import SetMode, TrialStep
+
+from tendon_wbc.recording import topics
+from tendon_wbc.signals import Event
+from tendon_wbc_ros import wire
+from tendon_wbc_ros.console.bindings import STOP, TRIAL_KEYS, Gamepad
+from tendon_wbc_ros.graph import BRIDGE, TRIALS
+
+MODES = {"hold": "hold", "balance": "active", "limp": "limp"}
+SILENT_S = 1.0
+
+
+class Remote:
+    def __init__(self, node: Node, motions: list[str]) -> None:
+        self.motions, self.log = deque(motions), deque[str](maxlen=8)
+        self._prefix = node.get_namespace().rstrip("/")
+        self._reports: dict[str, tuple[float, dict[str, str]]] = {}
+        kinds = {"stop": Trigger, "reset": Trigger, "set_mode": SetMode, "trial": TrialStep}
+        kinds |= {"cancel": Trigger, f"{BRIDGE}/set_parameters": SetParameters}
+        self._clients = {name: node.create_client(kind, name) for name, kind in kinds.items()}
+        self._player = ActionClient(node, PlayMotion, "play_motion")
+        pad = Gamepad()
+        node.create_subscription(Joy, "joy", lambda joy: self.do(pad.pressed(joy.buttons)), 10)
+        node.create_subscription(DiagnosticArray, "/diagnostics", self._hear, 10)
+        wire.subscribe(node, topics.EVENTS, self._note, depth=8)
+
+    def report(self, name: str) -> dict[str, str] | None:
+        """That node's, unless it has gone silent."""
+        heard, values = self._reports.get(f"{self._prefix}/{name}", (0.0, None))
+        return values if time.monotonic() < heard + SILENT_S else None
+
+    def ready(self) -> bool:
+        return bool(self._clients["stop"].service_is_ready())
+
+    def do(self, action: str | None) -> None:
+        if action in (STOP, "reset", "cancel"):
+            self._call(action, action.lower())
+        elif action in MODES:
+            self._call(action, "set_mode", mode=MODES[action])
+        elif action in ("off", "on", "feedback"):
+            change = Parameter("mapping", value=action).to_parameter_msg()
+            self._call(action, f"{BRIDGE}/set_parameters", parameters=[change])
+        elif action and action in TRIAL_KEYS.values():
+            self._call(action, "trial", word=action)
+        elif action == "other motion":
+            self.motions.rotate(-1)
+        elif action == "play" and self.report(TRIALS) is None:
+            self._play(self.motions[0])
+        elif action == "play":
+            self.log.append("play: the trials choose the motions")
+
+    def _call(self, action: str, service: str, **request: Any) -> None:
+        """A request that cannot go now is dropped, or it would act when nobody expects it."""
+
+        def answered(reply: Any) -> None:
+            if hasattr(reply, "results"):
+                done, words = reply.results[0].successful, reply.results[0].reason
+            else:
+                done, words = reply.success, reply.message
+            self.log.append(f"{action}: {'done' if done else f'refused: {words}'}")
+
+        client = self._clients[service]
+        if client.service_is_ready():
+            _then(client.call_async(client.srv_type.Request(**request)), answered)
+        else:
+            self.log.append(f"{action}: NOT SENT, since nothing serves {self._prefix}/{service}")
+
+    def _play(self, motion: str) -> None:
+        def ended(reply: Any) -> None:
+            own = reply.result
+            self.log.append(f"play: {own.reason or 'completed'}, joint MAE {own.joint_mae:.3f} rad")
+
+        def accepted(goal: Any) -> None:
+            if goal.accepted:
+                _then(goal.get_result_async(), ended)
+
+        if self._player.server_is_ready():
+            _then(self._player.send_goal_async(PlayMotion.Goal(motion=motion)), accepted)
+        else:
+            self.log.append("play: NOT SENT, since no policy is running")
+
+    def _hear(self, array: DiagnosticArray) -> None:
+        for status in array.status:
+            values = {own.key: own.value for own in status.values} | {"message": status.message}
+            self._reports[status.name] = time.monotonic(), values
+
+    def _note(self, event: Event) -> None:
+        if event.kind not in ("mode", "switch", "excited"):
+            self.log.append(f"{event.kind}: {event.detail}")
+
+
+def _then(future: Any, callback: Callable[[Any], None]) -> None:
+    future.add_done_callback(lambda done: callback(done.result()))

@@ -1,0 +1,92 @@
+"""Serves the simulated robot as a lab's hardware node would, on loopback."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from rclpy.executors import SingleThreadedExecutor
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import Header
+from tendon_wbc_msgs.msg import DriveCommand
+
+from tendon_wbc.files import parse
+from tendon_wbc.plant.rehearsal import Rehearsal
+from tendon_wbc.signals import PERIOD_S, Array, Servo
+from tendon_wbc_ros import wire
+from tendon_wbc_ros.hardware.driver import Config
+from tendon_wbc_ros.hardware.protocol import COMMAND, COMMAND_QOS, REHEARSAL, SENSORS, End
+
+
+@contextmanager
+def serve(rehearsal: Rehearsal, namespace: str) -> Iterator[dict[str, Any]]:
+    """Yields a driver's config."""
+    parse(Config, {"format": 1, "namespace": namespace}, "--namespace")
+    with closing(End("tendon_serve", namespace, "loopback")) as end:
+        server, over = _Server(end.node, rehearsal), threading.Event()
+        executor = SingleThreadedExecutor(context=end.node.context)
+        executor.add_node(end.node)
+
+        def spin() -> None:
+            while not over.is_set():
+                executor.spin_once(PERIOD_S / 2)
+                server.publish()  # Also unchanged, for a subscriber that has only now come.
+
+        thread = threading.Thread(target=spin, daemon=True)
+        thread.start()
+        try:
+            yield {"namespace": namespace}
+        finally:
+            over.set()
+            thread.join()
+            executor.shutdown()
+
+
+class _Server:
+    """Joints are served in the order of their names, which is not ours."""
+
+    def __init__(self, node: Any, rehearsal: Rehearsal) -> None:
+        self._rehearsal, self._logger = rehearsal, node.get_logger()
+        self._served = np.argsort(rehearsal.robot.joints[: rehearsal.served])
+        self._out = {
+            topic: node.create_publisher(kind, topic, 1) for topic, kind in SENSORS.items()
+        }
+        node.create_subscription(DriveCommand, COMMAND, self._obey, COMMAND_QOS)
+
+    def publish(self) -> None:
+        rehearsal, reading = self._rehearsal, self._rehearsal.reading
+        own, (seconds, part) = reading.sensors, divmod(round(1e9 * reading.stamp_s), 10**9)
+        header = Header(stamp=Time(sec=seconds, nanosec=part), frame_id=REHEARSAL + rehearsal.pace)
+
+        def state(names: list[str], **fields: Array) -> JointState:
+            values = {name: wire.sequence(own[self._served]) for name, own in fields.items()}
+            return JointState(header=header, name=[names[k] for k in self._served], **values)
+
+        imu = Imu(header=header)
+        quat, gyro, up = imu.orientation, imu.angular_velocity, imu.linear_acceleration
+        quat.w, quat.x, quat.y, quat.z = own.imu_quat_w.tolist()
+        gyro.x, gyro.y, gyro.z = own.imu_gyro_b.tolist()
+        up.x, up.y, up.z = rehearsal.acceleration.tolist()
+        robot = rehearsal.robot
+        self._out["imu"].publish(imu)
+        self._out["joints"].publish(
+            state(robot.joints, position=own.joint_pos, velocity=own.joint_vel)
+        )
+        self._out["motors"].publish(
+            state(
+                robot.motors,
+                position=own.motor_pos,
+                velocity=own.motor_vel,
+                effort=own.motor_current,
+            )
+        )
+
+    def _obey(self, command: DriveCommand) -> None:
+        motors, rows = self._rehearsal.robot.motors, [command.position, command.kp, command.kd]
+        if sorted(command.name) != sorted(motors) or {*map(len, rows)} != {len(motors)}:
+            self._logger.error("a command needs every motor's name, position, kp and kd")
+            return
+        order = [command.name.index(name) for name in motors]
+        self._rehearsal.command(Servo(*np.array(rows)[:, order]))

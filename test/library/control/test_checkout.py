@@ -1,0 +1,138 @@
+"""The bridge on hardware: what it refuses, and what it names."""
+
+import re
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from examples import sensors
+from lab import UNIT, true_calibration
+from tendon_wbc.control.bridge import MotorBridge
+from tendon_wbc.control.checkout import Checkout
+from tendon_wbc.control.diagnosis import wiring_fault
+from tendon_wbc.control.poses import POSE_TICKS, Poses
+from tendon_wbc.errors import RefusedError
+from tendon_wbc.plant.rehearsal import Rehearsal
+from tendon_wbc.plant.rig import Rig
+from tendon_wbc.robot.calibration import Give
+from tendon_wbc.robot.wiring import Wiring
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.settings import Settings
+
+
+class Hanging:
+    def __init__(self, unit, fault=None, mapper=None, **options):
+        self.unit, robot = unit, unit.robot
+        self.rig = Rig(robot, *Assembly(Settings(excite=True, unit=UNIT, **options)).scene())
+        for _ in self.rig.action(["release"]):
+            self.rig.advance()
+        self.said = []
+        self.device = Rehearsal(robot, self.rig, unit.wiring, "lockstep", fault, self.said.append)
+        self.checkout = Checkout(unit, mapper)
+        self.bridge = MotorBridge(unit, 1, "limp", "off", checkout=self.checkout)
+        self.supervisor = self.bridge.supervisor
+        self.tick()
+
+    def tick(self):
+        self.bridge.sense(self.unit.wiring.sensors(self.device.reading.sensors), 0)
+        self.device.command(self.unit.wiring.raw_servo(self.bridge.act().servo))
+
+    def hold(self):
+        self.supervisor.request("hold")
+        while self.supervisor.mode == "hold" and not self.checkout.delay_ms:
+            with pytest.raises(RefusedError, match="still being checked"):
+                self.supervisor.request("active")
+            self.tick()
+        return self
+
+
+@pytest.fixture
+def unit(x3):
+    return true_calibration(x3)
+
+
+def test_a_sound_robot_passes_and_is_checked_again_after_limp(unit):
+    robot = Hanging(unit).hold()
+    assert (robot.checkout.delay_ms, robot.checkout.stale, robot.said) == ((0, 20), {}, [])
+    robot.supervisor.request("active")
+    for mode in ("hold", "active", "hold", "limp"):
+        robot.supervisor.request(mode)
+    robot.tick()
+    robot.supervisor.request("hold")
+    with pytest.raises(RefusedError, match="still being checked"):
+        robot.supervisor.request("active")
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("order", "permuted: left_hip_pitch_joint and left_hip_roll_joint"),
+        ("degrees", "the joints are in degrees"),
+        ("upside-down", "the IMU is upside down"),
+    ],
+)
+def test_what_shows_at_rest_is_named_before_a_motor_is_powered(unit, fault, cause):
+    with pytest.raises(RefusedError, match=cause):
+        Hanging(unit, fault).supervisor.request("hold")
+
+
+def test_a_reversed_motor_that_hangs_at_zero_is_named_before_the_policy_can_start(unit):
+    unit.wiring = Wiring.plain(28)
+    robot = Hanging(unit, "reversed").hold()
+    assert (robot.supervisor.mode, robot.said) == ("fault", [])
+    assert robot.supervisor.cause.startswith("left_hip_pitch_joint: its motor is reversed")
+
+
+def test_each_joint_is_told_from_every_other_by_its_poses(x3):
+    poses = Poses(x3)
+    asked = np.array([poses.position(tick) for tick in range(poses.ticks)])
+    assert poses.fault(asked) is None
+    assert np.abs(np.diff(asked, axis=0, prepend=[x3.default_pos])).max() < 0.02
+    assert asked[-POSE_TICKS // 4] == pytest.approx(x3.default_pos)
+    for joint, name in enumerate(x3.joints):
+        for edited, cause in [
+            (-asked[:, joint], "reversed"),
+            (0.0, "dead"),
+            (asked[:, joint - 1], "permuted"),
+        ]:
+            wrong = asked.copy()
+            wrong[:, joint] = edited
+            assert re.fullmatch(f"[^;]*({name}.*{cause}|{cause}.*{name})[^;]*", poses.fault(wrong))
+
+
+def test_a_change_that_no_one_mistake_explains_names_its_joint(unit, x3):
+    still = sensors(x3, motor_pos=unit.motor_pos(x3.default_pos))
+    assert wiring_fault(still, unit) is None
+    moved = replace(still, motor_pos=still.motor_pos + 0.5 * np.eye(28)[12])
+    assert wiring_fault(moved, unit).startswith("waist_roll_joint: joint and motor disagree")
+
+
+@pytest.mark.parametrize(("delay_ms", "trained"), [(25, (0, 10)), (45, (0, 45)), (5, (25, 35))])
+def test_on_is_refused_outside_the_mappers_delays(unit, delay_ms, trained):
+    mapper = SimpleNamespace(delay_ms=trained, calibration=unit)
+    robot = Hanging(unit, mapper=mapper, delay_ms=delay_ms).hold()
+    low, high = robot.checkout.delay_ms
+    assert low < delay_ms < high
+    robot.supervisor.switch("on")
+    with pytest.raises(RefusedError, match=f"trained for {trained[0]} to {trained[1]}"):
+        robot.supervisor.request("active")
+    robot.supervisor.switch("off")
+    robot.supervisor.request("active")
+    with pytest.raises(RefusedError, match="stay with OFF"):
+        robot.supervisor.switch("on")
+    mapper.delay_ms = (delay_ms - 5, delay_ms + 5)
+    robot.supervisor.switch("on")
+
+
+def test_a_new_zero_or_tension_makes_the_calibration_stale(unit, x3):
+    as_fitted = true_calibration(x3)
+    unit.offset = unit.offset + 0.025 * (np.eye(28)[3] - np.eye(28)[17])
+    unit.give = Give(
+        unit.give.backlash + 0.025 * (np.eye(28)[6] - np.eye(28)[13]), unit.give.stretch
+    )
+    mapper = SimpleNamespace(delay_ms=(0, 45), calibration=as_fitted)
+    stale = Hanging(unit, mapper=mapper).hold().checkout.stale
+    assert list(stale) == ["calibration"]
+    assert re.findall(r"\w+_joint", stale["calibration"]) == [x3.joints[k] for k in (3, 6, 13, 17)]

@@ -1,0 +1,91 @@
+"""From a robot of unknown signs and zeros to Mapping ON, over each protocol, as the docs say."""
+
+import numpy as np
+import pytest
+
+from examples import reported
+from lab import Lab, errors_of, true_calibration
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc_training.cli.main import main as train
+
+SUCCEEDED = 4
+
+
+class Week:
+    def __init__(self, lab, graphs):
+        self.lab, self._graphs = lab, graphs
+
+    def start(self, **options):
+        """As after a pause, in which limp limbs have come to hang."""
+        self.graph = self._graphs()
+        self.graph.start_a_process_a_node(lockstep=True, **self.lab.settings, **options)
+        self.graph.wait_ticks(1)
+        self.graph.enter("limp")
+        self.lab.do("release")
+        assert not any(own.servo.kp.any() or own.servo.kd.any() for own in self.graph.applied)
+        self.graph.enter("hold")
+        self.graph.wait_for("checked")
+
+    def balance(self):
+        self.lab.do("lower")
+        self.graph.enter("active")
+        self.lab.do("slack")
+
+    def hoist(self):
+        self.lab.server.type("hoist")
+        self.graph.enter("hold")
+        self.lab.server.expect("done: hoist")
+
+    def end(self):
+        self.graph.enter("limp")
+        assert set(self.graph.interrupt().values()) == {0}
+        assert not {"trip", "fallback"} & {kind for kind, _ in self.graph.events()}
+        return self.graph.bag
+
+
+@pytest.mark.parametrize("protocol", ["droidup", "topics"])
+def test_the_first_week(capsys, request, graphs, tmp_path, x3, protocol):
+    whole = request.config.getoption("--whole-week")
+    week = Week(lab := Lab(protocol, tmp_path), graphs)
+    request.addfinalizer(lab.close)
+    truth = true_calibration(x3)
+    provisional, first, final = (tmp_path / f"{name}.yaml" for name in ("jog", "first", "final"))
+
+    assert lab.commission(provisional).result()["origin"] == "rehearsal"
+    found = Calibration.load(provisional, x3)
+    assert np.array_equal(found.wiring.joint_sign, truth.wiring.joint_sign)
+    assert np.array_equal(found.wiring.motor_sign, truth.wiring.motor_sign)
+
+    week.start(excite=True, calibration=str(provisional))
+    week.graph.enter("active")
+    week.graph.wait_for("excited", count=42 if whole else 28)
+    week.graph.enter("hold")
+    week.graph.wait_ticks(100)
+    bags = [week.end()]
+    reported(train, capsys, "calibrate", *bags, "--out", first)
+
+    week.start(excite=True, loaded=True, policy="x3", calibration=str(first))
+    week.balance()
+    week.graph.wait_for("excited", count=30 if whole else 12)
+    week.hoist()
+    bags.append(week.end())
+    reported(train, capsys, "calibrate", *bags, "--out", final)
+    ratio, angle = errors_of(Calibration.load(final, x3), truth)
+    steps = 1500 if whole else 400
+    reported(train, capsys, "mapper", "fit", *bags, "--out", tmp_path / "m", "--steps", steps)
+
+    week.start(policy="x3", calibration=str(final), mapper=str(tmp_path / "m"), mapping="on")
+    week.balance()
+    week.graph.wait_ticks(100)
+    played = week.graph.answer(week.graph.play("dance").get_result_async())
+    week.graph.wait_ticks(100)
+    week.hoist()
+    week.end()
+    with capsys.disabled():
+        print(
+            f"\n{protocol}: ratio {ratio:.4f}, angle {angle:.4f}, MAE {played.result.joint_mae:.4f}"
+        )
+    assert lab.hits() == []
+    assert (ratio < 0.01, angle < 0.01) == (True, True)
+    assert (played.status, played.result.joint_mae < 0.045) == (SUCCEEDED, True)
+    assert "stale" not in {kind for kind, _ in week.graph.events()}

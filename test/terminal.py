@@ -1,0 +1,44 @@
+"""`tendon-console` in a real terminal."""
+
+import os
+import pty
+import sys
+import termios
+from contextlib import suppress
+from pathlib import Path
+
+import pyte
+
+
+class Console:
+    def __init__(self, graph, *words):
+        self._graph, (self._master, terminal) = graph, pty.openpty()
+        termios.tcsetwinsize(terminal, (24, 160))
+        command = [Path(sys.executable).with_name("tendon-console"), "--namespace", graph.namespace]
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
+        self.process = graph.start(
+            "console", [*command, *words], env=os.environ | {"TERM": "linux"}, **streams
+        )
+        os.close(terminal)
+        os.set_blocking(self._master, False)
+        self._screen = pyte.Screen(160, 24)
+        self._stream = pyte.ByteStream(self._screen)
+
+    def text(self):
+        with suppress(BlockingIOError):
+            self._stream.feed(os.read(self._master, 65536))
+        return "\n".join(self._screen.display)
+
+    def shows(self, words):
+        try:
+            self._graph.wait(lambda: words in self.text())
+        except AssertionError:
+            raise AssertionError(f"no {words!r} on:\n" + "\n".join(self._screen.display)) from None
+
+    def press(self, keys, then=None):
+        os.write(self._master, keys.encode())
+        if then:
+            self.shows(then)
+
+    def hang_up(self):
+        os.close(self._master)
