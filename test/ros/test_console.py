@@ -87,6 +87,12 @@ def test_keys_and_a_gamepad_go_through_the_modes(graph):
     console, pad = Console(graph), graph.node.create_publisher(Joy, "joy", 10)
     console.shows("mode     active")
     console.press("n", then="source   on")
+    goal = graph.play("walk")
+    graph.wait_for("play")
+    graph.processes["policy"].send_signal(signal.SIGSTOP)  # Or the clip might end first.
+    console.press("c", then="cancel: done")
+    graph.processes["policy"].send_signal(signal.SIGCONT)
+    assert graph.answer(goal.get_result_async()).result.reason == "cancelled"
     console.press("l", then="limp: refused: cannot go from active")
     graph.wait(pad.get_subscription_count)
     for held in ([LEFT_SHOULDER], [LEFT_SHOULDER, X]):

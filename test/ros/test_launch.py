@@ -1,7 +1,9 @@
 """The launch files, through launch's own service. They run wherever launch_ros is installed."""
 
+import signal
 import subprocess
 import sys
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 
 from examples import applied, linear_policy, run
+from lab import Lab, true_calibration
 
 pytestmark = pytest.mark.skipif(not find_spec("launch_ros"), reason="needs launch_ros")
 
@@ -48,13 +51,13 @@ def launch(graph, tmp_path):
     if "tendon_wbc_ros" not in get_packages_with_prefixes():
         pytest.skip("needs `colcon build` and `source install/setup.bash`")
 
-    def start(name, *arguments):
+    def start(name, *arguments, wait=True):
         shared = [f"namespace:={graph.namespace}", f"record:={graph.bag}", "lockstep:=true"]
-        shared *= name != "trials"
+        shared = shared[:1] if name == "trials" else shared
         command = [sys.executable, "-c", LAUNCHER, FILES / f"{name}.launch.py", *shared, *arguments]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         process = graph.start("launch", command, cwd=tmp_path, text=True, **streams)
-        return process.communicate(timeout=300)[0], process.returncode
+        return (process.communicate(timeout=300)[0], process.returncode) if wait else process
 
     return start
 
@@ -77,6 +80,20 @@ def test_excite_sends_what_the_plain_loop_does(launch, graph, tmp_path):
 def test_trials_end_in_a_folder_for_the_report(launch, tmp_path):
     log, status = launch("trials", "arms:=off on", "repeats:=1", "seconds:=1", "out:=a series")
     assert (status, len(list(tmp_path.glob("a series/trials/*/verdict.json")))) == (0, 2), log
+
+
+def test_trials_on_hardware_start_a_graph_that_waits_for_the_operator(launch, graph, tmp_path, x3):
+    from tendon_wbc_msgs.srv import TrialStep
+
+    true_calibration(x3).save(unit := tmp_path / "unit.yaml")
+    with closing(Lab("droidup", tmp_path)) as lab:
+        given = lab.settings | {"policy": "x3", "calibration": unit, "arms": "off", "out": "series"}
+        process = launch("trials", *(f"{key}:={value}" for key, value in given.items()), wait=False)
+        graph.wait_ticks(1)
+        assert "not balancing" in graph.call(TrialStep, "trial", word="next").message
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 0
+    assert (tmp_path / "series" / "plan.json").exists()
 
 
 def test_another_executable_takes_the_mappers_place(launch, graph, tmp_path, x3):

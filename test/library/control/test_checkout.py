@@ -126,6 +126,15 @@ def test_on_is_refused_outside_the_mappers_delays(unit, delay_ms, trained):
     robot.supervisor.switch("on")
 
 
+def test_on_is_refused_with_a_stale_mapper(unit, x3):
+    fitted = true_calibration(x3)
+    fitted.offset = fitted.offset + 0.05 * np.eye(28)[3]
+    robot = Hanging(unit, mapper=SimpleNamespace(delay_ms=(0, 45), calibration=fitted)).hold()
+    robot.supervisor.request("active")
+    with pytest.raises(RefusedError, match="the mapper is stale: cables have moved, left_knee"):
+        robot.supervisor.switch("on")
+
+
 def test_a_new_zero_or_tension_makes_the_calibration_stale(unit, x3):
     as_fitted = true_calibration(x3)
     unit.offset = unit.offset + 0.025 * (np.eye(28)[3] - np.eye(28)[17])

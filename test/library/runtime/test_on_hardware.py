@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from examples import edited_yaml, refusal
+from examples import edited_yaml, refusal, reported
 from lab import true_calibration
 from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
@@ -24,6 +24,7 @@ def given(x3, tmp_path):
     ("changes", "cause"),
     [
         ({"calibration": None}, "no default calibration"),
+        ({"driver": "droid", "calibration": None}, "no such driver"),
         ({"policy": None}, "no default policy"),
         ({"mapping": "on"}, "no default mapper"),
         ({"calibration": "x3-unit1"}, "its origin is simulation"),
@@ -75,3 +76,12 @@ def test_a_run_writes_nothing_unasked_never_ends_itself_and_answers_a_lost_link_
     assert driver.last.kd == pytest.approx(x3.kd, rel=0.1)
     run.ticks = 10**9
     assert not run.over()
+
+
+def test_the_doctor_passes_a_fresh_checkout_and_names_a_file_that_does_not_fit(capsys, tmp_path):
+    assert reported(main, capsys, "doctor")["ok"]
+    other = edited_yaml(
+        shipped.CALIBRATIONS.locate("x3-unit1"), tmp_path / "c.yaml", lambda c: c.update(robot="g1")
+    )
+    assert main(["doctor", "--calibration", other]) == 1
+    assert "failed  files: " in capsys.readouterr().out

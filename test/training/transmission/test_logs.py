@@ -52,6 +52,12 @@ def test_few_trajectories_are_held_out_whole_unless_that_leaves_nothing(read, si
     assert (read(wrist(1000) | {"trajectory": names}).part == HELD_OUT).sum() == held_out
 
 
+def test_a_label_is_the_same_however_it_was_typed(read):
+    assert read(
+        wrist(5) | {"trajectory": ["slow", "Slow", "slow.", "ｓlow", "fast"]}
+    ).trajectory.tolist() == [0, 0, 0, 0, 1]
+
+
 def test_no_window_spans_a_lost_tick(short_bag, tmp_path):
     kept = [topics.RUN_INFO, topics.STATE, topics.APPLIED]
     writer = BagWriter(tmp_path / "holed", kept)

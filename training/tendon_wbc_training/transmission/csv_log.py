@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -81,7 +82,8 @@ class CsvLog:
         if unit and machine.gains is not None:
             for name, gain in zip(("kp", "kd"), unit.motor_gain(machine.gains), strict=True):
                 signals[name] = np.tile(gain, (len(kept), 1))
-        labels = table.words("trajectory") or [""] * len(time)
+        typed = table.words("trajectory") or [""] * len(time)
+        labels = [normalize("NFKC", label).casefold().rstrip(".") for label in typed]
         digest = sha256(path)
         return Recording(
             path=path,

@@ -57,13 +57,14 @@ def _excite(arguments: argparse.Namespace) -> int:
 
     settings = settings_from(arguments, Settings, excite=True)
     assembly = Assembly(settings.changed(**resumed(settings)))
-    loop, stage = Loop(assembly), assembly.excitation
+    stage = assembly.excitation
     assert stage
     planned = text.excitation(stage.summary(), settings.loaded)
     if arguments.dry_run:
         content = {"trajectories": len(stage.plan), "seconds": stage.ticks * PERIOD_S}
         report(arguments, content, planned)
         return 0
+    loop = Loop(assembly)
     print(planned, file=sys.stderr, flush=True)
     status = _finish(arguments, loop)
     if loop.run.ticks < stage.ticks:

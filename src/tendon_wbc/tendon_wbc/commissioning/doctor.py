@@ -46,9 +46,11 @@ def examine(settings: Settings, operator: Terminal | None) -> Iterator[Finding]:
     check = "files"
     try:
         assembly = Assembly(settings)
-        used = ", ".join(name for name in ("policy", "mapper") if name in assembly.hashes)
-        parts = f"the calibration ({assembly.calibration_name}), {used or 'the MJCF'}"
-        yield Finding(check, "ok", f"{parts} fit the robot {assembly.robot.name}")
+        used = [
+            f"calibration ({assembly.calibration_name})",
+            *sorted({"policy", "mapper"} & assembly.hashes.keys()),
+        ]
+        yield Finding(check, "ok", f"made for the robot {assembly.robot.name}: {', '.join(used)}")
         if settings.hardware:
             check = "link"
             with closing(assembly.connect()) as link:

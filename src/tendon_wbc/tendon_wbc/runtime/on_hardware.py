@@ -2,6 +2,7 @@
 
 from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.plant.hardware import DRIVERS, driver_class
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.runtime.settings import Settings
 
@@ -17,6 +18,8 @@ def require_simulation(settings: Settings, what: str) -> None:
 
 
 def require_explicit(settings: Settings) -> None:
+    if settings.driver not in DRIVERS:
+        driver_class(settings.driver)
     defaults = Settings()
     for name in SIMULATED_ONLY:
         if getattr(settings, name) != getattr(defaults, name):
