@@ -22,18 +22,20 @@ class Console:
         os.close(terminal)
         os.set_blocking(self._master, False)
         self._screen = pyte.Screen(160, 24)
+        self._text = ""
         self._stream = pyte.ByteStream(self._screen)
 
     def text(self):
         with suppress(BlockingIOError):
             self._stream.feed(os.read(self._master, 65536))
-        return "\n".join(self._screen.display)
+            self._text = "\n".join(self._screen.display)
+        return self._text
 
     def shows(self, words):
         try:
             self._graph.wait(lambda: words in self.text())
         except AssertionError:
-            raise AssertionError(f"no {words!r} on:\n" + "\n".join(self._screen.display)) from None
+            raise AssertionError(f"no {words!r} on:\n" + self._text) from None
 
     def press(self, keys, then=None):
         os.write(self._master, keys.encode())

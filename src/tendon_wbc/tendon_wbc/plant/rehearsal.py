@@ -53,6 +53,7 @@ class Rehearsal:
             wiring = replace(wiring, motor_sign=wiring.motor_sign * np.r_[-1.0, np.ones(count - 1)])
         self._outward = wiring.inverse()
         self._lock = threading.RLock()
+        self._damping = False
         self._action: tuple[str, Action] | None = None
         self._ticks, self._stepped = 0, time.monotonic()
         self.reading = self._read()
@@ -65,6 +66,10 @@ class Rehearsal:
     def command(self, servo: Servo) -> None:
         ours = Servo(servo.position[self._order], servo.kp[self._order], servo.kd[self._order])
         with self._lock:
+            damping = bool(servo.kd.any() and not servo.kp.any())
+            if damping and not self._damping:
+                self._say("damping")
+            self._damping = damping
             self._rig.write(self._outward.raw_servo(ours))
             if self.pace == "lockstep" or time.monotonic() > self._stepped + PERIOD_S / 4:
                 self._step(time.monotonic())
