@@ -116,6 +116,7 @@ def test_trials_on_hardware_wait_for_the_operator_and_report_the_verdicts(
         settings = trials.for_operator(words).model_dump(exclude_defaults=True)
         graph.start_a_process_a_node(lockstep=True, **settings)
         console = Console(graph)
+        console.shows("mode     limp")
         console.shows("1 of 2, stand: balance the robot")
         console.press("t", then="next: refused: the robot is not balancing")
         console.press("h", then="checked: every joint answers")

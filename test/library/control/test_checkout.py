@@ -81,7 +81,7 @@ def test_what_shows_at_rest_is_named_before_a_motor_is_powered(unit, fault, caus
 def test_a_reversed_motor_that_hangs_at_zero_is_named_before_the_policy_can_start(unit):
     unit.wiring = Wiring.plain(28)
     robot = Hanging(unit, "reversed").hold()
-    assert (robot.supervisor.mode, robot.said) == ("fault", [])
+    assert (robot.supervisor.mode, robot.said) == ("fault", ["damping"])
     assert robot.supervisor.cause.startswith("left_hip_pitch_joint: its motor is reversed")
 
 

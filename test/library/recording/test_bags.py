@@ -21,6 +21,7 @@ def bag(tmp_path_factory):
 
 def test_every_message_has_its_signals_fields_in_order():
     ours = {k: v[1] for k, v in cdr.typestore().fielddefs.items() if k.startswith(cdr.PACKAGE)}
+    del ours[f"{cdr.PACKAGE}/DriveCommand"]  # It goes to a lab's node, and not between stages.
     assert len(ours) == 10
     for name, declared in ours.items():
         signal = getattr(signals, name.rpartition("/")[2])

@@ -17,6 +17,8 @@ MOVE_TICKS, POSE_TICKS = ticks(1.0), ticks(1.4)
 SHARE_MOVED = (0.4, 1.7)
 OLDEST_COMMAND = 6
 ENDS = (0.03, 0.97)
+BLOCK, TAUT_BLOCKS, TAUT_RAD = POSE_TICKS // 5, 6, 0.002
+"""Ticks whose currents are averaged, and how many such must show a stretch."""
 
 
 class Poses:
@@ -92,5 +94,13 @@ class Readings:
         if unit.give is None:
             return None
         lead = self.of("motor_pos") - unit.motor_pos(self.of("joint_pos"))
-        ends = np.quantile(lead - unit.give.stretch * self.of("motor_current"), ENDS, axis=0)
-        return np.abs((np.abs(ends).max(axis=0) - unit.give.backlash) / np.diag(unit.matrix))
+        stretch = unit.give.stretch * self.of("motor_current")
+        ends = np.quantile(lead - stretch, ENDS, axis=0)
+        moved = np.abs(np.abs(ends).max(axis=0) - unit.give.backlash)
+        # A cable that gravity holds to one end could pass for being at the other, but for its load.
+        lead, stretch = (own.reshape(-1, BLOCK, len(moved)).mean(axis=1) for own in (lead, stretch))
+        astray = lead - stretch - unit.give.backlash * np.sign(stretch)
+        for k, taut in enumerate(np.abs(stretch.T) > TAUT_RAD):
+            if taut.sum() >= TAUT_BLOCKS:
+                moved[k] = max(moved[k], abs(np.median(astray[taut, k])))
+        return moved / np.abs(np.diag(unit.matrix))

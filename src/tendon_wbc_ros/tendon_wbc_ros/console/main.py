@@ -6,8 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
-from typing import Any
 
 from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import Parser, execute
@@ -30,7 +28,7 @@ def _operate(arguments: argparse.Namespace) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("it needs a terminal; from a script, call the graph's services")
     import rclpy
-    from rclpy.experimental.events_executor import EventsExecutor
+    from rclpy.executors import SingleThreadedExecutor
 
     from tendon_wbc_ros import process
     from tendon_wbc_ros.console import screen
@@ -38,7 +36,7 @@ def _operate(arguments: argparse.Namespace) -> None:
 
     with process.ros(settings.network, []) as interrupted:
         node = rclpy.create_node(f"console_{os.getpid()}", namespace=settings.namespace)
-        executor = EventsExecutor()
+        executor = SingleThreadedExecutor()  # The events executor can hang when it is polled.
         executor.add_node(node)
         remote = Remote(node, settings.motion)
         try:
@@ -46,10 +44,5 @@ def _operate(arguments: argparse.Namespace) -> None:
         except curses.error as error:
             raise InputError(f"this terminal cannot be used: {error}; set TERM") from None
         with suppress(curses.error, OSError):  # The terminal was closed.
-            curses.wrapper(screen.run, remote, partial(_spin, executor), interrupted)
+            curses.wrapper(screen.run, remote, executor.spin_once, interrupted)
         executor.shutdown()
-
-
-def _spin(executor: Any) -> None:
-    for _ in range(4):
-        executor.spin_once(0.0)

@@ -42,17 +42,17 @@ def lines(remote: Remote) -> list[str]:
 
 
 def run(
-    screen: curses.window, remote: Remote, spin: Callable[[], None], ended: Callable[[], bool]
+    screen: curses.window, remote: Remote, spin: Callable[[float], None], ended: Callable[[], bool]
 ) -> None:
     """Leaving it asks nothing of the robot."""
     drawn = 0.0
     while not ended():
-        if select.select([sys.stdin], [], [], POLL_S)[0]:
+        if select.select([sys.stdin], [], [], 0.0)[0]:
             keys = os.read(sys.stdin.fileno(), 1024).decode(errors="replace")
             if not keys or typed(keys) == "quit":
                 return
             remote.do(typed(keys))
-        spin()
+        spin(POLL_S)
         if time.monotonic() > drawn + REDRAW_S:
             drawn = time.monotonic()
             _draw(screen, lines(remote))
