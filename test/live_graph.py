@@ -69,8 +69,11 @@ class LiveGraph:
         deadline = time.monotonic() + PATIENCE_S
         while not (value := condition()):
             assert time.monotonic() < deadline, "the graph did not get there"
-            rclpy.spin_once(self.node, timeout_sec=0.02)
+            self.spin()
         return value
+
+    def spin(self):
+        rclpy.spin_once(self.node, timeout_sec=0.02)
 
     def wait_ticks(self, count):
         self.wait(lambda: self.applied)

@@ -52,9 +52,12 @@ def test_the_stop_key_reaches_the_driver_within_three_ticks(graph):
     graph.start_a_process_a_node(**IDLE)
     console = Console(graph)
     console.shows("mode     active")
-    assert "rad from its command" in console.text()
+    console.shows("rad from its command")
+    graph.wait_ticks(1)
     graph.processes["policy"].send_signal(signal.SIGSTOP)
     console.press(" ", then="STOP: done")
+    for _ in range(20):
+        graph.spin()
     before = graph.applied[-1].tick
     graph.processes["policy"].send_signal(signal.SIGCONT)
     console.shows("fault: emergency stop")

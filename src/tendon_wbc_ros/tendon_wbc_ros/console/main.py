@@ -36,7 +36,7 @@ def _operate(arguments: argparse.Namespace) -> None:
 
     with process.ros(settings.network, []) as interrupted:
         node = rclpy.create_node(f"console_{os.getpid()}", namespace=settings.namespace)
-        executor = SingleThreadedExecutor()  # The events executor can hang when it is polled.
+        executor = SingleThreadedExecutor()  # The events executor has been seen to hang here.
         executor.add_node(node)
         remote = Remote(node, settings.motion)
         try:
