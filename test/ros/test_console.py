@@ -55,10 +55,10 @@ def test_the_stop_key_reaches_the_driver_within_three_ticks(graph):
     console.shows("rad from its command")
     graph.wait_ticks(1)
     graph.processes["policy"].send_signal(signal.SIGSTOP)
-    console.press(" ", then="STOP: done")
     for _ in range(20):
         graph.spin()
     before = graph.applied[-1].tick
+    console.press(" ", then="STOP: done")
     graph.processes["policy"].send_signal(signal.SIGCONT)
     console.shows("fault: emergency stop")
     graph.interrupt()
