@@ -82,6 +82,8 @@ class Survey:
                 np.maximum(-low, high) < LIGHT_SHARE
             )
             groups["Loaded one way only, which leaves their zero uncertain"] = low * high > 0.0
+            if log.standing.all():
+                found.append("No bag is of a hanging robot; `tendon excite` records one.")
             if not log.standing.any():
                 found.append("No bag is of a standing robot; `tendon excite --loaded` records one.")
         return found + [
