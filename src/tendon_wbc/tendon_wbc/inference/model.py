@@ -8,6 +8,7 @@ import numpy as np
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_arrays, read_yaml, sha256, write_yaml
+from tendon_wbc.inference.backend import Backend, Network
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.inference.onnx import OnnxNetwork
 from tendon_wbc.signals import Array
@@ -22,7 +23,7 @@ Manifest = TypeVar("Manifest", PolicyManifest, MapperManifest)
 class Model(Generic[Manifest]):
     folder: Path
     manifest: Manifest
-    network: OnnxNetwork
+    network: Network
     arrays: dict[str, Array]
 
     def array(self, name: str, *shape: int) -> Array:
@@ -42,13 +43,15 @@ class Model(Generic[Manifest]):
         return sha256(*(self.folder / name for name in (MANIFEST, NETWORK, ARRAYS)))
 
 
-def load(kind: type[Manifest], folder: Path) -> Model[Manifest]:
+def load(kind: type[Manifest], folder: Path, backend: Backend = "onnx") -> Model[Manifest]:
     """The network must reproduce the check vectors that were saved with it."""
     if not (folder / MANIFEST).is_file():
         raise InputError(
             f"{folder}: not a model folder, since it has no {MANIFEST}; "
             "`tendon-train policy import` and `tendon-train mapper fit` write them"
         )
+    if backend != "onnx":
+        raise InputError(f"{folder}: has no network for the back end {backend}")
     manifest = read_yaml(kind, folder / MANIFEST)
     network = OnnxNetwork(folder / NETWORK)
     model = Model(folder, manifest, network, read_arrays(folder / ARRAYS))

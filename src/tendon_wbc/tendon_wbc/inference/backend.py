@@ -1,0 +1,22 @@
+"""What the stages ask of a network, whatever runs it."""
+
+from typing import Literal, Protocol
+
+from tendon_wbc.signals import Array
+
+Backend = Literal["onnx", "rknn"]
+"""ONNX Runtime on the CPU, or rknn-toolkit-lite2 on an RK3588's NPU."""
+
+
+class Network(Protocol):
+    """One row to one row."""
+
+    @property
+    def inputs(self) -> int: ...
+
+    @property
+    def outputs(self) -> int: ...
+
+    def __call__(self, values: Array) -> Array:
+        """`values` is float32 or float64. A result that is not finite says that there is none."""
+        ...
