@@ -40,6 +40,7 @@ class Sensors:
     imu_quat_w: Array
     imu_gyro_b: Array
     root_pos_w: Array
+    motor_celsius: Array = field(default_factory=lambda: np.empty(0))
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +126,19 @@ class Event:
     tick: int
     kind: str
     detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    """One node's, over the ticks since its last report."""
+
+    run_id: int
+    tick: int
+    node: str
+    latency_ms: Array
+    period_ms: Array
+    missed_deadlines: int
+    memory_mb: float
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,10 +16,13 @@ class Topic(Generic[Signal]):
     name: str
     signal: type[Signal]
     latched: bool = False
+    probed: bool = True
+    """Whether it carries something before tick 0. The others have several publishers."""
 
 
 RUN_INFO = Topic("run_info", signals.RunInfo, latched=True)
-EVENTS = Topic("events", signals.Event, latched=True)
+EVENTS = Topic("events", signals.Event, latched=True, probed=False)
+TIMING = Topic("timing", signals.Timing, probed=False)
 STATE = Topic("plant_state", signals.PlantState)
 REFERENCE = Topic("reference_command", signals.ReferenceCommand)
 TARGET = Topic("joint_target", signals.JointTarget)
@@ -34,4 +37,5 @@ COMMANDS: dict[Source, Topic[signals.MotorCommand]] = {
 def recorded(sources: list[Source]) -> list[Topic[Any]]:
     """All that a run with these sources of commands publishes."""
     stages: list[Topic[Any]] = [REFERENCE, TARGET] if "off" in sources else []
-    return [RUN_INFO, EVENTS, STATE, *stages, *(COMMANDS[source] for source in sources), APPLIED]
+    commands = [COMMANDS[source] for source in sources]
+    return [RUN_INFO, EVENTS, STATE, *stages, *commands, APPLIED, TIMING]

@@ -27,7 +27,7 @@ class Recorder(GraphNode):
         super().__init__(settings)
         self._folder = Path(required(self.settings.record, "record"))
         self._topics = topics.recorded(self.assemble().sources)
-        self._unheard = {topic for topic in self._topics if topic != topics.EVENTS}
+        self._unheard = {topic for topic in self._topics if topic.probed}
         self._info: bytes | None = None
         self._bag: BagWriter | None = None
         self._heard = time.monotonic()

@@ -1,0 +1,3 @@
+# From a lab's own hardware node, at any rate.
+string[] name      # of each motor
+float64[] celsius
