@@ -1,45 +1,81 @@
-"""Reads our topics from a bag, as signals."""
+"""Reads a bag: every message as it is stored, or our topics as signals."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mcap.exceptions import EndOfFile, McapError
-from mcap.records import Channel, Message
-from mcap.stream_reader import StreamReader
 from rosbags.serde import SerdeError
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording import cdr, topics
+from tendon_wbc.recording import cdr, storage, topics
+from tendon_wbc.recording.records import Record, Survey
 from tendon_wbc.recording.topics import Topic
-from tendon_wbc.signals import MESSAGE_FORMAT, RunInfo
+from tendon_wbc.signals import MESSAGE_FORMAT, PROBE_TICK, RunInfo
 
 Signal = TypeVar("Signal")
 
+REPAIRED = "-repaired"
+"""Ends the usual name of a bag's repaired copy."""
+
 
 class Bag:
-    """A rosbag2 folder or one MCAP file, read front to back: it needs no index and no footer."""
+    """A rosbag2 folder or one of its files. It needs no metadata, no index and no footer."""
 
     def __init__(self, path: Path) -> None:
         if not path.exists():
             raise InputError(f"{path}: no such bag")
         self.path = path
-        files = path.glob("*.mcap") if path.is_dir() else [path]
-        self.files = sorted(files, key=lambda file: (len(file.name), file.name))
+        files = filter(storage.is_storage, path.iterdir()) if path.is_dir() else [path]
+        self.files = storage.in_order(files)
         if not self.files:
-            raise InputError(f"{path}: holds no .mcap file; record with --record, or as MCAP")
+            inside = ", ".join(map(str, folders_in(path)[:3]))
+            advice = f"name a bag inside it, such as {inside}" if inside else "record with --record"
+            raise InputError(f"{path}: holds no .mcap or .db3 file; {advice}")
+
+    def records(self, survey: Survey | None = None) -> Iterator[Record]:
+        """Every complete message, in the order of recording, in one pass and constant memory.
+
+        Damage anywhere but at the end is an error, unless the `survey` is tolerant. Other
+        recorders than ours also keep the probes, whose tick is `PROBE_TICK`.
+        """
+        return storage.records(self.files, survey or Survey())
 
     def read(self, topic: Topic[Signal]) -> Iterator[Signal]:
-        """In the order of recording, whatever the graph's namespace was."""
-        for file in self.files:
-            try:
-                for data in _payloads(file, topic):
-                    yield cdr.decode(data, topic.signal)
-            except OSError as error:
-                raise InputError(f"{file}: {error.strerror}") from None
-            except (McapError, SerdeError, ValueError) as error:
-                raise InputError(f"{file}: not a readable MCAP bag: {error}") from None
+        """In the order of recording, whatever the graph's namespace was, and without probes."""
+        for record in self.records():
+            if record.channel.topic == topic:
+                signal = self.decode(record, topic)
+                if cdr.stamp(record.data)[1] != PROBE_TICK:
+                    yield signal
+
+    def decode(self, record: Record, topic: Topic[Signal]) -> Signal:
+        try:
+            return cdr.decode(record.data, topic.signal)
+        except (SerdeError, ValueError, IndexError, struct.error) as error:
+            raise InputError(
+                f"{self.path}: a message on {record.name} is not this release's "
+                f"{topic.signal.__name__}: {error}"
+            ) from None
+
+    def require(self, needed: Iterable[Topic[Any]]) -> None:
+        """Names every topic that the bag lacks. It reads only until it has met them all."""
+        survey, needed = Survey(), list(needed)
+
+        def lacking() -> list[str]:
+            declared = {channel.topic for channel in survey.channels.values()}
+            return [topic.name for topic in needed if topic not in declared]
+
+        known = 0
+        for _ in self.records(survey):
+            if known != (known := len(survey.channels)) and not lacking():
+                return
+        if names := lacking():
+            held = sorted({channel.name for channel in survey.channels.values()})
+            raise InputError(
+                f"{self.path}: lacks the topic{'s' * (len(names) > 1)} {', '.join(names)}; "
+                f"it has {', '.join(held[:12]) or 'none'}{', and more' * (len(held) > 12)}"
+            )
 
     def info(self) -> RunInfo:
         info = next(self.read(topics.RUN_INFO), None)
@@ -54,26 +90,17 @@ class Bag:
         return info
 
 
+def folders_in(path: Path) -> list[Path]:
+    return sorted({file.parent for file in path.rglob("*") if storage.is_storage(file)})
+
+
 def bags_in(path: Path) -> list[Bag]:
     """A folder stands for every bag in it: the parts of an excitation, or a series of trials.
 
-    One that was cut before its first message holds nothing, and must not block the others.
+    One that was cut before its first message holds nothing, and must not block the others. One
+    that has its repaired copy beside it would count twice.
     """
-    bags = [Bag(folder) for folder in sorted({file.parent for file in path.rglob("*.mcap")})]
+    folders = folders_in(path)
+    twice = {str(own)[: -len(REPAIRED)] for own in folders if own.name.endswith(REPAIRED)}
+    bags = [Bag(folder) for folder in folders if str(folder) not in twice]
     return [bag for bag in bags if next(bag.read(topics.RUN_INFO), None)] or bags or [Bag(path)]
-
-
-def _payloads(file: Path, topic: Topic[Any]) -> Iterator[bytes]:
-    channels = set()
-    size = file.stat().st_size
-    with file.open("rb") as stream:
-        try:
-            for record in StreamReader(stream).records:
-                if isinstance(record, Channel) and f"/{record.topic}".endswith(f"/{topic.name}"):
-                    channels.add(record.id)
-                elif stream.tell() >= size:
-                    return  # A whole file ends in a footer, so a message here may be cut.
-                elif isinstance(record, Message) and record.channel_id in channels:
-                    yield record.data
-        except (EndOfFile, struct.error):
-            return

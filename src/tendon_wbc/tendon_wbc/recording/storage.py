@@ -1,0 +1,96 @@
+"""The files of a rosbag2 folder, and their messages with any compression undone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO
+
+import zstandard
+
+from tendon_wbc.errors import InputError
+from tendon_wbc.recording.framing import BLOCK_BYTES
+from tendon_wbc.recording.mcap_file import McapFile
+from tendon_wbc.recording.records import Record, Survey
+from tendon_wbc.recording.sqlite_file import SqliteFile
+
+PACKED = ".zstd"
+SUFFIXES = (".mcap", ".db3", f".mcap{PACKED}", f".db3{PACKED}")
+
+
+def is_storage(path: Path) -> bool:
+    """Not the hidden companions that macOS leaves on a memory stick."""
+    return path.name.lower().endswith(SUFFIXES) and path.name[0] != "." and path.is_file()
+
+
+def in_order(files: Iterable[Path]) -> list[Path]:
+    """rosbag2 removes a file once it has compressed it, so of two forms the plain one is whole."""
+    named = {_plain(file): file for file in sorted(files, reverse=True)}
+    return [named[name] for name in sorted(named, key=lambda name: (len(name), name))]
+
+
+def records(files: list[Path], survey: Survey) -> Iterator[Record]:
+    for file, following in zip(files, [*files[1:], None], strict=True):
+        try:
+            with ExitStack() as stack:
+                storage = _open(file, survey, stack)
+                for record in storage.records():
+                    if _unpack_message(record, file, survey):
+                        yield record
+        except OSError as error:
+            raise InputError(f"{file}: {error.strerror}") from None
+        if following is None:
+            return
+        if not storage.closed:
+            survey.damaged(file, f"is cut short, though {following.name} follows it")
+        if (name := _next_part(file, following)) is not None:
+            survey.damaged(file.with_name(name), "is missing from the middle of the bag")
+
+
+def _plain(file: Path) -> str:
+    return file.name.removesuffix(PACKED)
+
+
+def _next_part(file: Path, following: Path) -> str | None:
+    """The name of the part that should lie between two parts of a split bag."""
+    first, second = (re.fullmatch(r"(.*_)(\d+)(\.\w+)", _plain(own)) for own in (file, following))
+    if first and second and first[1] == second[1] and int(second[2]) > int(first[2]) + 1:
+        return f"{first[1]}{int(first[2]) + 1}{first[3]}"
+    return None
+
+
+def _open(file: Path, survey: Survey, stack: ExitStack) -> McapFile | SqliteFile:
+    stored = file
+    if file.name.endswith(PACKED):
+        scratch = stack.enter_context(NamedTemporaryFile())  # noqa: SIM115
+        _unpack_file(file, scratch, survey)
+        stored = Path(scratch.name)
+    if _plain(file).lower().endswith(".db3"):
+        return SqliteFile(stored, file, survey)
+    return McapFile(stack.enter_context(stored.open("rb", BLOCK_BYTES)), file, survey)
+
+
+def _unpack_file(file: Path, scratch: IO[bytes], survey: Survey) -> None:
+    with file.open("rb") as packed:
+        try:
+            for block in zstandard.ZstdDecompressor().read_to_iter(packed):
+                scratch.write(block)
+        except zstandard.ZstdError as error:
+            survey.damaged(file, f"cannot be unpacked past byte {scratch.tell():,} ({error})")
+    scratch.flush()
+
+
+def _unpack_message(record: Record, file: Path, survey: Survey) -> bool:
+    """CDR begins with a zero, so compressed messages are known without the bag's metadata."""
+    if not (record.data.startswith(zstandard.FRAME_HEADER) and record.channel.encoding == "cdr"):
+        return True
+    unpacker = zstandard.ZstdDecompressor().decompressobj()
+    try:
+        record.data = unpacker.decompress(record.data)
+        whole = unpacker.eof
+    except zstandard.ZstdError:
+        whole = False
+    if not whole:
+        survey.damaged(file, f"has a message on {record.name} that cannot be unpacked")
+    return whole
