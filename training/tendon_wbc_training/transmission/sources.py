@@ -12,8 +12,8 @@ from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import PolicyManifest
-from tendon_wbc.recording import topics
-from tendon_wbc.recording.reader import Bag, bags_in
+from tendon_wbc.recording import storage, topics
+from tendon_wbc.recording.reader import REPAIRED, Bag, bags_in
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.trials.results import BAG, VERDICT
@@ -37,7 +37,7 @@ class Stated:
 
 def read_log(paths: Sequence[Path], stated: Stated | None = None) -> Log:
     """CSV files that come with bags are taken to be of the same unit and servos."""
-    tables = [path for path in paths if path.is_file() and path.suffix.lower() != ".mcap"]
+    tables = [path for path in paths if path.is_file() and not storage.is_storage(path)]
     bags = [bag for path in paths if path not in tables for bag in bags_in(path)]
     if sum(file.stat().st_size for bag in bags for file in bag.files) > MAX_BAG_BYTES:
         raise InputError("these bags pass the limit of 2 GiB, about an hour; give fewer")
@@ -60,8 +60,11 @@ def read_log(paths: Sequence[Path], stated: Stated | None = None) -> Log:
 def _from_bags(bags: list[Bag]) -> Log:
     # A trial that was cut short ran again, and in simulation gave the same rows.
     bags = [
-        bag for bag in bags if not (bag.path.name != BAG and (bag.path.parent / VERDICT).exists())
+        bag
+        for bag in bags
+        if bag.path.name in (BAG, BAG + REPAIRED) or not (bag.path.parent / VERDICT).exists()
     ] or bags
+    bags[0].require([topics.RUN_INFO, topics.STATE, topics.APPLIED])
     robot = robot_of(bags[0])
     found = [own for bag in bags if (own := read_bag(bag, robot))]
     if not found:

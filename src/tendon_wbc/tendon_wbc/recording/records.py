@@ -9,8 +9,11 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.topics import Topic
 
+LOST, REPAIR = "tendon_wbc_lost", "tendon_wbc_repair"
+"""Our notes in a bag: how many messages each topic lost, and what a repair could not save."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Channel:
     """A topic as a bag declares it. If it is `counted`, its messages are numbered from 0."""
 

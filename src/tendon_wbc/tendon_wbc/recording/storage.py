@@ -26,7 +26,7 @@ def is_storage(path: Path) -> bool:
 
 def in_order(files: Iterable[Path]) -> list[Path]:
     """rosbag2 removes a file once it has compressed it, so of two forms the plain one is whole."""
-    named = {_plain(file): file for file in sorted(files, reverse=True)}
+    named = {plain_name(file): file for file in sorted(files, reverse=True)}
     return [named[name] for name in sorted(named, key=lambda name: (len(name), name))]
 
 
@@ -48,13 +48,15 @@ def records(files: list[Path], survey: Survey) -> Iterator[Record]:
             survey.damaged(file.with_name(name), "is missing from the middle of the bag")
 
 
-def _plain(file: Path) -> str:
+def plain_name(file: Path) -> str:
     return file.name.removesuffix(PACKED)
 
 
 def _next_part(file: Path, following: Path) -> str | None:
     """The name of the part that should lie between two parts of a split bag."""
-    first, second = (re.fullmatch(r"(.*_)(\d+)(\.\w+)", _plain(own)) for own in (file, following))
+    first, second = (
+        re.fullmatch(r"(.*_)(\d+)(\.\w+)", plain_name(own)) for own in (file, following)
+    )
     if first and second and first[1] == second[1] and int(second[2]) > int(first[2]) + 1:
         return f"{first[1]}{int(first[2]) + 1}{first[3]}"
     return None
@@ -66,7 +68,7 @@ def _open(file: Path, survey: Survey, stack: ExitStack) -> McapFile | SqliteFile
         scratch = stack.enter_context(NamedTemporaryFile())  # noqa: SIM115
         _unpack_file(file, scratch, survey)
         stored = Path(scratch.name)
-    if _plain(file).lower().endswith(".db3"):
+    if plain_name(file).lower().endswith(".db3"):
         return SqliteFile(stored, file, survey)
     return McapFile(stack.enter_context(stored.open("rb", BLOCK_BYTES)), file, survey)
 

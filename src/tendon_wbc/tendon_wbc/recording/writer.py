@@ -1,131 +1,156 @@
-"""Writes a standard rosbag2 folder on a thread of its own, so no tick waits for the disk."""
+"""Records a bag on threads of its own, so that no tick waits for the disk."""
 
 import logging
-import queue
 import threading
-from collections import Counter
-from collections.abc import Sequence
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from mcap.writer import Writer
-
 from tendon_wbc.errors import InputError, TendonError
-from tendon_wbc.files import require_new, write_yaml
+from tendon_wbc.files import require_new
 from tendon_wbc.recording import cdr
+from tendon_wbc.recording.output import Output
+from tendon_wbc.recording.records import LOST, Channel, Record
 from tendon_wbc.recording.topics import Topic
 
-BACKLOG = 20_000
-"""Messages that may wait for the disk, about a minute's worth, before `write` blocks."""
+BACKLOG = 60_000
+"""Messages that may wait for the disk, some two minutes' worth. Further ones are lost."""
+GATHER_S = 0.02
+SYNC_S = 1.0
+STUCK_S = 3.0
+GIVE_UP_S = 60.0
 
 
 class BagWriter:
-    """The MCAP file has no chunks and is flushed as it grows, so a killed process loses little."""
+    """One thread writes and another syncs, so a slow sync keeps nothing from the kernel."""
 
-    def __init__(self, folder: Path, topics: Sequence[Topic[Any]], namespace: str = "/") -> None:
+    def __init__(
+        self,
+        folder: Path,
+        topics: Sequence[Topic[Any]],
+        namespace: str = "/",
+        counted: bool = True,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """`counted` promises that each message published is either written or told to `lose`."""
         require_new(folder)
-        self._path = folder / f"{folder.resolve().name}_0.mcap"
+        self._channels = {topic: _channel(topic, namespace, counted) for topic in topics}
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            self._file = self._path.open("xb")
+            self._output = Output(folder, indexed=False)
         except OSError as error:
             raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
-        self._names = {topic: f"{namespace.rstrip('/')}/{topic.name}" for topic in topics}
-        self._mcap = Writer(self._file, use_chunking=False)
-        self._mcap.start(profile="ros2", library="tendon-wbc")
-        self._channels = {topic: self._register(topic) for topic in topics}
-        self._counts: Counter[Topic[Any]] = Counter()
-        self._span: tuple[int, int] | None = None
-        self._error: OSError | None = None
-        self._queue: queue.Queue[tuple[Topic[Any], int, bytes] | None] = queue.Queue(BACKLOG)
-        self._thread = threading.Thread(target=self._drain, name="bag writer", daemon=True)
+        for channel in self._channels.values():
+            self._output.declare(channel)
+        self.lost: Counter[str] = Counter()
+        self._numbers = dict.fromkeys(topics, 0)
+        self._time_ns = self._overflowed = 0
+        self._clock = clock
+        self._busy_since: dict[str, float] = {}
+        self._errors: list[Exception] = []
+        self._queue: deque[Record] = deque()
+        self._waiting, self._closing = threading.Event(), threading.Event()
+        self._syncer = threading.Thread(target=self._keep_syncing, name="bag sync", daemon=True)
+        self._thread = threading.Thread(target=self._keep_writing, name="bag writer", daemon=True)
+        self._syncer.start()
         self._thread.start()
 
+    @property
+    def writing(self) -> bool:
+        """False for good after an error, and for as long as the disk is stuck."""
+        return not self._errors and self._waited() < STUCK_S
+
     def write(self, topic: Topic[Any], time_ns: int, data: bytes) -> None:
-        self._queue.put((topic, time_ns, data))
+        """It never blocks. A time that goes back is held at the last one."""
+        if self._errors:
+            return
+        if len(self._queue) >= BACKLOG:
+            self._overflowed += 1
+            self.lose(topic, 1)
+            return
+        self._time_ns = time_ns = max(time_ns, self._time_ns)
+        number = self._numbers[topic]
+        self._numbers[topic] = number + 1
+        self._queue.append(Record(self._channels[topic], time_ns, time_ns, number, data))
+        if not self._waiting.is_set():
+            self._waiting.set()
+
+    def lose(self, topic: Topic[Any], count: int) -> None:
+        """That many were published after the last one written, and will never come."""
+        self._numbers[topic] += count
+        self.lost[self._channels[topic].name] += count
 
     def close(self) -> None:
-        self._queue.put(None)
-        self._thread.join()
+        self._closing.set()
+        self._waiting.set()
+        while self._thread.is_alive() and self._waited() < GIVE_UP_S:
+            self._thread.join(GATHER_S)
+        path = self._output.path
+        if self._errors or self._thread.is_alive():
+            cause = self._errors[0] if self._errors else "the disk does not answer"
+            raise TendonError(f"{path}: the recording is cut short: {cause}")
+        if self._overflowed:
+            raise TendonError(f"{path}: lacks {self._overflowed} messages: the disk was too slow")
+
+    def _keep_writing(self) -> None:
+        self._write_queue()
+        while not self._closing.wait(GATHER_S):
+            self._waiting.wait()
+            self._waiting.clear()
+            self._write_queue()
+        self._write_queue()
+        self._syncer.join()
+        with self._on_disk("write"), closing(self._output):
+            if not self._errors:
+                self._output.finish({LOST: {name: str(n) for name, n in self.lost.items()}})
+
+    def _write_queue(self) -> None:
+        if self._errors:
+            self._queue.clear()
+            return
+        with self._on_disk("write"):
+            for _ in range(len(self._queue)):
+                self._output.add(self._queue.popleft())
+            self._output.flush()
+
+    def _keep_syncing(self) -> None:
+        while not self._closing.wait(SYNC_S) and not self._errors:
+            with self._on_disk("sync"):
+                self._output.sync()
+
+    @contextmanager
+    def _on_disk(self, work: str) -> Iterator[None]:
+        self._busy_since[work] = self._clock()
         try:
-            with self._file:
-                if self._error:
-                    raise self._error
-                self._mcap.finish()
-            write_yaml(self._metadata(), self._path.with_name("metadata.yaml"))
-        except OSError as error:
-            raise TendonError(f"{self._path}: the recording is cut short: {error}") from None
+            yield
+        except Exception as error:  # On a thread, whatever is not caught would go unreported.
+            self._errors.append(error)
+            if self._errors[0] is error:
+                message = "%s: recording stopped: %s"
+                logging.getLogger(__name__).error(message, self._output.path, error)
+        finally:
+            del self._busy_since[work]
 
-    def _register(self, topic: Topic[Any]) -> int:
-        name = cdr.type_name(topic.signal)
-        definition, _ = cdr.typestore().generate_msgdef(name, ros_version=2)
-        schema = self._mcap.register_schema(name, "ros2msg", definition.encode())
-        metadata = {"offered_qos_profiles": _offered_qos(topic)}
-        return self._mcap.register_channel(self._names[topic], "cdr", schema, metadata)
-
-    def _drain(self) -> None:
-        while item := self._queue.get():
-            if self._error:
-                continue
-            topic, time_ns, data = item
-            first, last = self._span or (time_ns, time_ns)
-            self._span = min(first, time_ns), max(last, time_ns)
-            try:
-                self._mcap.add_message(
-                    self._channels[topic], time_ns, data, time_ns, self._counts[topic]
-                )
-                self._counts[topic] += 1
-                if self._queue.empty():
-                    self._file.flush()
-            except OSError as error:
-                self._error = error
-                logging.getLogger(__name__).error("%s: recording stopped: %s", self._path, error)
-
-    def _metadata(self) -> dict[str, Any]:
-        first, last = self._span or (0, 0)
-
-        def extent() -> dict[str, Any]:
-            return {
-                "starting_time": {"nanoseconds_since_epoch": first},
-                "duration": {"nanoseconds": last - first},
-                "message_count": self._counts.total(),
-            }
-
-        topics = [
-            {
-                "topic_metadata": {
-                    "name": name,
-                    "type": cdr.type_name(topic.signal),
-                    "serialization_format": "cdr",
-                    "offered_qos_profiles": _offered_qos(topic),
-                    "type_description_hash": cdr.typestore().hash_rihs01(
-                        cdr.type_name(topic.signal)
-                    ),
-                },
-                "message_count": self._counts[topic],
-            }
-            for topic, name in self._names.items()
-        ]
-        information = {
-            "version": 8,
-            "storage_identifier": "mcap",
-            **extent(),
-            "topics_with_message_count": topics,
-            "compression_format": "",
-            "compression_mode": "",
-            "relative_file_paths": [self._path.name],
-            "files": [{"path": self._path.name, **extent()}],
-            "custom_data": None,
-            "ros_distro": "jazzy",
-        }
-        return {"rosbag2_bagfile_information": information}
+    def _waited(self) -> float:
+        now = self._clock()
+        return now - min(self._busy_since.copy().values(), default=now)
 
 
-def _offered_qos(topic: Topic[Any]) -> str:
-    """In rosbag2's version 8 form: keep last, reliable, and transient local if latched."""
-    unlimited = "{sec: 0, nsec: 0}"
-    return (
+def _channel(topic: Topic[Any], namespace: str, counted: bool) -> Channel:
+    """Its QoS is in rosbag2's version 8 form: keep last, reliable, transient local if latched."""
+    kind, unlimited = cdr.type_name(topic.signal), "{sec: 0, nsec: 0}"
+    qos = (
         f"- {{history: 1, depth: 100, reliability: 1, durability: {1 if topic.latched else 2}, "
         f"deadline: {unlimited}, lifespan: {unlimited}, liveliness: 1, "
         f"liveliness_lease_duration: {unlimited}, avoid_ros_namespace_conventions: false}}"
+    )
+    return Channel(
+        name=f"{namespace.rstrip('/')}/{topic.name}",
+        type=kind,
+        definition=cdr.typestore().generate_msgdef(kind, ros_version=2)[0].encode(),
+        qos=qos,
+        type_hash=cdr.typestore().hash_rihs01(kind),
+        counted=counted,
     )

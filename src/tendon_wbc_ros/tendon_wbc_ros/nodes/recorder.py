@@ -1,77 +1,119 @@
-"""Every topic of the run → a rosbag2 folder. It handles bytes, and no stage waits for it."""
+"""Every topic of the run → a rosbag2 folder. It handles bytes, and no stage waits for it.
 
+Each wake-up takes time from the control chain, so it collects its messages in batches, on a timer.
+"""
+
+import json
+import os
 import time
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Empty
 
 from tendon_wbc.recording import cdr, topics
+from tendon_wbc.recording.intake import Heard, Intake, Timeline
 from tendon_wbc.recording.topics import Topic
-from tendon_wbc.recording.writer import BagWriter
-from tendon_wbc.signals import PROBE_TICK
+from tendon_wbc.signals import Source
 from tendon_wbc_ros import process, wire
 from tendon_wbc_ros.graph import RECORDER, GraphSettings
 from tendon_wbc_ros.node import GraphNode, required
 
+BATCH_S = 0.05
+BATCHES_A_BEAT = 4
 QUIET_S = 0.3
+NICENESS = 5
 
 
 class Recorder(GraphNode):
-    """It reports ready once a probe has reached it on every topic, so the bag starts at tick 0."""
+    """It says that it is ready five times a second, for as long as the bag is being written."""
 
     NAME = RECORDER
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
+        self._inlets: dict[Topic[Any], Any] = {}
         super().__init__(settings)
         self._folder = Path(required(self.settings.record, "record"))
-        self._topics = topics.recorded(self.assemble().sources)
-        self._unheard = {topic for topic in self._topics if topic.probed}
-        self._info: bytes | None = None
-        self._bag: BagWriter | None = None
+        self._timeline = Timeline()
+        self._intake: Intake | None = None
         self._heard = time.monotonic()
         self._ended = False
+        self._batches = self._lost = 0
         self._ready = self.create_publisher(Empty, wire.RECORDER_READY, wire.qos(1, latched=True))
-        for topic in self._topics:
-            profile = wire.qos(wire.EVERY, topic.latched)
-            callback = partial(self._take, topic)
-            self.create_subscription(
-                wire.message_class(topic), topic.name, callback, profile, raw=True
-            )
+        self._listen(topics.RUN_INFO)
+        self.create_timer(BATCH_S, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def _take(self, topic: Topic[Any], data: bytes) -> None:
-        self._heard = time.monotonic()
-        run_id, tick = cdr.stamp(data)
-        if self.settings.run_id not in (0, run_id):
-            return
-        if self._bag is None:
-            self._prepare(topic, data)
-        elif tick != PROBE_TICK:
-            self._bag.write(topic, time.time_ns(), data)
-            if topic == topics.EVENTS and cdr.decode(data, topics.EVENTS.signal).kind == "shutdown":
-                self._ended = True
-
-    def _prepare(self, topic: Topic[Any], data: bytes) -> None:
-        """The folder is made last, so a graph that never starts leaves none behind."""
-        self._unheard.discard(topic)
-        if topic == topics.RUN_INFO:
-            self._info = data
-        if self._info and not self._unheard:
-            self._bag = BagWriter(self._folder, self._topics, self.get_namespace())
-            self._bag.write(topics.RUN_INFO, time.time_ns(), self._info)
-            self._ready.publish(Empty())
+    @property
+    def subscriptions(self) -> Iterator[Any]:
+        """What an executor waits on, which leaves out those that the timer empties."""
+        return (own for own in super().subscriptions if own not in self._inlets.values())
 
     def lingers(self) -> bool:
         """Ctrl-C reaches every node at once, and the bridge's last command belongs in the bag."""
         finished = self._ended and time.monotonic() > self._heard + QUIET_S
-        return self._bag is not None and not finished
+        return bool(self._intake and self._intake.bag) and not finished
 
     def close(self) -> None:
-        if self._bag:
-            self._bag.close()
-            self.get_logger().info(f"recorded {self._folder}")
+        if self._intake and (bag := self._intake.bag):
+            self._collect()
+            self._intake.close()
+            lost = ", ".join(f"{count} on {name}" for name, count in bag.lost.items())
+            self.get_logger().info(f"recorded {self._folder}{lost and f', but lost {lost}'}")
+
+    def _listen(self, topic: Topic[Any]) -> None:
+        kind, profile = wire.message_class(topic), wire.qos(wire.EVERY, topic.latched)
+        self._inlets[topic] = self.create_subscription(kind, topic.name, lambda _: None, profile)
+
+    def _on_timer(self) -> None:
+        self._collect()
+        if not (self._intake and (bag := self._intake.bag)):
+            return
+        if self._batches % BATCHES_A_BEAT == 0:
+            if bag.writing:
+                self._ready.publish(Empty())
+            if (lost := bag.lost.total()) > self._lost:
+                self._lost = lost
+                self.get_logger().warning(f"lost {lost} messages so far", throttle_duration_sec=5)
+        self._batches += 1
+
+    def _collect(self) -> None:
+        began_ns = self._timeline.now()
+        batch = [heard for topic in self._inlets for heard in self._take(topic)]
+        if batch:
+            self._heard = time.monotonic()
+            self._intake = self._intake or self._begin(batch[0].data)
+        for heard in batch:
+            if heard.topic is topics.EVENTS:
+                self._ended |= cdr.decode(heard.data, topics.EVENTS.signal).kind == "shutdown"
+        if self._intake:
+            self._intake.add(batch, began_ns)
+
+    def _take(self, topic: Topic[Any]) -> Iterator[Heard]:
+        inlet = self._inlets[topic]
+        with inlet.handle:
+            while taken := inlet.handle.take_message(inlet.msg_type, True):
+                data, info = taken
+                if self.settings.run_id in (0, cdr.stamp(data)[0]):
+                    number = info["publication_sequence_number"]
+                    yield Heard(topic, info["source_timestamp"], number, data)
+
+    def _begin(self, run_info: bytes) -> Intake:
+        """The bridge has loaded the models already, and says whether a mapper is among them."""
+        settings, loaded = self.settings, cdr.decode(run_info, topics.RUN_INFO.signal).sha256_json
+        sources: list[Source] = ["off"] if settings.runs_policy else []
+        if settings.excite:
+            sources.append("excitation")
+        elif settings.mapper_node is not None or "mapper" in json.loads(loaded):
+            sources.append("on")
+        recorded = topics.recorded(sources)
+        for topic in recorded:
+            if topic not in self._inlets:
+                self._listen(topic)
+        return Intake(self._folder, recorded, self.get_namespace(), self._timeline)
 
 
 def main() -> int:
+    os.nice(NICENESS)  # Before ROS starts its threads, which inherit it.
     return process.run_alone(Recorder)
