@@ -12,17 +12,11 @@ from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
 
 
-@pytest.fixture(scope="module")
-def bag(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bags") / "run"
-    run(mapping="on", seconds=1, record=str(folder))
-    return folder
-
-
 def test_every_message_has_its_signals_fields_in_order():
     ours = {k: v[1] for k, v in cdr.typestore().fielddefs.items() if k.startswith(cdr.PACKAGE)}
-    del ours[f"{cdr.PACKAGE}/DriveCommand"]  # It goes to a lab's node, and not between stages.
-    assert len(ours) == 10
+    for name in ("DriveCommand", "DriveTemperatures"):  # They pass to and from a lab's node.
+        del ours[f"{cdr.PACKAGE}/{name}"]
+    assert len(ours) == 11
     for name, declared in ours.items():
         signal = getattr(signals, name.rpartition("/")[2])
         assert [field for field, _ in declared] == [field.name for field in fields(signal)]
@@ -40,6 +34,7 @@ def test_a_standard_reader_needs_nothing_but_the_bag(bag):
         "/applied_command": 51,
         "/run_info": 1,
         "/events": 2,
+        "/timing": 0,
     }
     positions = [m.servo.position for topic, m in decoded if topic == "/applied_command"]
     assert np.array_equal(positions, applied(bag)[:, 0])
@@ -61,15 +56,6 @@ def test_the_bag_says_what_was_applied_and_what_made_it(bag, x3):
     assert not applied(bag)[-1, 1].any()
 
 
-def test_a_cut_file_gives_its_whole_messages(bag, tmp_path):
-    data, whole = Bag(bag).files[0].read_bytes(), applied(bag)
-    for size in np.random.default_rng(0).integers(len(data) // 4, len(data), 20):
-        (tmp_path / "cut.mcap").write_bytes(data[:size])
-        kept = applied(tmp_path / "cut.mcap")
-        assert np.array_equal(kept, whole[: len(kept)])
-        assert len(kept) > 50 * size / len(data) - 5
-
-
 def test_a_bag_is_never_overwritten(bag):
     before = Bag(bag).files[0].read_bytes()
     with pytest.raises(InputError, match="already exists"):
@@ -83,8 +69,3 @@ def test_what_is_not_a_bag_is_named(tmp_path):
     (tmp_path / "a.mcap").write_text("this is not a recording")
     with pytest.raises(InputError, match="not a readable MCAP"):
         Bag(tmp_path).info()
-
-
-def test_someone_elses_bag_is_named(public_data):
-    with pytest.raises(InputError, match="lacks the topic run_info"):
-        Bag(public_data / "bags" / "mcap" / "talker").info()

@@ -28,8 +28,8 @@ MESSAGE = struct.Struct("<HIQQ")
 FOOTER = struct.Struct("<9xQ8xI8s")
 UNREADABLE = (McapError, KeyError, ValueError, struct.error)
 SEAL_END = re.compile(re.escape(SEAL_TAG))
+CHUNK_START = re.compile(rb"(?=\x06....\0\0\0\0)", re.DOTALL)
 DATA_START = re.compile(rb"(?=[\x05\x06]....\0\0\0\0)", re.DOTALL)
-"""The head of a message or a chunk."""
 
 
 class McapFile:
@@ -42,6 +42,8 @@ class McapFile:
         self._stated: int | None = None
         self._count = 0
         self._sealed = self._indexed = False
+        self._resume_at = DATA_START
+        """Where reading may resume: never at a message in a chunk, which its CRC has condemned."""
         self._unsealed: list[Record] = []
         self._checked = self._at = len(MAGIC)
         """The end of what is known to be good, and the start of the record being read."""
@@ -118,6 +120,7 @@ class McapFile:
             channel, number, time_ns, sent_ns = MESSAGE.unpack_from(body)
             return [Record(self._channels[channel], time_ns, sent_ns, number, body[MESSAGE.size :])]
         if opcode == Opcode.CHUNK:
+            self._resume_at = CHUNK_START
             content, whole = framing.unpack_chunk(body, len(body))
             if not whole:
                 raise ValueError("a chunk has changed")
@@ -182,7 +185,7 @@ class McapFile:
 
     def _next_record(self) -> int | None:
         """Where data resume after the unreadable record. If nowhere, the file was merely cut."""
-        pattern = SEAL_END if self._sealed else DATA_START
+        pattern = SEAL_END if self._sealed else self._resume_at
         for start in range(self._at + 1, self._filled, BLOCK_BYTES):
             for match in pattern.finditer(self._read(start, BLOCK_BYTES + HEAD.size)):
                 at = start + match.end()

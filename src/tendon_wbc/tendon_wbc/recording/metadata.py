@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from tendon_wbc.files import read_yaml
 from tendon_wbc.recording.records import Channel, Record
@@ -60,9 +61,7 @@ def information(file: str, channels: Iterable[Channel], tally: Tally) -> dict[st
                 "name": own.name,
                 "type": own.type,
                 "serialization_format": own.encoding,
-                "offered_qos_profiles": YAML(typ="safe").load(own.qos or "[]")
-                if in_words
-                else own.qos,
+                "offered_qos_profiles": _profiles(own.qos) if in_words else own.qos,
                 "type_description_hash": own.type_hash,
             },
             "message_count": tally.counts[own],
@@ -81,6 +80,13 @@ def information(file: str, channels: Iterable[Channel], tally: Tally) -> dict[st
         "custom_data": None,
         "ros_distro": "jazzy",
     }
+
+
+def _profiles(qos: str) -> Any:
+    try:
+        return YAML(typ="safe").load(qos) or []
+    except YAMLError:
+        return []
 
 
 def as_text(content: dict[str, Any]) -> str:

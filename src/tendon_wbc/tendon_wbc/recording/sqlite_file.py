@@ -1,5 +1,6 @@
 """Reads rosbag2's sqlite3 storage, and changes nothing in its folder."""
 
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -25,8 +26,10 @@ class SqliteFile:
             header = stream.read(32)
         if not MAGIC.startswith(header[: len(MAGIC)]):
             raise InputError(f"{path}: not a readable sqlite3 file: it does not begin as one")
-        pages = int.from_bytes(header[28:32]) or 1
-        self.closed = stored.stat().st_size >= pages * max(int.from_bytes(header[16:18]), 512)
+        page_bytes = int.from_bytes(header[16:18])
+        self._page_bytes = page_bytes if page_bytes > 1 else 2**16
+        self._pages = stored.stat().st_size // self._page_bytes
+        self.closed = self._pages >= max(int.from_bytes(header[28:32]), 1)
 
     def records(self) -> Iterator[Record]:
         with ExitStack() as stack:
@@ -43,15 +46,16 @@ class SqliteFile:
             self._survey.missing.add("last pages")
 
     def _connect(self, stack: ExitStack) -> sqlite3.Connection:
-        """A killed recorder leaves a journal, which sqlite applies by writing: so, to a copy."""
+        """After a crash, to a copy: sqlite writes to apply a journal, and pads a cut page."""
         stored = self._stored
         journals = [stored.with_name(f"{stored.name}-{kind}") for kind in ("wal", "journal")]
         journals = [own for own in journals if own.exists() and own.stat().st_size]
-        if not journals:
+        if self.closed and not journals:
             return sqlite3.connect(f"{stored.resolve().as_uri()}?immutable=1", uri=True)
         scratch = Path(stack.enter_context(TemporaryDirectory()))
         for file in (stored, *journals):
             shutil.copyfile(file, scratch / file.name)
+        os.truncate(scratch / stored.name, self._pages * self._page_bytes)
         return sqlite3.connect(scratch / stored.name)
 
     def _channels(self, database: sqlite3.Connection) -> dict[int, Channel]:

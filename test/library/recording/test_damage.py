@@ -1,0 +1,229 @@
+"""A bag that was cut gives every complete record, and one that was damaged says so."""
+
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mcap.writer import CompressionType
+
+from examples import refusal, reported
+from recordings import contents, rows, rows_by_mcap, rows_by_rosbags, spans, written_by_mcap
+from tendon_wbc.cli.main import main
+from tendon_wbc.errors import InputError
+from tendon_wbc.recording import topics
+from tendon_wbc.recording.reader import Bag, bags_in
+from tendon_wbc.recording.records import Survey
+from tendon_wbc.recording.summary import Summary
+
+CHUNK = 0x06
+RECORDING = """
+import itertools, pathlib, sys, time
+from tendon_wbc.recording import cdr, topics
+from tendon_wbc.recording.writer import BagWriter
+from tendon_wbc.signals import Event
+
+bag = BagWriter(pathlib.Path(sys.argv[1]), [topics.EVENTS])
+for tick in itertools.count():
+    bag.write(topics.EVENTS, tick, cdr.encode(Event(1, tick, "stale", "x" * (tick * 37 % 3000))))
+    if tick % 8 == 0:
+        time.sleep(0.001)
+"""
+
+
+class Sample:
+    def __init__(self, file, scratch):
+        self.content, self.rows = file.read_bytes(), rows_by_mcap(file)
+        self.messages = spans(self.content)
+        self._scratch = scratch / "changed.mcap"
+
+    def changed(self, content):
+        self._scratch.write_bytes(content)
+        return self._scratch
+
+    def near_an_edge(self):
+        edges = st.sampled_from([0, *(end for _, end in self.messages), len(self.content)])
+        near = st.builds(lambda edge, by: edge + by, edges, st.integers(-12, 32))
+        return (near | st.integers(0, len(self.content))).filter(lambda size: size >= 0)
+
+
+@pytest.fixture(scope="module")
+def ours(bag, tmp_path_factory):
+    return Sample(Bag(bag).files[0], tmp_path_factory.mktemp("ours"))
+
+
+@pytest.fixture(scope="module", params=CompressionType)
+def chunked(request, bag, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chunked")
+    options = {"chunk_size": 40_000, "compression": request.param}
+    sample = Sample(written_by_mcap(Bag(bag).records(), folder / "a.mcap", **options), folder)
+    sample.compression = request.param
+    return sample
+
+
+def is_subsequence(some, whole):
+    rest = iter(whole)
+    return all(own in rest for own in some)
+
+
+@settings(max_examples=120)
+@given(st.data())
+def test_a_cut_file_gives_exactly_its_complete_messages(ours, data):
+    size = data.draw(ours.near_an_edge())
+    complete = sum(end <= size for _, end in ours.messages)
+    assert rows(ours.changed(ours.content[:size])) == ours.rows[:complete]
+
+
+@settings(max_examples=120)
+@given(st.data(), st.sampled_from([1, 8, 9, 512, 100_000]))
+def test_a_tail_of_zeros_is_never_taken_for_data(ours, data, zeros):
+    content = ours.content[: data.draw(ours.near_an_edge())]
+    found = rows(ours.changed(content + bytes(zeros)))
+    certain = sum(end <= len(content.rstrip(b"\0")) for _, end in ours.messages)
+    assert found[:certain] == ours.rows[:certain]
+    # Zeros that end exactly where a message does cannot be told from its own.
+    assert len(found) == certain or ours.messages[certain][1] == len(content) + zeros
+
+
+def test_a_killed_recorders_last_message_outlives_a_tail_of_zeros(ours):
+    ends_in_zero = ours.rows[-1][2].endswith(b"\0")
+    seal = next(end for start, end in spans(ours.content, 0x80) if start >= ours.messages[-1][1])
+    assert ends_in_zero
+    assert rows(ours.changed(ours.content[:seal] + bytes(4096))) == ours.rows
+
+
+def test_a_tail_of_garbage_is_left_out(ours):
+    start, end = ours.messages[100]
+    garbage = np.random.default_rng(0).bytes(5000)
+    assert rows(ours.changed(ours.content[: (start + end) // 2] + garbage)) == ours.rows[:100]
+
+
+@settings(max_examples=100)
+@given(st.data(), st.booleans(), st.integers(0, 7), st.sampled_from([0, 0, 600, 5000]))
+def test_damage_is_refused_and_the_rest_is_saved(ours, data, closed, bit, zeros):
+    content = bytearray(ours.content if closed else ours.content[: ours.messages[-1][1]])
+    start, end = data.draw(st.sampled_from(ours.messages[:-60]))
+    at = data.draw(st.integers(start, start + 31) | st.integers(start, end - 1))
+    content[at : at + (zeros or 1)] = bytes(zeros) or [content[at] ^ 1 << bit]
+    if content == ours.content[: len(content)]:
+        return
+    file, survey = ours.changed(content), Survey(tolerant=True)
+    with pytest.raises(InputError, match=r"damaged between bytes .* `tendon bag repair`"):
+        rows(file)
+    saved = rows(file, survey)
+    assert survey.damage
+    assert is_subsequence(saved, ours.rows)
+    assert len(ours.rows) - 50 < len(saved) < len(ours.rows)
+
+
+@given(st.data(), st.sampled_from([0, 4096]))
+def test_a_cut_chunked_file_gives_a_beginning(chunked, data, zeros):
+    size = data.draw(st.integers(0, len(chunked.content)))
+    found = rows(chunked.changed(chunked.content[:size] + bytes(zeros)))
+    assert found == chunked.rows[: len(found)]
+    whole = max((end for _, end in spans(chunked.content[:size], CHUNK)), default=0)
+    assert len(found) >= len(rows(chunked.changed(chunked.content[:whole])))
+    if chunked.compression == CompressionType.NONE and len(found) < len(chunked.rows):
+        _, time_ns, following = chunked.rows[len(found)]
+        stamped = 2 * time_ns.to_bytes(8, "little") + following
+        copies = found.count(chunked.rows[len(found)]) + sum(
+            row[1:] == (time_ns, following) and row != chunked.rows[len(found)] for row in found
+        )
+        assert chunked.content[:size].rstrip(b"\0").count(stamped) == copies
+
+
+def test_a_file_cut_after_a_chunk_gives_all_of_it(chunked):
+    _, end = spans(chunked.content, CHUNK)[-1]
+    assert rows(chunked.changed(chunked.content[:end])) == chunked.rows
+
+
+@given(st.data(), st.booleans())
+def test_a_damaged_chunk_is_never_passed(chunked, data, closed):
+    chunks = spans(chunked.content, CHUNK)
+    start, end = data.draw(st.sampled_from(chunks[0 if closed else 1 : -2]))
+    content = bytearray(chunked.content if closed else chunked.content[: chunks[-1][1]])
+    content[data.draw(st.integers(start, start + 8) | st.integers(start + 25, end - 1))] ^= 0x10
+    survey = Survey(tolerant=True)
+    saved = rows(chunked.changed(content), survey)
+    assert survey.damage or saved == chunked.rows
+    assert is_subsequence(saved, chunked.rows)
+    assert len(saved) > len(chunked.rows) - 30
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_killed_writer_leaves_every_complete_message(tmp_path, seed):
+    rng, file = np.random.default_rng(seed), tmp_path / "bag" / "bag_0.mcap"
+    enough = rng.integers(10_000, 500_000)
+    with subprocess.Popen([sys.executable, "-c", RECORDING, file.parent]) as writer:
+        try:
+            while not (file.exists() and file.stat().st_size > enough):
+                assert writer.poll() is None
+                time.sleep(0.005)
+            time.sleep(rng.uniform(0.0, 0.05))
+        finally:
+            writer.kill()
+    ticks = [event.tick for event in Bag(file.parent).read(topics.EVENTS)]
+    assert ticks == list(range(len(spans(file.read_bytes()))))
+    found = Summary(Bag(file.parent)).content()
+    assert (found["missing"], found["lost"]) == (["footer", "index", "metadata.yaml"], 0)
+
+
+@pytest.fixture
+def crashed(ours, tmp_path):
+    """It lacks all but 10 bytes of its 201st message."""
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "run_0.mcap").write_bytes(ours.content[: ours.messages[200][0] + 10])
+    return tmp_path / "run"
+
+
+def test_info_says_what_a_crash_took(crashed, capsys):
+    found = reported(main, capsys, "bag", "info", crashed)
+    assert (found["messages"], found["whole"], found["damage"]) == (200, False, [])
+    assert found["missing"] == ["footer", "index", "metadata.yaml"]
+    assert 0 < found["cut_bytes"] <= 10
+    assert main(["bag", "info", str(crashed)]) == 0
+    text = capsys.readouterr().out
+    assert "missing: footer, index, metadata.yaml" in text
+    assert "robot: x3" in text
+    assert "mapping=on" in text
+
+
+def test_a_repair_is_whole_and_leaves_the_original(crashed, ours, capsys):
+    before, out = contents(crashed), crashed.with_name("run-repaired")
+    assert reported(main, capsys, "bag", "repair", crashed)["out"] == str(out)
+    assert rows_by_mcap(out / "run-repaired_0.mcap") == ours.rows[:200]
+    assert sorted(rows_by_rosbags(out)) == sorted(ours.rows[:200])
+    found = reported(main, capsys, "bag", "info", out)
+    assert (found["whole"], found["missing"], found["lost"]) == (True, [], 0)
+    assert "footer" in found["repaired"][0]
+    assert [own.path for own in bags_in(crashed.parent)] == [out]
+
+    written = contents(out)
+    assert "already exists" in refusal(main, capsys, "bag", "repair", crashed)
+    assert "already exists" in refusal(main, capsys, "bag", "repair", out, "--out", crashed)
+    assert "inside" in refusal(main, capsys, "bag", "repair", crashed, "--out", crashed / "new")
+    assert (contents(crashed), contents(out)) == (before, written)
+
+
+def test_what_damage_took_counts_as_lost_after_the_repair(crashed, capsys):
+    file = crashed / "run_0.mcap"
+    content = bytearray(file.read_bytes())
+    content[100_000:104_096] = bytes(4096)
+    file.write_bytes(content)
+    assert "tendon bag repair" in refusal(
+        main, capsys, "view", crashed, "--out", file.stem + ".gif"
+    )
+    out = reported(main, capsys, "bag", "repair", crashed)["out"]
+    found = reported(main, capsys, "bag", "info", out)
+    assert 0 < found["lost"] == 200 - found["messages"]
+    assert "damaged between bytes" in found["repaired"][-1]
+
+
+def test_an_empty_bag_is_not_repaired(tmp_path, capsys):
+    (tmp_path / "a_0.mcap").touch()
+    assert reported(main, capsys, "bag", "info", tmp_path)["messages"] == 0
+    assert "nothing to save" in refusal(main, capsys, "bag", "repair", tmp_path / "a_0.mcap")
+    assert [own.name for own in tmp_path.iterdir()] == ["a_0.mcap"]

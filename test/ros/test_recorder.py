@@ -1,0 +1,96 @@
+"""The recorder's own process, with the test in the place of the graph."""
+
+import json
+import os
+import resource
+import signal
+from dataclasses import replace
+
+import pytest
+
+from examples import run
+from tendon_wbc.recording import topics
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.recording.summary import Summary
+from tendon_wbc.signals import PROBE_TICK, Event
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("source") / "bag"
+    run(excite=True, seconds=0.1, record=str(folder))
+    return Bag(folder)
+
+
+class Feed:
+    def __init__(self, graph, source):
+        from std_msgs.msg import Empty
+
+        from tendon_wbc_ros import wire
+
+        self.graph, self.beats, self.run_id = graph, [], source.info().run_id
+        given = {"record": str(graph.bag), "excite": True, "run_id": self.run_id}
+        words = [w for name, v in given.items() for w in ("-p", f"{name}:={json.dumps(v)}")]
+        graph.start_node("recorder", ["--ros-args", "-r", f"__ns:={graph.namespace}", *words])
+        self.recorder = graph.processes["recorder"]
+        profile = wire.qos(1, latched=True)
+        graph.node.create_subscription(Empty, wire.RECORDER_READY, self.beats.append, profile)
+        probed = [topics.STATE, topics.COMMANDS["excitation"], topics.APPLIED]
+        self._signals = {topic: next(source.read(topic)) for topic in probed}
+        self._outlets = {topic: wire.Outlet(graph.node, topic) for topic in probed}
+        self.events = [wire.Outlet(graph.node, topics.EVENTS) for _ in range(2)]
+        wire.Outlet(graph.node, topics.RUN_INFO)(source.info())
+        graph.wait(lambda: [self.send(topic, PROBE_TICK) for topic in probed] and self.beats)
+
+    def send(self, topic, tick):
+        self._outlets[topic](replace(self._signals[topic], tick=tick))
+
+    def wait_for_state(self, tick):
+        self.graph.wait(
+            lambda: tick in (own.tick for own in Bag(self.graph.bag).read(topics.STATE))
+        )
+
+    def end(self):
+        self.events[0](Event(self.run_id, 0, "shutdown", ""))
+        return self.graph.interrupt()["recorder"]
+
+
+def test_what_a_frozen_recorder_misses_is_counted_exactly(graph, source, capfd):
+    feed = Feed(graph, source)
+    assert os.getpriority(os.PRIO_PROCESS, feed.recorder.pid) > min(os.nice(0), 18)
+    feed.send(topics.STATE, 0)
+    feed.wait_for_state(0)
+    feed.recorder.send_signal(signal.SIGSTOP)
+    for tick in range(1, 3000):
+        feed.send(topics.STATE, tick)
+    for tick in range(6):
+        feed.events[tick % 3 == 0](Event(feed.run_id, tick, "stale", ""))
+    feed.recorder.send_signal(signal.SIGCONT)
+    feed.wait_for_state(2999)
+    graph.wait(lambda: len(list(Bag(graph.bag).read(topics.EVENTS))) == 6)
+    assert feed.end() == 0
+
+    bag = Bag(graph.bag)
+    ticks = [state.tick for state in bag.read(topics.STATE)]
+    assert [own.sequence for own in bag.records() if own.topic == topics.STATE] == ticks
+    assert 0 < Summary(bag).content()["lost"] == 3000 - len(ticks)
+    assert (
+        f"but lost {3000 - len(ticks)} on {graph.namespace}/plant_state" in capfd.readouterr().err
+    )
+
+
+def test_it_beats_until_the_disk_is_full(graph, source, capfd):
+    feed, log = Feed(graph, source), []
+    graph.wait(lambda: len(feed.beats) > 2)
+    resource.prlimit(feed.recorder.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
+    for tick in range(200):
+        feed.send(topics.STATE, tick)
+    graph.wait(lambda: log.append(capfd.readouterr().err) or "recording stopped" in "".join(log))
+    for _ in range(20):  # Any beat that was under way.
+        graph.spin()
+    feed.beats.clear()
+    for _ in range(30):
+        graph.spin()
+    assert not feed.beats
+    assert feed.end() == 2
+    assert len(list(Bag(graph.bag).read(topics.STATE))) > 10
