@@ -14,7 +14,7 @@ from rclpy.parameter import Parameter
 from tendon_wbc_msgs.action import PlayMotion
 from tendon_wbc_msgs.srv import SetMode
 
-from tendon_wbc.recording import messages, topics
+from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc_ros import graph, wire
 from tendon_wbc_ros.plan import plan
@@ -29,15 +29,13 @@ class LiveGraph:
         self.processes = {}
         self.applied = []
         self._player = ActionClient(self.node, PlayMotion, "play_motion")
-        self.node.create_subscription(
-            wire.message_class(topics.APPLIED), topics.APPLIED.name, self._hear, wire.qos(1)
-        )
+        wire.subscribe(self.node, topics.APPLIED, self._hear)
         self.heard = []
         wire.subscribe(self.node, topics.EVENTS, self.heard.append, depth=100)
 
     def _hear(self, message):
         if message.tick >= 0:
-            self.applied.append(messages.to_signal(message, topics.APPLIED.signal))
+            self.applied.append(message)
 
     def start(self, name, command, **options):
         self.processes[name] = subprocess.Popen(list(map(str, command)), **options)

@@ -1,13 +1,19 @@
+from dataclasses import fields, is_dataclass
+
 import numpy as np
-import pytest
 
 from examples import run
-from tendon_wbc.recording import cdr, messages, topics
+from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.signals import Timing
 from tendon_wbc_ros.graph import GraphSettings, parameters, settings_from_text
-from tendon_wbc_ros.timing import Timing
+from tendon_wbc_ros.publishers import OwnPublisher
 
-MS = 1_000_000
+
+def same(signal, message):
+    if is_dataclass(signal):
+        return all(same(getattr(signal, f.name), getattr(message, f.name)) for f in fields(signal))
+    return np.array_equal(np.ravel(signal), np.ravel(message))
 
 
 def test_ros_and_the_plain_loop_read_each_others_bytes(tmp_path):
@@ -16,13 +22,12 @@ def test_ros_and_the_plain_loop_read_each_others_bytes(tmp_path):
     from tendon_wbc_ros import wire
 
     run(seconds=0.1, record=str(tmp_path / "bag"))
+    timing = Timing(1, 2, "größe", np.ones(3), np.empty(0), 4, 5.0)
     for topic in topics.recorded(["off", "on"]):
-        signal = next(Bag(tmp_path / "bag").read(topic))
-        ours = cdr.encode(signal)
-        read_by_ros = deserialize_message(ours, wire.message_class(topic))
-        assert cdr.encode(messages.to_signal(read_by_ros, topic.signal)) == ours
-        written_by_ros = serialize_message(wire.to_message(signal))[: len(ours)]  # It pads.
-        assert cdr.encode(cdr.decode(written_by_ros, topic.signal)) == ours
+        signal = next(Bag(tmp_path / "bag").read(topic), timing)
+        read_by_ros = deserialize_message(cdr.encode(signal), wire.message_class(topic))
+        assert same(signal, read_by_ros)
+        assert same(cdr.decode(serialize_message(read_by_ros), topic.signal), read_by_ros)
 
 
 def test_launch_arguments_become_settings_and_survive_being_parameters():
@@ -34,11 +39,10 @@ def test_launch_arguments_become_settings_and_survive_being_parameters():
     assert settings_from_text(parameters(settings), "test") == settings
 
 
-def test_latency_percentiles_and_skipped_periods():
-    timing = Timing()
-    for latency in np.linspace(0.1, 10, 100):
-        timing.answered(int(latency * MS))
-    assert timing.latency_ms() == pytest.approx({"p50": 5, "p99": 9.9, "max": 10}, abs=0.011)
-    for time_ms in (0, 21, 39, 100, 120):
-        timing.tick_began(time_ms * MS)
-    assert timing.missed_deadlines == 2
+def test_only_the_first_publisher_is_heard_and_only_in_order_until_it_is_gone():
+    own = OwnPublisher()
+    assert all(own.is_news(b"first", tick) for tick in (-1, -1, 0, 1, 5))
+    assert not any(own.is_news(b"first", tick) for tick in (5, 4, -1))
+    assert not any(own.is_news(b"second", tick) for tick in (5, 6, 55))
+    assert own.is_news(b"second", 56)
+    assert not own.is_news(b"first", 57)

@@ -87,6 +87,7 @@ class ReferenceCommand:
     anchor_quat_w: Array
     in_clip: bool
     playing: bool
+    sender: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +98,7 @@ class JointTarget:
     position: Array
     kp: Array
     kd: Array
+    sender: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +108,7 @@ class MotorCommand:
     run_id: int
     tick: int
     servo: Servo
+    sender: int = 0
 
 
 @dataclass(frozen=True, slots=True)

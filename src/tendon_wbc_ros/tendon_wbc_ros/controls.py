@@ -1,4 +1,4 @@
-"""What an operator can ask of the bridge: three services, and the `mapping` parameter."""
+"""An operator's ways to the bridge: three services, the `stop` topic, the `mapping` parameter."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 from tendon_wbc_msgs.srv import SetMode
 
@@ -30,6 +32,10 @@ def serve(node: Node, supervisor: Supervisor, sources: list[Source]) -> None:
     node.create_service(SetMode, "set_mode", service(lambda r: supervisor.request(r.mode)))
     node.create_service(Trigger, "stop", service(lambda _: supervisor.stop()))
     node.create_service(Trigger, "reset", service(lambda _: supervisor.reset()))
+    # The first loses no message, and the second matches a publisher that the first would not.
+    for reliability in (ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT):
+        profile = QoSProfile(depth=1, reliability=reliability)
+        node.create_subscription(Empty, "stop", lambda _: supervisor.stop(), profile)
 
     mappings: list[Source] = [*sources, "feedback"] if "off" in sources else []
 

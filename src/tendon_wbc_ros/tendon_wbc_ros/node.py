@@ -1,5 +1,6 @@
 """What all our nodes share: their parameters, and for stages the one input."""
 
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -12,7 +13,8 @@ from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.topics import Topic
 from tendon_wbc.runtime.assembly import Assembly
-from tendon_wbc.signals import Event, RunInfo
+from tendon_wbc.runtime.timing import Stopwatch
+from tendon_wbc.signals import RATE_HZ, Event, RunInfo
 from tendon_wbc_ros import graph, wire
 from tendon_wbc_ros.graph import GraphSettings
 
@@ -65,15 +67,21 @@ class StageNode(GraphNode):
     def __init__(self, settings: GraphSettings | None = None) -> None:
         super().__init__(settings)
         self.assembly = self.assemble()
-        self._run_id: int | None = None
+        self._inlet: wire.Inlet[Any]
         wire.subscribe(self, topics.RUN_INFO, self._adopt)
 
     def listen(self, topic: Topic[Signal], callback: Callable[[Signal], None]) -> None:
-        def own(signal: Any) -> None:
-            if getattr(signal, "state", signal).run_id == self._run_id:
-                callback(signal)
+        timing = TimingOutlet(self)
 
-        wire.subscribe(self, topic, own)
+        def timed(signal: Any) -> None:
+            began_ns = time.monotonic_ns()
+            callback(signal)
+            state = getattr(signal, "state", signal)
+            if state.tick >= 0:
+                timing.stopwatch.tick(began_ns, time.monotonic_ns())
+                timing.publish(state.run_id, state.tick)
+
+        self._inlet = wire.Inlet(self, topic, timed)
 
     def _adopt(self, info: RunInfo) -> None:
         if self.settings.run_id not in (0, info.run_id):
@@ -84,7 +92,18 @@ class StageNode(GraphNode):
         names.positions(robot.links, info.link_names, source, "link")
         if (info.joint_names, info.link_names) != (robot.joints, robot.links):
             raise MismatchError(f"{source}: is in another order; give every node the same robot")
-        self._run_id = info.run_id
+        self._inlet.follow(info.run_id)
+
+
+class TimingOutlet:
+    def __init__(self, node: Node, paced: bool = False) -> None:
+        self.stopwatch = Stopwatch(paced)
+        self._name, self._publish = node.get_name(), wire.Outlet(node, topics.TIMING)
+
+    def publish(self, run_id: int, tick: int, at_least: int = RATE_HZ) -> None:
+        """Once that many ticks have gathered."""
+        if self.stopwatch.unreported >= at_least:
+            self._publish(self.stopwatch.report(run_id, tick, self._name))
 
 
 class EventOutlet:
@@ -100,7 +119,7 @@ class EventOutlet:
             text = f"tick {event.tick}: {event.kind}: {event.detail}"
             if event.kind in ("trip", "fallback"):
                 self._logger.error(text)
-            elif event.kind == "stale":
+            elif event.kind in ("stale", "warning"):
                 self._logger.warning(text)
             else:
                 self._logger.info(text)

@@ -93,7 +93,7 @@ class PlayMotionServer:
         if command.state.mode != "active":
             return self._end(goal, f"the mode is {command.state.mode}, not active")
         if command.state.fallback:
-            return self._end(goal, "the mapping has fallen back; choose one again first")
+            return self._end(goal, "the supervisor has fallen back; choose a mapping again first")
         if self._playing:
             self._end(self._playing, "another goal took over")
         self._stage.play(loaded)

@@ -1,24 +1,27 @@
 """Typed publishers and subscriptions over the library's table of topics, with one QoS table."""
 
 import array
+import secrets
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Generic, TypeVar
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from tendon_wbc_msgs import msg
 
-from tendon_wbc.recording import messages
+from tendon_wbc.recording import cdr
 from tendon_wbc.recording.topics import Topic
 from tendon_wbc.signals import Array
+from tendon_wbc_ros.publishers import OwnPublisher
 
 Signal = TypeVar("Signal")
 
-NEWEST = 1
-"""Control keeps only the newest message: an old command is worse than none."""
+FEW = 8
+"""Control uses only the newest message, but keeps a few, so a foreign one cannot push it out."""
 EVERY = 2000
 """Publishers and the recorder keep this many, so a recorder that stalls loses nothing."""
+SENDER_BYTES = 8
+"""A message that has a `sender` ends with it."""
 RECORDER_READY = "recorder_ready"
 
 
@@ -36,25 +39,64 @@ def sequence(values: Array) -> "array.array[float]":
     return array.array("d", values.astype("d", copy=False).tobytes())
 
 
-def to_message(signal: Any) -> Any:
-    return messages.to_message(signal, partial(getattr, msg), sequence)
+def _has_sender(topic: Topic[Any]) -> bool:
+    return hasattr(topic.signal, "sender")
 
 
 class Outlet(Generic[Signal]):
     def __init__(self, node: Node, topic: Topic[Signal]) -> None:
         profile = qos(EVERY, topic.latched)
         self.publisher = node.create_publisher(message_class(topic), topic.name, profile)
+        self._sender = secrets.token_bytes(SENDER_BYTES) if _has_sender(topic) else None
 
     def __call__(self, signal: Signal) -> None:
-        self.publisher.publish(to_message(signal))
+        data = cdr.encode(signal)
+        self.publisher.publish(data[:-SENDER_BYTES] + self._sender if self._sender else data)
 
 
 def subscribe(
-    node: Node, topic: Topic[Signal], callback: Callable[[Signal], None], depth: int = NEWEST
+    node: Node, topic: Topic[Signal], callback: Callable[[Signal], None], depth: int = 1
 ) -> None:
+    """To every publisher, and every run."""
     node.create_subscription(
         message_class(topic),
         topic.name,
-        lambda message: callback(messages.to_signal(message, topic.signal)),
+        lambda data: callback(cdr.decode(data, topic.signal)),
         qos(depth, topic.latched),
+        raw=True,
     )
+
+
+class Inlet(Generic[Signal]):
+    """A control topic's newest message that is of this run, and from its own publisher."""
+
+    def __init__(
+        self,
+        node: Node,
+        topic: Topic[Signal],
+        callback: Callable[[Signal], None],
+        run_id: int | None = None,
+    ) -> None:
+        """It passes nothing until it has a `run_id`."""
+        self._run_id = run_id
+        self._signal, self._callback, self._own = topic.signal, callback, OwnPublisher()
+        self._signed = _has_sender(topic)
+        self._subscription = node.create_subscription(
+            message_class(topic), topic.name, self._hear, qos(FEW), raw=True
+        )
+
+    def follow(self, run_id: int) -> None:
+        if run_id != self._run_id:
+            self._run_id, self._own = run_id, OwnPublisher()
+
+    def _hear(self, data: bytes | None) -> None:
+        newest, own = None, self._subscription
+        while data:
+            run_id, tick = cdr.stamp(data)
+            sender = data[-SENDER_BYTES:] if self._signed else b""
+            if run_id == self._run_id and self._own.is_news(sender, tick):
+                newest = data
+            taken = own.handle.take_message(own.msg_type, True)
+            data = taken and taken[0]
+        if newest:
+            self._callback(cdr.decode(newest, self._signal))

@@ -96,3 +96,23 @@ def test_euler_angles_are_rz_ry_rx_and_must_agree_with_the_accelerometer():
     require_gravity(quat, up := turned.inv().apply([0, 0, 9.8]))
     with pytest.raises(InputError, match="disagree on which way is down"):
         require_gravity(np.roll(quat, -1), up)
+
+
+@pytest.mark.parametrize("stalled_before", ["read", "write"])
+def test_after_a_stall_nothing_stiff_is_sent_and_the_read_fails_once(
+    x3, tmp_path, monkeypatch, stalled_before
+):
+    now, device = [0.0], Mock(x3, tmp_path)
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    stiff = Servo(x3.default_pos, x3.kp, x3.kd)
+    with closing(Link(device, Wiring.plain(28), 2, stall_s=0.25)) as link:
+        link.write(stiff)
+        now[0] += 0.3
+        if stalled_before == "write":
+            link.write(stiff)
+        with pytest.raises(LinkError, match="the bridge stalled"):
+            link.read()
+        assert len(device.written) == 1
+        link.write(Servo(x3.default_pos, 0 * x3.kp, x3.kd))
+        now[0] += 10.0
+        link.read()

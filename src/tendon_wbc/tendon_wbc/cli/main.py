@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from tendon_wbc.cli import bag, hardware, text, trials
+from tendon_wbc.cli import bag, bench, hardware, text, trials
 from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import INTERRUPTED, Parser, add_command, execute, report, user_path
 from tendon_wbc.errors import InputError
@@ -33,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     trials.add_commands(commands)
     hardware.add_commands(commands)
+    bench.add_commands(commands)
     bag.add_commands(commands)
 
     view = add_command(commands, "view", "Play a clip or a recorded run, or render it.", _view)

@@ -11,6 +11,8 @@ from tendon_wbc import rotation
 from tendon_wbc.control import guards
 from tendon_wbc.control.checkout import Checkout
 from tendon_wbc.control.fade import Fade
+from tendon_wbc.control.health import Health
+from tendon_wbc.control.limiter import Limiter
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.control.supervisor import Supervisor
 from tendon_wbc.robot.calibration import Calibration
@@ -49,7 +51,11 @@ class MotorBridge:
         self._calibration = calibration
         self._robot = robot = calibration.robot
         self._limits = robot.description.supervisor
-        self._feedback = StaticStage.feedback(calibration)
+        self._mounted = not np.array_equal(robot.imu_mount, rotation.IDENTITY)
+        self._health, self._limiter = Health(calibration), Limiter(calibration)
+        self._bad_target = guards.CommandCheck(robot.joints)
+        self._bad_command = guards.CommandCheck(robot.motors)
+        self._feedback, self._plain = StaticStage.feedback(calibration), StaticStage(calibration)
         self._hold = Servo(
             calibration.motor_pos(robot.default_pos),
             calibration.motor_gain(robot.kp),
@@ -80,26 +86,15 @@ class MotorBridge:
 
     def sense(self, sensors: Sensors, stamp_ns: int) -> PlantState:
         """Begins the next tick. The driver's IMU values are in the sensor's own frame."""
-        supervisor, mount = self.supervisor, self._robot.imu_mount
+        supervisor = self.supervisor
         self._note_changes(self.tick + 1)
         self.tick, self.acted = self.tick + 1, False
         self._target, self._offers = None, {}
-        cause = guards.bad_sensors(sensors, self._robot)
-        if cause is None:
-            self._motor_pos = sensors.motor_pos
-            sensors = replace(
-                sensors,
-                imu_quat_w=rotation.multiply(sensors.imu_quat_w, rotation.inverse(mount)),
-                imu_gyro_b=rotation.rotate(mount, sensors.imu_gyro_b),
-            )
-            if supervisor.mode in ("hold", "active"):
-                cause = guards.fallen(sensors, self._robot)
-            if self.checkout:
-                cause = self.checkout.watch(supervisor.mode, sensors, self._last) or cause
-                supervisor.changes += self.checkout.notes
-                self.checkout.notes.clear()
-        if cause:
+        if cause := guards.bad_sensors(sensors, self._robot):
             supervisor.trip(cause)
+        else:
+            sensors = self._examined(self._unmounted(sensors) if self._mounted else sensors)
+            self._motor_pos = sensors.motor_pos
         self._sensed_active = supervisor.mode == "active"
         return PlantState(
             run_id=self.run_id,
@@ -126,11 +121,16 @@ class MotorBridge:
 
         A hold on hardware waits as `active` does, so that the delay it finds includes the stages'.
         """
-        source = self.supervisor.source
         if self.supervisor.mode not in (("hold", "active") if self.checkout else ("active",)):
             return True
         has_target = not self._policy or self._target is not None
-        return has_target and (source == "feedback" or source in self._offers)
+        return has_target and (self.supervisor.source in self._offers or bool(self.own_mapping()))
+
+    def own_mapping(self) -> StaticStage | None:
+        """The mapping in use, if it is computed here, where no other process can be lost."""
+        if self.supervisor.source == "feedback":
+            return self._feedback
+        return self._plain if self.supervisor.source == "off" and self.supervisor.fallback else None
 
     def act(self) -> AppliedCommand:
         """Ends the tick. A command that has not been offered by now is late."""
@@ -149,8 +149,9 @@ class MotorBridge:
             self._obeyed = (supervisor.mode, supervisor.source)
         elif wanted is None:
             servo = self._last or replace(self._hold, position=self._motor_pos)
+            servo = self._limiter.apply(servo, servo.position, self._motor_pos)
         else:
-            servo = self._blended(wanted)
+            servo = self._limited(wanted)
         self._last, self.acted = servo, True
         self._note_changes(self.tick)
         return AppliedCommand(
@@ -163,6 +164,40 @@ class MotorBridge:
         self.tick += self.acted
         return self.act()
 
+    def _unmounted(self, sensors: Sensors) -> Sensors:
+        mount = self._robot.imu_mount
+        return replace(
+            sensors,
+            imu_quat_w=rotation.multiply(sensors.imu_quat_w, rotation.inverse(mount)),
+            imu_gyro_b=rotation.rotate(mount, sensors.imu_gyro_b),
+        )
+
+    def _examined(self, sensors: Sensors) -> Sensors:
+        """Answers what they say of the robot, and gives them as the stages are to see them."""
+        supervisor = self.supervisor
+        supervisor.concern = None
+        if self.checkout:
+            if cause := self.checkout.watch(supervisor.mode, sensors, self._last):
+                supervisor.trip(cause)
+            supervisor.changes += self.checkout.notes
+            self.checkout.notes.clear()
+        if supervisor.mode not in ("hold", "active"):
+            self._health.rest()
+            return sensors
+        sensors, found = self._health.watch(sensors)
+        if found and found.response == "damp":
+            supervisor.trip(found.cause)
+        elif found:
+            supervisor.concern = found.cause
+            if not self._policy:
+                supervisor.hold_back(found.cause)
+            elif found.response == "stand on OFF":
+                supervisor.fall_back(found.cause, "off")
+            else:
+                source = supervisor.source
+                supervisor.fall_back(found.cause, "feedback" if source == "excitation" else source)
+        return sensors
+
     def _active(self) -> Servo | None:
         """The obeyed source's command, or a graded response to its absence."""
         supervisor, target = self.supervisor, self._target
@@ -174,7 +209,7 @@ class MotorBridge:
         lost = self._late > self._limits.late_ticks
 
         if not self._policy:
-            cause = guards.bad_command(offered, self._robot.motors) if offered else None
+            cause = self._bad_command(offered) if offered else None
             if cause or lost:
                 supervisor.trip(f"excitation: {cause or 'lost'}")
             return offered
@@ -183,26 +218,27 @@ class MotorBridge:
             if self._late_target > self._limits.late_ticks:
                 supervisor.trip("policy: lost")
             return None
-        if cause := guards.bad_command(target, self._robot.joints):
+        if cause := self._bad_target(target):
             supervisor.trip(f"policy: {cause}")
             return None
 
-        if offered is None and source != "feedback" and not lost:
+        if own := self.own_mapping():
+            return own.step(target).servo
+        if offered is None and not lost:
             return None
         feedback = self._feedback.step(target).servo
-        if source == "feedback":
-            return feedback
         cause = "lost"
         if offered:
-            cause = guards.bad_command(offered, self._robot.motors)
+            cause = self._bad_command(offered)
             cause = cause or guards.out_of_bounds(offered, feedback, self._calibration)
         if cause:
-            supervisor.fall_back(f"mapping {source}: {cause}")
+            supervisor.fall_back(f"mapping {source}: {cause}", "feedback")
             self._late = 0
             return feedback
         return offered
 
-    def _blended(self, wanted: Servo) -> Servo:
+    def _limited(self, wanted: Servo) -> Servo:
+        """Blended from what was last sent, if the mode or the source is new."""
         mode, source = self.supervisor.mode, self.supervisor.source
         changed = mode != self._obeyed[0] or (mode == "active" and source != self._obeyed[1])
         slack = self._obeyed[0] in ("limp", "fault")
@@ -212,9 +248,10 @@ class MotorBridge:
             self._fade = Fade(last, ticks(seconds))
         self._obeyed = (mode, source)
         servo = self._fade.apply(wanted) if self._fade else wanted
-        return replace(servo, position=self._calibration.clip(servo.position))
+        before = last.position if last else self._motor_pos
+        return self._limiter.apply(servo, before, self._motor_pos)
 
     def _note_changes(self, tick: int) -> None:
-        changes = self.supervisor.changes
-        self.events += [Event(self.run_id, tick, kind, detail) for kind, detail in changes]
-        changes.clear()
+        if changes := self.supervisor.changes:
+            self.events += [Event(self.run_id, tick, kind, detail) for kind, detail in changes]
+            changes.clear()

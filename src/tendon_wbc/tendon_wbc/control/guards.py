@@ -1,60 +1,88 @@
-"""What the bridge checks. Each function gives the cause of a trip, or None."""
+"""What makes one reading or one command unusable. Each function gives the cause, or None.
+
+They run in every tick, so each first asks one quick question, and looks for names only if it must.
+"""
+
+import math
 
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.components import largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, Sensors, Servo
 
+HUGE = 1e9
+"""No angle, speed, current or gain is this large, and arithmetic on such a value may overflow."""
+GAIN_FACTOR = 2.0
 
-def _not_finite(names: list[str], **arrays: Array) -> str | None:
+
+def usable(values: Array) -> bool:
+    return largest(abs(values)) < HUGE
+
+
+def _unusable(names: list[str], **arrays: Array) -> str | None:
     for what, values in arrays.items():
         if values.shape != (len(names),):
             return f"{what} has {values.size} values, not {len(names)}"
-        if not (finite := np.isfinite(values)).all():
-            return f"{what} of {names[finite.argmin()]} is not finite"
+        if not usable(values):
+            how = "is absurdly large" if np.isfinite(values).all() else "is not finite"
+            return f"{what} of {names[np.abs(values).argmax()]} {how}"
     return None
 
 
 def bad_sensors(sensors: Sensors, robot: Robot) -> str | None:
-    return (
-        _not_finite(robot.joints, joint_pos=sensors.joint_pos, joint_vel=sensors.joint_vel)
-        or _not_finite(
-            robot.motors,
-            motor_pos=sensors.motor_pos,
-            motor_vel=sensors.motor_vel,
-            motor_current=sensors.motor_current,
+    s, count, heat = sensors, len(robot.joints), len(sensors.motor_celsius)
+    arrays = (s.joint_pos, s.joint_vel, s.motor_pos, s.motor_vel, s.motor_current)
+    arrays += (s.imu_quat_w, s.imu_gyro_b, s.motor_celsius)  # type: ignore[assignment]
+    sizes = [count, count, count, count, count, 4, 3, heat and count]
+    if [*map(len, arrays)] != sizes or not usable(np.concatenate(arrays)):
+        motors = {"motor_pos": s.motor_pos, "motor_vel": s.motor_vel}
+        return (
+            _unusable(robot.joints, joint_pos=s.joint_pos, joint_vel=s.joint_vel)
+            or _unusable(robot.motors, **motors, motor_current=s.motor_current)
+            or _unusable(list("wxyz"), imu_quat=s.imu_quat_w)
+            or _unusable(list("xyz"), imu_gyro=s.imu_gyro_b)
+            or _unusable(robot.motors, motor_celsius=s.motor_celsius)
         )
-        or _not_finite(list("wxyz"), imu_quat=sensors.imu_quat_w)
-        or _not_finite(list("xyz"), imu_gyro=sensors.imu_gyro_b)
-    )
-
-
-def fallen(sensors: Sensors, robot: Robot) -> str | None:
-    tilt = rotation.tilt(sensors.imu_quat_w)
-    if tilt > robot.description.supervisor.tilt:
-        return f"fall: {robot.description.imu.link} is tilted by {np.degrees(tilt):.0f}°"
+    if abs(math.hypot(*s.imu_quat_w.tolist()) - 1.0) > 0.1:
+        return "imu_quat is not a unit quaternion"
     return None
 
 
-def bad_command(command: Servo | JointTarget, names: list[str]) -> str | None:
-    if cause := _not_finite(names, position=command.position, kp=command.kp, kd=command.kd):
-        return cause
-    if (negative := np.minimum(command.kp, command.kd) < 0.0).any():
-        return f"a gain of {names[negative.argmax()]} is negative"
-    return None
+class CommandCheck:
+    """Of targets or of motor commands. Gains seldom change, so it remembers the last good ones."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._names, self._gains = names, (b"", b"")
+
+    def __call__(self, command: Servo | JointTarget) -> str | None:
+        names, position, kp, kd = self._names, command.position, command.kp, command.kd
+        gains = kp.tobytes(), kd.tobytes()
+        if gains == self._gains and len(position) == len(kp) == len(names) and usable(position):
+            return None
+        if cause := _unusable(names, position=position, kp=kp, kd=kd):
+            return cause
+        if (negative := np.minimum(kp, kd) < 0.0).any():
+            return f"a gain of {names[negative.argmax()]} is negative"
+        self._gains = gains
+        return None
 
 
 def out_of_bounds(mapped: Servo, feedback: Servo, calibration: Calibration) -> str | None:
     """Whether a mapper strays further from `feedback` than a share of each motor's torque."""
     robot = calibration.robot
-    torque = feedback.kp * np.abs(mapped.position - feedback.position)
+    torque = feedback.kp * abs(mapped.position - feedback.position)
     excess = torque / calibration.motor_torque
-    if excess.max() > robot.description.supervisor.mapper_torque:
+    if largest(excess) > robot.description.supervisor.mapper_torque:
         worst = excess.argmax()
         return f"{robot.motors[worst]} is {torque[worst]:.0f} N·m away from the static map"
-    for gain, given, wanted in (("kp", mapped.kp, feedback.kp), ("kd", mapped.kd, feedback.kd)):
-        if (far := (given > 2.0 * wanted) | (given < 0.5 * wanted)).any():
-            return f"{gain} of {robot.motors[far.argmax()]} is far from the policy's"
+    given, wanted = (
+        np.concatenate((mapped.kp, mapped.kd)),
+        np.concatenate((feedback.kp, feedback.kd)),
+    )
+    far = np.maximum(given - GAIN_FACTOR * wanted, wanted - GAIN_FACTOR * given)
+    if largest(far) > 0.0:
+        gain, k = divmod(int(far.argmax()), len(robot.motors))
+        return f"{('kp', 'kd')[gain]} of {robot.motors[k]} is far from the policy's"
     return None

@@ -8,6 +8,7 @@ The two affine maps run here on the host, so the network sees and gives only sma
 
 import numpy as np
 
+from tendon_wbc.control.guards import usable
 from tendon_wbc.control.history import History
 from tendon_wbc.errors import MismatchError
 from tendon_wbc.inference.manifest import MapperManifest
@@ -32,29 +33,37 @@ class MapperStage:
     def __init__(self, model: Model[MapperManifest], robot: Robot) -> None:
         manifest = model.manifest
         count = len(robot.joints)
-        self._source = model.folder
+        self.model = model
         self.delay_ms, self.objective = manifest.delay_ms, manifest.objective
         self._network = model.network
         self._to_robot = robot.match(manifest.robot, list(manifest.joints), model.folder)
-        self._to_model = np.argsort(self._to_robot)
         self.calibration = Calibration.bind(manifest.calibration, robot, model.folder)
         self._kp = np.array([manifest.joints[name].kp for name in robot.joints])
         self._kd = np.array([manifest.joints[name].kd for name in robot.joints])
 
         features = model.network.inputs // manifest.history
         model.require_shape(features * manifest.history, count)
-        self._features = model.array("feature_matrix", features, len(CHANNELS) * count)
-        self._feature_offset = model.array("feature_offset", features)
-        self._linear = model.array("linear_matrix", count, len(CHANNELS) * count)
-        self._linear_offset = model.array("linear_offset", count)
+        inputs = len(CHANNELS) * count
+        matrices = (
+            model.array("linear_matrix", count, inputs),
+            model.array("feature_matrix", features, inputs),
+        )
+        offsets = model.array("linear_offset", count), model.array("feature_offset", features)
+        # L above F, as one sparse matrix that takes the robot's order of joints.
+        columns = np.arange(inputs).reshape(-1, count)[:, self._to_robot].ravel()
+        matrix = np.vstack(matrices)[:, columns]
+        self._rows, self._columns = np.ascontiguousarray(np.nonzero(matrix))
+        self._entries = matrix[self._rows, self._columns]
+        self._offset = np.concatenate(offsets)
         self._history = History(manifest.history, features)
+        self._none = np.full(count, np.nan)
 
     def require_gains(self, kp: Array, kd: Array) -> None:
         """A mapper imitates the one servo that it was fitted for."""
         for name, asked, fitted in (("kp", kp, self._kp), ("kd", kd, self._kd)):
             for joint in np.flatnonzero(np.abs(asked - fitted) > GAIN_TOLERANCE * fitted):
                 raise MismatchError(
-                    f"{self._source}: fitted for {name} {fitted[joint]:.3g} at "
+                    f"{self.model.folder}: fitted for {name} {fitted[joint]:.3g} at "
                     f"{self.calibration.robot.joints[joint]}, but the policy uses "
                     f"{asked[joint]:.3g}; fit a mapper from `tendon excite --policy` with it"
                 )
@@ -70,12 +79,13 @@ class MapperStage:
             sensors.motor_current,
             state.last_command,
         ]
-        now = np.array(channels)[:, self._to_model].ravel()
-        position = np.full_like(self._kp, np.nan)
-        if np.isfinite(now).all():
-            history = self._history.push(state.tick, self._features @ now + self._feature_offset)
-            mapped = self._linear @ now + self._linear_offset + self._network(history.ravel())
-            if np.isfinite(mapped).all():
-                position = unit.clip(mapped[self._to_robot])
+        now, position = np.concatenate(channels), self._none
+        if usable(now):
+            products, count = self._entries * now.take(self._columns), len(position)
+            both = np.bincount(self._rows, products, len(self._offset)) + self._offset
+            history = self._history.push(state.tick, both[count:])
+            mapped = both[:count] + self._network(history.ravel())
+            if usable(mapped):
+                position = unit.clip(mapped.take(self._to_robot))
         servo = Servo(position, unit.motor_gain(target.kp), unit.motor_gain(target.kd))
         return MotorCommand(state.run_id, state.tick, servo)

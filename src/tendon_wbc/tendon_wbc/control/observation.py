@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tendon_wbc import rotation
+from tendon_wbc import components
+from tendon_wbc.components import Parts, split
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import Observation
 from tendon_wbc.names import Indices
@@ -29,28 +30,29 @@ class Known:
     anchor_quat_w: Array
     last_action: Array
 
-    @property
-    def ref_anchor_quat_w(self) -> Array:
-        return self.ref.link_quat_w[..., self.robot.anchor, :]
+    def ref_anchor(self, links: Array) -> Parts:
+        return split(links[..., self.robot.anchor, :])
 
 
-def _ref_anchor_lin_vel(k: Known) -> Array:
-    return rotation.unrotate(k.ref_anchor_quat_w, k.ref.link_lin_vel_w[..., k.robot.anchor, :])
+def _gravity(quat_w: Parts) -> Parts:
+    x, y, z = components.up(quat_w)
+    return -x, -y, -z
 
 
-def _ref_anchor_ang_vel(k: Known) -> Array:
-    return rotation.unrotate(k.ref_anchor_quat_w, k.ref.link_ang_vel_w[..., k.robot.anchor, :])
+def _in_ref_anchor(k: Known, links_w: Array) -> Parts:
+    return components.unrotate(k.ref_anchor(k.ref.link_quat_w), k.ref_anchor(links_w))
 
 
-def _ref_feet_height(k: Known) -> Array:
-    height = k.ref.link_pos_w[..., 2]
-    return height[..., k.robot.feet] - height[..., [k.robot.root]]
+def _ref_feet_height(k: Known) -> Parts:
+    height = split(k.ref.link_pos_w[..., 2])
+    return [height[foot] - height[k.robot.root] for foot in k.robot.feet]
 
 
-def _anchor_orientation_error(k: Known) -> Array:
+def _anchor_orientation_error(k: Known) -> Parts:
     """The first two columns of R_anchorᵀ R_ref, row by row."""
-    error = rotation.multiply(rotation.inverse(k.anchor_quat_w), k.ref_anchor_quat_w)
-    return rotation.matrix(error)[..., :2].reshape(*error.shape[:-1], 6)
+    back = components.inverse(split(k.anchor_quat_w))
+    x, y, z = components.matrix(components.multiply(back, k.ref_anchor(k.ref.link_quat_w)))
+    return x[0], x[1], y[0], y[1], z[0], z[1]
 
 
 JOINT_TERMS: dict[str, Callable[[Known], Array]] = {
@@ -62,16 +64,16 @@ JOINT_TERMS: dict[str, Callable[[Known], Array]] = {
     "joint_vel": lambda k: k.joint_vel,
     "last_action": lambda k: k.last_action,
 }
-BODY_TERMS: dict[str, Callable[[Known], Array]] = {
-    "ref_anchor_lin_vel": _ref_anchor_lin_vel,
-    "ref_anchor_ang_vel": _ref_anchor_ang_vel,
-    "ref_anchor_gravity": lambda k: rotation.gravity(k.ref_anchor_quat_w),
+BODY_TERMS: dict[str, Callable[[Known], Parts]] = {
+    "ref_anchor_lin_vel": lambda k: _in_ref_anchor(k, k.ref.link_lin_vel_w),
+    "ref_anchor_ang_vel": lambda k: _in_ref_anchor(k, k.ref.link_ang_vel_w),
+    "ref_anchor_gravity": lambda k: _gravity(k.ref_anchor(k.ref.link_quat_w)),
     "ref_feet_height": _ref_feet_height,
     "anchor_orientation_error": _anchor_orientation_error,
-    "imu_gravity": lambda k: rotation.gravity(k.imu_quat_w),
-    "imu_gyro": lambda k: k.imu_gyro_b,
+    "imu_gravity": lambda k: _gravity(split(k.imu_quat_w)),
+    "imu_gyro": lambda k: split(k.imu_gyro_b),
 }
-TERMS = JOINT_TERMS | BODY_TERMS
+TERMS = [*JOINT_TERMS, *BODY_TERMS]
 
 
 def width(name: str, robot: Robot) -> int:
@@ -92,17 +94,17 @@ class Observer:
                 f"{source}: cannot supply the observation terms {', '.join(unknown)}; "
                 f"the robot's sensors and the reference give {', '.join(TERMS)}"
             )
-        self._terms = [TERMS[part] for part in parts]
+        self._joint_terms = [JOINT_TERMS[part] for part in parts if part in JOINT_TERMS]
+        self._body_terms = [BODY_TERMS[part] for part in parts if part in BODY_TERMS]
         widths = [width(term.name, robot) for term in spec.terms]
         self.depth = depth = max(term.history for term in spec.terms)
         self.width = sum(widths)
 
         cells = np.arange(depth * sum(widths)).reshape(depth, -1)
         within = [order if part in JOINT_TERMS else np.arange(width(part, robot)) for part in parts]
-        starts = np.cumsum([0, *map(len, within)])
-        self._order = np.concatenate(
-            [start + own for start, own in zip(starts, within, strict=False)]
-        )
+        as_read = sorted(range(len(parts)), key=lambda k: parts[k] in BODY_TERMS)
+        starts = np.cumsum([0, *(len(within[k]) for k in as_read)])[np.argsort(as_read)]
+        self._order = np.concatenate([at + own for at, own in zip(starts, within, strict=True)])
         self._before, self._after = np.ones((2, sum(widths)))
         self._low, self._high = np.full((2, sum(widths)), [[-np.inf], [np.inf]])
         by_term = []
@@ -118,14 +120,14 @@ class Observer:
             by_term.append(cells[-term.history :, span].ravel())
         self._layout = np.concatenate(by_term) if spec.layout == "by_term" else cells.ravel()
         self.size = len(self._layout)
-        self._reordered = (np.diff(self._order) != 1).any()
         self._clipped = any(term.clip for term in spec.terms)
 
     def read(self, known: Known) -> Array:
         """One tick's terms, (..., width). No clip makes finite what was not."""
-        now = np.concatenate([term(known) for term in self._terms], axis=-1)
-        if self._reordered:
-            now = now.take(self._order, -1)
+        values = [term(known) for term in self._joint_terms]
+        if self._body_terms:
+            values.append(components.join([x for term in self._body_terms for x in term(known)]))
+        now = np.concatenate(values, -1).take(self._order, -1)
         if self._clipped:
             now = np.where(
                 np.isinf(now), np.nan, np.clip(now * self._before, self._low, self._high)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tendon_wbc.control.guards import usable
 from tendon_wbc.control.history import History
 from tendon_wbc.control.observation import Known, Observer
 from tendon_wbc.errors import InputError
@@ -17,17 +18,18 @@ class Targets:
     def __init__(self, manifest: PolicyManifest, robot: Robot) -> None:
         joints = [manifest.joints[name] for name in robot.joints]
         self.limits = np.array([joint.limits or (-np.inf, np.inf) for joint in joints]).T
+        self._low, self._high = np.ascontiguousarray(self.limits)
         self._scale = np.array([joint.scale for joint in joints])
         self._offset = np.array([joint.offset for joint in joints])
         self._residual = manifest.action.form == "residual"
         self._bound = manifest.action.clip or np.inf
 
     def bounded(self, action: Array) -> Array:
-        return np.clip(action, -self._bound, self._bound)
+        return np.minimum(np.maximum(action, -self._bound), self._bound)
 
     def position(self, bounded: Array, ref_joint_pos: Array) -> Array:
-        base = self._offset + self._residual * ref_joint_pos
-        return np.clip(base + self._scale * bounded, *self.limits)
+        base = self._offset + ref_joint_pos if self._residual else self._offset
+        return np.minimum(np.maximum(base + self._scale * bounded, self._low), self._high)
 
 
 class PolicyStage:
@@ -52,6 +54,7 @@ class PolicyStage:
         self._targets = Targets(manifest, robot)
         self._history = History(self._observer.depth, self._observer.width)
         self.last_action = np.zeros(len(joints))
+        self._none = np.full(len(joints), np.nan)
 
     def step(self, command: ReferenceCommand) -> JointTarget:
         """A target of NaN says that there is none, so that the bridge can answer at once."""
@@ -69,12 +72,12 @@ class PolicyStage:
             anchor_quat_w=command.anchor_quat_w,
             last_action=self.last_action,
         )
-        position = np.full_like(self.kp, np.nan)
+        position = self._none
         now = self._observer.read(known)
-        if np.isfinite(now).all():
+        if usable(now):
             observation = self._observer.arrange(self._history.push(state.tick, now))
-            action = self._network((observation - self._mean) / self._std)[self._order]
-            if np.isfinite(action).all():
+            action = self._network((observation - self._mean) / self._std).take(self._order)
+            if usable(action):
                 self.last_action = self._targets.bounded(action)
                 position = self._targets.position(self.last_action, command.frame.joint_pos)
         if state.mode != "active":

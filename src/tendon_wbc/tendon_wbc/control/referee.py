@@ -1,10 +1,11 @@
 """Judges a run from its reference commands: completion (section 4.4) and errors (equation 36)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc import components
 from tendon_wbc.control import termination
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import ReferenceCommand
@@ -23,7 +24,7 @@ class Referee:
 
     def __init__(self, kinematics: Kinematics, keep_frames: bool = False) -> None:
         self._kinematics = kinematics
-        self._totals = np.zeros((2, 3))  # Standing, in a clip: frames, joint error, torso error.
+        self._totals = [[0.0] * 3, [0.0] * 3]  # Standing, in a clip: frames, and the two errors.
         self._keep_frames = keep_frames
         self._frames: tuple[list[tuple[float, float]], ...] = ([], [])
         self.failure: str | None = None
@@ -33,9 +34,13 @@ class Referee:
         if self.failure:
             return
         frame, anchor = command.frame, self._kinematics.robot.anchor
-        joint = float(np.abs(frame.joint_pos - command.state.sensors.joint_pos).mean())
-        torso = float(np.degrees(rotation.angle(frame.link_quat_w[anchor], command.anchor_quat_w)))
-        self._totals[int(command.in_clip)] += (1.0, joint, torso)
+        errors = abs(frame.joint_pos - command.state.sensors.joint_pos).tolist()
+        joint = sum(errors) / len(errors)
+        wanted = components.inverse(frame.link_quat_w[anchor].tolist())
+        w, x, y, z = components.multiply(wanted, command.anchor_quat_w.tolist())
+        torso = math.degrees(2.0 * math.atan2(math.hypot(x, y, z), abs(w)))
+        count, joints, torsos = self._totals[command.in_clip]
+        self._totals[command.in_clip] = [count + 1.0, joints + joint, torsos + torso]
         if self._keep_frames:
             self._frames[command.in_clip].append((joint, torso))
 
@@ -50,7 +55,7 @@ class Referee:
 
     def errors(self) -> Errors:
         """Over the frames of clips. Only a run that played none is scored on its standing."""
-        for count, joint, torso in self._totals[::-1].tolist():
+        for count, joint, torso in self._totals[::-1]:
             if count:
                 return Errors(joint / count, torso / count)
         return Errors(None, None)
@@ -60,14 +65,14 @@ class Referee:
         if state.mode != "active":
             return f"the supervisor went to {state.mode}"
         if state.fallback:
-            return "the mapping fell back to feedback"
+            return "the supervisor fell back to standing"
         if termination.tilted(robot, frame, command.anchor_quat_w):
             return f"{robot.links[robot.anchor]} tilted away from the reference"
         if not len(state.sensors.root_pos_w):
             return None
-        pos_w = state.sensors.root_pos_w + self._kinematics.measured_links(state.sensors)[0]
-        strayed = termination.off_height(robot, frame, pos_w)
-        if strayed.any():
+        heights = self._kinematics.measured_heights(state.sensors) + state.sensors.root_pos_w[2]
+        strayed = termination.off_height(robot, frame, heights)
+        if np.count_nonzero(strayed):
             link = robot.links[robot.anchor if strayed[robot.anchor] else strayed.argmax()]
             return f"{link} left the reference's height by {termination.HEIGHT_M} m"
         return None

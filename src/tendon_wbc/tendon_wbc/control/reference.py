@@ -7,9 +7,9 @@ import numpy as np
 
 from tendon_wbc import rotation
 from tendon_wbc.motion.clip import Clip
-from tendon_wbc.motion.tracks import Blend, Placed, settled
+from tendon_wbc.motion.tracks import Blend, Placed, Playhead
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc.signals import Event, Frame, PlantState, ReferenceCommand, ticks
+from tendon_wbc.signals import Array, Event, Frame, PlantState, ReferenceCommand, ticks
 
 BLEND_TICKS = ticks(1.0)
 
@@ -33,7 +33,7 @@ class ReferenceStage:
         self._anchor = kinematics.robot.anchor
         self._standing = standing
         self._queue = deque(() if lead_in else playlist)
-        self._track: Placed | Blend | None = None
+        self._playhead: Playhead | None = None
         self._interrupt = False
         self.current: Placed | None = None
         self.events: list[Event] = []
@@ -49,8 +49,7 @@ class ReferenceStage:
 
     def step(self, state: PlantState) -> ReferenceCommand:
         tick = state.tick
-        anchor_quat_w = self._kinematics.measured_links(state.sensors)[1][self._anchor]
-        heading = float(np.nan_to_num(rotation.heading(anchor_quat_w)))
+        anchor_quat_w = self._kinematics.measured_anchor(state.sensors)
         self._active = self._active + 1 if state.mode == "active" else 0
         if 0 < self._active == self._lead_in:
             self._queue.extend(self._playlist)
@@ -64,33 +63,38 @@ class ReferenceStage:
         self._interrupt = False
 
         if state.mode != "active":
-            self._track = None
-            frame = self._place(self._standing, tick, heading, None).frame(tick)
+            self._playhead = None
+            frame = self._place(self._standing, tick, anchor_quat_w, None).frame(tick)
             return ReferenceCommand(state, frame, anchor_quat_w, in_clip=False, playing=False)
 
-        spawned = self._track is None and tick == 0 and bool(self._queue)
-        track = self._track or self._place(self._standing, tick, heading, None)
-        if self.current is None and self._queue:
-            start = tick if spawned else tick + BLEND_TICKS
-            self.current = self._place(self._queue.popleft(), start, heading, track.frame(tick))
-            track = self.current if spawned else Blend(track, self.current, tick, BLEND_TICKS)
-            self._note(state, "play", self.current)
-        elif ended:
-            stand = self._place(self._standing, tick, heading, track.frame(tick))
-            track = Blend(track, stand, tick, BLEND_TICKS)
-        self._track = settled(track, tick)
-
+        if self._playhead is None or ended or (self.current is None and self._queue):
+            self._playhead = Playhead(self._next_track(state, anchor_quat_w, ended))
         current = self.current
         return ReferenceCommand(
             state,
-            self._track.frame(tick),
+            self._playhead.frame(tick),
             anchor_quat_w,
             in_clip=current is not None and tick >= current.start,
             playing=bool(self._queue) or (current is not None and tick < current.last),
         )
 
-    def _place(self, clip: Clip, start: int, heading: float, after: Frame | None) -> Placed:
+    def _next_track(self, state: PlantState, facing: Array, ended: bool) -> Placed | Blend:
+        tick, playhead = state.tick, self._playhead
+        track = playhead.track if playhead else self._place(self._standing, tick, facing, None)
+        if self.current is None and self._queue:
+            spawned = playhead is None and tick == 0
+            start = tick if spawned else tick + BLEND_TICKS
+            self.current = self._place(self._queue.popleft(), start, facing, track.frame(tick))
+            self._note(state, "play", self.current)
+            return self.current if spawned else Blend(track, self.current, tick, BLEND_TICKS)
+        if not ended:
+            return track
+        stand = self._place(self._standing, tick, facing, track.frame(tick))
+        return Blend(track, stand, tick, BLEND_TICKS)
+
+    def _place(self, clip: Clip, start: int, anchor_quat_w: Array, after: Frame | None) -> Placed:
         """Facing the way the robot does, and going on from where the last reference was."""
+        heading = float(np.nan_to_num(rotation.heading(anchor_quat_w)))
         pos_w = np.zeros(3) if after is None else after.link_pos_w[self._anchor]
         return Placed(clip, start, self._anchor, heading, pos_w)
 

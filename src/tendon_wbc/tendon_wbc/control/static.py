@@ -15,7 +15,8 @@ class StaticStage:
     def __init__(self, calibration: Calibration, gain: float = 0.0) -> None:
         self._calibration = calibration
         self._gain = gain
-        self._bound = calibration.robot.description.feedback.bound
+        self._high = np.full_like(calibration.offset, calibration.robot.description.feedback.bound)
+        self._low = -self._high
 
     @classmethod
     def feedback(cls, calibration: Calibration) -> "StaticStage":
@@ -26,6 +27,6 @@ class StaticStage:
         position = unit.motor_pos(target.position)
         if self._gain:
             deflection = state.sensors.motor_pos - unit.motor_pos(state.sensors.joint_pos)
-            position += np.clip(self._gain * deflection, -self._bound, self._bound)
+            position += np.minimum(np.maximum(self._gain * deflection, self._low), self._high)
         servo = Servo(unit.clip(position), unit.motor_gain(target.kp), unit.motor_gain(target.kd))
         return MotorCommand(state.run_id, state.tick, servo)

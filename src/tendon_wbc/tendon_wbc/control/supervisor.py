@@ -25,6 +25,9 @@ class Supervisor:
         self.engaged = mode != "limp"
         """Until someone asks for a mode or a stop, the motors are left as they were found."""
         self.fallback = False
+        """A graded response has latched: the robot stands until a mapping is chosen again."""
+        self.concern: str | None = None
+        """What is wrong with the robot at this tick, short of a trip. It keeps the latch shut."""
         self.cause = ""
         self.changes: list[tuple[str, str]] = []
 
@@ -34,13 +37,17 @@ class Supervisor:
         for allowed in NEXT_MODES[self.mode]:
             if mode == allowed:
                 self._require_allowed(allowed, self.source)
+                if allowed == "active":
+                    self._require_no_concern()
                 self._enter(allowed)
+                self.cause = self.cause if self.fallback else ""
                 self.engaged = True
                 return
         choices = ", ".join(NEXT_MODES[self.mode])
         raise RefusedError(f"cannot go from {self.mode} to {mode!r}; choose one of: {choices}")
 
     def require_switchable(self, source: Source) -> None:
+        self._require_no_concern()
         self._require_allowed(self.mode, source)
 
     def switch(self, source: Source) -> None:
@@ -50,9 +57,18 @@ class Supervisor:
             self.cause = self.cause if self.mode == "fault" else ""
             self.changes.append(("switch", source))
 
-    def fall_back(self, cause: str) -> None:
-        self.source, self.fallback, self.cause = "feedback", True, cause
-        self.changes.append(("fallback", cause))
+    def fall_back(self, cause: str, source: Source) -> None:
+        """Said once, unless it changes the source."""
+        if source != self.source or not self.fallback:
+            self.source, self.fallback, self.cause = source, True, cause
+            self.changes.append(("fallback", cause))
+
+    def hold_back(self, cause: str) -> None:
+        """The graded response of a robot that hangs. Asking for `active` again goes on."""
+        if self.mode == "active":
+            self.cause = cause
+            self.changes.append(("fallback", cause))
+            self._enter("hold")
 
     def trip(self, cause: str) -> None:
         """The first cause is the one that is kept."""
@@ -73,6 +89,10 @@ class Supervisor:
             raise RefusedError(f"nothing to reset: the mode is {self.mode}")
         self.changes.append(("reset", self.cause))
         self.mode, self.cause = "limp", ""
+
+    def _require_no_concern(self) -> None:
+        if self.concern:
+            raise RefusedError(f"not while this lasts: {self.concern}")
 
     def _require_allowed(self, mode: Mode, source: Source) -> None:
         if cause := self._veto(self.mode, mode, source):

@@ -35,8 +35,16 @@ class Clip:
     def __len__(self) -> int:
         return len(self.frames.joint_pos)
 
-    def __getitem__(self, index: int) -> Frame:
-        return Frame(*(getattr(self.frames, name)[index] for name in FIELDS))
+    def __getitem__(self, index: int | NDArray[np.integer]) -> Frame:
+        own = self.frames
+        return Frame(
+            own.joint_pos[index],
+            own.joint_vel[index],
+            own.link_pos_w[index],
+            own.link_quat_w[index],
+            own.link_lin_vel_w[index],
+            own.link_ang_vel_w[index],
+        )
 
     def held(self, index: int) -> "Clip":
         """One of its poses, at rest."""

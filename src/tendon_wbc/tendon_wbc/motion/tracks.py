@@ -1,17 +1,23 @@
 """References as functions of the tick: a clip placed in the world, and a blend between two."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tendon_wbc import rotation
 from tendon_wbc.motion.clip import Clip
 from tendon_wbc.signals import PERIOD_S, Array, Frame
 
+Ticks = int | NDArray[np.integer]
+"""One tick, or several, which give each array of the frame a first axis."""
+AHEAD_TICKS = 25
 
-def ease(progress: float) -> float:
+
+def ease(progress: Any) -> Any:
     """Rises from 0 to 1, with no slope at either end."""
-    x = min(max(progress, 0.0), 1.0)
+    x = np.minimum(np.maximum(progress, 0.0), 1.0)
     return x * x * (3.0 - 2.0 * x)
 
 
@@ -31,16 +37,16 @@ class Placed:
         self._matrix = rotation.matrix(self._turn).T
         self._shift = (pos_w - first.link_pos_w[anchor] @ self._matrix) * [1.0, 1.0, 0.0]
 
-    def frame(self, tick: int) -> Frame:
-        source = self.clip[min(max(tick, self.start), self.last) - self.start]
-        speed = float(self.start <= tick <= self.last)
+    def frame(self, tick: Ticks) -> Frame:
+        within = np.clip(tick, self.start, self.last)
+        source, speed = self.clip[within - self.start], np.equal(tick, within)[..., None]
         return Frame(
             joint_pos=source.joint_pos,
             joint_vel=speed * source.joint_vel,
             link_pos_w=source.link_pos_w @ self._matrix + self._shift,
             link_quat_w=rotation.multiply(self._turn, source.link_quat_w),
-            link_lin_vel_w=speed * source.link_lin_vel_w @ self._matrix,
-            link_ang_vel_w=speed * source.link_ang_vel_w @ self._matrix,
+            link_lin_vel_w=speed[..., None] * source.link_lin_vel_w @ self._matrix,
+            link_ang_vel_w=speed[..., None] * source.link_ang_vel_w @ self._matrix,
         )
 
 
@@ -53,34 +59,49 @@ class Blend:
     start: int
     length: int
 
-    def frame(self, tick: int) -> Frame:
-        progress = (tick - self.start) / self.length
-        if progress >= 1.0:
-            return self.new.frame(tick)
+    def frame(self, tick: Ticks) -> Frame:
+        progress = np.minimum(np.subtract(tick, self.start) / self.length, 1.0)[..., None]
         a, b = self.old.frame(tick), self.new.frame(tick)
         weight = ease(progress)
         rate = 6.0 * progress * (1.0 - progress) / (self.length * PERIOD_S)
+        link_weight, link_rate = weight[..., None], rate[..., None]
         joint_step = b.joint_pos - a.joint_pos
         link_step = b.link_pos_w - a.link_pos_w
         link_turn = rotation.between(a.link_quat_w, b.link_quat_w)
 
         def velocity(old: Array, new: Array, step: Array) -> Array:
-            return np.asarray((1.0 - weight) * old + weight * new + rate * step)
+            return (1.0 - link_weight) * old + link_weight * new + link_rate * step
 
+        turned = rotation.from_vector(link_weight * link_turn)
         return Frame(
             joint_pos=a.joint_pos + weight * joint_step,
-            joint_vel=velocity(a.joint_vel, b.joint_vel, joint_step),
-            link_pos_w=a.link_pos_w + weight * link_step,
-            link_quat_w=rotation.multiply(rotation.from_vector(weight * link_turn), a.link_quat_w),
+            joint_vel=(1.0 - weight) * a.joint_vel + weight * b.joint_vel + rate * joint_step,
+            link_pos_w=a.link_pos_w + link_weight * link_step,
+            link_quat_w=rotation.multiply(turned, a.link_quat_w),
             link_lin_vel_w=velocity(a.link_lin_vel_w, b.link_lin_vel_w, link_step),
             link_ang_vel_w=velocity(a.link_ang_vel_w, b.link_ang_vel_w, link_turn),
         )
 
 
-def settled(track: Placed | Blend, tick: int) -> Placed | Blend:
+class Playhead:
+    """Reads a track tick by tick. It works out some frames at once, which costs little more."""
+
+    def __init__(self, track: Placed | Blend) -> None:
+        self.track = track
+        self._start = self._end = 0
+
+    def frame(self, tick: int) -> Frame:
+        if not self._start <= tick < self._end:
+            self.track = _settled(self.track, tick)
+            self._start, self._end = tick, tick + AHEAD_TICKS
+            self._ahead = Clip("ahead", self.track.frame(np.arange(self._start, self._end)))
+        return self._ahead[tick - self._start]
+
+
+def _settled(track: Placed | Blend, tick: int) -> Placed | Blend:
     """The same track from this tick on, without the blends that have ended."""
     if isinstance(track, Placed):
         return track
     if tick >= track.start + track.length:
         return track.new
-    return replace(track, old=settled(track.old, tick))
+    return replace(track, old=_settled(track.old, tick))

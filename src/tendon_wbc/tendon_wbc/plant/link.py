@@ -1,5 +1,6 @@
 """Hardware as the bridge needs it: in our signs and zeros, and with silence as an error."""
 
+import math
 import time
 from contextlib import ExitStack
 
@@ -17,7 +18,11 @@ FAREWELLS, FAREWELL_S = 3, 2.0
 class Link:
     """It sits out `patience` failures in a row, giving the last reading again."""
 
-    def __init__(self, hardware: Hardware, wiring: Wiring, patience: int) -> None:
+    def __init__(
+        self, hardware: Hardware, wiring: Wiring, patience: int, stall_s: float = math.inf
+    ) -> None:
+        """Stiff motors left alone for `stall_s` may have been damped by their firmware."""
+        self._stall_s, self._written, self._stalled_s = stall_s, math.inf, 0.0
         self.wiring, self._hardware, self._patience = wiring, hardware, patience
         self.kind: OriginKind = "rehearsal" if hardware.rehearsal else "hardware"
         self.lockstep = hardware.rehearsal == "lockstep"
@@ -34,6 +39,9 @@ class Link:
         self._due = time.monotonic()
 
     def read(self) -> Sensors:
+        if self._stalled():
+            seconds, self._stalled_s = self._stalled_s, 0.0
+            raise LinkError(f"the bridge stalled, and left the motors alone for {seconds:.2f} s")
         try:
             reading = self._reading if self.lockstep else self._hardware.read()
             if reading.stamp_s == self._reading.stamp_s and not self.lockstep:
@@ -49,12 +57,21 @@ class Link:
 
     def write(self, servo: Servo) -> None:
         """A failure shows at a later read, so that damping is always tried."""
+        if self._stalled() and servo.kp.any():
+            return  # It was worked out before the stall.
         self._last, self._stepping = servo, self.lockstep
+        self._written = time.monotonic() if servo.kp.any() and not self.lockstep else math.inf
         try:
             self._hardware.write(self.wiring.raw_servo(servo))
             self._unwritten = 0
         except LinkError as error:
             self._unwritten, self._write_error = self._unwritten + 1, str(error)
+
+    def _stalled(self) -> bool:
+        """Until a read has said so."""
+        if (seconds := time.monotonic() - self._written) > self._stall_s:
+            self._stalled_s, self._written = seconds, math.inf
+        return bool(self._stalled_s)
 
     def advance(self) -> None:
         """Only a robot that says it is simulated is ever run faster than time."""

@@ -16,7 +16,7 @@ from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.signals import GRAVITY, PERIOD_S, Array, Servo
 
 Fault = Literal["count", "order", "degrees", "reversed", "upside-down", "protocol"]
-PER_JOINT = ("joint_pos", "joint_vel", "motor_pos", "motor_vel", "motor_current")
+PER_JOINT = ("joint_pos", "joint_vel", "motor_pos", "motor_vel", "motor_current", "motor_celsius")
 ZERO_RAD = 1.5
 _HALF_TURN = np.array([0.0, 1.0, 0.0, 0.0])
 

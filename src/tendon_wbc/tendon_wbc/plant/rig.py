@@ -8,7 +8,8 @@ import numpy as np
 from tendon_wbc import rotation
 from tendon_wbc.errors import InputError
 from tendon_wbc.motion.tracks import ease
-from tendon_wbc.plant.simulated import Scenario, SimulatedRobot
+from tendon_wbc.plant.breakable import Breakable
+from tendon_wbc.plant.simulated import Scenario
 from tendon_wbc.plant.transmission import GANTRY, GANTRY_LIFT_M
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, Frame, ticks
@@ -21,7 +22,7 @@ Action = Iterator[None]
 """It takes a step with each tick."""
 
 
-class Rig(SimulatedRobot):
+class Rig(Breakable):
     def __init__(self, robot: Robot, scenario: Scenario, start: Frame) -> None:
         super().__init__(robot, scenario, start)
         self._harness = self.model.body(GANTRY).mocapid[0]
@@ -44,8 +45,12 @@ class Rig(SimulatedRobot):
             "slack": self._slacken,
             "hoist": lambda: self._carry(self._top, 0.0),
         }
+        if len(words) == 2 and words[0] in self.failures:
+            self.fail(*words)
+            return iter(())
         if not words or words[0] not in actions:
-            raise InputError(f"type one of: {', '.join(actions)}")
+            choices = [*actions, *(f"{how} JOINT" for how in self.failures)]
+            raise InputError(f"type one of: {', '.join(choices)}")
         return actions[words[0]]()
 
     def advance(self) -> None:
@@ -64,12 +69,8 @@ class Rig(SimulatedRobot):
     def _bend(self, names: list[str]) -> Action:
         """Of the zero pose, one joint: the named one, further if it is bent, or else the next."""
         joints = self._robot.joints
-        if names and names[0] not in joints:
-            raise InputError(f"{names[0]}: no such joint; the robot has {', '.join(joints)}")
-        before, self._bent = (
-            self._bent,
-            joints.index(names[0]) if names else (self._bent + 1) % len(joints),
-        )
+        before = self._bent
+        self._bent = self._robot.place(names[0]) if names else (before + 1) % len(joints)
         angle = BEND_RAD * (1 + (self._bent == before)) * self._robot.roomy_side
         return self._pose((angle * np.eye(len(joints))[self._bent]).clip(*self._robot.limits))
 

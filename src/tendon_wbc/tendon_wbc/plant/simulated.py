@@ -36,7 +36,7 @@ class Scenario:
 
 
 class SimulatedRobot:
-    """Motors report a current of 1 A for each N·m.
+    """Motors report their drive's `current` at full torque: by default 1 A for each N·m.
 
     On the rigid plant the motors are virtual: they follow the drawn routing exactly, and each joint
     gets the ideal servo that policies are trained on.
@@ -65,6 +65,7 @@ class SimulatedRobot:
         self._root_vel = self.data.qvel[model.jnt_dofadr[free] :][:6]
 
         self._bias = plant.noise.encoder_bias * draws(robot, scenario.unit, "encoder bias")
+        self._amperes = robot.current / robot.torque
         self._rng = np.random.default_rng([scenario.seed, 0])
         self._pushes = Pushes(scenario.push, scenario.seed, scenario.heading)
         self._delay = round(plant.delay_ms / 1000.0 / STEP_S)
@@ -91,7 +92,7 @@ class SimulatedRobot:
             joint_vel=joint_vel + noise.velocity * jitter[1],
             motor_pos=motor_pos + noise.encoder * jitter[2],
             motor_vel=motor_vel + noise.velocity * jitter[3],
-            motor_current=current + noise.current * robot.torque * jitter[4],
+            motor_current=(current + noise.current * robot.torque * jitter[4]) * self._amperes,
             imu_quat_w=rotation.multiply(imu_quat_w, rotation.from_vector(noise.attitude * wobble)),
             imu_gyro_b=rotation.unrotate(imu_quat_w, data.cvel[self._imu, :3]) + noise.gyro * drift,
             root_pos_w=np.empty(0) if self._scenario.gantry else self._root_pose[:3].copy(),

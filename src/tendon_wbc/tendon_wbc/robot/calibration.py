@@ -86,12 +86,14 @@ class Calibration:
         self._squared_ratio = np.diag(matrix) ** 2
         reach = np.abs(matrix) @ (robot.limits[1] - robot.limits[0]) / 2
         reach += np.abs(np.diag(matrix)) * robot.description.supervisor.overtravel
-        middle = self.motor_pos(robot.limits.mean(axis=0))
+        middle = matrix @ robot.limits.mean(axis=0) + offset
         self.motor_limits = np.array([middle - reach, middle + reach])
+        self._low, self._high = self.motor_limits
+        self._transposed = np.ascontiguousarray(matrix.T)
         self.motor_torque = robot.torque / np.abs(np.diag(matrix))
 
     def motor_pos(self, joint_pos: Array) -> Array:
-        return joint_pos @ self.matrix.T + self.offset
+        return joint_pos.dot(self._transposed) + self.offset
 
     def joint_pos(self, motor_pos: Array) -> Array:
         return (motor_pos - self.offset) @ self._inverse.T
@@ -102,7 +104,7 @@ class Calibration:
 
     def clip(self, motor_pos: Array) -> Array:
         """To p_min and p_max: the joint limits, plus the overtravel that pulls against them."""
-        return np.clip(motor_pos, *self.motor_limits)
+        return np.minimum(np.maximum(motor_pos, self._low), self._high)
 
     @classmethod
     def nominal(cls, robot: Robot) -> "Calibration":

@@ -21,6 +21,8 @@ class Drive(Schema):
     torque: PositiveFloat
     armature: PositiveFloat
     speed: PositiveFloat = 20.0
+    current: PositiveFloat | None = None
+    """What the driver reads at the full `torque`, if it does not read N·m."""
     kappa: PositiveFloat = 0.25
 
 
@@ -87,12 +89,25 @@ class Feedback(Schema):
 
 
 class Limits(Schema):
-    """The supervisor's."""
+    """The supervisor's. docs/supervisor.md explains each."""
 
     tilt: PositiveFloat = 1.4
     overtravel: NonNegativeFloat = 0.5
     mapper_torque: PositiveFloat = 1.0
+    command_torque: PositiveFloat = 2.0
+    command_speed: PositiveFloat = 4.0
+    past_limits: PositiveFloat = 0.3
+    overspeed: PositiveFloat = 2.0
+    overcurrent: PositiveFloat = 1.5
+    sustained_current: PositiveFloat = 0.7
+    warm_celsius: float = 80.0
+    hot_celsius: float = 100.0
+    cable_stiffness: PositiveFloat = 1.0
+    cable_slack: PositiveFloat = 0.15
+    cable_broken: PositiveFloat = 0.35
+    encoder_travel: PositiveFloat = 0.12
     late_ticks: int = Field(default=2, ge=0)
+    stall_seconds: float = Field(default=0.25, ge=0.05)
     blend_seconds: float = Field(default=0.5, ge=0.1)
     hold_seconds: float = Field(default=2.0, ge=0.1)
 
@@ -149,6 +164,7 @@ class Robot:
         self.torque = np.array([drive.torque for drive in drives])
         self.armature = np.array([drive.armature for drive in drives])
         self.speed = np.array([drive.speed for drive in drives])
+        self.current = np.array([drive.current or drive.torque for drive in drives])
         self.kappa = np.array([drive.kappa for drive in drives])
         self.default_pos = np.array([joint.default for joint in joints])
         self.limits: Array = np.array([joint.limits for joint in joints]).T
@@ -164,6 +180,8 @@ class Robot:
         self.anchor = self.links.index(description.anchor)
         self.feet = [self.links.index(name) for name in description.feet]
         self.end_effectors = [self.links.index(name) for name in description.end_effectors]
+        self.height_matters = np.isin(range(len(self.links)), [self.anchor, *self.end_effectors])
+        """For each link, whether a run fails when it is too high or too low."""
         self.imu_mount = np.array(description.imu.quat) / np.linalg.norm(description.imu.quat)
 
     @classmethod
@@ -180,6 +198,11 @@ class Robot:
         if not self._model.is_file():
             raise InputError(f"{self._model}: no such MJCF file")
         return self._model
+
+    def place(self, joint: str) -> int:
+        if joint not in self.joints:
+            raise InputError(f"{joint}: no such joint; the robot has {', '.join(self.joints)}")
+        return self.joints.index(joint)
 
     def routing(self) -> Array:
         """C as drawn: motor angle per joint angle, before any unit is assembled."""

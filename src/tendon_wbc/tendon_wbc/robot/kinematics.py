@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc import components, rotation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import FLOOR, load_spec
 from tendon_wbc.signals import Array, Sensors
@@ -23,12 +23,14 @@ class Kinematics:
         self._links = np.array([model.body(name).id for name in robot.links])
         self._imu = model.body(robot.description.imu.link).id
         root = model.jnt_qposadr[model.body(robot.description.root).jntadr[0]]
-        self._root = self._data.qpos[root : root + 7]
+        self._qpos, self._xpos, self._xquat = self._data.qpos, self._data.xpos, self._data.xquat
+        self._root = self._qpos[root : root + 7]
+        self._anchor = int(self._links[robot.anchor])
 
     def _pose(self, root_pos_w: Array, root_quat_w: Array, joint_pos: Array) -> None:
         self._root[:3] = root_pos_w
         self._root[3:] = root_quat_w
-        self._data.qpos[self._joints] = joint_pos
+        self._qpos[self._joints] = joint_pos
         mujoco.mj_kinematics(self.model, self._data)
 
     def links(self, root_pos_w: Array, root_quat_w: Array, joint_pos: Array) -> tuple[Array, Array]:
@@ -43,10 +45,25 @@ class Kinematics:
 
     def measured_links(self, sensors: Sensors) -> tuple[Array, Array]:
         """World-aligned link positions about the root, and orientations, from IMU and encoders."""
-        pos, quat = self.links(_ORIGIN, rotation.IDENTITY, sensors.joint_pos)
-        imu_to_root = rotation.inverse(self._data.xquat[self._imu])
-        root_quat_w = rotation.multiply(sensors.imu_quat_w, imu_to_root)
+        root_quat_w = np.array(self._measured_root(sensors))
+        pos, quat = self._xpos[self._links], self._xquat[self._links]
         return rotation.rotate(root_quat_w, pos), rotation.multiply(root_quat_w, quat)
+
+    def measured_anchor(self, sensors: Sensors) -> Array:
+        """Of `measured_links`, only the anchor's orientation."""
+        root_quat_w = self._measured_root(sensors)
+        return np.array(components.multiply(root_quat_w, self._xquat[self._anchor].tolist()))
+
+    def measured_heights(self, sensors: Sensors) -> Array:
+        """Of `measured_links`, only the heights."""
+        up = np.array(components.up(self._measured_root(sensors)))
+        return self._xpos.dot(up).take(self._links)
+
+    def _measured_root(self, sensors: Sensors) -> components.Parts:
+        """Its orientation. The model is left in the measured pose, upright at the origin."""
+        self._pose(_ORIGIN, rotation.IDENTITY, sensors.joint_pos)
+        imu_to_root = components.inverse(self._xquat[self._imu].tolist())
+        return components.multiply(sensors.imu_quat_w.tolist(), imu_to_root)
 
     def resting_height(self, root_quat_w: Array, joint_pos: Array) -> float:
         """The root's height at which the lowest part of the robot touches the floor."""

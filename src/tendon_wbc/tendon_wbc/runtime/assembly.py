@@ -91,7 +91,8 @@ class Assembly:
         settings, wiring = self.settings, self.calibration.wiring
         assert wiring
         hardware = open_hardware(settings.driver, self.robot, settings.driver_config)
-        link = Link(hardware, wiring, self.robot.description.supervisor.late_ticks)
+        limits = self.robot.description.supervisor
+        link = Link(hardware, wiring, limits.late_ticks, limits.stall_seconds)
         if link.kind != self.origin.kind:
             link.close()
             raise MismatchError(
@@ -179,7 +180,7 @@ class Assembly:
                 f"no policy ships for the robot {self.robot.name}: give one with --policy, "
                 "such as `tendon-train policy import` writes"
             )
-        policy = model.load(PolicyManifest, shipped.POLICIES.locate(name))
+        policy = model.load(PolicyManifest, shipped.POLICIES.locate(name), self.settings.backend)
         self.hashes["policy"] = policy.sha256()
         return policy
 
@@ -197,7 +198,7 @@ class Assembly:
                 "such as `tendon-train mapper fit` writes"
             )
         name = self.robot.name if settings.mapper is None else settings.mapper
-        loaded = model.load(MapperManifest, shipped.MAPPERS.locate(name))
+        loaded = model.load(MapperManifest, shipped.MAPPERS.locate(name), settings.backend)
         servo = self.policy or self.robot
         try:
             mapper = MapperStage(loaded, self.robot)

@@ -68,8 +68,8 @@ class Loop:
             return {"excitation": assembly.excitation.step(state)}
         assert assembly.policy
         reference = assembly.reference.step(state)
-        target = assembly.policy.step(reference)
         self.run.watch(reference)
+        target = assembly.policy.step(reference)
         self._watch(reference)
         self.run.bridge.offer_target(target)
         self._record(topics.REFERENCE, reference)

@@ -67,14 +67,17 @@ class Run:
         self._left_active: str | None = None
         self._playing = bool(assembly.playlist)
 
-    def sense(self, stamp_ns: int) -> PlantState:
+    def read(self) -> Sensors:
+        """A lost link is a trip, and reads as NaN."""
         try:
-            sensors = self.driver.read()
+            return self.driver.read()
         except LinkError as error:
             self.bridge.supervisor.trip(f"link: {error}")
             none, quat = np.full(len(self.assembly.robot.joints), np.nan), np.full(4, np.nan)
-            sensors = Sensors(none, none, none, none, none, quat, quat[1:], np.empty(0))
-        return self.bridge.sense(sensors, stamp_ns)
+            return Sensors(none, none, none, none, none, quat, quat[1:], np.empty(0))
+
+    def sense(self, stamp_ns: int) -> PlantState:
+        return self.bridge.sense(self.read(), stamp_ns)
 
     def watch(self, command: ReferenceCommand) -> None:
         if command.state.run_id == self.bridge.run_id and command.state.tick >= 0:

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, field_validator
 
 from tendon_wbc.files import Schema, parse
+from tendon_wbc.inference.backend import Backend
 from tendon_wbc.signals import PERIOD_S, Mapping
 
 NO_MOTION = "none"
@@ -44,6 +45,9 @@ class Settings(Schema):
     )
     policy: str | None = Field(default=None, description="a policy folder; by default the robot's")
     mapper: str | None = Field(default=None, description="a mapper folder; by default the robot's")
+    backend: Backend = Field(
+        default="onnx", description="what runs the networks: the CPU, or an RK3588's NPU"
+    )
     mapping: Mapping = Field(default="off", description="how joint targets become motor commands")
     motion: list[str] = Field(
         default=[],

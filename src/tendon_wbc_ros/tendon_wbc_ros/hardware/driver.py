@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from tendon_wbc_msgs.msg import DriveCommand
+from tendon_wbc_msgs.msg import DriveCommand, DriveTemperatures
 
 from tendon_wbc import names
 from tendon_wbc.errors import InputError, LinkError, MismatchError, TendonError
@@ -22,6 +22,7 @@ from tendon_wbc_ros.hardware.protocol import (
     REHEARSAL,
     SENSOR_QOS,
     SENSORS,
+    TEMPERATURES,
     End,
 )
 
@@ -37,7 +38,7 @@ class Config(Schema):
 class Topics(Hardware):
     def __init__(self, robot: Robot, config: Path | None) -> None:
         own = read_yaml(Config, config) if config else Config(format=1)
-        self._names = {"joints": robot.joints, "motors": robot.motors}
+        self._names = {"joints": robot.joints, "motors": robot.motors, TEMPERATURES: robot.motors}
         self._end = End(f"tendon_driver_{os.getpid()}", own.namespace, own.network)
         node = self._end.node
         self.address = f"{node.get_namespace()} of ROS domain {node.context.get_domain_id()}"
@@ -46,7 +47,7 @@ class Topics(Hardware):
         self._stamps: dict[str, float] = {}
         self._inlets = {
             topic: node.create_subscription(kind, topic, lambda _: None, SENSOR_QOS)
-            for topic, kind in SENSORS.items()
+            for topic, kind in (SENSORS | {TEMPERATURES: DriveTemperatures}).items()
         }
         self._commands = node.create_publisher(DriveCommand, COMMAND, COMMAND_QOS)
         try:
@@ -60,6 +61,7 @@ class Topics(Hardware):
         stamps = {
             topic: own.header.stamp.sec + 1e-9 * own.header.stamp.nanosec
             for topic, own in self._newest.items()
+            if topic in SENSORS
         }
         # Time moves on only when all three have, so that one which stops is a lost link.
         if all(stamp != self._stamps.get(topic) for topic, stamp in stamps.items()):
@@ -68,7 +70,9 @@ class Topics(Hardware):
         joint_pos, joint_vel = self._values("joints", "position", "velocity")
         motor_pos, motor_vel, current = self._values("motors", "position", "velocity", "effort")
         imu = np.array([quat.w, quat.x, quat.y, quat.z]), np.array([gyro.x, gyro.y, gyro.z])
-        sensors = Sensors(joint_pos, joint_vel, motor_pos, motor_vel, current, *imu, np.empty(0))
+        none = np.empty(0)
+        heat = self._values(TEMPERATURES, "celsius")[0] if TEMPERATURES in self._newest else none
+        sensors = Sensors(joint_pos, joint_vel, motor_pos, motor_vel, current, *imu, none, heat)
         return Reading(self._stamps["joints"], sensors)
 
     def write(self, servo: Servo) -> None:

@@ -1,4 +1,4 @@
-"""The four topics, and a node for either end of them."""
+"""The topics, and a node for either end of them."""
 
 import os
 
@@ -10,7 +10,7 @@ from sensor_msgs.msg import Imu, JointState
 from tendon_wbc_ros import network
 
 SENSORS = {"joints": JointState, "motors": JointState, "imu": Imu}
-COMMAND = "motor_command"
+COMMAND, TEMPERATURES = "motor_command", "temperatures"
 SENSOR_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """For subscribing: it matches any publisher."""
 COMMAND_QOS = QoSProfile(depth=1)

@@ -10,14 +10,23 @@ from builtin_interfaces.msg import Time
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Header
-from tendon_wbc_msgs.msg import DriveCommand
+from tendon_wbc_msgs.msg import DriveCommand, DriveTemperatures
 
 from tendon_wbc.files import parse
 from tendon_wbc.plant.rehearsal import Rehearsal
 from tendon_wbc.signals import PERIOD_S, Array, Servo
 from tendon_wbc_ros import wire
 from tendon_wbc_ros.hardware.driver import Config
-from tendon_wbc_ros.hardware.protocol import COMMAND, COMMAND_QOS, REHEARSAL, SENSORS, End
+from tendon_wbc_ros.hardware.protocol import (
+    COMMAND,
+    COMMAND_QOS,
+    REHEARSAL,
+    SENSORS,
+    TEMPERATURES,
+    End,
+)
+
+HEAT_TICKS = 10
 
 
 @contextmanager
@@ -53,6 +62,7 @@ class _Server:
         self._out = {
             topic: node.create_publisher(kind, topic, 1) for topic, kind in SENSORS.items()
         }
+        self._temperatures = node.create_publisher(DriveTemperatures, TEMPERATURES, 1)
         node.create_subscription(DriveCommand, COMMAND, self._obey, COMMAND_QOS)
 
     def publish(self) -> None:
@@ -70,6 +80,14 @@ class _Server:
         gyro.x, gyro.y, gyro.z = own.imu_gyro_b.tolist()
         up.x, up.y, up.z = rehearsal.acceleration.tolist()
         robot = rehearsal.robot
+        if round(reading.stamp_s / PERIOD_S) % HEAT_TICKS == 0:
+            names, celsius = (
+                [robot.motors[k] for k in self._served],
+                own.motor_celsius[self._served],
+            )
+            self._temperatures.publish(
+                DriveTemperatures(name=names, celsius=wire.sequence(celsius))
+            )
         self._out["imu"].publish(imu)
         self._out["joints"].publish(
             state(robot.joints, position=own.joint_pos, velocity=own.joint_vel)

@@ -12,13 +12,13 @@ from functools import partial
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
-from std_msgs.msg import Empty
 
 from tendon_wbc.cli import text
 from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.locks import claim_name
 from tendon_wbc.plant.driver import Driver
 from tendon_wbc.recording import topics
+from tendon_wbc.recording.topics import Topic
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.run import Result, Run, new_run_id
 from tendon_wbc.signals import (
@@ -29,16 +29,19 @@ from tendon_wbc.signals import (
     PlantState,
     ReferenceCommand,
     Source,
+    ticks,
 )
 from tendon_wbc_ros import controls, process, wire
+from tendon_wbc_ros.bystanders import Bystanders
+from tendon_wbc_ros.diagnostics import Diagnostics
 from tendon_wbc_ros.graph import BRIDGE, GraphSettings
-from tendon_wbc_ros.node import EventOutlet, GraphNode
+from tendon_wbc_ros.node import EventOutlet, GraphNode, TimingOutlet
 from tendon_wbc_ros.standard_topics import StandardTopics
-from tendon_wbc_ros.timing import Timing
 
 START_TIMEOUT_S = 60.0
 LOCKSTEP_TIMEOUT_S = 10.0
 PROBE_EVERY_NS = 100_000_000
+LOOK_TICKS = ticks(0.5)
 FAREWELL_NS = 200_000_000
 """Time for the last, damping command to be delivered."""
 
@@ -63,30 +66,34 @@ class MotorBridge(GraphNode):
         run_id = self.settings.run_id or new_run_id()
         self.run = Run(assembly, self._driver(assembly), run_id, self.settings.once, keep_frames)
         self._bridge = self.run.bridge
-        self._timing = Timing()
+        self._timing = TimingOutlet(self, paced=not lockstep)
+        self._stopwatch = self._timing.stopwatch
         self.result: Result | None = None
         self.summary: dict[str, Any] | None = None
 
         self._publish_state = wire.Outlet(self, topics.STATE)
         self._publish_applied = wire.Outlet(self, topics.APPLIED)
         self._events = EventOutlet(self)
-        self._standard = StandardTopics(self, assembly.calibration, lockstep)
+        self._standard = StandardTopics(self, assembly.robot, lockstep)
+        supervisor = self._bridge.supervisor
+        self._diagnostics = Diagnostics(self, assembly.calibration, supervisor, self._stopwatch)
         self._publish_info = wire.Outlet(self, topics.RUN_INFO)
         self._publish_info(assembly.run_info(run_id))
-        controls.serve(self, self._bridge.supervisor, assembly.sources)
+        controls.serve(self, supervisor, assembly.sources)
 
-        self._expected = {topics.COMMANDS[source].name for source in assembly.sources}
-        for source in assembly.sources:
-            wire.subscribe(self, topics.COMMANDS[source], partial(self._on_command, source))
+        inputs: dict[Topic[Any], Callable[[Any], None]] = {
+            topics.COMMANDS[source]: partial(self._on_command, source)
+            for source in assembly.sources
+        }
         if self.settings.runs_policy:
-            self._expected |= {topics.REFERENCE.name, topics.TARGET.name}
-            wire.subscribe(self, topics.REFERENCE, self._on_reference)
-            wire.subscribe(self, topics.TARGET, self._on_target)
+            inputs |= {topics.REFERENCE: self._on_reference, topics.TARGET: self._on_target}
+        for topic, callback in inputs.items():
+            wire.Inlet(self, topic, callback, run_id)
+        self._expected = {topic.name for topic in inputs}
         self._silent = set(self._expected)
-        if self.settings.record:
-            self._silent.add(wire.RECORDER_READY)
-            profile = wire.qos(1, latched=True)
-            self.create_subscription(Empty, wire.RECORDER_READY, self._on_recorder, profile)
+        watched = [topics.STATE.name, *self._expected]
+        self._bystanders = Bystanders(self, watched, bool(self.settings.record), clock_ns)
+        self._references: list[ReferenceCommand] = []
 
         # A reading of the simulator's own would use up some of its noise.
         probed = self.run.driver if self.settings.hardware else assembly.driver()
@@ -118,7 +125,7 @@ class MotorBridge(GraphNode):
 
     def _wait_for_graph(self) -> None:
         now = self._clock_ns()
-        if not self._silent:
+        if not (self._silent or self._bystanders.awaits_recorder):
             self.get_logger().info("every stage has answered: running")
             self._begin_tick()
         elif now - self._created_ns > START_TIMEOUT_S * 1e9:
@@ -129,21 +136,26 @@ class MotorBridge(GraphNode):
             self._publish_applied(self._bridge.probe_applied())
 
     def _no_answer(self, question: str, seconds: float) -> TendonError:
-        silent = ", ".join(sorted(self._silent))
+        recorder = [wire.RECORDER_READY] * self._bystanders.awaits_recorder
+        silent = ", ".join([*sorted(self._silent), *recorder])
         return TendonError(f"no answer to {question} on {silent} within {seconds:.0f} s")
 
     def _begin_tick(self) -> None:
+        """A simulator's reading is part of its physics, and so not of the latency."""
         self._silent = set(self._expected)
         self._sent_ns = self._clock_ns()
-        if self.settings.lockstep:
-            self._state = self.run.sense(self.run.ticks * PERIOD_NS)
-        else:
-            self._state = self.run.sense(self._sent_ns)
+        sensors = self.run.read()
+        if not self.settings.hardware:
+            self._sent_ns = self._clock_ns()
+        stamp_ns = self.run.ticks * PERIOD_NS if self.settings.lockstep else self._sent_ns
+        self._state = self._bridge.sense(sensors, stamp_ns)
         self._publish_state(self._state)
+        if self._bridge.ready():
+            self._act()
 
     def _on_reference(self, command: ReferenceCommand) -> None:
-        if self.summary is None:
-            self.run.watch(command)
+        """It is judged at the tick's end, when no stage needs the processor."""
+        self._references.append(command)
         self._heard(topics.REFERENCE.name, command.state)
 
     def _on_target(self, target: JointTarget) -> None:
@@ -153,9 +165,6 @@ class MotorBridge(GraphNode):
     def _on_command(self, source: Source, command: MotorCommand) -> None:
         self._bridge.offer(source, command)
         self._heard(topics.COMMANDS[source].name, command)
-
-    def _on_recorder(self, _: Empty) -> None:
-        self._silent.discard(wire.RECORDER_READY)
 
     def _heard(self, topic: str, stamped: PlantState | MotorCommand) -> None:
         if self.done or (stamped.run_id, stamped.tick) != (self._bridge.run_id, self._bridge.tick):
@@ -169,20 +178,25 @@ class MotorBridge(GraphNode):
             self._end_tick()
 
     def _act(self) -> None:
+        self._stopwatch.missed_deadlines += not self._bridge.ready()
         applied = self.run.act()
-        if applied.mode == "active" and not applied.late:
-            self._timing.answered(self._clock_ns() - self._sent_ns)
+        answered = applied.mode == "active" and not applied.late
+        self._stopwatch.tick(self._sent_ns, self._clock_ns() if answered else None)
         self._publish_applied(applied)
         self._events.drain(self._bridge.events)
 
     def _end_tick(self) -> None:
-        assert self._state
+        state = self._state
+        assert state
         if not self._bridge.acted:
-            self._timing.missed_deadlines += not self._bridge.ready()
             self._act()
-        if not self.settings.lockstep:
-            self._timing.tick_began(self._clock_ns())
-        self._standard.publish(self._state, self._bridge.supervisor, self._timing)
+        while self._references:
+            self.run.watch(self._references.pop(0))
+        if state.tick % LOOK_TICKS == 0:
+            self._bridge.supervisor.changes += [("warning", w) for w in self._bystanders.look()]
+        self._standard.publish(state)
+        self._diagnostics.publish(state, self._bystanders.warnings)
+        self._timing.publish(state.run_id, state.tick)
         if self.run.over():
             self.done = True
         else:
@@ -194,10 +208,12 @@ class MotorBridge(GraphNode):
         self._timer.cancel()
         self.result = self.run.result()
         self.summary = asdict(self.result) | {
-            "latency_ms": self._timing.latency_ms(),
-            "missed_deadlines": self._timing.missed_deadlines,
+            "latency_ms": self._stopwatch.latency_ms(),
+            "missed_deadlines": self._stopwatch.missed_deadlines,
+            "jitter_ms": self._stopwatch.jitter_ms(),
         }
         self._publish_applied(self.run.shut_down())
+        self._timing.publish(self._bridge.run_id, self._bridge.tick, at_least=1)
         self._events.drain(self._bridge.events)
         self._stopped_ns = self._clock_ns()
 

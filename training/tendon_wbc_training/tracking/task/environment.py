@@ -103,7 +103,7 @@ class Environment:
 
         now, ref = moment.now, moment.ref
         failed = diverged | termination.tilted(robot, ref, now.link_quat_w[:, robot.anchor])
-        failed |= termination.off_height(robot, ref, now.link_pos_w).any(axis=1)
+        failed |= termination.off_height(robot, ref, now.link_pos_w[..., 2]).any(axis=1)
         over = episodes.frame == self.motions.frames[episodes.motion] - 1
         over |= episodes.age >= ticks(self.recipe.episode_seconds)
         ended = np.flatnonzero(failed | over)

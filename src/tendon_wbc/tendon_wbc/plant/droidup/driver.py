@@ -77,6 +77,7 @@ class DroidUp(Hardware):
         if not self._joints or (tics[0] != self._tics[0] and tics[1] != self._tics[1]):
             self._joints.append((tics[0] / 1000.0, joint_pos))
             self._tics: tuple[int, int] = tics
+        heat = legs.temperature and arms.temperature
         sensors = Sensors(
             joint_pos=joint_pos,
             joint_vel=self._joint_vel(),
@@ -86,6 +87,7 @@ class DroidUp(Hardware):
             imu_quat_w=rotation.from_euler(np.array(legs.imu_euler)),
             imu_gyro_b=np.array(legs.imu_gyro),
             root_pos_w=np.empty(0),
+            motor_celsius=self._gathered(states, "temperature") if heat else np.empty(0),
         )
         return Reading(self._joints[-1][0], sensors)
 

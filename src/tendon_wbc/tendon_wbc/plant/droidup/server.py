@@ -80,6 +80,7 @@ class _Limbs:
             position=sensors.motor_pos[own].tolist(),
             velocity=sensors.motor_vel[own].tolist(),
             torque=sensors.motor_current[own].tolist(),
+            temperature=sensors.motor_celsius[own].tolist(),
             abs_encoder=np.degrees(sensors.joint_pos[own]).tolist(),
         )
         if limb == "Leg":

@@ -1,0 +1,93 @@
+"""Each cable has an encoder at either end. What their disagreement says, and which one is wrong."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.signals import Array, Sensors
+
+FROZEN_TICKS = 3
+STRETCH_MARGIN = 1.5
+
+
+class Cables:
+    """The deflection p − (C q + b), in its joint's radians, against what load and backlash allow.
+
+    An encoder is frozen if its reading has not changed at all while the deflection has changed by
+    more than the load explains. It stays so until its reading changes, and the cable's other end
+    stands in for it.
+    """
+
+    def __init__(self, unit: Calibration) -> None:
+        self._unit, robot = unit, unit.robot
+        limits, count = robot.description.supervisor, len(robot.joints)
+        self._ratio = ratio = np.diag(unit.matrix)
+        self._deflect = np.hstack([-unit.matrix, np.eye(count)]) / ratio[:, None]
+        self._offset = unit.offset / ratio
+        self._stretch = robot.torque / robot.current / (limits.cable_stiffness * robot.kp)
+        self._backlash = np.zeros(count)
+        if unit.give:
+            measured = STRETCH_MARGIN * np.abs(unit.give.stretch / ratio)
+            self._stretch = np.maximum(self._stretch, measured)
+            self._backlash = unit.give.backlash / np.abs(ratio)
+        self._travel = np.maximum(limits.encoder_travel, 3.0 * self._backlash)
+        self._names = [*(f"joint {n}" for n in robot.joints), *(f"motor {n}" for n in robot.motors)]
+        self.forget()
+
+    def forget(self) -> None:
+        self._last: tuple[Array, Array, Array] | None = None
+        self._stuck: _Stuck | None = None
+        self.frozen: str | None = None
+
+    def watch(self, sensors: Sensors) -> tuple[Sensors, Array]:
+        """The sensors with frozen encoders replaced, and each cable's unexplained deflection."""
+        angles = np.concatenate((sensors.joint_pos, sensors.motor_pos))
+        deflection = self._deflect.dot(angles) - self._offset
+        stretch = self._stretch * sensors.motor_current
+        before, self._last = self._last, (angles, deflection, stretch)
+        if before and np.count_nonzero(same := angles == before[0]):
+            self._stuck = self._stuck or _Stuck(*before[1:])
+            frozen = self._stuck.step(same.reshape(2, -1), deflection, stretch, self._travel)
+            sensors, deflection = self._mended(sensors, deflection, frozen)
+        else:
+            self._stuck = self.frozen = None
+        return sensors, abs(deflection) - abs(stretch) - self._backlash
+
+    def _mended(self, sensors: Sensors, deflection: Array, frozen: Array) -> tuple[Sensors, Array]:
+        if not frozen.any():
+            self.frozen = None
+            return sensors, deflection
+        self.frozen = f"suspect encoder: that of the {self._names[frozen.argmax()]} is frozen"
+        unit, (joints, motors) = self._unit, frozen
+        joint_pos = sensors.joint_pos + joints * deflection
+        joint_vel = np.where(
+            joints, unit.joint_pos(sensors.motor_vel + unit.offset), sensors.joint_vel
+        )
+        motor_pos = np.where(motors, unit.motor_pos(joint_pos), sensors.motor_pos)
+        motor_vel = np.where(motors, unit.matrix @ joint_vel, sensors.motor_vel)
+        mended = replace(
+            sensors,
+            joint_pos=joint_pos,
+            joint_vel=joint_vel,
+            motor_pos=motor_pos,
+            motor_vel=motor_vel,
+        )
+        return mended, (motor_pos - unit.motor_pos(joint_pos)) / self._ratio
+
+
+class _Stuck:
+    """For the joints' encoders and the motors', (2, cables): how things were at its last change."""
+
+    def __init__(self, deflection: Array, stretch: Array) -> None:
+        self._deflection, self._stretch = np.tile(deflection, (2, 1)), np.tile(stretch, (2, 1))
+        self._ticks = np.zeros(self._stretch.shape, dtype=int)
+        self._frozen = self._ticks > 0
+
+    def step(self, same: Array, deflection: Array, stretch: Array, travel: Array) -> Array:
+        self._ticks = (self._ticks + 1) * same
+        self._deflection = np.where(same, self._deflection, deflection)
+        self._stretch = np.where(same, self._stretch, stretch)
+        moved = abs(deflection - self._deflection) - abs(stretch - self._stretch)
+        self._frozen = (self._frozen | (moved > travel)) & (self._ticks >= FROZEN_TICKS)
+        return self._frozen

@@ -1,0 +1,28 @@
+"""The limits that every stiff command passes, whoever made it."""
+
+import numpy as np
+
+from tendon_wbc.components import largest
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.signals import PERIOD_S, Array, Servo
+
+
+class Limiter:
+    """Torque, then rate, then position: where they conflict, the later one holds."""
+
+    def __init__(self, unit: Calibration) -> None:
+        robot, self._unit = unit.robot, unit
+        limits = robot.description.supervisor
+        self.torque = limits.command_torque * unit.motor_torque
+        """Of the servo's spring, kp |position − p|."""
+        self.step = limits.command_speed * robot.speed * np.abs(np.diag(unit.matrix)) * PERIOD_S
+
+    def apply(self, servo: Servo, last: Array, motor_pos: Array) -> Servo:
+        position = servo.position
+        share = abs(position - motor_pos) * servo.kp / self.torque
+        if largest(share) > 1.0:
+            limited = motor_pos + (position - motor_pos) / np.maximum(share, 1.0)
+            position = np.where(share > 1.0, limited, position)
+        if largest(abs(position - last) - self.step) > 0.0:
+            position = np.clip(position, last - self.step, last + self.step)
+        return Servo(self._unit.clip(position), servo.kp, servo.kd)

@@ -1,0 +1,48 @@
+"""A run of the plain loop in which something fails on purpose."""
+
+from dataclasses import dataclass
+
+from tendon_wbc.plant.breakable import Breakable
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.loop import Loop
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.signals import ticks
+
+AFTER_TICKS = ticks(5.0)
+UPRIGHT_SHARE = 0.9
+
+
+@dataclass
+class Outcome:
+    ticks: int | None
+    """From the failure to the supervisor's first answer."""
+    cause: str
+    mode: str
+    source: str
+    standing: bool
+
+
+def fail(how, joint=None, at=100, **options):
+    """`how` is `mapper`, which loses it, or a failure of the robot's. None if it fell before."""
+    assembly = Assembly(Settings(**options))
+    assembly.driver = lambda: Breakable(assembly.robot, *assembly.scene())
+    loop = Loop(assembly)
+    supervisor, height = loop.run.bridge.supervisor, loop.driver.read().root_pos_w[2]
+    for _ in range(at):
+        loop.tick()
+    if supervisor.cause or loop.run.referee.failure:
+        return None
+    if how == "mapper":
+        assembly.mapper = None
+    else:
+        loop.driver.fail(how, joint)
+    answered, cause = None, ""
+    for tick in range(1, 4 * AFTER_TICKS):
+        loop.tick()
+        if supervisor.cause and not answered:
+            answered, cause = tick, supervisor.cause
+        if supervisor.mode == "fault" or tick > (answered or tick) + AFTER_TICKS:
+            break
+    upright = loop.driver.read().root_pos_w[2] > UPRIGHT_SHARE * height
+    standing = supervisor.mode == "active" and upright and assembly.reference.current is None
+    return Outcome(answered, cause, supervisor.mode, supervisor.source, bool(standing))

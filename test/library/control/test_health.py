@@ -1,0 +1,190 @@
+"""Each guard on the sensors: what trips it, what does not, and what the response is."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bridges import Bench, is_damping
+from failures import fail
+from tendon_wbc.errors import RefusedError
+from tendon_wbc.robot.description import Robot
+
+KNEE = "left_knee_joint"
+ONE = np.eye(28)[3]
+
+
+def held(bench, count, **measured):
+    """Both encoders of every cable jitter, as live ones do."""
+    for tick in range(count):
+        rest = {"joint_pos": bench.robot.default_pos, "motor_pos": bench.rest} | measured
+        applied = bench.tick(
+            **rest | {k: rest[k] + 1e-6 * tick for k in ("joint_pos", "motor_pos")}
+        )
+    return applied
+
+
+def bent(x3, angle):
+    joint_pos = x3.default_pos + angle * ONE
+    return {"joint_pos": joint_pos, "motor_pos": x3.routing() @ joint_pos}
+
+
+@pytest.mark.parametrize(
+    ("measured", "cause"),
+    [
+        (lambda x3: bent(x3, -0.8), f"position: {KNEE} is at -0.35 rad"),
+        (lambda _: {"joint_vel": -41 * ONE}, f"speed: {KNEE} turns at -41 rad/s"),
+        (lambda _: {"motor_current": 360 * ONE}, f"current: {KNEE} draws 360"),
+        (lambda x3: {"motor_pos": bent(x3, 0)["motor_pos"] + 0.4 * ONE}, f"broken cable: {KNEE}"),
+    ],
+)
+def test_two_bad_ticks_pass_and_the_third_damps(x3, measured, cause):
+    bench = Bench(x3)
+    for _ in range(2):
+        held(bench, 2, **measured(x3))
+        assert held(bench, 1).mode == "active"
+    assert is_damping(held(bench, 3, **measured(x3)), x3)
+    assert bench.supervisor.cause.startswith(cause)
+
+
+def test_a_deflection_that_the_load_explains_is_no_fault(x3):
+    bench = Bench(x3)
+    held(bench, 50, motor_pos=bench.rest + 0.45 * ONE, motor_current=0.4 * x3.kp * ONE)
+    assert not bench.events()
+
+
+def test_a_slack_cable_stands_until_it_is_taut_and_a_mapping_is_chosen(x3):
+    bench = Bench(x3, source="on")
+    applied = held(bench, 10, motor_pos=bench.rest + 0.2 * ONE)
+    assert (applied.mode, applied.source, bench.state.fallback) == ("active", "on", True)
+    with pytest.raises(RefusedError, match=f"slack cable: {KNEE}"):
+        bench.supervisor.switch("on")
+    held(bench, 100)
+    assert bench.state.fallback
+    bench.supervisor.switch("on")
+    held(bench, 1)
+    assert not bench.state.fallback
+    assert [kind for _, kind, _ in bench.events()] == ["fallback", "switch"]
+
+
+def test_a_warm_motor_stands_and_a_hot_one_damps(x3):
+    bench = Bench(x3)
+    assert held(bench, 5, motor_celsius=79 * ONE).mode == "active"
+    assert held(bench, 5, motor_celsius=81 * ONE).mode == "active"
+    assert is_damping(held(bench, 5, motor_celsius=101 * ONE), x3)
+    heat = f"heat: {KNEE} is at %d °C"
+    assert bench.events() == [(5, "fallback", heat % 81), (10, "trip", heat % 101)]
+
+
+def test_without_a_thermometer_a_lasting_current_is_heat(x3):
+    bench = Bench(x3)
+    held(bench, 300, motor_current=x3.current * ONE)
+    assert not bench.events()
+    held(bench, 50, motor_current=x3.current * ONE)
+    assert bench.supervisor.cause.startswith(f"heat: {KNEE} keeps drawing 70%")
+
+
+def test_current_may_be_in_any_unit_that_the_drive_states(x3):
+    drives = {
+        name: drive.model_copy(update={"current": 1000 * drive.torque})
+        for name, drive in x3.description.drives.items()
+    }
+    bench = Bench(Robot(x3.description.model_copy(update={"drives": drives})))
+    held(bench, 10, motor_current=60_000 * ONE, motor_pos=bench.rest + 0.45 * ONE)
+    assert not bench.events()
+
+
+def test_a_hanging_robot_answers_heat_by_holding(x3):
+    bench = Bench(x3, source="excitation", policy=False)
+    assert held(bench, 1, motor_celsius=90 * ONE).mode == "hold"
+    with pytest.raises(RefusedError, match="heat"):
+        bench.supervisor.request("active")
+    assert held(bench, 10).mode == "hold"
+
+
+def test_an_imu_that_repeats_a_turn_is_frozen_and_one_at_rest_is_not(x3):
+    bench = Bench(x3)
+    assert held(bench, 50).mode == "active"
+    assert held(bench, 5, imu_gyro_b=np.full(3, 0.01)).mode == "active"
+    assert is_damping(held(bench, 1, imu_gyro_b=np.full(3, 0.01)), x3)
+    assert bench.supervisor.cause == "the IMU is frozen"
+
+
+@pytest.mark.parametrize(
+    ("measured", "cause"),
+    [
+        ({"imu_quat_w": np.zeros(4)}, "imu_quat is not a unit quaternion"),
+        ({"joint_vel": 1e200 * ONE}, f"joint_vel of {KNEE} is absurdly large"),
+        (
+            {"motor_celsius": np.full(28, np.nan)},
+            "motor_celsius of left_hip_pitch_joint is not finite",
+        ),
+        ({"motor_vel": np.zeros(27)}, "motor_vel has 27 values, not 28"),
+    ],
+)
+def test_a_reading_that_cannot_be_right_damps_at_once(x3, measured, cause):
+    bench = Bench(x3)
+    assert is_damping(bench.tick(**measured), x3)
+    assert bench.supervisor.cause == cause
+
+
+@pytest.mark.parametrize("end", ["joint", "motor"])
+def test_the_other_end_of_a_cable_stands_in_for_a_frozen_encoder(x3, end):
+    bench = Bench(x3, source="on")
+    for angle in np.arange(0.0, 0.6, 0.025):
+        true = bent(x3, angle)
+        stuck = np.where(ONE, bent(x3, 0)[f"{end}_pos"], true[f"{end}_pos"])
+        applied = bench.tick(**true | {f"{end}_pos": stuck})
+    assert bench.events() == [
+        (5, "fallback", f"suspect encoder: that of the {end} {KNEE} is frozen")
+    ]
+    assert (applied.mode, applied.source) == ("active", "off")
+    assert getattr(bench.state.sensors, f"{end}_pos") == pytest.approx(true[f"{end}_pos"])
+
+
+def test_a_coarse_encoder_on_a_stuck_joint_is_not_frozen(x3):
+    """Its motor crosses the backlash, and then stretches the cable."""
+    bench = Bench(x3)
+    for lead in np.arange(-0.05, 0.3, 0.005):
+        load = 2.3 * x3.kp * max(lead - 0.05, 0.0) * ONE
+        bench.tick(motor_pos=bench.rest + lead * ONE, motor_current=load)
+    assert not bench.events()
+
+
+@given(st.lists(st.floats(-4, 4), min_size=1, max_size=30))
+def test_no_command_passes_the_limits_of_rate_and_torque(x3, targets):
+    bench, last = Bench(x3), None
+    limits = x3.description.supervisor
+    for target in targets:
+        position = bench.tick(policy=target).servo.position
+        assert (
+            x3.kp * abs(position - bench.rest) <= limits.command_torque * x3.torque + 1e-9
+        ).all()
+        step = position - (bench.rest if last is None else last)
+        assert (abs(step) <= limits.command_speed * x3.speed * 0.02 + 1e-9).all()
+        last = position
+
+
+def test_a_gain_that_turns_bad_is_caught_after_many_good_ones(x3):
+    bench = Bench(x3, source="on")
+    held(bench, 5)
+    good = bench.command
+    bench.command = lambda extra: replace(good(extra), servo=replace(good(extra).servo, kd=-x3.kd))
+    assert bench.tick().source == "feedback"
+
+
+@pytest.mark.parametrize(
+    ("how", "cause", "after"),
+    [
+        ("mapper", "mapping on: lost", ("active", "feedback", True)),
+        ("freeze", "suspect encoder", ("active", "off", True)),
+        ("loosen", "slack cable", ("active", "on", True)),
+        ("break", "broken cable", ("fault", "on", False)),
+    ],
+)
+def test_in_mid_dance_the_robot_stays_up_unless_a_cable_breaks(how, cause, after):
+    found = fail(how, KNEE, at=150, mapping="on", motion=["dance"])
+    assert found.cause.startswith(cause)
+    assert (found.mode, found.source, found.standing) == after
