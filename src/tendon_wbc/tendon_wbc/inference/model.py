@@ -1,6 +1,6 @@
 """A model folder: `manifest.yaml`, `model.onnx`, and the host's numbers in `arrays.npz`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -9,12 +9,16 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_arrays, read_yaml, sha256, write_yaml
 from tendon_wbc.inference.backend import Backend, Network
+from tendon_wbc.inference.converted import TOLERANCE_RAD, error_rad, large_inputs
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.inference.onnx import OnnxNetwork
+from tendon_wbc.inference.rknn import RknnNetwork
 from tendon_wbc.signals import Array
 
 MANIFEST, NETWORK, ARRAYS = "manifest.yaml", "model.onnx", "arrays.npz"
+CONVERTED = "model.rknn"
 CHECK_TOLERANCE = 1e-3
+NPU_CHECK_ROWS = 16
 
 Manifest = TypeVar("Manifest", PolicyManifest, MapperManifest)
 
@@ -50,8 +54,6 @@ def load(kind: type[Manifest], folder: Path, backend: Backend = "onnx") -> Model
             f"{folder}: not a model folder, since it has no {MANIFEST}; "
             "`tendon-train policy import` and `tendon-train mapper fit` write them"
         )
-    if backend != "onnx":
-        raise InputError(f"{folder}: has no network for the back end {backend}")
     manifest = read_yaml(kind, folder / MANIFEST)
     network = OnnxNetwork(folder / NETWORK)
     model = Model(folder, manifest, network, read_arrays(folder / ARRAYS))
@@ -62,7 +64,28 @@ def load(kind: type[Manifest], folder: Path, backend: Backend = "onnx") -> Model
             f"{folder / NETWORK}: is {error:.3g} from its check vectors, "
             "so it is not the network that this folder was written for"
         )
-    return model
+    return _on_npu(model) if backend == "rknn" else model
+
+
+def _on_npu(model: Model[Manifest]) -> Model[Manifest]:
+    """The board is held to what the conversion was held to in the simulator."""
+    path, original = model.folder / CONVERTED, model.network
+    network = RknnNetwork(path, original, sha256(model.folder / NETWORK))
+    large = large_inputs(NPU_CHECK_ROWS, original.inputs, network.reach)
+    checks = {
+        "its check vectors": ([model.arrays["check_input"]], [model.arrays["check_output"]]),
+        f"{NETWORK} on large inputs": (list(large), [original(row) for row in large]),
+    }
+    for name, (given, wanted) in checks.items():
+        found = np.array([network(row) for row in given])
+        error = error_rad(model.manifest, found, np.array(wanted))
+        if not error <= TOLERANCE_RAD:
+            miss = f"is {error:.3g} rad from" if np.isfinite(error) else "gives no finite match for"
+            raise InputError(
+                f"{path}: on this NPU it {miss} {name}, and the limit is {TOLERANCE_RAD} rad; "
+                "use the back end onnx"
+            )
+    return replace(model, network=network)
 
 
 def complete(folder: Path, manifest: Manifest, arrays: dict[str, Array]) -> Model[Manifest]:

@@ -1,0 +1,37 @@
+"""Runs rknn-toolkit2 on one graph."""
+
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from tendon_wbc.errors import InputError
+from tendon_wbc_training.export.rknn.environment import toolkit_python
+
+WORKER = Path(__file__).with_name("worker.py")
+TIMEOUT_S = 1800
+"""Some graphs send its optimiser round in circles."""
+
+
+def build_and_simulate(
+    graph: onnx.ModelProto, stamp: str, inputs: NDArray[np.float32], source: Path
+) -> tuple[bytes, NDArray[np.float32]]:
+    """The `.rknn` file, and the simulator's outputs. Both arrays are (ports, rows, values)."""
+    command = [str(toolkit_python()), "-I", str(WORKER), stamp]
+    with tempfile.TemporaryDirectory(prefix="tendon-rknn-") as name:
+        folder = Path(name)
+        onnx.save(graph, folder / "graph.onnx")
+        np.save(folder / "inputs.npy", inputs)
+        try:
+            done = subprocess.run(command, cwd=folder, capture_output=True, timeout=TIMEOUT_S)
+        except subprocess.TimeoutExpired:
+            raise InputError(f"{source}: rknn-toolkit2 took over {TIMEOUT_S} s") from None
+        if done.returncode:
+            log = re.sub(r"\x1b\[[\d;]*m", "", (done.stdout + done.stderr).decode(errors="replace"))
+            last = (log.strip().splitlines() or [f"status {done.returncode}"])[-1]
+            raise InputError(f"{source}: rknn-toolkit2 in {command[0]} failed: {last}")
+        return (folder / "model.rknn").read_bytes(), np.load(folder / "outputs.npy")
