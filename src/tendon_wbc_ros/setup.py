@@ -12,6 +12,8 @@ NODES = [
     "static_calibration",
     "excitation",
     "recorder",
+    "rosbag2_recorder",
+    "player",
     "trials",
 ]
 

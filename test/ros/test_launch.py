@@ -10,10 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from examples import applied, linear_policy, run
+from examples import applied, linear_policy, reactive_policy, run
 from lab import Lab, true_calibration
+from tendon_wbc.recording import topics
+from tendon_wbc.recording.reader import Bag
 
 pytestmark = pytest.mark.skipif(not find_spec("launch_ros"), reason="needs launch_ros")
+needs_rosbag2 = pytest.mark.skipif(not find_spec("rosbag2_py"), reason="needs rosbag2_py")
 
 FILES = Path(__file__).parents[2] / "launch"
 LAUNCHER = """
@@ -53,7 +56,7 @@ def launch(graph, tmp_path):
 
     def start(name, *arguments, wait=True):
         shared = [f"namespace:={graph.namespace}", f"record:={graph.bag}", "lockstep:=true"]
-        shared = shared[:1] if name == "trials" else shared
+        shared = shared[: {"trials": 1, "replay": 2}.get(name)]
         command = [sys.executable, "-c", LAUNCHER, FILES / f"{name}.launch.py", *shared, *arguments]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         process = graph.start("launch", command, cwd=tmp_path, text=True, **streams)
@@ -117,3 +120,45 @@ def test_a_misfit_starts_no_node(launch, graph):
     log, status = launch("deploy", "robot:=g1", "policy:=x3")
     assert (status, "process started" in log, graph.bag.exists()) == (1, False, False)
     assert "made for the robot x3" in log
+
+
+def targets(bag):
+    return np.array([target.position for target in Bag(bag).read(topics.TARGET)])
+
+
+@needs_rosbag2
+def test_replay_repeats_a_run_that_rosbag2_recorded_with_an_operators_motion(
+    launch, graph, tmp_path
+):
+    process = launch("deploy", "recorder:=rosbag2", "motion:=none", wait=False)
+    graph.wait_ticks(5)
+    graph.play("squat")
+    graph.wait_for("play")
+    graph.wait_ticks(100)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(120) == 0
+    first = graph.bag.rename(tmp_path / "first")
+    log, status = launch("replay", f"bag:={first}", "rate:=20")
+    assert (status, "motor_bridge" in log, "died" in log) == (0, False, False), log
+    before = targets(first)
+    assert len(before) > 100
+    # Ctrl-C may have come between a reference and its target.
+    assert np.array_equal(targets(graph.bag)[: len(before)], before)
+    assert "play" in dict(graph.events())
+
+
+@needs_rosbag2
+def test_replay_shows_what_another_policy_would_have_asked(launch, graph, tmp_path):
+    run(motion=["squat"], seconds=1, record=str(first := tmp_path / "first"))
+    other = reactive_policy(tmp_path / "other", 28)
+    log, status = launch("replay", f"bag:={first}", f"policy:={other}", "recorder:=rosbag2")
+    assert status == 0, log
+    assert np.abs(targets(graph.bag) - targets(first)).max() > 0.01
+    assert str(other) in Bag(graph.bag).info().settings_json
+
+
+def test_a_bag_that_cannot_be_replayed_starts_no_node(launch, graph, tmp_path):
+    run(excite=True, seconds=1, record=str(tmp_path / "hanging"))
+    log, status = launch("replay", "bag:=hanging")
+    assert (status, "process started" in log, graph.bag.exists()) == (1, False, False)
+    assert "lacks the topic reference_command" in log

@@ -12,14 +12,13 @@ from tendon_wbc.cli.program import INTERRUPTED, Parser, execute, report, set_han
 from tendon_wbc.errors import TendonError
 from tendon_wbc.runtime.on_hardware import require_simulation
 from tendon_wbc.runtime.settings import EXCITE_ONLY
-from tendon_wbc_ros.graph import GraphSettings
+from tendon_wbc_ros.graph import REPLAY_ONLY, GraphSettings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="tendon-graph", description="Run the ROS 2 graph in one process.")
-    add_options(
-        parser, GraphSettings, without={*EXCITE_ONLY, "once", "mapper_node", "run_id", "trials"}
-    )
+    without = {*EXCITE_ONLY, *REPLAY_ONLY, "once", "mapper_node", "run_id", "trials"}
+    add_options(parser, GraphSettings, without)
     return execute(set_handler(parser, _run), argv)
 
 

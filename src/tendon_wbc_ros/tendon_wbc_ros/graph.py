@@ -4,15 +4,18 @@ import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_origin
+from typing import IO, Annotated, Any, Literal, get_origin
 
 from pydantic import AfterValidator, Field
 
 from tendon_wbc.files import parse
+from tendon_wbc.locks import claim_name
 from tendon_wbc.runtime.settings import Settings
 
 PACKAGE = "tendon_wbc_ros"
 BRIDGE, MAPPER, RECORDER, TRIALS = "motor_bridge", "tendon_mapper", "recorder", "trials"
+PLAYER, ROSBAG2_RECORDER = "player", "rosbag2_recorder"
+REPLAY_ONLY = {"bag", "rate"}
 
 
 def _ros_name(name: str) -> str:
@@ -34,6 +37,9 @@ class GraphSettings(Settings):
         default=None,
         description="your own mapper, as package/executable or a path, in place of the stock one",
     )
+    recorder: Literal["own", "rosbag2"] = Field(
+        default="own", description="what writes the bag; `rosbag2` loses more in a crash"
+    )
     network: Literal["loopback", "open"] = Field(
         default="loopback", description="`open` lets other machines see and command the robot"
     )
@@ -43,6 +49,16 @@ class GraphSettings(Settings):
     )
 
     trials: str | None = Field(default=None, description="a planned series, for an operator to run")
+
+    bag: str | None = Field(default=None, description="the recording to play")
+    rate: float = Field(default=1.0, ge=0.01, le=20, description="times as fast as real time")
+
+
+def claim_namespace(namespace: str, domain: int) -> IO[str]:
+    """One graph a namespace, be it a run or a replay."""
+    where = f"the namespace /{namespace.lstrip('/')} of ROS domain {domain}"
+    taken = f"another graph is running in {where}; stop it, or choose another of either"
+    return claim_name(where, taken)
 
 
 def parameters(settings: GraphSettings) -> dict[str, Any]:

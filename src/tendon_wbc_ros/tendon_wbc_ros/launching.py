@@ -2,30 +2,49 @@
 
 import shutil
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.logging import launch_config
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from tendon_wbc.errors import InputError
-from tendon_wbc_ros import graph, network, trials
+from tendon_wbc_ros import graph, network, replay, rosbag2, trials
 from tendon_wbc_ros.graph import GraphSettings
-from tendon_wbc_ros.plan import plan
+from tendon_wbc_ros.plan import Plan, plan
 
 
 def describe(
     without: Collection[str], required: Collection[str] = (), **fixed: Any
 ) -> LaunchDescription:
     """A process a node. Every setting is a launch argument, but for those left out or fixed."""
-    names = [
-        name
-        for name in GraphSettings.model_fields
-        if name not in {*without, *fixed, "run_id", "trials"}
-    ]
-    defaults = graph.parameters(GraphSettings())
+    left_out = {*without, *fixed, *graph.REPLAY_ONLY, "run_id", "trials"}
+    names = [name for name in GraphSettings.model_fields if name not in left_out]
+    return _describe(plan, names, required, fixed)
+
+
+def describe_replay() -> LaunchDescription:
+    """The stages, and a player in place of the bridge."""
+
+    def planner(options: GraphSettings) -> Plan:
+        planned = replay.plan(options, Path(launch_config.log_dir))
+        rosbag2.require_readable(replay.bag_path(options))
+        return planned
+
+    return _describe(planner, replay.OPTIONS, {"bag"}, {"namespace": replay.NAMESPACE})
+
+
+def _describe(
+    planner: Callable[[GraphSettings], Plan],
+    names: Collection[str],
+    required: Collection[str],
+    preset: Mapping[str, Any],
+) -> LaunchDescription:
+    defaults = graph.parameters(GraphSettings(**preset))
     arguments = [
         DeclareLaunchArgument(
             name,
@@ -37,7 +56,7 @@ def describe(
 
     def start(context: LaunchContext) -> list[Node]:
         given = {name: context.launch_configurations[name] for name in names}
-        planned = plan(graph.settings_from_text(given | fixed, "launch arguments"))
+        planned = planner(graph.settings_from_text({**preset, **given}, "launch arguments"))
         return [_node(name, planned.settings) for name in planned.nodes]
 
     return LaunchDescription([*arguments, OpaqueFunction(function=start)])
@@ -78,8 +97,8 @@ def _node(name: str, settings: GraphSettings) -> Node:
         # One thread each: BLAS pools that spin in every process starve a small board.
         additional_env=network.environment(settings.network) | {"OPENBLAS_NUM_THREADS": "1"},
         output="screen",
-        # Only the bridge's end is the graph's: it must outlive any stage, to answer its loss.
-        on_exit=Shutdown() if name == graph.BRIDGE else None,
+        # No stage's end is the graph's: the bridge must outlive any stage, to answer its loss.
+        on_exit=Shutdown() if name in (graph.BRIDGE, graph.PLAYER) else None,
     )
 
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_new
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.resume import resumed
 from tendon_wbc.runtime.run import new_run_id
-from tendon_wbc_ros.graph import BRIDGE, MAPPER, RECORDER, TRIALS, GraphSettings
+from tendon_wbc_ros import rosbag2
+from tendon_wbc_ros.graph import BRIDGE, MAPPER, RECORDER, ROSBAG2_RECORDER, TRIALS, GraphSettings
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,16 @@ def plan(settings: GraphSettings) -> Plan:
         nodes.append(MAPPER)
     if settings.trials:
         nodes.append(TRIALS)
+    return Plan(settings, [*nodes, *recorders(settings), BRIDGE])
+
+
+def recorders(settings: GraphSettings) -> list[str]:
+    """One, or none."""
     if settings.record:
         require_new(Path(settings.record))
-        nodes.append(RECORDER)
-    return Plan(settings, [*nodes, BRIDGE])
+    if settings.recorder == "own":
+        return [RECORDER] if settings.record else []
+    if not settings.record:
+        raise InputError("the recorder rosbag2 has nowhere to write: give `record` too")
+    rosbag2.for_recording()
+    return [ROSBAG2_RECORDER]

@@ -7,14 +7,13 @@ from tendon_wbc_ros.nodes.motor_bridge import MotorBridge
 from tendon_wbc_ros.nodes.policy import Policy
 from tendon_wbc_ros.nodes.recorder import Recorder
 from tendon_wbc_ros.nodes.reference import Reference
+from tendon_wbc_ros.nodes.rosbag2_recorder import Rosbag2Recorder
 from tendon_wbc_ros.nodes.static_calibration import StaticCalibration
 from tendon_wbc_ros.nodes.tendon_mapper import TendonMapper
 from tendon_wbc_ros.plan import plan
 
-STAGES = {
-    kind.NAME: kind
-    for kind in (Recorder, Reference, Policy, StaticCalibration, TendonMapper, Excitation)
-}
+KINDS = Recorder, Rosbag2Recorder, Reference, Policy, StaticCalibration, TendonMapper, Excitation
+STAGES = {kind.NAME: kind for kind in KINDS}
 
 
 def run_graph(settings: GraphSettings, keep_frames: bool = False) -> tuple[MotorBridge, bool]:

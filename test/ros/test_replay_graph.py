@@ -1,0 +1,179 @@
+"""A replay in the graph, with our own reader behind the player: none of this needs rosbag2_py."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from examples import reactive_policy, run
+from tendon_wbc.errors import InputError, MismatchError, RefusedError
+from tendon_wbc.recording import cdr, topics
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.recording.writer import BagWriter
+from tendon_wbc.signals import PROBE_TICK, Event
+from tendon_wbc_ros import replay
+from tendon_wbc_ros.graph import GraphSettings, parameters
+
+PLAYER = """
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc_ros import process
+from tendon_wbc_ros.nodes.player import Player
+
+def read(path, wanted):
+    return ((own.topic, own.data) for own in Bag(path).records() if own.topic in wanted)
+
+class OwnPlayer(Player):
+    def __init__(self):
+        super().__init__(read=read)
+
+raise SystemExit(process.run_alone(OwnPlayer))
+"""
+ALL = topics.recorded(["off", "on"])
+
+
+@pytest.fixture(scope="module")
+def bag(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("replay") / "bag"
+    run(mapping="on", motion=["squat"], seconds=2, record=str(folder))
+    return folder
+
+
+@pytest.fixture
+def planned(tmp_path):
+    return lambda bag, **options: replay.plan(GraphSettings(bag=str(bag), **options), tmp_path)
+
+
+def copied(bag, folder, kept=ALL, declared=ALL, settings=None, **info):
+    """With some topics alone, or another `run_info`."""
+    recorded = Bag(bag).info()
+    info["settings_json"] = json.dumps(json.loads(recorded.settings_json) | (settings or {}))
+    copy = BagWriter(folder, declared)
+    copy.write(topics.RUN_INFO, 0, cdr.encode(replace(recorded, **info)))
+    for record in Bag(bag).records():
+        if record.topic in kept and record.topic != topics.RUN_INFO:
+            copy.write(record.topic, record.time_ns, record.data)
+    copy.close()
+    return folder
+
+
+def start(graph, plan, nodes):
+    arguments = ["--ros-args", "-r", f"__ns:={graph.namespace}"]
+    for name, value in parameters(plan.settings).items():
+        arguments += ["-p", f"{name}:={json.dumps(value)}"]
+    for name in nodes:
+        if name == "player":
+            command = [sys.executable, "-c", PLAYER, *arguments]
+            graph.start(name, command, stderr=subprocess.PIPE, text=True)
+        else:
+            graph.start_node(name, arguments)
+    return graph.processes["player"]
+
+
+def commands(bag, source):
+    return np.array([own.servo.position for own in Bag(bag).read(topics.COMMANDS[source])])
+
+
+def test_the_stages_answer_as_they_did_under_a_run_id_of_the_replays_own(bag, planned, graph):
+    from tendon_wbc_ros import wire
+
+    plan, probes = planned(bag, namespace=graph.namespace, record=str(graph.bag), rate=20), []
+    wire.subscribe(graph.node, topics.TARGET, probes.append)
+    start(graph, plan, [name for name in plan.nodes if name != "recorder"])
+    graph.wait(lambda: len(probes) > 10)
+    published = graph.node.get_publisher_names_and_types_by_node("player", graph.namespace)
+    player = start(graph, plan, ["recorder"])
+    assert player.wait(120) == 0, player.stderr.read()
+    graph.interrupt()
+    for source in ("off", "on"):
+        assert np.array_equal(commands(graph.bag, source), commands(bag, source))
+    assert graph.events() == [(own.kind, own.detail) for own in Bag(bag).read(topics.EVENTS)]
+    runs = {cdr.stamp(record.data)[0] for record in Bag(graph.bag).records()}
+    assert runs == {Bag(graph.bag).info().run_id} != {Bag(bag).info().run_id}
+    ours = {name for name, types in published if "tendon_wbc_msgs" in types[0]}
+    assert ours == {f"{graph.namespace}/{own.name}" for own in (topics.RUN_INFO, *replay.PLAYED)}
+
+
+def test_a_hardware_bag_plans_no_bridge_no_driver_and_no_program_of_its_own(bag, planned, tmp_path):
+    live = {
+        "driver": "topics",
+        "driver_config": "lab.yaml",
+        "calibration": "on/the/robot.yaml",
+        "network": "open",
+        "namespace": "robot",
+        "mapper_node": "lab/mapper",
+        "trials": "series",
+    }
+    plan = planned(copied(bag, tmp_path / "lab", settings=live))
+    assert plan.nodes == ["policy", "static_calibration", "tendon_mapper", "player"]
+    own = plan.settings
+    assert (own.driver, own.driver_config, own.mapper_node) == ("sim", None, None)
+    assert (own.network, own.namespace, own.trials, own.record) == (
+        "loopback",
+        "replay",
+        None,
+        None,
+    )
+    assert own.run_id not in (0, Bag(bag).info().run_id)
+
+
+def test_the_namespace_of_a_running_graph_is_refused(bag, planned, graph):
+    graph.start_in_one_process("--lockstep", "--motion", "none", "--seconds", "600")
+    graph.wait_ticks(1)
+    with pytest.raises(RefusedError, match=f"running in the namespace {graph.namespace}"):
+        planned(bag, namespace=graph.namespace[1:])
+
+
+def test_a_bridge_that_only_discovery_shows_is_sent_nothing(bag, planned, graph):
+    from tendon_wbc_ros import wire
+
+    heard = []
+    wire.Outlet(graph.node, topics.STATE)
+    wire.subscribe(graph.node, topics.RUN_INFO, heard.append)
+    player = start(graph, planned(bag, namespace=graph.namespace), ["player"])
+    graph.wait(lambda: player.poll() is not None)
+    assert (player.returncode, heard, graph.applied) == (2, [], [])
+    assert "another graph is running" in player.stderr.read()
+
+
+def test_bad_input_is_refused_by_the_plan(bag, planned, tmp_path):
+    run(excite=True, seconds=1, record=str(tmp_path / "hanging"))
+    few = [topics.RUN_INFO, topics.EVENTS]
+    cases = [
+        (tmp_path / "absent", {}, "no such bag"),
+        (tmp_path / "hanging", {}, "lacks the topic reference_command"),
+        (copied(bag, tmp_path / "few", few, few), {}, "topics plant_state, reference_command, app"),
+        (copied(bag, tmp_path / "empty", few), {}, "holds no message on plant_state"),
+        (bag, {"namespace": "/"}, "a namespace of its own"),
+        (bag, {"record": str(bag)}, "already exists"),
+    ]
+    for path, options, cause in cases:
+        with pytest.raises(InputError, match=cause):
+            planned(path, **options)
+
+
+def test_a_model_that_has_changed_must_be_asked_for(bag, planned, tmp_path):
+    policy = str(reactive_policy(tmp_path / "policy", 28))
+    moved = copied(bag, tmp_path / "moved", settings={"policy": policy})
+    with pytest.raises(MismatchError, match="its policy has changed"):
+        planned(moved)
+    assert planned(moved, policy=policy).settings.policy == policy
+
+
+def test_a_robot_in_another_order_is_refused(bag, planned, tmp_path, x3):
+    with pytest.raises(MismatchError, match="are not x3's, in order"):
+        planned(copied(bag, tmp_path / "turned", motor_names=x3.motors[::-1]))
+
+
+def test_one_runs_messages_come_out_by_tick_however_they_were_batched(monkeypatch):
+    def stored(topic, tick, run_id=1):
+        return topic, cdr.encode(Event(run_id, tick, "", ""))
+
+    monkeypatch.setattr(replay, "WINDOW", 4)
+    kinds, ticks = (topics.REFERENCE, topics.STATE), range(9)
+    batches = [stored(own, k + 3 * n) for n in range(3) for own in kinds for k in range(3)]
+    others = [stored(topics.STATE, PROBE_TICK), stored(topics.STATE, 2, run_id=2)]
+    expected = [(k, [stored(topics.STATE, k), stored(topics.REFERENCE, k)]) for k in ticks]
+    assert list(replay.by_tick(others + batches, 1)) == expected
