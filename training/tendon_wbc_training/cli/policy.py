@@ -1,9 +1,12 @@
 """`tendon-train policy ...`"""
 
 import argparse
+import math
 from typing import Any
 
 from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import require_new
 from tendon_wbc_training.cli import tracking
 from tendon_wbc_training.cli.robot import add_robot_options, load_robot
 
@@ -13,14 +16,22 @@ def add_commands(commands: Any) -> None:
     own = group.add_subparsers(required=True, metavar="COMMAND")
     tracking.add_policy_commands(own)
 
-    summary = "Import a tracking policy from a unitree_rl_lab or unitree_rl_mjlab folder."
+    summary = "Import a tracking policy of BeyondMimic, mjlab, unitree_rl_lab or unitree_rl_mjlab."
     parser = add_command(own, "import", summary, _import)
-    parser.add_argument("path", type=user_path, help="the folder with exported/ and params/")
+    parser.add_argument(
+        "path", type=user_path, help="an .onnx file, or a folder with exported/ and params/"
+    )
     parser.add_argument("--out", type=user_path, required=True, help="the new policy folder")
-    parser.add_argument("--motion", type=user_path, help="its motion, if not the one in params/")
+    parser.add_argument("--motion", type=user_path, help="its motion, if not the one that it holds")
     parser.add_argument("--fps", type=float, help="the motion's frame rate, which a CSV lacks")
     parser.add_argument("--start", type=float, default=0.0, help="play from this second on")
     parser.add_argument("--end", type=float, help="play up to this second")
+    parser.add_argument(
+        "--action-clip", type=float, help="training's clip_actions, which no export records"
+    )
+    parser.add_argument(
+        "--robot-gains", action="store_true", help="take kp and kd from the robot's YAML"
+    )
     add_robot_options(parser, "g1")
 
     summary = "Write the policy with no residual, to follow clips on the gantry."
@@ -32,27 +43,35 @@ def add_commands(commands: Any) -> None:
 
 def _import(arguments: argparse.Namespace) -> None:
     from tendon_wbc.robot.mjcf import load_spec
-    from tendon_wbc_training.export.unitree import import_policy
+    from tendon_wbc_training.export import beyondmimic, foreign, unitree
 
+    path, out, bound = arguments.path, arguments.out, arguments.action_clip
+    if bound is not None and not 0.0 < bound < math.inf:
+        raise InputError("--action-clip must be a positive number")
+    require_new(out)
     robot = load_robot(arguments)
     if arguments.model:
         load_spec(robot)
-    manifest, played = import_policy(
-        arguments.path,
+    read = unitree.read_folder if path.is_dir() else beyondmimic.read_file
+    theirs = read(path, robot, arguments.motion, arguments.fps)
+    manifest = foreign.write_policy(
+        theirs,
         robot,
-        arguments.out,
-        motion=arguments.motion,
-        fps=arguments.fps,
+        out,
         start=arguments.start,
         end=arguments.end,
+        action_clip=bound,
+        robot_gains=arguments.robot_gains,
     )
     terms = [term.name for term in manifest.observation.terms]
-    report(
-        arguments,
-        {"out": str(arguments.out), "robot": robot.name, "terms": terms, "seconds": played.seconds},
-        f"Wrote {arguments.out}: a policy for {robot.name}, and its motion of "
-        f"{played.seconds:.1f} s.\nIt observes {', '.join(terms)}.",
-    )
+    first, last = manifest.provenance["motion_seconds"]
+    seconds = round(last - first, 2)
+    content = {"out": str(out), "robot": robot.name, "terms": terms, "seconds": seconds}
+    lines = [
+        f"Wrote {out}: a policy for {robot.name}, and its motion of {seconds:.1f} s.",
+        f"It observes {', '.join(terms)}.",
+    ]
+    report(arguments, content | {"warnings": theirs.notes}, "\n".join(lines + theirs.notes))
 
 
 def _zero(arguments: argparse.Namespace) -> None:
