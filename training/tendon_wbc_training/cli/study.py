@@ -7,7 +7,7 @@ from typing import Any
 
 from tendon_wbc import page
 from tendon_wbc.cli import text
-from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.cli.program import add_command, report, require, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import replaced, require_new
 from tendon_wbc_training.cli.transmission import FIT_STEPS, MAX_STEPS
@@ -45,6 +45,8 @@ def _reproduce(arguments: argparse.Namespace) -> None:
         raise InputError(f"--pairs must be from 1 to {MAX_PAIRS:,}, and --steps to {MAX_STEPS:,}")
     if bool(policy) != bool(mjcf):
         raise InputError("give --g1-policy and --g1-model together")
+    if not arguments.dry_run:
+        require("torch", "onnxscript")
     if policy:
         Assembly(Settings(robot="g1", model=str(mjcf), policy=str(policy)))
     options = f"--pairs {arguments.pairs} --steps {arguments.steps}"

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from tendon_wbc import shipped
 from tendon_wbc.cli import text
 from tendon_wbc.cli.options import add_options, settings_from
-from tendon_wbc.cli.program import INTERRUPTED, add_command, report, user_path
+from tendon_wbc.cli.program import INTERRUPTED, add_command, report, require, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_yaml
 from tendon_wbc.runtime.settings import Settings
@@ -86,18 +86,18 @@ def _add_machine_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> int:
+    require("torch", "onnxscript")
     from tendon_wbc.robot.kinematics import Kinematics
     from tendon_wbc.runtime.interrupt import stop_requests
-    from tendon_wbc_training.tracking.learning.checkpoint import Checkpoint, Length
+    from tendon_wbc_training.tracking.learning.checkpoint import Length
     from tendon_wbc_training.tracking.learning.ranks import joined
     from tendon_wbc_training.tracking.learning.trainer import LATEST, Job, Trainer
     from tendon_wbc_training.tracking.physics.choice import backend
     from tendon_wbc_training.tracking.recipe import Recipe
 
     parent = None if arguments.parent is None else shipped.POLICIES.locate(arguments.parent)
-    if arguments.recipe is None and (source := arguments.out if arguments.resume else parent):
-        recipe = Checkpoint.load(source).record.stages[-1].recipe
-    else:
+    recipe = None
+    if arguments.recipe or not (arguments.resume or parent):
         recipe = read_yaml(Recipe, shipped.RECIPES.locate(arguments.recipe or "cpu"))
     length = Length(samples=arguments.samples, seconds=arguments.minutes and 60 * arguments.minutes)
     job = Job(

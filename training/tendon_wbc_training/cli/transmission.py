@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from tendon_wbc.cli import text
-from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.cli.program import add_command, report, require, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import created, require_new
 
@@ -70,9 +70,10 @@ def _read(arguments: argparse.Namespace) -> "Log":
     return read_log(arguments.logs, stated)
 
 
-def _read_for_training(arguments: argparse.Namespace) -> "Log":
+def _read_for_training(arguments: argparse.Namespace, *modules: str) -> "Log":
     if not (1 <= arguments.steps <= MAX_STEPS and 0 <= arguments.seed < 2**32):
         raise InputError(f"--steps must be from 1 to {MAX_STEPS:,}, and --seed from 0 to 2³² − 1")
+    require(*modules)
     log = _read(arguments)
     import torch
 
@@ -109,11 +110,12 @@ def _calibrate(arguments: argparse.Namespace) -> None:
 
 
 def _identify(arguments: argparse.Namespace) -> None:
-    log = _read_for_training(arguments)
+    log = _read_for_training(arguments, "torch")
+    from tendon_wbc_training.transmission.faults import find_faults
     from tendon_wbc_training.transmission.report import write_page
     from tendon_wbc_training.transmission.survey import survey
 
-    surveyed = survey(log, arguments.steps)
+    surveyed = survey(log, find_faults(log), arguments.steps)
     content = surveyed.content()
     if arguments.out:
         with created(arguments.out) as folder:
@@ -123,7 +125,7 @@ def _identify(arguments: argparse.Namespace) -> None:
 
 
 def _fit(arguments: argparse.Namespace) -> None:
-    log = _read_for_training(arguments)
+    log = _read_for_training(arguments, "torch", "onnxscript")
     from tendon_wbc_training.transmission.fit import fit_mapper
 
     _report(arguments, *fit_mapper(log, arguments.out, arguments.objective, arguments.steps))

@@ -33,7 +33,7 @@ def fit_mapper(
     if faults := find_faults(log):
         raise InputError(f"no mapper was fitted: {listed(faults)}")
     gains, calibration = motors.joint_gains(), calibrate(motors).calibration
-    surveyed = survey(log, 1 + int(IDENTIFYING_SHARE * steps), need_physics=True)
+    surveyed = survey(log, faults, 1 + int(IDENTIFYING_SHARE * steps), need_physics=True)
     assert surveyed.physics
     episodes = Episodes(motors, surveyed.physics, calibration, gains)
     if objective == "paper":

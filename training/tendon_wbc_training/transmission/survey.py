@@ -9,7 +9,7 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.signals import Array
 from tendon_wbc_training.transmission.backlash import apparent_backlash
 from tendon_wbc_training.transmission.calibrate import calibrate
-from tendon_wbc_training.transmission.faults import Fault, find_faults
+from tendon_wbc_training.transmission.faults import Fault
 from tendon_wbc_training.transmission.identify import Identified, identify
 from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, Log, MotorLog
 from tendon_wbc_training.transmission.predictors import heldout_errors
@@ -93,9 +93,9 @@ class Survey:
         ]
 
 
-def survey(log: Log, steps: int, need_physics: bool = False) -> Survey:
+def survey(log: Log, faults: list[Fault], steps: int, need_physics: bool = False) -> Survey:
     """Of the held-out rows, the models know only their delay to a tick, and means and spreads."""
-    faults, physics, no_physics = find_faults(log), None, None
+    physics, no_physics = None, None
     try:
         motors = MotorLog(log)
         if faults:

@@ -5,18 +5,22 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tendon_wbc.errors import TendonError
 
 BAD_INPUT, INTERRUPTED = 2, 130
-EXTRAS = {"torch": "train", "onnxscript": "train", "onnx": "import", "scipy": "import"}
-EXTRAS |= dict.fromkeys(["mjbatch", "numba", "rsl_rl", "tensordict"], "train")
-EXTRAS |= {"mujoco_warp": "warp", "warp": "warp", "matplotlib": "report"}
-EXTRAS |= {"grpc": "droidup", "grpc_tools": "droidup"}
-EXTRAS |= {"mink": "import", "viser": "view", "trimesh": "view", "PIL": "view"}
-ROS_MODULES = ("rclpy", "tendon_wbc_msgs", "sensor_msgs", "diagnostic_msgs")
+EXTRAS = {
+    "droidup": ["grpc", "grpc_tools"],
+    "import": ["mink", "onnx"],
+    "train": ["mjbatch", "numba", "onnxscript", "rsl_rl", "tensorboard", "tensordict", "torch"],
+    "view": ["trimesh", "viser"],
+    "warp": ["mujoco_warp", "warp"],
+}
+"""The modules that each brings."""
+ROS_ENDINGS = ("rclpy", "_interfaces", "_msgs", "_srvs")
 
 
 class Parser(argparse.ArgumentParser):
@@ -51,13 +55,10 @@ def execute(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     except TendonError as error:
         message = str(error)
     except ModuleNotFoundError as error:
-        if error.name not in {*EXTRAS, *ROS_MODULES}:
+        module = (error.name or "").partition(".")[0]
+        if not (remedy := _remedy(module)):
             raise
-        message = f"this command needs {error.name}: run `make setup`, " + (
-            f"or install tendon-wbc with its `{EXTRAS[error.name]}` extra"
-            if error.name in EXTRAS
-            else "with ROS 2 Jazzy sourced"
-        )
+        message = f"this command needs {module}: {remedy}"
     except ImportError as error:
         if not isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
             raise
@@ -71,6 +72,22 @@ def execute(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
         message = ": ".join(map(str, filter(None, [error.filename, error.strerror or error])))
     print(f"{parser.prog}: {message}", file=sys.stderr)
     return BAD_INPUT
+
+
+def require(*modules: str) -> None:
+    """For what is imported only late or in another process: its lack must not cost the work."""
+    for module in modules:
+        if not find_spec(module):
+            raise ModuleNotFoundError(f"No module named {module!r}", name=module)
+
+
+def _remedy(module: str) -> str | None:
+    if module.endswith(ROS_ENDINGS):
+        return "run `make setup` in a checkout, with ROS 2 Jazzy sourced or on Linux x86_64"
+    for extra, modules in EXTRAS.items():
+        if module in modules:
+            return f"install tendon-wbc with its `{extra}` extra, or run `make setup` in a checkout"
+    return None
 
 
 def report(arguments: argparse.Namespace, content: dict[str, Any], text: str) -> None:

@@ -104,11 +104,10 @@ def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> Non
 
 
 def _report(arguments: argparse.Namespace) -> None:
-    # First, so that a missing extra is named by its own library and not by scipy.
-    from tendon_wbc.trials.report import PAGE, write_report  # isort: skip
     from tendon_wbc.trials import wording
     from tendon_wbc.trials.analysis import analyse
     from tendon_wbc.trials.plan import read_plan
+    from tendon_wbc.trials.report import PAGE, write_report
     from tendon_wbc.trials.results import read_pairings
 
     if not all(0.1 <= points <= 100.0 for points in arguments.difference):

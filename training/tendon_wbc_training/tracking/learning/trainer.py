@@ -38,9 +38,12 @@ CHECKPOINT_EVERY_S, SNAPSHOT_EVERY_S = 60.0, 600.0
 
 @dataclass(frozen=True)
 class Job:
-    """Without a `length`, a new run has its recipe's and a resumed one keeps its own."""
+    """Without a `length`, a new run has its recipe's and a resumed one keeps its own.
 
-    recipe: Recipe
+    Without a `recipe`, it has that of the checkpoint that it starts from.
+    """
+
+    recipe: Recipe | None
     motions: list[Path]
     out: Path
     seed: int = 0
@@ -54,13 +57,16 @@ class Trainer:
 
     def __init__(self, job: Job, kinematics: Kinematics, backend: Backend, ranks: Ranks) -> None:
         self._job, self._robot, self._ranks = job, kinematics.robot, ranks
-        recipe = job.recipe
-        if recipe.ppo.robots % ranks.count:
-            raise InputError(f"{ranks.count} processes cannot share {recipe.ppo.robots} robots")
         if not job.resume:
             require_new(job.out)
         elif (job.out / MANIFEST).exists():
             raise InputError(f"{job.out}: is a policy, not a run; begin a new run --from it")
+        source = job.out if job.resume else job.parent
+        before = Checkpoint.load(source) if source else None
+        recipe = job.recipe or (before.record.stages[-1].recipe if before else None)
+        assert recipe
+        if recipe.ppo.robots % ranks.count:
+            raise InputError(f"{ranks.count} processes cannot share {recipe.ppo.robots} robots")
         motions = Motions(job.motions, kinematics, ranks.rank, ranks.count)
         self._stage = Stage(
             recipe=recipe,
@@ -71,8 +77,6 @@ class Trainer:
         )
         self._motion = own_motion(job.motions[0])
         self._earlier: list[Stage] = []
-        source = job.out if job.resume else job.parent
-        before = Checkpoint.load(source) if source else None
         if source and before:
             before.require_fit(recipe, self._robot, source)
             self._earlier = list(before.record.stages)
@@ -132,7 +136,7 @@ class Trainer:
         record = Record(
             format=1,
             robot=robot.name,
-            joints=job.recipe.manifest(robot, {}).joints,
+            joints=self._stage.recipe.manifest(robot, {}).joints,
             stages=[*self._earlier, self._stage],
             curve=self._curve,
         )
