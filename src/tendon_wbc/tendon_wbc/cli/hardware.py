@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, get_args
 
 from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import add_command, report, user_path
@@ -19,7 +19,6 @@ SERVERS = {
     "droidup": "tendon_wbc.plant.droidup.server:serve",
     "topics": "tendon_wbc_ros.hardware.server:serve",
 }
-FAULTS = ("count", "order", "degrees", "reversed", "upside-down", "protocol")
 FAILED = 1
 COMMISSIONING_PATIENCE = 15
 """Ticks. The robot hangs and the current is low, and half an hour of work is at stake."""
@@ -49,7 +48,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--port", type=int, default=50051, help="of droidup's legs; 0 is any")
     parser.add_argument("--namespace", default="/hardware", help="of topics (default: %(default)s)")
     parser.add_argument("--scramble", type=int, metavar="SEED", help="random signs and zeros")
-    parser.add_argument("--fault", choices=FAULTS, help="a mistake for the checks to catch")
+    parser.add_argument("--fault", help="a mistake for the checks to catch, such as reversed")
     parser.add_argument("--lockstep", action="store_true", help="wait for each command")
     _add_only(parser, "robot", "model", "plant", "unit", "delay_ms", "seed")
 
@@ -81,9 +80,7 @@ def _commission(arguments: argparse.Namespace) -> None:
     link = Link(hardware, Wiring.plain(len(robot.joints)), COMMISSIONING_PATIENCE)
     with closing(link), stop_requests() as interrupted:
         terminal = Terminal(interrupted)
-        terminal.ask("This makes the motors limp. Hang the robot from its torso, and type limp.")
-        while terminal.line() != "limp":
-            time.sleep(0.02)
+        terminal.confirm("This makes the motors limp. Hang the robot from its torso", "limp")
         hands = ByHand(robot, link, terminal)
         wiring = hands.wiring()
         hands.wait(
@@ -123,7 +120,7 @@ def _doctor(arguments: argparse.Namespace) -> int:
 def _serve(arguments: argparse.Namespace) -> None:
     from tendon_wbc.commissioning.terminal import Terminal
     from tendon_wbc.plant.hardware import Pace
-    from tendon_wbc.plant.rehearsal import Rehearsal, scrambled
+    from tendon_wbc.plant.rehearsal import Fault, Rehearsal, scrambled
     from tendon_wbc.plant.rig import Rig
     from tendon_wbc.robot.wiring import Wiring
     from tendon_wbc.runtime.assembly import Assembly
@@ -131,6 +128,8 @@ def _serve(arguments: argparse.Namespace) -> None:
     droidup, seed = arguments.protocol == "droidup", arguments.scramble
     if not 0 <= arguments.port < 2**16 - 1 or (seed or 0) < 0:
         raise InputError("--port must be from 0 to 65534, and --scramble at least 0")
+    if arguments.fault not in (None, *get_args(Fault)):
+        raise InputError(f"--fault {arguments.fault}: give one of {', '.join(get_args(Fault))}")
     if arguments.fault == "protocol" and not droidup:
         raise InputError("--fault protocol is droidup's")
     serve = resolve_name(SERVERS[arguments.protocol])

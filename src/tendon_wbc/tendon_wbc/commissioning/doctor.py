@@ -102,9 +102,7 @@ def _link(run: Run, link: Link) -> Finding:
 
 def _drift(run: Run, link: Link, checkout: Checkout, operator: Terminal) -> Iterator[Finding]:
     supervisor = run.bridge.supervisor
-    operator.ask("The joints will move for 12 s; Enter stops. Hang the robot clear, and type move.")
-    while operator.line() != "move":
-        time.sleep(PERIOD_S)
+    operator.confirm("The joints will move for 12 s; Enter stops. Hang the robot clear", "move")
     try:
         run.sense(0)
         supervisor.request("hold")

@@ -4,9 +4,11 @@ import os
 import select
 import shutil
 import sys
+import time
 from collections.abc import Callable
 
 from tendon_wbc.errors import RefusedError
+from tendon_wbc.signals import PERIOD_S
 
 
 class Terminal:
@@ -21,6 +23,12 @@ class Terminal:
         while self.line() is not None:
             pass
         self.say(text)
+
+    def confirm(self, request: str, word: str) -> None:
+        """Blocks until the word is typed, so it is for when nothing ticks."""
+        self.ask(f"{request}, and type {word}.")
+        while self.line() != word:
+            time.sleep(PERIOD_S)
 
     def show(self, text: str) -> None:
         """A line that the next one replaces."""
