@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import mink
 import mujoco
@@ -72,6 +73,25 @@ class _Directions(mink.Task):
         return (along / self._lengths[..., None]).reshape(24, -1)
 
 
+class _Goals(NamedTuple):
+    """What every attempt at a clip shares: the links' poses, and the feet's costs, by frame."""
+
+    poses: Array
+    costs: Array
+    shoulders: Shoulders
+
+
+def _goals(figure: Figure, targets: Targets) -> _Goals:
+    quats = np.concatenate([targets.chest_quat[:, None], targets.foot_quat], axis=1)
+    poses = np.zeros((len(quats), 4, 7))
+    poses[:, 0] = np.c_[targets.pelvis_quat, targets.hips]
+    poses[:, 1:, :4] = rotation.multiply(quats, figure.rest_quat)
+    poses[:, 2:, 4:] = targets.foot_pos
+    costs = SWING_COST * (PLANTED_COST / SWING_COST) ** targets.grip[..., None]
+    shoulders = Shoulders(figure, targets.chest_quat, targets.directions)
+    return _Goals(poses, np.repeat(costs, 3, axis=-1), shoulders)
+
+
 class Solver:
     def __init__(self, figure: Figure) -> None:
         self.figure = figure
@@ -88,7 +108,8 @@ class Solver:
         solved = np.tile(self.figure.standing, (count, 1))
         solved[0, :3] += targets.hips[0] - self.figure.hips
         solved[0, 3:7] = targets.pelvis_quat[0]
-        self._follow(targets, POSTURE_COST, solved, range(count))
+        goals = _goals(self.figure, targets)
+        self._follow(targets, goals, POSTURE_COST, solved, range(count))
 
         for blur in BLURS:
             angles = solved[:, joints]
@@ -98,10 +119,12 @@ class Solver:
             near = smoothed(maximum_filter1d(np.pad(jerks, 1).astype(float), 9), 1.5)[:, None]
             rounded = replace(targets, posture=angles + near * (smoothed(angles, blur) - angles))
             for span in spans(maximum_filter1d(near[:, 0], 9) > 0.0):
-                self._follow(rounded, HELD_COST * blur, solved, range(count)[span])
+                self._follow(rounded, goals, HELD_COST * blur, solved, range(count)[span])
         return Trajectory(RATE_HZ, solved[:, :3], solved[:, 3:7], solved[:, joints])
 
-    def _follow(self, targets: Targets, posture_cost: float, solved: Array, frames: range) -> None:
+    def _follow(
+        self, targets: Targets, goals: _Goals, posture_cost: float, solved: Array, frames: range
+    ) -> None:
         """Fills these rows of `solved`, going on from the row before."""
         figure, model, joints = self.figure, self.figure.model, self.figure.joints
         balanced = targets.com is not None
@@ -117,16 +140,8 @@ class Solver:
         posture_share = posture_cost**2 / (posture_cost**2 + INERTIA_COST**2)
         com = mink.ComTask([COM_COST, COM_COST, 0.0])
         tasks = [*links, directions, posture, *([com] if balanced else [])]
-        shoulders = Shoulders(figure, targets.chest_quat, targets.directions)
+        poses, costs, shoulders = goals
         limits = [*self._limits, shoulders]
-
-        quats = np.concatenate([targets.chest_quat[:, None], targets.foot_quat], axis=1)
-        poses = np.zeros((len(quats), 4, 7))
-        poses[:, 0] = np.c_[targets.pelvis_quat, targets.hips]
-        poses[:, 1:, :4] = rotation.multiply(quats, figure.rest_quat)
-        poses[:, 2:, 4:] = targets.foot_pos
-        costs = SWING_COST * (PLANTED_COST / SWING_COST) ** targets.grip[..., None]
-        costs = np.repeat(costs, 3, axis=-1)
 
         configuration = mink.Configuration(model, solved[max(frames.start - 1, 0)])
         for frame in frames:
