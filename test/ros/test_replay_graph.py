@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from examples import reactive_policy, run
+from lab import true_calibration
 from tendon_wbc.errors import InputError, MismatchError, RefusedError
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.writer import BagWriter
+from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.signals import PROBE_TICK, Event
 from tendon_wbc_ros import replay
 from tendon_wbc_ros.graph import GraphSettings, parameters
@@ -96,7 +98,7 @@ def test_the_stages_answer_as_they_did_under_a_run_id_of_the_replays_own(bag, pl
     assert ours == {f"{graph.namespace}/{own.name}" for own in (topics.RUN_INFO, *replay.PLAYED)}
 
 
-def test_a_hardware_bag_plans_no_bridge_no_driver_and_no_program_of_its_own(bag, planned, tmp_path):
+def test_a_hardware_bag_plans_no_bridge_no_driver_and_no_program(bag, planned, tmp_path, x3):
     live = {
         "driver": "topics",
         "driver_config": "lab.yaml",
@@ -106,7 +108,9 @@ def test_a_hardware_bag_plans_no_bridge_no_driver_and_no_program_of_its_own(bag,
         "mapper_node": "lab/mapper",
         "trials": "series",
     }
-    plan = planned(copied(bag, tmp_path / "lab", settings=live))
+    unit = true_calibration(x3).stored().model_dump_json()
+    plan = planned(copied(bag, tmp_path / "lab", settings=live, calibration_json=unit))
+    assert Assembly(plan.settings).calibration.stored().model_dump_json() == unit
     assert plan.nodes == ["policy", "static_calibration", "tendon_mapper", "player"]
     own = plan.settings
     assert (own.driver, own.driver_config, own.mapper_node) == ("sim", None, None)
