@@ -71,6 +71,7 @@ def main(scratch, kills):
         losses.append(1e-9 * max(killed_ns - min(lost), 0))
     print(f"{kills} kills: every complete record was read, and rosbags read every repair.")
     print(f"Lost before the kill: median {np.median(losses):.3f} s, most {max(losses):.3f} s.")
+    print(f"Over 0.2 s: {sum(own > 0.2 for own in losses)}. Load: {os.getloadavg()[1]:.1f}.")
 
 
 if __name__ == "__main__":

@@ -64,7 +64,8 @@ def _from_bags(bags: list[Bag]) -> Log:
         for bag in bags
         if bag.path.name in (BAG, BAG + REPAIRED) or not (bag.path.parent / VERDICT).exists()
     ] or bags
-    bags[0].require([topics.RUN_INFO, topics.STATE, topics.APPLIED])
+    for bag in bags:
+        bag.require([topics.RUN_INFO, topics.STATE, topics.APPLIED])
     robot = robot_of(bags[0])
     found = [own for bag in bags if (own := read_bag(bag, robot))]
     if not found:

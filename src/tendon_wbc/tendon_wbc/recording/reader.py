@@ -1,11 +1,8 @@
 """Reads a bag: every message as it is stored, or our topics as signals."""
 
-import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
-
-from rosbags.serde import SerdeError
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.recording import cdr, storage, topics
@@ -52,7 +49,7 @@ class Bag:
     def decode(self, record: Record, topic: Topic[Signal]) -> Signal:
         try:
             return cdr.decode(record.data, topic.signal)
-        except (SerdeError, ValueError, IndexError, struct.error) as error:
+        except ValueError as error:
             raise InputError(
                 f"{self.path}: a message on {record.name} is not this release's "
                 f"{topic.signal.__name__}: {error}"

@@ -36,6 +36,7 @@ class Recorder(GraphNode):
         self._inlets: dict[Topic[Any], Any] = {}
         super().__init__(settings)
         self._folder = Path(required(self.settings.record, "record"))
+        self.get_logger().info("starting")  # A first log call is slow, so not in mid-run.
         self._timeline = Timeline()
         self._intake: Intake | None = None
         self._heard = time.monotonic()
