@@ -1,5 +1,6 @@
 """Runs rknn-toolkit2 on one graph."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -15,6 +16,8 @@ from tendon_wbc_training.export.rknn.environment import toolkit_python
 WORKER = Path(__file__).with_name("worker.py")
 TIMEOUT_S = 1800
 """Some graphs send its optimiser round in circles."""
+ZEROED_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0"}
+"""It copies unwritten memory into the file, which would then differ from run to run."""
 
 
 def build_and_simulate(
@@ -22,12 +25,15 @@ def build_and_simulate(
 ) -> tuple[bytes, NDArray[np.float32]]:
     """The `.rknn` file, and the simulator's outputs. Both arrays are (ports, rows, values)."""
     command = [str(toolkit_python()), "-I", str(WORKER), stamp]
+    env = os.environ | ZEROED_HEAP
     with tempfile.TemporaryDirectory(prefix="tendon-rknn-") as name:
         folder = Path(name)
         onnx.save(graph, folder / "graph.onnx")
         np.save(folder / "inputs.npy", inputs)
         try:
-            done = subprocess.run(command, cwd=folder, capture_output=True, timeout=TIMEOUT_S)
+            done = subprocess.run(
+                command, cwd=folder, env=env, capture_output=True, timeout=TIMEOUT_S
+            )
         except subprocess.TimeoutExpired:
             raise InputError(f"{source}: rknn-toolkit2 took over {TIMEOUT_S} s") from None
         if done.returncode:
