@@ -4,10 +4,10 @@ import numpy as np
 
 from examples import run
 from tendon_wbc.recording import cdr, topics
+from tendon_wbc.recording.publishers import OwnPublisher
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.signals import Timing
 from tendon_wbc_ros.graph import GraphSettings, parameters, settings_from_text
-from tendon_wbc_ros.publishers import OwnPublisher
 
 
 def same(signal, message):

@@ -10,9 +10,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from tendon_wbc_msgs import msg
 
 from tendon_wbc.recording import cdr
+from tendon_wbc.recording.publishers import SENDER_BYTES, OwnPublisher
 from tendon_wbc.recording.topics import Topic
 from tendon_wbc.signals import Array
-from tendon_wbc_ros.publishers import OwnPublisher
 
 Signal = TypeVar("Signal")
 
@@ -20,8 +20,6 @@ FEW = 8
 """Control uses only the newest message, but keeps a few, so a foreign one cannot push it out."""
 EVERY = 2000
 """Publishers and the recorder keep this many, so a recorder that stalls loses nothing."""
-SENDER_BYTES = 8
-"""A message that has a `sender` ends with it."""
 RECORDER_READY = "recorder_ready"
 
 

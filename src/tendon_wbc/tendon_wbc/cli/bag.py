@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.cli.replay import add_replay
 from tendon_wbc.runtime.settings import Settings
 
 ROUTINE = {"play", "finish", "mode", "switch", "excite", "excited", "checked", "shutdown"}
@@ -24,6 +25,8 @@ def add_commands(commands: Any) -> None:
     parser = add_command(actions, "repair", summary, _repair)
     _add_bag(parser)
     parser.add_argument("--out", type=user_path, help="a new folder (default: BAG-repaired)")
+
+    _add_bag(add_replay(actions))
 
 
 def _add_bag(parser: argparse.ArgumentParser) -> None:

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tendon_wbc import shipped
-from tendon_wbc.control import sines
-from tendon_wbc.control.excitation import LEAD_IN_TICKS, HangingStage, LoadedStage
+from tendon_wbc.control.excitation import HangingStage, LoadedStage
 from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.control.reference import BLEND_TICKS, ReferenceStage
@@ -27,7 +26,7 @@ from tendon_wbc.plant.unit import Plant
 from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc.runtime import on_hardware
+from tendon_wbc.runtime import on_hardware, parts
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
 from tendon_wbc.signals import MESSAGE_FORMAT, Frame, RunInfo, Source
 
@@ -70,7 +69,8 @@ class Assembly:
         self.kinematics = Kinematics(robot)
         self.hashes["mjcf"] = sha256(robot.mjcf())
         self._load_clip = cache(partial(clip.load, kinematics=self.kinematics))
-        self._standing = self._load_standing()
+        default_pos = (self.policy or robot).default_pos
+        self._standing = parts.standing(self.policy_model, default_pos, self.kinematics)
         self.balances = self.policy_model is not None and self.policy_model.manifest.balances
         self.gantry = settings.gantry or not (settings.runs_policy and self.balances)
         self.excitation = self._plan_excitation() if settings.excite else None
@@ -148,11 +148,7 @@ class Assembly:
         )
 
     def own_motion(self) -> Path | None:
-        """The clip that the policy's manifest names: one in its folder, or a shipped one."""
-        if not self.policy_model or not (name := self.policy_model.manifest.motion):
-            return None
-        beside = self.policy_model.folder / name
-        return beside if beside.is_file() else shipped.MOTIONS.locate(name)
+        return parts.own_motion(self.policy_model)
 
     def _load_plant(self) -> tuple[Plant, Origin]:
         name = self.settings.plant
@@ -226,26 +222,13 @@ class Assembly:
                     return Calibration.bind(stored, self.robot, path), name
         return Calibration.nominal(self.robot), "nominal"
 
-    def _load_standing(self) -> clip.Clip:
-        policy, own = self.policy_model, self.own_motion()
-        if own and policy and policy.manifest.stands_in == "first_frame":
-            return self._load_clip(own).held(0)
-        return clip.standing(self.kinematics, (self.policy or self.robot).default_pos)
-
     def _plan_excitation(self) -> HangingStage | LoadedStage:
-        settings, unit, servo = self.settings, self.calibration, self.policy or self.robot
-        if settings.loaded:
-            if self.gantry:
-                raise InputError("loaded excitation needs a policy that balances")
-            return LoadedStage(
-                sines.loaded(unit, servo.kp, settings.seed)[settings.skip :],
-                unit,
-                LEAD_IN_TICKS * settings.hardware,
-            )
-        if settings.motion:
+        settings = self.settings
+        if settings.loaded and self.gantry:
+            raise InputError("loaded excitation needs a policy that balances")
+        if settings.motion and not settings.loaded:
             raise InputError("a hanging robot plays no motion; for that, excite it --loaded")
-        plan = sines.hanging(unit, settings.seed)[settings.skip :]
-        return HangingStage(plan, unit, servo.kp, servo.kd)
+        return parts.excitation(settings, self.calibration, self.policy)
 
     def _motion_paths(self) -> list[Path]:
         names, policy = self.settings.motion, self.policy_model

@@ -3,6 +3,8 @@
 from tendon_wbc.signals import PROBE_TICK, ticks
 
 GONE_TICKS = ticks(1.0)
+SENDER_BYTES = 8
+"""A message that has a `sender` ends with it."""
 
 
 class OwnPublisher:

@@ -1,0 +1,15 @@
+"""Records bags/sample: 1.2 s of `walk` on the simulated X3, switched from OFF to ON at tick 15."""
+
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.loop import Loop
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.signals import ReferenceCommand
+
+
+def switch(reference: ReferenceCommand) -> None:
+    if reference.state.tick == 15:
+        loop.run.bridge.supervisor.switch("on")
+
+
+loop = Loop(Assembly(Settings(motion=["walk"], seconds=1.2, record="bags/sample")), watch=switch)
+loop.finish()

@@ -1,0 +1,43 @@
+"""What both a run and its replay derive from the settings and the policy."""
+
+from pathlib import Path
+
+from tendon_wbc import shipped
+from tendon_wbc.control import sines
+from tendon_wbc.control.excitation import LEAD_IN_TICKS, HangingStage, LoadedStage
+from tendon_wbc.control.policy import PolicyStage
+from tendon_wbc.inference.manifest import PolicyManifest
+from tendon_wbc.inference.model import Model
+from tendon_wbc.motion import clip
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.signals import Array
+
+
+def own_motion(policy: Model[PolicyManifest] | None) -> Path | None:
+    """The clip that the policy's manifest names: one in its folder, or a shipped one."""
+    if not policy or not (name := policy.manifest.motion):
+        return None
+    beside = policy.folder / name
+    return beside if beside.is_file() else shipped.MOTIONS.locate(name)
+
+
+def standing(
+    policy: Model[PolicyManifest] | None, default_pos: Array, kinematics: Kinematics
+) -> clip.Clip:
+    own = own_motion(policy)
+    if own and policy and policy.manifest.stands_in == "first_frame":
+        return clip.load(own, kinematics).held(0)
+    return clip.standing(kinematics, default_pos)
+
+
+def excitation(
+    settings: Settings, unit: Calibration, policy: PolicyStage | None
+) -> HangingStage | LoadedStage:
+    servo = policy or unit.robot
+    if settings.loaded:
+        plan = sines.loaded(unit, servo.kp, settings.seed)[settings.skip :]
+        return LoadedStage(plan, unit, LEAD_IN_TICKS * settings.hardware)
+    plan = sines.hanging(unit, settings.seed)[settings.skip :]
+    return HangingStage(plan, unit, servo.kp, servo.kd)

@@ -1,0 +1,1 @@
+"""Feeds a bag through the stages again, and compares. Nothing here imports a driver."""

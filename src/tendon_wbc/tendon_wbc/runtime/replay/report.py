@@ -1,0 +1,65 @@
+"""Replays a whole bag, and says what came of it."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from tendon_wbc.errors import InputError
+from tendon_wbc.recording import topics
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.runtime.replay.chain import Chain
+from tendon_wbc.runtime.replay.controller import Controller, Overrides
+from tendon_wbc.runtime.replay.ticks import Ticks
+
+TOLERANCE = 1e-6
+COMMANDS = {topics.APPLIED, *topics.COMMANDS.values()}
+
+
+def replay(
+    bag: Bag, given: Overrides | None = None, tolerance: float = TOLERANCE
+) -> dict[str, Any]:
+    """docs/bags.md explains each key."""
+    given = given or Overrides()
+    bag.require([topics.RUN_INFO, topics.EVENTS, topics.STATE, topics.APPLIED])
+    controller = Controller(bag, given)
+    chain = Chain(controller, given.mapping, tolerance)
+    expected = [own for own in chain.recorded if own.probed and own is not topics.RUN_INFO]
+    bag.require(expected)
+    count = 0
+    with np.errstate(all="ignore"):
+        for tick in Ticks(bag, controller.run_id, expected):
+            count += 1
+            try:
+                chain.step(tick)
+            except (ValueError, IndexError, OverflowError) as error:
+                raise InputError(
+                    f"{bag.path}: tick {tick.number} does not fit the bag's robot: {error}"
+                ) from None
+
+    checks = [check for topic, check in chain.checks.items() if topic in chain.recorded]
+    commands = [check for topic, check in chain.checks.items() if topic in COMMANDS]
+    worst = max(commands, key=lambda check: check.largest).content()
+    spans = sorted((span for own in checks for span in own.spans), key=lambda own: own.first_tick)
+    compared = max(check.compared for check in commands)
+    if not compared:
+        verdict = "unverified"
+    elif controller.changed:
+        verdict = "what-if"
+    elif any(check.differing for check in checks):
+        verdict = "differs"
+    else:
+        verdict = "partial" if spans else "reproduced"
+    largest = {"topic": worst["topic"], "tick": worst["tick"], "motor": worst["name"]}
+    return {
+        "verdict": verdict,
+        "max_command_difference": worst["max_difference"],
+        "largest_at": largest if worst["max_difference"] else None,
+        "ticks": count,
+        "ticks_compared": chain.checks[topics.APPLIED].compared,
+        "tolerance": tolerance,
+        "topics": [check.content() for check in checks],
+        "unverifiable": [asdict(span) for span in spans],
+        "changed": sorted(controller.changed),
+        "notes": controller.notes,
+    }
