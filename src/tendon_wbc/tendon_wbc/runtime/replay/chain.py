@@ -1,9 +1,13 @@
-"""One tick of a replay. Each stage takes the replayed output of the one before, if that is sure,
-and else the recorded one, so that a loss spreads no further than it must.
+"""The stages of a replay, in a row.
+
+Each takes the replayed output of the one before, if that is sure, and else the recorded one, so
+that a loss spreads no further than it must.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +15,7 @@ import numpy as np
 from tendon_wbc.control.excitation import HangingStage
 from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.control.static import StaticStage
+from tendon_wbc.errors import InputError
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.topics import Topic
 from tendon_wbc.runtime.replay.actions import Actions
@@ -18,8 +23,10 @@ from tendon_wbc.runtime.replay.bridge import LedBridge
 from tendon_wbc.runtime.replay.check import Check
 from tendon_wbc.runtime.replay.controller import Controller
 from tendon_wbc.runtime.replay.ticks import Tick
-from tendon_wbc.signals import JointTarget, Mapping, PlantState, ReferenceCommand, Source, ticks
+from tendon_wbc.signals import JointTarget, Mapping, PlantState, ReferenceCommand, ticks
 
+OFF, ON = topics.COMMANDS["off"], topics.COMMANDS["on"]
+EXCITATION = topics.COMMANDS["excitation"]
 LOST = "messages are missing from the bag"
 MID_RUN = "the bag begins in mid-run"
 EVENTS_LOST = "events may be missing from the bag"
@@ -37,6 +44,17 @@ class Passed(NamedTuple):
     doubt: str | None = None
 
 
+@dataclass
+class _Turn:
+    """A tick on its way through the stages."""
+
+    tick: Tick
+    state: PlantState | None
+    gap: tuple[int, int, str] | None
+    """The first and last of the ticks up to this one that no stage can be sure of, and why."""
+    outputs: dict[Topic[Any], Passed] = field(default_factory=lambda: defaultdict(Passed))
+
+
 class Chain:
     def __init__(self, controller: Controller, mapping: Mapping | None, tolerance: float) -> None:
         self._controller = own = controller
@@ -52,13 +70,13 @@ class Chain:
             depth = max(term.history for term in own.policy_model.manifest.observation.terms)
             check(topics.REFERENCE, robot.joints, SETTLE_TICKS)
             check(topics.TARGET, robot.joints, depth + 1, "backend")
-            check(topics.COMMANDS["off"], robot.motors, 0, "backend")
+            check(OFF, robot.motors, 0, "backend")
             self._actions = Actions(own.policy_model.manifest, robot)
         if own.mapper or "on" in own.sources:
             depth = own.mapper.model.manifest.history if own.mapper else 0
-            check(topics.COMMANDS["on"], robot.motors, depth, "backend", "mapper")
+            check(ON, robot.motors, depth, "backend", "mapper")
         if own.excitation:
-            check(topics.COMMANDS["excitation"], robot.motors, SETTLE_TICKS, "backend")
+            check(EXCITATION, robot.motors, SETTLE_TICKS, "backend")
         check(topics.APPLIED, robot.motors, SETTLE_TICKS, *changed)
 
         self._reference = ReferenceStage(own.kinematics, own.standing)
@@ -66,49 +84,81 @@ class Chain:
         self._bridge = LedBridge(own, mapping)
         self._clip_excuse: str | None = None
         self._number: int | None = None
-        self._state: PlantState | None = None
+        self._began = False
+        self._excited: PlantState | None = None
+        self._stages: dict[Topic[Any], Callable[[_Turn, PlantState], Passed]] = {
+            topics.REFERENCE: self._follow,
+            topics.TARGET: lambda turn, _: self._run(
+                topics.TARGET, turn.tick, turn.outputs[topics.REFERENCE], partial(self._aim, turn)
+            ),
+            OFF: lambda turn, _: self._run(
+                OFF, turn.tick, turn.outputs[topics.TARGET], self._static.step
+            ),
+            ON: self._map,
+            EXCITATION: self._excite,
+            topics.APPLIED: self._apply,
+        }
 
-    def step(self, tick: Tick) -> None:
-        number, before, state = tick.number, self._number, tick.state()
-        if before is None and number > 0:
-            self._lose_all(number, number, MID_RUN)
-        elif before is not None and number > before + 1:
-            self._lose_all(before + 1, number - 1, LOST)
-        self._number = number
-        if state:
-            self._catch_up(state)
-            self._state = state
-            self._answer(tick, state)
-        elif tick.has("shutdown") and not tick.lost and self._state and before == number - 1:
-            applied = self._bridge.act(tick, None, None)
-            self.checks[topics.APPLIED].compare(number, applied, tick.get(topics.APPLIED))
-        else:
-            self._lose_all(number, number, LOST if self._state or not number else MID_RUN)
+    def run(self, batch: list[Tick]) -> None:
+        """Stage by stage, since a network that stays in the CPU's cache runs much faster."""
+        turns = [self._turn(tick) for tick in batch]
+        for topic, check in self.checks.items():
+            stage = self._stages[topic]
+            for turn in turns:
+                tick = turn.tick
+                if turn.gap:
+                    check.lose(*turn.gap)
+                try:
+                    if turn.state:
+                        turn.outputs[topic] = stage(turn, turn.state)
+                    elif topic is topics.APPLIED and not turn.gap:
+                        damping = self._bridge.act(tick, None, None)
+                        check.compare(tick.number, damping, tick.get(topic))
+                except (ValueError, IndexError, OverflowError) as error:
+                    raise InputError(
+                        f"{self._controller.path}: tick {tick.number} does not fit the bag's "
+                        f"robot: {error}"
+                    ) from None
 
-    def _answer(self, tick: Tick, state: PlantState) -> None:
-        own, target = self._controller, Passed()
-        commands: dict[Source, Passed] = {}
-        if topics.REFERENCE in self.checks:
-            reference = self._follow(tick, state)
-            target = self._run(topics.TARGET, tick, reference, lambda it: self._aim(tick, it))
-            commands["off"] = self._run(topics.COMMANDS["off"], tick, target, self._static.step)
-        if own.mapper:
-            commands["on"] = self._run(topics.COMMANDS["on"], tick, target, own.mapper.step)
-        elif (topic := topics.COMMANDS["on"]) in self.checks:
-            self.checks[topic].lose(tick.number, tick.number, FOREIGN_MAPPER)
-            commands["on"] = Passed(tick.get(topic), LOST if topic in tick.lost else None)
-        if stage := own.excitation:
-            topic = topics.COMMANDS["excitation"]
-            given = Passed(state) if isinstance(stage, HangingStage) else target
-            commands["excitation"] = self._run(topic, tick, given, stage.step, self._past(topic))
-            stage.events.clear()
+    def _turn(self, tick: Tick) -> _Turn:
+        """Only the shutdown's tick may lack a state."""
+        number, state = tick.number, tick.state()
+        first = number if self._number is None else self._number + 1
+        ending = tick.has("shutdown") and not tick.lost and self._began and first == number
+        reason = LOST if self._began or not number else MID_RUN
+        last = number - 1 if (state or ending) and reason == LOST else number
+        self._number, self._began = number, self._began or state is not None
+        return _Turn(tick, state, (first, last, reason) if first <= last else None)
 
-        source = self._bridge.sense(tick, state)
-        command = Passed() if self._bridge.own_mapping else commands.get(source, Passed())
+    def _map(self, turn: _Turn, _: PlantState) -> Passed:
+        tick, mapper = turn.tick, self._controller.mapper
+        if mapper:
+            return self._run(ON, tick, turn.outputs[topics.TARGET], mapper.step)
+        self.checks[ON].lose(tick.number, tick.number, FOREIGN_MAPPER)
+        return Passed(tick.get(ON), LOST if ON in tick.lost else None)
+
+    def _excite(self, turn: _Turn, state: PlantState) -> Passed:
+        stage, policy, last = self._controller.excitation, self._controller.policy, self._excited
+        assert stage
+        if last and state.tick - last.tick <= BRIDGED_TICKS:
+            for guess in (replace(last, tick=own) for own in range(last.tick + 1, state.tick)):
+                if isinstance(stage, HangingStage):
+                    stage.step(guess)
+                elif policy:
+                    stage.step(JointTarget(guess, policy.default_pos, policy.kp, policy.kd))
+        self._excited = state
+        stage.events.clear()
+        given = Passed(state) if isinstance(stage, HangingStage) else turn.outputs[topics.TARGET]
+        return self._run(EXCITATION, turn.tick, given, stage.step, self._past(EXCITATION))
+
+    def _apply(self, turn: _Turn, state: PlantState) -> Passed:
+        tick, target = turn.tick, turn.outputs[topics.TARGET]
+        topic = topics.COMMANDS.get(self._bridge.sense(tick, state))
+        command = turn.outputs[topic] if topic and not self._bridge.own_mapping else Passed()
         doubt = (target.doubt or command.doubt) if state.mode == "active" else None
         # A gap shifts the poses that hardware goes through, which may show only at the next move.
-        posing = own.settings.hardware and state.mode == "hold"
-        self._run(
+        posing = state.mode == "hold" and self._controller.settings.hardware
+        return self._run(
             topics.APPLIED,
             tick,
             Passed(state, doubt),
@@ -125,7 +175,8 @@ class Chain:
         excuse: str | None = None,
     ) -> Passed:
         """Steps a stage if the recorded one may have stepped, and compares."""
-        check, recorded, added = self.checks[topic], tick.get(topic), topic not in self.recorded
+        check, recorded = self.checks[topic], tick.get(topic)
+        added = not recorded and topic not in self.recorded
         if not (recorded or topic in tick.lost or (added and any(given))):
             return Passed()
         was_sure = not (check.doubt or given.doubt)
@@ -143,9 +194,9 @@ class Chain:
             return Passed(recorded)
         return Passed(ours or recorded, check.spans[-1].reason)
 
-    def _follow(self, tick: Tick, state: PlantState) -> Passed:
+    def _follow(self, turn: _Turn, state: PlantState) -> Passed:
         """A request is made again at the tick at which it took effect."""
-        stage, topic = self._reference, topics.REFERENCE
+        stage, topic, tick = self._reference, topics.REFERENCE, turn.tick
         for event in tick.events:
             if event.kind == "cancel":
                 stage.cancel()
@@ -162,12 +213,12 @@ class Chain:
         excuse = excuse or (None if tick.all_events else EVENTS_LOST)
         return self._run(topic, tick, Passed(state), stage.step, excuse)
 
-    def _aim(self, tick: Tick, reference: ReferenceCommand) -> JointTarget:
+    def _aim(self, turn: _Turn, reference: ReferenceCommand) -> JointTarget:
         """The policy then remembers the recorded action, wherever the recorded target shows it.
 
         That is what ends a doubt, and keeps another CPU's rounding from adding up.
         """
-        policy, recorded = self._controller.policy, tick.get(topics.TARGET)
+        policy, recorded = self._controller.policy, turn.tick.get(topics.TARGET)
         assert policy
         target = policy.step(reference)
         if recorded and not self.checks[topics.TARGET].changed:
@@ -177,21 +228,7 @@ class Chain:
                 policy.last_action = np.where(np.isfinite(action), action, policy.last_action)
         return target
 
-    def _catch_up(self, state: PlantState) -> None:
-        stage, policy, last = self._controller.excitation, self._controller.policy, self._state
-        if stage and last and state.tick - last.tick <= BRIDGED_TICKS:
-            for number in range(last.tick + 1, state.tick):
-                guess = replace(last, tick=number)
-                if isinstance(stage, HangingStage):
-                    stage.step(guess)
-                elif policy:
-                    stage.step(JointTarget(guess, policy.default_pos, policy.kp, policy.kd))
-
     def _past(self, topic: Topic[Any]) -> str | None:
         """Of a stage that may remember a loss for ever, while it agrees for a time."""
         spans = self.checks[topic].spans
         return spans[-1].reason if spans else None
-
-    def _lose_all(self, first: int, last: int, reason: str) -> None:
-        for check in self.checks.values():
-            check.lose(first, last, reason)

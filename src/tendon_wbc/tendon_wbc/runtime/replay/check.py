@@ -48,11 +48,12 @@ class Check:
 
     def compare(self, tick: int, ours: Any, recorded: Any, excuse: str | None = None) -> bool:
         """Whether the tick counted. With an `excuse`, a difference begins a doubt."""
-        (position, rest, words), theirs = _parts(ours), _parts(recorded)
-        apart = _apart(position, theirs[0])
-        worst = int(apart.argmax())
-        agrees = max(apart[worst], _apart(rest, theirs[1]).max()) <= self._tolerance
-        agrees = agrees and words == theirs[2]
+        (arrays, words), theirs = _parts(ours), _parts(recorded)
+        agrees, worst, largest = words == theirs[1], 0, 0.0
+        if [own.tobytes() for own in arrays] != [own.tobytes() for own in theirs[0]]:
+            apart = [*map(_apart, arrays, theirs[0])]
+            worst, largest = int(apart[0].argmax()), float(apart[0].max())
+            agrees = agrees and max(own.max() for own in apart) <= self._tolerance
         if self.doubt:
             self._settle(tick, agrees or self.changed)
             return False
@@ -63,8 +64,8 @@ class Check:
         if not agrees:
             self._first_differing = self._first_differing if self.differing else tick
             self.differing += 1
-        if apart[worst] > self.largest:
-            self.largest, self._where = float(apart[worst]), (tick, self._names[worst])
+        if largest > self.largest:
+            self.largest, self._where = largest, (tick, self._names[worst])
         return True
 
     def unmatched(self, tick: int) -> bool:
@@ -93,16 +94,15 @@ class Check:
             self.doubt = None
 
 
-def _parts(signal: Any) -> tuple[Array, Array, tuple[object, ...]]:
-    """Its positions, its other numbers, and what is not a number."""
+def _parts(signal: Any) -> tuple[tuple[Array, ...], tuple[object, ...]]:
+    """Its arrays, of which the first is the position, and what is not a number."""
     if isinstance(signal, ReferenceCommand):
         own = signal.frame
         links = own.link_pos_w, own.link_quat_w, own.link_lin_vel_w, own.link_ang_vel_w
-        rest = np.concatenate((own.joint_vel, *links, signal.anchor_quat_w), axis=None)
-        return own.joint_pos, rest, (signal.in_clip,)
+        return (own.joint_pos, own.joint_vel, *links, signal.anchor_quat_w), (signal.in_clip,)
     servo = signal if isinstance(signal, JointTarget) else signal.servo
     words = (signal.mode, signal.source, signal.late) if isinstance(signal, AppliedCommand) else ()
-    return servo.position, np.concatenate((servo.kp, servo.kd)), words
+    return (servo.position, servo.kp, servo.kd), words
 
 
 def _apart(ours: Array, theirs: Array) -> Array:

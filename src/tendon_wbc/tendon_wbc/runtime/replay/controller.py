@@ -43,7 +43,7 @@ class Overrides:
 
 class Controller:
     def __init__(self, bag: Bag, given: Overrides) -> None:
-        info, self._path, self._given = bag.info(), bag.path, given
+        info, self.path, self._given = bag.info(), bag.path, given
         self.run_id = info.run_id
         recorded, self._hashes = self._object(info.settings_json), self._object(info.sha256_json)
         known = {name: recorded[name] for name in Settings.model_fields if name in recorded}
@@ -128,7 +128,7 @@ class Controller:
             return shelf.locate(named)
         except InputError:
             raise InputError(
-                f"{self._path}: needs the {shelf.kind} {named}, which is not here; say where it "
+                f"{self.path}: needs the {shelf.kind} {named}, which is not here; say where it "
                 f"is with --{shelf.kind}"
             ) from None
 
@@ -149,7 +149,7 @@ class Controller:
         except (ValueError, RecursionError):
             content = None
         if not isinstance(content, dict):
-            raise InputError(f"{self._path}: its run_info holds text that is not a JSON object")
+            raise InputError(f"{self.path}: its run_info holds text that is not a JSON object")
         return content
 
 

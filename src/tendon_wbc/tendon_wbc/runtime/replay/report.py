@@ -1,11 +1,11 @@
 """Replays a whole bag, and says what came of it."""
 
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from tendon_wbc.errors import InputError
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.runtime.replay.chain import Chain
@@ -13,6 +13,7 @@ from tendon_wbc.runtime.replay.controller import Controller, Overrides
 from tendon_wbc.runtime.replay.ticks import Ticks
 
 TOLERANCE = 1e-6
+BATCH_TICKS = 64
 COMMANDS = {topics.APPLIED, *topics.COMMANDS.values()}
 
 
@@ -26,16 +27,11 @@ def replay(
     chain = Chain(controller, given.mapping, tolerance)
     expected = [own for own in chain.recorded if own.probed and own is not topics.RUN_INFO]
     bag.require(expected)
-    count = 0
+    count, ticks = 0, iter(Ticks(bag, controller.run_id, expected))
     with np.errstate(all="ignore"):
-        for tick in Ticks(bag, controller.run_id, expected):
-            count += 1
-            try:
-                chain.step(tick)
-            except (ValueError, IndexError, OverflowError) as error:
-                raise InputError(
-                    f"{bag.path}: tick {tick.number} does not fit the bag's robot: {error}"
-                ) from None
+        while batch := list(islice(ticks, BATCH_TICKS)):
+            chain.run(batch)
+            count += len(batch)
 
     checks = [check for topic, check in chain.checks.items() if topic in chain.recorded]
     commands = [check for topic, check in chain.checks.items() if topic in COMMANDS]

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from heapq import heappop, heappush
 from typing import Any, NamedTuple, TypeVar
 
 from tendon_wbc.recording import cdr, topics
@@ -73,10 +74,13 @@ class Ticks:
     def __iter__(self) -> Iterator[Tick]:
         """Those of which the bag holds anything."""
         waiting: dict[int, list[_Message]] = {}
+        numbers: list[int] = []
         for message in self._messages():
             if message.tick not in waiting:
                 waiting[message.tick] = []
-                while (oldest := min(waiting)) < message.tick - WINDOW_TICKS:
+                heappush(numbers, message.tick)
+                while numbers[0] < message.tick - WINDOW_TICKS:
+                    oldest = heappop(numbers)
                     yield self._tick(oldest, waiting.pop(oldest))
             waiting[message.tick].append(message)
         for number in sorted(waiting):
