@@ -20,7 +20,7 @@ def policy(tmp_path):
 
 def assert_same_run(graph_bag, loop_bag, sources):
     assert np.array_equal(applied(graph_bag), applied(loop_bag))
-    for topic in topics.recorded(sources)[1:]:
+    for topic in {*topics.recorded(sources)} - {topics.RUN_INFO, topics.TIMING}:
         graph_ticks, loop_ticks = (
             sorted(cdr.stamp(cdr.encode(signal))[1] for signal in Bag(bag).read(topic))
             for bag in (graph_bag, loop_bag)

@@ -65,7 +65,7 @@ def bench(settings: Settings, ticks: int) -> Bench:
     models = {"policy": assembly.policy_model}
     models |= {"mapper": assembly.mapper.model} if assembly.mapper else {}  # type: ignore[dict-item]
     used = {name: own for name, own in models.items() if own}
-    bare = [_bare_call(own.folder / model.NETWORK) for own in used.values()]
+    bare = [bare_call(own.folder / model.NETWORK) for own in used.values()]
     whole, robot = _Ticks(settings, by_stage=False), []
     bare_us = []
     for _ in range(max(ticks // BLOCK, 1)):
@@ -120,7 +120,7 @@ class _Ticks:
                     watch(name, stage, "step")
 
 
-def _bare_call(path: Path) -> Callable[[], object]:
+def bare_call(path: Path) -> Callable[[], object]:
     session = open_session(path)
     (port,) = session.get_inputs()
     return partial(session.run, None, {port.name: np.full((1, port.shape[1]), 0.1, np.float32)})

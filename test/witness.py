@@ -1,0 +1,155 @@
+"""A node of the real graph in a process of its own, which fails as it is told on standard input.
+
+    python -m witness NODE SLOWER LOG --ros-args ...
+
+The bridge drives the simulated robot as it would hardware, and every command that arrives there is
+added to LOG. With SLOWER above 1 its clock runs slow, so that a busy machine makes nothing late.
+"""
+
+import importlib
+import sys
+import threading
+import time
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from tendon_wbc.errors import LinkError
+from tendon_wbc.plant.breakable import Breakable
+from tendon_wbc.plant.hardware import Hardware, Reading
+from tendon_wbc.plant.link import Link
+from tendon_wbc.plant.rig import Rig
+from tendon_wbc.robot.wiring import Wiring
+from tendon_wbc.signals import MotorCommand, PlantState
+from tendon_wbc_ros import process, wire
+from tendon_wbc_ros.nodes.motor_bridge import MotorBridge
+
+TOLD = deque()
+
+
+def row_type(motors):
+    values = [(name, "f8", motors) for name in ("position", "kp", "kd", "motor_pos")]
+    return np.dtype([("tick", "i8"), ("sensed", "f8"), ("written", "f8"), *values])
+
+
+class Witness(Hardware):
+    def __init__(self, robot, log):
+        self._robot, self._log = robot, open(log, "wb", buffering=0)  # noqa: SIM115
+        self.address, self._tick, self._fault = log, -2, None  # Link reads once, to connect.
+        self._sensors, self._rope = robot.read(), iter(())
+
+    def read(self):
+        self._tick, self._sensed = self._tick + 1, time.monotonic()
+        while TOLD:
+            how, *joint = TOLD.popleft()
+            self._fault = how
+            if how in self._robot.failures:
+                self._robot.fail(how, *joint)
+            elif how == "rope":
+                self._rope = self._robot.action(joint)
+        next(self._rope, None)
+        if self._fault == "cut":
+            raise LinkError("the link is cut")
+        if self._fault == "stale":
+            return self._reading
+        last, self._sensors = self._sensors, self._robot.read()
+        changes = {
+            "nan": {"joint_pos": np.nan * last.joint_pos},
+            "imu": {"imu_quat_w": last.imu_quat_w, "imu_gyro_b": last.imu_gyro_b},
+        }
+        self._sensors = replace(self._sensors, **changes.get(self._fault, {}))
+        self._reading = Reading(self._sensed, self._sensors)
+        return self._reading
+
+    def write(self, servo):
+        """What is sent over a cut link is logged, but does not arrive."""
+        values = (servo.position, servo.kp, servo.kd, self._sensors.motor_pos)
+        row = (self._tick, self._sensed, time.monotonic(), *values)
+        self._log.write(np.array(row, row_type(len(servo.kp))).tobytes())
+        if self._fault == "cut":
+            raise LinkError("the link is cut")
+        self._robot.write(servo)
+
+
+def witnessed_bridge(slower, log):
+    class Bridge(MotorBridge):
+        def __init__(self):
+            super().__init__(clock_ns=lambda: time.monotonic_ns() // slower)
+
+        def _driver(self, assembly):
+            robot, limits = assembly.robot, assembly.robot.description.supervisor
+            simulated = (Rig if assembly.gantry else Breakable)(robot, *assembly.scene())
+            plain = Wiring.plain(len(robot.joints))
+            stall_s = slower * limits.stall_seconds
+            link = Link(Witness(simulated, log), plain, limits.late_ticks, stall_s)
+            link.advance = simulated.advance
+            return link
+
+    return Bridge
+
+
+class Tampered(wire.Outlet):
+    """The node's control topic does as the node was last told."""
+
+    fault, held = ("none",), ()
+
+    def __init__(self, node, topic):
+        super().__init__(node, topic)
+        self._control = topic.signal is PlantState or hasattr(topic.signal, "sender")
+
+    def __call__(self, signal):
+        if not self._control:
+            return super().__call__(signal)
+        if ORDERS:
+            self.fault, self.held = ORDERS.popleft(), deque()
+        how, count = self.fault[0], int(self.fault[-1]) if len(self.fault) > 1 else 0
+        out = [signal]
+        if how == "nan":
+            out = [with_nan(signal)]
+        elif how == "slow":
+            time.sleep(count / 1000)
+        elif how == "delay":
+            self.held.append(signal)
+            out = [self.held.popleft()] if len(self.held) > count else []
+        elif how == "drop" and len(self.held) < count:
+            self.held.append(out.pop())
+        elif how == "reorder":  # Every tenth message comes after the next.
+            if getattr(signal, "state", signal).tick % 10 == 0:
+                self.held.append(out.pop())
+            elif self.held:
+                out.append(self.held.pop())
+        for one in out:
+            super().__call__(one)
+        return None
+
+
+ORDERS = deque()
+
+
+def with_nan(signal):
+    if isinstance(signal, MotorCommand):
+        return replace(signal, servo=with_nan(signal.servo))
+    if hasattr(signal, "frame"):
+        return replace(
+            signal, frame=replace(signal.frame, joint_pos=np.nan * signal.frame.joint_pos)
+        )
+    return replace(signal, position=np.nan * signal.position)
+
+
+def listen():
+    for line in sys.stdin:
+        part, *words = line.split()
+        (TOLD if part == "robot" else ORDERS).append(words)
+
+
+def main(node, slower, log, *_):
+    threading.Thread(target=listen, daemon=True).start()
+    wire.Outlet = Tampered
+    if node == MotorBridge.NAME:
+        return process.run_alone(witnessed_bridge(int(slower), log))
+    return importlib.import_module(f"tendon_wbc_ros.nodes.{node}").main()
+
+
+if __name__ == "__main__":
+    raise SystemExit(main(*sys.argv[1:]))
