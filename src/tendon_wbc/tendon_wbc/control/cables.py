@@ -9,6 +9,8 @@ from tendon_wbc.signals import Array, Sensors
 
 FROZEN_TICKS = 3
 STRETCH_MARGIN = 1.5
+PROVISIONAL_RAD = 0.15
+"""What the ratios of a calibration that is only commissioned may be off by, across a sweep."""
 
 
 class Cables:
@@ -26,7 +28,7 @@ class Cables:
         self._deflect = np.hstack([-unit.matrix, np.eye(count)]) / ratio[:, None]
         self._offset = unit.offset / ratio
         self._stretch = robot.torque / robot.current / (limits.cable_stiffness * robot.kp)
-        self._backlash = np.zeros(count)
+        self._backlash = np.full(count, PROVISIONAL_RAD if unit.wiring else 0.0)
         if unit.give:
             measured = STRETCH_MARGIN * np.abs(unit.give.stretch / ratio)
             self._stretch = np.maximum(self._stretch, measured)
