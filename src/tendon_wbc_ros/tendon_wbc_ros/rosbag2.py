@@ -26,7 +26,10 @@ def for_recording() -> Any:
 class Writer:
     """In place of `BagWriter`: an indexed MCAP bag, as `ros2 bag record` makes one."""
 
-    def __init__(self, folder: Path, recorded: Sequence[Topic[Any]], namespace: str) -> None:
+    def __init__(
+        self, folder: Path, recorded: Sequence[Topic[Any]], namespace: str, counted: bool = False
+    ) -> None:
+        """rosbag2 stores no sequence numbers, `counted` or not."""
         rosbag2_py = for_recording()
         require_new(folder)
         self._folder = folder.resolve()

@@ -2,10 +2,10 @@
 
 import time
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.topics import Topic
@@ -24,6 +24,21 @@ class Heard(NamedTuple):
     sent_ns: int
     number: int | None
     data: bytes
+
+
+class Writer(Protocol):
+    """What is asked of `BagWriter`, or of another in its place."""
+
+    @property
+    def lost(self) -> Counter[str]: ...
+    @property
+    def writing(self) -> bool: ...
+    def write(self, topic: Topic[Any], time_ns: int, data: bytes) -> None: ...
+    def lose(self, topic: Topic[Any], count: int) -> None: ...
+    def close(self) -> None: ...
+
+
+Opener = Callable[[Path, Sequence[Topic[Any]], str, bool], Writer]
 
 
 class Losses:
@@ -74,16 +89,21 @@ class Intake:
     """The bag opens once a probe has come on every topic, so that it starts at tick 0."""
 
     def __init__(
-        self, folder: Path, recorded: Sequence[Topic[Any]], namespace: str, timeline: Timeline
+        self,
+        folder: Path,
+        recorded: Sequence[Topic[Any]],
+        namespace: str,
+        timeline: Timeline,
+        opener: Opener = BagWriter,
     ) -> None:
         self._folder, self._topics, self._namespace = folder, recorded, namespace
-        self._timeline = timeline
+        self._timeline, self._opener = timeline, opener
         self._unheard = {topic for topic in recorded if topic.probed}
         self._losses: dict[Topic[Any], Losses] = defaultdict(Losses)
         self._latest = dict.fromkeys(recorded, 0)
         self._held: list[tuple[int, int, Heard]] = []
         """Each with its log time, and how many were lost just before it."""
-        self.bag: BagWriter | None = None
+        self.bag: Writer | None = None
 
     def add(self, batch: Sequence[Heard], began_ns: int) -> None:
         """`batch` has all that had arrived by `began_ns`, each topic's in the order of arrival."""
@@ -111,7 +131,7 @@ class Intake:
         if self.bag is None:  # Only now, so that a graph that never starts leaves no folder.
             first = next(own for own in held if own[2].topic == topics.RUN_INFO)
             counted = bool(first[2].number)
-            self.bag = BagWriter(self._folder, self._topics, self._namespace, counted)
+            self.bag = self._opener(self._folder, self._topics, self._namespace, counted)
             held.remove(first)
             self.bag.write(topics.RUN_INFO, until_ns, first[2].data)
         due = bisect_right(held, until_ns, key=lambda own: own[0])

@@ -14,8 +14,7 @@ from typing import Any
 from rclpy.clock import Clock, ClockType
 
 from tendon_wbc.cli import text
-from tendon_wbc.errors import InputError, TendonError
-from tendon_wbc.locks import claim_name
+from tendon_wbc.errors import InputError
 from tendon_wbc.plant.driver import Driver
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.topics import Topic
@@ -34,16 +33,12 @@ from tendon_wbc.signals import (
 from tendon_wbc_ros import controls, process, wire
 from tendon_wbc_ros.bystanders import Bystanders
 from tendon_wbc_ros.diagnostics import Diagnostics
-from tendon_wbc_ros.graph import BRIDGE, GraphSettings
+from tendon_wbc_ros.graph import BRIDGE, GraphSettings, claim_namespace
 from tendon_wbc_ros.node import EventOutlet, GraphNode, TimingOutlet
+from tendon_wbc_ros.roll_call import FAREWELL_NS, PROBE_EVERY_NS, RollCall
 from tendon_wbc_ros.standard_topics import StandardTopics
 
-START_TIMEOUT_S = 60.0
-LOCKSTEP_TIMEOUT_S = 10.0
-PROBE_EVERY_NS = 100_000_000
 LOOK_TICKS = ticks(0.5)
-FAREWELL_NS = 200_000_000
-"""Time for the last, damping command to be delivered."""
 
 
 class MotorBridge(GraphNode):
@@ -58,10 +53,9 @@ class MotorBridge(GraphNode):
     ) -> None:
         super().__init__(settings)
         self._clock_ns = clock_ns
-        where = f"the namespace {self.get_namespace()} of ROS domain {self.context.get_domain_id()}"
-        taken = f"another graph is running in {where}; stop it, or choose another of either"
         self._closing = ExitStack()
-        self._closing.enter_context(claim_name(where, taken))
+        claimed = claim_namespace(self.get_namespace(), self.context.get_domain_id())
+        self._closing.enter_context(claimed)
         assembly, lockstep = self.assemble(), self.settings.lockstep
         run_id = self.settings.run_id or new_run_id()
         self.run = Run(assembly, self._driver(assembly), run_id, self.settings.once, keep_frames)
@@ -89,17 +83,16 @@ class MotorBridge(GraphNode):
             inputs |= {topics.REFERENCE: self._on_reference, topics.TARGET: self._on_target}
         for topic, callback in inputs.items():
             wire.Inlet(self, topic, callback, run_id)
-        self._expected = {topic.name for topic in inputs}
-        self._silent = set(self._expected)
-        watched = [topics.STATE.name, *self._expected]
-        self._bystanders = Bystanders(self, watched, bool(self.settings.record), clock_ns)
+        names = [topic.name for topic in inputs]
+        self._roll = RollCall(self, names, bool(self.settings.record), clock_ns)
+        self._bystanders = Bystanders(self, [topics.STATE.name, *names])
         self._references: list[ReferenceCommand] = []
 
         # A reading of the simulator's own would use up some of its noise.
         probed = self.run.driver if self.settings.hardware else assembly.driver()
         self._probe = self._bridge.probe(probed.read())
         self._state: PlantState | None = None
-        self._created_ns = self._sent_ns = self._stopped_ns = self._clock_ns()
+        self._sent_ns = self._stopped_ns = self._clock_ns()
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(PERIOD_S, self._on_timer, clock=steady)
 
@@ -120,29 +113,22 @@ class MotorBridge(GraphNode):
             # After a stall the timer's events come in a burst, and the stages have had no time.
             if self._bridge.acted or self._clock_ns() - self._sent_ns > PERIOD_NS / 2:
                 self._end_tick()
-        elif self._clock_ns() - self._sent_ns > LOCKSTEP_TIMEOUT_S * 1e9:
-            raise self._no_answer(f"tick {self._state.tick}", LOCKSTEP_TIMEOUT_S)
+        else:
+            self._roll.require_in_time()
 
     def _wait_for_graph(self) -> None:
-        now = self._clock_ns()
-        if not (self._silent or self._bystanders.awaits_recorder):
+        if not self._roll.silent:
             self.get_logger().info("every stage has answered: running")
             self._begin_tick()
-        elif now - self._created_ns > START_TIMEOUT_S * 1e9:
-            raise self._no_answer("the probes", START_TIMEOUT_S)
-        elif now - self._sent_ns > PROBE_EVERY_NS:
-            self._sent_ns = now
+        elif self._clock_ns() - self._sent_ns > PROBE_EVERY_NS:
+            self._roll.require_in_time()
+            self._sent_ns = self._clock_ns()
             self._publish_state(self._probe)
             self._publish_applied(self._bridge.probe_applied())
 
-    def _no_answer(self, question: str, seconds: float) -> TendonError:
-        recorder = [wire.RECORDER_READY] * self._bystanders.awaits_recorder
-        silent = ", ".join([*sorted(self._silent), *recorder])
-        return TendonError(f"no answer to {question} on {silent} within {seconds:.0f} s")
-
     def _begin_tick(self) -> None:
         """A simulator's reading is part of its physics, and so not of the latency."""
-        self._silent = set(self._expected)
+        self._roll.ask(self._bridge.tick + 1)
         self._sent_ns = self._clock_ns()
         sensors = self.run.read()
         if not self.settings.hardware:
@@ -169,12 +155,12 @@ class MotorBridge(GraphNode):
     def _heard(self, topic: str, stamped: PlantState | MotorCommand) -> None:
         if self.done or (stamped.run_id, stamped.tick) != (self._bridge.run_id, self._bridge.tick):
             return
-        self._silent.discard(topic)
+        self._roll.silent.discard(topic)
         if self._state is None:
             return
         if not self._bridge.acted and self._bridge.ready():
             self._act()
-        if self.settings.lockstep and not self._silent:
+        if self.settings.lockstep and not self._roll.silent:
             self._end_tick()
 
     def _act(self) -> None:
@@ -193,7 +179,8 @@ class MotorBridge(GraphNode):
         while self._references:
             self.run.watch(self._references.pop(0))
         if state.tick % LOOK_TICKS == 0:
-            self._bridge.supervisor.changes += [("warning", w) for w in self._bystanders.look()]
+            new = self._bystanders.look(self._clock_ns(), self._roll.recorder_heard_ns)
+            self._bridge.supervisor.changes += [("warning", warning) for warning in new]
         self._standard.publish(state)
         self._diagnostics.publish(state, self._bystanders.warnings)
         self._timing.publish(state.run_id, state.tick)

@@ -14,9 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
-from std_msgs.msg import Empty
 
-from tendon_wbc.errors import RefusedError, TendonError
+from tendon_wbc.errors import RefusedError
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.topics import Topic
@@ -25,16 +24,13 @@ from tendon_wbc.signals import PERIOD_S, PROBE_TICK, Event, RunInfo
 from tendon_wbc_ros import process, replay, rosbag2, wire
 from tendon_wbc_ros.graph import PLAYER, GraphSettings, claim_namespace
 from tendon_wbc_ros.node import GraphNode
+from tendon_wbc_ros.roll_call import FAREWELL_NS, PROBE_EVERY_NS, RollCall
 from tendon_wbc_ros.rosbag2 import Stored
 
 Reader = Callable[[Path, Collection[Topic[Any]]], Generator[Stored, None, None]]
 
-LISTEN_S = 1.0
+LISTEN_NS = 1_000_000_000
 """Time to discover a bridge that the lock cannot show, such as another user's."""
-PROBE_EVERY_S = 0.1
-START_TIMEOUT_S = 60.0
-ANSWER_TIMEOUT_S = 10.0
-FAREWELL_S = 0.2
 
 
 class Player(GraphNode):
@@ -60,15 +56,11 @@ class Player(GraphNode):
         answers: list[Topic[Any]] = [topics.TARGET, *commands]
         for topic in answers:
             wire.subscribe(self, topic, partial(self._on_answer, topic.name))
-        self._expected = {topic.name for topic in answers}
-        self._silent = set(self._expected)
-        if self.settings.record:
-            self._silent.add(wire.RECORDER_READY)
-            profile = wire.qos(1, latched=True)
-            self.create_subscription(Empty, wire.RECORDER_READY, self._on_recorder, profile)
+        names = [topic.name for topic in answers]
+        self._roll = RollCall(self, names, bool(self.settings.record), time.monotonic_ns)
 
         self._tick, self._played, self._due, self._ended = PROBE_TICK, 0, False, False
-        self._created = self._sent = time.monotonic()
+        self._created_ns = self._sent_ns = time.monotonic_ns()
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._period = PERIOD_S / self.settings.rate
         self.create_timer(self._period, self._on_timer, clock=steady)
@@ -91,24 +83,18 @@ class Player(GraphNode):
             return
         if self.count_publishers(topics.STATE.name) > 1:
             raise RefusedError(f"another graph is running in the namespace {self.get_namespace()}")
-        now = time.monotonic()
-        if not self._silent:
+        if not self._roll.silent:
             self._play()
-        elif self._played:
+            return
+        self._roll.require_in_time()
+        probe_ns = max(self._created_ns + LISTEN_NS, self._sent_ns + PROBE_EVERY_NS)
+        if self._played:
             self._due = True
-            if now > self._sent + ANSWER_TIMEOUT_S:
-                raise self._no_answer(f"tick {self._tick}", ANSWER_TIMEOUT_S)
-        elif now > self._created + START_TIMEOUT_S:
-            raise self._no_answer("the probes", START_TIMEOUT_S)
-        elif now > max(self._created + LISTEN_S, self._sent + PROBE_EVERY_S):
+        elif time.monotonic_ns() > probe_ns:
             self._probe()
 
-    def _no_answer(self, question: str, seconds: float) -> TendonError:
-        silent = ", ".join(sorted(self._silent))
-        return TendonError(f"no answer to {question} on {silent} within {seconds:.0f} s")
-
     def _probe(self) -> None:
-        self._sent = time.monotonic()
+        self._sent_ns = time.monotonic_ns()
         if self._info:
             self._outlets[topics.RUN_INFO](self._info)
             self._info = None
@@ -116,7 +102,7 @@ class Player(GraphNode):
             self._publish(topic, first)
 
     def _play(self) -> None:
-        self._due, self._sent = False, time.monotonic()
+        self._due = False
         following = next(self._ticks, None)
         if following is None:
             self.done = True
@@ -127,7 +113,7 @@ class Player(GraphNode):
             signal = cdr.decode(data, topic.signal)
             self._publish(topic, signal)
             if topic == topics.REFERENCE:
-                self._silent = set(self._expected)
+                self._roll.ask(self._tick)
             elif topic == topics.EVENTS:
                 self.get_logger().info(f"tick {signal.tick}: {signal.kind}: {signal.detail}")
                 self._ended |= signal.kind == "shutdown"
@@ -141,20 +127,17 @@ class Player(GraphNode):
     def _on_answer(self, topic: str, signal: Any) -> None:
         stamped = getattr(signal, "state", signal)
         if not self.done and (stamped.run_id, stamped.tick) == (self._run_id, self._tick):
-            self._silent.discard(topic)
-            if self._due and not self._silent:
+            self._roll.silent.discard(topic)
+            if self._due and not self._roll.silent:
                 self._play()
 
-    def _on_recorder(self, _: Empty) -> None:
-        self._silent.discard(wire.RECORDER_READY)
-
     def stop(self) -> None:
-        self.done, self._sent = True, time.monotonic()
+        self.done, self._sent_ns = True, time.monotonic_ns()
         if self._played and not self._ended:
             self._publish(topics.EVENTS, Event(0, 0, "shutdown", "the replay ends"))
 
     def lingers(self) -> bool:
-        return time.monotonic() < self._sent + FAREWELL_S
+        return time.monotonic_ns() < self._sent_ns + FAREWELL_NS
 
     def close(self) -> None:
         self._closing.close()

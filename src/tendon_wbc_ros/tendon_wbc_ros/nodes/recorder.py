@@ -14,8 +14,9 @@ from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Empty
 
 from tendon_wbc.recording import cdr, topics
-from tendon_wbc.recording.intake import Heard, Intake, Timeline
+from tendon_wbc.recording.intake import Heard, Intake, Opener, Timeline
 from tendon_wbc.recording.topics import Topic
+from tendon_wbc.recording.writer import BagWriter
 from tendon_wbc.signals import Source
 from tendon_wbc_ros import process, wire
 from tendon_wbc_ros.graph import RECORDER, GraphSettings
@@ -31,6 +32,7 @@ class Recorder(GraphNode):
     """It says that it is ready five times a second, for as long as the bag is being written."""
 
     NAME = RECORDER
+    WRITER: Opener = BagWriter
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
         self._inlets: dict[Topic[Any], Any] = {}
@@ -112,7 +114,9 @@ class Recorder(GraphNode):
         for topic in recorded:
             if topic not in self._inlets:
                 self._listen(topic)
-        return Intake(self._folder, recorded, self.get_namespace(), self._timeline)
+        return Intake(
+            self._folder, recorded, self.get_namespace(), self._timeline, type(self).WRITER
+        )
 
 
 def main() -> int:
