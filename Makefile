@@ -47,7 +47,7 @@ clean:
 
 .venv/.library: pyproject.toml | .venv/pyvenv.cfg
 	@echo "==> Installing the library"
-	$(PIP) --editable ".[report]"
+	$(PIP) --editable .
 	@touch $@
 
 .venv/.dev: .venv/.library

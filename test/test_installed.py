@@ -26,12 +26,9 @@ sys.modules.update(dict.fromkeys(sys.argv[2].split()))
 sys.exit(pkgutil.resolve_name(sys.argv[1])(sys.argv[3:]))
 """
 OPTIONAL = [module for modules in EXTRAS.values() for module in modules]
-EAGER = pytest.mark.xfail(reason="it imports runtime.on_hardware at the top", strict=True)
 
 
-@pytest.mark.parametrize(
-    "program", [pytest.param(p, marks=[EAGER] * (p == "tendon-graph")) for p in PROJECT["scripts"]]
-)
+@pytest.mark.parametrize("program", PROJECT["scripts"])
 def test_help_imports_nothing_heavy(program):
     """Every subcommand's parser is built on the way."""
     words = [sys.executable, "-c", HELP, PROJECT["scripts"][program]]

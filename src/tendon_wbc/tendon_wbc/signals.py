@@ -5,7 +5,7 @@ the order in `RunInfo`. A name's suffix is its frame: `_w` the world, `_b` the I
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ Array = NDArray[np.float64]
 Mode = Literal["limp", "hold", "active", "fault"]
 Mapping = Literal["off", "on", "feedback"]
 Source = Literal["off", "on", "feedback", "excitation"]
+Kind = TypeVar("Kind")
 
 MESSAGE_FORMAT = 1
 GRAVITY = 9.81
@@ -28,7 +29,13 @@ def ticks(seconds: float) -> int:
     return round(seconds * RATE_HZ)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def signal(kind: type[Kind]) -> type[Kind]:
+    """A dataclass that is frozen for mypy alone: freezing triples the cost of making one."""
+    return dataclass(slots=True)(kind)
+
+
+@signal
 class Sensors:
     """What a driver reads."""
 
@@ -43,7 +50,7 @@ class Sensors:
     motor_celsius: Array = field(default_factory=lambda: np.empty(0))
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class Servo:
     """What a driver writes: each motor pulls with kp (position − p) − kd ṗ."""
 
@@ -52,7 +59,7 @@ class Servo:
     kd: Array
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class PlantState:
     """One tick's measurements, stamped by the bridge."""
 
@@ -66,7 +73,7 @@ class PlantState:
     last_command: Array
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class Frame:
     """m_t of equation 7. The links' arrays are (links, width), which messages carry flat."""
 
@@ -78,7 +85,7 @@ class Frame:
     link_ang_vel_w: Array = field(metadata={"width": 3})
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class ReferenceCommand:
     """g_t of equation 1, with the state that it answers."""
 
@@ -90,7 +97,7 @@ class ReferenceCommand:
     sender: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class JointTarget:
     """q_des of equation 3, with the gains of the servo that the policy was trained on."""
 
@@ -101,7 +108,7 @@ class JointTarget:
     sender: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class MotorCommand:
     """One source's proposal for one tick."""
 
@@ -111,7 +118,7 @@ class MotorCommand:
     sender: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class AppliedCommand:
     """What the bridge gave the driver."""
 
@@ -123,7 +130,7 @@ class AppliedCommand:
     servo: Servo
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class Event:
     run_id: int
     tick: int
@@ -131,7 +138,7 @@ class Event:
     detail: str
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class Timing:
     """One node's, over the ticks since its last report."""
 
@@ -144,7 +151,7 @@ class Timing:
     memory_mb: float
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class RunInfo:
     """The order of every array, and what the run was made with."""
 

@@ -18,7 +18,7 @@ GAIN_FACTOR = 2.0
 
 
 def usable(values: Array) -> bool:
-    return largest(abs(values)) < HUGE
+    return math.sqrt(np.vdot(values, values)) < HUGE
 
 
 def _unusable(names: list[str], **arrays: Array) -> str | None:
@@ -77,6 +77,8 @@ def out_of_bounds(mapped: Servo, feedback: Servo, calibration: Calibration) -> s
     if largest(excess) > robot.description.supervisor.mapper_torque:
         worst = excess.argmax()
         return f"{robot.motors[worst]} is {torque[worst]:.0f} N·m away from the static map"
+    if mapped.kp.tobytes() + mapped.kd.tobytes() == feedback.kp.tobytes() + feedback.kd.tobytes():
+        return None
     given, wanted = (
         np.concatenate((mapped.kp, mapped.kd)),
         np.concatenate((feedback.kp, feedback.kd)),

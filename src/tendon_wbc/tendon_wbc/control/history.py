@@ -14,7 +14,8 @@ class History:
     """
 
     def __init__(self, length: int, width: int) -> None:
-        self._rows = np.zeros((length, width))
+        # A ring that is stored twice over, so that its rows lie in order wherever it begins.
+        self._ring, self._length, self._oldest = np.zeros((2 * length, width)), length, 0
         self._tick: int | None = None
 
     def continues(self, tick: int) -> bool:
@@ -25,11 +26,12 @@ class History:
 
     def push(self, tick: int, value: Array) -> Array:
         """The rows, valid until the next push."""
-        rows = self._rows
-        new = len(rows)
+        ring, length, at = self._ring, self._length, self._oldest
+        new = length
         if self._tick is not None and self.continues(tick):
             new = min(tick - self._tick, new)
-        rows[:-new] = rows[new:]
-        rows[-new:] = value
-        self._tick = tick
-        return rows
+        for _ in range(new):
+            ring[at] = ring[at + length] = value
+            at = (at + 1) % length
+        self._tick, self._oldest = tick, at
+        return ring[at : at + length]

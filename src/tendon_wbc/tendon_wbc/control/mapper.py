@@ -86,6 +86,6 @@ class MapperStage:
             history = self._history.push(state.tick, both[count:])
             mapped = both[:count] + self._network(history.ravel())
             if usable(mapped):
-                position = unit.clip(mapped.take(self._to_robot))
+                position = unit.clip(mapped[self._to_robot])
         servo = Servo(position, unit.motor_gain(target.kp), unit.motor_gain(target.kd))
         return MotorCommand(state.run_id, state.tick, servo)

@@ -1,7 +1,6 @@
 """The actor's observation (equations 13 and 14), assembled as a manifest declares it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,10 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import Observation
 from tendon_wbc.names import Indices
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Array, Frame
+from tendon_wbc.signals import Array, Frame, signal
 
 
-@dataclass(frozen=True, slots=True)
+@signal
 class Known:
     """All that an actor may see, in the robot's joint order. Arrays may have leading batch axes."""
 

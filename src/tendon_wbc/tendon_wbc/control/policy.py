@@ -76,7 +76,7 @@ class PolicyStage:
         now = self._observer.read(known)
         if usable(now):
             observation = self._observer.arrange(self._history.push(state.tick, now))
-            action = self._network((observation - self._mean) / self._std).take(self._order)
+            action = self._network((observation - self._mean) / self._std)[self._order]
             if usable(action):
                 self.last_action = self._targets.bounded(action)
                 position = self._targets.position(self.last_action, command.frame.joint_pos)

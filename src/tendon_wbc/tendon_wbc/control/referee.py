@@ -30,7 +30,6 @@ class Referee:
         self.failure: str | None = None
 
     def watch(self, command: ReferenceCommand) -> None:
-        self.failure = self.failure or self._failure(command)
         if self.failure:
             return
         frame, anchor = command.frame, self._kinematics.robot.anchor
@@ -38,7 +37,10 @@ class Referee:
         joint = sum(errors) / len(errors)
         wanted = components.inverse(frame.link_quat_w[anchor].tolist())
         w, x, y, z = components.multiply(wanted, command.anchor_quat_w.tolist())
-        torso = math.degrees(2.0 * math.atan2(math.hypot(x, y, z), abs(w)))
+        angle = 2.0 * math.atan2(math.hypot(x, y, z), abs(w))
+        self.failure, torso = self._failure(command, angle), math.degrees(angle)
+        if self.failure:
+            return
         count, joints, torsos = self._totals[command.in_clip]
         self._totals[command.in_clip] = [count + 1.0, joints + joint, torsos + torso]
         if self._keep_frames:
@@ -60,13 +62,14 @@ class Referee:
                 return Errors(joint / count, torso / count)
         return Errors(None, None)
 
-    def _failure(self, command: ReferenceCommand) -> str | None:
+    def _failure(self, command: ReferenceCommand, angle: float) -> str | None:
+        """The anchor's tilt from the reference is never more than its whole `angle` from it."""
         state, frame, robot = command.state, command.frame, self._kinematics.robot
         if state.mode != "active":
             return f"the supervisor went to {state.mode}"
         if state.fallback:
             return "the supervisor fell back to standing"
-        if termination.tilted(robot, frame, command.anchor_quat_w):
+        if angle > termination.TILT_RAD and termination.tilted(robot, frame, command.anchor_quat_w):
             return f"{robot.links[robot.anchor]} tilted away from the reference"
         if not len(state.sensors.root_pos_w):
             return None

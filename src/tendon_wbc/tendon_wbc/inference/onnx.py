@@ -1,5 +1,6 @@
 """A network of one input row and one output row, on ONNX Runtime."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,8 +38,10 @@ class OnnxNetwork:
         binders = self._binding.bind_input, self._binding.bind_output
         for bind, port, row in zip(binders, ports, (self._input, self._output), strict=True):
             bind(port.name, "cpu", 0, np.float32, [1, len(row)], row.ctypes.data)
+        self.run = partial(self._session.run_with_iobinding, self._binding)
+        """ONNX Runtime's call, and nothing else."""
 
     def __call__(self, values: Array) -> Array:
         self._input[:] = values
-        self._session.run_with_iobinding(self._binding)
+        self.run()
         return self._output.astype(np.float64)

@@ -25,9 +25,11 @@ class Kinematics:
         root = model.jnt_qposadr[model.body(robot.description.root).jntadr[0]]
         self._qpos, self._xpos, self._xquat = self._data.qpos, self._data.xpos, self._data.xquat
         self._root = self._qpos[root : root + 7]
+        self._measured: tuple[Sensors, components.Parts] | None = None
         self._anchor = int(self._links[robot.anchor])
 
     def _pose(self, root_pos_w: Array, root_quat_w: Array, joint_pos: Array) -> None:
+        self._measured = None
         self._root[:3] = root_pos_w
         self._root[3:] = root_quat_w
         self._qpos[self._joints] = joint_pos
@@ -57,13 +59,15 @@ class Kinematics:
     def measured_heights(self, sensors: Sensors) -> Array:
         """Of `measured_links`, only the heights."""
         up = np.array(components.up(self._measured_root(sensors)))
-        return self._xpos.dot(up).take(self._links)
+        return self._xpos.dot(up)[self._links]
 
     def _measured_root(self, sensors: Sensors) -> components.Parts:
         """Its orientation. The model is left in the measured pose, upright at the origin."""
-        self._pose(_ORIGIN, rotation.IDENTITY, sensors.joint_pos)
-        imu_to_root = components.inverse(self._xquat[self._imu].tolist())
-        return components.multiply(sensors.imu_quat_w.tolist(), imu_to_root)
+        if self._measured is None or self._measured[0] is not sensors:
+            self._pose(_ORIGIN, rotation.IDENTITY, sensors.joint_pos)
+            imu_to_root = components.inverse(self._xquat[self._imu].tolist())
+            self._measured = sensors, components.multiply(sensors.imu_quat_w.tolist(), imu_to_root)
+        return self._measured[1]
 
     def resting_height(self, root_quat_w: Array, joint_pos: Array) -> float:
         """The root's height at which the lowest part of the robot touches the floor."""

@@ -21,7 +21,7 @@ from tendon_wbc.runtime.timing import resident_mb
 from tendon_wbc.signals import PERIOD_S
 
 BLOCK = 50
-"""Ticks and bare calls take turns in blocks of this many, so both meet the same machine."""
+"""Ticks and the loop of calls take turns in blocks of this many, so both meet the same machine."""
 CALLS = 200
 
 
@@ -32,6 +32,9 @@ class Bench:
     ticks: int
     tick_us: float
     bare_inference_us: float
+    """The part of it that its calls spend inside ONNX Runtime."""
+    back_to_back_us: float
+    """The same calls in a loop of their own, where the processor's caches keep the weights."""
     ratio: float
     tick_p99_us: float
     tick_max_us: float
@@ -62,21 +65,20 @@ class _Stopwatch:
 
 def bench(settings: Settings, ticks: int) -> Bench:
     assembly = Assembly(settings)
-    models = {"policy": assembly.policy_model}
-    models |= {"mapper": assembly.mapper.model} if assembly.mapper else {}  # type: ignore[dict-item]
-    used = {name: own for name, own in models.items() if own}
-    bare = [bare_call(own.folder / model.NETWORK) for own in used.values()]
-    whole, robot = _Ticks(settings, by_stage=False), []
-    bare_us = []
+    used = _models(assembly)
+    calls = [bare_call(own.folder / model.NETWORK) for own in used.values()]
+    whole, blocks = _Ticks(settings, by_stage=False), []
     for _ in range(max(ticks // BLOCK, 1)):
-        robot.append([whole.next_us() for _ in range(BLOCK)])
-        bare_us.append(np.mean(_times_us(lambda: [call() for call in bare], BLOCK)))
-    tick_us, each = float(np.median(np.mean(robot, axis=1))), np.ravel(robot)
+        own, bare = zip(*(whole.next_us() for _ in range(BLOCK)), strict=True)
+        blocks.append([own, bare, tuple(_times_us(calls, BLOCK))])
+    tick_us, bare_us, back_to_back_us = np.median(np.mean(blocks, axis=2), axis=0).tolist()
+    each = np.array(blocks)[:, 0].ravel()
     return Bench(
         ticks=len(each),
         tick_us=tick_us,
-        bare_inference_us=float(np.median(bare_us)),
-        ratio=tick_us / float(np.median(bare_us)),
+        bare_inference_us=bare_us,
+        back_to_back_us=back_to_back_us,
+        ratio=tick_us / bare_us,
         tick_p99_us=float(np.percentile(each, 99)),
         tick_max_us=float(each.max()),
         jitter_us=float(each.std()),
@@ -94,14 +96,16 @@ class _Ticks:
         self._settings, self._by_stage, self._watch = settings, by_stage, _Stopwatch()
         self._begin()
 
-    def next_us(self) -> float:
+    def next_us(self) -> tuple[float, float]:
+        """A tick's time, and that of its networks."""
         if self._loop.run.over():
             if self._loop.run.ticks < BLOCK:
                 raise InputError(f"the run is too short to time: {self._loop.run.result().reason}")
             self._begin()
         spent, began = self._watch.spent_ns, time.perf_counter_ns()
         self._loop.tick()
-        return (time.perf_counter_ns() - began - spent.pop("robot")) / 1e3
+        whole_ns = time.perf_counter_ns() - began
+        return (whole_ns - spent.pop("robot")) / 1e3, spent.pop("networks", 0) / 1e3
 
     def stages_us(self, ticks: int) -> dict[str, float]:
         for _ in range(ticks):
@@ -112,6 +116,8 @@ class _Ticks:
         assembly, watch = Assembly(self._settings), self._watch.watch
         self._loop = loop = Loop(assembly)
         watch("robot", loop.driver, "read", "write", "advance")
+        for own in _models(assembly).values():
+            watch("networks", own.network, "run")
         if self._by_stage:
             watch("bridge", loop.run.bridge, "sense", "act")
             watch("referee", loop.run, "watch")
@@ -120,19 +126,25 @@ class _Ticks:
                     watch(name, stage, "step")
 
 
+def _models(assembly: Assembly) -> dict[str, Any]:
+    found = {"policy": assembly.policy_model, "mapper": assembly.mapper and assembly.mapper.model}
+    return {name: own for name, own in found.items() if own}
+
+
 def bare_call(path: Path) -> Callable[[], object]:
     session = open_session(path)
     (port,) = session.get_inputs()
     return partial(session.run, None, {port.name: np.full((1, port.shape[1]), 0.1, np.float32)})
 
 
-def _times_us(call: Callable[[], object], count: int) -> list[float]:
-    call()
-    stamps = [time.perf_counter_ns()]
+def _times_us(calls: list[Callable[[], object]], count: int) -> list[float]:
+    times = []
     for _ in range(count):
-        call()
-        stamps.append(time.perf_counter_ns())
-    return (np.diff(stamps) / 1e3).tolist()
+        began = time.perf_counter_ns()
+        for call in calls:
+            call()
+        times.append((time.perf_counter_ns() - began) / 1e3)
+    return times
 
 
 def _back_ends(loaded: model.Model[Any]) -> Iterable[tuple[str, float | str]]:
@@ -143,4 +155,4 @@ def _back_ends(loaded: model.Model[Any]) -> Iterable[tuple[str, float | str]]:
             yield backend, str(error)
         else:
             call = partial(network, loaded.arrays["check_input"])
-            yield backend, float(np.median(_times_us(call, CALLS)))
+            yield backend, float(np.median(_times_us([call], CALLS)))

@@ -15,6 +15,8 @@ from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.run import Result, Run, new_run_id
 from tendon_wbc.signals import PERIOD_NS, MotorCommand, PlantState, ReferenceCommand, Source
 
+UPSTREAM: list[Topic[Any]] = [topics.STATE, topics.REFERENCE, topics.TARGET]
+
 
 class Loop:
     def __init__(
@@ -54,32 +56,36 @@ class Loop:
     def tick(self) -> None:
         run = self.run
         state = run.sense(run.ticks * PERIOD_NS)
-        self._record(topics.STATE, state)
-        for source, command in self._commands(state).items():
+        upstream, commands = self._answers(state)
+        for source, command in commands.items():
             run.bridge.offer(source, command)
-            self._record(topics.COMMANDS[source], command)
-        self._record(topics.APPLIED, run.act())
+        applied = run.act()
+        if self._bag:
+            for topic, signal in zip(UPSTREAM, (state, *upstream), strict=False):
+                self._record(topic, signal)
+            for source, command in commands.items():
+                self._record(topics.COMMANDS[source], command)
+            self._record(topics.APPLIED, applied)
         self._record_events()
         run.driver.advance()
 
-    def _commands(self, state: PlantState) -> dict[Source, MotorCommand]:
+    def _answers(self, state: PlantState) -> tuple[tuple[object, ...], dict[Source, MotorCommand]]:
+        """The reference and the target, if there is a policy, and each source's command."""
         assembly = self._assembly
         if isinstance(assembly.excitation, HangingStage):
-            return {"excitation": assembly.excitation.step(state)}
+            return (), {"excitation": assembly.excitation.step(state)}
         assert assembly.policy
         reference = assembly.reference.step(state)
         self.run.watch(reference)
         target = assembly.policy.step(reference)
         self._watch(reference)
         self.run.bridge.offer_target(target)
-        self._record(topics.REFERENCE, reference)
-        self._record(topics.TARGET, target)
         commands: dict[Source, MotorCommand] = {"off": assembly.static.step(target)}
         if assembly.mapper:
             commands["on"] = assembly.mapper.step(target)
         if assembly.excitation:
             commands["excitation"] = assembly.excitation.step(target)
-        return commands
+        return (reference, target), commands
 
     def _record_events(self) -> None:
         for stage in (self._assembly.reference, self._assembly.excitation, self.run.bridge):

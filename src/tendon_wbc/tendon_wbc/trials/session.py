@@ -135,7 +135,7 @@ class Session:
         folder = trial_folder(self._out, self._left[0])
         set_aside(folder / BAG, "cut")
         assert self._info
-        self._bag = BagWriter(folder / BAG, topics.recorded(self._assembly.sources))
+        self._bag = BagWriter(folder / BAG, topics.recorded(self._assembly.sources), counted=False)
         self._bag.write(topics.RUN_INFO, time_ns, self._info)
         self._referee = Referee(self._assembly.kinematics, keep_frames=True)
         self._phase, self._ticks, self._failure = "playing", 0, None

@@ -13,6 +13,7 @@ from tendon_wbc.files import parse, read_arrays
 from tendon_wbc.motion import clip
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.recording.storage import is_storage
 from tendon_wbc.robot.description import Description, Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array
@@ -61,7 +62,7 @@ class Scene:
 
 def load_scene(what: str, robot: str | None, mjcf: Path | None) -> Scene:
     path = shipped.MOTIONS.locate(what)
-    if path.is_dir() or path.suffix == ".mcap":
+    if path.is_dir() or is_storage(path):
         return _recorded(Bag(path), mjcf)
     name = robot or str(read_arrays(path, "robot", optional=())["robot"])
     kinematics = Kinematics(Robot.load(shipped.ROBOTS.locate(name), mjcf))
