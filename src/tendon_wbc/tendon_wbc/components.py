@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tendon_wbc.signals import Array
 
@@ -24,7 +25,7 @@ def join(parts: Parts) -> Array:
     return values if values.ndim == 1 else np.moveaxis(values, 0, -1)
 
 
-def largest(values: Array) -> float:
+def largest(values: NDArray[Any]) -> float:
     """NaN if there is one, as with `max`, which takes four times as long."""
     return values.item(values.argmax())
 

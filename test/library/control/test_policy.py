@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from examples import linear_policy, load_yaml, state, write_linear_network
 from tendon_wbc import shipped
 from tendon_wbc.control.history import History
-from tendon_wbc.control.observation import BODY_TERMS, TERMS, Known, Observer, width
+from tendon_wbc.control.observation import TERMS, Known, Observer, width
 from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference import model
@@ -88,7 +88,8 @@ def test_the_body_terms_by_hand(x3, standing):
         "ref_feet_height": [0.0275 - standing.link_pos_w[x3.root, 2]] * 2,
     }
     for name, values in expected.items():
-        assert BODY_TERMS[name](seen) == pytest.approx(values, abs=1e-9), name
+        observer = Observer(Observation(terms=[{"name": name}]), x3, np.arange(28), "test")
+        assert observer.read(seen) == pytest.approx(values, abs=1e-9), name
 
 
 def test_terms_take_a_batch(x3, standing):

@@ -96,16 +96,9 @@ class MotorBridge:
             sensors = self._examined(self._unmounted(sensors) if self._mounted else sensors)
             self._motor_pos = sensors.motor_pos
         self._sensed_active = supervisor.mode == "active"
-        return PlantState(
-            run_id=self.run_id,
-            tick=self.tick,
-            stamp_ns=stamp_ns,
-            mode=supervisor.mode,
-            source=supervisor.source,
-            fallback=supervisor.fallback,
-            sensors=sensors,
-            last_command=self._last.position if self._last else self._motor_pos,
-        )
+        last = self._last.position if self._last else self._motor_pos
+        mode, source, fallback = supervisor.mode, supervisor.source, supervisor.fallback
+        return PlantState(self.run_id, self.tick, stamp_ns, mode, source, fallback, sensors, last)
 
     def offer_target(self, target: JointTarget) -> None:
         if (target.state.run_id, target.state.tick) == (self.run_id, self.tick):

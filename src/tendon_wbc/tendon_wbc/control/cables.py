@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tendon_wbc.components import largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array, Sensors
 
@@ -48,7 +49,7 @@ class Cables:
         deflection = self._deflect.dot(angles) - self._offset
         stretch = self._stretch * sensors.motor_current
         before, self._last = self._last, (angles, deflection, stretch)
-        if before and np.count_nonzero(same := angles == before[0]):
+        if before and largest(same := angles == before[0]):
             self._stuck = self._stuck or _Stuck(*before[1:])
             frozen = self._stuck.step(same.reshape(2, -1), deflection, stretch, self._travel)
             sensors, deflection = self._mended(sensors, deflection, frozen)

@@ -18,7 +18,7 @@ GAIN_FACTOR = 2.0
 
 
 def usable(values: Array) -> bool:
-    return math.sqrt(np.vdot(values, values)) < HUGE
+    return largest(abs(values)) < HUGE
 
 
 def _unusable(names: list[str], **arrays: Array) -> str | None:

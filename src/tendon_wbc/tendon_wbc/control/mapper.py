@@ -15,7 +15,7 @@ from tendon_wbc.inference.manifest import MapperManifest
 from tendon_wbc.inference.model import Model
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Array, JointTarget, MotorCommand, Servo
+from tendon_wbc.signals import Array, JointTarget, MotorCommand
 
 CHANNELS = (
     "target",
@@ -52,8 +52,10 @@ class MapperStage:
         # L above F, as one sparse matrix that takes the robot's order of joints.
         columns = np.arange(inputs).reshape(-1, count)[:, self._to_robot].ravel()
         matrix = np.vstack(matrices)[:, columns]
-        self._rows, self._columns = np.ascontiguousarray(np.nonzero(matrix))
-        self._entries = matrix[self._rows, self._columns]
+        kept = matrix != 0.0
+        kept[:, 0] |= ~kept.any(axis=1)  # No row may be empty.
+        rows, self._columns = np.ascontiguousarray(np.nonzero(kept))
+        self._entries, self._starts = matrix[kept], rows.searchsorted(np.arange(len(matrix)))
         self._offset = np.concatenate(offsets)
         self._history = History(manifest.history, features)
         self._none = np.full(count, np.nan)
@@ -81,11 +83,10 @@ class MapperStage:
         ]
         now, position = np.concatenate(channels), self._none
         if usable(now):
-            products, count = self._entries * now.take(self._columns), len(position)
-            both = np.bincount(self._rows, products, len(self._offset)) + self._offset
+            products, count = self._entries * now[self._columns], len(position)
+            both = np.add.reduceat(products, self._starts) + self._offset
             history = self._history.push(state.tick, both[count:])
             mapped = both[:count] + self._network(history.ravel())
             if usable(mapped):
-                position = unit.clip(mapped[self._to_robot])
-        servo = Servo(position, unit.motor_gain(target.kp), unit.motor_gain(target.kd))
-        return MotorCommand(state.run_id, state.tick, servo)
+                position = mapped[self._to_robot]
+        return MotorCommand(state.run_id, state.tick, unit.servo(position, target.kp, target.kd))

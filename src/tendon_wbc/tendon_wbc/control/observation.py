@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tendon_wbc import components
-from tendon_wbc.components import Parts, split
+from tendon_wbc.components import Parts, split, unrotate
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import Observation
 from tendon_wbc.names import Indices
@@ -29,28 +29,27 @@ class Known:
     anchor_quat_w: Array
     last_action: Array
 
-    def ref_anchor(self, links: Array) -> Parts:
-        return split(links[..., self.robot.anchor, :])
-
 
 def _gravity(quat_w: Parts) -> Parts:
     x, y, z = components.up(quat_w)
     return -x, -y, -z
 
 
-def _in_ref_anchor(k: Known, links_w: Array) -> Parts:
-    return components.unrotate(k.ref_anchor(k.ref.link_quat_w), k.ref_anchor(links_w))
+def _of_anchor(k: Known, links: Array) -> Parts:
+    return (
+        links[k.robot.anchor].tolist() if links.ndim == 2 else split(links[..., k.robot.anchor, :])
+    )
 
 
-def _ref_feet_height(k: Known) -> Parts:
+def _ref_feet_height(k: Known, _: Parts) -> Parts:
     height = split(k.ref.link_pos_w[..., 2])
     return [height[foot] - height[k.robot.root] for foot in k.robot.feet]
 
 
-def _anchor_orientation_error(k: Known) -> Parts:
+def _anchor_orientation_error(k: Known, ref: Parts) -> Parts:
     """The first two columns of R_anchorᵀ R_ref, row by row."""
     back = components.inverse(split(k.anchor_quat_w))
-    x, y, z = components.matrix(components.multiply(back, k.ref_anchor(k.ref.link_quat_w)))
+    x, y, z = components.matrix(components.multiply(back, ref))
     return x[0], x[1], y[0], y[1], z[0], z[1]
 
 
@@ -63,15 +62,16 @@ JOINT_TERMS: dict[str, Callable[[Known], Array]] = {
     "joint_vel": lambda k: k.joint_vel,
     "last_action": lambda k: k.last_action,
 }
-BODY_TERMS: dict[str, Callable[[Known], Parts]] = {
-    "ref_anchor_lin_vel": lambda k: _in_ref_anchor(k, k.ref.link_lin_vel_w),
-    "ref_anchor_ang_vel": lambda k: _in_ref_anchor(k, k.ref.link_ang_vel_w),
-    "ref_anchor_gravity": lambda k: _gravity(k.ref_anchor(k.ref.link_quat_w)),
+BODY_TERMS: dict[str, Callable[[Known, Parts], Parts]] = {
+    "ref_anchor_lin_vel": lambda k, ref: unrotate(ref, _of_anchor(k, k.ref.link_lin_vel_w)),
+    "ref_anchor_ang_vel": lambda k, ref: unrotate(ref, _of_anchor(k, k.ref.link_ang_vel_w)),
+    "ref_anchor_gravity": lambda _, ref: _gravity(ref),
     "ref_feet_height": _ref_feet_height,
     "anchor_orientation_error": _anchor_orientation_error,
-    "imu_gravity": lambda k: _gravity(split(k.imu_quat_w)),
-    "imu_gyro": lambda k: split(k.imu_gyro_b),
+    "imu_gravity": lambda k, _: _gravity(split(k.imu_quat_w)),
+    "imu_gyro": lambda k, _: split(k.imu_gyro_b),
 }
+"""Each is also given the reference anchor's orientation."""
 TERMS = [*JOINT_TERMS, *BODY_TERMS]
 
 
@@ -125,8 +125,11 @@ class Observer:
         """One tick's terms, (..., width). No clip makes finite what was not."""
         values = [term(known) for term in self._joint_terms]
         if self._body_terms:
-            values.append(components.join([x for term in self._body_terms for x in term(known)]))
-        now = np.concatenate(values, -1).take(self._order, -1)
+            ref, parts = _of_anchor(known, known.ref.link_quat_w), []
+            for term in self._body_terms:
+                parts += term(known, ref)
+            values.append(components.join(parts))
+        now = _picked(np.concatenate(values, -1), self._order)
         if self._clipped:
             now = np.where(
                 np.isinf(now), np.nan, np.clip(now * self._before, self._low, self._high)
@@ -136,4 +139,10 @@ class Observer:
 
     def arrange(self, history: NDArray[Any]) -> NDArray[Any]:
         """From (..., depth, width), oldest first, to the network's input (..., size)."""
-        return history.reshape(*history.shape[:-2], -1).take(self._layout, -1)
+        flat = history.ravel() if history.ndim == 2 else history.reshape(*history.shape[:-2], -1)
+        return _picked(flat, self._layout)
+
+
+def _picked(values: NDArray[Any], places: Indices) -> NDArray[Any]:
+    """Along the last axis, by whichever way is quicker."""
+    return values[places] if values.ndim == 1 else values.take(places, -1)

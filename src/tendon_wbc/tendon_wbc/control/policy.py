@@ -22,10 +22,11 @@ class Targets:
         self._scale = np.array([joint.scale for joint in joints])
         self._offset = np.array([joint.offset for joint in joints])
         self._residual = manifest.action.form == "residual"
-        self._bound = manifest.action.clip or np.inf
+        self._most = np.full(len(joints), manifest.action.clip or np.inf)
+        self._least = -self._most
 
     def bounded(self, action: Array) -> Array:
-        return np.minimum(np.maximum(action, -self._bound), self._bound)
+        return np.minimum(np.maximum(action, self._least), self._most)
 
     def position(self, bounded: Array, ref_joint_pos: Array) -> Array:
         base = self._offset + ref_joint_pos if self._residual else self._offset
@@ -43,9 +44,10 @@ class PolicyStage:
         )
         model.require_shape(self._observer.size, len(robot.joints))
         self._mean = model.array("observation_mean", self._observer.size)
-        self._std = model.array("observation_std", self._observer.size)
-        if not (self._std > 0).all():
+        std = model.array("observation_std", self._observer.size)
+        if not (std > 0).all():
             raise InputError(f"{model.folder}: observation_std must be positive")
+        self._per_std = 1.0 / std
 
         joints = [manifest.joints[name] for name in robot.joints]
         self.kp = np.array([joint.kp for joint in joints])
@@ -62,21 +64,23 @@ class PolicyStage:
         if not self._history.continues(state.tick):
             self.last_action = np.zeros_like(self.last_action)
         known = Known(
-            robot=self._robot,
-            default_pos=self.default_pos,
-            ref=command.frame,
-            joint_pos=sensors.joint_pos,
-            joint_vel=sensors.joint_vel,
-            imu_quat_w=sensors.imu_quat_w,
-            imu_gyro_b=sensors.imu_gyro_b,
-            anchor_quat_w=command.anchor_quat_w,
-            last_action=self.last_action,
+            self._robot,
+            self.default_pos,
+            command.frame,
+            sensors.joint_pos,
+            sensors.joint_vel,
+            sensors.imu_quat_w,
+            sensors.imu_gyro_b,
+            command.anchor_quat_w,
+            self.last_action,
         )
         position = self._none
         now = self._observer.read(known)
         if usable(now):
             observation = self._observer.arrange(self._history.push(state.tick, now))
-            action = self._network((observation - self._mean) / self._std)[self._order]
+            observation -= self._mean
+            observation *= self._per_std
+            action = self._network(observation)[self._order]
             if usable(action):
                 self.last_action = self._targets.bounded(action)
                 position = self._targets.position(self.last_action, command.frame.joint_pos)

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from tendon_wbc import components
 from tendon_wbc.control import termination
 from tendon_wbc.robot.kinematics import Kinematics
@@ -73,9 +71,10 @@ class Referee:
             return f"{robot.links[robot.anchor]} tilted away from the reference"
         if not len(state.sensors.root_pos_w):
             return None
-        heights = self._kinematics.measured_heights(state.sensors) + state.sensors.root_pos_w[2]
-        strayed = termination.off_height(robot, frame, heights)
-        if np.count_nonzero(strayed):
+        strayed = termination.off_height(
+            robot, frame, self._kinematics.measured_heights(state.sensors)
+        )
+        if components.largest(strayed):
             link = robot.links[robot.anchor if strayed[robot.anchor] else strayed.argmax()]
             return f"{link} left the reference's height by {termination.HEIGHT_M} m"
         return None

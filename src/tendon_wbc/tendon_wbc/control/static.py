@@ -3,7 +3,7 @@
 import numpy as np
 
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.signals import JointTarget, MotorCommand, Servo
+from tendon_wbc.signals import JointTarget, MotorCommand
 
 
 class StaticStage:
@@ -28,5 +28,4 @@ class StaticStage:
         if self._gain:
             deflection = state.sensors.motor_pos - unit.motor_pos(state.sensors.joint_pos)
             position += np.minimum(np.maximum(self._gain * deflection, self._low), self._high)
-        servo = Servo(unit.clip(position), unit.motor_gain(target.kp), unit.motor_gain(target.kd))
-        return MotorCommand(state.run_id, state.tick, servo)
+        return MotorCommand(state.run_id, state.tick, unit.servo(position, target.kp, target.kd))

@@ -12,7 +12,7 @@ from tendon_wbc.signals import PERIOD_S, Array, Frame
 
 Ticks = int | NDArray[np.integer]
 """One tick, or several, which give each array of the frame a first axis."""
-AHEAD_TICKS = 25
+AHEAD_TICKS = 50
 
 
 def ease(progress: Any) -> Any:

@@ -11,7 +11,7 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema, created, read_yaml, write_yaml
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.wiring import Wiring
-from tendon_wbc.signals import Array
+from tendon_wbc.signals import Array, Servo
 
 MAX_CONDITION = 1e3
 OriginKind = Literal["simulation", "rehearsal", "hardware", "unstated", "nominal"]
@@ -101,6 +101,10 @@ class Calibration:
     def motor_gain(self, joint_gain: Array) -> Array:
         """The kp or kd at which a motor gives its own joint this one."""
         return joint_gain / self._squared_ratio
+
+    def servo(self, motor_pos: Array, kp: Array, kd: Array) -> Servo:
+        """Within the motors' limits, and with their gains for these of the joints."""
+        return Servo(self.clip(motor_pos), kp / self._squared_ratio, kd / self._squared_ratio)
 
     def clip(self, motor_pos: Array) -> Array:
         """To p_min and p_max: the joint limits, plus the overtravel that pulls against them."""

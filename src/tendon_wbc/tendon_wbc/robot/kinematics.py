@@ -57,9 +57,9 @@ class Kinematics:
         return np.array(components.multiply(root_quat_w, self._xquat[self._anchor].tolist()))
 
     def measured_heights(self, sensors: Sensors) -> Array:
-        """Of `measured_links`, only the heights."""
-        up = np.array(components.up(self._measured_root(sensors)))
-        return self._xpos.dot(up)[self._links]
+        """Of the links above the floor, which only a simulated robot knows."""
+        up = components.up(self._measured_root(sensors))
+        return self._xpos.dot(up)[self._links] + sensors.root_pos_w.item(2)
 
     def _measured_root(self, sensors: Sensors) -> components.Parts:
         """Its orientation. The model is left in the measured pose, upright at the origin."""

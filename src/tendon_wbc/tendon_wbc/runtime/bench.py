@@ -115,7 +115,7 @@ class _Ticks:
     def _begin(self) -> None:
         assembly, watch = Assembly(self._settings), self._watch.watch
         self._loop = loop = Loop(assembly)
-        watch("robot", loop.driver, "read", "write", "advance")
+        watch("robot", loop.driver, "read", "advance")
         for own in _models(assembly).values():
             watch("networks", own.network, "run")
         if self._by_stage:
