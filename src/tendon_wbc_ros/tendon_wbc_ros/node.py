@@ -1,7 +1,7 @@
 """What all our nodes share: their parameters, and for stages the one input."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -31,6 +31,8 @@ class GraphNode(Node):
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
         """Without `settings`, they come from the process's ROS arguments."""
+        self.polled: list[Any] = []
+        """Subscriptions that the node empties itself, so that their messages do not wake it."""
         given = graph.parameters(settings) if settings else {}
         super().__init__(
             self.NAME,
@@ -46,6 +48,11 @@ class GraphNode(Node):
             values[name] = self.declare_parameter(name, defaults.get(name, ""), descriptor).value
         self.settings = graph.settings_from_text(values, f"the parameters of {self.NAME}")
         self.done = False
+
+    @property
+    def subscriptions(self) -> Iterator[Any]:
+        """What an executor waits on."""
+        return (own for own in super().subscriptions if own not in self.polled)
 
     def assemble(self) -> Assembly:
         return Assembly(self.settings, own_mapper=self.settings.mapper_node is not None)

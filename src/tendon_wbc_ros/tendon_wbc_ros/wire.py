@@ -79,7 +79,7 @@ class Inlet(Generic[Signal]):
         self._run_id = run_id
         self._signal, self._callback, self._own = topic.signal, callback, OwnPublisher()
         self._signed = _has_sender(topic)
-        self._subscription = node.create_subscription(
+        self.subscription = node.create_subscription(
             message_class(topic), topic.name, self._hear, qos(FEW), raw=True
         )
 
@@ -87,14 +87,21 @@ class Inlet(Generic[Signal]):
         if run_id != self._run_id:
             self._run_id, self._own = run_id, OwnPublisher()
 
+    def poll(self) -> None:
+        """For one that no executor waits on."""
+        self._hear(self._take())
+
     def _hear(self, data: bytes | None) -> None:
-        newest, own = None, self._subscription
+        newest = None
         while data:
             run_id, tick = cdr.stamp(data)
             sender = data[-SENDER_BYTES:] if self._signed else b""
             if run_id == self._run_id and self._own.is_news(sender, tick):
                 newest = data
-            taken = own.handle.take_message(own.msg_type, True)
-            data = taken and taken[0]
+            data = self._take()
         if newest:
             self._callback(cdr.decode(newest, self._signal))
+
+    def _take(self) -> bytes | None:
+        taken = self.subscription.handle.take_message(self.subscription.msg_type, True)
+        return taken and taken[0]

@@ -81,12 +81,14 @@ class MotorBridge(GraphNode):
         }
         if self.settings.runs_policy:
             inputs |= {topics.REFERENCE: self._on_reference, topics.TARGET: self._on_target}
-        for topic, callback in inputs.items():
-            wire.Inlet(self, topic, callback, run_id)
+        inlets = {topic: wire.Inlet(self, topic, hear, run_id) for topic, hear in inputs.items()}
+        # The reference is only judged, which can wait until no stage needs the processor.
+        self._late_inlet = None if lockstep else inlets.get(topics.REFERENCE)
+        if self._late_inlet:
+            self.polled.append(self._late_inlet.subscription)
         names = [topic.name for topic in inputs]
         self._roll = RollCall(self, names, bool(self.settings.record), clock_ns)
         self._bystanders = Bystanders(self, [topics.STATE.name, *names])
-        self._references: list[ReferenceCommand] = []
 
         # A reading of the simulator's own would use up some of its noise.
         probed = self.run.driver if self.settings.hardware else assembly.driver()
@@ -107,6 +109,8 @@ class MotorBridge(GraphNode):
     def _on_timer(self) -> None:
         if self.done:
             return
+        if self._late_inlet:
+            self._late_inlet.poll()
         if self._state is None:
             self._wait_for_graph()
         elif not self.settings.lockstep:
@@ -140,8 +144,8 @@ class MotorBridge(GraphNode):
             self._act()
 
     def _on_reference(self, command: ReferenceCommand) -> None:
-        """It is judged at the tick's end, when no stage needs the processor."""
-        self._references.append(command)
+        if self.summary is None:
+            self.run.watch(command)
         self._heard(topics.REFERENCE.name, command.state)
 
     def _on_target(self, target: JointTarget) -> None:
@@ -176,8 +180,6 @@ class MotorBridge(GraphNode):
         assert state
         if not self._bridge.acted:
             self._act()
-        while self._references:
-            self.run.watch(self._references.pop(0))
         if state.tick % LOOK_TICKS == 0:
             new = self._bystanders.look(self._clock_ns(), self._roll.recorder_heard_ns)
             self._bridge.supervisor.changes += [("warning", warning) for warning in new]

@@ -35,8 +35,8 @@ class Recorder(GraphNode):
     WRITER: Opener = BagWriter
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
-        self._inlets: dict[Topic[Any], Any] = {}
         super().__init__(settings)
+        self._inlets: dict[Topic[Any], Any] = {}
         self._folder = Path(required(self.settings.record, "record"))
         self.get_logger().info("starting")  # A first log call is slow, so not in mid-run.
         self._timeline = Timeline()
@@ -47,11 +47,6 @@ class Recorder(GraphNode):
         self._ready = self.create_publisher(Empty, wire.RECORDER_READY, wire.qos(1, latched=True))
         self._listen(topics.RUN_INFO)
         self.create_timer(BATCH_S, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
-
-    @property
-    def subscriptions(self) -> Iterator[Any]:
-        """What an executor waits on, which leaves out those that the timer empties."""
-        return (own for own in super().subscriptions if own not in self._inlets.values())
 
     def lingers(self) -> bool:
         """Ctrl-C reaches every node at once, and the bridge's last command belongs in the bag."""
@@ -68,6 +63,7 @@ class Recorder(GraphNode):
     def _listen(self, topic: Topic[Any]) -> None:
         kind, profile = wire.message_class(topic), wire.qos(wire.EVERY, topic.latched)
         self._inlets[topic] = self.create_subscription(kind, topic.name, lambda _: None, profile)
+        self.polled.append(self._inlets[topic])
 
     def _on_timer(self) -> None:
         self._collect()
