@@ -3,7 +3,7 @@
     PYTHONPATH=test python test/benchmarks/latency.py [TICKS]
 
 The graph has a process a node, a paper-size actor, Mapping ON and recording on. The chain has the
-same four hops, executor and transport, and carries one number. Its tick begins half a period after
+same four hops, executor, transport and priority, and carries one number. Its tick begins half a period after
 the graph's, so the two take turns on the same machine.
 """
 
@@ -29,6 +29,7 @@ from tendon_wbc.runtime.bench import bare_call
 from tendon_wbc.signals import PERIOD_NS, PERIOD_S
 from tendon_wbc_ros import network, wire
 from tendon_wbc_ros.graph import BRIDGE
+from tendon_wbc_ros.priority import STAGE, raise_priority
 
 HOPS = 4
 CLIPS, CLIP_TICKS = ["walk", "squat", "dance"], 1500
@@ -90,6 +91,7 @@ def chain_node(namespace, hop, argument):
     else:
         relay(node, int(hop), argument)
     executor.add_node(node)
+    raise_priority(STAGE)
     while True:
         executor.spin_once(0.05)
 

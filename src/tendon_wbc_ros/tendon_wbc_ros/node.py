@@ -15,7 +15,7 @@ from tendon_wbc.recording.topics import Topic
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.timing import Stopwatch
 from tendon_wbc.signals import RATE_HZ, Event, RunInfo
-from tendon_wbc_ros import graph, wire
+from tendon_wbc_ros import graph, priority, wire
 from tendon_wbc_ros.graph import GraphSettings
 
 Signal = TypeVar("Signal")
@@ -28,6 +28,8 @@ class GraphNode(Node):
     NAME: str
     LIVE: frozenset[str] = frozenset()
     """The parameters that may change while it runs."""
+    PRIORITY = 0
+    """A real-time one, if the motors wait for it."""
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
         """Without `settings`, they come from the process's ROS arguments."""
@@ -70,6 +72,8 @@ class GraphNode(Node):
 
 class StageNode(GraphNode):
     """Fires on each arrival of its one input, once the bridge has confirmed the order of arrays."""
+
+    PRIORITY = priority.STAGE
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
         super().__init__(settings)

@@ -16,6 +16,7 @@ from tendon_wbc.errors import TendonError
 from tendon_wbc.runtime.interrupt import stop_requests
 from tendon_wbc_ros import network
 from tendon_wbc_ros.node import GraphNode
+from tendon_wbc_ros.priority import raise_priority
 
 SPIN_S = 0.05
 LINGER_S = 3.0
@@ -42,6 +43,10 @@ def spin(nodes: Sequence[GraphNode], interrupted: Callable[[], bool]) -> None:
             closing.callback(node.destroy_node)
             closing.callback(node.close)
         closing.callback(executor.shutdown)
+        last = nodes[-1]
+        wanted = last.PRIORITY and not last.settings.lockstep
+        if wanted and not raise_priority(last.PRIORITY) and last.settings.hardware:
+            last.get_logger().warning("no real-time priority: raise this user's `rtprio` limit")
         gc.freeze()  # Or a full collection would walk all that is loaded, in mid-tick.
         try:
             while not interrupted() and not any(node.done for node in nodes):

@@ -7,7 +7,7 @@ string or an array follows its length.
 
 import struct
 from dataclasses import fields, is_dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -86,10 +86,8 @@ def _write(signal: Any, body: bytearray) -> None:
     for name, form, detail in _layout(signal.__class__):
         value = getattr(signal, name)
         if form == _ARRAY:
-            body += bytes(-len(body) % 4) + _LENGTH.pack(value.size)
-            if value.size:
-                body += bytes(len(body) % 8)
-                body += (value if value.dtype is _DOUBLE else value.astype(_DOUBLE)).tobytes()
+            body += _array_start(len(body) % 8, value.size)
+            body += (value if value.dtype is _DOUBLE else value.astype(_DOUBLE)).tobytes()
         elif form == _SCALAR:
             body += bytes(-len(body) % detail.size) + detail.pack(value)
         elif form == _NESTED:
@@ -100,6 +98,12 @@ def _write(signal: Any, body: bytearray) -> None:
             body += bytes(-len(body) % 4) + _LENGTH.pack(len(value))
             for text in value:
                 _write_text(text, body)
+
+
+@lru_cache
+def _array_start(at: int, count: int) -> bytes:
+    start = bytes(-at % 4) + _LENGTH.pack(count)
+    return start + bytes((at + len(start)) % 8 if count else 0)
 
 
 def _write_text(text: str, body: bytearray) -> None:

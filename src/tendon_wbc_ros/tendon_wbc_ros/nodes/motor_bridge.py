@@ -30,7 +30,7 @@ from tendon_wbc.signals import (
     Source,
     ticks,
 )
-from tendon_wbc_ros import controls, process, wire
+from tendon_wbc_ros import controls, priority, process, wire
 from tendon_wbc_ros.bystanders import Bystanders
 from tendon_wbc_ros.diagnostics import Diagnostics
 from tendon_wbc_ros.graph import BRIDGE, GraphSettings, claim_namespace
@@ -44,6 +44,7 @@ LOOK_TICKS = ticks(0.5)
 class MotorBridge(GraphNode):
     NAME = BRIDGE
     LIVE = frozenset({"mapping"})
+    PRIORITY = priority.SUPERVISOR
 
     def __init__(
         self,
