@@ -3,8 +3,8 @@
     PYTHONPATH=test python test/benchmarks/latency.py [TICKS]
 
 The graph has a process a node, a paper-size actor, Mapping ON and recording on. The chain has the
-same four hops, executor, transport and priority, and carries one number. Its tick begins half a period after
-the graph's, so the two take turns on the same machine.
+same four hops, executor, transport and priority, and carries one number. Its tick begins half a
+period after the graph's, so the two take turns on the same machine.
 """
 
 import json
