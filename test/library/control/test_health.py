@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from bridges import Bench, is_damping
 from failures import fail
 from tendon_wbc.errors import RefusedError
+from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.robot.description import Robot
 
 KNEE = "left_knee_joint"
@@ -59,6 +60,7 @@ def test_a_slack_cable_stands_until_it_is_taut_and_a_mapping_is_chosen(x3):
     bench = Bench(x3, source="on")
     applied = held(bench, 10, motor_pos=bench.rest + 0.2 * ONE)
     assert (applied.mode, applied.source, bench.state.fallback) == ("active", "on", True)
+    held(bench, 5)  # It rattles.
     with pytest.raises(RefusedError, match=f"slack cable: {KNEE}"):
         bench.supervisor.switch("on")
     held(bench, 100)
@@ -106,9 +108,9 @@ def test_a_hanging_robot_answers_heat_by_holding(x3):
 
 def test_an_imu_that_repeats_a_turn_is_frozen_and_one_at_rest_is_not(x3):
     bench = Bench(x3)
-    assert held(bench, 50).mode == "active"
-    assert held(bench, 5, imu_gyro_b=np.full(3, 0.01)).mode == "active"
-    assert is_damping(held(bench, 1, imu_gyro_b=np.full(3, 0.01)), x3)
+    assert held(bench, 50, imu_gyro_b=np.full(3, 0.001)).mode == "active"
+    assert held(bench, 5, imu_gyro_b=np.full(3, 0.02)).mode == "active"
+    assert is_damping(held(bench, 1, imu_gyro_b=np.full(3, 0.02)), x3)
     assert bench.supervisor.cause == "the IMU is frozen"
 
 
@@ -117,10 +119,7 @@ def test_an_imu_that_repeats_a_turn_is_frozen_and_one_at_rest_is_not(x3):
     [
         ({"imu_quat_w": np.zeros(4)}, "imu_quat is not a unit quaternion"),
         ({"joint_vel": 1e200 * ONE}, f"joint_vel of {KNEE} is absurdly large"),
-        (
-            {"motor_celsius": np.full(28, np.nan)},
-            "motor_celsius of left_hip_pitch_joint is not finite",
-        ),
+        ({"motor_celsius": np.zeros(3)}, "motor_celsius has 3 values, not 28"),
         ({"motor_vel": np.zeros(27)}, "motor_vel has 27 values, not 28"),
     ],
 )
@@ -136,7 +135,7 @@ def test_the_other_end_of_a_cable_stands_in_for_a_frozen_encoder(x3, end):
     for angle in np.arange(0.0, 0.6, 0.025):
         true = bent(x3, angle)
         stuck = np.where(ONE, bent(x3, 0)[f"{end}_pos"], true[f"{end}_pos"])
-        applied = bench.tick(**true | {f"{end}_pos": stuck})
+        applied = bench.tick(angle * ONE, angle * ONE, **true | {f"{end}_pos": stuck})
     assert bench.events() == [
         (5, "fallback", f"suspect encoder: that of the {end} {KNEE} is frozen")
     ]
@@ -188,3 +187,37 @@ def test_in_mid_dance_the_robot_stays_up_unless_a_cable_breaks(how, cause, after
     found = fail(how, KNEE, at=150, mapping="on", motion=["dance"])
     assert found.cause.startswith(cause)
     assert (found.mode, found.source, found.standing) == after
+
+
+def test_a_joint_that_falls_away_from_a_resting_motor_is_a_broken_cable(x3):
+    bench = Bench(x3)
+    for angle in np.arange(0.0, 0.6, 0.025):
+        bench.tick(joint_pos=bent(x3, angle)["joint_pos"])
+    assert bench.supervisor.cause.startswith(f"broken cable: {KNEE}")
+
+
+def test_one_wild_reading_of_a_motor_moves_nothing(x3):
+    bench = Bench(x3)
+    held(bench, 3)
+    servo = bench.tick(motor_pos=bench.rest + 2 * np.pi * ONE).servo
+    assert servo.position == pytest.approx(bench.rest)
+
+
+def test_an_unknown_temperature_or_one_wild_reading_drops_nothing(x3):
+    bench = Bench(x3)
+    assert held(bench, 10, motor_celsius=np.full(28, np.nan)).mode == "active"
+    assert not bench.events()
+    bench.tick(motor_celsius=np.where(ONE, 255.0, np.nan))
+    assert held(bench, 10, motor_celsius=30 * ONE).mode == "active"
+    assert bench.supervisor.cause == f"heat: {KNEE} is at 255 °C"
+
+
+def test_a_motor_with_a_low_ratio_may_draw_more_than_its_joint_s_torque(x3):
+    unit = Calibration(x3, 0.5 * x3.routing(), np.zeros(28), Origin(kind="nominal"))
+    assert unit.peak_current == pytest.approx(2 * x3.torque)
+
+
+def test_heat_in_a_hold_with_no_policy_is_said_once(x3):
+    bench = Bench(x3, "hold", "excitation", policy=False)
+    held(bench, 20, motor_celsius=90 * ONE)
+    assert bench.events() == [(0, "fallback", f"heat: {KNEE} is at 90 °C")]

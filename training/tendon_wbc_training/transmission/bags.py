@@ -11,8 +11,10 @@ from tendon_wbc.recording.reader import Bag
 from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
 from tendon_wbc.robot.description import Description, Robot
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.signals import PERIOD_S, Array
+from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
 from tendon_wbc_training.transmission.log import SIGNALS, Recording
+
+SUSPECT_TICKS = RATE_HZ
 
 
 def robot_of(bag: Bag) -> Robot:
@@ -20,7 +22,7 @@ def robot_of(bag: Bag) -> Robot:
 
 
 def read_bag(bag: Bag, robot: Robot) -> Recording | None:
-    """The ticks at which a fresh command moved the robot, if there are any.
+    """The ticks at which a fresh command moved a sound robot, if there are any.
 
     Each excitation trajectory is one, and so is each clip of any other run.
     """
@@ -34,6 +36,13 @@ def read_bag(bag: Bag, robot: Robot) -> Recording | None:
         for e in bag.read(topics.EVENTS)
         if e.run_id == info.run_id and e.kind == (BEGUN if settings.excite else "play")
     }
+    # The supervisor answers a bad cable or encoder only some time after it has gone bad.
+    suspect = {
+        tick
+        for e in bag.read(topics.EVENTS)
+        if e.run_id == info.run_id and e.kind in ("fallback", "trip")
+        for tick in range(e.tick - SUSPECT_TICKS, e.tick)
+    }
     servos = {
         applied.tick: applied.servo
         for applied in bag.read(topics.APPLIED)
@@ -43,7 +52,8 @@ def read_bag(bag: Bag, robot: Robot) -> Recording | None:
     stamps, hangs = {}, settings.gantry or not settings.runs_policy
     origin = parse(Origin, json.loads(info.origin_json), bag.path)
     for state in bag.read(topics.STATE):
-        if state.run_id == info.run_id and (servo := servos.get(state.tick)):
+        sound = not state.fallback and state.tick not in suspect
+        if state.run_id == info.run_id and sound and (servo := servos.get(state.tick)):
             measured = [getattr(state.sensors, name) for name in SIGNALS]
             row = np.array([*measured, servo.position, servo.kp, servo.kd])[:, order]
             hangs |= origin.kind == "simulation" and not len(state.sensors.root_pos_w)

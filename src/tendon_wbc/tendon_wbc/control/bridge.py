@@ -142,7 +142,6 @@ class MotorBridge:
             self._obeyed = (supervisor.mode, supervisor.source)
         elif wanted is None:
             servo = self._last or replace(self._hold, position=self._motor_pos)
-            servo = self._limiter.apply(servo, servo.position, self._motor_pos)
         else:
             servo = self._limited(wanted)
         self._last, self.acted = servo, True
@@ -168,7 +167,7 @@ class MotorBridge:
     def _examined(self, sensors: Sensors) -> Sensors:
         """Answers what they say of the robot, and gives them as the stages are to see them."""
         supervisor = self.supervisor
-        supervisor.concern = None
+        before, supervisor.concern = supervisor.concern, None
         if self.checkout:
             if cause := self.checkout.watch(supervisor.mode, sensors, self._last):
                 supervisor.trip(cause)
@@ -177,13 +176,13 @@ class MotorBridge:
         if supervisor.mode not in ("hold", "active"):
             self._health.rest()
             return sensors
-        sensors, found = self._health.watch(sensors)
+        sensors, found = self._health.watch(sensors, (self._last or self._hold).position)
         if found and found.response == "damp":
             supervisor.trip(found.cause)
         elif found:
             supervisor.concern = found.cause
             if not self._policy:
-                supervisor.hold_back(found.cause)
+                supervisor.hold_back(found.cause, is_new=before is None)
             elif found.response == "stand on OFF":
                 supervisor.fall_back(found.cause, "off")
             else:

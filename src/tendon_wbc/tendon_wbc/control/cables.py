@@ -19,7 +19,7 @@ class Cables:
 
     An encoder is frozen if its reading has not changed at all while the deflection has changed by
     more than the load explains. It stays so until its reading changes, and the cable's other end
-    stands in for it.
+    stands in for it. A motor that was not asked to move may rest while its joint falls away.
     """
 
     def __init__(self, unit: Calibration) -> None:
@@ -28,30 +28,31 @@ class Cables:
         self._ratio = ratio = np.diag(unit.matrix)
         self._deflect = np.hstack([-unit.matrix, np.eye(count)]) / ratio[:, None]
         self._offset = unit.offset / ratio
-        self._stretch = robot.torque / robot.current / (limits.cable_stiffness * robot.kp)
+        self._stretch = robot.torque / unit.peak_current / (limits.cable_stiffness * robot.kp)
         self._backlash = np.full(count, PROVISIONAL_RAD if unit.wiring else 0.0)
+        self._travel = np.full(count, limits.encoder_travel)
         if unit.give:
             measured = STRETCH_MARGIN * np.abs(unit.give.stretch / ratio)
             self._stretch = np.maximum(self._stretch, measured)
             self._backlash = unit.give.backlash / np.abs(ratio)
-        self._travel = np.maximum(limits.encoder_travel, 3.0 * self._backlash)
+            self._travel = np.maximum(self._travel, 3.0 * self._backlash)
         self._names = [*(f"joint {n}" for n in robot.joints), *(f"motor {n}" for n in robot.motors)]
         self.forget()
 
     def forget(self) -> None:
-        self._last: tuple[Array, Array, Array] | None = None
+        self._last: tuple[Array, Array, Array, Array] | None = None
         self._stuck: _Stuck | None = None
         self.frozen: str | None = None
 
-    def watch(self, sensors: Sensors) -> tuple[Sensors, Array]:
+    def watch(self, sensors: Sensors, command: Array) -> tuple[Sensors, Array]:
         """The sensors with frozen encoders replaced, and each cable's unexplained deflection."""
         angles = np.concatenate((sensors.joint_pos, sensors.motor_pos))
         deflection = self._deflect.dot(angles) - self._offset
         stretch = self._stretch * sensors.motor_current
-        before, self._last = self._last, (angles, deflection, stretch)
+        before, self._last = self._last, (angles, deflection, stretch, command)
         if before and largest(same := angles == before[0]):
             self._stuck = self._stuck or _Stuck(*before[1:])
-            frozen = self._stuck.step(same.reshape(2, -1), deflection, stretch, self._travel)
+            frozen = self._stuck.step(same.reshape(2, -1), self._travel, *self._last[1:])
             sensors, deflection = self._mended(sensors, deflection, frozen)
         else:
             self._stuck = self.frozen = None
@@ -82,15 +83,18 @@ class Cables:
 class _Stuck:
     """For the joints' encoders and the motors', (2, cables): how things were at its last change."""
 
-    def __init__(self, deflection: Array, stretch: Array) -> None:
-        self._deflection, self._stretch = np.tile(deflection, (2, 1)), np.tile(stretch, (2, 1))
-        self._ticks = np.zeros(self._stretch.shape, dtype=int)
+    def __init__(self, *then: Array) -> None:
+        """That is the deflection, the stretch and the command."""
+        self._then = np.array(then)[:, None].repeat(2, axis=1)
+        self._ticks = np.zeros(self._then.shape[1:], dtype=int)
         self._frozen = self._ticks > 0
 
-    def step(self, same: Array, deflection: Array, stretch: Array, travel: Array) -> Array:
+    def step(self, same: Array, travel: Array, *now: Array) -> Array:
+        values = np.array(now)[:, None]
         self._ticks = (self._ticks + 1) * same
-        self._deflection = np.where(same, self._deflection, deflection)
-        self._stretch = np.where(same, self._stretch, stretch)
-        moved = abs(deflection - self._deflection) - abs(stretch - self._stretch)
-        self._frozen = (self._frozen | (moved > travel)) & (self._ticks >= FROZEN_TICKS)
+        self._then = np.where(same, self._then, values)
+        deflection, stretch, command = abs(values - self._then)
+        moved = deflection - stretch > travel
+        moved[1] &= command[1] > travel / 2
+        self._frozen = (self._frozen | moved) & (self._ticks >= FROZEN_TICKS)
         return self._frozen

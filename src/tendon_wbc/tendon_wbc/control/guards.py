@@ -32,18 +32,18 @@ def _unusable(names: list[str], **arrays: Array) -> str | None:
 
 
 def bad_sensors(sensors: Sensors, robot: Robot) -> str | None:
-    s, count, heat = sensors, len(robot.joints), len(sensors.motor_celsius)
-    arrays = (s.joint_pos, s.joint_vel, s.motor_pos, s.motor_vel, s.motor_current)
-    arrays += (s.imu_quat_w, s.imu_gyro_b, s.motor_celsius)  # type: ignore[assignment]
-    sizes = [count, count, count, count, count, 4, 3, heat and count]
-    if [*map(len, arrays)] != sizes or not usable(np.concatenate(arrays)):
+    s, count = sensors, len(robot.joints)
+    if len(s.motor_celsius) not in (0, count):
+        return f"motor_celsius has {len(s.motor_celsius)} values, not {count}"
+    arrays = [s.joint_pos, s.joint_vel, s.motor_pos, s.motor_vel, s.motor_current]
+    arrays += [s.imu_quat_w, s.imu_gyro_b]
+    if [*map(len, arrays)] != [count] * 5 + [4, 3] or not usable(np.concatenate(arrays)):
         motors = {"motor_pos": s.motor_pos, "motor_vel": s.motor_vel}
         return (
             _unusable(robot.joints, joint_pos=s.joint_pos, joint_vel=s.joint_vel)
             or _unusable(robot.motors, **motors, motor_current=s.motor_current)
             or _unusable(list("wxyz"), imu_quat=s.imu_quat_w)
             or _unusable(list("xyz"), imu_gyro=s.imu_gyro_b)
-            or _unusable(robot.motors, motor_celsius=s.motor_celsius)
         )
     if abs(math.hypot(*s.imu_quat_w.tolist()) - 1.0) > 0.1:
         return "imu_quat is not a unit quaternion"

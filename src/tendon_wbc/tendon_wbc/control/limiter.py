@@ -22,6 +22,8 @@ class Limiter:
         share = abs(position - motor_pos) * servo.kp / self.torque
         if largest(share) > 1.0:
             limited = motor_pos + (position - motor_pos) / np.maximum(share, 1.0)
+            # It only holds a command back, or one bad reading would drag the command along.
+            limited = limited.clip(np.minimum(last, position), np.maximum(last, position))
             position = np.where(share > 1.0, limited, position)
         if largest(abs(position - last) - self.step) > 0.0:
             position = np.clip(position, last - self.step, last + self.step)

@@ -63,9 +63,9 @@ class Supervisor:
             self.source, self.fallback, self.cause = source, True, cause
             self.changes.append(("fallback", cause))
 
-    def hold_back(self, cause: str) -> None:
+    def hold_back(self, cause: str, is_new: bool) -> None:
         """The graded response of a robot that hangs. Asking for `active` again goes on."""
-        if self.mode == "active":
+        if is_new or self.mode == "active":
             self.cause = cause
             self.changes.append(("fallback", cause))
             self._enter("hold")

@@ -91,6 +91,10 @@ class Calibration:
         self._low, self._high = self.motor_limits
         self._transposed = np.ascontiguousarray(matrix.T)
         self.motor_torque = robot.torque / np.abs(np.diag(matrix))
+        drives = (robot.description.drives[own.drive] for own in robot.description.joints.values())
+        stated = [drive.current is not None for drive in drives]
+        self.peak_current = np.where(stated, robot.current, self.motor_torque)
+        """What the driver reads at a motor's full torque."""
 
     def motor_pos(self, joint_pos: Array) -> Array:
         return joint_pos.dot(self._transposed) + self.offset

@@ -26,7 +26,7 @@ from tendon_wbc_ros.hardware.protocol import (
     End,
 )
 
-CONNECT_S = 10.0
+CONNECT_S, TEMPERATURE_LASTS_S = 10.0, 5.0
 
 
 class Config(Schema):
@@ -38,12 +38,13 @@ class Config(Schema):
 class Topics(Hardware):
     def __init__(self, robot: Robot, config: Path | None) -> None:
         own = read_yaml(Config, config) if config else Config(format=1)
-        self._names = {"joints": robot.joints, "motors": robot.motors, TEMPERATURES: robot.motors}
+        self._names = {"joints": robot.joints, "motors": robot.motors}
         self._end = End(f"tendon_driver_{os.getpid()}", own.namespace, own.network)
         node = self._end.node
         self.address = f"{node.get_namespace()} of ROS domain {node.context.get_domain_id()}"
         self._newest: dict[str, Any] = {}
         self._orders: dict[str, tuple[list[str], names.Indices]] = {}
+        self._celsius: dict[str, tuple[float, float]] = {}
         self._stamps: dict[str, float] = {}
         self._inlets = {
             topic: node.create_subscription(kind, topic, lambda _: None, SENSOR_QOS)
@@ -61,7 +62,6 @@ class Topics(Hardware):
         stamps = {
             topic: own.header.stamp.sec + 1e-9 * own.header.stamp.nanosec
             for topic, own in self._newest.items()
-            if topic in SENSORS
         }
         # Time moves on only when all three have, so that one which stops is a lost link.
         if all(stamp != self._stamps.get(topic) for topic, stamp in stamps.items()):
@@ -70,9 +70,9 @@ class Topics(Hardware):
         joint_pos, joint_vel = self._values("joints", "position", "velocity")
         motor_pos, motor_vel, current = self._values("motors", "position", "velocity", "effort")
         imu = np.array([quat.w, quat.x, quat.y, quat.z]), np.array([gyro.x, gyro.y, gyro.z])
-        none = np.empty(0)
-        heat = self._values(TEMPERATURES, "celsius")[0] if TEMPERATURES in self._newest else none
-        sensors = Sensors(joint_pos, joint_vel, motor_pos, motor_vel, current, *imu, none, heat)
+        sensors = Sensors(
+            joint_pos, joint_vel, motor_pos, motor_vel, current, *imu, np.empty(0), self._heat()
+        )
         return Reading(self._stamps["joints"], sensors)
 
     def write(self, servo: Servo) -> None:
@@ -89,7 +89,21 @@ class Topics(Hardware):
         for topic, inlet in self._inlets.items():
             with inlet.handle:
                 if taken := inlet.handle.take_message(inlet.msg_type, False):
-                    self._newest[topic] = taken[0]
+                    self._keep(topic, taken[0])
+
+    def _keep(self, topic: str, message: Any) -> None:
+        if topic != TEMPERATURES:
+            self._newest[topic] = message
+            return
+        for name, celsius in zip(message.name, message.celsius, strict=False):
+            if name in self._names["motors"]:
+                self._celsius[name] = celsius, time.monotonic() + TEMPERATURE_LASTS_S
+
+    def _heat(self) -> Array:
+        """NaN for a motor that has not been named lately."""
+        now = time.monotonic()
+        known = {name: own for name, (own, until) in self._celsius.items() if until > now}
+        return np.array([known.get(name, np.nan) for name in self._names["motors"] if known])
 
     def _connect(self) -> None:
         deadline = time.monotonic() + CONNECT_S

@@ -95,7 +95,7 @@ class MotorBridge(GraphNode):
         probed = self.run.driver if self.settings.hardware else assembly.driver()
         self._probe = self._bridge.probe(probed.read())
         self._state: PlantState | None = None
-        self._sent_ns = self._stopped_ns = self._clock_ns()
+        self._sent_ns = self._published_ns = self._stopped_ns = self._clock_ns()
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(PERIOD_S, self._on_timer, clock=steady)
 
@@ -115,11 +115,16 @@ class MotorBridge(GraphNode):
         if self._state is None:
             self._wait_for_graph()
         elif not self.settings.lockstep:
-            # After a stall the timer's events come in a burst, and the stages have had no time.
-            if self._bridge.acted or self._clock_ns() - self._sent_ns > PERIOD_NS / 2:
+            if self._has_had_time():
                 self._end_tick()
         else:
             self._roll.require_in_time()
+
+    def _has_had_time(self) -> bool:
+        """After a stall the timer's events come in a burst, too fast for a stage or a robot."""
+        if not self._bridge.acted:
+            return self._clock_ns() - self._published_ns > PERIOD_NS / 2
+        return not self.settings.hardware or self._clock_ns() - self._sent_ns > PERIOD_NS / 2
 
     def _wait_for_graph(self) -> None:
         if not self._roll.silent:
@@ -141,6 +146,7 @@ class MotorBridge(GraphNode):
         stamp_ns = self.run.ticks * PERIOD_NS if self.settings.lockstep else self._sent_ns
         self._state = self._bridge.sense(sensors, stamp_ns)
         self._publish_state(self._state)
+        self._published_ns = self._clock_ns()
         if self._bridge.ready():
             self._act()
 
