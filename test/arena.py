@@ -45,7 +45,7 @@ class Arena(LiveGraph):
         self._assembly = Assembly(Settings(mapping="on"))
         self._environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         self._environment["PYTHONPATH"] = os.pathsep.join(sys.path)
-        self.fake_clock = fake_clock
+        self.fake_clock, self._lasting = fake_clock, False
         if fake_clock:
             self.step_clock(0)
             self._environment |= {

@@ -64,7 +64,8 @@ class Cables:
             return sensors, deflection
         self.frozen = f"suspect encoder: that of the {self._names[frozen.argmax()]} is frozen"
         unit, (joints, motors) = self._unit, frozen
-        joint_pos = sensors.joint_pos + joints * deflection
+        joint_pos, coupling = sensors.joint_pos.copy(), -self._deflect[:, : len(joints)]
+        joint_pos[joints] += np.linalg.solve(coupling[joints][:, joints], deflection[joints])
         joint_vel = np.where(
             joints, unit.joint_pos(sensors.motor_vel + unit.offset), sensors.joint_vel
         )
