@@ -18,9 +18,10 @@ ifeq ($(origin ROS),undefined)
 endif
 
 ACTIVATE := . "$(BIN)/activate"
+PYTEST := OPENBLAS_NUM_THREADS=1 pytest -n 2 --dist loadfile $(if $(filter none,$(ROS)),,--require-ros)
 SHELL := bash
 
-.PHONY: setup demo reproduce test lint clean
+.PHONY: setup demo reproduce test test-long lint clean
 .NOTPARALLEL:
 
 setup: .venv/.ros-$(ROS) .venv/.dev
@@ -33,7 +34,10 @@ reproduce: .venv/.dev
 	@$(ACTIVATE) && tendon-train reproduce --out work/study $(ARGS)
 
 test: .venv/.ros-$(ROS) .venv/.dev
-	$(ACTIVATE) && pytest $(if $(filter none,$(ROS)),,--require-ros) $(ARGS)
+	$(ACTIVATE) && $(PYTEST) -m "not long" $(ARGS)
+
+test-long: .venv/.ros-$(ROS) .venv/.dev
+	$(ACTIVATE) && $(PYTEST) -m long $(ARGS)
 
 lint: .venv/.dev
 	$(ACTIVATE) && ruff check . && ruff format --check . && mypy && lint-imports

@@ -43,6 +43,7 @@ class Week:
         return self.graph.bag
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("protocol", ["droidup", "topics"])
 def test_the_first_week(capsys, request, graphs, tmp_path, x3, protocol):
     whole = request.config.getoption("--whole-week")
