@@ -10,13 +10,15 @@ SPARE, STAGE, SUPERVISOR = 8, 9, 10
 
 
 def raise_priority(priority: int) -> bool:
-    """Of this process's present threads, the middleware's too. Later ones are ordinary again."""
+    """Of all this process's threads, the middleware's and later ones too.
+
+    An ordinary thread could be put aside while it holds the GIL, and the tick with it.
+    """
     if sys.platform != "linux":
         return False
-    policy = os.SCHED_RR | os.SCHED_RESET_ON_FORK
     try:
         for thread in psutil.Process().threads():
-            os.sched_setscheduler(thread.id, policy, os.sched_param(priority))
+            os.sched_setscheduler(thread.id, os.SCHED_RR, os.sched_param(priority))
     except OSError:
         return False
     return True

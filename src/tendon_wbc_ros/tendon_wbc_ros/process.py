@@ -20,6 +20,8 @@ from tendon_wbc_ros.priority import raise_priority
 
 SPIN_S = 0.05
 LINGER_S = 3.0
+SWITCH_S = 0.0005
+"""How long a tick waits for the GIL, several times over, while a clip is loading."""
 
 
 @contextmanager
@@ -47,6 +49,7 @@ def spin(nodes: Sequence[GraphNode], interrupted: Callable[[], bool]) -> None:
         wanted = last.PRIORITY and not last.settings.lockstep
         if wanted and not raise_priority(last.PRIORITY) and last.settings.hardware:
             last.get_logger().warning("no real-time priority: raise this user's `rtprio` limit")
+        sys.setswitchinterval(SWITCH_S)
         gc.freeze()  # Or a full collection would walk all that is loaded, in mid-tick.
         try:
             while not interrupted() and not any(node.done for node in nodes):

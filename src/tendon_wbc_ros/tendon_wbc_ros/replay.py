@@ -44,6 +44,9 @@ def plan(options: GraphSettings, scratch: Path) -> Plan:
     bag.require([topics.RUN_INFO, *PLAYED])
     info = bag.info()
     firsts(bag)
+    for record in bag.records():  # rosbag2 would play damaged data, as it skips our checksums.
+        if record.topic and record.topic in PLAYED:
+            bag.decode(record, record.topic)
     given = options.model_dump(include=set(OPTIONS), exclude_unset=True)
     recorded = json.loads(info.settings_json)
     chosen = {name: recorded[name] for name in FROM_BAG if name in recorded}

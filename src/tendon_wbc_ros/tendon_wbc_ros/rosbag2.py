@@ -10,7 +10,9 @@ from typing import Any
 from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.files import require_new
 from tendon_wbc.recording import cdr, topics
+from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.records import Channel
+from tendon_wbc.recording.storage import PACKED
 from tendon_wbc.recording.topics import Topic
 
 Stored = tuple[Topic[Any], bytes]
@@ -135,8 +137,12 @@ def _reader(rosbag2_py: Any, path: Path, scratch: Path) -> Any:
         metadata = rosbag2_py.MetadataIo().read_metadata(str(path))
         if metadata.compression_format:
             # rosbag2 unpacks a file beside itself and leaves it there, so it is given links.
-            for name in ["metadata.yaml", *metadata.relative_file_paths]:
-                (scratch / Path(name).name).symlink_to(path.absolute() / name)
+            packed = {file.name for file in Bag(path).files if file.suffix == PACKED}
+            plain = {file.name for file in Bag(path).files} - packed
+            if not {*metadata.relative_file_paths} <= (packed or plain):
+                raise InputError(f"{path}: its metadata.yaml names files that are not the bag's")
+            for name in {"metadata.yaml", *metadata.relative_file_paths}:
+                (scratch / name).symlink_to(path.absolute() / name)
             reader, path = rosbag2_py.SequentialCompressionReader(), scratch
     reader.open(rosbag2_py.StorageOptions(uri=str(path)), rosbag2_py.ConverterOptions())
     return reader

@@ -70,7 +70,7 @@ def execute(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
         return 1
     except OSError as error:
         message = ": ".join(map(str, filter(None, [error.filename, error.strerror or error])))
-    print(f"{parser.prog}: {message}", file=sys.stderr)
+    print(printable(f"{parser.prog}: {message}"), file=sys.stderr)
     return BAD_INPUT
 
 
@@ -90,5 +90,10 @@ def _remedy(module: str) -> str | None:
     return None
 
 
+def printable(text: str) -> str:
+    """A name from a file must not be able to command the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+
+
 def report(arguments: argparse.Namespace, content: dict[str, Any], text: str) -> None:
-    print(json.dumps(content, allow_nan=False) if arguments.json else text, flush=True)
+    print(json.dumps(content, allow_nan=False) if arguments.json else printable(text), flush=True)

@@ -26,6 +26,7 @@ class OnnxNetwork:
         self._session = open_session(path)
         ports = [*self._session.get_inputs(), *self._session.get_outputs()]
         rows = [p for p in ports if len(p.shape) == 2 and isinstance(p.shape[1], int)]
+        rows = [p for p in rows if p.shape[0] == 1 or not isinstance(p.shape[0], int)]
         if len(ports) != 2 or [port.type for port in rows] != ["tensor(float)"] * 2:
             found = ", ".join(f"{port.name} {port.shape}" for port in ports)
             raise InputError(f"{path}: needs one input and one output row of float32; has {found}")

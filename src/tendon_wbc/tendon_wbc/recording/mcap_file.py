@@ -27,6 +27,8 @@ from tendon_wbc.recording.records import Channel, Record, Survey
 MESSAGE = struct.Struct("<HIQQ")
 FOOTER = struct.Struct("<9xQ8xI8s")
 UNREADABLE = (McapError, KeyError, ValueError, struct.error)
+MAX_SEALED_BYTES = 2**24
+"""No record of ours is this long."""
 SEAL_END = re.compile(re.escape(SEAL_TAG))
 CHUNK_START = re.compile(rb"(?=\x06....\0\0\0\0)", re.DOTALL)
 DATA_START = re.compile(rb"(?=[\x05\x06]....\0\0\0\0)", re.DOTALL)
@@ -37,6 +39,8 @@ class McapFile:
         self._stream, self._path, self._survey = stream, path, survey
         self._size = stream.seek(0, os.SEEK_END)  # It may still be growing.
         self._filled = min(framing.filled_size(stream), self._size)
+        if not MAGIC.startswith(self._read(0, min(len(MAGIC), self._filled))):
+            raise InputError(f"{path}: not a readable MCAP file: it does not begin as one")
         self._schemas = {0: stored_as.Schema(id=0, name="", encoding="", data=b"")}
         self._channels: dict[int, Channel] = {}
         self._stated: int | None = None
@@ -50,8 +54,6 @@ class McapFile:
         self.closed = self._read(max(self._size - len(MAGIC), 0), len(MAGIC)) == MAGIC
 
     def records(self) -> Iterator[Record]:
-        if not MAGIC.startswith(self._read(0, min(len(MAGIC), self._filled))):
-            raise InputError(f"{self._path}: not a readable MCAP file: it does not begin as one")
         survey, crc, flaws = self._survey, zlib.crc32(MAGIC), len(self._survey.damage)
         if self.closed:
             with suppress(*UNREADABLE):
@@ -89,6 +91,8 @@ class McapFile:
                 return False
             # Zeros that go on past a record's end may have taken the place of its last bytes.
             if end > self._filled and (end != self._size or opcode == SEAL):
+                return False
+            if self._sealed and length > MAX_SEALED_BYTES:
                 return False
             body = read(length)
             if opcode == Opcode.DATA_END:
@@ -186,7 +190,8 @@ class McapFile:
     def _next_record(self) -> int | None:
         """Where data resume after the unreadable record. If nowhere, the file was merely cut."""
         pattern = SEAL_END if self._sealed else self._resume_at
-        for start in range(self._at + 1, self._filled, BLOCK_BYTES):
+        first = self._checked if self._sealed else self._at + 1  # A bad length leaps over seals.
+        for start in range(first, self._filled, BLOCK_BYTES):
             for match in pattern.finditer(self._read(start, BLOCK_BYTES + HEAD.size)):
                 at = start + match.end()
                 if at <= self._size and (self._sealed or self._begins_data(at)):

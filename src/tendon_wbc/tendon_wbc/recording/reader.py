@@ -1,6 +1,9 @@
 """Reads a bag: every message as it is stored, or our topics as signals."""
 
+import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +15,7 @@ from tendon_wbc.signals import MESSAGE_FORMAT, PROBE_TICK, RunInfo
 
 Signal = TypeVar("Signal")
 
+JSON_FIELDS = [own.name for own in fields(RunInfo) if own.name.endswith("_json")]
 REPAIRED = "-repaired"
 """Ends the usual name of a bag's repaired copy."""
 
@@ -84,20 +88,42 @@ class Bag:
             raise InputError(
                 f"{self.path}: has format {info.format}; this release reads {MESSAGE_FORMAT}"
             )
+        self.require_objects(info)
         return info
+
+    def require_objects(self, info: RunInfo) -> None:
+        """So that whoever has it may parse its JSON with no more care."""
+        for name in JSON_FIELDS:
+            with suppress(ValueError, RecursionError):
+                content = json.loads(getattr(info, name))
+                if isinstance(content, dict) and json.dumps(content, allow_nan=False):
+                    continue
+            raise InputError(f"{self.path}: its run_info's {name} is not a JSON object")
 
 
 def folders_in(path: Path) -> list[Path]:
-    return sorted({file.parent for file in path.rglob("*") if storage.is_storage(file)})
+    """Not the hidden ones, in which a result lies until it is whole."""
+    found = {file.parent for file in path.rglob("*") if storage.is_storage(file)}
+    return sorted(own for own in found if not any(p[0] == "." for p in own.relative_to(path).parts))
 
 
 def bags_in(path: Path) -> list[Bag]:
     """A folder stands for every bag in it: the parts of an excitation, or a series of trials.
 
     One that was cut before its first message holds nothing, and must not block the others. One
-    that has its repaired copy beside it would count twice.
+    whose repaired copy is there too would count twice.
     """
-    folders = folders_in(path)
-    twice = {str(own)[: -len(REPAIRED)] for own in folders if own.name.endswith(REPAIRED)}
-    bags = [Bag(folder) for folder in folders if str(folder) not in twice]
+    bags = [Bag(folder) for folder in folders_in(path)]
+    copies = [bag for bag in bags if bag.path.name.endswith(REPAIRED)]
+    bags = [bag for bag in bags if bag in copies or not any(_is_copy(c, bag) for c in copies)]
     return [bag for bag in bags if next(bag.read(topics.RUN_INFO), None)] or bags or [Bag(path)]
+
+
+def _is_copy(copy: Bag, original: Bag) -> bool:
+    """Its name alone does not say so, since the original may have been recorded anew."""
+
+    def beginning(bag: Bag) -> tuple[int, int] | None:
+        states = (own for own in bag.records(Survey(tolerant=True)) if own.topic == topics.STATE)
+        return next((cdr.stamp(own.data) for own in states), None)
+
+    return beginning(copy) == beginning(original)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
@@ -10,12 +10,14 @@ from typing import IO
 import zstandard
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording.framing import BLOCK_BYTES
+from tendon_wbc.recording.framing import BLOCK_BYTES, MAX_CHUNK_BYTES
 from tendon_wbc.recording.mcap_file import McapFile
 from tendon_wbc.recording.records import Record, Survey
 from tendon_wbc.recording.sqlite_file import SqliteFile
 
 PACKED = ".zstd"
+SIP_BYTES = 1024
+"""Unpacked at a time, since so few may hold 32 MB."""
 SUFFIXES = (".mcap", ".db3", f".mcap{PACKED}", f".db3{PACKED}")
 
 
@@ -34,7 +36,13 @@ def records(files: list[Path], survey: Survey) -> Iterator[Record]:
     for file, following in zip(files, [*files[1:], None], strict=True):
         try:
             with ExitStack() as stack:
-                storage = _open(file, survey, stack)
+                try:
+                    storage = _open(file, survey, stack)
+                except InputError:
+                    if len(files) == 1:
+                        raise
+                    survey.damaged(file, "does not begin as a bag's file")
+                    continue
                 for record in storage.records():
                     if _unpack_message(record, file, survey):
                         yield record
@@ -87,12 +95,13 @@ def _unpack_message(record: Record, file: Path, survey: Survey) -> bool:
     """CDR begins with a zero, so compressed messages are known without the bag's metadata."""
     if not (record.data.startswith(zstandard.FRAME_HEADER) and record.channel.encoding == "cdr"):
         return True
-    unpacker = zstandard.ZstdDecompressor().decompressobj()
-    try:
-        record.data = unpacker.decompress(record.data)
-        whole = unpacker.eof
-    except zstandard.ZstdError:
-        whole = False
+    unpacker, parts, size = zstandard.ZstdDecompressor().decompressobj(), [], 0
+    with suppress(zstandard.ZstdError):
+        for at in range(0, len(record.data), SIP_BYTES):
+            parts.append(unpacker.decompress(record.data[at : at + SIP_BYTES]))
+            if (size := size + len(parts[-1])) > MAX_CHUNK_BYTES:
+                break
+    record.data, whole = b"".join(parts), unpacker.eof
     if not whole:
         survey.damaged(file, f"has a message on {record.name} that cannot be unpacked")
     return whole

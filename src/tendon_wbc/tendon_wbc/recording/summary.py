@@ -67,8 +67,9 @@ class Summary:
         self._published[record.channel] = max(self._published[record.channel], record.number + 1)
         # A bag of another release has messages that we cannot decode, but can still count.
         if record.topic == topics.RUN_INFO and self._run is None:
-            with suppress(InputError, ValueError):
+            with suppress(InputError):
                 info = self._bag.decode(record, topics.RUN_INFO)
+                self._bag.require_objects(info)
                 self._run = {
                     "robot": info.robot,
                     "run_id": info.run_id,

@@ -60,11 +60,7 @@ class Assembly:
         self.hashes["robot description"] = sha256_text(robot.description.model_dump_json())
         self.hashes["calibration"] = sha256_text(self.calibration.stored().model_dump_json())
         self.static = StaticStage(self.calibration)
-        self.sources: list[Source] = ["off"] if settings.runs_policy else []
-        if settings.excite:
-            self.sources.append("excitation")
-        elif self.mapper or own_mapper:
-            self.sources.append("on")
+        self.sources = settings.sources(bool(self.mapper) or own_mapper)
 
         self.kinematics = Kinematics(robot)
         self.hashes["mjcf"] = sha256(robot.mjcf())

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from tendon_wbc.files import Schema, parse
 from tendon_wbc.inference.backend import Backend
-from tendon_wbc.signals import PERIOD_S, Mapping
+from tendon_wbc.signals import PERIOD_S, Mapping, Source
 
 NO_MOTION = "none"
 
@@ -79,6 +79,13 @@ class Settings(Schema):
     @property
     def runs_policy(self) -> bool:
         return self.loaded or not self.excite
+
+    def sources(self, has_mapper: bool) -> list[Source]:
+        """Of the commands that the run's nodes publish."""
+        found: list[Source] = ["off"] if self.runs_policy else []
+        if self.excite or has_mapper:
+            found.append("excitation" if self.excite else "on")
+        return found
 
     def changed(self, **changes: object) -> Self:
         return parse(type(self), self.model_dump() | changes, "the options")

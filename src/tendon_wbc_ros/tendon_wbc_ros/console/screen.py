@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from tendon_wbc.cli.program import printable
 from tendon_wbc_ros.console.bindings import KEYS, TRIAL_KEYS, typed
 from tendon_wbc_ros.console.remote import Remote
 from tendon_wbc_ros.graph import BRIDGE, TRIALS
@@ -63,11 +64,10 @@ def _draw(screen: curses.window, text: list[str]) -> None:
     if width and height and curses.is_term_resized(height, width):
         curses.resizeterm(height, width)
     width = max(screen.getmaxyx()[1] - 1, 1)
-    printable = ("".join(c if c.isprintable() else "?" for c in line) for line in text)
     screen.erase()
     with suppress(curses.error):  # What does not fit is left out.
         for row, line in enumerate(
-            part for own in printable for part in textwrap.wrap(own, width) or [""]
+            part for own in map(printable, text) for part in textwrap.wrap(own, width) or [""]
         ):
             screen.addstr(row, 0, line)
     screen.refresh()

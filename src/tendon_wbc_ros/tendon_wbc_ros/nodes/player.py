@@ -15,6 +15,7 @@ from typing import Any
 
 from rclpy.clock import Clock, ClockType
 
+from tendon_wbc.cli.program import printable
 from tendon_wbc.errors import RefusedError
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
@@ -115,7 +116,9 @@ class Player(GraphNode):
             if topic == topics.REFERENCE:
                 self._roll.ask(self._tick)
             elif topic == topics.EVENTS:
-                self.get_logger().info(f"tick {signal.tick}: {signal.kind}: {signal.detail}")
+                self.get_logger().info(
+                    printable(f"tick {signal.tick}: {signal.kind}: {signal.detail}")
+                )
                 self._ended |= signal.kind == "shutdown"
 
     def _publish(self, topic: Topic[Any], signal: Any) -> None:

@@ -17,7 +17,6 @@ from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.intake import Heard, Intake, Opener, Timeline
 from tendon_wbc.recording.topics import Topic
 from tendon_wbc.recording.writer import BagWriter
-from tendon_wbc.signals import Source
 from tendon_wbc_ros import process, wire
 from tendon_wbc_ros.graph import RECORDER, GraphSettings
 from tendon_wbc_ros.node import GraphNode, required
@@ -101,12 +100,8 @@ class Recorder(GraphNode):
     def _begin(self, run_info: bytes) -> Intake:
         """The bridge has loaded the models already, and says whether a mapper is among them."""
         settings, loaded = self.settings, cdr.decode(run_info, topics.RUN_INFO.signal).sha256_json
-        sources: list[Source] = ["off"] if settings.runs_policy else []
-        if settings.excite:
-            sources.append("excitation")
-        elif settings.mapper_node is not None or "mapper" in json.loads(loaded):
-            sources.append("on")
-        recorded = topics.recorded(sources)
+        has_mapper = settings.mapper_node is not None or "mapper" in json.loads(loaded)
+        recorded = topics.recorded(settings.sources(has_mapper))
         for topic in recorded:
             if topic not in self._inlets:
                 self._listen(topic)

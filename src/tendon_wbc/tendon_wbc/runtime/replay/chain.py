@@ -16,6 +16,7 @@ from tendon_wbc.control.excitation import HangingStage
 from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.errors import InputError
+from tendon_wbc.inference.manifest import MAX_HISTORY
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.topics import Topic
 from tendon_wbc.runtime.replay.actions import Actions
@@ -78,6 +79,8 @@ class Chain:
         if own.excitation:
             check(EXCITATION, robot.motors, SETTLE_TICKS, "backend")
         check(topics.APPLIED, robot.motors, SETTLE_TICKS, *changed)
+        for topic in {topics.TARGET, ON} & self.checks.keys():
+            self.checks[topic].patience = MAX_HISTORY + 1
 
         self._reference = ReferenceStage(own.kinematics, own.standing)
         self._static = StaticStage(own.calibration)

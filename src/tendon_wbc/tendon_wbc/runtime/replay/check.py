@@ -1,5 +1,6 @@
 """One topic's comparison: the largest difference, and the ticks of which nothing can be said."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,8 @@ class Check:
     """A stage whose memory may not be the recorded one is in doubt, and its ticks are only listed.
 
     The doubt ends when it has agreed with the bag for as many ticks as it remembers. A stage that
-    was `changed` cannot agree, so its doubt ends when that many ticks have passed.
+    was `changed` cannot agree, so its doubt ends when that many ticks have passed. One that
+    goes on disagreeing for longer than its `patience` really differs.
     """
 
     def __init__(
@@ -32,6 +34,7 @@ class Check:
         self.topic, self.changed = topic, changed
         self._names, self._memory, self._tolerance = names, memory, tolerance
         self.doubt: str | None = None
+        self.patience, self._doubted = math.inf, 0
         self.spans: list[Span] = []
         self.compared = self.differing = self._agreed = 0
         self.largest = -1.0
@@ -44,7 +47,7 @@ class Check:
             span.last_tick = last
         else:
             self.spans.append(Span(self.topic, first, last, reason))
-        self.doubt, self._agreed = reason if self._memory else None, 0
+        self.doubt, self._agreed, self._doubted = reason if self._memory else None, 0, 0
 
     def compare(self, tick: int, ours: Any, recorded: Any, excuse: str | None = None) -> bool:
         """Whether the tick counted. With an `excuse`, a difference begins a doubt."""
@@ -90,7 +93,8 @@ class Check:
     def _settle(self, tick: int, agrees: bool) -> None:
         self.spans[-1].last_tick = tick
         self._agreed = self._agreed + 1 if agrees else 0
-        if self._agreed >= self._memory:
+        self._doubted += 1
+        if self._agreed >= self._memory or self._doubted > self.patience:
             self.doubt = None
 
 

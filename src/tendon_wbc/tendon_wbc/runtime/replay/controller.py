@@ -23,7 +23,7 @@ from tendon_wbc.robot.description import Description, Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime import parts
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.signals import Mapping, Source
+from tendon_wbc.signals import Mapping
 
 KEPT_CLIPS = 8
 
@@ -45,25 +45,21 @@ class Controller:
     def __init__(self, bag: Bag, given: Overrides) -> None:
         info, self.path, self._given = bag.info(), bag.path, given
         self.run_id = info.run_id
-        recorded, self._hashes = self._object(info.settings_json), self._object(info.sha256_json)
+        recorded, self._hashes = json.loads(info.settings_json), json.loads(info.sha256_json)
         known = {name: recorded[name] for name in Settings.model_fields if name in recorded}
         self.settings = settings = parse(Settings, known, f"{bag.path}'s settings")
         if settings.excite and (given.mapper or given.mapping):
             raise InputError(f"{bag.path}: is an excitation, which has no mapping to replace")
-        self.sources: list[Source] = ["off"] if settings.runs_policy else []
-        if settings.excite:
-            self.sources.append("excitation")
-        elif settings.mapping == "on" or _has_mapping_on(bag):
-            self.sources.append("on")
+        self.sources = settings.sources(settings.mapping == "on" or _has_mapping_on(bag))
 
         self.notes: list[str] = []
         self.changed = {"mapping"} if given.mapping else set()
         """What differs from the recorded run because it was asked to."""
         if given.backend not in (None, settings.backend):
             self.changed.add("backend")
-        description = parse(Description, self._object(info.description_json), bag.path)
+        description = parse(Description, json.loads(info.description_json), bag.path)
         self.robot = robot = Robot(description, self._mjcf(description))
-        stored = parse(CalibrationFile, self._object(info.calibration_json), bag.path)
+        stored = parse(CalibrationFile, json.loads(info.calibration_json), bag.path)
         self.calibration = Calibration.bind(stored, robot, bag.path)
         self.kinematics = Kinematics(robot)
         self._compare("mjcf", robot.mjcf(), sha256(robot.mjcf()), bool(given.model or given.robot))
@@ -142,15 +138,6 @@ class Controller:
     def _note_changed(self, what: str, path: Path) -> None:
         note = f"the {what} has changed since the recording: {path} has another hash"
         self.notes += [note] * (note not in self.notes)
-
-    def _object(self, text: str) -> dict[str, Any]:
-        try:
-            content = json.loads(text)
-        except (ValueError, RecursionError):
-            content = None
-        if not isinstance(content, dict):
-            raise InputError(f"{self.path}: its run_info holds text that is not a JSON object")
-        return content
 
 
 def _has_mapping_on(bag: Bag) -> bool:

@@ -40,10 +40,10 @@ def replay(
     compared = max(check.compared for check in commands)
     if not compared:
         verdict = "unverified"
+    elif any(check.differing and not check.changed for check in checks):
+        verdict = "differs"
     elif controller.changed:
         verdict = "what-if"
-    elif any(check.differing for check in checks):
-        verdict = "differs"
     else:
         verdict = "partial" if spans else "reproduced"
     largest = {"topic": worst["topic"], "tick": worst["tick"], "motor": worst["name"]}
