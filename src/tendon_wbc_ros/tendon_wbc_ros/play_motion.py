@@ -11,7 +11,6 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 from tendon_wbc_msgs.action import PlayMotion
 
-from tendon_wbc import shipped
 from tendon_wbc.control.referee import Referee
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.kinematics import Kinematics
@@ -78,9 +77,7 @@ class PlayMotionServer:
         self._waiting.append(_Goal(handle, loading, Referee(self._assembly.kinematics)))
 
     def _load(self, name: str) -> clip.Clip:
-        own = self._assembly.own_motion()
-        path = own if own and not name else shipped.MOTIONS.locate(name)
-        return clip.load(path, self._loader_kinematics)
+        return clip.load(self._assembly.motion_path(name), self._loader_kinematics)
 
     def _begin(self, goal: _Goal, command: ReferenceCommand) -> None:
         """A goal that cannot start leaves the one that is playing alone."""

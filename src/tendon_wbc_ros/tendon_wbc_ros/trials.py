@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from tendon_wbc.cli import trials
-from tendon_wbc.cli.options import add_options, settings_from
+from tendon_wbc.cli.options import add_only, settings_from
 from tendon_wbc.cli.program import Parser, execute, set_handler
 from tendon_wbc.files import Schema, parse
 from tendon_wbc.runtime.assembly import Assembly
@@ -23,7 +23,7 @@ GRAPH_OPTIONS = {"network", "namespace"}
 def parser() -> Parser:
     own = Parser(prog="trials", description="Run randomised trials through the ROS 2 graph.")
     trials.add_trial_options(own)
-    add_options(own, GraphSettings, GraphSettings.model_fields.keys() - GRAPH_OPTIONS)
+    add_only(own, GraphSettings, *GRAPH_OPTIONS)
     set_handler(own, partial(trials.run_trials, play=through_graph))
     return own
 

@@ -1,5 +1,6 @@
 """A bag that was cut gives every complete record, and one that was damaged says so."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcap.writer import CompressionType
 
-from examples import refusal, reported
+from examples import refusal, reported, run
 from recordings import contents, rows, rows_by_mcap, rows_by_rosbags, spans, written_by_mcap
 from tendon_wbc.cli.main import main
 from tendon_wbc.errors import InputError
@@ -227,3 +228,24 @@ def test_an_empty_bag_is_not_repaired(tmp_path, capsys):
     assert reported(main, capsys, "bag", "info", tmp_path)["messages"] == 0
     assert "nothing to save" in refusal(main, capsys, "bag", "repair", tmp_path / "a_0.mcap")
     assert [own.name for own in tmp_path.iterdir()] == ["a_0.mcap"]
+
+
+@pytest.mark.parametrize("closed", [True, False])
+def test_a_damaged_length_costs_only_its_own_span(bag, tmp_path, closed):
+    content = bytearray(next(bag.glob("*.mcap")).read_bytes())
+    messages = spans(bytes(content))
+    content[messages[20][0] + 3] ^= 0b100  # 256 kB longer, which still lies inside the file.
+    (file := tmp_path / "bag.mcap").write_bytes(content if closed else content[: messages[-1][1]])
+    found = Summary(Bag(file)).content()
+    assert len(found["damage"]) == 1
+    assert found["messages"] > len(messages) - 40
+
+
+def test_a_repaired_copy_stands_for_its_own_original_and_no_other(bag, tmp_path, capsys):
+    shutil.copytree(bag, tmp_path / "walk")
+    shutil.copytree(bag, tmp_path / ".walk-repaired.half")
+    reported(main, capsys, "bag", "repair", tmp_path / "walk")
+    assert [own.path.name for own in bags_in(tmp_path)] == ["walk-repaired"]
+    shutil.rmtree(tmp_path / "walk")
+    run(seconds=0.1, record=str(tmp_path / "walk"))
+    assert [own.path.name for own in bags_in(tmp_path)] == ["walk", "walk-repaired"]

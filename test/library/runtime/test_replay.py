@@ -381,3 +381,25 @@ def test_arrays_of_another_robot_are_refused(bag, tmp_path, capsys):
 def test_a_foreign_bag_is_told_its_missing_topics(public_data, capsys, storage, name):
     said = refusal(main, capsys, "bag", "replay", public_data / "bags" / storage / name)
     assert "lacks the topics run_info, events, plant_state, applied_command" in said
+
+
+def test_a_mapper_that_never_agrees_after_a_gap_differs(tmp_path):
+    def edit(topic, tick, it):
+        if topic == ON and tick >= 0:
+            it = replace(it, servo=replace(it.servo, position=it.servo.position + 0.01))
+        return [] if 0 <= tick < 30 else [it]
+
+    run(mapping="on", seconds=5, record=str(tmp_path / "run"))
+    assert replay(Bag(rewritten(tmp_path / "run", tmp_path / "bag", edit)))["verdict"] == "differs"
+
+
+def test_a_bag_s_text_is_checked_and_cannot_command_the_terminal(bag, tmp_path, capsys):
+    def edit(topic, _, it):
+        if topic == topics.EVENTS:
+            return [replace(it, kind="trip", detail="\x1b[2J")]
+        return [replace(it, settings_json="[]") if topic == topics.RUN_INFO else it]
+
+    folder = rewritten(bag, tmp_path / "bag", edit)
+    assert main(["bag", "info", str(folder)]) == 0
+    assert "trip: ?[2J" in capsys.readouterr().out
+    assert "settings_json is not a JSON object" in refusal(main, capsys, "bag", "replay", folder)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from tendon_wbc import shipped
 from tendon_wbc.cli import text
-from tendon_wbc.cli.options import add_options, settings_from
+from tendon_wbc.cli.options import add_only, settings_from
 from tendon_wbc.cli.program import INTERRUPTED, add_command, report, require, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_yaml
@@ -71,7 +71,7 @@ def add_policy_commands(commands: Any) -> None:
     )
     parser.add_argument("--repeats", type=at_least(1), default=1, help="seeds for each clip")
     parser.add_argument("--clips", action="store_true", help="print a row for each clip too")
-    add_options(parser, Settings, without=set(Settings.model_fields) - EVAL_OPTIONS)
+    add_only(parser, Settings, *EVAL_OPTIONS)
 
 
 def _add_machine_options(parser: argparse.ArgumentParser) -> None:

@@ -21,8 +21,6 @@ from tendon_wbc_training.export.foreign_motion import read_motion, vendor_order
 
 TERMS = foreign.TERMS | {"joint_pos": "joint_pos"}
 
-POSITION_ACTIONS = ("JointPositionAction", "joint_pos")
-
 
 class _Theirs(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
@@ -86,7 +84,7 @@ def _joints(deploy: _Deploy, robot: Robot, source: Path) -> dict[str, dict[str, 
     vendor, numbers = vendor_order(robot, source), deploy.joint_ids_map
     names = [vendor[n] if 0 <= n < len(vendor) else f"number {n}" for n in numbers]
     robot.match(robot.name, names, source)
-    if len(deploy.actions) != 1 or (kind := next(iter(deploy.actions))) not in POSITION_ACTIONS:
+    if len(deploy.actions) != 1 or (kind := next(iter(deploy.actions))) != "JointPositionAction":
         raise InputError(f"{source}: needs one joint position action; has {list(deploy.actions)}")
     action, count = deploy.actions[kind], len(names)
     if action.joint_ids not in (None, list(range(count))):

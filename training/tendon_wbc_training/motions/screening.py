@@ -40,7 +40,7 @@ def screen(
     low, high = standing * np.array(limits.root_height)
     acceleration = np.zeros_like(angles)
     acceleration[1:-1] = np.abs(np.diff(angles, 2, axis=0)) * RATE_HZ**2
-    beyond = np.maximum(robot.limits[0] - angles, angles - robot.limits[1])
+    beyond = robot.past_limits(angles)
     root, joints = [robot.description.root], robot.joints
     found = [
         _first(-height, -low, root, "height: {0} is at {3:.3f} m, under {4:.3f}"),

@@ -24,7 +24,7 @@ def calibrate(log: MotorLog, rows: Rows | slice = slice(None)) -> Fit:
     _require_excited(log)
     samples = log.joint_pos[rows], log.motor_pos[rows], log.motor_current[rows]
     calibration = fit_cables(log.robot, log.origin, log.wiring, samples)
-    residual = log.motor_pos - calibration.motor_pos(log.joint_pos)
+    residual = calibration.deflection(log.joint_pos, log.motor_pos)
     return Fit(calibration, np.sqrt((residual**2).mean(axis=0)))
 
 

@@ -5,11 +5,10 @@ import sys
 import time
 from contextlib import closing, suppress
 from dataclasses import asdict
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, get_args
 
-from tendon_wbc.cli.options import add_options, settings_from
+from tendon_wbc.cli.options import add_only, settings_from
 from tendon_wbc.cli.program import add_command, report, user_path
 from tendon_wbc.errors import InputError, RefusedError
 from tendon_wbc.runtime.interrupt import stop_requests
@@ -28,7 +27,7 @@ def add_commands(commands: Any) -> None:
     summary = "Find a new robot's signs, zeros and ratios, and write a provisional calibration."
     parser = add_command(commands, "commission", summary, _commission)
     parser.add_argument("--out", type=user_path, required=True, help="the new YAML file")
-    _add_only(parser, "robot", "model", "driver", "driver_config")
+    add_only(parser, Settings, "robot", "model", "driver", "driver_config")
     parser.add_argument(
         "--unit", type=int, default=1, help="your number for this robot (default: 1)"
     )
@@ -38,8 +37,16 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "--drift", action="store_true", help="then ask to move the joints, and find what is stale"
     )
-    _add_only(
-        parser, "robot", "model", "driver", "driver_config", "calibration", "policy", "mapper"
+    add_only(
+        parser,
+        Settings,
+        "robot",
+        "model",
+        "driver",
+        "driver_config",
+        "calibration",
+        "policy",
+        "mapper",
     )
 
     summary = "Serve the simulated robot over a hardware protocol, on this machine only."
@@ -50,31 +57,24 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--scramble", type=int, metavar="SEED", help="random signs and zeros")
     parser.add_argument("--fault", help="a mistake for the checks to catch, such as reversed")
     parser.add_argument("--lockstep", action="store_true", help="wait for each command")
-    _add_only(parser, "robot", "model", "plant", "unit", "delay_ms", "seed")
-
-
-def _add_only(parser: argparse.ArgumentParser, *names: str) -> None:
-    add_options(parser, Settings, without=Settings.model_fields.keys() - names)
+    add_only(parser, Settings, "robot", "model", "plant", "unit", "delay_ms", "seed")
 
 
 def _commission(arguments: argparse.Namespace) -> None:
-    from tendon_wbc import shipped
     from tendon_wbc.commissioning.by_hand import ByHand
     from tendon_wbc.commissioning.jog import Jog
     from tendon_wbc.commissioning.terminal import Terminal
     from tendon_wbc.files import require_new
     from tendon_wbc.plant.hardware import open_hardware
     from tendon_wbc.plant.link import Link
-    from tendon_wbc.robot.description import Robot
     from tendon_wbc.robot.wiring import Wiring
+    from tendon_wbc.runtime import parts
 
     settings = settings_from(arguments, Settings)
     if not settings.hardware:
         raise InputError("give the robot's --driver; `tendon serve` stands in for one")
     require_new(arguments.out)
-    robot = Robot.load(
-        shipped.ROBOTS.locate(settings.robot), Path(settings.model) if settings.model else None
-    )
+    robot = parts.robot(settings)
     robot.mjcf()
     hardware = open_hardware(settings.driver, robot, settings.driver_config)
     link = Link(hardware, Wiring.plain(len(robot.joints)), COMMISSIONING_PATIENCE)

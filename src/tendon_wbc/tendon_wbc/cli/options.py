@@ -34,6 +34,10 @@ def add_options(
         parser.add_argument(flag(name), **form)
 
 
+def add_only(parser: argparse.ArgumentParser, schema: type[Settings], *names: str) -> None:
+    add_options(parser, schema, without=schema.model_fields.keys() - names)
+
+
 def settings_from(arguments: argparse.Namespace, schema: type[Chosen], **fixed: Any) -> Chosen:
     given = {name: value for name, value in vars(arguments).items() if name in schema.model_fields}
     try:

@@ -64,7 +64,7 @@ def arms(summary: Mapping[str, Mapping[str, Any]]) -> str:
     rows = [
         [
             arm,
-            f"{row['completed']:d}/{row.get('trials', 1)}",
+            f"{row['completed']:d}/{row['trials']}",
             number(row["joint_mae"], 4),
             number(row["torso_error_deg"], 2),
         ]

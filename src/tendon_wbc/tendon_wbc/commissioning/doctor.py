@@ -120,9 +120,7 @@ def _drift(run: Run, link: Link, checkout: Checkout, operator: Terminal) -> Iter
     low, high = checkout.delay_ms
     late = None if "mapper" in checkout.stale else checkout.mapper_fault()
     yield _verdict("delay", late, f"{low:.0f} to {high:.0f} ms")
-    mapper = run.assembly.mapper
-    units = {"calibration": run.assembly.calibration, "mapper": mapper and mapper.calibration}
-    for what, unit in units.items():
+    for what, unit in checkout.units.items():
         if unit and unit.give is None:
             yield Finding(
                 what, "warning", "is provisional, and records no backlash to compare with"

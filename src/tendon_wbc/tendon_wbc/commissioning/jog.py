@@ -38,7 +38,7 @@ class Jog:
 
     def calibration(self, unit: int) -> Calibration:
         robot = self._robot
-        past = np.abs(self._now.joint_pos - np.clip(self._now.joint_pos, *robot.limits))
+        past = robot.past_limits(self._now.joint_pos)
         if past.max() > FOUND_RAD:
             raise InputError(
                 f"{robot.joints[past.argmax()]} hangs {past.max():.2f} rad past its limits: "

@@ -78,7 +78,7 @@ class Cables:
             motor_pos=motor_pos,
             motor_vel=motor_vel,
         )
-        return mended, (motor_pos - unit.motor_pos(joint_pos)) / self._ratio
+        return mended, unit.deflection(joint_pos, motor_pos) / self._ratio
 
 
 class _Stuck:

@@ -23,6 +23,7 @@ class Checkout:
         self._held, self._readings = 0, Readings()
         self.delay_ms: tuple[float, float] | None = None
         """None until the poses are passed."""
+        self.units = {"calibration": unit, "mapper": mapper and mapper.calibration}
         self.stale: dict[str, str] = {}
         self.notes: list[tuple[str, str]] = []
 
@@ -75,8 +76,7 @@ class Checkout:
         self.delay_ms, self.stale = self._readings.delay_ms(), {}
         low, high = self.delay_ms
         self.notes.append(("checked", f"every joint answers, {low:.0f} to {high:.0f} ms late"))
-        units = {"calibration": self._unit, "mapper": self._mapper and self._mapper.calibration}
-        for what, unit in units.items():
+        for what, unit in self.units.items():
             drift = self._readings.drift(unit) if unit else None
             if drift is not None and len(moved := np.flatnonzero(drift > STALE_RAD[what])):
                 cables = (f"{self._unit.robot.motors[k]} by {drift[k]:.3f}" for k in moved)

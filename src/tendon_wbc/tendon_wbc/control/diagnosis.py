@@ -46,8 +46,8 @@ def wiring_fault(sensors: Sensors, unit: Calibration) -> str | None:
 
 
 def _disagreeing(sensors: Sensors, unit: Calibration) -> NDArray[np.bool_]:
-    deflection = (sensors.motor_pos - unit.motor_pos(sensors.joint_pos)) / np.diag(unit.matrix)
-    past = np.abs(sensors.joint_pos - np.clip(sensors.joint_pos, *unit.robot.limits))
+    deflection = unit.deflection(sensors.joint_pos, sensors.motor_pos) / np.diag(unit.matrix)
+    past = unit.robot.past_limits(sensors.joint_pos)
     return (np.abs(deflection) > MAX_DEFLECTION_RAD) | (past > PAST_LIMITS_RAD)
 
 

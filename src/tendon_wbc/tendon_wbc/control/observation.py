@@ -125,7 +125,8 @@ class Observer:
         """One tick's terms, (..., width). No clip makes finite what was not."""
         values = [term(known) for term in self._joint_terms]
         if self._body_terms:
-            ref, parts = _of_anchor(known, known.ref.link_quat_w), []
+            ref = _of_anchor(known, known.ref.link_quat_w)
+            parts: list[Any] = []
             for term in self._body_terms:
                 parts += term(known, ref)
             values.append(components.join(parts))

@@ -93,7 +93,7 @@ class Readings:
         """
         if unit.give is None:
             return None
-        lead = self.of("motor_pos") - unit.motor_pos(self.of("joint_pos"))
+        lead = unit.deflection(self.of("joint_pos"), self.of("motor_pos"))
         stretch = unit.give.stretch * self.of("motor_current")
         ends = np.quantile(lead - stretch, ENDS, axis=0)
         moved = np.abs(np.abs(ends).max(axis=0) - unit.give.backlash)

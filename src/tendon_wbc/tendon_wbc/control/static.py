@@ -7,10 +7,7 @@ from tendon_wbc.signals import JointTarget, MotorCommand
 
 
 class StaticStage:
-    """p_cmd = clip(C q_des + b + gain × deflection). A gain of zero is Mapping OFF.
-
-    The deflection p − (C q + b) is how far the motors are ahead of their joints.
-    """
+    """p_cmd = clip(C q_des + b + gain × deflection). A gain of zero is Mapping OFF."""
 
     def __init__(self, calibration: Calibration, gain: float = 0.0) -> None:
         self._calibration = calibration
@@ -26,6 +23,6 @@ class StaticStage:
         unit, state = self._calibration, target.state
         position = unit.motor_pos(target.position)
         if self._gain:
-            deflection = state.sensors.motor_pos - unit.motor_pos(state.sensors.joint_pos)
+            deflection = unit.deflection(state.sensors.joint_pos, state.sensors.motor_pos)
             position += np.minimum(np.maximum(self._gain * deflection, self._low), self._high)
         return MotorCommand(state.run_id, state.tick, unit.servo(position, target.kp, target.kd))

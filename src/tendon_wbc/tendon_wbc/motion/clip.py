@@ -145,7 +145,7 @@ def unit_quaternions(quat: NDArray[Any], source: object) -> Array:
 
 
 def require_within_limits(joint_pos: Array, robot: Robot, source: object) -> None:
-    excess = np.maximum(robot.limits[0] - joint_pos, joint_pos - robot.limits[1])
+    excess = robot.past_limits(joint_pos)
     frame, joint = np.unravel_index(excess.argmax(), excess.shape)
     if excess[frame, joint] > LIMIT_TOLERANCE:
         low, high = robot.limits[:, joint]

@@ -102,6 +102,10 @@ class Calibration:
     def joint_pos(self, motor_pos: Array) -> Array:
         return (motor_pos - self.offset) @ self._inverse.T
 
+    def deflection(self, joint_pos: Array, motor_pos: Array) -> Array:
+        """p − (C q + b): how far the motors are ahead of their joints."""
+        return motor_pos - self.motor_pos(joint_pos)
+
     def motor_gain(self, joint_gain: Array) -> Array:
         """The kp or kd at which a motor gives its own joint this one."""
         return joint_gain / self._squared_ratio

@@ -204,6 +204,10 @@ class Robot:
             raise InputError(f"{joint}: no such joint; the robot has {', '.join(self.joints)}")
         return self.joints.index(joint)
 
+    def past_limits(self, joint_pos: Array) -> Array:
+        """By how much; negative inside them."""
+        return np.maximum(self.limits[0] - joint_pos, joint_pos - self.limits[1])
+
     def routing(self) -> Array:
         """C as drawn: motor angle per joint angle, before any unit is assembled."""
         matrix = np.eye(len(self.joints))

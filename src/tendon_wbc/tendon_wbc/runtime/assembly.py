@@ -4,8 +4,6 @@ import json
 from functools import cache, partial
 from pathlib import Path
 
-import numpy as np
-
 from tendon_wbc import shipped
 from tendon_wbc.control.excitation import HangingStage, LoadedStage
 from tendon_wbc.control.mapper import MapperStage
@@ -17,21 +15,16 @@ from tendon_wbc.files import read_yaml, sha256, sha256_text
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.motion import clip
-from tendon_wbc.motion.tracks import Placed
 from tendon_wbc.plant.hardware import open_hardware
 from tendon_wbc.plant.link import Link
-from tendon_wbc.plant.randomised import TABLE_2, Randomised
 from tendon_wbc.plant.simulated import Scenario, SimulatedRobot
 from tendon_wbc.plant.unit import Plant
 from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
-from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime import on_hardware, parts
+from tendon_wbc.runtime.scene import set_scene
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
 from tendon_wbc.signals import MESSAGE_FORMAT, Frame, RunInfo, Source
-
-CLEARANCE_M = 1e-4
-"""A foot that starts exactly on the floor would touch it or not by rounding."""
 
 
 class Assembly:
@@ -44,8 +37,7 @@ class Assembly:
             on_hardware.require_explicit(
                 settings.changed(mapping="off") if own_mapper else settings
             )
-        mjcf = Path(settings.model) if settings.model else None
-        self.robot = robot = Robot.load(shipped.ROBOTS.locate(settings.robot), mjcf)
+        self.robot = robot = parts.robot(settings)
         self.hashes: dict[str, str] = {}
         self.plant, self.origin = self._load_plant()
         self.source: Source = "excitation" if settings.excite else settings.mapping
@@ -101,25 +93,8 @@ class Assembly:
         return SimulatedRobot(self.robot, *self.scene())
 
     def scene(self) -> tuple[Scenario, Frame]:
-        """The simulated robot is set down in the first pose that it will be asked for."""
-        settings, robot = self.settings, self.robot
-        heading = float(np.radians(settings.heading))
         first = self.playlist[0] if self.playlist else self._standing
-        start = Placed(first, 0, robot.anchor, heading, np.zeros(3)).frame(0)
-        plant, push, randomised = self.plant, settings.push or 0.0, None
-        if settings.randomise:
-            randomised = Randomised(robot, settings.seed)
-            start = randomised.start(start)
-            if settings.push is None:
-                push = TABLE_2.push
-            if settings.delay_ms is None:
-                plant = plant.model_copy(update={"delay_ms": randomised.delay_ms})
-        height = self.kinematics.resting_height(start.link_quat_w[robot.root], start.joint_pos)
-        start.link_pos_w[:, 2] += max(height + CLEARANCE_M - start.link_pos_w[robot.root, 2], 0.0)
-        scenario = Scenario(
-            plant, settings.unit, settings.seed, push, heading, self.gantry, randomised
-        )
-        return scenario, start
+        return set_scene(self.settings, self.plant, self.gantry, self.kinematics, first)
 
     def drop_idle_mapper(self) -> None:
         """For a run in which nothing will switch to it."""
@@ -143,8 +118,10 @@ class Assembly:
             sha256_json=json.dumps(self.hashes),
         )
 
-    def own_motion(self) -> Path | None:
-        return parts.own_motion(self.policy_model)
+    def motion_path(self, name: str | None) -> Path:
+        """With no name, the policy's own."""
+        own = None if name else parts.own_motion(self.policy_model)
+        return own or shipped.MOTIONS.locate(name or "")
 
     def _load_plant(self) -> tuple[Plant, Origin]:
         name = self.settings.plant
@@ -233,6 +210,6 @@ class Assembly:
         if not names and self.settings.excite:
             knows_many = policy.manifest.stands_in == "default_pose"
             names = self.robot.description.gentle_motions if knows_many else []
-        elif not names and (own := self.own_motion()):
+        elif not names and (own := parts.own_motion(policy)):
             return [own]
         return [shipped.MOTIONS.locate(name) for name in names]

@@ -10,9 +10,15 @@ from tendon_wbc.inference.manifest import PolicyManifest
 from tendon_wbc.inference.model import Model
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import Array
+
+
+def robot(settings: Settings) -> Robot:
+    mjcf = Path(settings.model) if settings.model else None
+    return Robot.load(shipped.ROBOTS.locate(settings.robot), mjcf)
 
 
 def own_motion(policy: Model[PolicyManifest] | None) -> Path | None:

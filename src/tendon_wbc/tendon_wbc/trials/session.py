@@ -6,7 +6,6 @@ A real robot cannot measure its height, so the operator says how each trial ende
 from pathlib import Path
 from typing import Any, Literal
 
-from tendon_wbc import shipped
 from tendon_wbc.control.referee import Referee
 from tendon_wbc.control.reference import BLEND_TICKS
 from tendon_wbc.errors import InputError, RefusedError
@@ -54,8 +53,7 @@ class Session:
         if not (self._info and self._applied and self._applied.mode == "active"):
             raise RefusedError("the robot is not balancing")
         arm, motion = self._arm(), self._motion()
-        clip = shipped.MOTIONS.locate(motion) if motion else self._assembly.own_motion()
-        assert clip
+        clip = self._assembly.motion_path(motion)
         require_unchanged(arm, self._assembly.hashes | {"motion 1": sha256(clip)})
         self._phase, self._remark, self._switched = "blending", "", False
         self._blending = 2 * ticks(self._assembly.robot.description.supervisor.blend_seconds)

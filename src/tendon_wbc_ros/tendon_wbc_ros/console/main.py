@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tendon_wbc.cli.options import add_options, settings_from
+from tendon_wbc.cli.options import add_only, settings_from
 from tendon_wbc.cli.program import Parser, execute
 from tendon_wbc.errors import InputError
 from tendon_wbc_ros.graph import GraphSettings
@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--motion", nargs="+", default=[""], help="clips to choose from (default: the policy's own)"
     )
-    add_options(parser, GraphSettings, GraphSettings.model_fields.keys() - {"namespace", "network"})
+    add_only(parser, GraphSettings, "namespace", "network")
     parser.set_defaults(handler=_operate)
     return execute(parser, argv)
 

@@ -41,7 +41,7 @@ def digest(rows: NDArray[np.float32]) -> str:
 
 def assemble(
     folder: Path, robot: Robot, rules: Rules, records: list[Record], before: Sequence[Shard] = ()
-) -> Manifest:
+) -> None:
     """The same clips give the same shards, whatever order they came in.
 
     A shard is named by its clips. One from `before` is kept if it is intact, and nothing is removed
@@ -82,7 +82,6 @@ def assemble(
         scratch.write_text(manifest.model_dump_json(indent=1), "utf-8")
     for stale in set((folder / SHARDS).glob("*.npy")) - {folder / shard.file for shard in shards}:
         stale.unlink()
-    return manifest
 
 
 def _packed(records: list[Record]) -> Iterator[list[int]]:

@@ -79,8 +79,9 @@ class Chain:
         if own.excitation:
             check(EXCITATION, robot.motors, SETTLE_TICKS, "backend")
         check(topics.APPLIED, robot.motors, SETTLE_TICKS, *changed)
-        for topic in {topics.TARGET, ON} & self.checks.keys():
-            self.checks[topic].patience = MAX_HISTORY + 1
+        for topic, made in self.checks.items():
+            if topic is topics.TARGET or topic is ON:
+                made.patience = MAX_HISTORY + 1
 
         self._reference = ReferenceStage(own.kinematics, own.standing)
         self._static = StaticStage(own.calibration)
