@@ -108,6 +108,7 @@ def test_keys_and_a_gamepad_go_through_the_modes(graph):
     console.shows("NO LINK")
 
 
+@pytest.mark.long
 def test_trials_on_hardware_wait_for_the_operator_and_report_the_verdicts(
     capsys, graph, tmp_path, x3
 ):

@@ -105,6 +105,7 @@ def test_the_papers_mapper_has_no_linear_map_and_is_marked(capsys, bag, tmp_path
     assert run(mapping="on", mapper=str(tmp_path / "m"), seconds=0.1, **UNIT).joint_mae < 0.1
 
 
+@pytest.mark.long
 def test_a_fitted_mapper_brings_the_robot_nearer_to_rigid_than_feedback(
     capsys, bag, loaded_bag, tmp_path, x3
 ):
