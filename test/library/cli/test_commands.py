@@ -77,7 +77,7 @@ def test_trials_need_no_folder(capsys, tmp_path, monkeypatch):
         ("run --robot g1", "no policy ships for the robot g1"),
         ("run --robot g1 --policy x3", "made for the robot x3 (28 joints), not for g1 (29 joints)"),
         ("excite --robot g1 --record new", "give one with --model"),
-        ("excite", "required: --record"),
+        ("excite", "give --record"),
         (
             "trials --arms off mine",
             "--arms mine: give off, on, feedback, rigid, or NEW_NAME=MAPPER",

@@ -249,3 +249,10 @@ def test_a_repaired_copy_stands_for_its_own_original_and_no_other(bag, tmp_path,
     shutil.rmtree(tmp_path / "walk")
     run(seconds=0.1, record=str(tmp_path / "walk"))
     assert [own.path.name for own in bags_in(tmp_path)] == ["walk", "walk-repaired"]
+
+
+def test_the_repair_of_one_file_lies_beside_its_bag(bag, tmp_path, capsys):
+    before = sorted(shutil.copytree(bag, tmp_path / "run").iterdir())
+    found = reported(main, capsys, "bag", "repair", tmp_path / "run" / "run_0.mcap")
+    assert found["out"] == str(tmp_path / "run_0-repaired")
+    assert sorted((tmp_path / "run").iterdir()) == before

@@ -330,7 +330,7 @@ def test_files_that_moved_or_changed(tmp_path, capsys):
     (tmp_path / "clips").mkdir()
     motion = motion.rename(tmp_path / "clips" / motion.name)
     (span,) = replay(Bag(folder), Overrides(policy=str(moved)))["unverifiable"]
-    assert span["reason"] == "give the clip own with --motion"
+    assert span["reason"] == "give the clip 'own' with --motion"
     assert_reproduced(folder, Overrides(policy=str(moved), motion=[str(motion)]))
 
     manifest = moved.rename(policy) / "manifest.yaml"

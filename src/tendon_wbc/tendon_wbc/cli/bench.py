@@ -20,7 +20,9 @@ MAX_TICKS = 1_000_000
 def add_commands(commands: Any) -> None:
     summary = "Time the controller on this machine, and its networks on the CPU and the NPU."
     parser = add_command(commands, "bench", summary, _bench)
-    parser.add_argument("--ticks", type=int, default=2000, help="how many (default: 2000)")
+    parser.add_argument(
+        "--ticks", type=int, default=2000, help="how many, in blocks of 50 (default: 2000)"
+    )
     add_options(
         parser, Settings, without={*EXCITE_ONLY, "record", "backend", "driver", "driver_config"}
     )
@@ -53,8 +55,8 @@ def _faster(times: dict[str, float | str]) -> str | None:
 def _lines(found: "Bench") -> Iterator[str]:
     yield (
         f"A tick without the simulated robot: {found.tick_us:.0f} µs, {found.ratio:.2f} times the "
-        f"{found.bare_inference_us:.0f} that it spends in ONNX Runtime "
-        f"({found.back_to_back_us:.0f} back to back)."
+        f"{found.bare_inference_us:.0f} µs that it spends in ONNX Runtime. "
+        f"In a loop of their own, those calls take {found.back_to_back_us:.0f} µs."
     )
     yield (
         f"Of {found.ticks} ticks: p99 {found.tick_p99_us:.0f} µs, max {found.tick_max_us:.0f}, "

@@ -146,6 +146,7 @@ def _serve(arguments: argparse.Namespace) -> None:
             words = f"Serving the simulated {assembly.robot.name} ({where}). It hangs, limp."
             report(arguments, {"format": 1, **config}, words)
             print("Type zero, bend, tilt, release, lower, slack or hoist.", file=sys.stderr)
+            print("To make a JOINT fail: break, loosen, freeze or heat JOINT.", file=sys.stderr)
             while not interrupted():
                 rehearsal.keep_time()
                 time.sleep(0.05 if arguments.lockstep else 0.002)

@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add_options(run, Settings, without=EXCITE_ONLY)
 
     excite = add_command(commands, "excite", "Record the motors in sines, for a fit.", _excite)
-    excite.add_argument("--record", required=True, help="the new bag's folder")
+    excite.add_argument("--record", default=argparse.SUPPRESS, help="the new bag's folder")
     excite.add_argument("--dry-run", action="store_true", help="check the plan, and move nothing")
     add_options(excite, Settings, without={"excite", "skip", "record", *CONTROL_ONLY})
 
@@ -58,6 +58,8 @@ def _excite(arguments: argparse.Namespace) -> int:
     from tendon_wbc.runtime.resume import resumed
 
     settings = settings_from(arguments, Settings, excite=True)
+    if not (settings.record or arguments.dry_run):
+        raise InputError("give --record, the new bag's folder")
     assembly = Assembly(settings.changed(**resumed(settings)))
     stage = assembly.excitation
     assert stage

@@ -16,6 +16,9 @@ def usual_place(bag: Bag) -> Path:
     """Beside the bag's folder, or beside a file that has none."""
     path = bag.path if bag.path.name not in ("", "..") else bag.path.resolve()
     name = path.name if path.is_dir() else path.name.partition(".")[0]
+    folder = path.absolute().parent
+    if path.is_file() and name.rpartition("_")[0] == folder.name:
+        path = folder
     return path.with_name(name + REPAIRED)
 
 

@@ -207,7 +207,7 @@ class Chain:
             elif event.kind == "play":
                 clip, known = self._controller.clip(event.detail)
                 if not known:
-                    self._clip_excuse = f"give the clip {event.detail} with --motion"
+                    self._clip_excuse = f"give the clip {event.detail!r} with --motion"
                 if clip:
                     stage.play(clip)
                 else:

@@ -82,10 +82,12 @@ class Controller:
         default_pos = (self.policy or robot).default_pos
         self.standing = parts.standing(self.policy_model, default_pos, self.kinematics)
         self._motions = [shipped.MOTIONS.locate(name) for name in given.motion]
+        self.unplayed = {path.stem for path in self._motions}
         self.clip = lru_cache(KEPT_CLIPS)(self._clip)
 
     def _clip(self, name: str) -> tuple[clip.Clip | None, bool]:
         """The clip that a `play` names, and whether the bag has a hash for the one it played."""
+        self.unplayed.discard(name)
         entries, own = shipped.MOTIONS.entries(), parts.own_motion(self.policy_model)
         listed = [entries.get(one, Path(os.path.expanduser(one))) for one in self.settings.motion]
         places = [*self._motions, *listed, *filter(None, [own]), *entries.values()]

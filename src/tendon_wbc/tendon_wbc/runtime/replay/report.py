@@ -47,6 +47,7 @@ def replay(
     else:
         verdict = "partial" if spans else "reproduced"
     largest = {"topic": worst["topic"], "tick": worst["tick"], "motor": worst["name"]}
+    unplayed = [f"{name}: the bag plays no such clip" for name in sorted(controller.unplayed)]
     return {
         "verdict": verdict,
         "max_command_difference": worst["max_difference"],
@@ -57,5 +58,5 @@ def replay(
         "topics": [check.content() for check in checks],
         "unverifiable": [asdict(span) for span in spans],
         "changed": sorted(controller.changed),
-        "notes": controller.notes,
+        "notes": controller.notes + unplayed,
     }
