@@ -130,7 +130,8 @@ def test_the_namespace_of_a_running_graph_is_refused(bag, planned, graph):
         planned(bag, namespace=graph.namespace[1:])
 
 
-def test_a_bridge_that_only_discovery_shows_is_sent_nothing(bag, planned, graph):
+def test_a_bridge_that_only_discovery_shows_ends_the_replay(bag, planned, graph):
+    """Discovery may take longer than the player listens, and then its run id must protect."""
     from tendon_wbc_ros import wire
 
     heard = []
@@ -138,7 +139,8 @@ def test_a_bridge_that_only_discovery_shows_is_sent_nothing(bag, planned, graph)
     wire.subscribe(graph.node, topics.RUN_INFO, heard.append)
     player = start(graph, planned(bag, namespace=graph.namespace), ["player"])
     graph.wait(lambda: player.poll() is not None)
-    assert (player.returncode, heard, graph.applied) == (2, [], [])
+    assert (player.returncode, graph.applied) == (2, [])
+    assert Bag(bag).info().run_id not in [info.run_id for info in heard]
     assert "another graph is running" in player.stderr.read()
 
 
