@@ -29,8 +29,16 @@ class Targets:
         return np.minimum(np.maximum(action, self._least), self._most)
 
     def position(self, bounded: Array, ref_joint_pos: Array) -> Array:
-        base = self._offset + ref_joint_pos if self._residual else self._offset
-        return np.minimum(np.maximum(base + self._scale * bounded, self._low), self._high)
+        wanted = self._base(ref_joint_pos) + self._scale * bounded
+        return np.minimum(np.maximum(wanted, self._low), self._high)
+
+    def action(self, position: Array, ref_joint_pos: Array) -> Array:
+        """The inverse. Not finite where the target does not show it, as at a joint's limit."""
+        inside = (self._low < position) & (position < self._high)
+        return np.where(inside, (position - self._base(ref_joint_pos)) / self._scale, np.nan)
+
+    def _base(self, ref_joint_pos: Array) -> Array:
+        return self._offset + ref_joint_pos if self._residual else self._offset
 
 
 class PolicyStage:
@@ -53,7 +61,7 @@ class PolicyStage:
         self.kp = np.array([joint.kp for joint in joints])
         self.kd = np.array([joint.kd for joint in joints])
         self.default_pos = np.array([joint.default for joint in joints])
-        self._targets = Targets(manifest, robot)
+        self.targets = Targets(manifest, robot)
         self._history = History(self._observer.depth, self._observer.width)
         self.last_action = np.zeros(len(joints))
         self._none = np.full(len(joints), np.nan)
@@ -82,8 +90,8 @@ class PolicyStage:
             observation *= self._per_std
             action = self._network(observation)[self._order]
             if usable(action):
-                self.last_action = self._targets.bounded(action)
-                position = self._targets.position(self.last_action, command.frame.joint_pos)
+                self.last_action = self.targets.bounded(action)
+                position = self.targets.position(self.last_action, command.frame.joint_pos)
         if state.mode != "active":
             # Actions that never reached the robot must not be remembered as if they had.
             self._history.clear()

@@ -112,7 +112,7 @@ class Calibration:
 
     def servo(self, motor_pos: Array, kp: Array, kd: Array) -> Servo:
         """Within the motors' limits, and with their gains for these of the joints."""
-        return Servo(self.clip(motor_pos), kp / self._squared_ratio, kd / self._squared_ratio)
+        return Servo(self.clip(motor_pos), self.motor_gain(kp), self.motor_gain(kd))
 
     def clip(self, motor_pos: Array) -> Array:
         """To p_min and p_max: the joint limits, plus the overtravel that pulls against them."""

@@ -19,7 +19,6 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import MAX_HISTORY
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.topics import Topic
-from tendon_wbc.runtime.replay.actions import Actions
 from tendon_wbc.runtime.replay.bridge import LedBridge
 from tendon_wbc.runtime.replay.check import Check
 from tendon_wbc.runtime.replay.controller import Controller
@@ -72,7 +71,6 @@ class Chain:
             check(topics.REFERENCE, robot.joints, SETTLE_TICKS)
             check(topics.TARGET, robot.joints, depth + 1, "backend")
             check(OFF, robot.motors, 0, "backend")
-            self._actions = Actions(own.policy_model.manifest, robot)
         if own.mapper or "on" in own.sources:
             depth = own.mapper.model.manifest.history if own.mapper else 0
             check(ON, robot.motors, depth, "backend", "mapper")
@@ -228,7 +226,7 @@ class Chain:
         if recorded and not self.checks[topics.TARGET].changed:
             theirs = recorded.position
             if theirs.shape == target.position.shape and (target.position != theirs).any():
-                action = self._actions.behind(theirs, reference.frame.joint_pos)
+                action = policy.targets.action(theirs, reference.frame.joint_pos)
                 policy.last_action = np.where(np.isfinite(action), action, policy.last_action)
         return target
 
