@@ -7,7 +7,7 @@ from typing import Any
 from tendon_wbc.cli.program import add_command, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_new
-from tendon_wbc_training.cli import tracking
+from tendon_wbc_training.cli import evaluation, tracking
 from tendon_wbc_training.cli.robot import add_robot_options, load_robot
 
 
@@ -15,6 +15,7 @@ def add_commands(commands: Any) -> None:
     group = commands.add_parser("policy", help="Train, judge and import policies.")
     own = group.add_subparsers(required=True, metavar="COMMAND")
     tracking.add_policy_commands(own)
+    evaluation.add_policy_commands(own)
 
     summary = "Import a tracking policy of BeyondMimic, mjlab, unitree_rl_lab or unitree_rl_mjlab."
     parser = add_command(own, "import", summary, _import)
