@@ -35,8 +35,15 @@ class ReferenceStage:
         self._queue = deque(() if lead_in else playlist)
         self._playhead: Playhead | None = None
         self._interrupt = False
+        self._tick = self._standing_from = 0
         self.current: Placed | None = None
         self.events: list[Event] = []
+
+    @property
+    def is_standing(self) -> bool:
+        """Whether no clip is playing or waiting, and the way out of the last one has ended."""
+        returning = self._playhead is not None and self._tick < self._standing_from
+        return self.current is None and not self._queue and not returning
 
     def play(self, clip: Clip) -> None:
         """In place of whatever is playing or waiting."""
@@ -48,7 +55,7 @@ class ReferenceStage:
         self._interrupt = True
 
     def step(self, state: PlantState) -> ReferenceCommand:
-        tick = state.tick
+        self._tick = tick = state.tick
         anchor_quat_w = self._kinematics.measured_anchor(state.sensors)
         self._active = self._active + 1 if state.mode == "active" else 0
         if 0 < self._active == self._lead_in:
@@ -90,6 +97,7 @@ class ReferenceStage:
         if not ended:
             return track
         stand = self._place(self._standing, tick, facing, track.frame(tick))
+        self._standing_from = tick + BLEND_TICKS
         return Blend(track, stand, tick, BLEND_TICKS)
 
     def _place(self, clip: Clip, start: int, anchor_quat_w: Array, after: Frame | None) -> Placed:

@@ -10,6 +10,7 @@ from tendon_wbc.robot.calibration import CalibrationFile
 MAX_HISTORY = 200
 History = Annotated[int, Field(ge=1, le=MAX_HISTORY)]
 Objective = Literal["rigid-equivalent", "paper"]
+Transitions = Literal["blend", "steps"]
 
 
 class Term(Schema):
@@ -69,6 +70,8 @@ class PolicyManifest(_Manifest):
     """`joints` is in the order of the network's inputs and outputs.
 
     A policy that knows one `motion` stands in its first frame: in any other pose it may walk off.
+    `transitions` names the ways into and out of clips that the policy was trained on, which are the
+    ones that the reference stage plays for it.
     """
 
     format: Literal[1]
@@ -77,6 +80,7 @@ class PolicyManifest(_Manifest):
     balances: bool = True
     motion: str | None = None
     stands_in: Literal["default_pose", "first_frame"] = "default_pose"
+    transitions: Transitions = "blend"
     observation: Observation
     action: Action
     joints: dict[str, PolicyJoint]
