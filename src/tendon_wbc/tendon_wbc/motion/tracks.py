@@ -1,5 +1,6 @@
-"""References as functions of the tick: a clip placed in the world, and a blend between two."""
+"""References as functions of the tick: a clip placed in the world, and transitions into one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +13,8 @@ from tendon_wbc.signals import PERIOD_S, Array, Frame
 
 Ticks = int | NDArray[np.integer]
 """One tick, or several, which give each array of the frame a first axis."""
+Pose = tuple[Array, Array, Array]
+"""The joints' angles, and the links' positions (links, 3) and orientations (links, 4)."""
 AHEAD_TICKS = 50
 
 
@@ -54,7 +57,7 @@ class Placed:
 class Blend:
     """From one track to another, while both go on moving. Velocities include the blend's own."""
 
-    old: "Placed | Blend"
+    old: "Track"
     new: Placed
     start: int
     length: int
@@ -83,25 +86,75 @@ class Blend:
         )
 
 
-class Playhead:
-    """Reads a track tick by tick. It works out some frames at once, which costs little more."""
+class Steps:
+    """A stepping transition into a placed clip. Its poses are worked out when first needed.
 
-    def __init__(self, track: Placed | Blend) -> None:
+    It lasts from the tick `start` until the clip starts. Velocities are central differences, as a
+    clip's are. A frame does not depend on which frames were asked for before it.
+    """
+
+    def __init__(self, before: Frame, poses: Iterator[Pose], new: Placed, start: int) -> None:
+        """`before` is the frame of the tick before `start`, and `poses` yields one per tick."""
+        self.new, self.start, self.length = new, start, new.start - start
+        self._before, self._poses, self._solved = before, poses, 0
+        ends = [(f.joint_pos, f.link_pos_w, f.link_quat_w) for f in (before, new.frame(new.start))]
+        self._arrays = [np.empty((self.length + 2, *values.shape)) for values in ends[0]]
+        for array, first, last in zip(self._arrays, *ends, strict=True):
+            array[0], array[-1] = first, last
+
+    def frame(self, tick: Ticks) -> Frame:
+        """Return the frame of a tick from `start - 1` on, or of several within the transition."""
+        if isinstance(tick, np.ndarray):
+            latest = int(tick.max())
+        elif tick < self.start:
+            return self._before
+        elif tick >= self.new.start:
+            return self.new.frame(tick)
+        else:
+            latest = tick
+        joint_pos, pos_w, quat_w = self._arrays
+        while self._solved < min(latest - self.start + 2, self.length):
+            self._solved = row = self._solved + 1
+            joint_pos[row], pos_w[row], quat_w[row] = next(self._poses)
+        now = tick - self.start + 1
+        before, after, span = now - 1, now + 1, 2.0 * PERIOD_S
+        return Frame(
+            joint_pos=joint_pos[now],
+            joint_vel=(joint_pos[after] - joint_pos[before]) / span,
+            link_pos_w=pos_w[now],
+            link_quat_w=quat_w[now],
+            link_lin_vel_w=(pos_w[after] - pos_w[before]) / span,
+            link_ang_vel_w=rotation.between(quat_w[before], quat_w[after]) / span,
+        )
+
+
+Track = Placed | Blend | Steps
+
+
+class Playhead:
+    """Reads a track tick by tick. It works out some frames at once, which costs little more.
+
+    Steps are the exception: each of their frames costs the same, so it takes one per tick.
+    """
+
+    def __init__(self, track: Track) -> None:
         self.track = track
         self._start = self._end = 0
 
     def frame(self, tick: int) -> Frame:
+        if isinstance(self.track, Steps) and tick <= self.track.new.start:
+            return self.track.frame(tick)
         if not self._start <= tick < self._end:
-            self.track = _settled(self.track, tick)
+            self.track = settled(self.track, tick)
             self._start, self._end = tick, tick + AHEAD_TICKS
             self._ahead = Clip("ahead", self.track.frame(np.arange(self._start, self._end)))
         return self._ahead[tick - self._start]
 
 
-def _settled(track: Placed | Blend, tick: int) -> Placed | Blend:
-    """The same track from this tick on, without the blends that have ended."""
+def settled(track: Track, tick: int) -> Track:
+    """Return the same track from this tick on, without the transitions that have ended."""
     if isinstance(track, Placed):
         return track
     if tick >= track.start + track.length:
         return track.new
-    return replace(track, old=_settled(track.old, tick))
+    return track if isinstance(track, Steps) else replace(track, old=settled(track.old, tick))

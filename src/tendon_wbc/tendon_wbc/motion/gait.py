@@ -1,0 +1,198 @@
+"""When each foot lifts and lands during a transition. Times are in seconds from its start.
+
+The first steps take their phase from the starting state. The last steps come from the same rules,
+applied to the final state with time reversed. Whole steps fill the time between them.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tendon_wbc.motion import poses
+from tendon_wbc.motion.boundary import Boundary
+from tendon_wbc.motion.legs import Legs
+from tendon_wbc.motion.poses import HEADING, TILT, XY, XYZ, Z
+from tendon_wbc.signals import PERIOD_S
+
+GRAVITY = 9.81
+WALKING_STEP_S, RUNNING_STEP_S = 0.42, 0.30
+RUNNING_SPEED = 2.5
+"""In m/s. The step time falls from walking to running as the speed rises to this."""
+WALKING_STANCE = 1.24
+"""How long a walking foot is on the floor, in step times. The excess over 1 is double support."""
+STANCE_TRAVEL = 0.8
+"""The furthest that the root travels over a foot on the floor, as a fraction of the reach."""
+CONTACT_HEIGHT = 0.03
+"""In m. A foot that is lower than this, and slow, is taken to be on the floor."""
+WEIGHT_SHIFT_S = 0.35
+LANDING_PAUSE_S = 0.25
+SHORTEST_S = 0.06
+"""No swing or stance at either end of a transition is shorter than this."""
+
+
+@dataclass(frozen=True)
+class Swing:
+    """One foot's time in the air. It is cut short at 0 or at the end if the foot is in the air."""
+
+    foot: int
+    lift: float
+    land: float
+
+
+@dataclass(frozen=True)
+class Gait:
+    """The swings of a transition in order, and its length in ticks.
+
+    `start_pause` and `end_pause` are the times spent on both feet at the two ends.
+    """
+
+    swings: list[Swing]
+    ticks: int
+
+    @property
+    def duration(self) -> float:
+        return self.ticks * PERIOD_S
+
+    @property
+    def start_pause(self) -> float:
+        return min(swing.lift for swing in self.swings)
+
+    @property
+    def end_pause(self) -> float:
+        return self.duration - max(swing.land for swing in self.swings)
+
+
+@dataclass(frozen=True)
+class _Opening:
+    """The swings that the state at one end dictates, and the pause on both feet after them."""
+
+    swings: list[Swing]
+    pause: float | None = None
+
+
+def step_and_stance(speed: float, legs: Legs) -> tuple[float, float]:
+    """Return the time between two landings, and a foot's time on the floor, at a speed in m/s."""
+    step = WALKING_STEP_S + (RUNNING_STEP_S - WALKING_STEP_S) * min(speed / RUNNING_SPEED, 1.0)
+    stance = min(WALKING_STANCE * step, STANCE_TRAVEL * legs.reach / max(speed, 0.1))
+    return step, max(stance, 2.0 * SHORTEST_S)
+
+
+def posture_time(state: Boundary, legs: Legs) -> float:
+    """Return the time in which the root goes between this state's height and tilt and upright."""
+    crouch = max(legs.root_height - state.root[Z], 0.0)
+    return 0.5 + max(2.0 * crouch, 0.6 * math.hypot(*state.root[TILT]))
+
+
+def plan_gait(start: Boundary, end: Boundary, legs: Legs, least_duration: float) -> Gait:
+    """Return the shortest gait between two states that steps for at least the given time."""
+    velocities = complex(*start.velocity_b), complex(*end.velocity_b)
+    gaits = []
+    for first, last in itertools.product(_openings(start, legs), _openings(end.reversed(), legs)):
+        fewest = int(first.swings[-1].foot == last.swings[-1].foot)
+        for count in itertools.count(fewest, 2):
+            gait = _fill(first, last, count, velocities, legs)
+            if gait.duration - 0.5 * (gait.start_pause + gait.end_pause) >= least_duration:
+                gaits.append(gait)
+                break
+    return min(gaits, key=lambda gait: gait.ticks)
+
+
+def _fill(
+    first: _Opening, last: _Opening, count: int, velocities: tuple[complex, complex], legs: Legs
+) -> Gait:
+    """Return the gait that has `count` whole steps between its first and last swings."""
+
+    def timing(place: float) -> tuple[float, float]:
+        progress = place / (count + 1)
+        return step_and_stance(abs(velocities[0] * (1 - progress) + velocities[1] * progress), legs)
+
+    swings = list(first.swings)
+    landed = {swing.foot: swing.land for swing in swings}
+
+    def next_lift(foot: int, place: int) -> float:
+        step, stance = timing(place + 0.5)
+        pauses = [first.pause] if place == 0 else []
+        if place == count:
+            pauses.append(last.pause)
+        overlap = max([stance - step, *(pause for pause in pauses if pause is not None)])
+        rested = landed[foot] + 0.7 * stance if foot in landed else SHORTEST_S
+        return max(landed[1 - foot] + overlap, rested)
+
+    for place in range(count):
+        foot = 1 - swings[-1].foot
+        step, stance = timing(place + 1)
+        lift = next_lift(foot, place)
+        landed[foot] = lift + 2.0 * step - stance
+        swings.append(Swing(foot, lift, landed[foot]))
+
+    closing = last.swings[::-1]
+    duration = next_lift(closing[0].foot, count) + closing[0].land
+    rest = 0.7 * timing(count + 1)[1]
+    for swing in closing:
+        duration = max(duration, landed.get(swing.foot, 0.0) + rest + swing.land)
+    ticks = math.ceil(max(duration, max(landed.values()) + SHORTEST_S) / PERIOD_S - 1e-6)
+    duration = ticks * PERIOD_S
+    swings += [Swing(swing.foot, duration - swing.land, duration - swing.lift) for swing in closing]
+    return Gait(swings, ticks)
+
+
+def _openings(state: Boundary, legs: Legs) -> list[_Opening]:
+    """Return the ways to go on from a state: two if either foot may lift first, or else one."""
+    velocity = state.root_rate[XY]
+    speed = math.hypot(*velocity)
+    step, stance = step_and_stance(speed, legs)
+    heading = state.root[HEADING]
+    centre = state.root[XY] + poses.turned(state.balance, heading)
+    ahead = (state.feet[:, XY] - centre) @ velocity / max(speed, 0.1)
+    support_left = (ahead + 0.55 * STANCE_TRAVEL * legs.reach) / max(speed, 0.1)
+
+    landing = np.full((2, 3), legs.foot_height)
+    landing[:, XY] = centre + poses.turned(legs.stance, heading) + 0.5 * stance * velocity
+    distance = np.linalg.norm(landing - state.feet[:, XYZ] - 0.05 * state.feet_rate[:, XYZ], axis=1)
+    swing_left = np.minimum(0.1 + distance / (2.0 + 0.3 * speed), 0.6).tolist()
+
+    planted = _planted(state, speed)
+    if speed > 0.5:
+        planted &= support_left > SHORTEST_S
+
+    if planted.all():
+        capture_point = centre + velocity * math.sqrt(legs.com_height / GRAVITY)
+        away = np.linalg.norm(state.feet[:, XY] - capture_point, axis=1)
+        rising = posture_time(state, legs) - 0.6
+        openings = []
+        for foot in np.flatnonzero(away > away.max() - 0.04).tolist():
+            shift = WEIGHT_SHIFT_S * min(away[1 - foot] / abs(legs.stance[0, 1]), 1.5)
+            lift = max(shift, rising) * max(1.0 - speed / 0.6, 0.0)
+            lift = max(lift, SHORTEST_S)
+            openings.append(_Opening([Swing(foot, lift, lift + 2.0 * step - stance)]))
+        return openings
+
+    if planted.any():
+        foot = int(planted.argmin())
+        land = swing_left[foot]
+        if speed > 0.5:
+            on_time = min(support_left[1 - foot], stance) + step - stance
+            land = min(max(on_time, 0.7 * land), 1.3 * land)
+        return [_Opening([Swing(foot, 0.0, land)])]
+
+    climb, drop = state.root_rate[Z], max(state.root[Z] - legs.root_height, 0.0)
+    fall = (climb + math.sqrt(climb**2 + 2.0 * GRAVITY * drop)) / GRAVITY
+    foot = int(swing_left[1] < swing_left[0] - 1e-6)
+    land = max(fall, 0.6 * swing_left[foot], SHORTEST_S)
+    if speed > 1.0 and abs(ahead[0] - ahead[1]) > 0.3 * legs.reach:
+        return [_Opening([Swing(foot, 0.0, land), Swing(1 - foot, 0.0, land + step)])]
+    both = [Swing(foot, 0.0, land), Swing(1 - foot, 0.0, max(land, 0.8 * swing_left[1 - foot]))]
+    return [_Opening(both, min(LANDING_PAUSE_S, 0.6 * stance))]
+
+
+def _planted(state: Boundary, speed: float) -> np.ndarray:
+    """Return whether each foot (2,) is on the floor. Captured feet slip, so they may move."""
+    low = state.clearance < CONTACT_HEIGHT
+    foot_speed = np.linalg.norm(state.feet_rate[:, XYZ], axis=1)
+    planted = low & (foot_speed < 0.5 + 0.3 * speed)
+    if not planted.any() and abs(state.root_rate[Z]) < 0.7:
+        slowest = np.where(state.clearance < 2.0 * CONTACT_HEIGHT, foot_speed, np.inf).argmin()
+        planted[slowest] = state.clearance[slowest] < 2.0 * CONTACT_HEIGHT and speed < 1.5
+    return planted

@@ -1,0 +1,186 @@
+"""The two legs of a robot: their measurements, taken from its model, and inverse kinematics."""
+
+import itertools
+
+import mujoco
+import numpy as np
+
+from tendon_wbc import rotation
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.signals import Array
+
+MIN_LEG_JOINTS = 4
+MIN_KNEE_BEND = 0.1
+"""In rad from a straight leg. The inverse kinematics keeps the knee this far from singular."""
+REACH_KNEE_BEND = 0.3
+"""In rad from a straight leg. A planned foot is never further from its hip than at this bend."""
+ITERATIONS = 2
+DAMPING = 0.015
+ORIENTATION_WEIGHT = 0.15
+"""An error of 1 rad in a foot's orientation counts as much as this many metres in its position."""
+
+_CORNERS = np.array(list(itertools.product([-1.0, 1.0], repeat=3)))
+
+
+def leg_joints(kinematics: Kinematics) -> list[list[int]] | None:
+    """Return each leg's joints from hip to ankle, or None if the robot is not a biped."""
+    robot, model = kinematics.robot, kinematics.model
+    if len(robot.feet) != 2:
+        return None
+    chains = []
+    for foot in robot.description.feet:
+        bodies = [model.body(foot).id]
+        while bodies[-1]:
+            bodies.append(model.body_parentid[bodies[-1]])
+        joints = [model.joint(j).name for j in range(model.njnt) if model.jnt_bodyid[j] in bodies]
+        chains.append([robot.joints.index(name) for name in joints if name in robot.joints])
+    legs = [[joint for joint in chains[k] if joint not in chains[1 - k]] for k in range(2)]
+    return legs if min(map(len, legs)) >= MIN_LEG_JOINTS else None
+
+
+class Legs:
+    """A biped's legs, measured in its default pose, in which it stands upright on flat feet.
+
+    Arrays with a first axis of 2 are in the order of the description's `feet`. A foot's frame is
+    at its link's origin, and is aligned with the world when the robot stands in the default pose.
+    This holds scratch space, so each thread needs its own.
+
+    Attributes:
+        joints: The indices of both legs' joints among the robot's.
+        limits: The robot's joint limits (2, joints) in rad, narrowed so that no knee straightens.
+        root_height: The root's height when standing, in m.
+        foot_height: The height of the feet's frames when they are flat on the floor, in m.
+        com_height: The height of the centre of mass when standing, in m.
+        stance: The horizontal places (2, 2) of the standing feet about their midpoint, in m.
+        side: For each foot, 1 if it is on the left and -1 if it is on the right.
+        flat_quat: The orientations (2, 4) of the feet's links when standing.
+        hip_b: The hips (2, 3) in the root's frame, in m.
+        ankle_b: The ankles (2, 3) in the feet's frames, in m.
+        sole_b: The corners (2, 8, 3) of a box around each foot, in its frame, in m.
+        foot_size: The length and width (2,) of that box, in m.
+        reach: The furthest that an ankle is planned to be from its hip, in m.
+    """
+
+    def __init__(self, kinematics: Kinematics, legs: list[list[int]]) -> None:
+        self.robot = robot = kinematics.robot
+        self._model = model = kinematics.model
+        self._data = data = mujoco.MjData(model)
+        self._qpos, self._xpos, self._xquat = data.qpos, data.xpos, data.xquat
+        self._joint_ids = np.array([model.joint(name).id for name in robot.joints])
+        self._addresses = model.jnt_qposadr[self._joint_ids]
+        self._links = np.array([model.body(name).id for name in robot.links])
+        self._feet = self._links[robot.feet].tolist()
+        self._root_body = self._links[robot.root]
+        root = model.jnt_qposadr[model.body_jntadr[self._root_body]]
+        self._root = self._qpos[root : root + 7]
+
+        self.joints = np.concatenate(legs)
+        self._leg_addresses = self._addresses[self.joints]
+        self._dofs = model.jnt_dofadr[self._joint_ids[self.joints]]
+        self._jacobian, self._error = np.zeros((12, model.nv)), np.zeros(12)
+        self._weights = np.tile(np.repeat([1.0, ORIENTATION_WEIGHT], 3), 2) ** 2
+        self._damping = DAMPING**2 * np.eye(len(self.joints))
+        self._inverse, self._turn = np.zeros(4), np.zeros(4)
+
+        self.root_height = kinematics.resting_height(rotation.IDENTITY, robot.default_pos)
+        root_pose = np.array([0.0, 0.0, self.root_height, *rotation.IDENTITY])
+        com_w = self.centre_of_mass(root_pose, robot.default_pos)
+        feet_w = self._xpos[self._feet]
+        midpoint = feet_w.mean(axis=0)
+        self.com_height, self.foot_height = float(com_w[2]), float(midpoint[2])
+        self.com_ahead: Array = (com_w - midpoint)[:2]
+        """Where the centre of mass is (2,), from the midpoint of the standing feet, in m."""
+        self.midpoint_b: Array = midpoint[:2]
+        """Where that midpoint is (2,), from the root, in m."""
+        self.stance: Array = (feet_w - midpoint)[:, :2]
+        self.side: Array = np.sign(self.stance[:, 1])
+        self.flat_quat = self._xquat[self._feet]
+        self.sole_b = np.array([self._box_around(foot) for foot in self._feet])
+        self.foot_size: Array = np.ptp(self.sole_b[0], axis=0)[:2]
+
+        self.limits = robot.limits.copy()
+        self.hip_b, self.ankle_b = np.zeros((2, 2, 3))
+        self.reach = min(self._measure_leg(k, leg, root_pose) for k, leg in enumerate(legs))
+
+    def centre_of_mass(self, root_pose: Array, joint_pos: Array) -> Array:
+        """Return the centre of mass (3,), given the root's position and quaternion (7,)."""
+        self._set_pose(root_pose, joint_pos)
+        mujoco.mj_comPos(self._model, self._data)
+        return self._data.subtree_com[self._root_body].copy()
+
+    def links(self, root_pose: Array, joint_pos: Array) -> tuple[Array, Array]:
+        """Return the tracked links' positions (links, 3) and orientations (links, 4)."""
+        self._set_pose(root_pose, joint_pos)
+        return self._xpos[self._links], self._xquat[self._links]
+
+    def solve(self, root_pose: Array, guess: Array, feet: Array, low: Array, high: Array) -> Array:
+        """Return the angles of `joints` that put the feet at their poses, by damped least squares.
+
+        Args:
+            root_pose: The root's position and quaternion (7,).
+            guess: The angles of all the robot's joints, with the legs' near the solution.
+            feet: The position and quaternion (2, 7) wanted of each foot's link.
+            low: The least angle allowed for each of `joints`.
+            high: The greatest angle allowed for each of `joints`.
+        """
+        model, data, jacobian, error = self._model, self._data, self._jacobian, self._error
+        self._root[:] = root_pose
+        self._qpos[self._addresses] = guess
+        angles = guess[self.joints]
+        for _ in range(ITERATIONS):
+            self._qpos[self._leg_addresses] = angles
+            mujoco.mj_kinematics(model, data)
+            mujoco.mj_comPos(model, data)
+            for row, body, wanted in zip((0, 6), self._feet, feet, strict=True):
+                linear, angular = slice(row, row + 3), slice(row + 3, row + 6)
+                mujoco.mj_jacBody(model, data, jacobian[linear], jacobian[angular], body)
+                error[linear] = wanted[:3] - self._xpos[body]
+                mujoco.mju_negQuat(self._inverse, self._xquat[body])
+                mujoco.mju_mulQuat(self._turn, wanted[3:], self._inverse)
+                mujoco.mju_quat2Vel(error[angular], self._turn, 1.0)
+            leg_jacobian = jacobian.take(self._dofs, axis=1)
+            weighted = leg_jacobian.T * self._weights
+            normal, step = weighted.dot(leg_jacobian) + self._damping, weighted.dot(error)
+            mujoco.mju_cholFactor(normal, 0.0)
+            mujoco.mju_cholSolve(step, normal, step)
+            angles = np.minimum(np.maximum(angles + step, low), high)
+        return angles
+
+    def _set_pose(self, root_pose: Array, joint_pos: Array) -> None:
+        self._root[:] = root_pose
+        self._qpos[self._addresses] = joint_pos
+        mujoco.mj_kinematics(self._model, self._data)
+
+    def _box_around(self, foot: int) -> Array:
+        """Return the corners (8, 3) of a box around a standing foot, with its base on the floor."""
+        model, data = self._model, self._data
+        solid = (model.geom_contype | model.geom_conaffinity).astype(bool)
+        points = [self._xpos[foot][None]]
+        for geom in np.flatnonzero(solid & (model.body_weldid[model.geom_bodyid] == foot)):
+            corners = model.geom_aabb[geom, :3] + _CORNERS * model.geom_aabb[geom, 3:]
+            points.append(data.geom_xpos[geom] + corners @ data.geom_xmat[geom].reshape(3, 3).T)
+        low, high = np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
+        low[2] = 0.0
+        return np.where(_CORNERS < 0.0, low, high) - self._xpos[foot]
+
+    def _measure_leg(self, index: int, leg: list[int], root_pose: Array) -> float:
+        """Find one leg's hip, knee and ankle, narrow the knee's limits, and return the reach."""
+        joint_pos, ids = self.robot.default_pos.copy(), self._joint_ids[leg]
+        self._set_pose(root_pose, joint_pos)
+        anchors, foot_w = self._data.xanchor[ids], self._xpos[self._feet[index]]
+        pitches = abs(self._data.xaxis[ids, 1]) > 0.7
+        from_middle = np.linalg.norm(anchors - 0.5 * (anchors[0] + foot_w), axis=1)
+        place = int(np.argmin(np.where(pitches, from_middle, np.inf)[:-1]))
+        knee, ankle = leg[place], ids[place + 1]
+        hip_w = np.array([anchors[0, 0], foot_w[1], anchors[0, 2]])
+        self.hip_b[index], self.ankle_b[index] = hip_w - root_pose[:3], anchors[place + 1] - foot_w
+
+        def length(angle: float) -> float:
+            joint_pos[knee] = angle
+            self._set_pose(root_pose, joint_pos)
+            return float(np.linalg.norm(self._data.xanchor[ankle] - hip_w))
+
+        straight = max(np.linspace(*self.robot.limits[:, knee], 60), key=length)
+        bends = self.robot.roomy_side[knee]
+        self.limits[0 if bends > 0.0 else 1, knee] = straight + bends * MIN_KNEE_BEND
+        return length(straight + bends * REACH_KNEE_BEND)

@@ -1,0 +1,182 @@
+"""A transition that steps: its paths are planned at once, and its legs solved tick by tick."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from tendon_wbc import rotation
+from tendon_wbc.motion import poses
+from tendon_wbc.motion.boundary import Boundary
+from tendon_wbc.motion.curves import COAST_PEAK, coast, fade
+from tendon_wbc.motion.feet import foot_paths
+from tendon_wbc.motion.gait import SHORTEST_S, plan_gait, posture_time
+from tendon_wbc.motion.legs import Legs
+from tendon_wbc.motion.pendulum import Pendulum
+from tendon_wbc.motion.poses import HEADING, TILT, XY, XYZ, Z
+from tendon_wbc.motion.tracks import Pose, ease
+from tendon_wbc.signals import PERIOD_S, Array
+
+# A transition lasts long enough to keep each of these averages.
+ACCELERATION = 2.0
+"""Of the root, in m/s²."""
+JOINT_SPEED = 1.5
+"""Of the joints above the legs, in rad/s."""
+TURN_RATE = 1.2
+"""Of the root's heading, in rad/s."""
+
+TURN_DECELERATION = 6.0
+"""In rad/s². A spin at either end dies away at about this rate."""
+COAST_S = 0.3
+"""The time in which the velocity that a joint or the root's tilt has at either end dies away."""
+CROUCH, CROUCH_PER_SPEED = 0.015, 0.015
+"""How far the root is lowered, as a fraction of its height, and what each m/s adds to that."""
+HANDOVER_S = 0.08
+"""This close to either end, the legs' joints go over from inverse kinematics to that end's own."""
+
+
+def spin_angle(state: Boundary) -> float:
+    """Return the angle in rad through which the root turns while its spin dies away."""
+    return float(state.root_rate[HEADING] * _spin_time(state) / 3.0)
+
+
+def _spin_time(state: Boundary) -> float:
+    return min(max(abs(state.root_rate[HEADING]) / TURN_DECELERATION, COAST_S), 1.0)
+
+
+class SteppingPlan:
+    """The paths of the root, the feet and the upper body from one state to another.
+
+    Attributes:
+        ticks: The number of ticks from the first state to the last.
+        end_pos_w: The horizontal position (2,) at which the root arrives, in m.
+    """
+
+    def __init__(self, start: Boundary, end: Boundary, legs: Legs) -> None:
+        """`end` has its final heading, and its root above the origin. The plan places it."""
+        self._start, self._end, self._legs = start, end, legs
+        self._turn = end.root[HEADING] - start.root[HEADING] - spin_angle(start) - spin_angle(end)
+        gait = plan_gait(start, end, legs, self._least_duration())
+        self.ticks = gait.ticks
+        self._time = time = np.linspace(0.0, gait.duration, gait.ticks + 1)
+        self._left = left = time[::-1]
+
+        # The root comes upright from the first state, and leaves upright for the last.
+        leaving = fade(time, min(posture_time(start, legs), gait.duration))[:, None]
+        arriving = fade(left, min(posture_time(end, legs), gait.duration))[:, None]
+        root = np.zeros((len(time), 6))
+        root[:, HEADING] = self._heading()
+        root[:, TILT] = leaving * start.root[TILT] + arriving * end.root[TILT]
+        root[:, TILT] += np.outer(coast(time, COAST_S), start.root_rate[TILT])
+        root[:, TILT] -= np.outer(coast(left, COAST_S), end.root_rate[TILT])
+
+        pendulum = Pendulum(start, end, gait, legs, time)
+        upright = 1.0 - leaving - arriving
+        balance = leaving * start.balance + arriving * end.balance + upright * legs.midpoint_b
+        root[:, XY], footholds = pendulum.horizontal(root[:, HEADING], balance)
+        self.end_pos_w = root[-1, XY]
+        feet = foot_paths(start, end, gait, pendulum, footholds, root, legs)
+
+        walking = legs.root_height * (1.0 - CROUCH - CROUCH_PER_SPEED * pendulum.speed)
+        nominal = upright[:, 0] * walking
+        nominal += leaving[:, 0] * start.root[Z] + arriving[:, 0] * end.root[Z]
+        root_quat_w, feet_quat_w = poses.quaternions(root), poses.quaternions(feet)
+        hips = root[:, None, XYZ] + rotation.rotate(root_quat_w[:, None], legs.hip_b)
+        to_ankle = feet[..., XYZ] + rotation.rotate(feet_quat_w, legs.ankle_b) - hips
+        reach = self._reach(to_ankle)
+        spread = np.hypot(to_ankle[..., 0], to_ankle[..., 1])
+        ceiling = to_ankle[..., 2] + np.sqrt(np.maximum(reach**2 - spread**2, 0.5 * reach**2))
+        root[:, Z] = pendulum.vertical(nominal, np.where(pendulum.contact, ceiling, np.inf).min(1))
+
+        # A foot that is still out of reach is drawn towards its hip.
+        to_ankle[..., 2] -= root[:, None, Z]
+        excess = np.maximum(1.0 - reach / np.linalg.norm(to_ankle, axis=-1), 0.0)
+        feet_pos_w = feet[..., XYZ] - excess[..., None] * to_ankle
+        self._root = np.concatenate([root[:, XYZ], root_quat_w], axis=-1)
+        self._feet = np.concatenate(
+            [feet_pos_w, rotation.multiply(feet_quat_w, legs.flat_quat)], axis=-1
+        )
+
+    def poses(self) -> Iterator[Pose]:
+        """Yield the pose of each tick between the two states, solving its legs when asked."""
+        start, end, legs, time, left = self._start, self._end, self._legs, self._time, self._left
+        leg = legs.joints
+        low, high = self._joint_bounds()
+        joint_pos = np.clip(self._eased_joints(), low, high)
+        low, high = low[:, leg], high[:, leg]
+        most = legs.robot.speed[leg] * PERIOD_S
+
+        leaving, arriving = fade(time, HANDOVER_S)[:, None], fade(left, HANDOVER_S)[:, None]
+        handed = leaving * (start.joint_pos + np.outer(time, start.joint_vel))[:, leg]
+        handed += arriving * (end.joint_pos - np.outer(left, end.joint_vel))[:, leg]
+        solved_share = (1.0 - leaving - arriving)[:, 0].tolist()
+
+        angles, change = start.joint_pos[leg], start.joint_vel[leg] * PERIOD_S
+        for tick in range(1, self.ticks):
+            floor = np.minimum(np.maximum(low[tick], angles - most), angles + most)
+            roof = np.maximum(np.minimum(high[tick], angles + most), angles - most)
+            pose, root = joint_pos[tick], self._root[tick]
+            pose[leg] = np.minimum(np.maximum(angles + change, floor), roof)
+            solved = legs.solve(root, pose, self._feet[tick], floor, roof)
+            if solved_share[tick] < 1.0:
+                solved = np.clip(solved_share[tick] * solved + handed[tick], floor, roof)
+            angles, change = solved, solved - angles
+            pose[leg] = angles
+            yield pose, *legs.links(root, pose)
+
+    def _least_duration(self) -> float:
+        start, end = self._start, self._end
+        travel = abs(end.joint_pos - start.joint_pos)
+        travel[self._legs.joints] = 0.0
+        return max(
+            math.hypot(*(end.velocity_b - start.velocity_b)) / ACCELERATION,
+            travel.max() / JOINT_SPEED,
+            abs(self._turn) / TURN_RATE,
+            _spin_time(start) + _spin_time(end),
+        )
+
+    def _heading(self) -> Array:
+        """Return the root's heading (ticks,): each end's spin dies away, and the rest is eased."""
+        start, end, time = self._start, self._end, self._time
+        spun = 1.0 - np.maximum(1.0 - time / _spin_time(start), 0.0) ** 3
+        spinning = np.maximum(1.0 - self._left / _spin_time(end), 0.0) ** 3
+        turned = self._turn * ease(time / time[-1])
+        return start.root[HEADING] + spin_angle(start) * spun + turned + spin_angle(end) * spinning
+
+    def _reach(self, to_ankle: Array) -> Array:
+        """Return how long each leg may be (ticks, 2), which near an end is as long as it is there.
+
+        `to_ankle` (ticks, 2, 3) goes from hip to ankle, with the root at a height of 0.
+        """
+        at_ends = to_ankle[[0, -1]]
+        at_ends[..., 2] -= [[self._start.root[Z]], [self._end.root[Z]]]
+        first, last = np.maximum(np.linalg.norm(at_ends, axis=-1) - self._legs.reach, 0.0)
+        longer = np.outer(fade(self._time, COAST_S), first)
+        return self._legs.reach + longer + np.outer(fade(self._left, COAST_S), last)
+
+    def _eased_joints(self) -> Array:
+        """Return all joints (ticks, joints), eased from end to end with each end's velocity."""
+        start, end, time = self._start, self._end, self._time[:, None]
+        joint_pos = start.joint_pos + ease(time / time[-1]) * (end.joint_pos - start.joint_pos)
+        low, high = self._legs.robot.limits
+        for state, since in (start, time), (end.reversed(), time[::-1]):
+            room = np.where(state.joint_vel > 0.0, high - state.joint_pos, state.joint_pos - low)
+            to_limit = room / (COAST_PEAK * abs(state.joint_vel) + 1e-9)
+            joint_pos += state.joint_vel * coast(since, np.clip(to_limit, SHORTEST_S, COAST_S))
+        return joint_pos
+
+    def _joint_bounds(self) -> tuple[Array, Array]:
+        """Return the least and the greatest angles (ticks, joints).
+
+        They are the limits, widened near an end that is beyond them, and narrowed to the angles
+        from which the joint's speed can still reach the last state.
+        """
+        limits = self._legs.limits
+        bounds = np.repeat(limits[:, None], len(self._time), axis=1)
+        for state, since in (self._start, self._time), (self._end, self._left):
+            near = fade(since, COAST_S)
+            bounds[0] += np.outer(near, np.minimum(state.joint_pos - limits[0], 0.0))
+            bounds[1] += np.outer(near, np.maximum(state.joint_pos - limits[1], 0.0))
+        travel = np.outer(self._left, self._legs.robot.speed)
+        low, high = np.clip(bounds, self._end.joint_pos - travel, self._end.joint_pos + travel)
+        return low, high

@@ -1,0 +1,119 @@
+"""The ways from one reference to the next: a blend where no foot has to move, and else steps."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from tendon_wbc import rotation
+from tendon_wbc.motion import poses
+from tendon_wbc.motion.boundary import Boundary
+from tendon_wbc.motion.clip import FIELDS, Clip
+from tendon_wbc.motion.legs import Legs, leg_joints
+from tendon_wbc.motion.poses import HEADING
+from tendon_wbc.motion.stepping import SteppingPlan, spin_angle
+from tendon_wbc.motion.tracks import Blend, Placed, Steps, Track, settled
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.signals import Frame, ticks
+
+BLEND_TICKS = ticks(1.0)
+
+# A blend is enough between frames whose root, feet and joints are all within these.
+REST_SPEED = 0.15
+"""In m/s."""
+REST_JOINT_SPEED = 1.5
+"""In rad/s."""
+SAME_PLACE = 0.03
+"""In m."""
+SAME_ANGLE = 0.15
+"""In rad."""
+
+SMALL_SPIN = 0.3
+"""In rad. A clip starts facing the way the robot does, unless a spin carries it further."""
+
+
+class TransitionPlanner:
+    """Plans the way from a track to a clip. It holds scratch space, so each thread needs its own."""
+
+    def __init__(self, kinematics: Kinematics, steps: bool = True) -> None:
+        """Without `steps`, or for a robot that is not a biped, every transition is a blend."""
+        self._robot = kinematics.robot
+        joints = leg_joints(kinematics) if steps else None
+        self._legs = Legs(kinematics, joints) if joints else None
+
+    def plan(self, old: Track, clip: Clip, tick: int, heading: float) -> Blend | Steps:
+        """Return a track that takes over from `old` at `tick`, and leads into the clip.
+
+        Its `new` is the placed clip, whose first frame's anchor faces along `heading`, in rad.
+        """
+        anchor = self._robot.anchor
+        old = settled(old, tick - 1)
+        if self._legs is None or self._can_blend(old, clip, tick):
+            pos_w = old.frame(tick).link_pos_w[anchor]
+            new = Placed(clip, tick + BLEND_TICKS, anchor, heading, pos_w)
+            return Blend(old, new, tick, BLEND_TICKS)
+
+        first, last = old.frame(tick - 1), clip[0]
+        start, end = Boundary.of(first, self._legs), Boundary.of(last, self._legs)
+        spin = spin_angle(start) + spin_angle(end)
+        spin -= min(max(spin, -SMALL_SPIN), SMALL_SPIN)
+        anchor_headings = rotation.heading(np.array([f.link_quat_w[anchor] for f in (first, last)]))
+        twists = poses.wrapped(anchor_headings - [start.root[HEADING], end.root[HEADING]])
+        turn = poses.wrapped(heading - anchor_headings[0]) + spin + twists[0] - twists[1]
+        end_heading = start.root[HEADING] + turn
+        plan = SteppingPlan(start, end.facing(end_heading), self._legs)
+
+        to_anchor = (last.link_pos_w[anchor] - last.link_pos_w[self._robot.root])[:2]
+        pos_w = plan.end_pos_w + poses.turned(to_anchor, end_heading - end.root[HEADING])
+        new = Placed(clip, tick - 1 + plan.ticks, anchor, heading + spin, np.append(pos_w, 0.0))
+        return Steps(first, plan.poses(), new, tick)
+
+    def _can_blend(self, old: Track, clip: Clip, tick: int) -> bool:
+        """Return whether both ends are nearly at rest, and a blend would leave the feet in place.
+
+        A blend lets the old track go on, so that must stay at rest for as long as it lasts.
+        """
+        if isinstance(old, Steps):
+            return False
+        robot = self._robot
+        if not (self._at_rest(clip[0]) and self._at_rest(old.frame(tick - 1))):
+            return False
+        going_on = old.frame(tick + np.arange(0, BLEND_TICKS, 10))
+        heading = float(rotation.heading(going_on.link_quat_w[0, robot.anchor]))
+        new = Placed(clip, 0, robot.anchor, heading, going_on.link_pos_w[0, robot.anchor]).frame(0)
+        slide = np.linalg.norm((going_on.link_pos_w - new.link_pos_w)[:, robot.feet], axis=-1)
+        twist = rotation.angle(going_on.link_quat_w[:, robot.feet], new.link_quat_w[robot.feet])
+        return bool(slide.max() < SAME_PLACE and twist.max() < SAME_ANGLE)
+
+    def _at_rest(self, frame: Frame) -> bool:
+        links = [self._robot.root, *self._robot.feet]
+        speed = np.linalg.norm(frame.link_lin_vel_w[links], axis=-1).max()
+        return bool(speed < REST_SPEED and abs(frame.joint_vel).max() < REST_JOINT_SPEED)
+
+
+def joined(kinematics: Kinematics, clips: Sequence[Clip]) -> Clip:
+    """Return the clips one after another, with the transitions that the reference stage plays.
+
+    The first clip stays where it is. Each of the others is placed where its transition ends, as for
+    a robot that faces exactly the way its reference does.
+    """
+    planner, anchor = _planner(kinematics), kinematics.robot.anchor
+    first = clips[0][0]
+    heading = float(rotation.heading(first.link_quat_w[anchor]))
+    placed = Placed(clips[0], 0, anchor, heading, first.link_pos_w[anchor])
+    parts = [clips[0].frames]
+    for clip in clips[1:]:
+        tick = placed.last + 1
+        heading = float(rotation.heading(parts[-1].link_quat_w[-1, anchor]))
+        track = planner.plan(placed, clip, tick, heading)
+        placed = track.new
+        parts.append(track.frame(np.arange(tick, placed.start)))
+        parts.append(placed.frame(np.arange(placed.start, placed.last + 1)))
+    frames = Frame(*(np.concatenate([getattr(part, name) for part in parts]) for name in FIELDS))
+    return Clip("+".join(clip.name for clip in clips), frames)
+
+
+@lru_cache(maxsize=1)
+def _planner(kinematics: Kinematics) -> TransitionPlanner:
+    """Return a planner for the robot, which is measured only once for many calls of `joined`."""
+    return TransitionPlanner(kinematics)
