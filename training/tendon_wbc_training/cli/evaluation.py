@@ -1,7 +1,7 @@
 """`tendon-train policy eval`."""
 
 import argparse
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tendon_wbc import shipped
@@ -12,14 +12,32 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc_training.cli.tracking import MOTIONS, SHIPPED_MOTIONS, at_least
 
-EVAL_OPTIONS = {"robot", "model", "policy", "seed", "push", "randomise", "delay_ms"}
+RUN_OPTIONS = (
+    *("robot", "model", "policy", "seed", "push", "randomise", "delay_ms"),
+    *("unit", "mapping", "mapper", "calibration"),
+)
+"""The options that are taken from `tendon run` as they are. `--plant` has another default."""
 MAX_TRIALS = 10**6
+MAX_LISTED_FAILURES = 10
+COLUMNS = {
+    "falls_per_minute": ("falls/min", 2),
+    "joint_mae": ("joint MAE, rad", 3),
+    "anchor_position_error": ("anchor, m", 3),
+    "anchor_yaw_error": ("yaw, rad", 3),
+    "link_position_error": ("links, m", 3),
+    "link_velocity_error": ("links, m/s", 3),
+    "action_rate": ("action rate", 3),
+    "distance_m": ("went, m", 2),
+    "reference_distance_m": ("of, m", 2),
+    "distance_share": ("distance", 3),
+    "lift_share": ("foot lift", 3),
+}
+"""The heading and the number of decimals of each figure in the table."""
 
 
 def add_policy_commands(commands: Any) -> None:
-    parser = add_command(
-        commands, "eval", "Judge a policy on the rigid plant, clip by clip.", _eval
-    )
+    """Add `eval` to the subcommands of `tendon-train policy`."""
+    parser = add_command(commands, "eval", "Evaluate a policy in simulation, clip by clip.", _eval)
     parser.add_argument("--motion", nargs="+", action="extend", dest="sources", help=MOTIONS)
     parser.add_argument(
         "--split",
@@ -27,29 +45,98 @@ def add_policy_commands(commands: Any) -> None:
         default="test",
         help="which clips of a library (default: test)",
     )
+    parser.add_argument(
+        "--start",
+        choices=["first-state", "standing", "both"],
+        default="both",
+        help="play each clip from its first state, from standing back to standing, or both ways "
+        "(default: both)",
+    )
     parser.add_argument("--repeats", type=at_least(1), default=1, help="seeds for each clip")
-    parser.add_argument("--clips", action="store_true", help="print a row for each clip too")
-    add_only(parser, Settings, *EVAL_OPTIONS)
+    parser.add_argument(
+        "--clips", action="store_true", help="print a row for each clip too, and every failure"
+    )
+    parser.add_argument("--jobs", type=at_least(1), help="processes (default: one for each core)")
+    parser.add_argument(
+        "--plant",
+        default="rigid",
+        help=f"{Settings.model_fields['plant'].description} (default: rigid)",
+    )
+    add_only(parser, Settings, *RUN_OPTIONS)
 
 
 def _eval(arguments: argparse.Namespace) -> None:
-    from tendon_wbc_training.tracking.evaluation import FIGURES, breakdown, cases, evaluate
+    from tendon_wbc_training.tracking import evaluation
 
-    settings = settings_from(arguments, Settings, plant="rigid")
+    settings = settings_from(arguments, Settings)
     sources = [shipped.MOTIONS.locate(name) for name in arguments.sources or SHIPPED_MOTIONS]
-    chosen = cases(sources, arguments.split)
-    if len(chosen) * arguments.repeats > MAX_TRIALS:
+    cases = evaluation.cases(sources, arguments.split)
+    if len(cases) * arguments.repeats > MAX_TRIALS:
         raise InputError(f"clips times --repeats must be {MAX_TRIALS:,} at most")
-    attempts = evaluate(settings, chosen, arguments.repeats)
-    content = breakdown(attempts)
-    named = [(row["clip"], row) for row in content["clips"] if arguments.clips]
+    starts = evaluation.STARTS if arguments.start == "both" else [arguments.start]
+    controller = evaluation.load_controller(settings)
+    attempts = evaluation.evaluate(controller, cases, arguments.repeats, starts, arguments.jobs)
+
+    conditions = {
+        "simulated": True,
+        "split": arguments.split,
+        "robot": controller.robot.name,
+        "plant": settings.plant,
+        "unit": settings.unit,
+        "mapping": settings.mapping,
+        "mapper": (settings.mapper or controller.robot.name) if controller.mapper else None,
+        "calibration": controller.calibration_name,
+    }
+    results = evaluation.breakdown(attempts)
+    lines = [_conditions_text(conditions), _results_table(results, arguments.clips)]
+    if results["failures"]:
+        lines += ["", _failure_list(results["failures"], arguments.clips)]
+    report(arguments, results | conditions, "\n".join(lines))
+
+
+def _conditions_text(conditions: Mapping[str, Any]) -> str:
+    mapper = f", with the mapper {conditions['mapper']}" if conditions["mapper"] else ""
+    plant = text.conditions({**conditions, "gantry": False})
+    return f"{plant} Mapping {conditions['mapping']}{mapper}."
+
+
+def _results_table(results: Mapping[str, Any], with_clips: bool) -> str:
+    """Return a table with a row for each category and for all clips, and perhaps for each clip."""
+    summaries = [(summary["clip"], summary) for summary in results["clips"] if with_clips]
+    summaries += [*results["categories"].items(), ("all", results)]
     rows = [
-        [name, f"{row['completed']}/{row['trials']}", *(text.number(row[k], 3) for k in FIGURES)]
-        for name, row in [*named, *content["categories"].items(), ("all", content)]
+        [
+            name,
+            _out_of(summary["completed"], summary["trials"]),
+            _out_of(summary["completed_from_standing"], summary["trials"]),
+            *(text.number(summary[key], decimals) for key, (_, decimals) in COLUMNS.items()),
+        ]
+        for name, summary in summaries
     ]
-    report(
-        arguments,
-        content | {"simulated": True, "split": arguments.split},
-        f"{text.conditions(asdict(attempts[0].result))}\n"
-        f"{text.table(['motions', 'completed', *FIGURES.values()], rows)}",
-    )
+    headings = [heading for heading, _ in COLUMNS.values()]
+    return text.table(["motions", "completed", "from standing", *headings], rows)
+
+
+def _out_of(completed: int | None, trials: int) -> str:
+    return "-" if completed is None else f"{completed}/{trials}"
+
+
+def _failure_list(failures: Sequence[Mapping[str, Any]], in_full: bool) -> str:
+    """Return a table of the failures, which is cut short unless it is wanted in full."""
+    listed = failures if in_full else failures[:MAX_LISTED_FAILURES]
+    rows = [
+        [
+            failure["clip"],
+            str(failure["seed"]),
+            failure["start"],
+            failure["phase"],
+            text.number(failure["clip_time_s"], 2),
+        ]
+        for failure in listed
+    ]
+    table = text.table(["failed clip", "seed", "start", "phase", "in clip, s"], rows)
+    causes = ["cause", *(failure["cause"] for failure in listed)]
+    lines = [f"{line}  {cause}" for line, cause in zip(table.split("\n"), causes, strict=True)]
+    if len(listed) < len(failures):
+        lines.append(f"These are {len(listed)} of {len(failures)} failures. --clips lists all.")
+    return "\n".join(lines)

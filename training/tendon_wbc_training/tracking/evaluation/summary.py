@@ -1,0 +1,67 @@
+"""The results of an evaluation: overall, by category and by clip."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from tendon_wbc_training.tracking.evaluation.metrics import FIGURES
+from tendon_wbc_training.tracking.evaluation.trial import Attempt
+
+
+def breakdown(attempts: Sequence[Attempt]) -> dict[str, Any]:
+    """Return the summary of all trials, with that of each category and of each clip within it."""
+    by_category, by_case = defaultdict(list), defaultdict(list)
+    for trial in attempts:
+        by_category[trial.case.category].append(trial)
+        by_case[trial.case].append(trial)
+    return summarise(attempts) | {
+        "categories": {name: summarise(trials) for name, trials in by_category.items()},
+        "clips": [
+            {"clip": case.name, "category": case.category} | summarise(trials)
+            for case, trials in by_case.items()
+        ],
+    }
+
+
+def summarise(attempts: Sequence[Attempt]) -> dict[str, Any]:
+    """Return the completion rates, the mean figures and the failures of some trials.
+
+    `trials` is the number of trials from each start, and what needs a start that was not run is
+    None. Each trial counts once in a mean, whatever its length.
+    """
+    from_first_state = [trial for trial in attempts if trial.start == "first-state"]
+    from_standing = [trial for trial in attempts if trial.start == "standing"]
+    summary: dict[str, Any] = {"trials": max(len(from_first_state), len(from_standing))}
+    summary["completed"], summary["completion"] = _completion(from_first_state)
+    summary["completed_from_standing"], summary["completion_from_standing"] = _completion(
+        from_standing
+    )
+    summary["falls_per_minute"] = _falls_per_minute(from_first_state)
+    for name in FIGURES:
+        values = [value for trial in attempts if (value := trial.figures.get(name)) is not None]
+        summary[name] = float(np.mean(values)) if values else None
+    summary["failures"] = [
+        {"clip": trial.case.name, "seed": trial.seed, "start": trial.start} | asdict(trial.failure)
+        for trial in attempts
+        if trial.failure
+    ]
+    return summary
+
+
+def _completion(attempts: Sequence[Attempt]) -> tuple[int | None, float | None]:
+    """Return the number and the share of the trials that were completed."""
+    if not attempts:
+        return None, None
+    completed = sum(trial.failure is None for trial in attempts)
+    return completed, completed / len(attempts)
+
+
+def _falls_per_minute(attempts: Sequence[Attempt]) -> float | None:
+    """Return the failures per minute of reference played. A trial ends at its failure."""
+    if not attempts:
+        return None
+    falls = sum(trial.failure is not None for trial in attempts)
+    return 60.0 * falls / sum(trial.seconds for trial in attempts)
