@@ -26,6 +26,7 @@ class _Goal:
     handle: Any
     loading: Future[clip.Clip]
     referee: Referee
+    clip_ended: bool = False
 
 
 class PlayMotionServer:
@@ -91,21 +92,25 @@ class PlayMotionServer:
             return self._end(goal, f"the mode is {command.state.mode}, not active")
         if command.state.fallback:
             return self._end(goal, "the supervisor has fallen back; choose a mapping again first")
-        if self._playing:
-            self._end(self._playing, "another goal took over")
+        if before := self._playing:
+            reason = before.referee.failure if before.clip_ended else "another goal took over"
+            self._end(before, reason)
         self._stage.play(loaded)
         self._playing = goal
         return None
 
     def _advance(self, goal: _Goal, command: ReferenceCommand) -> None:
+        """Follow a goal through its clip and its way out, until the reference is standing."""
         goal.referee.watch(command)
         current, tick = self._stage.current, command.state.tick
+        goal.clip_ended |= current is None or not command.playing
         if goal.handle.is_cancel_requested:
             self._stage.cancel()
             self._end(goal, "cancelled")
-        elif current is None or not command.playing:
-            self._end(goal, goal.referee.failure)
-        elif tick % FEEDBACK_TICKS == 0:
+        elif goal.clip_ended:
+            if goal.referee.failure or self._stage.is_standing:
+                self._end(goal, goal.referee.failure)
+        elif current and tick % FEEDBACK_TICKS == 0:
             played = max(tick - current.start, 0)
             goal.handle.publish_feedback(
                 PlayMotion.Feedback(progress=played / len(current.clip), seconds=played * PERIOD_S)

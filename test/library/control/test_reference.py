@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from examples import state
+from moving_clips import run, walk
 from tendon_wbc import rotation, shipped
 from tendon_wbc.control.referee import Referee
-from tendon_wbc.control.reference import BLEND_TICKS, ReferenceStage
+from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.motion import clip
+from tendon_wbc.motion.transitions import BLEND_TICKS, joined
 from tendon_wbc.signals import Frame, ReferenceCommand
 
 
@@ -86,6 +88,66 @@ def test_a_clip_is_turned_once_onto_the_robot(x3, kinematics, standing, piece, h
     stage.step(state(x3, 0, imu_quat_w=facing))
     later = stage.step(state(x3, 1, imu_quat_w=rotation.about_z(heading + 0.5)))
     assert rotation.angle(later.frame.link_quat_w[x3.anchor], facing) < 1e-5
+
+
+def follow_exactly(x3, stage, ticks, requests=None):
+    """Step the stage for a robot that is always as its last reference, and return the commands."""
+    commands, pose = [], {}
+    for tick in ticks:
+        (requests or {}).get(tick, lambda: None)()
+        commands.append(stage.step(state(x3, tick, **pose)))
+        frame = commands[-1].frame
+        pose = {"joint_pos": frame.joint_pos, "imu_quat_w": frame.link_quat_w[x3.root]}
+    return commands
+
+
+def test_steps_are_played_exactly_as_training_joins_them(x3, kinematics, standing):
+    playlist = [run(kinematics), walk(kinematics, 0.5, turn_rate=1.0)]
+    wanted = joined(kinematics, [standing, *playlist, standing]).frames
+    stage = ReferenceStage(kinematics, standing, playlist, lead_in=2, steps=True)
+    commands = follow_exactly(x3, stage, range(len(wanted.joint_pos)))
+    for name in ("joint_pos", "joint_vel", "link_lin_vel_w"):
+        played = [getattr(command.frame, name) for command in commands]
+        assert np.allclose(played, getattr(wanted, name), atol=1e-5)
+    assert sum(command.in_clip for command in commands) == sum(map(len, playlist))
+
+
+@pytest.mark.parametrize("steps", [False, True])
+def test_it_is_standing_only_when_the_way_out_has_ended(x3, kinematics, standing, steps):
+    stage = ReferenceStage(kinematics, standing, [run(kinematics)], steps=steps)
+    moving = []
+    for tick in range(250):
+        joint_pos = stage.step(state(x3, tick)).frame.joint_pos
+        moving.append(not np.array_equal(joint_pos, x3.default_pos))
+        assert stage.is_standing != moving[-1]
+    assert (sum(moving) == 60 + BLEND_TICKS) != steps
+    stage.play(standing)
+    assert not stage.is_standing
+
+
+@pytest.mark.parametrize("when", [70, 140], ids=["in the run-up", "in the run"])
+def test_a_cancelled_run_brakes_to_standing(x3, kinematics, standing, when):
+    stage = ReferenceStage(kinematics, standing, steps=True)
+    requests = {5: lambda: stage.play(run(kinematics)), when: stage.cancel}
+    commands = follow_exactly(x3, stage, range(when + 150), requests)
+    assert events(stage) == [(5, "play"), (when, "cancel")]
+    assert commands[when - 1].in_clip == (when == 140)
+    speed = np.diff([command.frame.link_pos_w[x3.root, 0] for command in commands]) / 0.02
+    assert speed[when - 1] > 1.5
+    assert speed[when + 20] > 0.5 * speed[when - 1]
+    assert abs(np.diff(speed)).max() / 0.02 < 15.0
+    assert largest_step(commands) <= 0.02 * x3.speed.max() + 1e-9
+    assert stage.is_standing
+    assert np.array_equal(commands[-1].frame.joint_pos, x3.default_pos)
+
+
+def test_steps_keep_time_through_skipped_ticks(x3, kinematics, standing):
+    def frames(ticks):
+        stage = ReferenceStage(kinematics, standing, [run(kinematics)], steps=True)
+        return {tick: stage.step(state(x3, tick)).frame.link_pos_w for tick in ticks}
+
+    every, some = frames(range(200)), frames([0, 58, 63, 64, 90, 199])
+    assert all(np.array_equal(every[tick], link_pos_w) for tick, link_pos_w in some.items())
 
 
 def watched(x3, kinematics, frame, *changes):

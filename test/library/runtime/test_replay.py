@@ -12,6 +12,7 @@ import pytest
 
 from examples import edited_x3, edited_yaml, refusal, reported, run
 from lab import UNIT, true_calibration
+from moving_clips import walk
 from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
 from tendon_wbc.motion import clip
@@ -403,3 +404,25 @@ def test_a_bag_s_text_is_checked_and_cannot_command_the_terminal(bag, tmp_path, 
     assert main(["bag", "info", str(folder)]) == 0
     assert "trip: ?[2J" in capsys.readouterr().out
     assert "settings_json is not a JSON object" in refusal(main, capsys, "bag", "replay", folder)
+
+
+@pytest.mark.parametrize(
+    ("transitions", "gantry", "steps"),
+    [("steps", False, True), ("blend", False, False), ("steps", True, False)],
+)
+def test_the_policy_s_transitions_are_played_and_replayed(
+    x3, kinematics, tmp_path, transitions, gantry, steps
+):
+    policy = shutil.copytree(shipped.POLICIES.locate("x3"), tmp_path / "policy")
+    manifest = policy / "manifest.yaml"
+    edited_yaml(manifest, manifest, lambda content: content.update(transitions=transitions))
+    motion = tmp_path / "jog.npz"
+    clip.save(motion, x3, walk(kinematics, 0.8)[np.arange(18, 24)], x3.links)
+    settings = Settings(policy=str(policy), motion=[str(motion)], plant="rigid", gantry=gantry)
+    assembly = Assembly(settings)
+    stage = assembly.reference
+    script = {30: lambda _: stage.play(assembly.playlist[0]), 45: lambda _: stage.cancel()}
+    bag = record(tmp_path / "bag", assembly, 70, script)
+    feet = [command.frame.link_pos_w[x3.feet, 2] for command in Bag(bag).read(topics.REFERENCE)]
+    assert (np.max(feet[15:]) > np.max(feet[:10]) + 0.02) == steps
+    assert_reproduced(bag)

@@ -7,11 +7,10 @@ import numpy as np
 
 from tendon_wbc import rotation
 from tendon_wbc.motion.clip import Clip
-from tendon_wbc.motion.tracks import Blend, Placed, Playhead
+from tendon_wbc.motion.tracks import Placed, Playhead, Track
+from tendon_wbc.motion.transitions import TransitionPlanner
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc.signals import Array, Event, Frame, PlantState, ReferenceCommand, ticks
-
-BLEND_TICKS = ticks(1.0)
+from tendon_wbc.signals import Array, Event, PlantState, ReferenceCommand
 
 
 class ReferenceStage:
@@ -23,15 +22,18 @@ class ReferenceStage:
         standing: Clip,
         playlist: Sequence[Clip] = (),
         lead_in: int = 0,
+        steps: bool = False,
     ) -> None:
         """A robot that is active from its first tick was put there in the playlist's first pose.
 
-        With a `lead_in`, the playlist instead begins that many ticks after each activation.
+        With a `lead_in`, the playlist instead begins that many ticks after each activation. With
+        `steps`, transitions step where a blend would slide the feet.
         """
         self._lead_in, self._playlist, self._active = lead_in, playlist, 0
         self._kinematics = kinematics
         self._anchor = kinematics.robot.anchor
         self._standing = standing
+        self._steps, self._planner = steps, TransitionPlanner(kinematics, steps)
         self._queue = deque(() if lead_in else playlist)
         self._playhead: Playhead | None = None
         self._interrupt = False
@@ -42,8 +44,7 @@ class ReferenceStage:
     @property
     def is_standing(self) -> bool:
         """Whether no clip is playing or waiting, and the way out of the last one has ended."""
-        returning = self._playhead is not None and self._tick < self._standing_from
-        return self.current is None and not self._queue and not returning
+        return self.current is None and not self._queue and self._tick >= self._standing_from
 
     def play(self, clip: Clip) -> None:
         """In place of whatever is playing or waiting."""
@@ -63,15 +64,15 @@ class ReferenceStage:
         if tick >= 0 and (state.mode != "active" or state.fallback):
             self.cancel()  # What was asked for before must not start by itself later.
 
-        ended = self.current is not None and (self._interrupt or tick > self.current.last)
-        if self.current and ended:
-            self._note(state, "finish" if tick > self.current.last else "cancel", self.current)
-            self.current = None
+        ended = None
+        if self.current and (self._interrupt or tick > self.current.last):
+            ended, self.current = self.current, None
+            self._note(state, "finish" if tick > ended.last else "cancel", ended)
         self._interrupt = False
 
         if state.mode != "active":
-            self._playhead = None
-            frame = self._place(self._standing, tick, anchor_quat_w, None).frame(tick)
+            self._playhead, self._standing_from = None, tick
+            frame = self._place(self._standing, tick, anchor_quat_w).frame(tick)
             return ReferenceCommand(state, frame, anchor_quat_w, in_clip=False, playing=False)
 
         if self._playhead is None or ended or (self.current is None and self._queue):
@@ -85,26 +86,34 @@ class ReferenceStage:
             playing=bool(self._queue) or (current is not None and tick < current.last),
         )
 
-    def _next_track(self, state: PlantState, facing: Array, ended: bool) -> Placed | Blend:
+    def _next_track(self, state: PlantState, facing: Array, ended: Placed | None) -> Track:
+        """Return the track into the next clip, or to standing, from the way the robot faces."""
         tick, playhead = state.tick, self._playhead
-        track = playhead.track if playhead else self._place(self._standing, tick, facing, None)
+        track = playhead.track if playhead else self._place(self._standing, tick, facing)
+        # Steps go on from the clip's last frame even if the tick after it was skipped.
+        begin = min(tick, ended.last + 1) if self._steps and playhead and ended else tick
         if self.current is None and self._queue:
-            spawned = playhead is None and tick == 0
-            start = tick if spawned else tick + BLEND_TICKS
-            self.current = self._place(self._queue.popleft(), start, facing, track.frame(tick))
+            clip = self._queue.popleft()
+            if playhead is None and tick == 0:
+                pos_w = track.frame(tick).link_pos_w[self._anchor]
+                track = self.current = Placed(clip, tick, self._anchor, _heading(facing), pos_w)
+            else:
+                track = self._planner.plan(track, clip, begin, _heading(facing))
+                self.current = track.new
             self._note(state, "play", self.current)
-            return self.current if spawned else Blend(track, self.current, tick, BLEND_TICKS)
-        if not ended:
-            return track
-        stand = self._place(self._standing, tick, facing, track.frame(tick))
-        self._standing_from = tick + BLEND_TICKS
-        return Blend(track, stand, tick, BLEND_TICKS)
+        elif ended:
+            track = self._planner.plan(track, self._standing, begin, _heading(facing))
+            self._standing_from = track.new.start
+        return track
 
-    def _place(self, clip: Clip, start: int, anchor_quat_w: Array, after: Frame | None) -> Placed:
-        """Facing the way the robot does, and going on from where the last reference was."""
-        heading = float(np.nan_to_num(rotation.heading(anchor_quat_w)))
-        pos_w = np.zeros(3) if after is None else after.link_pos_w[self._anchor]
-        return Placed(clip, start, self._anchor, heading, pos_w)
+    def _place(self, clip: Clip, start: int, anchor_quat_w: Array) -> Placed:
+        """Return the clip at the origin, facing the way the robot does."""
+        return Placed(clip, start, self._anchor, _heading(anchor_quat_w), np.zeros(3))
 
     def _note(self, state: PlantState, kind: str, placed: Placed) -> None:
         self.events.append(Event(state.run_id, state.tick, kind, placed.clip.name))
+
+
+def _heading(anchor_quat_w: Array) -> float:
+    """Return the robot's heading in rad, or 0 if its sensors have failed."""
+    return float(np.nan_to_num(rotation.heading(anchor_quat_w)))

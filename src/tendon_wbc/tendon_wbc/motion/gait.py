@@ -22,7 +22,7 @@ RUNNING_SPEED = 2.5
 """In m/s. The step time falls from walking to running as the speed rises to this."""
 WALKING_STANCE = 1.24
 """How long a walking foot is on the floor, in step times. The excess over 1 is double support."""
-STANCE_TRAVEL = 0.8
+STANCE_TRAVEL = 0.65
 """The furthest that the root travels over a foot on the floor, as a fraction of the reach."""
 CONTACT_HEIGHT = 0.03
 """In m. A foot that is lower than this, and slow, is taken to be on the floor."""
@@ -146,7 +146,7 @@ def _openings(state: Boundary, legs: Legs) -> list[_Opening]:
     heading = state.root[HEADING]
     centre = state.root[XY] + poses.turned(state.balance, heading)
     ahead = (state.feet[:, XY] - centre) @ velocity / max(speed, 0.1)
-    support_left = (ahead + 0.55 * STANCE_TRAVEL * legs.reach) / max(speed, 0.1)
+    support_left = (ahead + 0.65 * STANCE_TRAVEL * legs.reach) / max(speed, 0.1)
 
     landing = np.full((2, 3), legs.foot_height)
     landing[:, XY] = centre + poses.turned(legs.stance, heading) + 0.5 * stance * velocity
@@ -174,14 +174,19 @@ def _openings(state: Boundary, legs: Legs) -> list[_Opening]:
         land = swing_left[foot]
         if speed > 0.5:
             on_time = min(support_left[1 - foot], stance) + step - stance
-            land = min(max(on_time, 0.7 * land), 1.3 * land)
+            land = min(max(on_time, 0.85 * land), 1.3 * land)
+            if support_left[1 - foot] < land + stance - step:
+                # The foot on the floor would be left behind, so it lifts early.
+                early = Swing(1 - foot, support_left[1 - foot], land + step)
+                return [_Opening([Swing(foot, 0.0, land), early])]
         return [_Opening([Swing(foot, 0.0, land)])]
 
     climb, drop = state.root_rate[Z], max(state.root[Z] - legs.root_height, 0.0)
     fall = (climb + math.sqrt(climb**2 + 2.0 * GRAVITY * drop)) / GRAVITY
-    foot = int(swing_left[1] < swing_left[0] - 1e-6)
+    running = speed > 1.0 and abs(ahead[0] - ahead[1]) > 0.2 * legs.reach
+    foot = int(ahead.argmax() if running else swing_left[1] < swing_left[0] - 1e-6)
     land = max(fall, 0.6 * swing_left[foot], SHORTEST_S)
-    if speed > 1.0 and abs(ahead[0] - ahead[1]) > 0.3 * legs.reach:
+    if running:
         return [_Opening([Swing(foot, 0.0, land), Swing(1 - foot, 0.0, land + step)])]
     both = [Swing(foot, 0.0, land), Swing(1 - foot, 0.0, max(land, 0.8 * swing_left[1 - foot]))]
     return [_Opening(both, min(LANDING_PAUSE_S, 0.6 * stance))]

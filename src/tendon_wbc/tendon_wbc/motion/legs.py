@@ -16,6 +16,8 @@ REACH_KNEE_BEND = 0.3
 """In rad from a straight leg. A planned foot is never further from its hip than at this bend."""
 ITERATIONS = 2
 DAMPING = 0.015
+ERROR_DAMPING = 0.5
+"""Damping grows with the squared error, so that a leg does not shake at a pose it cannot reach."""
 ORIENTATION_WEIGHT = 0.15
 """An error of 1 rad in a foot's orientation counts as much as this many metres in its position."""
 
@@ -79,7 +81,7 @@ class Legs:
         self._dofs = model.jnt_dofadr[self._joint_ids[self.joints]]
         self._jacobian, self._error = np.zeros((12, model.nv)), np.zeros(12)
         self._weights = np.tile(np.repeat([1.0, ORIENTATION_WEIGHT], 3), 2) ** 2
-        self._damping = DAMPING**2 * np.eye(len(self.joints))
+        self._identity = np.eye(len(self.joints))
         self._inverse, self._turn = np.zeros(4), np.zeros(4)
 
         self.root_height = kinematics.resting_height(rotation.IDENTITY, robot.default_pos)
@@ -140,7 +142,9 @@ class Legs:
                 mujoco.mju_quat2Vel(error[angular], self._turn, 1.0)
             leg_jacobian = jacobian.take(self._dofs, axis=1)
             weighted = leg_jacobian.T * self._weights
-            normal, step = weighted.dot(leg_jacobian) + self._damping, weighted.dot(error)
+            damping = DAMPING**2 + ERROR_DAMPING * error.dot(self._weights * error)
+            normal = weighted.dot(leg_jacobian) + damping * self._identity
+            step = weighted.dot(error)
             mujoco.mju_cholFactor(normal, 0.0)
             mujoco.mju_cholSolve(step, normal, step)
             angles = np.minimum(np.maximum(angles + step, low), high)
@@ -180,7 +184,8 @@ class Legs:
             self._set_pose(root_pose, joint_pos)
             return float(np.linalg.norm(self._data.xanchor[ankle] - hip_w))
 
-        straight = max(np.linspace(*self.robot.limits[:, knee], 60), key=length)
+        low, high = self.robot.limits[:, knee]
+        straight = max(np.linspace(low, high, 60), key=length)
         bends = self.robot.roomy_side[knee]
         self.limits[0 if bends > 0.0 else 1, knee] = straight + bends * MIN_KNEE_BEND
         return length(straight + bends * REACH_KNEE_BEND)

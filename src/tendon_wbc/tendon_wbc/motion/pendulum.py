@@ -76,7 +76,7 @@ class Pendulum:
 
         begin, finish = 0.5 * gait.start_pause, gait.duration - 0.5 * gait.end_pause
         linear = np.clip((time - begin) / (finish - begin), 0.0, 1.0)
-        progress = 0.5 * (linear + ease(linear))[:, None]
+        progress = (0.8 * linear + 0.2 * ease(linear))[:, None]
         self._velocity_b = start.velocity_b + progress * (end.velocity_b - start.velocity_b)
         self.speed = np.hypot(*self._velocity_b.T)
         speeds = np.linspace(0.0, self.speed.max(), 8)
@@ -200,7 +200,7 @@ class _LeastSquares:
 
     def solve(self) -> Array:
         """Return the unknowns (unknowns, columns)."""
-        return np.linalg.solve(self._matrix, self._right)
+        return np.asarray(np.linalg.solve(self._matrix, self._right), dtype=np.float64)
 
 
 def _stances(gait: Gait) -> list[Stance]:

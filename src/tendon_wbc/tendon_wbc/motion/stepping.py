@@ -31,6 +31,8 @@ COAST_S = 0.3
 """The time in which the velocity that a joint or the root's tilt has at either end dies away."""
 CROUCH, CROUCH_PER_SPEED = 0.015, 0.015
 """How far the root is lowered, as a fraction of its height, and what each m/s adds to that."""
+LOWEST = 0.8
+"""To reach a foothold, a hip sinks no lower than this fraction of the reach above its ankle."""
 HANDOVER_S = 0.08
 """This close to either end, the legs' joints go over from inverse kinematics to that end's own."""
 
@@ -85,7 +87,9 @@ class SteppingPlan:
         to_ankle = feet[..., XYZ] + rotation.rotate(feet_quat_w, legs.ankle_b) - hips
         reach = self._reach(to_ankle)
         spread = np.hypot(to_ankle[..., 0], to_ankle[..., 1])
-        ceiling = to_ankle[..., 2] + np.sqrt(np.maximum(reach**2 - spread**2, 0.5 * reach**2))
+        ceiling = to_ankle[..., 2] + np.sqrt(
+            np.maximum(reach**2 - spread**2, (LOWEST * reach) ** 2)
+        )
         root[:, Z] = pendulum.vertical(nominal, np.where(pendulum.contact, ceiling, np.inf).min(1))
 
         # A foot that is still out of reach is drawn towards its hip.
@@ -102,27 +106,28 @@ class SteppingPlan:
         start, end, legs, time, left = self._start, self._end, self._legs, self._time, self._left
         leg = legs.joints
         low, high = self._joint_bounds()
-        joint_pos = np.clip(self._eased_joints(), low, high)
-        low, high = low[:, leg], high[:, leg]
-        most = legs.robot.speed[leg] * PERIOD_S
+        eased, most = self._eased_joints(), legs.robot.speed * PERIOD_S
 
         leaving, arriving = fade(time, HANDOVER_S)[:, None], fade(left, HANDOVER_S)[:, None]
-        handed = leaving * (start.joint_pos + np.outer(time, start.joint_vel))[:, leg]
-        handed += arriving * (end.joint_pos - np.outer(left, end.joint_vel))[:, leg]
+        handed = leaving * (start.joint_pos + np.outer(time, start.joint_vel))
+        handed += arriving * (end.joint_pos - np.outer(left, end.joint_vel))
         solved_share = (1.0 - leaving - arriving)[:, 0].tolist()
 
-        angles, change = start.joint_pos[leg], start.joint_vel[leg] * PERIOD_S
+        before, change = start.joint_pos, start.joint_vel[leg] * PERIOD_S
         for tick in range(1, self.ticks):
-            floor = np.minimum(np.maximum(low[tick], angles - most), angles + most)
-            roof = np.maximum(np.minimum(high[tick], angles + most), angles - most)
-            pose, root = joint_pos[tick], self._root[tick]
-            pose[leg] = np.minimum(np.maximum(angles + change, floor), roof)
-            solved = legs.solve(root, pose, self._feet[tick], floor, roof)
+            slowest, fastest = before - most, before + most
+            floor = np.minimum(np.maximum(low[tick], slowest), fastest)
+            roof = np.minimum(np.maximum(high[tick], slowest), fastest)
+            root, joint_pos = self._root[tick], eased[tick]
+            joint_pos[leg] = before[leg] + change
+            joint_pos = np.minimum(np.maximum(joint_pos, floor), roof)
+            angles = legs.solve(root, joint_pos, self._feet[tick], floor[leg], roof[leg])
             if solved_share[tick] < 1.0:
-                solved = np.clip(solved_share[tick] * solved + handed[tick], floor, roof)
-            angles, change = solved, solved - angles
-            pose[leg] = angles
-            yield pose, *legs.links(root, pose)
+                angles = solved_share[tick] * angles + handed[tick, leg]
+                angles = np.clip(angles, floor[leg], roof[leg])
+            joint_pos[leg] = angles
+            before, change = joint_pos, angles - before[leg]
+            yield joint_pos, *legs.links(root, joint_pos)
 
     def _least_duration(self) -> float:
         start, end = self._start, self._end

@@ -33,7 +33,7 @@ SMALL_SPIN = 0.3
 
 
 class TransitionPlanner:
-    """Plans the way from a track to a clip. It holds scratch space, so each thread needs its own."""
+    """Plans the way from a track to a clip. Each thread needs its own planner."""
 
     def __init__(self, kinematics: Kinematics, steps: bool = True) -> None:
         """Without `steps`, or for a robot that is not a biped, every transition is a blend."""
@@ -46,22 +46,41 @@ class TransitionPlanner:
 
         Its `new` is the placed clip, whose first frame's anchor faces along `heading`, in rad.
         """
-        anchor = self._robot.anchor
+        if self._legs is None:
+            return self._blend(old, clip, tick, heading)
         old = settled(old, tick - 1)
-        if self._legs is None or self._can_blend(old, clip, tick):
-            pos_w = old.frame(tick).link_pos_w[anchor]
-            new = Placed(clip, tick + BLEND_TICKS, anchor, heading, pos_w)
-            return Blend(old, new, tick, BLEND_TICKS)
+        if self._can_blend(old, clip, tick):
+            return self._blend(old, clip, tick, heading)
+        return self._steps(old, clip, tick, heading, self._legs)
 
+    def after(self, old: Placed, clip: Clip) -> Blend | Steps:
+        """Return the track from the end of `old` into the clip, for a robot that tracks exactly."""
+        heading = rotation.heading(old.frame(old.last).link_quat_w[self._robot.anchor])
+        return self.plan(old, clip, old.last + 1, float(heading))
+
+    def cycle_ticks(self, clips: Sequence[Clip]) -> int:
+        """Return how long it takes to play the clips in turn and come back to the first."""
+        placed = Placed(clips[0], 0, self._robot.anchor, 0.0, np.zeros(3))
+        for clip in [*clips[1:], clips[0]]:
+            placed = self.after(placed, clip).new
+        return placed.start
+
+    def _blend(self, old: Track, clip: Clip, tick: int, heading: float) -> Blend:
+        anchor = self._robot.anchor
+        new = Placed(clip, tick + BLEND_TICKS, anchor, heading, old.frame(tick).link_pos_w[anchor])
+        return Blend(old, new, tick, BLEND_TICKS)
+
+    def _steps(self, old: Track, clip: Clip, tick: int, heading: float, legs: Legs) -> Steps:
+        anchor = self._robot.anchor
         first, last = old.frame(tick - 1), clip[0]
-        start, end = Boundary.of(first, self._legs), Boundary.of(last, self._legs)
+        start, end = Boundary.of(first, legs), Boundary.of(last, legs)
         spin = spin_angle(start) + spin_angle(end)
         spin -= min(max(spin, -SMALL_SPIN), SMALL_SPIN)
         anchor_headings = rotation.heading(np.array([f.link_quat_w[anchor] for f in (first, last)]))
         twists = poses.wrapped(anchor_headings - [start.root[HEADING], end.root[HEADING]])
         turn = poses.wrapped(heading - anchor_headings[0]) + spin + twists[0] - twists[1]
         end_heading = start.root[HEADING] + turn
-        plan = SteppingPlan(start, end.facing(end_heading), self._legs)
+        plan = SteppingPlan(start, end.facing(end_heading), legs)
 
         to_anchor = (last.link_pos_w[anchor] - last.link_pos_w[self._robot.root])[:2]
         pos_w = plan.end_pos_w + poses.turned(to_anchor, end_heading - end.root[HEADING])
@@ -103,11 +122,9 @@ def joined(kinematics: Kinematics, clips: Sequence[Clip]) -> Clip:
     placed = Placed(clips[0], 0, anchor, heading, first.link_pos_w[anchor])
     parts = [clips[0].frames]
     for clip in clips[1:]:
-        tick = placed.last + 1
-        heading = float(rotation.heading(parts[-1].link_quat_w[-1, anchor]))
-        track = planner.plan(placed, clip, tick, heading)
+        track = planner.after(placed, clip)
         placed = track.new
-        parts.append(track.frame(np.arange(tick, placed.start)))
+        parts.append(track.frame(np.arange(track.start, placed.start)))
         parts.append(placed.frame(np.arange(placed.start, placed.last + 1)))
     frames = Frame(*(np.concatenate([getattr(part, name) for part in parts]) for name in FIELDS))
     return Clip("+".join(clip.name for clip in clips), frames)

@@ -8,13 +8,14 @@ from tendon_wbc import shipped
 from tendon_wbc.control.excitation import HangingStage, LoadedStage
 from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.control.policy import PolicyStage
-from tendon_wbc.control.reference import BLEND_TICKS, ReferenceStage
+from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import read_yaml, sha256, sha256_text
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.motion import clip
+from tendon_wbc.motion.transitions import TransitionPlanner
 from tendon_wbc.plant.hardware import open_hardware
 from tendon_wbc.plant.link import Link
 from tendon_wbc.plant.simulated import Scenario, SimulatedRobot
@@ -65,14 +66,16 @@ class Assembly:
         paths = self._motion_paths()
         self.playlist = [self._load_clip(path) for path in paths]
         self.hashes |= {f"motion {i + 1}": sha256(path) for i, path in enumerate(paths)}
+        steps = parts.takes_steps(settings, self.policy_model)
         if self.excitation and self.playlist:
-            each = sum(BLEND_TICKS + len(own) for own in self.playlist)
+            each = TransitionPlanner(self.kinematics, steps).cycle_ticks(self.playlist)
             self.playlist *= max(self.excitation.ticks // each, 1)
         self.reference = ReferenceStage(
             self.kinematics,
             self._standing,
             self.playlist,
             self.excitation.lead_in if self.excitation else 0,
+            steps,
         )
 
     def connect(self) -> Link:

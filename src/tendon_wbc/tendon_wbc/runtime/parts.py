@@ -38,6 +38,13 @@ def standing(
     return clip.standing(kinematics, default_pos)
 
 
+def takes_steps(settings: Settings, policy: Model[PolicyManifest] | None) -> bool:
+    """Return whether transitions step: the policy was trained on steps, and stands on the floor."""
+    if policy is None or settings.gantry or not policy.manifest.balances:
+        return False
+    return policy.manifest.transitions == "steps"
+
+
 def excitation(
     settings: Settings, unit: Calibration, policy: PolicyStage | None
 ) -> HangingStage | LoadedStage:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tendon_wbc.control.referee import Referee
-from tendon_wbc.control.reference import BLEND_TICKS
 from tendon_wbc.errors import InputError, RefusedError
 from tendon_wbc.files import sha256
 from tendon_wbc.recording import cdr, topics
@@ -31,7 +30,7 @@ class Session:
         self._applied: AppliedCommand | None = None
         self._bag: BagWriter | None = None
         self._referee = Referee(assembly.kinematics)
-        self._blending = self._ticks = self._returning = 0
+        self._blending = self._ticks = 0
         self._failure: str | None = None
         self._remark, self._switched = "", False
 
@@ -77,9 +76,9 @@ class Session:
         return None
 
     def played(self, failure: str | None) -> None:
+        """Take the action's result, which covers the clip and the way back to standing."""
         if self._phase == "playing":
             self._phase, self._failure = "judging", self._failure or failure
-            self._returning = BLEND_TICKS
 
     def judge(self, word: str) -> None:
         """A void trial is kept aside, counted, and run again."""
@@ -112,14 +111,9 @@ class Session:
             bag.close()
 
     def _follow(self, applied: AppliedCommand, time_ns: int) -> str | None:
-        if self._phase == "waiting":
+        if self._phase in ("waiting", "judging"):
             return None
         own = applied.source == self._arm().settings.mapping
-        if self._phase == "judging":
-            self._returning -= 1
-            if self._returning >= 0 and (applied.mode == "fault" or not own):
-                self._failure = self._failure or "it tripped or fell back on its way to standing"
-            return None
         if self._phase == "playing":
             self._ticks += 1
             if not own:

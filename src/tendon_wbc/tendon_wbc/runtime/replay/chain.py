@@ -81,7 +81,7 @@ class Chain:
             if topic is topics.TARGET or topic is ON:
                 made.patience = MAX_HISTORY + 1
 
-        self._reference = ReferenceStage(own.kinematics, own.standing)
+        self._reference = ReferenceStage(own.kinematics, own.standing, steps=own.takes_steps)
         self._static = StaticStage(own.calibration)
         self._bridge = LedBridge(own, mapping)
         self._clip_excuse: str | None = None

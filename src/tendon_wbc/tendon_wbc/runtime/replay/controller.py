@@ -81,6 +81,7 @@ class Controller:
             self.excitation = parts.excitation(settings, self.calibration, self.policy)
         default_pos = (self.policy or robot).default_pos
         self.standing = parts.standing(self.policy_model, default_pos, self.kinematics)
+        self.takes_steps = parts.takes_steps(settings, self.policy_model)
         self._motions = [shipped.MOTIONS.locate(name) for name in given.motion]
         self.unplayed = {path.stem for path in self._motions}
         self.clip = lru_cache(KEPT_CLIPS)(self._clip)

@@ -1,0 +1,80 @@
+"""When the action answers. The server is ticked by hand, with a stub in place of the transport."""
+
+import shutil
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+from examples import edited_yaml, state
+from moving_clips import walk
+from tendon_wbc import shipped
+from tendon_wbc.motion import clip
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.settings import Settings
+
+play_motion = pytest.importorskip("tendon_wbc_ros.play_motion")
+
+
+class Player:
+    """A server whose robot is always as its last reference."""
+
+    def __init__(self, assembly, motion, transport):
+        self.stage, self.robot, self.motion = assembly.reference, assembly.robot, motion
+        self.server = play_motion.PlayMotionServer(Mock(), assembly)
+        self.callbacks = transport.call_args.kwargs
+        self.tick, self.pose, self.results = 0, {}, []
+
+    def send_goal(self):
+        handle = Mock(is_cancel_requested=False, request=Mock(motion=self.motion))
+        handle.execute = lambda: self.results.append(self.callbacks["execute_callback"](handle))
+        self.callbacks["handle_accepted_callback"](handle)
+
+    def step(self, **trouble):
+        command = self.stage.step(state(self.robot, self.tick, **self.pose, **trouble))
+        self.server.follow(command)
+        quat_w = command.frame.link_quat_w[self.robot.root]
+        self.pose = {"joint_pos": command.frame.joint_pos, "imu_quat_w": quat_w}
+        self.tick += 1
+
+    def play_to_the_way_out(self):
+        self.send_goal()
+        while not any(event.kind == "finish" for event in self.stage.events):
+            self.step()
+        for _ in range(10):
+            self.step()
+
+
+@pytest.fixture(params=["blend", "steps"])
+def player(request, x3, kinematics, tmp_path, monkeypatch):
+    policy = shutil.copytree(shipped.POLICIES.locate("x3"), tmp_path / "policy")
+    manifest = policy / "manifest.yaml"
+    edited_yaml(manifest, manifest, lambda content: content.update(transitions=request.param))
+    clip.save(tmp_path / "stride.npz", x3, walk(kinematics, 0.8)[np.arange(20)], x3.links)
+    monkeypatch.setattr(play_motion, "ActionServer", transport := Mock())
+    assembly = Assembly(Settings(policy=str(policy), motion=["none"]))
+    player = Player(assembly, str(tmp_path / "stride.npz"), transport)
+    yield player
+    player.server.stop()
+
+
+def test_the_result_comes_when_the_reference_is_standing_again(player):
+    player.play_to_the_way_out()
+    while not player.stage.is_standing:
+        assert not player.results
+        player.step()
+    assert [result.completed for result in player.results] == [True]
+
+
+def test_a_failure_on_the_way_out_counts(player):
+    player.play_to_the_way_out()
+    player.step(fallback=True)
+    assert [result.reason for result in player.results] == ["the supervisor fell back to standing"]
+
+
+def test_a_goal_that_is_taken_over_on_its_way_out_has_completed(player):
+    player.play_to_the_way_out()
+    player.send_goal()
+    player.server._waiting[0].loading.result()
+    player.step()
+    assert [result.completed for result in player.results] == [True]
