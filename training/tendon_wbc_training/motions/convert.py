@@ -15,7 +15,7 @@ from tendon_wbc_training.motions.formats import robot_files, robot_identity
 from tendon_wbc_training.motions.formats.bvh import read_bvh
 from tendon_wbc_training.motions.formats.robot_files import RobotFile
 from tendon_wbc_training.motions.formats.smpl import read_smpl
-from tendon_wbc_training.motions.retarget import quality, stance
+from tendon_wbc_training.motions.retarget import flight, quality
 from tendon_wbc_training.motions.retarget.body import Body, body_of
 from tendon_wbc_training.motions.retarget.figure import Figure
 from tendon_wbc_training.motions.retarget.ik import Solver
@@ -97,10 +97,10 @@ class Converter:
         posture = np.tile(robot.default_pos, (len(body.legs), 1))
         for joint, name in enumerate(robot.joints):
             posture[:, joint] = source.angles.get(name, posture[:, joint])
-        down = stance.planted(body)
-        targets = targets_for(body, down, self.figure, posture)
-        motion = self.solver.solve(targets)
-        return motion, quality.measure(self.figure, motion, targets.directions, down)
+        targets, down = targets_for(body, self.figure, posture)
+        motion = self.solver.solve_in_motion(targets)
+        motion = flight.with_ballistic_flight(self.figure, motion, ~down.any(axis=1))
+        return motion, quality.measure(self.figure, motion, body.directions(), down)
 
     def _human(self, posed: Posed, skeletons: dict[str, Skeleton]) -> Source:
         fits = {name: skeleton.find(posed.names) for name, skeleton in skeletons.items()}

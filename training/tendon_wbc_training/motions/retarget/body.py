@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from tendon_wbc import rotation
 from tendon_wbc.errors import InputError
 from tendon_wbc.signals import Array
+from tendon_wbc_training.motions.retarget.curves import smoothed_in_motion
 from tendon_wbc_training.motions.skeleton import Posed
 from tendon_wbc_training.motions.trajectory import Resampler, continuous, normalised
 
@@ -64,8 +65,9 @@ def body_of(posed: Posed, parts: dict[str, list[int]], up: str | None) -> Body:
         quat[:, bone] = rotation.multiply(quat[:, bone], axes)
 
     clock = Resampler(len(points), posed.fps)
-    points = clock.values(smoothed(rotation.rotate(to_z_up, points), SMOOTHING_S * posed.fps))
-    quat = clock.orientations(smoothed(rotation.multiply(to_z_up, quat), SMOOTHING_S * posed.fps))
+    blur = SMOOTHING_S * posed.fps
+    points = clock.values(smoothed_in_motion(rotation.rotate(to_z_up, points), blur))
+    quat = clock.orientations(smoothed_in_motion(rotation.multiply(to_z_up, quat), blur))
     return Body(
         points[:, :, :3], points[:, :, 3:6], points[:, :, 6], quat[:, 0], quat[:, 1], quat[:, 2:]
     )

@@ -16,6 +16,7 @@ HIPS = "tendon_hips"
 REACH = 0.993
 """Of a leg's length. Any straighter, and the knee snaps."""
 CROUCH_FRAMES = 4
+FOLD_MARGIN_RAD = 0.1
 
 
 class Figure:
@@ -48,6 +49,12 @@ class Figure:
         self.lengths = np.linalg.norm(np.diff(points, axis=1), axis=-1)
         self.directions = normalised(np.diff(points, axis=1))
         self.leg_length = float(self.lengths[:2].sum(axis=1).mean())
+        self.folded_length = _folded_length(model, data, self.limbs[0])
+        """The distance from hip to ankle when the knee is bent almost as far as it goes, in m."""
+        ankle = set(self.joints_above(self.feet[0])) - set(self.joints_above(self.limbs[0, 1]))
+        rolling = [joint for joint in ankle if abs(data.xaxis[joint, 0]) > 0.5]
+        self.ankle_roll = float(np.abs(model.jnt_range[rolling]).min(axis=1).sum())
+        """How far an ankle rolls to either side, in rad."""
         self.com = data.subtree_com[model.body(description.root).id].copy()
         self.foot_pos = data.xpos[self.feet]
         self.ankle_offsets = points[:2, 2] - self.foot_pos
@@ -62,6 +69,18 @@ class Figure:
         """(frames, 2): of each foot's lowest corner."""
         corners = rotation.rotate(foot_quat[:, :, None], self.soles)
         return foot_pos[..., 2] + corners[..., 2].min(axis=-1)
+
+    def joints_above(self, body: int) -> list[int]:
+        """Return the model's joints between the root and this body."""
+        joints: list[int] = []
+        while body not in (0, self.model.body(self.robot.description.root).id):
+            joints += np.flatnonzero(self.model.jnt_bodyid == body).tolist()
+            body = self.model.body_parentid[body]
+        return joints
+
+    def from_rest(self, link_quat: Array) -> Array:
+        """Return the feet's orientations (frames, 2, 4) from flat, given those of their links."""
+        return rotation.multiply(link_quat, rotation.inverse(self.rest_quat[1:]))
 
     def within_reach(
         self, hips: Array, pelvis_quat: Array, feet: Array, foot_quat: Array, grip: Array
@@ -79,6 +98,15 @@ class Figure:
         legs += sinking[:, None]
         beyond = np.maximum(np.linalg.norm(legs, axis=-1) - reach, 0.0) * (1.0 - grip)
         return hips + sinking, feet + beyond[..., None] * normalised(legs)
+
+
+def _folded_length(model: mujoco.MjModel, standing: mujoco.MjData, leg: Array) -> float:
+    data, knee = mujoco.MjData(model), model.body_jntadr[leg[1]]
+    data.qpos = standing.qpos
+    limit = max(model.jnt_range[knee], key=abs)
+    data.qpos[model.jnt_qposadr[knee]] = limit - np.copysign(FOLD_MARGIN_RAD, limit)
+    mujoco.mj_kinematics(model, data)
+    return float(np.linalg.norm(data.xpos[leg[2]] - data.xpos[leg[0]]))
 
 
 def _sole(model: mujoco.MjModel, data: mujoco.MjData, foot: int) -> Array:

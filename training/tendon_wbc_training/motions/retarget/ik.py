@@ -17,18 +17,21 @@ from tendon_wbc_training.motions.retarget.body import smoothed
 from tendon_wbc_training.motions.retarget.figure import HIPS, Figure
 from tendon_wbc_training.motions.retarget.limits import Clearance, Floor, Shoulders, Travel
 from tendon_wbc_training.motions.retarget.stance import spans
-from tendon_wbc_training.motions.trajectory import Trajectory
+from tendon_wbc_training.motions.trajectory import Trajectory, normalised
 
 PASSES, MOST_PASSES, SMALL_STEP = 3, 10, 0.04
 """A frame takes linear steps until one is small or it has had its passes; more if parts overlap."""
 SETTLING_PASSES, SETTLED_STEP, SETTLING_SPEED = 80, 0.001, 0.5
 """The same for the first frame, which starts from the default pose."""
+RUN_UP_FRAMES = 4
 DAMPING = 0.01
 JERK, BLURS, HELD_COST = 450.0, (2.0, 3.0, 4.0), 3.0
 """The acceleration, in rad/s², that calls for solving again; the frames over which each further
 attempt smooths; and its posture's cost for each of those."""
 # Costs are for each metre and each radian. A limb's direction costs 1 for each radian.
-HIPS_COST, PELVIS_COST, CHEST_COST, COM_COST, POSTURE_COST = 4.0, 0.6, 1.5, 60.0, 0.07
+HIPS_COST, PELVIS_COST, CHEST_COST, COM_COST, POSTURE_COST = 15.0, 0.6, 1.5, 60.0, 0.07
+HEIGHT_COST = 40.0
+"""The cost of the hips' height, where the centre of mass decides their place over the floor."""
 INERTIA_COST, COASTING = 0.4, 0.8
 """Joints would rather keep that share of their speed, which rounds off snaps and flips."""
 SWING_COST, PLANTED_COST = np.array([6.0, 0.5]), np.array([300.0, 60.0])
@@ -50,6 +53,39 @@ class Targets:
     """Joint angles, for whatever the rest leaves open."""
     com: Array | None = None
     """If given, it and not the hips decides where the body is over the floor."""
+
+    @classmethod
+    def standing(cls, figure: Figure, frames: int) -> "Targets":
+        """Return targets that hold the default pose for that many frames."""
+        return cls(
+            hips=np.tile(figure.hips, (frames, 1)),
+            pelvis_quat=np.tile(rotation.IDENTITY, (frames, 1)),
+            chest_quat=np.tile(rotation.IDENTITY, (frames, 1)),
+            foot_pos=np.tile(figure.foot_pos, (frames, 1, 1)),
+            foot_quat=np.tile(rotation.IDENTITY, (frames, 2, 1)),
+            grip=np.ones((frames, 2)),
+            directions=np.tile(figure.directions, (frames, 1, 1, 1)),
+            posture=np.tile(figure.robot.default_pos, (frames, 1)),
+        )
+
+    def with_run_up(self, frames: int) -> "Targets":
+        """Return these targets after that many more frames, at the first frame's velocity."""
+
+        def extended(values: Array) -> Array:
+            before = np.multiply.outer(np.arange(-frames, 0), values[1] - values[0])
+            return np.concatenate([values[0] + before, values])
+
+        return Targets(
+            hips=extended(self.hips),
+            pelvis_quat=normalised(extended(self.pelvis_quat)),
+            chest_quat=normalised(extended(self.chest_quat)),
+            foot_pos=extended(self.foot_pos),
+            foot_quat=normalised(extended(self.foot_quat)),
+            grip=np.pad(self.grip, [(frames, 0), (0, 0)], mode="edge"),
+            directions=normalised(extended(self.directions)),
+            posture=extended(self.posture),
+            com=None if self.com is None else extended(self.com),
+        )
 
 
 class _Directions(mink.Task):
@@ -100,6 +136,17 @@ class Solver:
         self._limits = [self._travel, self._clearance, floor]
         self._lenient = [self._travel, Clearance(figure, push=0.0), floor]
 
+    def solve_in_motion(self, targets: Targets) -> Trajectory:
+        """Return the motion that follows targets which may already be moving in their first frame.
+
+        The solver starts at rest, so it is given a run-up, which is then cut off.
+        """
+        motion = self.solve(targets.with_run_up(RUN_UP_FRAMES))
+        kept = slice(RUN_UP_FRAMES, None)
+        return Trajectory(
+            RATE_HZ, motion.root_pos_w[kept], motion.root_quat_w[kept], motion.joint_pos[kept]
+        )
+
     def solve(self, targets: Targets) -> Trajectory:
         """A frame cannot see a limit coming. Wherever that made a joint jerk, the motion is solved
         again, held close to the last answer with its jerks rounded off.
@@ -128,7 +175,7 @@ class Solver:
         """Fills these rows of `solved`, going on from the row before."""
         figure, model, joints = self.figure, self.figure.model, self.figure.joints
         balanced = targets.com is not None
-        hips_cost = [0.0, 0.0, 10.0 * HIPS_COST] if balanced else HIPS_COST
+        hips_cost = [0.0, 0.0, HEIGHT_COST] if balanced else HIPS_COST
         links = [
             mink.FrameTask(HIPS, "site", hips_cost, PELVIS_COST),
             mink.FrameTask(figure.anchor, "body", 0.0, CHEST_COST),

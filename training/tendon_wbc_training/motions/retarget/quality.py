@@ -7,8 +7,8 @@ import numpy as np
 
 from tendon_wbc import rotation
 from tendon_wbc.signals import RATE_HZ, Array
+from tendon_wbc_training.motions.retarget.curves import Mask
 from tendon_wbc_training.motions.retarget.figure import Figure
-from tendon_wbc_training.motions.retarget.stance import Mask
 from tendon_wbc_training.motions.trajectory import Trajectory, normalised
 
 SEGMENTS = [
@@ -27,7 +27,7 @@ class Quality:
     self_penetration_m: Array
     """(frames,)"""
     slip_m_per_s: float
-    """The mean speed of the feet, whenever the source's are planted."""
+    """The mean speed of a planted foot's heel edge or toe edge, whichever is slower."""
 
     def summary(self) -> dict[str, float]:
         return {
@@ -54,8 +54,11 @@ def measure(figure: Figure, motion: Trajectory, directions: Array, down: Mask) -
         foot_quat.append(data.xquat[figure.feet])
 
     cosine = (normalised(np.diff(limbs, axis=2)) * directions).sum(axis=-1)
-    turned = rotation.multiply(np.array(foot_quat), rotation.inverse(figure.rest_quat[1:]))
-    speed = np.linalg.norm(np.diff(feet, axis=0), axis=-1)[down[1:] & down[:-1]] * RATE_HZ
+    turned = figure.from_rest(np.array(foot_quat))
+    edges = figure.soles.reshape(2, 2, 2, 3).mean(axis=2)
+    heel_and_toe = np.array(feet)[:, :, None] + rotation.rotate(turned[:, :, None], edges)
+    travel = np.linalg.norm(np.diff(heel_and_toe, axis=0), axis=-1).min(axis=-1)
+    speed = travel[down[1:] & down[:-1]] * RATE_HZ
     return Quality(
         limb_error=np.degrees(np.arccos(cosine.clip(-1.0, 1.0))).reshape(len(cosine), -1),
         sole_penetration_m=max(0.0, -float(figure.sole_height(np.array(feet), turned).min())),

@@ -1,101 +1,169 @@
-"""Targets that follow a body: the robot's own limbs in the body's directions, its feet planted."""
+"""Targets that follow a body: the robot's limbs in its directions, moved as physics allows."""
+
+from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from tendon_wbc import rotation
-from tendon_wbc.signals import Array
-from tendon_wbc_training.motions.retarget import stance
+from tendon_wbc.signals import PERIOD_S, Array
+from tendon_wbc_training.motions.retarget import centroidal, flight, stance
 from tendon_wbc_training.motions.retarget.body import Body, smoothed
-from tendon_wbc_training.motions.retarget.figure import Figure
+from tendon_wbc_training.motions.retarget.curves import Mask
+from tendon_wbc_training.motions.retarget.feet import Feet
+from tendon_wbc_training.motions.retarget.figure import REACH, Figure
 from tendon_wbc_training.motions.retarget.ik import Targets
-from tendon_wbc_training.motions.retarget.stance import Mask
+from tendon_wbc_training.motions.retarget.masses import PointMasses
+from tendon_wbc_training.motions.retarget.trunk import Trunk
 from tendon_wbc_training.motions.trajectory import continuous, normalised
 
-RELEASE_FRAMES = 6
-"""Over which a foot goes from planted to following the source."""
+SHORTEST_SWING = 5
+"""A foot that would be up for fewer frames than this stays down."""
 SHIFT_FRAMES = 5
-DRIFT_M, DRIFT_RAD = 0.12, 0.6
-"""A planted foot that creeps this far from where it landed is put down anew."""
+"""The smoothing of the correction for a source's sliding feet and uneven floor."""
+ROUNDS, PLACING_PASSES = 2, 3
+"""How often the centre of mass is fitted, and the steps that then bring the hips under it."""
+MOST_OFFSET_M = 0.15
+"""The furthest that balance moves the centre of mass sideways or forwards."""
+LEG_SHARE = 0.85
+"""About how far the centre of mass rises for each metre that the hips do, over planted feet."""
+BRISK_M_PER_S, BRISK_REACH = (0.8, 2.0), 0.975
+"""Over this range of the hips' speed, a leg's reach falls to this share of its length. A knee that
+is nearly straight would have to snap at every landing and take-off."""
+SOFT_REACH_M = 0.005
+"""The distance over which a swinging foot is eased into the leg's reach."""
+KNEE_FORWARD = 0.15
+"""Where a source's leg is bent by less than about this, in rad, the knee bends over the foot."""
 
 
-def targets_for(body: Body, down: Mask, figure: Figure, posture: Array) -> Targets:
+def targets_for(body: Body, figure: Figure, posture: Array) -> tuple[Targets, Mask]:
+    """Return the targets for the inverse kinematics, and when each foot is down, (frames, 2)."""
+    masses, down = PointMasses(figure), stance.planted(body)
+    source_quat = continuous(stance.sole_orientations(body, down))
+    legs = body.directions()[:, :2]
+    scaled = _scaled(body, figure, Feet(figure, source_quat, legs, down), posture)
+    down = flight.with_missed_contacts(
+        down,
+        masses.centre(masses.positions(scaled))[:, 2],
+        figure.sole_height(scaled.foot_pos, scaled.foot_quat),
+        scaled.foot_pos,
+    )
+    down |= ndimage.grey_closing(down, (SHORTEST_SWING, 1), mode="nearest")
+    feet = Feet(figure, source_quat, legs, down)
+    return feasible(_scaled(body, figure, feet, posture), feet, figure), down
+
+
+def feasible(free: Targets, feet: Feet, figure: Figure) -> Targets:
+    """Return `free` with its feet planted, and its hips moved to where the feet can carry them."""
+    masses, trunk, footprints = PointMasses(figure), Trunk(figure), feet.planted(free.foot_pos)
+    speed = np.linalg.norm(np.gradient(free.hips, PERIOD_S, axis=0), axis=1)
+    reach = figure.leg_length * np.interp(smoothed(speed, 5.0), BRISK_M_PER_S, (REACH, BRISK_REACH))
+
+    def moved_to(hips: Array) -> Targets:
+        foot_pos = feet.through(footprints, free.foot_pos + (hips - free.hips)[:, None])
+        moved = replace(free, hips=hips, foot_pos=foot_pos)
+        return trunk.reachable(with_legs_fitted(moved, reach, figure))
+
+    targets = moved_to(free.hips)
+    if len(free.hips) < 4:  # There is no jerk to speak of.
+        return targets
+    wanted = masses.centre(masses.positions(targets))
+    support, airborne = feet.support(footprints), ~feet.down.any(axis=1)
+    for _ in range(ROUNDS):
+        positions = masses.positions(targets)
+        room = _room_to_rise(targets, feet.down, reach[:, None], figure)
+        bounds = masses.centre(positions)[:, 2] + LEG_SHARE * room
+        height = centroidal.feasible_height(wanted[:, 2], bounds, airborne)
+        momentum = masses.angular_momentum(positions)
+        offset = centroidal.balanced_path(wanted[:, :2], height, momentum, support) - wanted[:, :2]
+        size = np.linalg.norm(offset, axis=1, keepdims=True) / MOST_OFFSET_M
+        com = np.c_[wanted[:, :2] + offset / (1.0 + size**4) ** 0.25, height]
+        for _ in range(PLACING_PASSES):
+            targets = moved_to(targets.hips + com - masses.centre(masses.positions(targets)))
+    return targets
+
+
+def with_legs_fitted(targets: Targets, reach: Array, figure: Figure) -> Targets:
+    """Return the targets with thighs and shanks that join the hips to the feet.
+
+    Each knee bends the way it did. A foot in the air is kept within `reach`, (frames,), in m.
+    """
+    legs = _hips_to_ankles(targets, figure)
+    length, axis = np.linalg.norm(legs, axis=-1, keepdims=True), normalised(legs)
+    thigh, shank = figure.lengths[:2, :1], figure.lengths[:2, 1:]
+    beyond = SOFT_REACH_M * np.logaddexp(0.0, (length - reach[:, None, None]) / SOFT_REACH_M)
+    cramped = np.maximum(figure.folded_length - length, 0.0)
+    drawn_in = (1.0 - targets.grip[..., None]) * (beyond - cramped)
+    foot_pos = targets.foot_pos - drawn_in * axis
+    reached = (length - drawn_in).clip(figure.folded_length, REACH * figure.leg_length)
+
+    bend = targets.directions[:, :2, 0] - targets.directions[:, :2, 1]
+    left = rotation.matrix(targets.foot_quat) + rotation.matrix(targets.pelvis_quat)[:, None]
+    forward = np.cross(axis, 0.5 * left[..., 1])
+    backwards = -(bend * forward).sum(axis=-1, keepdims=True)
+    bend += forward * (KNEE_FORWARD + backwards.clip(0.0, 2.0 * KNEE_FORWARD))
+    # A planted foot leaves no choice: the knee's axis is square to the foot's length.
+    over_foot = np.cross(rotation.matrix(targets.foot_quat)[..., 0], axis)
+    bend = normalised(bend)
+    bend += targets.grip[..., None] * (normalised(np.cross(axis, over_foot)) - bend)
+    bend = normalised(bend - axis * (bend * axis).sum(axis=-1, keepdims=True))
+    along = (reached**2 + thigh**2 - shank**2) / (2.0 * reached)
+    knee = along * axis + np.sqrt(np.maximum(thigh**2 - along**2, 0.0)) * bend
+    directions = targets.directions.copy()
+    directions[:, :2] = normalised(np.stack([knee, reached * axis - knee], axis=2))
+    return replace(targets, foot_pos=foot_pos, directions=directions)
+
+
+def _scaled(body: Body, figure: Figure, feet: Feet, posture: Array) -> Targets:
+    """Return the robot's own segments laid along the body's, standing on the floor on average."""
     directions = body.directions()
-    foot_quat = continuous(stance.sole_orientations(body, down))
     hips = figure.leg_length * body.legs[:, :, 0].mean(axis=1)
     hips[:, :2] -= hips[0, :2]
     legs = (figure.lengths[:2, :, None] * directions[:, :2]).sum(axis=2)
-    feet = hips[:, None] + rotation.rotate(body.pelvis_quat[:, None], figure.hip_offsets) + legs
-    feet -= rotation.rotate(foot_quat, figure.ankle_offsets)
-
-    shift = _body_shift(feet, figure.sole_height(feet, foot_quat), down)
-    hips, feet = hips + shift, feet + shift[:, None]
-    sides = [
-        _plant(feet[:, side], foot_quat[:, side], down[:, side], figure.foot_pos[side, 2])
-        for side in range(2)
-    ]
-    feet, foot_quat, grip = (np.stack(values, axis=1) for values in zip(*sides, strict=True))
-    feet[..., 2] -= np.minimum(figure.sole_height(feet, foot_quat), 0.0)
-    hips, feet = figure.within_reach(hips, body.pelvis_quat, feet, foot_quat, grip)
+    ankles = hips[:, None] + rotation.rotate(body.pelvis_quat[:, None], figure.hip_offsets) + legs
+    foot_pos = ankles - rotation.rotate(feet.quat, figure.ankle_offsets)
+    sole_height = figure.sole_height(foot_pos, feet.quat)
+    shift = _body_shift(feet.footprints(foot_pos), sole_height, feet.down)
     return Targets(
-        hips=hips,
+        hips=hips + shift,
         pelvis_quat=body.pelvis_quat,
         chest_quat=body.chest_quat,
-        foot_pos=feet,
-        foot_quat=foot_quat,
-        grip=grip,
+        foot_pos=foot_pos + shift[:, None],
+        foot_quat=feet.quat,
+        grip=feet.grip(),
         directions=directions,
         posture=posture,
     )
 
 
-def _body_shift(feet: Array, sole_height: Array, down: Mask) -> Array:
-    """Moves the whole body so that its planted feet neither slide together nor float."""
+def _body_shift(footprints: Array, sole_height: Array, down: Mask) -> Array:
+    """Return a shift (frames, 3) of the body after which planted feet neither slide nor float."""
     held = down[1:] & down[:-1]
-    slide = (np.diff(feet, axis=0) * held[..., None]).sum(axis=1)
-    shift = np.zeros((len(feet), 3))
+    slide = (np.diff(footprints, axis=0) * held[..., None]).sum(axis=1)
+    shift = np.zeros((len(down), 3))
     shift[1:] = -np.cumsum(slide / np.maximum(held.sum(axis=1), 1)[:, None], axis=0)
     standing = np.flatnonzero(down.any(axis=1))
     shift[:, 2] = -sole_height.min()
     if len(standing):
         floor = np.where(down, sole_height, np.inf).min(axis=1)[standing]
-        shift[:, 2] = -np.interp(np.arange(len(feet)), standing, floor)
+        shift[:, 2] = -np.interp(np.arange(len(down)), standing, floor)
     return smoothed(shift, SHIFT_FRAMES)
 
 
-def _plant(pos: Array, quat: Array, down: Mask, height: float) -> tuple[Array, Array, Array]:
-    """One foot, flat and still in each stance. One that only turns pivots where it is."""
-    heading = np.unwrap(rotation.heading(quat))
-    stays = [stay for span in stance.spans(down) for stay in _steady(span, pos[:, :2], DRIFT_M)]
-    aims = [aim for stay in stays for aim in _steady(stay, heading[:, None], DRIFT_RAD)]
-    spots = [np.r_[pos[stay, :2].mean(axis=0), height] for stay in stays]
-    aimed, _ = _held(heading[:, None], aims, [heading[aim].mean(keepdims=True) for aim in aims])
-    flat = rotation.about_z(aimed[:, 0])
-    flat *= np.copysign(1.0, (flat * quat).sum(axis=1, keepdims=True))
-    held, grip = _held(pos, stays, spots)
-    return held, normalised(_held(quat, stays, [flat] * len(stays))[0]), grip
+def _hips_to_ankles(targets: Targets, figure: Figure) -> Array:
+    ankles = targets.foot_pos + rotation.rotate(targets.foot_quat, figure.ankle_offsets)
+    hip_joints = rotation.rotate(targets.pelvis_quat[:, None], figure.hip_offsets)
+    return ankles - targets.hips[:, None] - hip_joints
 
 
-def _held(values: Array, spans: list[slice], anchors: list[Array]) -> tuple[Array, Array]:
-    """Each anchor throughout its span, eased into `values` on both sides; and how firmly."""
-    total, weights, grip = values.copy(), np.ones(len(values)), np.zeros(len(values))
-    for span, anchor in zip(spans, anchors, strict=True):
-        near = np.arange(span.start - RELEASE_FRAMES, span.stop + RELEASE_FRAMES)
-        near = near[(near >= 0) & (near < len(values))]
-        away = np.abs(near - near.clip(span.start, span.stop - 1))
-        closeness = 0.5 + 0.5 * np.cos(np.pi * away / (RELEASE_FRAMES + 1))
-        # Against the source's weight of 1: a span wins outright, and two share the gap between.
-        weight = closeness / (1.0 - closeness + 1e-9)
-        total[near] += weight[:, None] * np.broadcast_to(anchor, values.shape)[near]
-        weights[near] += weight
-        grip[near] = np.maximum(grip[near], closeness)
-    return total / weights[:, None], grip
+def _room_to_rise(targets: Targets, down: Mask, reach: Array, figure: Figure) -> Array:
+    """Return the least and the most that the hips may rise, (2, frames), in m.
 
-
-def _steady(span: slice, values: Array, drift: float) -> list[slice]:
-    parts, start = [], span.start
-    while start < span.stop:
-        crept = np.linalg.norm(values[start : span.stop] - values[start], axis=1) > drift
-        stop = start + int(crept.argmax()) if crept.any() else span.stop
-        parts.append(slice(start, stop))
-        start = stop + RELEASE_FRAMES
-    return parts
+    At the one a planted leg is fully folded, and at the other it is as long as `reach`.
+    """
+    legs = _hips_to_ankles(targets, figure)
+    aside = (legs[..., :2] ** 2).sum(axis=-1)
+    lowest = np.sqrt(np.maximum(figure.folded_length**2 - aside, 0.0)) + legs[..., 2]
+    highest = np.sqrt(np.maximum(reach**2 - aside, 0.25 * reach**2)) + legs[..., 2]
+    most = highest.min(axis=1, where=down, initial=np.inf)
+    return np.array([np.minimum(lowest.max(axis=1, where=down, initial=-np.inf), most), most])

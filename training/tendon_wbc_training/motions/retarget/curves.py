@@ -1,0 +1,101 @@
+"""Smoothing and fitting of signals that are sampled at 50 Hz. Time is the first axis."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.ndimage import gaussian_filter1d
+from scipy.sparse.linalg import splu
+
+from tendon_wbc.signals import RATE_HZ, Array
+
+Mask = NDArray[np.bool_]
+
+
+def smoothed_in_motion(values: Array, frames: float) -> Array:
+    """Return a Gaussian average, with a deviation of `frames`, that keeps the speed at both ends.
+
+    The signal is continued by point reflection, since a clip may be cut in mid-stride.
+    """
+    margin = int(4.0 * frames) + 1
+    widths = [(margin, margin)] + [(0, 0)] * (values.ndim - 1)
+    padded = np.pad(values, widths, mode="reflect", reflect_type="odd")
+    return gaussian_filter1d(padded, frames, axis=0)[margin:-margin]
+
+
+@lru_cache(maxsize=4)
+def derivative_matrix(frames: int, order: int) -> sparse.csr_array:
+    """Return the matrix (frames − order, frames) that differentiates `order` times, in seconds."""
+    matrix = sparse.eye_array(frames, format="csr")
+    for _ in range(order):
+        matrix = RATE_HZ * (matrix[1:] - matrix[:-1])
+    return matrix
+
+
+class Fade:
+    """Carries values from the frames in which they are `known` smoothly to zero elsewhere.
+
+    The fade has the time constant `seconds`, and matches the slope at each end of a gap.
+    """
+
+    def __init__(self, known: Mask, seconds: float) -> None:
+        self._known = known
+        bending = seconds**2 * derivative_matrix(len(known), 2)
+        self._rows = (sparse.eye_array(len(known)) + bending.T @ bending).tocsr()[~known]
+        self._factors = None if known.all() else splu(self._rows[:, ~known].tocsc())
+
+    def __call__(self, values: Array) -> Array:
+        """Return `values` (frames, n) with the unknown frames replaced."""
+        result = np.where(self._known[:, None], values, 0.0)
+        if self._factors:
+            result[~self._known] = self._factors.solve(-(self._rows @ result))
+        return result
+
+
+def with_backlash(values: Array, play: float) -> Array:
+    """Return a path (frames, n) that moves only when `values` pull it by more than `play`.
+
+    It rests at the median for as long as it can, and is dragged from there in both directions.
+    """
+    median = np.median(values, axis=0)
+    distance = np.linalg.norm(values - median, axis=1)
+    path = np.tile(median, (len(values), 1))
+    if distance.max() <= play:
+        return path
+    middle = int(distance.argmin())
+    for frames in (range(middle, len(values)), range(middle, -1, -1)):
+        place = median
+        for frame in frames:
+            pull = values[frame] - place
+            place = place + pull * (1.0 - play / max(float(np.linalg.norm(pull)), play))
+            path[frame] = place
+    return smoothed_in_motion(path, 2.0)
+
+
+def constrained_fit(
+    reference: Array,
+    cutoff_hz: float,
+    operator: sparse.csr_array,
+    project: Callable[[Array], Array],
+    iterations: int,
+) -> Array:
+    """Return the smooth path nearest to `reference` whose image under `operator` is allowed.
+
+    This minimises |x − reference|² + |x‴ / ω³|², where ω is the cutoff, by the alternating
+    direction method of multipliers. `project` returns the allowed point nearest to its argument.
+    The operator's scale sets the method's step, and should give it a gain of a few.
+    """
+    jerk = derivative_matrix(len(reference), 3) / (2.0 * np.pi * cutoff_hz) ** 3
+    cost = sparse.eye_array(len(reference)) + jerk.T @ jerk
+    transposed = operator.T.tocsr()
+    solve = splu((cost + transposed @ operator).tocsc()).solve
+    path = splu(cost.tocsc()).solve(reference)
+    multiplier = np.zeros_like(operator @ path)
+    for _ in range(iterations):
+        wanted = operator @ path + multiplier
+        allowed = project(wanted)
+        multiplier = wanted - allowed
+        path = solve(reference + transposed @ (allowed - multiplier))
+    return path
