@@ -134,7 +134,7 @@ def test_a_cancelled_run_brakes_to_standing(x3, kinematics, standing, when):
     assert commands[when - 1].in_clip == (when == 140)
     speed = np.diff([command.frame.link_pos_w[x3.root, 0] for command in commands]) / 0.02
     assert speed[when - 1] > 1.5
-    assert speed[when + 20] > 0.5 * speed[when - 1]
+    assert (speed[when - 1] - speed[when + 19]) / 0.4 < 3.0
     assert abs(np.diff(speed)).max() / 0.02 < 15.0
     assert largest_step(commands) <= 0.02 * x3.speed.max() + 1e-9
     assert stage.is_standing

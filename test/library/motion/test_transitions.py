@@ -234,3 +234,15 @@ def test_a_cycle_lasts_as_long_as_the_joined_clips(kinematics):
     assert TransitionPlanner(kinematics).cycle_ticks([first, second]) == once_round
     blended = TransitionPlanner(kinematics, steps=False).cycle_ticks([first, second])
     assert blended == len(first) + len(second) + 2 * BLEND_TICKS
+
+
+def test_the_body_leans_into_an_acceleration_and_the_arms_swing_against_the_legs(biped):
+    robot, piece, rest = biped.robot, cut(run(biped), 5, 8), standing(biped)
+    for first, second, forwards in (rest, piece, 1.0), (piece, rest, -1.0):
+        frames = between(biped, first, second)
+        middle = len(frames.joint_pos) // 2
+        assert 0.1 < forwards * rotation.gravity(frames.link_quat_w[middle, robot.root])[0] < 0.5
+        stride = np.subtract(*frames.link_pos_w[:, robot.feet, 0].T)
+        left, right = (robot.place(f"{side}_shoulder_pitch_joint") for side in ("left", "right"))
+        arm_swing = frames.joint_pos[:, left] - frames.joint_pos[:, right]
+        assert np.corrcoef(stride, arm_swing)[0, 1] > 0.6

@@ -12,7 +12,7 @@ from tendon_wbc.motion.poses import HEADING, TILT, XY, Z
 from tendon_wbc.motion.tracks import ease
 from tendon_wbc.signals import Array
 
-LIFT, LIFT_PER_SPEED = 0.10, 0.05
+LIFT, LIFT_PER_SPEED = 0.085, 0.05
 """A swing's height as a fraction of the leg's reach, and what each m/s adds to that fraction."""
 FULL_SWING_S = 0.3
 FLATTEN_S = 0.2

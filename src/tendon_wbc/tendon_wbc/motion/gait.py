@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tendon_wbc.motion import poses
 from tendon_wbc.motion.boundary import Boundary
@@ -17,13 +18,17 @@ from tendon_wbc.motion.poses import HEADING, TILT, XY, XYZ, Z
 from tendon_wbc.signals import PERIOD_S
 
 GRAVITY = 9.81
-WALKING_STEP_S, RUNNING_STEP_S = 0.42, 0.30
+WALKING_STEP_S, RUNNING_STEP_S = 0.44, 0.34
+WALKING_SPEED = 0.55
+"""In m/s. Below this, no foot is about to be left behind."""
 RUNNING_SPEED = 2.5
 """In m/s. The step time falls from walking to running as the speed rises to this."""
 WALKING_STANCE = 1.24
 """How long a walking foot is on the floor, in step times. The excess over 1 is double support."""
-STANCE_TRAVEL = 0.65
+STANCE_TRAVEL = 0.6
 """The furthest that the root travels over a foot on the floor, as a fraction of the reach."""
+TRAILING = 0.4
+"""The furthest that a foot on the floor falls behind the root, as a fraction of the reach."""
 CONTACT_HEIGHT = 0.03
 """In m. A foot that is lower than this, and slow, is taken to be on the floor."""
 WEIGHT_SHIFT_S = 0.35
@@ -43,24 +48,24 @@ class Swing:
 
 @dataclass(frozen=True)
 class Gait:
-    """The swings of a transition in order, and its length in ticks.
-
-    `start_pause` and `end_pause` are the times spent on both feet at the two ends.
-    """
+    """The swings of a transition in order, and its length in ticks."""
 
     swings: list[Swing]
     ticks: int
 
     @property
     def duration(self) -> float:
+        """The length in seconds."""
         return self.ticks * PERIOD_S
 
     @property
     def start_pause(self) -> float:
+        """The time on both feet before the first swing."""
         return min(swing.lift for swing in self.swings)
 
     @property
     def end_pause(self) -> float:
+        """The time on both feet after the last swing."""
         return self.duration - max(swing.land for swing in self.swings)
 
 
@@ -89,7 +94,8 @@ def plan_gait(start: Boundary, end: Boundary, legs: Legs, least_duration: float)
     """Return the shortest gait between two states that steps for at least the given time."""
     velocities = complex(*start.velocity_b), complex(*end.velocity_b)
     gaits = []
-    for first, last in itertools.product(_openings(start, legs), _openings(end.reversed(), legs)):
+    ends = _Phase(start, legs).openings(), _Phase(end.reversed(), legs).openings()
+    for first, last in itertools.product(*ends):
         fewest = int(first.swings[-1].foot == last.swings[-1].foot)
         for count in itertools.count(fewest, 2):
             gait = _fill(first, last, count, velocities, legs)
@@ -138,61 +144,80 @@ def _fill(
     return Gait(swings, ticks)
 
 
-def _openings(state: Boundary, legs: Legs) -> list[_Opening]:
-    """Return the ways to go on from a state: two if either foot may lift first, or else one."""
-    velocity = state.root_rate[XY]
-    speed = math.hypot(*velocity)
-    step, stance = step_and_stance(speed, legs)
-    heading = state.root[HEADING]
-    centre = state.root[XY] + poses.turned(state.balance, heading)
-    ahead = (state.feet[:, XY] - centre) @ velocity / max(speed, 0.1)
-    support_left = (ahead + 0.65 * STANCE_TRAVEL * legs.reach) / max(speed, 0.1)
+class _Phase:
+    """Where a state is in the gait cycle, and the swings that follow from that."""
 
-    landing = np.full((2, 3), legs.foot_height)
-    landing[:, XY] = centre + poses.turned(legs.stance, heading) + 0.5 * stance * velocity
-    distance = np.linalg.norm(landing - state.feet[:, XYZ] - 0.05 * state.feet_rate[:, XYZ], axis=1)
-    swing_left = np.minimum(0.1 + distance / (2.0 + 0.3 * speed), 0.6).tolist()
+    def __init__(self, state: Boundary, legs: Legs) -> None:
+        self._state, self._legs = state, legs
+        velocity, heading = state.root_rate[XY], state.root[HEADING]
+        self._speed = speed = math.hypot(*velocity)
+        self._step, self._stance = step_and_stance(speed, legs)
+        self._centre = state.root[XY] + poses.turned(state.balance, heading)
+        self._ahead = (state.feet[:, XY] - self._centre) @ velocity / max(speed, 0.1)
 
-    planted = _planted(state, speed)
-    if speed > 0.5:
-        planted &= support_left > SHORTEST_S
+        # A foot on the floor can stay until it trails too far. One in the air needs time to land.
+        trailing = TRAILING * legs.reach
+        self._stance_left = ((self._ahead + trailing) / max(speed, 0.1)).tolist()
+        landing = np.full((2, 3), legs.foot_height)
+        landing[:, XY] = self._centre + poses.turned(legs.stance, heading)
+        landing[:, XY] += 0.5 * self._stance * velocity
+        soon = state.feet[:, XYZ] + 0.05 * state.feet_rate[:, XYZ]
+        distance = np.linalg.norm(landing - soon, axis=1)
+        self._swing_left = np.minimum(0.1 + distance / (2.0 + 0.3 * speed), 0.6).tolist()
 
-    if planted.all():
-        capture_point = centre + velocity * math.sqrt(legs.com_height / GRAVITY)
+    def openings(self) -> list[_Opening]:
+        """Return the ways to go on: two if either foot may lift first, or else one."""
+        planted = _planted(self._state, self._speed)
+        if self._speed > WALKING_SPEED:
+            planted &= np.greater(self._stance_left, SHORTEST_S)
+        if planted.all():
+            return self._from_both_feet()
+        if planted.any():
+            return [self._from_one_foot(swinging=int(planted.argmin()))]
+        return [self._from_flight()]
+
+    def _from_both_feet(self) -> list[_Opening]:
+        """Lift the foot that is further from the capture point, once the weight is off it."""
+        state, legs = self._state, self._legs
+        capture_point = self._centre + state.root_rate[XY] * math.sqrt(legs.com_height / GRAVITY)
         away = np.linalg.norm(state.feet[:, XY] - capture_point, axis=1)
         rising = posture_time(state, legs) - 0.6
         openings = []
         for foot in np.flatnonzero(away > away.max() - 0.04).tolist():
             shift = WEIGHT_SHIFT_S * min(away[1 - foot] / abs(legs.stance[0, 1]), 1.5)
-            lift = max(shift, rising) * max(1.0 - speed / 0.6, 0.0)
-            lift = max(lift, SHORTEST_S)
-            openings.append(_Opening([Swing(foot, lift, lift + 2.0 * step - stance)]))
+            lift = max(max(shift, rising) * (1.0 - self._speed / WALKING_SPEED), SHORTEST_S)
+            openings.append(_Opening([Swing(foot, lift, lift + 2.0 * self._step - self._stance)]))
         return openings
 
-    if planted.any():
-        foot = int(planted.argmin())
-        land = swing_left[foot]
-        if speed > 0.5:
-            on_time = min(support_left[1 - foot], stance) + step - stance
-            land = min(max(on_time, 0.85 * land), 1.3 * land)
-            if support_left[1 - foot] < land + stance - step:
-                # The foot on the floor would be left behind, so it lifts early.
-                early = Swing(1 - foot, support_left[1 - foot], land + step)
-                return [_Opening([Swing(foot, 0.0, land), early])]
-        return [_Opening([Swing(foot, 0.0, land)])]
+    def _from_one_foot(self, swinging: int) -> _Opening:
+        """Land the swinging foot in time for the other to lift, as nearly as it can."""
+        land, stance_left = self._swing_left[swinging], self._stance_left[1 - swinging]
+        if self._speed <= WALKING_SPEED:
+            return _Opening([Swing(swinging, 0.0, land)])
+        overlap = self._stance - self._step
+        on_time = min(stance_left, self._stance) - overlap
+        land = min(max(on_time, 0.85 * land), 1.3 * land)
+        swings = [Swing(swinging, 0.0, land)]
+        if stance_left < land + overlap:
+            # The foot on the floor would be left behind, so it lifts early.
+            swings.append(Swing(1 - swinging, stance_left, land + self._step))
+        return _Opening(swings)
 
-    climb, drop = state.root_rate[Z], max(state.root[Z] - legs.root_height, 0.0)
-    fall = (climb + math.sqrt(climb**2 + 2.0 * GRAVITY * drop)) / GRAVITY
-    running = speed > 1.0 and abs(ahead[0] - ahead[1]) > 0.2 * legs.reach
-    foot = int(ahead.argmax() if running else swing_left[1] < swing_left[0] - 1e-6)
-    land = max(fall, 0.6 * swing_left[foot], SHORTEST_S)
-    if running:
-        return [_Opening([Swing(foot, 0.0, land), Swing(1 - foot, 0.0, land + step)])]
-    both = [Swing(foot, 0.0, land), Swing(1 - foot, 0.0, max(land, 0.8 * swing_left[1 - foot]))]
-    return [_Opening(both, min(LANDING_PAUSE_S, 0.6 * stance))]
+    def _from_flight(self) -> _Opening:
+        """Land when the root has fallen: a runner on the leading foot, and a jumper on both."""
+        state, legs, swing_left = self._state, self._legs, self._swing_left
+        climb, drop = state.root_rate[Z], max(state.root[Z] - legs.root_height, 0.0)
+        fall = (climb + math.sqrt(climb**2 + 2.0 * GRAVITY * drop)) / GRAVITY
+        running = self._speed > 1.0 and np.ptp(self._ahead) > 0.2 * legs.reach
+        foot = int(self._ahead.argmax() if running else swing_left[1] < swing_left[0] - 1e-6)
+        first = Swing(foot, 0.0, max(fall, 0.6 * swing_left[foot], SHORTEST_S))
+        if running:
+            return _Opening([first, Swing(1 - foot, 0.0, first.land + self._step)])
+        second = Swing(1 - foot, 0.0, max(first.land, 0.8 * swing_left[1 - foot]))
+        return _Opening([first, second], min(LANDING_PAUSE_S, 0.6 * self._stance))
 
 
-def _planted(state: Boundary, speed: float) -> np.ndarray:
+def _planted(state: Boundary, speed: float) -> NDArray[np.bool_]:
     """Return whether each foot (2,) is on the floor. Captured feet slip, so they may move."""
     low = state.clearance < CONTACT_HEIGHT
     foot_speed = np.linalg.norm(state.feet_rate[:, XYZ], axis=1)

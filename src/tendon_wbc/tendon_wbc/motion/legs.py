@@ -53,6 +53,8 @@ class Legs:
         root_height: The root's height when standing, in m.
         foot_height: The height of the feet's frames when they are flat on the floor, in m.
         com_height: The height of the centre of mass when standing, in m.
+        lean_arm: How far the centre of mass moves when the body leans over the legs, in m/rad.
+        arm_swing: The joint motion (joints,) that swings the left arm back and the right forwards.
         stance: The horizontal places (2, 2) of the standing feet about their midpoint, in m.
         side: For each foot, 1 if it is on the left and -1 if it is on the right.
         flat_quat: The orientations (2, 4) of the feet's links when standing.
@@ -100,6 +102,14 @@ class Legs:
         self.sole_b = np.array([self._box_around(foot) for foot in self._feet])
         self.foot_size: Array = np.ptp(self.sole_b[0], axis=0)[:2]
 
+        above_legs = np.ones(model.nbody, dtype=bool)
+        above_legs[model.jnt_bodyid[self._joint_ids[self.joints]]] = False
+        for body in range(1, model.nbody):
+            above_legs[body] &= above_legs[model.body_parentid[body]]
+        moment = model.body_mass[above_legs] @ (data.xipos[above_legs, 2] - self.root_height)
+        self.lean_arm = float(moment / model.body_mass.sum())
+
+        self.arm_swing = self._find_shoulders()
         self.limits = robot.limits.copy()
         self.hip_b, self.ankle_b = np.zeros((2, 2, 3))
         self.reach = min(self._measure_leg(k, leg, root_pose) for k, leg in enumerate(legs))
@@ -166,6 +176,18 @@ class Legs:
         low, high = np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
         low[2] = 0.0
         return np.where(_CORNERS < 0.0, low, high) - self._xpos[foot]
+
+    def _find_shoulders(self) -> Array:
+        """Return `arm_swing`. A shoulder is the first joint beside the trunk that pitches."""
+        arm_swing = np.zeros(len(self._joint_ids))
+        pitch, across = self._data.xaxis[self._joint_ids, 1], self._data.xanchor[self._joint_ids, 1]
+        pitch[self.joints] = 0.0
+        for side in (1.0, -1.0):
+            joints = np.flatnonzero((abs(pitch) > 0.7) & (side * across > 0.01))
+            if len(joints):
+                shoulder = joints[self._joint_ids[joints].argmin()]
+                arm_swing[shoulder] = side * np.sign(pitch[shoulder])
+        return arm_swing
 
     def _measure_leg(self, index: int, leg: list[int], root_pose: Array) -> float:
         """Find one leg's hip, knee and ankle, narrow the knee's limits, and return the reach."""

@@ -55,7 +55,9 @@ class Pendulum:
     Attributes:
         stances: The gait's stances, in the order in which they begin.
         contact: Whether each foot is on the floor at each tick (ticks, 2).
-        speed: The root's nominal speed at each tick, in m/s.
+        velocity_b: The root's nominal forward and leftward velocity (ticks, 2), in m/s.
+        acceleration_b: Its rate of change (ticks, 2), in m/s².
+        speed: Its magnitude (ticks,), in m/s.
     """
 
     def __init__(self, start: Boundary, end: Boundary, gait: Gait, legs: Legs, time: Array) -> None:
@@ -77,8 +79,9 @@ class Pendulum:
         begin, finish = 0.5 * gait.start_pause, gait.duration - 0.5 * gait.end_pause
         linear = np.clip((time - begin) / (finish - begin), 0.0, 1.0)
         progress = (0.8 * linear + 0.2 * ease(linear))[:, None]
-        self._velocity_b = start.velocity_b + progress * (end.velocity_b - start.velocity_b)
-        self.speed = np.hypot(*self._velocity_b.T)
+        self.velocity_b = start.velocity_b + progress * (end.velocity_b - start.velocity_b)
+        self.acceleration_b = np.gradient(self.velocity_b, PERIOD_S, axis=0)
+        self.speed = np.hypot(*self.velocity_b.T)
         speeds = np.linspace(0.0, self.speed.max(), 8)
         step, stance = np.array([step_and_stance(speed, legs) for speed in speeds.tolist()]).T
         self._step = np.interp(self.speed, speeds, step)
@@ -92,12 +95,12 @@ class Pendulum:
         start, end, legs, spline = self._start, self._end, self._legs, self._spline
         foot, count, lag = self._foot, len(self.stances), legs.com_height / GRAVITY
         at_start, at_end = self._at_start, self._at_end
-        velocity, balance = poses.turned(self._velocity_b, heading), poses.turned(balance, heading)
+        velocity, balance = poses.turned(self.velocity_b, heading), poses.turned(balance, heading)
         middle = np.round(0.5 * (self._land + self._lift) / PERIOD_S + 1e-3).astype(int)
 
         # A foot lands under its hip at mid-stance, and wider if the robot moves sideways.
         least_width = legs.foot_size[1] + FOOT_GAP
-        width = least_width + abs(self._velocity_b[middle, 1]) * self._step[middle]
+        width = least_width + abs(self.velocity_b[middle, 1]) * self._step[middle]
         offset = legs.stance[foot]
         offset[:, 1] = legs.side[foot] * np.maximum(abs(offset[:, 1]), 0.5 * width)
         offset = poses.turned(offset, heading[middle]) + balance[middle]

@@ -15,10 +15,10 @@ from tendon_wbc.motion.legs import Legs
 from tendon_wbc.motion.pendulum import Pendulum
 from tendon_wbc.motion.poses import HEADING, TILT, XY, XYZ, Z
 from tendon_wbc.motion.tracks import Pose, ease
-from tendon_wbc.signals import PERIOD_S, Array
+from tendon_wbc.signals import PERIOD_S, Array, ticks
 
 # A transition lasts long enough to keep each of these averages.
-ACCELERATION = 2.0
+ACCELERATION = 1.8
 """Of the root, in m/s²."""
 JOINT_SPEED = 1.5
 """Of the joints above the legs, in rad/s."""
@@ -31,7 +31,11 @@ COAST_S = 0.3
 """The time in which the velocity that a joint or the root's tilt has at either end dies away."""
 CROUCH, CROUCH_PER_SPEED = 0.015, 0.015
 """How far the root is lowered, as a fraction of its height, and what each m/s adds to that."""
-LOWEST = 0.8
+LEAN_PER_ACCELERATION, LEAN_PER_SPEED = 0.15, 0.04
+"""How far the body leans forwards, in rad per m/s² and per m/s, much as people do."""
+ARM_SWING = 0.5
+"""In rad for a stride as long as the leg. The arms offset the legs' momentum about the vertical."""
+LOWEST = 0.85
 """To reach a foothold, a hip sinks no lower than this fraction of the reach above its ankle."""
 HANDOVER_S = 0.08
 """This close to either end, the legs' joints go over from inverse kinematics to that end's own."""
@@ -74,14 +78,31 @@ class SteppingPlan:
 
         pendulum = Pendulum(start, end, gait, legs, time)
         upright = 1.0 - leaving - arriving
+        lean = self._lean(pendulum) * np.maximum(upright[:, 0], 0.0)
+        root[:, TILT][:, 1] += lean
         balance = leaving * start.balance + arriving * end.balance + upright * legs.midpoint_b
+        balance[:, 0] += legs.lean_arm * lean
         root[:, XY], footholds = pendulum.horizontal(root[:, HEADING], balance)
         self.end_pos_w = root[-1, XY]
         feet = foot_paths(start, end, gait, pendulum, footholds, root, legs)
 
+        stride = poses.turned(feet[:, 0, XY] - feet[:, 1, XY], -root[:, HEADING])[:, 0]
+        away_from_ends = (1.0 - fade(time, COAST_S)) * (1.0 - fade(left, COAST_S))
+        self._arm_angle = ARM_SWING * legs.side[0] * stride / legs.reach * away_from_ends
+
         walking = legs.root_height * (1.0 - CROUCH - CROUCH_PER_SPEED * pendulum.speed)
         nominal = upright[:, 0] * walking
         nominal += leaving[:, 0] * start.root[Z] + arriving[:, 0] * end.root[Z]
+        self._root, self._feet = self._within_reach(root, feet, nominal, pendulum)
+
+    def _within_reach(
+        self, root: Array, feet: Array, nominal_height: Array, pendulum: Pendulum
+    ) -> tuple[Array, Array]:
+        """Return positions and quaternions of the root (ticks, 7) and the feet (ticks, 2, 7).
+
+        The root, whose poses come at a height of 0, is raised as far as the legs can reach.
+        """
+        legs = self._legs
         root_quat_w, feet_quat_w = poses.quaternions(root), poses.quaternions(feet)
         hips = root[:, None, XYZ] + rotation.rotate(root_quat_w[:, None], legs.hip_b)
         to_ankle = feet[..., XYZ] + rotation.rotate(feet_quat_w, legs.ankle_b) - hips
@@ -90,16 +111,15 @@ class SteppingPlan:
         ceiling = to_ankle[..., 2] + np.sqrt(
             np.maximum(reach**2 - spread**2, (LOWEST * reach) ** 2)
         )
-        root[:, Z] = pendulum.vertical(nominal, np.where(pendulum.contact, ceiling, np.inf).min(1))
+        ceiling = np.where(pendulum.contact, ceiling, np.inf).min(axis=1)
+        root[:, Z] = pendulum.vertical(nominal_height, ceiling)
 
         # A foot that is still out of reach is drawn towards its hip.
         to_ankle[..., 2] -= root[:, None, Z]
         excess = np.maximum(1.0 - reach / np.linalg.norm(to_ankle, axis=-1), 0.0)
         feet_pos_w = feet[..., XYZ] - excess[..., None] * to_ankle
-        self._root = np.concatenate([root[:, XYZ], root_quat_w], axis=-1)
-        self._feet = np.concatenate(
-            [feet_pos_w, rotation.multiply(feet_quat_w, legs.flat_quat)], axis=-1
-        )
+        links_quat_w = rotation.multiply(feet_quat_w, legs.flat_quat)
+        return np.hstack([root[:, XYZ], root_quat_w]), np.dstack([feet_pos_w, links_quat_w])
 
     def poses(self) -> Iterator[Pose]:
         """Yield the pose of each tick between the two states, solving its legs when asked."""
@@ -148,6 +168,14 @@ class SteppingPlan:
         turned = self._turn * ease(time / time[-1])
         return start.root[HEADING] + spin_angle(start) * spun + turned + spin_angle(end) * spinning
 
+    def _lean(self, pendulum: Pendulum) -> Array:
+        """Return the body's forward lean (ticks,) in rad: into an acceleration, and with speed."""
+        lean = LEAN_PER_ACCELERATION * pendulum.acceleration_b[:, 0]
+        lean += LEAN_PER_SPEED * pendulum.velocity_b[:, 0]
+        half = ticks(COAST_S)
+        window = np.hanning(2 * half + 1)
+        return np.convolve(np.pad(lean, half), window / window.sum(), "valid")
+
     def _reach(self, to_ankle: Array) -> Array:
         """Return how long each leg may be (ticks, 2), which near an end is as long as it is there.
 
@@ -163,6 +191,7 @@ class SteppingPlan:
         """Return all joints (ticks, joints), eased from end to end with each end's velocity."""
         start, end, time = self._start, self._end, self._time[:, None]
         joint_pos = start.joint_pos + ease(time / time[-1]) * (end.joint_pos - start.joint_pos)
+        joint_pos += np.outer(self._arm_angle, self._legs.arm_swing)
         low, high = self._legs.robot.limits
         for state, since in (start, time), (end.reversed(), time[::-1]):
             room = np.where(state.joint_vel > 0.0, high - state.joint_pos, state.joint_pos - low)
