@@ -30,6 +30,8 @@ ACCELERATION_GAIN_S2, BOUNDS_GAIN = 0.02, 2.0
 BALANCE_WEIGHT = 8.0
 """The cost of the zero-moment point's squared distance from the support, where that of moving the
 centre of mass is 1. It is finite because a source may lean on something, or be badly captured."""
+END_WEIGHT_S2 = 8.0
+"""Keeps a clip that starts or ends at rest from being balanced by falling in from outside."""
 SUPPORT_MARGIN_M = 0.015
 """How far the zero-moment point may lie beside the line from heel to toe."""
 
@@ -61,7 +63,7 @@ def balanced_path(path: Array, height: Array, momentum: Array, support: Array) -
     """Return a horizontal path (frames, 2) whose zero-moment point stays near the support.
 
     `support` (frames, 4, 2) holds points whose convex hull is the support polygon, and `momentum`
-    is L, (frames, 3). In the air there is no load, so the same equation keeps the velocity constant.
+    is L, (frames, 3). In the air there is no load, so the velocity stays constant.
     """
     frames = len(path)
     acceleration = derivative_matrix(frames, 2)
@@ -81,7 +83,9 @@ def balanced_path(path: Array, height: Array, momentum: Array, support: Array) -
         excess = outside * np.maximum(1.0 - margin / distance, 0.0)
         return moment - excess * BALANCE_WEIGHT / (BALANCE_WEIGHT + 1.0)
 
-    return constrained_fit(path, SWAY_CUTOFF_HZ, operator.tocsr(), towards_support, SWAY_ITERATIONS)
+    return constrained_fit(
+        path, SWAY_CUTOFF_HZ, operator.tocsr(), towards_support, SWAY_ITERATIONS, END_WEIGHT_S2
+    )
 
 
 def nearest_in_hull(points: Array, corners: Array) -> Array:

@@ -80,22 +80,26 @@ def constrained_fit(
     operator: sparse.csr_array,
     project: Callable[[Array], Array],
     iterations: int,
+    end_weight: float = 0.0,
 ) -> Array:
     """Return the smooth path nearest to `reference` whose image under `operator` is allowed.
 
     This minimises |x − reference|² + |x‴ / ω³|², where ω is the cutoff, by the alternating
     direction method of multipliers. `project` returns the allowed point nearest to its argument.
     The operator's scale sets the method's step, and should give it a gain of a few.
+    `end_weight`, in s², is the cost of changing the velocity at the path's start and end.
     """
     jerk = derivative_matrix(len(reference), 3) / (2.0 * np.pi * cutoff_hz) ** 3
-    cost = sparse.eye_array(len(reference)) + jerk.T @ jerk
+    end_velocity = derivative_matrix(len(reference), 1)[[0, -1]]
+    nearness = sparse.eye_array(len(reference)) + end_weight * end_velocity.T @ end_velocity
+    cost, pull = nearness + jerk.T @ jerk, nearness @ reference
     transposed = operator.T.tocsr()
     solve = splu((cost + transposed @ operator).tocsc()).solve
-    path = splu(cost.tocsc()).solve(reference)
+    path = splu(cost.tocsc()).solve(pull)
     multiplier = np.zeros_like(operator @ path)
     for _ in range(iterations):
         wanted = operator @ path + multiplier
         allowed = project(wanted)
         multiplier = wanted - allowed
-        path = solve(reference + transposed @ (allowed - multiplier))
+        path = solve(pull + transposed @ (allowed - multiplier))
     return path

@@ -17,6 +17,7 @@ PITCH_GAIN, PITCH_RANGE = 0.8, (-0.25, 0.7)
 foot rolls over its tip, and so lifts the ankle further than a human's, which bends at the ball."""
 LANDING_FRAMES, PUSH_OFF_FRAMES = 5, 14
 """For how long after landing, and before lifting, the robot may stand on its toes alone."""
+TIPTOE_RAD_PER_M = 11.0
 SLIDE_M, TWIST_RAD = 0.06, 0.3
 """How far a source's planted foot may creep and turn before the robot's follows it."""
 KNEE_TWIST_RAD, SLIGHT_BEND = 0.4, 0.1
@@ -101,6 +102,16 @@ class Feet:
 
     def _faded(self, values: Array) -> Array:
         return np.stack([fade(values[:, side]) for side, fade in enumerate(self._fades)], axis=1)
+
+
+def on_tiptoe(source_quat: Array, gap: Array) -> Array:
+    """Return a source's feet with their heels raised, so that the toes close a gap to the floor.
+
+    `gap` is (frames, 2), in m. Some captures keep the feet flat however far the heels rise.
+    """
+    pitch = (TIPTOE_RAD_PER_M * gap).clip(0.0, PITCH_RANGE[1] / PITCH_GAIN)
+    pitch = smoothed(ndimage.maximum_filter1d(pitch, 3, axis=0), 1.0)
+    return rotation.multiply(source_quat, rotation.from_vector(pitch[..., None] * [0.0, 1.0, 0.0]))
 
 
 def _heading_of(left_w: Array) -> Array:

@@ -6,13 +6,17 @@ import mujoco
 import numpy as np
 
 from tendon_wbc.signals import GRAVITY, PERIOD_S, Array
-from tendon_wbc_training.motions.retarget.curves import Mask
+from tendon_wbc_training.motions.retarget.curves import Mask, smoothed_in_motion
 from tendon_wbc_training.motions.retarget.figure import Figure
 from tendon_wbc_training.motions.retarget.stance import spans
 from tendon_wbc_training.motions.trajectory import Trajectory
 
 LEAST_ARCH, ARCH_TOLERANCE_M = 0.6, 0.002
 """A flight must arch by this share of a free fall's parabola. Scaling alone leaves about 0.8."""
+PUSHING_LOAD = 0.6
+"""A body whose acceleration takes this share of its weight from the floor is not flying."""
+BOUNCING_LOAD, LEVEL_M = 1.4, 0.03
+"""Under this many body weights, a slow foot is down unless it is this far above the other."""
 STRIDE_FRAMES, STRIDE_M_PER_S = 10, 1.0
 """A stretch this short, in which both feet move this fast, is a runner's flight however flat."""
 SPEED_WEIGHT_S, CLEARANCE_STEP_M = 0.02, 0.004
@@ -31,6 +35,11 @@ def with_missed_contacts(
     speed = np.linalg.norm(np.gradient(foot_pos[..., :2], PERIOD_S, axis=0), axis=-1)
     distance = sole_height + SPEED_WEIGHT_S * speed
     lower, clearance = distance.argmin(axis=1), distance.min(axis=1)
+    climb = np.gradient(smoothed_in_motion(com_height, 1.0), PERIOD_S)
+    load, slow = 1.0 + np.gradient(climb, PERIOD_S)[:, None] / GRAVITY, speed < STRIDE_M_PER_S
+    level = sole_height < sole_height.min(axis=1, keepdims=True) + LEVEL_M
+    down |= slow & level & (load > BOUNCING_LOAD)
+    _prolong_stances(down, slow & (load > PUSHING_LOAD))
     pending = spans(~down.any(axis=1))
     while pending:
         span = pending.pop()
@@ -73,6 +82,19 @@ def parabola(start: Array, end: Array, frames: int) -> Array:
     path = np.linspace(start, end, frames)
     path[:, 2] += _free_fall_arch(frames)
     return path
+
+
+def _prolong_stances(down: Mask, pushing: Mask) -> None:
+    """Extend, in place, the stances around each flight for as long as their feet may be pushing.
+
+    A capture that misses the roll over the toes shows the feet leaving too early.
+    """
+    for span in spans(~down.any(axis=1)):
+        frames = range(len(down))[span]
+        for order, step in ((frames, 1), (reversed(frames), -1)):
+            for frame in order:
+                if 0 <= frame - step < len(down) and not down[frame].any():
+                    down[frame] = down[frame - step] & pushing[frame]
 
 
 def _free_fall_arch(frames: int) -> Array:

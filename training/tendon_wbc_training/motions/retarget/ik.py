@@ -28,8 +28,10 @@ DAMPING = 0.01
 JERK, BLURS, HELD_COST = 450.0, (2.0, 3.0, 4.0), 3.0
 """The acceleration, in rad/s², that calls for solving again; the frames over which each further
 attempt smooths; and its posture's cost for each of those."""
+BRISK_JERK = 560.0
+"""The same for motion with landings and take-offs, whose timing smoothing would spoil."""
 # Costs are for each metre and each radian. A limb's direction costs 1 for each radian.
-HIPS_COST, PELVIS_COST, CHEST_COST, COM_COST, POSTURE_COST = 15.0, 0.6, 1.5, 60.0, 0.07
+HIPS_COST, PELVIS_COST, CHEST_COST, COM_COST, POSTURE_COST = 50.0, 0.6, 1.5, 60.0, 0.07
 HEIGHT_COST = 40.0
 """The cost of the hips' height, where the centre of mass decides their place over the floor."""
 INERTIA_COST, COASTING = 0.4, 0.8
@@ -141,13 +143,13 @@ class Solver:
 
         The solver starts at rest, so it is given a run-up, which is then cut off.
         """
-        motion = self.solve(targets.with_run_up(RUN_UP_FRAMES))
+        motion = self.solve(targets.with_run_up(RUN_UP_FRAMES), BRISK_JERK)
         kept = slice(RUN_UP_FRAMES, None)
         return Trajectory(
             RATE_HZ, motion.root_pos_w[kept], motion.root_quat_w[kept], motion.joint_pos[kept]
         )
 
-    def solve(self, targets: Targets) -> Trajectory:
+    def solve(self, targets: Targets, jerk: float = JERK) -> Trajectory:
         """A frame cannot see a limit coming. Wherever that made a joint jerk, the motion is solved
         again, held close to the last answer with its jerks rounded off.
         """
@@ -160,7 +162,7 @@ class Solver:
 
         for blur in BLURS:
             angles = solved[:, joints]
-            jerks = np.abs(np.diff(angles, 2, axis=0)).max(axis=1) * RATE_HZ**2 > JERK
+            jerks = np.abs(np.diff(angles, 2, axis=0)).max(axis=1) * RATE_HZ**2 > jerk
             if not jerks.any():
                 break
             near = smoothed(maximum_filter1d(np.pad(jerks, 1).astype(float), 9), 1.5)[:, None]

@@ -66,6 +66,6 @@ class PointMasses:
         return self._shares @ positions
 
     def angular_momentum(self, positions: Array) -> Array:
-        """Return the angular momentum about the centre of mass, (frames, 3), in m²/s for each kg."""
+        """Return the angular momentum about the centre of mass, (frames, 3), in m²/s per kg."""
         arms = positions - self.centre(positions)[:, None]
         return self._shares @ np.cross(arms, np.gradient(arms, PERIOD_S, axis=0))

@@ -10,7 +10,7 @@ from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc_training.motions.retarget import centroidal, flight, stance
 from tendon_wbc_training.motions.retarget.body import Body, smoothed
 from tendon_wbc_training.motions.retarget.curves import Mask
-from tendon_wbc_training.motions.retarget.feet import Feet
+from tendon_wbc_training.motions.retarget.feet import Feet, on_tiptoe
 from tendon_wbc_training.motions.retarget.figure import REACH, Figure
 from tendon_wbc_training.motions.retarget.ik import Targets
 from tendon_wbc_training.motions.retarget.masses import PointMasses
@@ -30,6 +30,8 @@ LEG_SHARE = 0.85
 BRISK_M_PER_S, BRISK_REACH = (0.8, 2.0), 0.975
 """Over this range of the hips' speed, a leg's reach falls to this share of its length. A knee that
 is nearly straight would have to snap at every landing and take-off."""
+LEAP_M_PER_S, LEAP_REACH = (0.3, 1.3), 0.95
+"""The same for a planted leg and the vertical speed, which leaves a jumper's knee room to stop."""
 SOFT_REACH_M = 0.005
 """The distance over which a swinging foot is eased into the leg's reach."""
 KNEE_FORWARD = 0.15
@@ -38,25 +40,26 @@ KNEE_FORWARD = 0.15
 
 def targets_for(body: Body, figure: Figure, posture: Array) -> tuple[Targets, Mask]:
     """Return the targets for the inverse kinematics, and when each foot is down, (frames, 2)."""
-    masses, down = PointMasses(figure), stance.planted(body)
-    source_quat = continuous(stance.sole_orientations(body, down))
-    legs = body.directions()[:, :2]
-    scaled = _scaled(body, figure, Feet(figure, source_quat, legs, down), posture)
-    down = flight.with_missed_contacts(
-        down,
-        masses.centre(masses.positions(scaled))[:, 2],
-        figure.sole_height(scaled.foot_pos, scaled.foot_quat),
-        scaled.foot_pos,
-    )
+    still, legs = stance.planted(body), body.directions()[:, :2]
+    source_quat = continuous(stance.sole_orientations(body, still))
+    scaled = _scaled(body, figure, Feet(figure, source_quat, legs, still), posture)
+
+    masses, sole_height = PointMasses(figure), figure.sole_height(scaled.foot_pos, scaled.foot_quat)
+    com_height = masses.centre(masses.positions(scaled))[:, 2]
+    down = flight.with_missed_contacts(still, com_height, sole_height, scaled.foot_pos)
     down |= ndimage.grey_closing(down, (SHORTEST_SWING, 1), mode="nearest")
-    feet = Feet(figure, source_quat, legs, down)
+    feet = Feet(figure, on_tiptoe(source_quat, sole_height * (down & ~still)), legs, down)
     return feasible(_scaled(body, figure, feet, posture), feet, figure), down
 
 
 def feasible(free: Targets, feet: Feet, figure: Figure) -> Targets:
     """Return `free` with its feet planted, and its hips moved to where the feet can carry them."""
     masses, trunk, footprints = PointMasses(figure), Trunk(figure), feet.planted(free.foot_pos)
-    speed = np.linalg.norm(np.gradient(free.hips, PERIOD_S, axis=0), axis=1)
+    velocity = np.gradient(free.hips, PERIOD_S, axis=0)
+    speed = np.linalg.norm(velocity, axis=1)
+    stance_reach = figure.leg_length * np.interp(
+        np.abs(velocity[:, 2]), LEAP_M_PER_S, (REACH, LEAP_REACH)
+    )
     reach = figure.leg_length * np.interp(smoothed(speed, 5.0), BRISK_M_PER_S, (REACH, BRISK_REACH))
 
     def moved_to(hips: Array) -> Targets:
@@ -71,7 +74,7 @@ def feasible(free: Targets, feet: Feet, figure: Figure) -> Targets:
     support, airborne = feet.support(footprints), ~feet.down.any(axis=1)
     for _ in range(ROUNDS):
         positions = masses.positions(targets)
-        room = _room_to_rise(targets, feet.down, reach[:, None], figure)
+        room = _room_to_rise(targets, feet.down, np.minimum(reach, stance_reach)[:, None], figure)
         bounds = masses.centre(positions)[:, 2] + LEG_SHARE * room
         height = centroidal.feasible_height(wanted[:, 2], bounds, airborne)
         momentum = masses.angular_momentum(positions)

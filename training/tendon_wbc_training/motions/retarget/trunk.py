@@ -12,7 +12,6 @@ from tendon_wbc_training.motions.retarget.body import smoothed
 from tendon_wbc_training.motions.retarget.figure import Figure
 from tendon_wbc_training.motions.retarget.ik import CHEST_COST, PELVIS_COST, Targets
 
-FLEXION_MARGIN_RAD = 0.05
 STRAIGHTENING_FRAMES = 3
 
 
@@ -31,7 +30,9 @@ class Trunk:
         turns = (model.jnt_range[pitch] - data.qpos[model.jnt_qposadr[pitch]]) * data.xaxis[
             pitch, 1
         ]
-        self._most_flexion = _flexion(figure.directions[0, 0]) - turns.min() - FLEXION_MARGIN_RAD
+        # A thigh that starts below the pitch axis is carried forwards too, and so flexes less.
+        spared = (data.xanchor[pitch, 2] - figure.hips[2]) / figure.lengths[0, 0]
+        self._most_flexion = _flexion(figure.directions[0, 0]) - turns.min() + spared
 
     def reachable(self, targets: Targets) -> Targets:
         """Return the targets with a pelvis and a chest that the robot can hold.
