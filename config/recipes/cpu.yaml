@@ -1,22 +1,25 @@
-# What trains the shipped X3 policy on two cores. docs/training.md gives the reason for each
-# difference from paper.yaml.
+# The world-model learner, sized for two cores. It trains the shipped X3 policy.
+# docs/training.md gives the reasons for these settings.
 format: 1
 physics: {steps_per_tick: 2, solver_tolerance: 0.005}
-episode_seconds: 10
+compile: true
+episode_seconds: 5
 
 actor:
-  layers: [256, 256, 128]
+  layers: [384, 256, 128]
   action_clip: 5
-  initial_std: 0.3
+  initial_std: 0.15
   output_gain: 0.01
   observation:
     terms:
       - {name: ref_joint_pos, scale: [0.5]}
-      - {name: ref_joint_vel, scale: [0.1]}
-      - {name: ref_anchor_lin_vel}
-      - {name: ref_anchor_ang_vel, scale: [0.3]}
+      - {name: ref_joint_vel, history: 2, scale: [0.1]}
+      - {name: ref_anchor_lin_vel, history: 3}
+      - {name: ref_anchor_ang_vel, history: 2, scale: [0.3]}
       - {name: ref_anchor_gravity}
       - {name: ref_feet_height, scale: [3]}
+      - {name: ref_feet_lift, scale: [10]}
+      - {name: ref_feet_lin_vel, history: 2}
       - {name: anchor_orientation_error}
       - {name: imu_gravity, history: 5, scale: [3]}
       - {name: imu_gyro, history: 5}
@@ -25,62 +28,61 @@ actor:
       - {name: last_action, history: 3}
 
 critic:
-  layers: [256, 128, 128]
+  layers: [192, 128]
   observation:
     terms:
       - {name: ref_joint_pos, scale: [0.5]}
       - {name: ref_joint_vel, scale: [0.1]}
       - {name: ref_anchor_lin_vel}
-      - {name: ref_feet_height, scale: [3]}
+      - {name: ref_feet_lift, scale: [10]}
       - {name: anchor_orientation_error}
       - {name: imu_gravity, scale: [3]}
       - {name: imu_gyro}
       - {name: joint_pos_from_ref, scale: [3]}
       - {name: joint_vel, scale: [0.2]}
-      - {name: last_action}
-  privileged: [anchor_position_error, base_lin_vel, feet_heights, feet_errors, feet_velocities,
-               com_velocity, balance_error, torso_com, conditions]
+  privileged: [base_lin_vel, link_errors, feet_velocities, com_velocity, torso_com,
+               friction_and_delay, ref_preview]
 
+reward_kernel: cauchy
 rewards:
-  anchor_position: {weight: 0.5, sigma: 0.3}
-  anchor_orientation: {weight: 0.5, sigma: 0.4}
-  anchor_linear_velocity: {weight: 1.0, sigma: 1.0}
-  link_position: {weight: 1.0, sigma: 0.17}
-  link_orientation: {weight: 1.0, sigma: 0.4}
-  link_linear_velocity: {weight: 1.0, sigma: 0.58}
-  link_angular_velocity: {weight: 1.0, sigma: 3.141592653589793}
+  alive: {weight: 2.0}
+  anchor_orientation: {weight: 0.7, sigma: 0.35}
+  anchor_height: {weight: 0.6, sigma: 0.1}
+  link_position: {weight: 1.0, sigma: 0.15}
+  link_orientation: {weight: 0.7, sigma: 0.43}
+  link_linear_velocity: {weight: 0.8, sigma: 0.7}
   feet_position: {weight: 0.8, sigma: 0.17}
-  base_orientation: {weight: 0.5, sigma: 0.5}
-  base_linear_velocity: {weight: 0.5, sigma: 1.0}
-  base_angular_velocity: {weight: 0.5, sigma: 3.141592653589793}
-  action_smoothness: {weight: -0.2}
-  joint_limit: {weight: -1}
-  self_collision: {weight: -0.5}
-  joint_position: {weight: 1.5, sigma: 0.1}
-  base_horizontal_velocity: {weight: 1.5, sigma: 0.2}
-  feet_height: {weight: 1.0, sigma: 0.04}
-  balance: {weight: 1.5, sigma: 0.15}
-  foot_drag: {weight: -40, after_samples: 10000000}
-  base_lag: {weight: -4, after_samples: 10000000}
+  feet_height: {weight: 0.8, sigma: 0.05}
+  feet_velocity: {weight: 0.3, sigma: 0.5}
+  base_horizontal_velocity: {weight: 1.2, sigma: 0.35}
+  joint_position: {weight: 1.8, sigma: 0.13}
+  action_smoothness: {weight: -0.1}
+  joint_limit_excess: {weight: -1.0}
+  near_failure: {weight: -3.0}
 
-ppo:
-  samples: 42000000
+sampling:
+  failure_weight: 0.5
+  novelty_weight: 0.1
+  failure_cap: 4
+  warm_up_seconds: 20
+  ramp_seconds: 40
+  alpha: 0.15
+
+augmentation: {retimed_share: 0.6, speed: [0.85, 1.25], streamed_share: 0.1, joins: 500}
+
+world_model:
+  samples: 24000000
   robots: 384
-  rollout: 16
-  epochs: 2
-  desired_kl: 0.015
-  gamma: 0.98
-  lam: 0.9
-  entropy_coefficient: 0.003
-  clipped_value_loss: false
-  weight_decay: 0.01
+  rollout: 2
   normaliser_floor: 0.1
   activation: swish
   mirrored: true
+  model_width: 320
+  model_learning_rate: 0.00125
+  learning_rate: 0.0004
+  critic_learning_rate: 0.001
+  before_failure_share: 0.15
 
 schedule:
-  first_strength: 0.3
-  ramp_samples: 3000000
-  settling_share: 0.25
-  last_kl_share: 0.2
-  last_entropy_share: 0.3
+  settling_share: 0.4
+  last_rate_share: 0.1

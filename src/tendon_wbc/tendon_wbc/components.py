@@ -2,27 +2,48 @@
 
 For one robot this is several times faster than numpy, whose every call costs a microsecond, and
 more in a process that has just woken. Quaternions are wxyz, and matrices are three rows.
+
+A batch may be of numpy arrays or of torch tensors, so training differentiates the code that the
+robot runs.
 """
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tendon_wbc.signals import Array
-
 Parts = Sequence[Any]
 
 
-def split(values: Array) -> Parts:
-    """Along the last axis."""
-    return values.tolist() if values.ndim == 1 else list(np.moveaxis(values, -1, 0))
+def namespace(values: Any) -> Any:
+    """Return the module, numpy or torch, whose functions take these values."""
+    return np if isinstance(values, (np.ndarray, float, np.generic)) else sys.modules["torch"]
 
 
-def join(parts: Parts) -> Array:
-    values = np.array(parts)
-    return values if values.ndim == 1 else np.moveaxis(values, 0, -1)
+def split(values: Any) -> Parts:
+    """Return the components along the last axis."""
+    if values.ndim == 1:
+        return values.tolist()
+    xp = namespace(values)
+    by_component = xp.moveaxis(values, -1, 0)
+    return list(by_component) if xp is np else by_component.unbind()
+
+
+def join(parts: Parts) -> Any:
+    """Stack components along a new last axis. Each stays contiguous in memory."""
+    xp = namespace(parts[0])
+    values = np.array(parts) if xp is np else xp.stack(list(parts))
+    return values if values.ndim == 1 else xp.moveaxis(values, 0, -1)
+
+
+def concatenate(arrays: Sequence[Any]) -> Any:
+    """Concatenate along the last axis. In a batch, each component stays contiguous in memory."""
+    if arrays[0].ndim == 1:
+        return np.concatenate(arrays)
+    xp = namespace(arrays[0])
+    return xp.moveaxis(xp.concatenate([xp.moveaxis(array, -1, 0) for array in arrays]), 0, -1)
 
 
 def largest(values: NDArray[Any]) -> float:
@@ -59,6 +80,23 @@ def matrix(quat: Parts) -> tuple[Parts, Parts, Parts]:
         (2.0 * (x * y + w * z), w * w - x * x + y * y - z * z, 2.0 * (y * z - w * x)),
         up(quat),
     )
+
+
+def from_vector(vector: Parts) -> Parts:
+    """Return the rotation about this axis by its length in rad. It is differentiable at zero."""
+    x, y, z = vector
+    xp = namespace(x)
+    angle = xp.sqrt(x * x + y * y + z * z + 1e-12)
+    scale = xp.sin(0.5 * angle) / angle
+    return xp.cos(0.5 * angle), scale * x, scale * y, scale * z
+
+
+def cross(a: Parts, b: Parts) -> Parts:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+def rotate(quat: Parts, vector: Parts) -> Parts:
+    return unrotate(inverse(quat), vector)
 
 
 def unrotate(quat: Parts, vector_w: Parts) -> Parts:

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from examples import linear_policy, load_yaml, state, write_linear_network
 from tendon_wbc import shipped
 from tendon_wbc.control.history import History
-from tendon_wbc.control.observation import TERMS, Known, Observer, width
+from tendon_wbc.control.observation import TERMS, ObservationBuilder, ObservationInputs, width
 from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference import model
@@ -30,7 +30,7 @@ def command(x3, frame, tick, **changes):
 
 def known(x3, frame, **changes):
     zeros = np.zeros(28)
-    plain = Known(x3, zeros, frame, zeros, zeros, UPRIGHT, np.zeros(3), UPRIGHT, zeros)
+    plain = ObservationInputs(x3, zeros, frame, zeros, zeros, UPRIGHT, np.zeros(3), UPRIGHT, zeros)
     return replace(plain, **changes)
 
 
@@ -51,7 +51,9 @@ def test_a_tick_that_was_not_seen_takes_the_next_value():
 )
 def test_history_is_oldest_first_in_either_layout(x3, standing, layout, expected):
     terms = [{"name": "imu_gyro", "history": 2}, {"name": "imu_gravity", "history": 2}]
-    observer = Observer(Observation(layout=layout, terms=terms), x3, np.arange(28), "test")
+    observer = ObservationBuilder(
+        Observation(layout=layout, terms=terms), x3, np.arange(28), "test"
+    )
     history = History(observer.depth, observer.width)
     for tick in range(3):
         now = observer.read(known(x3, standing, imu_gyro_b=10.0 * tick + np.r_[1:4]))
@@ -62,7 +64,7 @@ def test_history_is_oldest_first_in_either_layout(x3, standing, layout, expected
 @pytest.mark.parametrize(("scale_first", "expected"), [(False, [1.5, 3, -3]), (True, [1, 1, -1])])
 def test_clip_and_scale_in_either_order(x3, standing, scale_first, expected):
     term = {"name": "imu_gyro", "clip": [-1, 1], "scale": [3], "scale_first": scale_first}
-    observer = Observer(Observation(terms=[term]), x3, np.arange(28), "test")
+    observer = ObservationBuilder(Observation(terms=[term]), x3, np.arange(28), "test")
     seen = observer.read(known(x3, standing, imu_gyro_b=np.array([0.5, 2, -2])))
     assert seen.tolist() == expected
     assert np.isnan(observer.read(known(x3, standing, imu_gyro_b=np.full(3, np.inf)))).all()
@@ -88,7 +90,9 @@ def test_the_body_terms_by_hand(x3, standing):
         "ref_feet_height": [0.0275 - standing.link_pos_w[x3.root, 2]] * 2,
     }
     for name, values in expected.items():
-        observer = Observer(Observation(terms=[{"name": name}]), x3, np.arange(28), "test")
+        observer = ObservationBuilder(
+            Observation(terms=[{"name": name}]), x3, np.arange(28), "test"
+        )
         assert observer.read(seen) == pytest.approx(values, abs=1e-9), name
 
 
@@ -99,7 +103,9 @@ def test_terms_take_a_batch(x3, standing):
         n: np.stack([getattr(one, n)] * 5) for n in one.__slots__ if n not in ("robot", "ref")
     }
     for name in TERMS:
-        observer = Observer(Observation(terms=[{"name": name}]), x3, np.arange(28), "test")
+        observer = ObservationBuilder(
+            Observation(terms=[{"name": name}]), x3, np.arange(28), "test"
+        )
         values = observer.read(replace(one, ref=frames, **arrays))
         assert values.shape == (5, width(name, x3))
         assert values[3] == pytest.approx(observer.read(one))

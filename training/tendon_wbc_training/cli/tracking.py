@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, TypeVar
@@ -33,19 +34,21 @@ def at_least(least: Number) -> Callable[[str], Number]:
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, "bench", "Time the training task against bare physics.", _bench)
     parser.add_argument("--motion", nargs="+", default=SHIPPED_MOTIONS, help=MOTIONS)
-    parser.add_argument("--recipe", default="cpu", help="cpu, paper or a YAML (default: cpu)")
+    parser.add_argument(
+        "--recipe", default="cpu", help="cpu, cpu-ppo, gpu, paper or a YAML (default: cpu)"
+    )
     parser.add_argument("--robots", type=at_least(2), help="in the batch, not the recipe's")
     parser.add_argument("--ticks", type=at_least(1), default=300, help="to time (default: 300)")
     _add_machine_options(parser)
 
 
 def add_policy_commands(commands: Any) -> None:
-    parser = add_command(commands, "train", "Train a tracking policy with PPO.", _train)
+    parser = add_command(commands, "train", "Train a tracking policy.", _train)
     parser.add_argument("--motion", nargs="+", action="extend", required=True, help=MOTIONS)
     parser.add_argument("--out", type=user_path, required=True, help="the run's new folder")
     parser.add_argument(
         "--recipe",
-        help="cpu, paper or a YAML (default: cpu, or the one that --from was trained by)",
+        help="cpu, cpu-ppo, gpu, paper or a YAML (default: cpu, or the one that --from was trained by)",
     )
     parser.add_argument("--from", dest="parent", metavar="POLICY", help="fine-tune this policy")
     parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
@@ -60,10 +63,26 @@ def _add_machine_options(parser: argparse.ArgumentParser) -> None:
         "--backend",
         choices=["cpu", "warp"],
         default="cpu",
-        help="threaded MuJoCo, or MuJoCo Warp on a GPU (default: cpu)",
+        help="the physics: MuJoCo on the CPU's threads, or MuJoCo Warp (default: cpu)",
+    )
+    parser.add_argument(
+        "--device",
+        choices=["cpu", "cuda"],
+        help="where the task and the learner run (default: cpu; with Warp, cuda if it is usable)",
     )
     parser.add_argument("--threads", type=at_least(1), help="of each process (default: its share)")
     add_robot_options(parser, "x3")
+
+
+def _device(arguments: argparse.Namespace) -> str:
+    import torch
+
+    if arguments.device or arguments.backend == "cpu":
+        return arguments.device or "cpu"
+    if torch.cuda.is_available():
+        return "cuda"
+    print("No GPU is usable, so MuJoCo Warp runs on the CPU, which is slow.", file=sys.stderr)
+    return "cpu"
 
 
 def _train(arguments: argparse.Namespace) -> int:
@@ -91,7 +110,7 @@ def _train(arguments: argparse.Namespace) -> int:
         resume=arguments.resume,
     )
     kinematics = Kinematics(load_robot(arguments))
-    with joined(arguments.backend == "warp", arguments.threads) as ranks:
+    with joined(_device(arguments), arguments.threads) as ranks:
         physics = backend(arguments.backend, ranks.device, ranks.threads)
         trainer = Trainer(job, kinematics, physics, ranks)
         with stop_requests() as stop_asked:
@@ -118,19 +137,21 @@ def _bench(arguments: argparse.Namespace) -> None:
     from tendon_wbc_training.tracking.physics.choice import backend
     from tendon_wbc_training.tracking.recipe import MAX_ROBOTS, Recipe
     from tendon_wbc_training.tracking.task.environment import Environment
-    from tendon_wbc_training.tracking.task.motions import Motions
+    from tendon_wbc_training.tracking.task.motions import Motions, MotionSources
+    from tendon_wbc_training.tracking.task.task import TrackingTask
 
     recipe = read_yaml(Recipe, shipped.RECIPES.locate(arguments.recipe))
-    count = arguments.robots or recipe.ppo.robots
+    count = arguments.robots or recipe.learning.robots
     if count > MAX_ROBOTS:
         raise InputError(f"--robots {count}: must be {MAX_ROBOTS} at most")
     robot = load_robot(arguments)
-    motions = Motions(
-        [shipped.MOTIONS.locate(name) for name in arguments.motion], Kinematics(robot)
-    )
-    with joined(arguments.backend == "warp", arguments.threads) as ranks:
+    paths = [shipped.MOTIONS.locate(name) for name in arguments.motion]
+    sources = MotionSources(paths, Kinematics(robot))
+    with joined(_device(arguments), arguments.threads) as ranks:
         physics = backend(arguments.backend, ranks.device, ranks.threads)
-        env = Environment(recipe, robot, motions, physics, np.random.default_rng(0), count)
+        task = TrackingTask(recipe, robot, ranks.device)
+        motions = Motions(sources, recipe.augmentation, 0, ranks.device)
+        env = Environment(task, motions, physics, np.random.default_rng(0), count)
         speeds = measure(env, physics, arguments.ticks)
     report(
         arguments,

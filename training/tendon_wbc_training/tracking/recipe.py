@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     field_validator,
@@ -16,11 +17,12 @@ from tendon_wbc.inference.manifest import Action, Observation, PolicyJoint, Poli
 from tendon_wbc.plant.randomisation import Randomisation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.tracking.physics.batch import Stepping
+from tendon_wbc_training.tracking.task.augmentation import Augmentation
 from tendon_wbc_training.tracking.task.privileged import PRIVILEGED
-from tendon_wbc_training.tracking.task.rewards import PENALTIES, TRACKING, Reward
+from tendon_wbc_training.tracking.task.rewards import PENALTIES, TRACKING, Kernel, Reward
 from tendon_wbc_training.tracking.task.sampler import Sampling
 
-MAX_ROBOTS, MAX_BATCH = 2**16, 2**22
+MAX_ROBOTS, MAX_BATCH, MAX_REPLAY = 2**16, 2**22, 2**24
 Share = Annotated[float, Field(ge=0.0, le=1.0)]
 Layers = Annotated[list[Annotated[int, Field(ge=2, le=4096, multiple_of=2)]], Field(min_length=1)]
 
@@ -49,12 +51,23 @@ class Critic(Schema):
         return names
 
 
-class Ppo(Schema):
-    """The defaults are Table 3's. `robots` and `samples` are of all processes together."""
+class Learning(Schema):
+    """What the learners share. `robots` and `samples` are of all processes together.
+
+    An iteration simulates each robot for `rollout` ticks.
+    """
 
     samples: PositiveInt = 300_000 * 8192 * 24
     robots: int = Field(default=8192, ge=2, le=MAX_ROBOTS)
     rollout: int = Field(default=24, ge=1, le=1000)
+    normaliser_floor: PositiveFloat = 0.01
+    activation: Literal["elu", "swish"] = "elu"
+    mirrored: bool = False
+
+
+class Ppo(Learning):
+    """The paper's learner. The defaults are Table 3's."""
+
     epochs: PositiveInt = 5
     mini_batches: PositiveInt = 4
     learning_rate: PositiveFloat = 1e-3
@@ -67,9 +80,6 @@ class Ppo(Schema):
     max_gradient_norm: PositiveFloat = 1.0
     clipped_value_loss: bool = True
     weight_decay: NonNegativeFloat = 0.0
-    normaliser_floor: PositiveFloat = 0.01
-    activation: Literal["elu", "swish"] = "elu"
-    mirrored: bool = False
 
     @model_validator(mode="after")
     def _batches_fit(self) -> "Ppo":
@@ -80,37 +90,94 @@ class Ppo(Schema):
         return self
 
 
+class WorldModelLearning(Learning):
+    """The learner that back-propagates the reward through a learned model of the dynamics.
+
+    The batches are of all processes together. docs/training.md explains each setting.
+    """
+
+    robots: int = Field(default=384, ge=2, le=MAX_ROBOTS)
+    rollout: int = Field(default=2, ge=1, le=1000)
+    replay_ticks: int = Field(default=1000, ge=2, le=100_000)
+    start_ticks: int = Field(default=150, ge=1, le=100_000)
+
+    model_width: int = Field(default=320, ge=2, le=4096, multiple_of=2)
+    model_layers: int = Field(default=3, ge=1, le=16)
+    model_batch: int = Field(default=384, ge=2, le=MAX_ROBOTS)
+    model_window: int = Field(default=4, ge=1, le=64)
+    model_updates: PositiveInt = 2
+    model_warm_up: NonNegativeInt = 500
+    model_learning_rate: PositiveFloat = 1e-3
+
+    batch: int = Field(default=192, ge=2, le=MAX_ROBOTS)
+    horizon: int = Field(default=24, ge=2, le=200)
+    before_failure_share: Share = 0.0
+    gamma: float = Field(default=0.98, ge=0.0, lt=1.0)
+    lam: Share = 0.95
+    learning_rate: PositiveFloat = 3e-4
+    critic_learning_rate: PositiveFloat = 1e-3
+    averaging: float = Field(default=0.98, ge=0.0, lt=1.0)
+
+    @model_validator(mode="after")
+    def _buffers_fit(self) -> "WorldModelLearning":
+        if not self.model_window <= self.start_ticks <= self.replay_ticks:
+            raise ValueError("start_ticks must be from model_window to replay_ticks")
+        if self.robots * self.replay_ticks > MAX_REPLAY:
+            raise ValueError(f"robots × replay_ticks must be at most {MAX_REPLAY:,}")
+        return self
+
+
 class Schedule(Schema):
-    """Randomisation rises to full strength at the start, and the steps shrink at the end."""
+    """Randomisation rises to full strength at the start, and the steps shrink at the end.
+
+    PPO's steps shrink by `last_kl_share`, and the world-model learner's by `last_rate_share`.
+    """
 
     first_strength: Share = 1.0
     ramp_samples: PositiveInt = 1
     settling_share: Share = 0.0
     last_kl_share: float = Field(default=1.0, gt=0.0, le=1.0)
     last_entropy_share: Share = 1.0
+    last_rate_share: Share = 1.0
 
     def strength(self, samples: int) -> float:
         first = self.first_strength
         return first + (1.0 - first) * min(samples / self.ramp_samples, 1.0)
 
     def settled(self, progress: float) -> float:
-        """From 0 to 1 over the last `settling_share` of the run."""
+        """Return a value that goes from 0 to 1 over the last `settling_share` of the run."""
         if not self.settling_share:
             return 0.0
         return min(max(1.0 - (1.0 - progress) / self.settling_share, 0.0), 1.0)
 
 
 class Recipe(Schema):
+    """A task and its learner: `world_model` if that section is given, and otherwise `ppo`."""
+
     format: Literal[1]
     physics: Stepping
+    compile: bool = False
     episode_seconds: float = Field(default=10.0, ge=0.1, le=3600.0)
     actor: Actor
     critic: Critic
     rewards: dict[str, Reward] = Field(min_length=1)
+    reward_kernel: Kernel = "gaussian"
     randomisation: Randomisation = Randomisation()
     sampling: Sampling = Sampling()
-    ppo: Ppo = Ppo()
+    augmentation: Augmentation = Augmentation()
+    ppo: Ppo | None = None
+    world_model: WorldModelLearning | None = None
     schedule: Schedule = Schedule()
+
+    @property
+    def learning(self) -> Ppo | WorldModelLearning:
+        return self.world_model or self.ppo or Ppo()
+
+    @model_validator(mode="after")
+    def _one_learner(self) -> "Recipe":
+        if self.ppo and self.world_model:
+            raise ValueError("has both ppo and world_model; keep the section of one learner")
+        return self
 
     @field_validator("rewards")
     @classmethod
@@ -131,6 +198,7 @@ class Recipe(Schema):
             format=1,
             kind="policy",
             robot=robot.name,
+            transitions="steps" if self.augmentation.joins else "blend",
             observation=self.actor.observation,
             action=Action(form="residual", clip=self.actor.action_clip),
             joints={

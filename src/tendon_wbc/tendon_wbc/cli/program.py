@@ -15,7 +15,7 @@ BAD_INPUT, INTERRUPTED = 2, 130
 EXTRAS = {
     "droidup": ["grpc", "grpc_tools"],
     "import": ["mink", "onnx"],
-    "train": ["mjbatch", "numba", "onnxscript", "rsl_rl", "tensorboard", "tensordict", "torch"],
+    "train": ["mjbatch", "onnxscript", "rsl_rl", "tensorboard", "tensordict", "torch"],
     "view": ["trimesh", "viser"],
     "warp": ["mujoco_warp", "warp"],
 }

@@ -1,6 +1,10 @@
-"""The failures of section 4.4, for the referee and for training. Arrays may have batch axes."""
+"""The failures of section 4.4, for scoring runs and for training.
+
+Arrays may have batch axes. The margins also take torch tensors, and are differentiable.
+"""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +18,23 @@ HEIGHT_M = 0.25
 TILT_RAD = 0.8
 
 
-def tilted(robot: Robot, ref: Frame, anchor_quat_w: Array) -> NDArray[np.bool_]:
-    """Whether the anchor leans away from the reference's, whatever its heading."""
+def tilt_margin(robot: Robot, ref: Frame, anchor_quat_w: Any) -> Any:
+    """Return the cosine of the anchor's tilt from the reference's, less that of `TILT_RAD`."""
     a, b, c = up(split(ref.link_quat_w[..., robot.anchor, :]))
     x, y, z = up(split(anchor_quat_w))
-    return a * x + b * y + c * z <= math.cos(TILT_RAD)
+    return a * x + b * y + c * z - math.cos(TILT_RAD)
+
+
+def height_margin(ref: Frame, link_height_w: Any) -> Any:
+    """Return how many metres further each link may stray from the reference's height."""
+    return HEIGHT_M - abs(link_height_w - ref.link_pos_w[..., 2])
+
+
+def tilted(robot: Robot, ref: Frame, anchor_quat_w: Array) -> NDArray[np.bool_]:
+    """Return whether the anchor leans away from the reference's, whatever its heading."""
+    return tilt_margin(robot, ref, anchor_quat_w) <= 0.0
 
 
 def off_height(robot: Robot, ref: Frame, link_height_w: Array) -> NDArray[np.bool_]:
-    """For each link, whether it is the anchor or an end effector, and too high or too low."""
-    return robot.height_matters & (abs(link_height_w - ref.link_pos_w[..., 2]) > HEIGHT_M)
+    """Return for each link whether it is the anchor or an end effector, and too high or too low."""
+    return robot.height_matters & (height_margin(ref, link_height_w) < 0.0)

@@ -1,14 +1,14 @@
 """Table 2, drawn in one place for the training task and for the simulated robot."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
 
-from tendon_wbc import rotation
+from tendon_wbc import components, rotation
 from tendon_wbc.files import Schema
 from tendon_wbc.signals import Array
 
@@ -32,13 +32,16 @@ class Episode:
 
 
 @dataclass(frozen=True)
-class Jitter:
-    """One tick's sensor noise, a row a robot. `attitude` turns the IMU's reading in the world."""
+class SensorNoise:
+    """One tick's noise, with a row for each robot. `attitude` turns the IMU's reading in the world.
 
-    attitude: Array
-    gyro: Array
-    joint_pos: Array
-    joint_vel: Array
+    The fields are numpy arrays for the simulated robot, and torch tensors in training.
+    """
+
+    attitude: Any
+    gyro: Any
+    joint_pos: Any
+    joint_vel: Any
 
 
 class Randomisation(Schema):
@@ -85,15 +88,21 @@ class Randomisation(Schema):
             mapping_residual=within(self.mapping_residual, joints),
         )
 
-    def jitter(self, rng: Generator, count: int, joints: int, strength: float = 1.0) -> Jitter:
-        """A tilt of x rad moves projected gravity by x, so its noise is an error of attitude."""
+    def sensor_noise(self, draws: Any) -> SensorNoise:
+        """Scale uniform draws in [−1, 1], (robots, `noise_draws(joints)`), to each sensor's range.
 
-        def within(half_width: float, size: int) -> Array:
-            return rng.uniform(-strength * half_width, strength * half_width, (count, size))
-
-        return Jitter(
-            attitude=rotation.from_vector(within(self.gravity_noise, 3)),
-            gyro=within(self.gyro_noise, 3),
-            joint_pos=within(self.joint_pos_noise, joints),
-            joint_vel=within(self.joint_vel_noise, joints),
+        A tilt of x rad moves projected gravity by x, so its noise is an error of attitude.
+        """
+        joints = (draws.shape[1] - noise_draws(0)) // 2
+        tilt = components.split(self.gravity_noise * draws[:, :3])
+        return SensorNoise(
+            attitude=components.join(components.from_vector(tilt)),
+            gyro=self.gyro_noise * draws[:, 3:6],
+            joint_pos=self.joint_pos_noise * draws[:, 6 : 6 + joints],
+            joint_vel=self.joint_vel_noise * draws[:, 6 + joints :],
         )
+
+
+def noise_draws(joints: int) -> int:
+    """Return how many random numbers one tick of a robot's sensor noise takes."""
+    return 6 + 2 * joints

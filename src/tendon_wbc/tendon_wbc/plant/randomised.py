@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from tendon_wbc import rotation
-from tendon_wbc.plant.randomisation import Randomisation
+from tendon_wbc.plant.randomisation import Randomisation, noise_draws
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S, Frame, Sensors, Servo
 
@@ -41,13 +41,14 @@ class Randomised:
         model.geom_friction[:, 0] = self._episode.friction[0]
 
     def sensors(self, read: Sensors) -> Sensors:
-        jitter = TABLE_2.jitter(self._rng, 1, len(read.joint_pos))
+        draws = self._rng.uniform(-1.0, 1.0, (1, noise_draws(len(read.joint_pos))))
+        noise = TABLE_2.sensor_noise(draws)
         return replace(
             read,
-            joint_pos=read.joint_pos + (self._episode.encoder_bias + jitter.joint_pos)[self._own],
-            joint_vel=read.joint_vel + jitter.joint_vel[self._own],
-            imu_quat_w=rotation.multiply(jitter.attitude[0], read.imu_quat_w),
-            imu_gyro_b=read.imu_gyro_b + jitter.gyro[0],
+            joint_pos=read.joint_pos + (self._episode.encoder_bias + noise.joint_pos)[self._own],
+            joint_vel=read.joint_vel + noise.joint_vel[self._own],
+            imu_quat_w=rotation.multiply(noise.attitude[0], read.imu_quat_w),
+            imu_gyro_b=read.imu_gyro_b + noise.gyro[0],
         )
 
     def servo(self, sent: Servo) -> Servo:

@@ -1,1 +1,1 @@
-"""PPO on the task (section 4.6), and what a run leaves behind."""
+"""The two learners, PPO (section 4.6) and the world model, and what a run leaves behind."""

@@ -55,15 +55,18 @@ class Record(Schema):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`ppo` holds the networks, their normalisers and the optimiser. Each rank has a sampler."""
+    """`learner` holds the networks and, in a run's own checkpoint, the optimisers.
+
+    Each rank has a sampler. In the file the learner's state is under `ppo`, whichever it is.
+    """
 
     record: Record
-    ppo: dict[str, Any]
+    learner: dict[str, Any]
     samplers: list[dict[str, Any]]
 
     def save(self, path: Path) -> None:
-        samplers = [{k: torch.as_tensor(v) for k, v in own.items()} for own in self.samplers]
-        content = {"record": self.record.model_dump(), "ppo": self.ppo, "samplers": samplers}
+        samplers = [{k: torch.as_tensor(v) for k, v in state.items()} for state in self.samplers]
+        content = {"record": self.record.model_dump(), "ppo": self.learner, "samplers": samplers}
         with replaced(path) as scratch, scratch.open("wb") as stream:
             torch.save(content, stream)
 
@@ -78,7 +81,7 @@ class Checkpoint:
         require_size(path, path.stat().st_size, MAX_ARRAY_BYTES)
         with whole(folder):
             content = torch.load(path, map_location="cpu", weights_only=True)
-            samplers = [{k: v.numpy() for k, v in own.items()} for own in content["samplers"]]
+            samplers = [{k: v.numpy() for k, v in state.items()} for state in content["samplers"]]
             return cls(parse(Record, content["record"], path), content["ppo"], samplers)
 
     def require_fit(self, recipe: Recipe, robot: Robot, source: Path) -> None:
@@ -90,9 +93,13 @@ class Checkpoint:
                 f"{source}: was trained with another order, gain, scale or limit of the joints "
                 f"than {robot.name} has now"
             )
-        before, now = _networks(record.stages[-1].recipe), _networks(recipe)
+        before, now = _actor(record.stages[-1].recipe), _actor(recipe)
         if changed := [name for name in now if now[name] != before[name]]:
             raise MismatchError(f"{source}: the recipe differs from its own in {changed[0]}")
+
+    def shares_only_the_actor(self, recipe: Recipe) -> bool:
+        """Return whether the recipe has another learner, critic or world model than this."""
+        return _other_networks(self.record.stages[-1].recipe) != _other_networks(recipe)
 
 
 @contextmanager
@@ -112,12 +119,16 @@ def whole(folder: Path) -> Iterator[None]:
         raise InputError(f"{folder / CHECKPOINT}: not a whole checkpoint of ours") from None
 
 
-def _networks(recipe: Recipe) -> dict[str, object]:
+def _actor(recipe: Recipe) -> dict[str, object]:
     return {
         "actor.layers": recipe.actor.layers,
         "actor.observation": recipe.actor.observation,
-        "critic": recipe.critic,
-        "ppo.mirrored": recipe.ppo.mirrored,
-        "ppo.activation": recipe.ppo.activation,
-        "ppo.normaliser_floor": recipe.ppo.normaliser_floor,
+        "mirrored": recipe.learning.mirrored,
+        "activation": recipe.learning.activation,
+        "normaliser_floor": recipe.learning.normaliser_floor,
     }
+
+
+def _other_networks(recipe: Recipe) -> tuple[object, ...]:
+    model = recipe.world_model
+    return recipe.critic, model and (model.model_width, model.model_layers)

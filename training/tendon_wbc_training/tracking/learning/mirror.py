@@ -4,20 +4,23 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
+import torch
 from scipy.optimize import linear_sum_assignment
+from torch import Tensor
 
-from tendon_wbc.control.observation import JOINT_TERMS, Observer
+from tendon_wbc.control.observation import JOINT_TERMS, ObservationBuilder
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import Observation
 from tendon_wbc.names import Indices
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
+from tendon_wbc_training.tracking.task.feet import CORNERS
 from tendon_wbc_training.tracking.task.privileged import PRIVILEGED
 
 TOLERANCE = 0.01
 SIGNS = {
     "scalar": np.array([1.0]),
-    "three scalars": np.array([1.0, 1.0, 1.0]),
+    "corners": np.ones(CORNERS),
     "planar": np.array([1.0, -1.0]),
     "vector": np.array([1.0, -1.0, 1.0]),
     "spin": np.array([-1.0, 1.0, -1.0]),
@@ -28,6 +31,8 @@ BODY_TERMS = {
     "ref_anchor_ang_vel": ("body", "spin"),
     "ref_anchor_gravity": ("body", "vector"),
     "ref_feet_height": ("feet", "scalar"),
+    "ref_feet_lift": ("feet", "scalar"),
+    "ref_feet_lin_vel": ("feet", "vector"),
     "anchor_orientation_error": ("body", "rotation"),
     "imu_gravity": ("body", "vector"),
     "imu_gyro": ("body", "spin"),
@@ -43,6 +48,10 @@ class Flip:
 
     def __call__(self, values: Array) -> Array:
         return self.sign * values[..., self.source]
+
+    def doubled(self, batch: Tensor) -> Tensor:
+        """Return a batch (rows, values) followed by its mirror image."""
+        return torch.cat([batch, batch[:, self.source] * batch.new_tensor(self.sign)])
 
 
 def joined(flips: list[Flip]) -> Flip:
@@ -77,21 +86,20 @@ class Mirror:
         feet = np.array([robot.feet.index(links[foot]) for foot in robot.feet])
         self._partners = {"body": np.array([0]), "links": links, "feet": feet}
 
-    def observation(self, spec: Observation, observer: Observer) -> Flip:
+    def observation(self, spec: Observation, builder: ObservationBuilder) -> Flip:
         names = [part for term in spec.terms for part in term.name.split("+")]
-        tick = joined(
-            [self.joints if n in JOINT_TERMS else self._of(*BODY_TERMS[n]) for n in names]
-        )
-        whole = joined([tick] * observer.depth)
-        cells = observer.arrange(np.arange(len(whole.sign)).reshape(observer.depth, -1))
+        tick = joined([self.joints if n in JOINT_TERMS else self.of(*BODY_TERMS[n]) for n in names])
+        whole = joined([tick] * builder.depth)
+        cells = builder.arrange(np.arange(len(whole.sign)).reshape(builder.depth, -1))
         place = np.zeros_like(whole.source)
         place[cells] = np.arange(len(cells))
         return Flip(place[whole.source[cells]], whole.sign[cells])
 
     def privileged(self, names: list[str]) -> list[Flip]:
-        return [self._of(PRIVILEGED[name].of, PRIVILEGED[name].kind) for name in names]
+        return [self.of(*part) for name in names for part in PRIVILEGED[name].layout]
 
-    def _of(self, what: str, kind: str) -> Flip:
+    def of(self, what: str, kind: str) -> Flip:
+        """Return the mirror image of one value of a kind for the body, each link or each foot."""
         partners, sign = self._partners[what], SIGNS[kind]
         source = partners[:, None] * len(sign) + np.arange(len(sign))
         return Flip(source.ravel(), np.tile(sign, len(partners)))
@@ -111,5 +119,5 @@ def _require(robot: Robot, names: list[str], mismatch: Array) -> None:
     if mismatch.max() > TOLERANCE:
         raise InputError(
             f"{names[mismatch.argmax()]} of {robot.name} has no mirror image with the same place, "
-            "limits and drive; train it with a recipe that says `mirrored: false` under `ppo`"
+            "limits and drive; train it with a recipe that says `mirrored: false`"
         )

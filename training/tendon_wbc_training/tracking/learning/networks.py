@@ -12,6 +12,7 @@ from torch import nn
 from tendon_wbc_training.tracking.learning.mirror import Flip, Mirror, joined
 from tendon_wbc_training.tracking.learning.tied import TiedLinear, halves
 from tendon_wbc_training.tracking.task.environment import Environment
+from tendon_wbc_training.tracking.task.task import TrackingTask
 
 NORMALISER_STRIDE = 13
 """Neighbouring ticks are alike, so the normaliser loses nothing by reading few of them."""
@@ -27,40 +28,44 @@ class MirroredModel(MLPModel):
         self.mlp, self._inputs = nn.Sequential(*stack), inputs
 
     def update_normalization(self, obs: TensorDict) -> None:
-        """With mirror images, so that normalising and mirroring commute."""
+        """Learn from the mirror images too, so that normalising and mirroring commute."""
         (group,) = self.obs_groups
-        some = obs[group][::NORMALISER_STRIDE]
-        mirrored = some[:, self._inputs.source] * some.new_tensor(self._inputs.sign)
-        self.obs_normalizer.update(torch.cat([some, mirrored]))
+        self.obs_normalizer.update(self._inputs.doubled(obs[group][::NORMALISER_STRIDE]))
 
 
-def build(env: Environment, first: TensorDict) -> tuple[MLPModel, MLPModel]:
-    """The actor and the critic."""
-    recipe, groups = env.recipe, {"actor": ["actor"], "critic": ["critic"]}
-    kind = MirroredModel if recipe.ppo.mirrored else MLPModel
+def observations(env: Environment) -> TensorDict:
+    """Return the environment's present observations, in the form that rsl-rl takes."""
+    groups = {"actor": env.episodes.actor_observation, "critic": env.episodes.critic_observation}
+    return TensorDict(groups, batch_size=[env.count])
+
+
+def build(task: TrackingTask, first: TensorDict) -> tuple[MLPModel, MLPModel]:
+    """Return the actor and the critic, on the task's device."""
+    recipe, groups = task.recipe, {"actor": ["actor"], "critic": ["critic"]}
+    kind = MirroredModel if recipe.learning.mirrored else MLPModel
     gaussian = {
         "class_name": "GaussianDistribution",
         "init_std": recipe.actor.initial_std,
         "std_type": "log",
     }
-    joints, activation = len(env.robot.joints), recipe.ppo.activation
+    joints, activation = len(task.robot.joints), recipe.learning.activation
     actor = kind(first, groups, "actor", joints, recipe.actor.layers, activation, True, gaussian)
     critic = kind(first, groups, "critic", 1, recipe.critic.layers, activation, True)
-    if recipe.ppo.mirrored:
-        mirror = Mirror(env.model, env.robot)
-        seen = mirror.observation(recipe.actor.observation, env.actor.observer)
+    if recipe.learning.mirrored:
+        mirror = Mirror(task.model, task.robot)
+        seen = mirror.observation(recipe.actor.observation, task.actor_history.builder)
         actor.tie(seen, recipe.actor.layers, mirror.joints)
-        seen = mirror.observation(recipe.critic.observation, env.critic.observer)
+        seen = mirror.observation(recipe.critic.observation, task.critic_history.builder)
         seen = joined([seen, *mirror.privileged(recipe.critic.privileged)])
         critic.tie(seen, recipe.critic.layers, Flip(np.array([0]), np.ones(1)))
     with torch.no_grad():
         for parameter in actor.mlp[-1].parameters():
             parameter *= recipe.actor.output_gain
-    actor.obs_normalizer.eps = critic.obs_normalizer.eps = recipe.ppo.normaliser_floor
-    return actor, critic
+    actor.obs_normalizer.eps = critic.obs_normalizer.eps = recipe.learning.normaliser_floor
+    return actor.to(task.device), critic.to(task.device)
 
 
 def plain(actor: MLPModel) -> nn.Sequential:
-    """The actor's mean from a normalised observation, as ordinary layers on the CPU."""
+    """Return the actor's mean from a normalised observation, as ordinary layers on the CPU."""
     layers = copy.deepcopy(actor.mlp).cpu()
     return nn.Sequential(*(x.untied() if isinstance(x, TiedLinear) else x for x in layers))

@@ -10,9 +10,9 @@ from tqdm import tqdm
 
 from tendon_wbc_training.tracking.learning.ranks import Ranks
 
-ITERATIONS_A_ROW = 25
+SECONDS_A_ROW = 10.0
 HEADLINES = ("reward", "falls_per_minute", "joint_mae", "randomisation", "action_std")
-CURVE = (*HEADLINES, "sampling/motion_entropy", "sampling/segment_entropy")
+CURVE = ("minutes", *HEADLINES, "sampling/motion_entropy", "sampling/segment_entropy")
 BAR = "{desc}: {percentage:3.0f}% |{bar}| {remaining} left{postfix}"
 
 
@@ -38,9 +38,10 @@ class Progress:
         )
 
     def add(self, figures: dict[str, float], samples: int, share: float) -> None:
+        """`figures` has the `minutes` that the policy has trained for, in all its stages."""
         self._waiting.append(figures)
         self._samples = samples
-        if len(self._waiting) == ITERATIONS_A_ROW:
+        if 60.0 * (figures["minutes"] - self._waiting[0]["minutes"]) >= SECONDS_A_ROW:
             self._write_row()
         self._bar.update(share - self._bar.n)
 
@@ -56,8 +57,10 @@ class Progress:
 
     def _write_row(self) -> None:
         means = {
-            name: float(np.mean([f[name] for f in self._waiting])) for name in self._waiting[0]
+            name: float(np.mean([figures[name] for figures in self._waiting if name in figures]))
+            for name in self._waiting[-1]
         }
+        means["minutes"] = self._waiting[-1]["minutes"]
         self._waiting.clear()
         row = {name: float(f"{means[name]:.4g}") for name in CURVE}
         self._curve.append({"samples": self._samples, **row})

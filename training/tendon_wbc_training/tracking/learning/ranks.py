@@ -1,13 +1,15 @@
 """The processes that `torchrun` starts, or the only one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import distributed
+from torch import Tensor, distributed
+
+from tendon_wbc.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -26,19 +28,37 @@ class Ranks:
         distributed.all_reduce(values)
         return dict(zip(figures, (values / self.count).tolist(), strict=True))
 
-    def gather(self, own: Any) -> list[Any]:
-        """Each rank's, once all have come this far."""
-        everyone = [own] * self.count
+    def average(self, tensors: Sequence[Tensor]) -> None:
+        """Replace each tensor by its mean over the ranks."""
         if self.count > 1:
-            distributed.all_gather_object(everyone, own)
+            flat = torch.cat([tensor.ravel() for tensor in tensors])
+            distributed.all_reduce(flat)
+            means = (flat / self.count).split([tensor.numel() for tensor in tensors])
+            for tensor, mean in zip(tensors, means, strict=True):
+                tensor.copy_(mean.view_as(tensor))
+
+    def broadcast(self, tensors: Sequence[Tensor]) -> None:
+        """Give every rank the first rank's values."""
+        if self.count > 1:
+            for tensor in tensors:
+                distributed.broadcast(tensor.detach(), 0)
+
+    def gather(self, value: Any) -> list[Any]:
+        """Return each rank's value, once all have come this far."""
+        everyone = [value] * self.count
+        if self.count > 1:
+            distributed.all_gather_object(everyone, value)
         return everyone
 
 
 @contextmanager
-def joined(gpu_wanted: bool, threads: int | None) -> Iterator[Ranks]:
-    gpu = gpu_wanted and torch.cuda.is_available()
+def joined(kind_of_device: str, threads: int | None) -> Iterator[Ranks]:
+    """Join the other processes, if there are any, on `cpu` or `cuda`."""
+    gpu = kind_of_device == "cuda"
     rank, count = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     here = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    if gpu:
+        _require_gpus(here)
     device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if gpu else "cpu"
     threads = threads or max((os.cpu_count() or 1) // here, 1)
     torch.set_num_threads(threads)
@@ -51,3 +71,15 @@ def joined(gpu_wanted: bool, threads: int | None) -> Iterator[Ranks]:
     finally:
         if count > 1:
             distributed.destroy_process_group()
+
+
+def _require_gpus(count: int) -> None:
+    if torch.version.cuda is None:
+        cause = f"torch {torch.__version__} was built without CUDA; install a CUDA build of it"
+    elif not torch.cuda.is_available():
+        cause = "CUDA finds no usable GPU; check the driver and CUDA_VISIBLE_DEVICES"
+    elif torch.cuda.device_count() < count:
+        cause = f"{count} processes need a GPU each, and there are {torch.cuda.device_count()}"
+    else:
+        return
+    raise InputError(f"--device cuda: {cause}, or train with --device cpu")

@@ -25,18 +25,20 @@ class Parts(nn.Module):
 
     def __init__(self, flip: Flip) -> None:
         super().__init__()
-        own = np.arange(len(flip.sign))
-        pairs, alone = own[flip.source > own], flip.source == own
+        every = np.arange(len(flip.sign))
+        pairs, alone = every[flip.source > every], flip.source == every
         groups = [
             pairs,
             flip.source[pairs],
-            own[alone & (flip.sign > 0)],
-            own[alone & (flip.sign < 0)],
+            every[alone & (flip.sign > 0)],
+            every[alone & (flip.sign < 0)],
         ]
         self._sizes = [len(group) for group in groups]
         self.even, self.odd = (len(pairs) + size for size in self._sizes[2:])
         order = np.concatenate(groups)
-        self._halves = 2 * len(pairs) == len(own) and (order == own).all() and (flip.sign > 0).all()
+        self._halves = (
+            2 * len(pairs) == len(every) and (order == every).all() and (flip.sign > 0).all()
+        )
         buffers = {"order": order, "place": np.argsort(order), "sign": flip.sign[pairs].astype("f")}
         for name, values in buffers.items():
             self.register_buffer(name, torch.tensor(values), persistent=False)
@@ -73,10 +75,16 @@ class TiedLinear(nn.Module):
         linear = nn.functional.linear
         return self._out.join(linear(even, self.even, self.bias), linear(odd, self.odd))
 
+    def dense(self) -> tuple[Tensor, Tensor]:
+        """Return the weight (outputs, inputs) and the bias of the same layer, differentiably."""
+        even = self._in.join(self.even, self.even.new_zeros(len(self.even), self._in.odd))
+        odd = self._in.join(self.odd.new_zeros(len(self.odd), self._in.even), self.odd)
+        bias = self._out.join(self.bias, self.bias.new_zeros(self._out.odd))
+        return self._out.join(even.T, odd.T).T, bias
+
     @torch.no_grad()
     def untied(self) -> nn.Linear:
-        bias = self(torch.zeros(1, self.in_features))[0]
+        weight, bias = self.dense()
         layer = nn.Linear(self.in_features, len(bias))
-        weight = (self(torch.eye(self.in_features)) - bias).T
         layer.load_state_dict({"weight": weight, "bias": bias})
         return layer

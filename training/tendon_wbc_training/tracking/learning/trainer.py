@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,12 +25,15 @@ from tendon_wbc_training.tracking.learning.checkpoint import (
     whole,
 )
 from tendon_wbc_training.tracking.learning.learner import Learner
+from tendon_wbc_training.tracking.learning.ppo import PpoLearner
 from tendon_wbc_training.tracking.learning.progress import Progress
 from tendon_wbc_training.tracking.learning.ranks import Ranks
+from tendon_wbc_training.tracking.learning.world_model.learner import WorldModelLearner
 from tendon_wbc_training.tracking.physics.batch import Backend
-from tendon_wbc_training.tracking.recipe import Recipe
+from tendon_wbc_training.tracking.recipe import Ppo, Recipe
 from tendon_wbc_training.tracking.task.environment import Environment
-from tendon_wbc_training.tracking.task.motions import Motions
+from tendon_wbc_training.tracking.task.motions import Motions, MotionSources
+from tendon_wbc_training.tracking.task.task import TrackingTask
 
 LATEST, SNAPSHOTS = "policy", "snapshots"
 CHECKPOINT_EVERY_S, SNAPSHOT_EVERY_S = 60.0, 600.0
@@ -65,14 +68,16 @@ class Trainer:
         before = Checkpoint.load(source) if source else None
         recipe = job.recipe or (before.record.stages[-1].recipe if before else None)
         assert recipe
-        if recipe.ppo.robots % ranks.count:
-            raise InputError(f"{ranks.count} processes cannot share {recipe.ppo.robots} robots")
-        motions = Motions(job.motions, kinematics, ranks.rank, ranks.count)
+        if recipe.learning.robots % ranks.count:
+            raise InputError(
+                f"{ranks.count} processes cannot share {recipe.learning.robots} robots"
+            )
+        sources = MotionSources(job.motions, kinematics, ranks.rank, ranks.count)
         self._stage = Stage(
             recipe=recipe,
-            length=job.length or Length(samples=recipe.ppo.samples),
+            length=job.length or Length(samples=recipe.learning.samples),
             seed=job.seed,
-            motions_sha256=motions.sha256,
+            motions_sha256=sources.sha256,
             processes=ranks.count,
         )
         self._motion = own_motion(job.motions[0])
@@ -86,14 +91,15 @@ class Trainer:
 
         seeds = np.random.SeedSequence([job.seed, ranks.rank, self._lifetime()])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
-        rng, count = np.random.default_rng(seeds), recipe.ppo.robots // ranks.count
-        strength = recipe.schedule.strength(self._lifetime())
-        env = Environment(recipe, self._robot, motions, backend, rng, count, strength)
-        self.learner = Learner(env, ranks.device, ranks.rank, ranks.count)
+        rng, count = np.random.default_rng(seeds), recipe.learning.robots // ranks.count
+        task = TrackingTask(recipe, self._robot, ranks.device)
+        motions = Motions(sources, recipe.augmentation, job.seed, ranks.device)
+        scale = recipe.schedule.strength(self._lifetime())
+        env = Environment(task, motions, backend, rng, count, scale)
+        self.learner = make_learner(env, ranks, rng)
         if source and before:
-            parts = {"actor": True, "critic": True, "optimizer": job.resume}
             with whole(source):
-                self.learner.load(before.ppo, parts)
+                self.learner.load(before.learner, job.resume, before.shares_only_the_actor(recipe))
                 if job.resume:
                     env.sampler.restore(before.samplers[ranks.rank])
 
@@ -111,15 +117,20 @@ class Trainer:
         return self._stage
 
     def _train(self, progress: Progress, stop_asked: Callable[[], bool]) -> None:
-        stop = False
+        stop, learning = False, self._stage.recipe.learning
+        earlier_seconds = sum(stage.seconds for stage in self._earlier)
         while self._stage.share() < 1.0 and not stop:
             began, before = time.monotonic(), self._stage.seconds
             figures = self.learner.iterate(self._lifetime(), self._stage.share())
-            own = {"seconds": time.monotonic() - began, "stop": float(stop_asked())}
-            figures = self._ranks.mean(figures | own)
+            clock = {"seconds": time.monotonic() - began, "stop": float(stop_asked())}
+            figures = self._ranks.mean(figures | clock)
             stop, seconds = figures.pop("stop") > 0.0, before + figures.pop("seconds")
-            done = {"samples": self._stage.samples + self.learner.batch, "seconds": seconds}
+            done = {
+                "samples": self._stage.samples + learning.robots * learning.rollout,
+                "seconds": seconds,
+            }
             self._stage = self._stage.model_copy(update=done)
+            figures["minutes"] = (earlier_seconds + seconds) / 60.0
             progress.add(figures, self._lifetime(), self._stage.share())
             if seconds // CHECKPOINT_EVERY_S > before // CHECKPOINT_EVERY_S:
                 self._save(seconds // SNAPSHOT_EVERY_S > before // SNAPSHOT_EVERY_S)
@@ -140,20 +151,29 @@ class Trainer:
             stages=[*self._earlier, self._stage],
             curve=self._curve,
         )
-        checkpoint = Checkpoint(record, learner.ppo.save(), samplers)
+        checkpoint = Checkpoint(record, learner.weights() | learner.optimisers(), samplers)
         checkpoint.save(job.out / CHECKPOINT)
         if not snapshot:
             return
         name = Path(SNAPSHOTS, f"{self._lifetime():012d}")
         if not (job.out / name).exists():
+            weights_only = replace(checkpoint, learner=learner.weights(), samplers=[])
             with torch.random.fork_rng([]):  # When a snapshot falls must not change the run.
-                write_policy(job.out / name, robot, learner.ppo.actor, checkpoint, self._motion)
+                write_policy(job.out / name, robot, learner.policy, weights_only, self._motion)
         latest = job.out / LATEST
         if latest.is_dir() and not latest.is_symlink():  # Copying the run made a folder of it.
             latest.rename(job.out / f"{name}-before")
         with replaced(latest) as link:
             link.unlink(missing_ok=True)
             link.symlink_to(name)
+
+
+def make_learner(env: Environment, ranks: Ranks, rng: np.random.Generator) -> Learner:
+    """Return the learner that the environment's recipe names, with new networks."""
+    settings = env.task.recipe.learning
+    if isinstance(settings, Ppo):
+        return PpoLearner(env, settings, ranks)
+    return WorldModelLearner(env, settings, ranks, rng)
 
 
 @contextmanager
@@ -175,9 +195,9 @@ def _resumed(stored: Stage, asked: Stage, job: Job) -> Stage:
         "seed": stored.seed != asked.seed,
         "number of processes": stored.processes != asked.processes,
     }
-    for what in filter(differences.get, differences):
+    if changed := [what for what, differs in differences.items() if differs]:
         raise InputError(
-            f"{job.out}: was begun with another {what}; "
+            f"{job.out}: was begun with another {changed[0]}; "
             f"resume with the same, or begin a new run with --from {job.out}"
         )
     return stored.model_copy(update={"length": job.length or stored.length})

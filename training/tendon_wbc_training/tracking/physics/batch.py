@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import mujoco
+import torch
 from pydantic import Field
+from torch import Tensor
 
 from tendon_wbc.files import Schema
 from tendon_wbc.names import Indices
 from tendon_wbc.plant.transmission import add_rigid_drives
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import load_spec
-from tendon_wbc.signals import PERIOD_S, Array
+from tendon_wbc.signals import PERIOD_S
 
 BUILD_FIELDS = ("actuator_gainprm", "actuator_biasprm", "geom_friction", "body_ipos")
 
@@ -24,19 +26,19 @@ class Stepping(Schema):
 
 @dataclass(frozen=True)
 class Build:
-    """How some robots of a batch differ from the model, a row a robot."""
+    """How some robots of a batch differ from the model. Each field is (robots, values)."""
 
-    kp: Array
-    kd: Array
-    friction: Array
-    anchor_com: Array
+    kp: Tensor
+    kd: Tensor
+    friction: Tensor
+    anchor_com: Tensor
 
 
 class Physics(Protocol):
     def rebuild(self, robots: Indices, build: Build) -> None: ...
 
-    def step(self, qpos: Array, qvel: Array, targets: Array) -> tuple[Array, Array, Array]:
-        """qpos and qvel a tick later, and each robot's number of contacts with itself.
+    def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return qpos and qvel a tick later, and each robot's number of contacts with itself.
 
         Nothing is remembered between ticks. A robot whose simulation diverged has a qvel of NaN.
         """
@@ -77,10 +79,11 @@ def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
     return model
 
 
-def write_build(fields: dict[str, Array], anchor: int, robots: Indices, build: Build) -> None:
-    """Into each robot's own copy of the model's `BUILD_FIELDS`."""
-    fields["actuator_gainprm"][robots, :, 0] = build.kp
-    fields["actuator_biasprm"][robots, :, 1] = -build.kp
-    fields["actuator_biasprm"][robots, :, 2] = -build.kd
-    fields["geom_friction"][robots, :, 0] = build.friction[:, None]
-    fields["body_ipos"][robots, anchor] = build.anchor_com
+def write_build(fields: dict[str, Tensor], anchor: int, robots: Indices, build: Build) -> None:
+    """Write into each robot's own copy of the model's `BUILD_FIELDS`."""
+    gain, bias, friction, centres = (fields[name] for name in BUILD_FIELDS)
+    rows = torch.as_tensor(robots, device=gain.device)
+    gain[rows, :, 0] = build.kp.to(gain)
+    bias[rows, :, 1], bias[rows, :, 2] = -build.kp.to(bias), -build.kd.to(bias)
+    friction[rows, :, 0] = build.friction.to(friction)
+    centres[rows, anchor] = build.anchor_com.to(centres)

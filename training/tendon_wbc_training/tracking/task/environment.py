@@ -1,168 +1,175 @@
-"""The decision process of equation 12: a batch of robots, each following its own reference."""
+"""The tracking task in simulation: a batch of robots, each following its own reference."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.random import Generator
-from numpy.typing import NDArray
+from torch import Tensor
 
-from tendon_wbc import rotation
-from tendon_wbc.control import termination
-from tendon_wbc.control.policy import Targets
+from tendon_wbc import components
+from tendon_wbc.components import join, split
 from tendon_wbc.names import Indices
 from tendon_wbc.plant import pushes
-from tendon_wbc.plant.randomisation import Jitter
-from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import PERIOD_S, Array, ticks
-from tendon_wbc_training.tracking.physics.batch import Backend, Build, training_model
-from tendon_wbc_training.tracking.recipe import Recipe
-from tendon_wbc_training.tracking.task import senses
-from tendon_wbc_training.tracking.task.bodies import Bodies
-from tendon_wbc_training.tracking.task.goals import Goals
-from tendon_wbc_training.tracking.task.moment import Goal, Moment
+from tendon_wbc.signals import PERIOD_S, ticks
+from tendon_wbc_training.tracking.physics.batch import Backend, Build
 from tendon_wbc_training.tracking.task.motions import Motions
-from tendon_wbc_training.tracking.task.privileged import PRIVILEGED, Privileged
-from tendon_wbc_training.tracking.task.rewards import Outcome, rewards
+from tendon_wbc_training.tracking.task.resets import ResetSampler
 from tendon_wbc_training.tracking.task.sampler import Sampler
-from tendon_wbc_training.tracking.task.starts import Starts
+from tendon_wbc_training.tracking.task.state import BodyParameters, RobotState, mujoco_columns
+from tendon_wbc_training.tracking.task.task import TrackingTask
+from tendon_wbc_training.tracking.tensors import as_tensor, by_column, compiled
 
 DIVERGED_SPEED = 1e3
 
 
+class Transition(NamedTuple):
+    """One tick of physics, with a row for each robot. States are packed `RobotState`s.
+
+    `state` is from after any push, and `next_state` from before any reset. `continues` is 1 for a
+    robot whose `state` is the `next_state` of the tick before.
+    """
+
+    state: Tensor
+    target: Tensor
+    body: Tensor
+    next_state: Tensor
+    continues: Tensor
+
+
 @dataclass(frozen=True)
 class Step:
-    """`terms` is (terms, robots), per second. `reward` is their sum over the tick's duration."""
+    """`terms` is (robots, terms), weighted and per second. `reward` is their sum over the tick."""
 
-    reward: Array
-    terms: Array
-    failed: NDArray[np.bool_]
-    timed_out: NDArray[np.bool_]
-    diverged: NDArray[np.bool_]
+    reward: Tensor
+    terms: Tensor
+    failed: Tensor
+    timed_out: Tensor
+    diverged: Tensor
+    joint_error: Tensor
+    transition: Transition
 
 
 class Environment:
-    """`observation` is the actor's and the critic's: of the new episode, where one has just ended.
+    """Steps the robots, and resets those whose episodes end.
 
-    `known` is what the actor's was made of. A learner sets `strength`, which scales all
-    randomisation, and `samples`, which decides the rewards that have begun: at first, all.
+    `episodes` holds the observations, which are of the new episode where one has just ended. A
+    learner sets `randomisation_scale`, the share of Table 2's ranges in use, and `reward_weights`.
     """
 
     def __init__(
         self,
-        recipe: Recipe,
-        robot: Robot,
+        task: TrackingTask,
         motions: Motions,
         backend: Backend,
         rng: Generator,
         count: int,
-        strength: float = 1.0,
+        randomisation_scale: float = 1.0,
     ) -> None:
-        self.recipe, self.robot, self.motions, self._rng = recipe, robot, motions, rng
-        self.count, self.strength = count, strength
-        self.samples = max(term.after_samples for term in recipe.rewards.values())
-        self.model = training_model(robot, recipe.physics)
-        self._anchor = self.model.body(robot.description.anchor)
-        self.physics = backend(self.model, self._anchor.id, count)
-        self._beside = ThreadPoolExecutor(1)
-        self.bodies = Bodies(self.model, robot)
+        self.task, self.motions, self.count, self._rng = task, motions, count, rng
+        self.randomisation_scale = randomisation_scale
+        recipe, robot, model, device = task.recipe, task.robot, task.model, task.device
+        self.reward_weights = task.rewards.weights(np.iinfo(np.int64).max)
+        self.generator = torch.Generator(device).manual_seed(int(rng.integers(2**62)))
         self.sampler = Sampler(recipe.sampling, motions.frames, motions.groups)
-        self.targets = Targets(recipe.manifest(robot, {}), robot)
-        self.actor = senses.Memory(recipe.actor.observation, robot, count)
-        self.critic = senses.Memory(recipe.critic.observation, robot, count)
-        self._goals = Goals(motions, self.bodies)
-        self._starts = Starts(
-            self._goals, self.sampler, recipe.randomisation, self.targets.limits, rng
+        anchor = model.body(robot.description.anchor)
+        self.physics = backend(model, anchor.id, count)
+        nominal = (robot.kp, robot.kd, anchor.ipos)
+        self._kp, self._kd, self._anchor_com = (as_tensor(values, device) for values in nominal)
+        self._from_mujoco = torch.as_tensor(mujoco_columns(model, robot), device=device)
+        self._to_mujoco = self._from_mujoco.argsort()
+        self._at_rest = as_tensor(np.r_[model.qpos0, np.zeros(model.nv)], device)
+        self._assess = compiled(task.assess, recipe.compile)
+        self._resets = ResetSampler(task, motions, self.sampler, rng, self.generator)
+        self.schedules, self.episodes = self._resets.draw(count, randomisation_scale)
+        self._rebuild(np.arange(count))
+
+    @torch.no_grad()
+    def step(self, action: Tensor) -> Step:
+        """Apply actions (robots, joints) for one tick."""
+        task, schedules = self.task, self.schedules
+        action = by_column(task.targets.bounded(action))
+        continues = schedules.age > 0
+        continues[self._push()] = False
+        before, target = task.act(self.episodes, action)
+        state, contacts, diverged = self._simulate(before.state, target)
+
+        schedules.frame[:] += 1
+        schedules.age[:] += 1
+        to_push = as_tensor(PERIOD_S * schedules.to_push[None], task.device).T
+        self.episodes, rewards, margins = self._assess(
+            before._replace(state=state, seconds_to_push=to_push),
+            action.nan_to_num(),
+            self.motions.rows(schedules.motion, schedules.frame),
+            task.draw_noise(self.generator, self.randomisation_scale, self.count),
+            contacts,
         )
-        self._all = np.arange(count)
-        self.episodes = self._starts.draw(count, strength)
-        self._rebuild(self._all)
-        self._observe(self._jitter())
+        terms = torch.where(diverged[:, None], 0.0, rewards * self.reward_weights)
+        joint_error = (RobotState.unpack(state).joint_pos - self.episodes.ref_joint_pos).abs()
+        failed = diverged | (margins.amin(1) < 0.0)
+        over = schedules.frame == self.motions.frames[schedules.motion] - 1
+        over |= schedules.age >= ticks(task.recipe.episode_seconds)
+        transition = Transition(
+            before.state,
+            target,
+            before.body.clone(),
+            state.clone(),
+            as_tensor(continues[:, None], task.device),
+        )
+        self._reset(failed.cpu().numpy(), over)
+        return Step(
+            reward=PERIOD_S * terms.sum(1),
+            terms=terms,
+            failed=failed,
+            timed_out=torch.as_tensor(over, device=task.device) & ~failed,
+            diverged=diverged,
+            joint_error=joint_error.mean(1),
+            transition=transition,
+        )
 
-    def step(self, action: Array) -> Step:
-        robot, episodes = self.robot, self.episodes
-        action = self.targets.bounded(action)
-        self._push()
-        targets = self._executed(action)
-        episodes.frame += 1
-        episodes.age += 1
-        preparing = self._beside.submit(self._prepare)
-        qpos, qvel, contacts = self.physics.step(episodes.qpos, episodes.qvel, targets)
-        goal, jitter = preparing.result()
+    def mujoco_state(self, state: Tensor) -> tuple[Tensor, Tensor]:
+        """Return packed states as qpos and qvel."""
+        ordered = state.T[self._to_mujoco].T
+        return ordered[:, : self.task.model.nq], ordered[:, self.task.model.nq :]
 
-        sound = (np.abs(qvel) < DIVERGED_SPEED).all(axis=1) & np.isfinite(action).all(axis=1)
-        diverged = ~np.asarray(sound)
-        qpos[diverged], qvel[diverged] = self.model.qpos0, 0.0
-        moment = Moment.of(robot, self.bodies.measure(qpos, qvel), goal)
-        outcome = Outcome(moment, action, episodes.last_action, self.targets.limits, contacts)
-        terms = rewards(self.recipe.rewards, robot, outcome, self.samples)
-        terms[:, diverged] = 0.0
-        episodes.qpos, episodes.qvel = qpos, qvel
-        episodes.moment, episodes.last_action = moment, action
+    def _simulate(self, state: Tensor, target: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the next states, the self-contacts, and which robots' simulations diverged."""
+        qpos, qvel, contacts = self.physics.step(*self.mujoco_state(state), target)
+        sound = (qvel.abs().amax(1) < DIVERGED_SPEED) & target.sum(1).isfinite()
+        stepped = torch.where(sound[:, None], torch.cat([qpos, qvel], dim=1), self._at_rest)
+        return by_column(stepped[:, self._from_mujoco]), contacts, ~sound
 
-        now, ref = moment.now, moment.ref
-        failed = diverged | termination.tilted(robot, ref, now.link_quat_w[:, robot.anchor])
-        failed |= termination.off_height(robot, ref, now.link_pos_w[..., 2]).any(axis=1)
-        over = episodes.frame == self.motions.frames[episodes.motion] - 1
-        over |= episodes.age >= ticks(self.recipe.episode_seconds)
-        ended = np.flatnonzero(failed | over)
-        self.sampler.record(episodes.motion[ended], episodes.frame[ended], failed[ended])
+    def _push(self) -> Indices:
+        """Shove the robots that are due, and return which they are."""
+        to_push = self.schedules.to_push
+        to_push -= 1
+        due = np.flatnonzero(to_push <= 0)
+        if len(due):
+            to_push[due] = pushes.waits(self._rng, len(due))
+            largest = self.randomisation_scale * self.task.recipe.randomisation.push
+            shoves = np.zeros((2, self.count, 3))
+            shoves[:, due] = pushes.shoves(self._rng, largest, len(due))
+            linear, spin_w = as_tensor(shoves, self.task.device)
+            state = RobotState.unpack(self.episodes.state)
+            state.root_lin_vel_w.add_(linear)
+            spin_b = components.unrotate(split(state.root_quat_w), split(spin_w))
+            state.root_ang_vel_b.add_(join(spin_b))
+        return due
+
+    def _reset(self, failed: np.ndarray, over: np.ndarray) -> None:
+        schedules, ended = self.schedules, np.flatnonzero(failed | over)
+        self.sampler.record(schedules.motion[ended], schedules.frame[ended], failed[ended])
         if len(ended):
-            self._starts.replace(episodes, ended, self.strength)
+            self._resets.replace(schedules, self.episodes, ended, self.randomisation_scale)
             self._rebuild(ended)
-        self._observe(jitter)
-        return Step(PERIOD_S * terms.sum(axis=0), terms, failed, over & ~failed, diverged)
-
-    def _prepare(self) -> tuple[Goal, Jitter]:
-        """What does not depend on the physics, done while it runs."""
-        goal = self._goals.at(self.episodes.motion, self.episodes.frame)
-        jitter = self._jitter()
-        self._starts.restock(self.strength)
-        return goal, jitter
-
-    def _executed(self, action: Array) -> Array:
-        """The joint target as the servos get it: late, and off by the mapping's residual."""
-        in_flight, draws = self.episodes.in_flight, self.episodes.draws
-        in_flight[:, 1:] = in_flight[:, :-1]
-        in_flight[:, 0] = self.targets.position(action, self.episodes.moment.ref.joint_pos)
-        return in_flight[self._all, draws.delay_ticks] + draws.mapping_residual
-
-    def _push(self) -> None:
-        episodes = self.episodes
-        episodes.to_push -= 1
-        if len(due := np.flatnonzero(episodes.to_push <= 0)):
-            episodes.to_push[due] = pushes.waits(self._rng, len(due))
-            largest = self.strength * self.recipe.randomisation.push
-            linear, spin = pushes.shoves(self._rng, largest, len(due))
-            episodes.qvel[due, :3] += linear
-            episodes.qvel[due, 3:6] += rotation.unrotate(episodes.qpos[due, 3:7], spin)
 
     def _rebuild(self, robots: Indices) -> None:
-        draws = self.episodes.draws
+        body = BodyParameters.unpack(self.episodes.body[robots])
         build = Build(
-            kp=self.robot.kp * draws.kp_factor[robots],
-            kd=self.robot.kd * draws.kd_factor[robots],
-            friction=draws.friction[robots],
-            anchor_com=self._anchor.ipos + draws.torso_com[robots],
+            kp=self._kp * body.kp_factor,
+            kd=self._kd * body.kd_factor,
+            friction=body.friction,
+            anchor_com=self._anchor_com + body.torso_com,
         )
         self.physics.rebuild(robots, build)
-
-    def _jitter(self) -> Jitter:
-        joints = len(self.robot.joints)
-        return self.recipe.randomisation.jitter(self._rng, self.count, joints, self.strength)
-
-    def _observe(self, jitter: Jitter) -> None:
-        robot, episodes, fresh = self.robot, self.episodes, self.episodes.age == 0
-        known = senses.noiseless(robot, episodes.moment, episodes.last_action)
-        self.known = senses.measured(known, jitter, episodes.draws.encoder_bias)
-        hidden = Privileged(robot, episodes.moment, episodes.draws, episodes.to_push)
-        parts = [PRIVILEGED[name].read(hidden) for name in self.recipe.critic.privileged]
-        flat: list[NDArray[Any]] = [
-            self.critic.observe(known, fresh),
-            *(p.reshape(self.count, -1) for p in parts),
-        ]
-        self.observation = {
-            "actor": self.actor.observe(self.known, fresh),
-            "critic": np.concatenate(flat, axis=1, dtype=np.float32),
-        }

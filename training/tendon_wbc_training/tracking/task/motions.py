@@ -1,91 +1,116 @@
 """The references of one training process: its share of the libraries' windows, and loose clips."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import sha256, sha256_text
 from tendon_wbc.motion import clip
+from tendon_wbc.motion.clip import Clip
 from tendon_wbc.names import Indices
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Frame
-from tendon_wbc_training.motions.library.manifest import read_manifest
-from tendon_wbc_training.motions.library.reader import Library, frames_of
-from tendon_wbc_training.motions.library.shards import rows_of
+from tendon_wbc_training.motions.library.manifest import SPLITS, read_manifest
+from tendon_wbc_training.motions.library.reader import Library
+from tendon_wbc_training.tracking.task.augmentation import Augmentation, augmented
+from tendon_wbc_training.tracking.task.reference import reference_rows
+from tendon_wbc_training.tracking.tensors import by_column
 
 
-class Motions:
-    """Shards stay memory-mapped, so a library need not fit in memory.
-
-    `frames` and `groups` are of each motion. `sha256` is of all ranks' motions together.
-    """
+class MotionSources:
+    """The motions that one rank was given. `sha256` is of all ranks' motions together."""
 
     def __init__(
-        self, sources: Sequence[Path], kinematics: Kinematics, rank: int = 0, ranks: int = 1
+        self, paths: Sequence[Path], kinematics: Kinematics, rank: int = 0, ranks: int = 1
     ) -> None:
-        self._robot = kinematics.robot
-        self._tables: list[tuple[NDArray[np.float32], Indices]] = []
-        self._places: list[tuple[int, int, int]] = []
+        self.kinematics, self.rank, self.ranks = kinematics, rank, ranks
         self.groups: list[str] = []
-        hashes = [
-            self._add_library(path, rank, ranks)
-            if path.is_dir()
-            else self._add_clip(path, kinematics)
-            for path in sources
-        ]
+        self._readers: list[Callable[[], Frame]] = []
+        hashes = [self._add_library(p) if p.is_dir() else self._add_clip(p) for p in paths]
         self.sha256 = sha256_text("".join(hashes))
-        self._table, self._start, self.frames = np.array(self._places).T
 
-    def at(self, motions: Indices, frames: Indices) -> Frame:
-        """One frame of each of these motions."""
-        tables, row = self._table[motions], self._start[motions] + frames
-        rows = np.empty((len(motions), len(self._tables[0][1])), dtype=np.float32)
-        for number in set(tables.tolist()):
-            (table, columns), own = self._tables[number], np.flatnonzero(tables == number)
-            rows[own] = table.take(row[own], 0).take(columns, 1)
-        views = frames_of(rows, self._robot)
-        return Frame(*(getattr(views, name).astype(np.float64) for name in clip.FIELDS))
+    def read(self, number: int) -> Clip:
+        return Clip(self.groups[number], self._readers[number]())
 
-    def _add_clip(self, path: Path, kinematics: Kinematics) -> str:
-        """Every rank takes it."""
-        frames = clip.load(path, kinematics).frames
+    def _add_clip(self, path: Path) -> str:
+        """Every rank takes a loose clip."""
+        frames = clip.load(path, self.kinematics).frames
         if len(frames.joint_pos) < 2:
             raise InputError(f"{path}: a clip to train on needs two frames or more")
-        rows = rows_of(asdict(frames))
-        self._places.append((len(self._tables), 0, len(rows)))
-        self._tables.append((rows, np.arange(rows.shape[1])))
+        self._readers.append(lambda: frames)
         self.groups.append(path.stem)
         return sha256(path)
 
-    def _add_library(self, folder: Path, rank: int, ranks: int) -> str:
+    def _add_library(self, folder: Path) -> str:
         manifest = read_manifest(folder)
-        library = Library(folder, self._robot)
-        windows = library.windows[library.select("train")]
-        windows = windows[windows["frames"] >= 2]
-        if not len(windows):
+        library = Library(folder, self.kinematics.robot)
+        windows = library.windows
+        usable = np.flatnonzero(
+            (windows["split"] == SPLITS.index("train")) & (windows["frames"] > 1)
+        )
+        if not len(usable):
             raise InputError(
                 f"{folder}: has no accepted clip in its train split; "
                 f"to train on one all the same, name its file in {folder / 'clips'}"
             )
-        own = share(windows, rank, ranks)
-        shards = {number: len(self._tables) + k for k, number in enumerate(np.unique(own["shard"]))}
-        self._tables += [(library.shard(number), library.columns) for number in shards]
-        self._places += [(shards[row["shard"]], row["start"], row["frames"]) for row in own]
-        self.groups += [library.groups[group] for group in own["group"]]
+        for window in usable[share(windows["group"][usable], self.rank, self.ranks)]:
+            self._readers.append(partial(library.read, window))
+            self.groups.append(library.groups[windows["group"][window]])
         return manifest.sha256
 
 
-def share(windows: NDArray[Any], rank: int, ranks: int) -> NDArray[Any]:
-    """A run of neighbours from each group, so that a rank has every group and its own shards.
+class Motions:
+    """The given motions and their augmentations, as one table of rows that `Reference` reads.
+
+    On a CPU the table is a memory-mapped temporary file, so a library need not fit in memory.
+    `frames` and `groups` have an entry for each motion.
+    """
+
+    def __init__(
+        self, sources: MotionSources, augmentation: Augmentation, seed: int, device: str
+    ) -> None:
+        kinematics, count = sources.kinematics, len(sources.groups)
+        rng = np.random.default_rng([seed, sources.rank])
+        given = ((number, sources.read(number)) for number in range(count))
+        added = augmented(augmentation, count, sources.read, kinematics, rng, sources.ranks)
+        self.groups: list[str] = []
+        lengths = []
+        with tempfile.TemporaryFile() as file:
+            for motions in (given, added):
+                for number, motion in motions:
+                    file.write(reference_rows(motion.frames, kinematics.robot).data)
+                    self.groups.append(sources.groups[number])
+                    lengths.append(len(motion))
+            file.flush()
+            table = np.memmap(file, np.float32).reshape(sum(lengths), -1)
+        self._table = torch.from_numpy(table).to(device)
+        self.frames: Indices = np.array(lengths)
+        self._first_rows = np.cumsum(self.frames) - self.frames
+
+    def rows(self, motions: Indices, frames: Indices) -> Tensor:
+        """Return (..., robots, values) for frames (..., robots). A motion's last frame repeats."""
+        rows = self._first_rows[motions] + np.minimum(frames, self.frames[motions] - 1)
+        places = torch.as_tensor(rows.ravel(), device=self._table.device)
+        return by_column(self._table.index_select(0, places).view(*rows.shape, -1))
+
+
+def share(groups: NDArray[Any], rank: int, ranks: int) -> Indices:
+    """Return which windows a rank takes: a run of neighbours from each of these groups.
 
     A group with fewer windows than there are ranks lends some twice.
     """
-    groups = [windows[windows["group"] == group] for group in np.unique(windows["group"])]
+    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
     return np.concatenate(
-        [np.array_split(own, min(ranks, len(own)))[rank % len(own)] for own in groups]
+        [
+            np.array_split(windows, min(ranks, len(windows)))[rank % len(windows)]
+            for windows in members
+        ]
     )

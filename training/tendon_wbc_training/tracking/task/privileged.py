@@ -3,76 +3,101 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
+import torch
+from torch import Tensor
 
-from tendon_wbc import rotation
-from tendon_wbc.names import Indices
-from tendon_wbc.plant.randomisation import Episode
-from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import PERIOD_S, Array
-from tendon_wbc_training.tracking.task.moment import Moment
+from tendon_wbc import components
+from tendon_wbc.components import concatenate, join, split
+from tendon_wbc_training.tracking.task.episodes import Episodes
+from tendon_wbc_training.tracking.task.reference import PREVIEW_TICKS
+from tendon_wbc_training.tracking.task.state import BodyParameters
+from tendon_wbc_training.tracking.task.tracking_state import TrackingState
+from tendon_wbc_training.tracking.tensors import pick
 
 
-class Privileged:
-    def __init__(self, robot: Robot, moment: Moment, episode: Episode, to_push: Indices) -> None:
-        self.robot, self.episode, self.to_push = robot, episode, to_push
-        self.moment, self.now, self.ref = moment, moment.now, moment.ref
-        self._anchor_quat_w = self.now.link_quat_w[:, robot.anchor]
-        self._to_anchor = rotation.matrix(self._anchor_quat_w)
+class PrivilegedInputs:
+    """What the privileged terms are read from."""
 
-    def vectors(self, vectors_w: Array) -> Array:
-        """Of (robots, n, 3)."""
-        return vectors_w @ self._to_anchor
+    def __init__(self, state: TrackingState, preview: Tensor, episodes: Episodes) -> None:
+        self.state, self.preview, self.episodes = state, preview, episodes
+        self.robot, self.now, self.ref = state.robot, state.now, state.ref
+        self._anchor_quat_w = split(self.now.link_quat_w[:, self.robot.anchor, None])
 
-    def places(self, pos_w: Array) -> Array:
+    def vectors(self, vectors_w: Tensor) -> Tensor:
+        """Rotate world vectors (robots, n, 3) into the anchor's frame."""
+        return join(components.unrotate(self._anchor_quat_w, split(vectors_w)))
+
+    def positions(self, pos_w: Tensor) -> Tensor:
+        """Return world positions (robots, n, 3) as seen from the anchor."""
         return self.vectors(pos_w - self.now.link_pos_w[:, self.robot.anchor, None])
 
-    def turns(self, quat_w: Array) -> Array:
-        """The first two columns of each rotation matrix."""
-        relative = rotation.multiply(rotation.inverse(self._anchor_quat_w)[:, None], quat_w)
-        return rotation.matrix(relative)[..., :2]
+    def orientations(self, quat_w: Tensor) -> Tensor:
+        """Return the first two columns of each rotation from the anchor, (robots, n, 6)."""
+        relative = components.multiply(components.inverse(self._anchor_quat_w), split(quat_w))
+        return join([entry for row in components.matrix(relative) for entry in row[:2]])
 
 
-class Term(NamedTuple):
-    """`of` and `kind` say what the values are, and so how they look in a mirror."""
+class PrivilegedTerm(NamedTuple):
+    """`layout` lists whose values come in turn, and of what kind, for finding the mirror image."""
 
-    read: Callable[[Privileged], Array]
-    of: str
-    kind: str
-
-
-def _feet_errors(p: Privileged) -> Array:
-    return p.vectors(p.now.link_pos_w[:, p.robot.feet] - p.moment.aligned_pos_w[:, p.robot.feet])
+    read: Callable[[PrivilegedInputs], Tensor]
+    layout: list[tuple[str, str]]
 
 
-def _conditions(p: Privileged) -> Array:
-    soon = np.minimum(PERIOD_S * p.to_push, 1.0)
-    return np.stack([p.episode.friction, p.episode.delay_ticks, soon], axis=1)
+def _link_errors(p: PrivilegedInputs) -> Tensor:
+    return p.vectors(p.now.link_pos_w - p.state.aligned_pos_w)
 
 
+def _friction_and_delay(p: PrivilegedInputs) -> Tensor:
+    delay = p.episodes.delay
+    ticks = (delay * torch.arange(delay.shape[1], device=delay.device)).sum(1, keepdim=True)
+    return concatenate([BodyParameters.unpack(p.episodes.body).friction, ticks])
+
+
+def _conditions(p: PrivilegedInputs) -> Tensor:
+    return concatenate([_friction_and_delay(p), p.episodes.seconds_to_push.clamp(max=1.0)])
+
+
+_SCALAR, _VECTOR, _FEET_VECTORS = [("body", "scalar")], [("body", "vector")], [("feet", "vector")]
+_LINK_VECTORS, _LINK_ROTATIONS = [("links", "vector")], [("links", "rotation")]
 PRIVILEGED = {
-    "anchor_position_error": Term(
-        lambda p: p.places(p.ref.link_pos_w[:, [p.robot.anchor]]), "body", "vector"
+    "anchor_position_error": PrivilegedTerm(
+        lambda p: p.positions(p.ref.link_pos_w[:, p.robot.anchor, None]), _VECTOR
     ),
-    "anchor_rotation_error": Term(
-        lambda p: p.turns(p.ref.link_quat_w[:, [p.robot.anchor]]), "body", "rotation"
+    "anchor_rotation_error": PrivilegedTerm(
+        lambda p: p.orientations(p.ref.link_quat_w[:, p.robot.anchor, None]), [("body", "rotation")]
     ),
-    "link_positions": Term(lambda p: p.places(p.now.link_pos_w), "links", "vector"),
-    "link_orientations": Term(lambda p: p.turns(p.now.link_quat_w), "links", "rotation"),
-    "base_lin_vel": Term(
-        lambda p: p.vectors(p.now.link_lin_vel_w[:, [p.robot.root]]), "body", "vector"
+    "link_positions": PrivilegedTerm(lambda p: p.positions(p.now.link_pos_w), _LINK_VECTORS),
+    "link_orientations": PrivilegedTerm(
+        lambda p: p.orientations(p.now.link_quat_w), _LINK_ROTATIONS
     ),
-    "ref_anchor_height": Term(lambda p: p.ref.link_pos_w[:, p.robot.anchor, 2], "body", "scalar"),
-    "ref_link_positions": Term(lambda p: p.places(p.moment.aligned_pos_w), "links", "vector"),
-    "ref_link_orientations": Term(lambda p: p.turns(p.moment.aligned_quat_w), "links", "rotation"),
+    "base_lin_vel": PrivilegedTerm(
+        lambda p: p.vectors(p.now.link_lin_vel_w[:, p.robot.root, None]), _VECTOR
+    ),
+    "ref_anchor_height": PrivilegedTerm(lambda p: p.ref.link_pos_w[:, p.robot.anchor, 2], _SCALAR),
+    "ref_link_positions": PrivilegedTerm(
+        lambda p: p.positions(p.state.aligned_pos_w), _LINK_VECTORS
+    ),
+    "ref_link_orientations": PrivilegedTerm(
+        lambda p: p.orientations(p.state.aligned_quat_w), _LINK_ROTATIONS
+    ),
     # Not in the paper:
-    "feet_heights": Term(lambda p: p.now.link_pos_w[:, p.robot.feet, 2], "feet", "scalar"),
-    "feet_errors": Term(_feet_errors, "feet", "vector"),
-    "feet_velocities": Term(
-        lambda p: p.vectors(p.now.link_lin_vel_w[:, p.robot.feet]), "feet", "vector"
+    "link_errors": PrivilegedTerm(_link_errors, _LINK_VECTORS),
+    "feet_heights": PrivilegedTerm(
+        lambda p: pick(p.now.link_pos_w[..., 2], p.robot.feet), [("feet", "scalar")]
     ),
-    "com_velocity": Term(lambda p: p.vectors(p.moment.truth.com_vel_w[:, None]), "body", "vector"),
-    "balance_error": Term(lambda p: p.moment.balance_error, "body", "planar"),
-    "torso_com": Term(lambda p: p.episode.torso_com, "body", "vector"),
-    "conditions": Term(_conditions, "body", "three scalars"),
+    "feet_errors": PrivilegedTerm(lambda p: pick(_link_errors(p), p.robot.feet), _FEET_VECTORS),
+    "feet_velocities": PrivilegedTerm(
+        lambda p: p.vectors(pick(p.now.link_lin_vel_w, p.robot.feet)), _FEET_VECTORS
+    ),
+    "com_velocity": PrivilegedTerm(lambda p: p.vectors(p.state.body.com_vel_w[:, None]), _VECTOR),
+    "balance_error": PrivilegedTerm(lambda p: p.state.balance_error(), [("body", "planar")]),
+    "torso_com": PrivilegedTerm(
+        lambda p: BodyParameters.unpack(p.episodes.body).torso_com, _VECTOR
+    ),
+    "friction_and_delay": PrivilegedTerm(_friction_and_delay, 2 * _SCALAR),
+    "conditions": PrivilegedTerm(_conditions, 3 * _SCALAR),
+    "ref_preview": PrivilegedTerm(
+        lambda p: p.preview, len(PREVIEW_TICKS) * _VECTOR + len(PREVIEW_TICKS) * _FEET_VECTORS
+    ),
 }

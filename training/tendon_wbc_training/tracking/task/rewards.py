@@ -1,21 +1,30 @@
-"""Table 1, and more terms that a recipe may add."""
+"""The rewards of Table 1, and more terms that a recipe may add."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
-import numpy as np
+import torch
 from pydantic import NonNegativeInt, PositiveFloat
+from torch import Tensor
 
+from tendon_wbc.components import join
+from tendon_wbc.control.termination import HEIGHT_M
 from tendon_wbc.files import Schema
-from tendon_wbc.names import Indices
-from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Array
-from tendon_wbc_training.tracking.task import vectors as v
-from tendon_wbc_training.tracking.task.moment import Moment
+from tendon_wbc_training.tracking.task.terminations import height_margins
+from tendon_wbc_training.tracking.task.tracking_state import TrackingState
+from tendon_wbc_training.tracking.tensors import as_tensor, pick
+
+Kernel = Literal["gaussian", "cauchy"]
+KERNELS: dict[Kernel, Callable[[Tensor], Tensor]] = {
+    "gaussian": lambda ratio: torch.exp(-ratio),
+    "cauchy": lambda ratio: 1.0 / (1.0 + ratio),
+}
+"""Functions of ‖e‖² / σ². The first is the paper's. The second keeps a slope far from zero."""
 
 
 class Reward(Schema):
-    """`sigma` is the width of a tracking term's kernel. A penalty has none."""
+    """One term of a recipe. `sigma` is the width of a tracking term's kernel; others have none."""
 
     weight: float
     sigma: PositiveFloat | None = None
@@ -24,115 +33,131 @@ class Reward(Schema):
 
 @dataclass(frozen=True)
 class Outcome:
-    """Of one action, a row a robot."""
+    """What one action led to, with a row for each robot. `soft_limits` is (2, joints)."""
 
-    moment: Moment
-    action: Array
-    last_action: Array
-    soft_limits: Array
-    self_contacts: Array
-
-
-@v.kernel
-def _distances(a: Array, b: Array) -> tuple[Array, Array]:
-    """‖a − b‖² and its vertical part, for arrays of (robots, links, 3)."""
-    whole, vertical = np.empty(a.shape[:2]), np.empty(a.shape[:2])
-    for n, link in np.ndindex(whole.shape):
-        x, y, z = v.add(v.vector(a[n, link]), v.vector(b[n, link]), -1.0)
-        whole[n, link], vertical[n, link] = x * x + y * y + z * z, z * z
-    return whole, vertical
+    state: TrackingState
+    action: Tensor
+    last_action: Tensor
+    soft_limits: Tensor
+    self_contacts: Tensor
 
 
-@v.kernel
-def _angles(a: Array, b: Array, links: Indices) -> Array:
-    """d_R² of some links, for arrays of (robots, links, 4)."""
-    squared = np.empty((len(a), len(links)))
-    for n, k in np.ndindex(squared.shape):
-        p, q = a[n, links[k]], b[n, links[k]]
-        cosine = abs(p[0] * q[0] + p[1] * q[1] + p[2] * q[2] + p[3] * q[3])
-        squared[n, k] = (2.0 * np.arccos(min(cosine, 1.0))) ** 2
-    return squared
+def _squared_distance(a: Tensor, b: Tensor) -> Tensor:
+    return (a - b).square().sum(-1)
 
 
-class Errors:
-    """Squared, as (robots, links). `rel` is from the aligned reference."""
-
-    def __init__(self, robot: Robot, moment: Moment) -> None:
-        now, ref = moment.now, moment.ref
-        every, both = np.arange(len(robot.links)), np.array([robot.anchor, robot.root])
-        self.pos, self.height = _distances(now.link_pos_w, ref.link_pos_w)
-        self.anchor_rot, self.base_rot = _angles(now.link_quat_w, ref.link_quat_w, both).T
-        self.pos_rel, _ = _distances(now.link_pos_w, moment.aligned_pos_w)
-        self.rot_rel = _angles(now.link_quat_w, moment.aligned_quat_w, every)
-        self.lin_vel, self.rise = _distances(now.link_lin_vel_w, ref.link_lin_vel_w)
-        self.ang_vel, _ = _distances(now.link_ang_vel_w, ref.link_ang_vel_w)
-        self.joints = (now.joint_pos - ref.joint_pos) ** 2
-        self.balance = moment.balance_error**2 @ np.ones(2)
+def _squared_angle(a: Tensor, b: Tensor) -> Tensor:
+    """Return d_R² between quaternions. The clamp keeps the gradient finite at 0 and at π."""
+    half_sine_squared = (1.0 - (a * b).sum(-1).square()).clamp(1e-10, 1.0 - 1e-6)
+    return (2.0 * half_sine_squared.sqrt().asin()).square()
 
 
-TRACKING: dict[str, Callable[[Errors, Robot], Array]] = {
-    "anchor_position": lambda e, r: e.pos[:, r.anchor],
-    "anchor_orientation": lambda e, r: e.anchor_rot,
-    "anchor_linear_velocity": lambda e, r: e.lin_vel[:, r.anchor],
-    "link_position": lambda e, r: e.pos_rel,
-    "link_orientation": lambda e, r: e.rot_rel,
-    "link_linear_velocity": lambda e, r: e.lin_vel,
-    "link_angular_velocity": lambda e, r: e.ang_vel,
-    "feet_position": lambda e, r: e.pos_rel[:, r.feet].sum(axis=1),
-    "base_orientation": lambda e, r: e.base_rot,
-    "base_linear_velocity": lambda e, r: e.lin_vel[:, r.root],
-    "base_angular_velocity": lambda e, r: e.ang_vel[:, r.root],
+def _position_w(s: TrackingState) -> Tensor:
+    return _squared_distance(s.now.link_pos_w, s.ref.link_pos_w)
+
+
+def _orientation_w(s: TrackingState, link: int) -> Tensor:
+    return _squared_angle(s.now.link_quat_w[:, link], s.ref.link_quat_w[:, link])
+
+
+def _aligned_position(s: TrackingState) -> Tensor:
+    return _squared_distance(s.now.link_pos_w, s.aligned_pos_w)
+
+
+def _height(s: TrackingState) -> Tensor:
+    return (s.now.link_pos_w[..., 2] - s.ref.link_pos_w[..., 2]).square()
+
+
+def _linear_velocity(s: TrackingState) -> Tensor:
+    return _squared_distance(s.now.link_lin_vel_w, s.ref.link_lin_vel_w)
+
+
+def _angular_velocity(s: TrackingState) -> Tensor:
+    return _squared_distance(s.now.link_ang_vel_w, s.ref.link_ang_vel_w)
+
+
+def _base_horizontal_velocity(s: TrackingState) -> Tensor:
+    root = s.robot.root
+    return _squared_distance(s.now.link_lin_vel_w[:, root, :2], s.ref.link_lin_vel_w[:, root, :2])
+
+
+TRACKING: dict[str, Callable[[TrackingState], Tensor]] = {
+    "anchor_position": lambda s: _position_w(s)[:, s.robot.anchor],
+    "anchor_orientation": lambda s: _orientation_w(s, s.robot.anchor),
+    "anchor_linear_velocity": lambda s: _linear_velocity(s)[:, s.robot.anchor],
+    "link_position": _aligned_position,
+    "link_orientation": lambda s: _squared_angle(s.now.link_quat_w, s.aligned_quat_w),
+    "link_linear_velocity": _linear_velocity,
+    "link_angular_velocity": _angular_velocity,
+    "feet_position": lambda s: pick(_aligned_position(s), s.robot.feet).sum(1),
+    "base_orientation": lambda s: _orientation_w(s, s.robot.root),
+    "base_linear_velocity": lambda s: _linear_velocity(s)[:, s.robot.root],
+    "base_angular_velocity": lambda s: _angular_velocity(s)[:, s.robot.root],
     # Not in the paper:
-    "joint_position": lambda e, r: e.joints,
-    "base_horizontal_velocity": lambda e, r: e.lin_vel[:, r.root] - e.rise[:, r.root],
-    "feet_height": lambda e, r: e.height[:, r.feet],
-    "balance": lambda e, r: e.balance,
+    "joint_position": lambda s: (s.now.joint_pos - s.ref.joint_pos).square(),
+    "base_horizontal_velocity": _base_horizontal_velocity,
+    "anchor_height": lambda s: _height(s)[:, s.robot.anchor],
+    "feet_height": lambda s: pick(_height(s), s.robot.feet),
+    "feet_velocity": lambda s: pick(_linear_velocity(s), s.robot.feet),
+    "balance": lambda s: s.balance_error().square().sum(1),
 }
-"""‖e‖² of each term. Its reward is exp(−‖e‖² / σ²), averaged where there are several columns."""
+"""‖e‖² of each term, as (robots,) or as (robots, columns). Columns' kernels are averaged."""
 
 
-def _beyond_limits(outcome: Outcome, robot: Robot) -> Array:
-    joint_pos, (low, high) = outcome.moment.now.joint_pos, outcome.soft_limits
-    return ((joint_pos < low) | (joint_pos > high)).sum(axis=1)
+def _beyond_limits(outcome: Outcome) -> Tensor:
+    """Return how far each joint is beyond its soft limits, in rad; it is negative inside them."""
+    joint_pos, limits = outcome.state.now.joint_pos, outcome.soft_limits
+    return torch.maximum(limits[0] - joint_pos, joint_pos - limits[1])
 
 
-def _drag(outcome: Outcome, robot: Robot) -> Array:
-    """How far the feet are below the reference's. A step to catch a push costs nothing."""
-    now, ref = outcome.moment.now.link_pos_w, outcome.moment.ref.link_pos_w
-    return np.maximum(ref[:, robot.feet, 2] - now[:, robot.feet, 2], 0.0).sum(axis=1)
+def _foot_drag(outcome: Outcome) -> Tensor:
+    """Return how far the feet are below the reference's. A step to catch a push costs nothing."""
+    s = outcome.state
+    return pick(s.ref.link_pos_w[..., 2] - s.now.link_pos_w[..., 2], s.robot.feet).relu().sum(1)
 
 
-def _lag(outcome: Outcome, robot: Robot) -> Array:
-    """How much slower than the reference the base is, along the reference's way."""
-    (x, y), (ref_x, ref_y) = (
-        frame.link_lin_vel_w[:, robot.root, :2].T
-        for frame in (outcome.moment.now, outcome.moment.ref)
-    )
-    speed = np.maximum(np.hypot(ref_x, ref_y), 1e-6)
-    return np.clip(speed - (x * ref_x + y * ref_y) / speed, 0.0, speed)
+def _base_lag(outcome: Outcome) -> Tensor:
+    """Return how much slower than the reference the base is, along the reference's way, in m/s."""
+    s = outcome.state
+    velocity, wanted = (frame.link_lin_vel_w[:, s.robot.root, :2] for frame in (s.now, s.ref))
+    speed = wanted.norm(dim=1).clamp(min=1e-6)
+    return torch.minimum((speed - (velocity * wanted).sum(1) / speed).relu(), speed)
 
 
-PENALTIES: dict[str, Callable[[Outcome, Robot], Array]] = {
-    "action_smoothness": lambda o, r: ((o.action - o.last_action) ** 2).sum(axis=1),
-    "joint_limit": _beyond_limits,
-    "self_collision": lambda o, r: o.self_contacts,
+PENALTIES: dict[str, Callable[[Outcome], Tensor]] = {
+    "action_smoothness": lambda o: _squared_distance(o.action, o.last_action),
+    "joint_limit": lambda o: (_beyond_limits(o) > 0.0).float().sum(1),
+    "self_collision": lambda o: o.self_contacts,
     # Not in the paper:
-    "foot_drag": _drag,
-    "base_lag": _lag,
+    "joint_limit_excess": lambda o: _beyond_limits(o).relu().sum(1),
+    "near_failure": lambda o: (0.5 * HEIGHT_M - height_margins(o.state)).relu().sum(1),
+    "foot_drag": _foot_drag,
+    "base_lag": _base_lag,
+    "alive": lambda o: torch.ones_like(o.self_contacts),
 }
+"""The terms that have no kernel, each (robots,)."""
 
 
-def rewards(terms: dict[str, Reward], robot: Robot, outcome: Outcome, samples: int) -> Array:
-    """Weighted, as (terms, robots), for a policy that has learned from so many samples."""
-    errors = Errors(robot, outcome.moment)
-    values = np.empty((len(terms), len(outcome.action)))
-    for row, (name, term) in zip(values, terms.items(), strict=True):
-        if samples < term.after_samples:
-            row[:] = 0.0
-        elif term.sigma is None:
-            row[:] = term.weight * PENALTIES[name](outcome, robot)
-        else:
-            squared = TRACKING[name](errors, robot).reshape(len(row), -1)
-            kernel = np.exp(np.multiply(squared, -(term.sigma**-2), dtype=np.float32))
-            row[:] = kernel @ np.full(kernel.shape[1], term.weight / kernel.shape[1], np.float32)
-    return values
+class Rewards:
+    """A recipe's reward terms."""
+
+    def __init__(self, terms: dict[str, Reward], kernel: Kernel, device: str) -> None:
+        self.names, self._terms, self._device = list(terms), list(terms.values()), device
+        self._kernel = KERNELS[kernel]
+        self._sharpness = as_tensor([(term.sigma or 1.0) ** -2 for term in self._terms], device)
+
+    def weights(self, samples: int) -> Tensor:
+        """Return the terms' weights for a policy that has learned from so many samples."""
+        weights = [term.weight if samples >= term.after_samples else 0.0 for term in self._terms]
+        return as_tensor(weights, self._device)
+
+    def __call__(self, outcome: Outcome) -> Tensor:
+        """Return the terms before weighting, (robots, terms)."""
+        values = []
+        for number, name in enumerate(self.names):
+            if name in PENALTIES:
+                values.append(PENALTIES[name](outcome))
+            else:
+                closeness = self._kernel(TRACKING[name](outcome.state) * self._sharpness[number])
+                values.append(closeness.mean(1) if closeness.ndim == 2 else closeness)
+        return join(values)

@@ -1,4 +1,8 @@
-"""Which motion an episode gets, and where in it: equations 27 to 33."""
+"""Which motion an episode gets, and where in it: equations 27 to 33.
+
+Every statistic is a share of one motion's recent episodes. The sampler's strength therefore does
+not depend on the number of robots or of motions.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -12,14 +16,19 @@ from scipy.special import entr
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema
 from tendon_wbc.names import Indices
-from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
+from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array, ticks
 
 BIN_FRAMES = RATE_HZ
 COUNTS = ("assigned", "finished", "failed", "difficulty")
 
 
 class Sampling(Schema):
-    """The defaults are the paper's. Its seconds are read as each robot's simulated time."""
+    """The sampler's settings. The defaults are the paper's, but for `alpha` and `lead_seconds`.
+
+    The warm-up and the ramp are in each robot's simulated time. `failure_cap` is a multiple of the
+    mean failure rate. `alpha` is the weight of a motion's newest episode, where the paper's 0.001
+    is that of a tick. A failure counts for the bin that lies `lead_seconds` before it.
+    """
 
     adaptive: bool = True
     failure_weight: NonNegativeFloat = 0.5
@@ -27,7 +36,8 @@ class Sampling(Schema):
     failure_cap: PositiveFloat = 2.0
     warm_up_seconds: NonNegativeFloat = 100.0
     ramp_seconds: PositiveFloat = 300.0
-    alpha: float = Field(default=0.001, gt=0.0, le=1.0)
+    alpha: float = Field(default=0.1, gt=0.0, le=1.0)
+    lead_seconds: float = Field(default=1.0, ge=0.0, le=10.0)
     uniform: PositiveFloat = 0.1
     kernel_size: int = Field(default=1, ge=1, le=20)
     kernel_decay: PositiveFloat = 0.8
@@ -41,6 +51,12 @@ class Sampling(Schema):
 
 
 class Sampler:
+    """Draws motions and starting frames, and learns from how their episodes end.
+
+    `finished`, `failed` and `difficulty` count episodes, failures, and failures in each bin. Each
+    episode of a motion discounts that motion's counts by `alpha`.
+    """
+
     def __init__(self, settings: Sampling, frames: Indices, groups: Sequence[str]) -> None:
         """`frames` and `groups` are of each motion. An episode may start at all but its last."""
         self._settings = settings
@@ -52,14 +68,15 @@ class Sampler:
         self.ticks = 0
 
     def ramp(self) -> float:
-        """ρ(t)"""
+        """Return ρ(t), which rises from 0 to 1."""
         s = self._settings
         progress = (self.ticks * PERIOD_S - s.warm_up_seconds) / s.ramp_seconds
         return s.adaptive * 0.5 * float(1.0 - np.cos(np.pi * min(max(progress, 0.0), 1.0)))
 
     def motion_probabilities(self) -> Array:
         s, rho = self._settings, self.ramp()
-        failure = np.minimum(self.failed / np.maximum(self.finished, 1.0), s.failure_cap)  # (27)
+        rate = self.failed / np.maximum(self.finished, 1.0)
+        failure = np.minimum(rate, s.failure_cap * rate.mean())  # (27)
         novelty = 1.0 / np.sqrt(self.assigned + 1.0)  # (28)
         w_f, w_n = rho * s.failure_weight, rho * s.novelty_weight  # (29)
         uniform = self._norm(np.ones_like(novelty))
@@ -67,19 +84,20 @@ class Sampler:
         return self._group_share * self._norm(mixed)  # (30), (31)
 
     def bin_probabilities(self, motions: Indices) -> Array:
-        """(33). A bin also counts the failures of the bins after it, which lead up to them."""
+        """Return (motions, bins) by equation 33. The kernel spreads failures to earlier bins."""
         s, bins = self._settings, self._bins[motions, None]
-        own = np.arange(self.difficulty.shape[1])
+        every = np.arange(self.difficulty.shape[1])
         kernel = s.kernel_decay ** np.arange(s.kernel_size)
         smooth = sum(
-            weight * self.difficulty[motions[:, None], np.minimum(own + ahead, bins - 1)]
+            weight * self.difficulty[motions[:, None], np.minimum(every + ahead, bins - 1)]
             for ahead, weight in enumerate(kernel / kernel.sum())
         )
-        weights = (s.adaptive * smooth + s.uniform / bins) * (own < bins)
+        rates = smooth / np.maximum(self.finished[motions, None], 1.0)
+        weights = (s.adaptive * rates + s.uniform / bins) * (every < bins)
         return weights / weights.sum(axis=1, keepdims=True)
 
     def draw(self, rng: Generator, count: int) -> tuple[Indices, Indices]:
-        """Motions, and the frame of each to start at."""
+        """Return motions, and the frame of each to start at."""
         motions = rng.choice(len(self._bins), count, p=self.motion_probabilities())
         np.add.at(self.assigned, motions, 1.0)
         below = self.bin_probabilities(motions).cumsum(axis=1) < rng.random((count, 1))
@@ -90,14 +108,17 @@ class Sampler:
     def record(self, motions: Indices, frames: Indices, failed: NDArray[np.bool_]) -> None:
         """Called each tick, with the episodes that ended in it and the frame that each reached."""
         self.ticks += 1
-        np.add.at(self.finished, motions, 1.0)
-        np.add.at(self.failed, motions, failed)
-        bins = (frames - 1) * self._bins[motions] // self._starts[motions]
-        self.difficulty *= 1.0 - self._settings.alpha  # (32)
-        np.add.at(self.difficulty, (motions, bins), self._settings.alpha * failed)
+        causes = np.maximum(frames - 1 - ticks(self._settings.lead_seconds), 0)
+        bins = causes * self._bins[motions] // self._starts[motions]
+        kept = 1.0 - self._settings.alpha
+        for motion, cause, failure in zip(motions, bins, failed, strict=True):
+            self.finished[motion] = kept * self.finished[motion] + 1.0
+            self.failed[motion] = kept * self.failed[motion] + failure
+            self.difficulty[motion] *= kept  # (32)
+            self.difficulty[motion, cause] += failure
 
     def entropies(self) -> tuple[float, float]:
-        """Over motions, and within one on average, as shares of a uniform choice's entropy."""
+        """Return the entropy over motions and the mean one within a motion; uniform ones are 1."""
         motions = self.motion_probabilities()
         within = _entropy(self.bin_probabilities(np.arange(len(motions))), self._bins)
         return float(_entropy(motions, len(motions))), float(motions @ within)
@@ -111,13 +132,13 @@ class Sampler:
             getattr(self, name)[:] = state[name]
 
     def _norm(self, scores: Array) -> Array:
-        """To a sum of 1 within each group. Scores that are all zero become equal."""
+        """Scale scores to a sum of 1 within each group. Scores that are all zero become equal."""
         scores = np.where(np.bincount(self._group, scores)[self._group] > 0.0, scores, 1.0)
         return scores / np.bincount(self._group, scores)[self._group]
 
 
 def _grouping(settings: Sampling, groups: Sequence[str]) -> tuple[Indices, Array]:
-    """Each motion's group, and P(group) beside it."""
+    """Return each motion's group, and the probability of that group."""
     names, index = np.unique([""] * len(groups) if settings.groups == "none" else groups,
                              return_inverse=True)  # fmt: skip
     weights = settings.groups if isinstance(settings.groups, dict) else dict.fromkeys(names, 1.0)

@@ -1,0 +1,86 @@
+# What trains the shipped X3 policy on two cores. docs/training.md gives the reason for each
+# difference from paper.yaml.
+format: 1
+physics: {steps_per_tick: 2, solver_tolerance: 0.005}
+episode_seconds: 10
+
+actor:
+  layers: [256, 256, 128]
+  action_clip: 5
+  initial_std: 0.3
+  output_gain: 0.01
+  observation:
+    terms:
+      - {name: ref_joint_pos, scale: [0.5]}
+      - {name: ref_joint_vel, scale: [0.1]}
+      - {name: ref_anchor_lin_vel}
+      - {name: ref_anchor_ang_vel, scale: [0.3]}
+      - {name: ref_anchor_gravity}
+      - {name: ref_feet_height, scale: [3]}
+      - {name: anchor_orientation_error}
+      - {name: imu_gravity, history: 5, scale: [3]}
+      - {name: imu_gyro, history: 5}
+      - {name: joint_pos_from_ref, history: 4, scale: [3]}
+      - {name: joint_vel, history: 3, scale: [0.2]}
+      - {name: last_action, history: 3}
+
+critic:
+  layers: [256, 128, 128]
+  observation:
+    terms:
+      - {name: ref_joint_pos, scale: [0.5]}
+      - {name: ref_joint_vel, scale: [0.1]}
+      - {name: ref_anchor_lin_vel}
+      - {name: ref_feet_height, scale: [3]}
+      - {name: anchor_orientation_error}
+      - {name: imu_gravity, scale: [3]}
+      - {name: imu_gyro}
+      - {name: joint_pos_from_ref, scale: [3]}
+      - {name: joint_vel, scale: [0.2]}
+      - {name: last_action}
+  privileged: [anchor_position_error, base_lin_vel, feet_heights, feet_errors, feet_velocities,
+               com_velocity, balance_error, torso_com, conditions]
+
+rewards:
+  anchor_position: {weight: 0.5, sigma: 0.3}
+  anchor_orientation: {weight: 0.5, sigma: 0.4}
+  anchor_linear_velocity: {weight: 1.0, sigma: 1.0}
+  link_position: {weight: 1.0, sigma: 0.17}
+  link_orientation: {weight: 1.0, sigma: 0.4}
+  link_linear_velocity: {weight: 1.0, sigma: 0.58}
+  link_angular_velocity: {weight: 1.0, sigma: 3.141592653589793}
+  feet_position: {weight: 0.8, sigma: 0.17}
+  base_orientation: {weight: 0.5, sigma: 0.5}
+  base_linear_velocity: {weight: 0.5, sigma: 1.0}
+  base_angular_velocity: {weight: 0.5, sigma: 3.141592653589793}
+  action_smoothness: {weight: -0.2}
+  joint_limit: {weight: -1}
+  self_collision: {weight: -0.5}
+  joint_position: {weight: 1.5, sigma: 0.1}
+  base_horizontal_velocity: {weight: 1.5, sigma: 0.2}
+  feet_height: {weight: 1.0, sigma: 0.04}
+  balance: {weight: 1.5, sigma: 0.15}
+  foot_drag: {weight: -40, after_samples: 10000000}
+  base_lag: {weight: -4, after_samples: 10000000}
+
+ppo:
+  samples: 42000000
+  robots: 384
+  rollout: 16
+  epochs: 2
+  desired_kl: 0.015
+  gamma: 0.98
+  lam: 0.9
+  entropy_coefficient: 0.003
+  clipped_value_loss: false
+  weight_decay: 0.01
+  normaliser_floor: 0.1
+  activation: swish
+  mirrored: true
+
+schedule:
+  first_strength: 0.3
+  ramp_samples: 3000000
+  settling_share: 0.25
+  last_kl_share: 0.2
+  last_entropy_share: 0.3

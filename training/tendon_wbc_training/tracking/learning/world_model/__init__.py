@@ -1,0 +1,1 @@
+"""A learner that back-propagates the reward through a learned model of the robot's dynamics."""

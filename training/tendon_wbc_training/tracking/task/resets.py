@@ -1,0 +1,97 @@
+"""How episodes begin: near a state of the reference, with new draws of Table 2."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from tendon_wbc import components
+from tendon_wbc.components import join, split
+from tendon_wbc.names import Indices
+from tendon_wbc.plant import pushes
+from tendon_wbc.signals import PERIOD_S
+from tendon_wbc_training.tracking.task.episodes import Episodes
+from tendon_wbc_training.tracking.task.motions import Motions
+from tendon_wbc_training.tracking.task.reference import Reference
+from tendon_wbc_training.tracking.task.sampler import Sampler
+from tendon_wbc_training.tracking.task.state import RobotState
+from tendon_wbc_training.tracking.task.task import TrackingTask
+from tendon_wbc_training.tracking.tensors import as_tensor
+
+
+class Schedules(NamedTuple):
+    """Where each robot is in its motion and episode, in ticks. These stay on the host."""
+
+    motion: Indices
+    frame: Indices
+    age: Indices
+    to_push: Indices
+
+
+class ResetSampler:
+    """Draws new episodes a batch at a time, since a batch costs little more than one episode."""
+
+    def __init__(
+        self,
+        task: TrackingTask,
+        motions: Motions,
+        sampler: Sampler,
+        rng: Generator,
+        generator: torch.Generator,
+    ) -> None:
+        self._task, self._motions, self._sampler = task, motions, sampler
+        self._rng, self._generator = rng, generator
+        self._stock: tuple[Schedules, Episodes] | None = None
+        self._used = 0
+
+    def replace(
+        self, schedules: Schedules, episodes: Episodes, robots: Indices, scale: float
+    ) -> None:
+        """Give these robots new episodes, in place, with Table 2 at that share of its ranges."""
+        if self._stock is None or self._used + len(robots) > len(self._stock[0].motion):
+            self._stock, self._used = self.draw(len(schedules.motion), scale), 0
+        taken = slice(self._used, self._used + len(robots))
+        self._used = taken.stop
+        for schedule, new_schedule in zip(schedules, self._stock[0], strict=True):
+            schedule[robots] = new_schedule[taken]
+        rows = torch.as_tensor(robots, device=self._task.device)
+        for values, new_values in zip(episodes, self._stock[1], strict=True):
+            values.index_copy_(0, rows, new_values[taken])
+
+    def draw(self, count: int, scale: float) -> tuple[Schedules, Episodes]:
+        """Return new episodes. A robot whose draws put a foot in the floor is lifted out of it."""
+        task, rng, randomisation = self._task, self._rng, self._task.recipe.randomisation
+        motion, frame = self._sampler.draw(rng, count)
+        schedules = Schedules(motion, frame, np.zeros_like(frame), pushes.waits(rng, count))
+        draws = randomisation.episode(rng, count, len(task.robot.joints), scale)
+
+        def batch(*parts: np.ndarray) -> torch.Tensor:
+            return as_tensor(np.column_stack(parts).T, task.device).T
+
+        ref_rows = self._motions.rows(motion, frame)
+        state = RobotState.of_frame(Reference.unpack(ref_rows, task.robot).frame, task.robot.root)
+        turn = split(batch(draws.root_turn))
+        state = state._replace(
+            root_pos_w=state.root_pos_w + batch(draws.root_pos),
+            root_quat_w=join(components.multiply(turn, split(state.root_quat_w))),
+            joint_pos=(state.joint_pos + batch(draws.joint_pos)).clamp(*task.soft_limits),
+        )
+        state.root_pos_w[:, 2] -= task.feet(state).point_pos_w[..., 2].amin(1).clamp(max=0.0)
+
+        slots, unobserved = randomisation.delay_ticks + 1, torch.empty(count, 0)
+        episodes = Episodes(
+            state=state.pack(),
+            actor_observation=unobserved,
+            critic_observation=unobserved,
+            last_action=torch.zeros_like(state.joint_pos),
+            ref_joint_pos=unobserved,
+            in_flight=components.concatenate([state.joint_pos] * slots),
+            delay=batch(np.eye(slots)[draws.delay_ticks]),
+            body=batch(draws.friction, draws.torso_com, draws.kp_factor, draws.kd_factor),
+            encoder_bias=batch(draws.encoder_bias),
+            mapping_residual=batch(draws.mapping_residual),
+            seconds_to_push=batch(PERIOD_S * schedules.to_push),
+        )
+        noise = task.draw_noise(self._generator, scale, count)
+        return schedules, task.begin(episodes, ref_rows, noise)

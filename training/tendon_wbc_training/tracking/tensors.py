@@ -1,0 +1,92 @@
+"""How the task and the learners hold tensors, and how their functions are compiled.
+
+A batch has the shape (robots, values), and is stored column by column: one value of all robots is
+contiguous. The arithmetic of a vector's components then runs at the full width of a SIMD register.
+`components.split`, `join` and `concatenate` keep that order.
+"""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from tendon_wbc.components import concatenate
+from tendon_wbc.names import Indices
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def as_tensor(values: ArrayLike, device: str) -> Tensor:
+    """Return a float32 copy on the device."""
+    return torch.tensor(np.ascontiguousarray(values), dtype=torch.float32, device=device)
+
+
+def by_column(batch: Tensor) -> Tensor:
+    """Return the same values (..., robots, values), stored column by column."""
+    return batch.mT.contiguous().mT
+
+
+def columns(batch: Tensor, sizes: Sequence[int]) -> list[Tensor]:
+    """Split (robots, values) into views that are so many values wide."""
+    return [part.T for part in batch.T.split(list(sizes))]
+
+
+def pick(batch: Tensor, places: Sequence[int]) -> Tensor:
+    """Return `batch[:, places]`, in a form whose gradient needs no scattering."""
+    return torch.stack([batch[:, place] for place in places]).movedim(0, 1)
+
+
+def flattened(batch: Tensor) -> Tensor:
+    """Return (robots, ...) as (robots, values), stored column by column."""
+    return batch.movedim(0, -1).reshape(-1, len(batch)).T
+
+
+class Selection:
+    """Takes fixed columns from a batch as a few slices, which is faster than indexing."""
+
+    def __init__(self, places: Indices, width: int) -> None:
+        runs = np.split(places, np.flatnonzero(np.diff(places) != 1) + 1)
+        cuts = sorted({0, width} | {int(edge) for run in runs for edge in (run[0], run[-1] + 1)})
+        self._sizes = [end - start for start, end in pairwise(cuts)]
+        self._slices = [cuts.index(place) for place in places.tolist() if place in cuts]
+
+    def __call__(self, batch: Tensor) -> Tensor:
+        slices = columns(batch, self._sizes)
+        return concatenate([slices[number] for number in self._slices])
+
+
+def compiled(function: Function, wanted: bool) -> Function:
+    """Return the function fused by `torch.compile`, if that is wanted and possible."""
+    if not (wanted and _has_compiler()):
+        return function
+    fused: Any = torch.compile(function, fullgraph=True, dynamic=False, options=_OPTIONS)
+    return fused
+
+
+_OPTIONS: dict[str, Any] = {"size_asserts": False, "cpp.threads": 1}
+
+
+@cache
+def _has_compiler() -> bool:
+    compiler = os.environ.get("CXX", "clang++" if sys.platform == "darwin" else "g++")
+    if not shutil.which(compiler):
+        print(f"{compiler} is not installed, so training is several times slower.", file=sys.stderr)
+        return False
+    return True
+
+
+def matmul_precision(device: str) -> torch.dtype:
+    """Return bfloat16 where the hardware multiplies it faster than float32, and else float32."""
+    if device != "cpu":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float32
+    features = torch.cpu.get_capabilities()
+    fast = features.get("avx512_bf16") or features.get("amx_bf16")
+    return torch.bfloat16 if fast else torch.float32
