@@ -424,5 +424,6 @@ def test_the_policy_s_transitions_are_played_and_replayed(
     script = {30: lambda _: stage.play(assembly.playlist[0]), 45: lambda _: stage.cancel()}
     bag = record(tmp_path / "bag", assembly, 70, script)
     feet = [command.frame.link_pos_w[x3.feet, 2] for command in Bag(bag).read(topics.REFERENCE)]
-    assert (np.max(feet[15:]) > np.max(feet[:10]) + 0.02) == steps
+    lifts_a_foot = np.ptp(feet[30:]) > 0.05
+    assert lifts_a_foot == steps
     assert_reproduced(bag)
