@@ -28,3 +28,17 @@ kinds:
   wander:
     {steps: [8, 12, 14], step_length: [-0.2, 0.25, 0.48], step_time: [0.43, 0.45, 0.47],
      lift: [0.05, 0.08, 0.12], crouch: [0.13, 0.15, 0.18], size: [0.3, 0.8, 1.2]}
+  # longer, with higher steps
+  run:
+    {speed: [2.1, 3.5, 5.0], seconds: [3.5, 4, 5], step_time: [0.3, 0.34, 0.38],
+     turn: [-0.7, 0, 0.7], lift: [0.23, 0.25, 0.28]}
+  # turning further, from a deeper crouch
+  jump:
+    {repeats: [1, 2, 4], height: [0.15, 0.2, 0.36], distance: [-0.25, 0.3, 0.9],
+     angle: [1.25, 1.4, 1.57], depth: [0.31, 0.32, 0.35]}
+  # more often and further
+  hop:
+    {repeats: [6, 6, 7], height: [0.06, 0.08, 0.16], distance: [0.52, 0.55, 0.6],
+     angle: [-0.5, 0, 0.5], depth: [0.08, 0.11, 0.15]}
+  # slower and further to the side
+  snap_kick: {repeats: [1, 2, 3], angle: [0.9, 1.5, 1.9], outward: [0.75, 0.8, 1.0], seconds: [1.45, 1.5, 1.8]}

@@ -1,5 +1,6 @@
 # The parameters of generated clips, each as [low, typical, high].
 # Lengths are in leg lengths, angles in rad and times in s. Counts are rounded.
+# The `speed` of a run is in leg lengths a second, and its `turn` in rad a second.
 format: 1
 kinds:
   stand: {seconds: [3, 5, 8], sway: [0, 0.008, 0.03]}
@@ -18,3 +19,13 @@ kinds:
   wander:
     {steps: [8, 12, 14], step_length: [-0.2, 0.25, 0.48], step_time: [0.48, 0.62, 0.7],
      lift: [0.05, 0.08, 0.12], crouch: [-0.03, 0.05, 0.12], size: [0.3, 0.5, 1.2]}
+  run:
+    {speed: [2.1, 3.5, 5.0], seconds: [1, 2, 3], step_time: [0.3, 0.34, 0.38],
+     turn: [-0.7, 0, 0.7], lift: [0.1, 0.15, 0.22]}
+  jump:
+    {repeats: [1, 2, 4], height: [0.06, 0.2, 0.36], distance: [-0.25, 0.3, 0.9],
+     angle: [-1.2, 0, 1.2], depth: [0.15, 0.22, 0.3]}
+  hop:
+    {repeats: [1, 3, 5], height: [0.04, 0.08, 0.16], distance: [-0.15, 0.2, 0.5],
+     angle: [-0.5, 0, 0.5], depth: [0.08, 0.11, 0.15]}
+  snap_kick: {repeats: [1, 2, 3], angle: [0.9, 1.5, 1.9], outward: [-0.1, 0, 0.7], seconds: [0.8, 1.0, 1.4]}

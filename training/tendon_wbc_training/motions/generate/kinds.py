@@ -1,4 +1,7 @@
-"""The kinds of clip. Their parameters are in `config/motions.yaml`; lengths are in leg lengths."""
+"""The kinds of clip that are written as a score, and always keep a foot flat on the floor.
+
+Their parameters are in `config/motions.yaml`; lengths are in leg lengths.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -255,7 +258,7 @@ def wander(
     score.relax(2.0 * step_time)
 
 
-KINDS: dict[str, Callable[..., None]] = {
+SCORED_KINDS: dict[str, Callable[..., None]] = {
     kind.__name__: kind
     for kind in (stand, gesture, squat, bow, walk, turn, side_step, kick, dance, wander)
 }

@@ -2,6 +2,7 @@
 
 import inspect
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,10 +14,18 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema, read_yaml
 from tendon_wbc.motion.clip import Clip
 from tendon_wbc_training.motions.generate.balance import balanced
-from tendon_wbc_training.motions.generate.kinds import KINDS
+from tendon_wbc_training.motions.generate.dynamic import Plan, performed
+from tendon_wbc_training.motions.generate.jumping import hop, jump
+from tendon_wbc_training.motions.generate.kicking import snap_kick
+from tendon_wbc_training.motions.generate.kinds import SCORED_KINDS
+from tendon_wbc_training.motions.generate.running import run
 from tendon_wbc_training.motions.generate.score import Score
 from tendon_wbc_training.motions.retarget.ik import Solver
 
+DYNAMIC_KINDS: dict[str, Callable[..., Plan]] = {
+    kind.__name__: kind for kind in (run, jump, hop, snap_kick)
+}
+KINDS: dict[str, Callable[..., object]] = {**SCORED_KINDS, **DYNAMIC_KINDS}
 COUNTS = ("gestures", "repeats", "steps", "phrases")
 TIMES = ("seconds", "move_time", "step_time", "beat")
 LARGEST = 200.0
@@ -69,6 +78,12 @@ def draw(path: Path, kinds: list[str] | None, count: int | None, seed: int) -> l
 
 
 def perform(recipe: Recipe, solver: Solver) -> Clip:
-    score = Score(solver.figure)
-    KINDS[recipe.kind](score, np.random.default_rng(recipe.seed), **recipe.parameters)
-    return balanced(score, solver).clip(recipe.name, solver.figure.kinematics)
+    """Return the clip that a recipe describes."""
+    figure, rng = solver.figure, np.random.default_rng(recipe.seed)
+    if recipe.kind in DYNAMIC_KINDS:
+        motion = performed(DYNAMIC_KINDS[recipe.kind](figure, rng, **recipe.parameters), solver)
+    else:
+        score = Score(figure)
+        SCORED_KINDS[recipe.kind](score, rng, **recipe.parameters)
+        motion = balanced(score, solver)
+    return motion.clip(recipe.name, figure.kinematics)
