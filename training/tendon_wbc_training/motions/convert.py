@@ -99,7 +99,7 @@ class Converter:
             posture[:, joint] = source.angles.get(name, posture[:, joint])
         targets, down = targets_for(body, self.figure, posture)
         motion = self.solver.solve_in_motion(targets)
-        motion = flight.with_ballistic_flight(self.figure, motion, ~down.any(axis=1))
+        motion = flight.with_ballistic_flight(self.figure, motion, down)
         return motion, quality.measure(self.figure, motion, body.directions(), down)
 
     def _human(self, posed: Posed, skeletons: dict[str, Skeleton]) -> Source:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tendon_wbc import rotation
-from tendon_wbc.signals import Array
+from tendon_wbc.signals import PERIOD_S, Array, ticks
 from tendon_wbc_training.motions.retarget.curves import Mask
 from tendon_wbc_training.motions.retarget.feet import Feet
 from tendon_wbc_training.motions.retarget.figure import Figure
@@ -81,6 +81,11 @@ def toe_place(figure: Figure, side: int, body: Array) -> Array:
     return body + np.r_[rotation.rotate(rotation.about_z(body[2]), toe)[:2], 0.0]
 
 
+def frame_times(seconds: float) -> Array:
+    """Return the times of the frames of a clip that lasts this long."""
+    return np.arange(ticks(seconds) + 1, dtype=np.float64) * PERIOD_S
+
+
 def smoothstep(share: Array) -> Array:
     """Return a cubic that rises from 0 to 1 as `share` does, and is flat outside."""
     share = share.clip(0.0, 1.0)
@@ -112,9 +117,10 @@ def performed(plan: Plan, solver: Solver) -> Trajectory:
         directions=directions,
     )
     motion = solver.solve_in_motion(feasible(free, feet, figure))
-    return with_ballistic_flight(figure, motion, ~down.any(axis=1))
+    return with_ballistic_flight(figure, motion, down)
 
 
 def _turned(heading: Array, pitch: Array) -> Array:
+    """Return the orientations that have these headings and pitches."""
     angles = np.stack([heading, pitch], axis=-1).reshape(-1, 2)
     return Rotation.from_euler("ZY", angles).as_quat(scalar_first=True).reshape(*pitch.shape, 4)

@@ -7,12 +7,13 @@ from numpy.random import Generator
 from scipy.interpolate import CubicHermiteSpline
 
 from tendon_wbc import rotation
-from tendon_wbc.signals import GRAVITY, PERIOD_S, Array, ticks
+from tendon_wbc.signals import GRAVITY, Array
 from tendon_wbc_training.motions.generate.dynamic import (
     Contact,
     FootPath,
     Plan,
     foot_path,
+    frame_times,
     smoothstep,
     toe_place,
 )
@@ -109,7 +110,7 @@ def _jumps(
         keys.append((landing + push_s, -depth, 0.0))
         if index == count - 1 or not rebound:
             keys.append((keys[-1][0] + SINK_S, 0.0, 0.0))
-    times = PERIOD_S * np.arange(ticks(keys[-1][0] + rest_s) + 1)
+    times = frame_times(keys[-1][0] + rest_s)
     rise = CubicHermiteSpline(*np.array(keys).T)(np.minimum(times, keys[-1][0]))
 
     body, stands = np.zeros((len(times), 3)), [np.zeros(3)]

@@ -4,8 +4,14 @@ import numpy as np
 from numpy.random import Generator
 
 from tendon_wbc import rotation
-from tendon_wbc.signals import PERIOD_S, Array, ticks
-from tendon_wbc_training.motions.generate.dynamic import FootPath, Plan, smoothstep, toe_place
+from tendon_wbc.signals import Array
+from tendon_wbc_training.motions.generate.dynamic import (
+    FootPath,
+    Plan,
+    frame_times,
+    smoothstep,
+    toe_place,
+)
 from tendon_wbc_training.motions.generate.score import REST_S
 from tendon_wbc_training.motions.retarget.figure import Figure
 
@@ -25,7 +31,7 @@ def snap_kick(
     The thigh rises by `angle`, in a plane that is turned `outward` from straight ahead.
     """
     period_s = seconds + 2.0 * SHIFT_S
-    times = PERIOD_S * np.arange(ticks(2.0 * REST_S + round(repeats) * period_s) + 1)
+    times = frame_times(2.0 * REST_S + round(repeats) * period_s)
     raised, folded, unloaded = np.zeros((3, len(times), 2))
     for index, side in enumerate(rng.integers(2, size=round(repeats))):
         from_peak_s = np.abs(times - REST_S - (index + 0.5) * period_s)

@@ -9,6 +9,7 @@ from tendon_wbc_training.motions.generate.dynamic import (
     Contact,
     Plan,
     foot_path,
+    frame_times,
     smoothstep,
     toe_place,
 )
@@ -28,7 +29,9 @@ CROUCH, NARROWING, AHEAD = 0.05, 0.05, 0.07
 """In a run the hips are this many leg lengths lower, the feet are this share closer together, and
 the body is this many leg lengths further over them, since it leaves from the toes."""
 PUSH_OFF_RAD, LEAN_RAD, ELBOW_RAD, ARM_SWING_RAD = 0.8, 0.12, 1.0, 0.45
+"""In a run: the feet's pitch as they lift, the trunk's lean, and the arms' bend and swing."""
 WALKING_LIFT = 0.06
+"""How high the first and last steps are, in leg lengths."""
 
 
 def run(
@@ -45,7 +48,7 @@ def run(
     step_time = min(step_time, LONGEST_STEP / max(abs(speed), 1e-6))
     ramp_s, start_s = max(abs(speed) / ACCELERATION, 1.0), REST_S + step_time
     stop_s = start_s + 2.0 * ramp_s + seconds
-    times = PERIOD_S * np.arange(ticks(stop_s + 3.0 * step_time + REST_S) + 1)
+    times = frame_times(stop_s + 3.0 * step_time + REST_S)
     effort = smoothstep((times - start_s) / ramp_s) * smoothstep((stop_s - times) / ramp_s)
     pace = abs(speed) * effort
     running = smoothstep((pace - GAIT_SPEEDS[0]) / np.ptp(GAIT_SPEEDS))

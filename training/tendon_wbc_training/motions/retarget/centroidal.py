@@ -22,6 +22,7 @@ from tendon_wbc_training.motions.retarget.curves import (
 )
 
 HEIGHT_CUTOFF_HZ, SWAY_CUTOFF_HZ = 5.0, 4.0
+"""Motion of the centre of mass above these frequencies is smoothed away."""
 HEIGHT_ITERATIONS, SWAY_ITERATIONS = 150, 40
 LEAST_LOAD, MOST_LOAD = 0.1, 3.5
 """The range of the floor's vertical force while a foot is down, in body weights."""

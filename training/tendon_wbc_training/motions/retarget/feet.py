@@ -18,6 +18,7 @@ foot rolls over its tip, and so lifts the ankle further than a human's, which be
 LANDING_FRAMES, PUSH_OFF_FRAMES = 5, 14
 """For how long after landing, and before lifting, the robot may stand on its toes alone."""
 TIPTOE_RAD_PER_M = 11.0
+"""The pitch that is added to a source's foot for each metre by which it misses the floor."""
 SLIDE_M, TWIST_RAD = 0.06, 0.3
 """How far a source's planted foot may creep and turn before the robot's follows it."""
 KNEE_TWIST_RAD, SLIGHT_BEND = 0.4, 0.1
@@ -32,6 +33,7 @@ SWING_CLEARANCE_M, CLEARANCE_S = 0.025, 0.025
 SUPPORT_SHARE = 0.55
 """The middle part of a sole's length in which the weight is meant to lie."""
 GRIP_FRAMES = 6
+"""The frames over which the inverse kinematics loosens its hold on a lifted foot."""
 
 
 class Feet:

@@ -23,11 +23,18 @@ SPEED_WEIGHT_S, CLEARANCE_STEP_M = 0.02, 0.004
 """A foot counts as higher by the distance it travels in that time. Contacts grow by that height."""
 
 
+def in_the_air(down: Mask) -> Mask:
+    """Return (frames,): whether neither foot is `down`, which is (frames, 2)."""
+    return ~(down[:, 0] | down[:, 1])
+
+
 def with_missed_contacts(
     down: Mask, com_height: Array, sole_height: Array, foot_pos: Array
 ) -> Mask:
-    """Return `down` (frames, 2), with the lower foot added wherever the body cannot be flying.
+    """Return `down` (frames, 2), with feet added wherever the body's motion needs the floor.
 
+    `com_height` is (frames,), `sole_height` (frames, 2) and `foot_pos` (frames, 2, 3), in m.
+    A stance lasts for as long as the centre of mass is being pushed up.
     A stretch without contact is a flight only if the centre of mass arches as a thrown body would.
     Any other loses the frames in which a foot is lowest, until what remains of it does.
     """
@@ -40,7 +47,7 @@ def with_missed_contacts(
     level = sole_height < sole_height.min(axis=1, keepdims=True) + LEVEL_M
     down |= slow & level & (load > BOUNCING_LOAD)
     _prolong_stances(down, slow & (load > PUSHING_LOAD))
-    pending = spans(~down.any(axis=1))
+    pending = spans(in_the_air(down))
     while pending:
         span = pending.pop()
         striding = span.stop - span.start <= STRIDE_FRAMES and speed[span].min() > STRIDE_M_PER_S
@@ -53,14 +60,14 @@ def with_missed_contacts(
     return down
 
 
-def with_ballistic_flight(figure: Figure, motion: Trajectory, airborne: Mask) -> Trajectory:
-    """Return the motion with its root moved so that, while `airborne`, the centre of mass follows
-    the parabola from take-off to landing. A sole is never moved into the floor.
+def with_ballistic_flight(figure: Figure, motion: Trajectory, down: Mask) -> Trajectory:
+    """Return the motion with its root moved so that, while no foot is `down`, the centre of mass
+    follows the parabola from take-off to landing. A sole is never moved into the floor.
     """
     model, data = figure.model, mujoco.MjData(figure.model)
     root_pos_w = motion.root_pos_w.copy()
-    for span in spans(airborne):
-        frames = range(len(airborne))[_with_neighbours(span)]
+    for span in spans(in_the_air(down)):
+        frames = range(len(down))[_with_neighbours(span)]
         com, feet, foot_quat = [], [], []
         for frame in frames:
             data.qpos[:7] = np.r_[motion.root_pos_w[frame], motion.root_quat_w[frame]]
@@ -89,7 +96,7 @@ def _prolong_stances(down: Mask, pushing: Mask) -> None:
 
     A capture that misses the roll over the toes shows the feet leaving too early.
     """
-    for span in spans(~down.any(axis=1)):
+    for span in spans(in_the_air(down)):
         frames = range(len(down))[span]
         for order, step in ((frames, 1), (reversed(frames), -1)):
             for frame in order:
@@ -104,6 +111,7 @@ def _free_fall_arch(frames: int) -> Array:
 
 
 def _arches(height: Array) -> bool:
+    """Return whether these heights of the centre of mass could be those of a flight."""
     arch = height - np.linspace(height[0], height[-1], len(height))
     return bool((arch >= LEAST_ARCH * _free_fall_arch(len(height)) - ARCH_TOLERANCE_M).all())
 

@@ -68,10 +68,10 @@ def feasible(free: Targets, feet: Feet, figure: Figure) -> Targets:
         return trunk.reachable(with_legs_fitted(moved, reach, figure))
 
     targets = moved_to(free.hips)
-    if len(free.hips) < 4:  # There is no jerk to speak of.
+    if len(free.hips) < 4:  # The fits need a third derivative.
         return targets
     wanted = masses.centre(masses.positions(targets))
-    support, airborne = feet.support(footprints), ~feet.down.any(axis=1)
+    support, airborne = feet.support(footprints), flight.in_the_air(feet.down)
     for _ in range(ROUNDS):
         positions = masses.positions(targets)
         room = _room_to_rise(targets, feet.down, np.minimum(reach, stance_reach)[:, None], figure)
@@ -154,6 +154,7 @@ def _body_shift(footprints: Array, sole_height: Array, down: Mask) -> Array:
 
 
 def _hips_to_ankles(targets: Targets, figure: Figure) -> Array:
+    """Return the vector from each hip joint to its ankle, (frames, 2, 3), in m."""
     ankles = targets.foot_pos + rotation.rotate(targets.foot_quat, figure.ankle_offsets)
     hip_joints = rotation.rotate(targets.pelvis_quat[:, None], figure.hip_offsets)
     return ankles - targets.hips[:, None] - hip_joints

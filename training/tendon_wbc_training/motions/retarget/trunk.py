@@ -13,6 +13,7 @@ from tendon_wbc_training.motions.retarget.figure import Figure
 from tendon_wbc_training.motions.retarget.ik import CHEST_COST, PELVIS_COST, Targets
 
 STRAIGHTENING_FRAMES = 3
+"""The smoothing of the angle by which the trunk straightens up."""
 
 
 class Trunk:
