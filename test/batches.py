@@ -3,38 +3,78 @@
 from functools import partial
 
 import numpy as np
+import torch
 
 from examples import edited_yaml
 from tendon_wbc import shipped
 from tendon_wbc.files import read_yaml
+from tendon_wbc_training.tracking.learning.ranks import Ranks
+from tendon_wbc_training.tracking.learning.trainer import make_learner
 from tendon_wbc_training.tracking.physics.threaded import ThreadedPhysics
 from tendon_wbc_training.tracking.recipe import Recipe
 from tendon_wbc_training.tracking.task.environment import Environment
-from tendon_wbc_training.tracking.task.motions import Motions
+from tendon_wbc_training.tracking.task.motions import Motions, MotionSources
+from tendon_wbc_training.tracking.task.reference import Reference
+from tendon_wbc_training.tracking.task.task import TrackingTask
 
 ONE_THREAD = partial(ThreadedPhysics, threads=1)
+TINY = {
+    "ppo": {"robots": 8, "rollout": 4, "mini_batches": 2, "samples": 128},
+    "world_model": {
+        "robots": 8,
+        "rollout": 4,
+        "samples": 128,
+        "start_ticks": 4,
+        "replay_ticks": 20,
+        "model_width": 16,
+        "model_batch": 8,
+        "model_window": 2,
+        "model_warm_up": 1,
+        "batch": 8,
+        "horizon": 3,
+    },
+}
+"""Iterations of 32 samples. The world model's third is its first to change the actor."""
 
 
-def recipe(name="cpu", **changes):
-    """A dictionary changes some keys of that section."""
+def recipe(name="cpu-ppo", **changes):
+    """A shipped recipe, uncompiled and unaugmented. A dictionary changes keys of its section."""
     content = read_yaml(Recipe, shipped.RECIPES.locate(name)).model_dump()
+    content |= {"compile": False, "augmentation": {}}
     for key, value in changes.items():
         content[key] = content[key] | value if isinstance(value, dict) else value
     return Recipe.model_validate(content)
 
 
-def tiny_recipe(folder, edit=lambda content: None):
-    """A file of the cpu recipe, with iterations of 32 samples."""
+def tiny_recipe(folder, edit=lambda content: None, name="cpu-ppo"):
+    """Write a shipped recipe with `TINY` batches, and return the file."""
 
     def shrink(content):
-        content["ppo"] |= {"robots": 8, "rollout": 4, "mini_batches": 2, "samples": 128}
-        content["episode_seconds"] = 0.1
+        learner = "ppo" if "ppo" in content else "world_model"
+        content[learner] |= TINY[learner]
+        content |= {"episode_seconds": 0.1, "compile": False, "augmentation": {"joins": 2}}
         edit(content)
 
-    return edited_yaml(shipped.RECIPES.locate("cpu"), folder / "tiny.yaml", shrink)
+    return edited_yaml(shipped.RECIPES.locate(name), folder / "tiny.yaml", shrink)
 
 
-def environment(kinematics, chosen, count=4, strength=1.0, motion="dance", backend=ONE_THREAD):
-    motions = Motions([shipped.MOTIONS.locate(motion)], kinematics)
-    rng = np.random.default_rng(0)
-    return Environment(chosen, kinematics.robot, motions, backend, rng, count, strength)
+def environment(kinematics, chosen, count=4, scale=1.0, motion="dance", backend=ONE_THREAD, seed=0):
+    path = shipped.MOTIONS.locate(motion) if isinstance(motion, str) else motion
+    motions = Motions(MotionSources([path], kinematics), chosen.augmentation, 0, "cpu")
+    task = TrackingTask(chosen, kinematics.robot, "cpu")
+    return Environment(task, motions, backend, np.random.default_rng(seed), count, scale)
+
+
+def learner(env, threads=1):
+    torch.manual_seed(0)
+    return make_learner(env, Ranks(0, 1, "cpu", threads), np.random.default_rng(0))
+
+
+def tracking_state(env):
+    """The environment's robots beside their references."""
+    rows = env.motions.rows(env.schedules.motion, env.schedules.frame)
+    return env.task.compare(env.episodes.state, Reference.unpack(rows, env.task.robot).frame)
+
+
+def tensor(values):
+    return torch.tensor(np.array(values), dtype=torch.float32)

@@ -45,7 +45,7 @@ def test_every_extra_that_a_message_names_exists():
     ("command", "remedy"),
     [
         ("tendon serve topics", "ROS 2 Jazzy"),
-        ("tendon-train policy eval", "`train` extra"),
+        ("tendon-train bench", "`train` extra"),
         ("tendon-train motion generate --out new", "`import` extra"),
     ],
 )

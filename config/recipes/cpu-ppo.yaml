@@ -1,22 +1,25 @@
-# What trains the shipped X3 policy on two cores. docs/training.md gives the reason for each
-# difference from paper.yaml.
+# PPO, sized for two cores. Its actor is that of cpu.yaml, so either recipe can go on from the other.
+# docs/training.md gives the reason for each difference from paper.yaml.
 format: 1
 physics: {steps_per_tick: 2, solver_tolerance: 0.005}
-episode_seconds: 10
+compile: true
+episode_seconds: 5
 
 actor:
-  layers: [256, 256, 128]
+  layers: [384, 256, 128]
   action_clip: 5
   initial_std: 0.3
   output_gain: 0.01
   observation:
     terms:
       - {name: ref_joint_pos, scale: [0.5]}
-      - {name: ref_joint_vel, scale: [0.1]}
-      - {name: ref_anchor_lin_vel}
-      - {name: ref_anchor_ang_vel, scale: [0.3]}
+      - {name: ref_joint_vel, history: 2, scale: [0.1]}
+      - {name: ref_anchor_lin_vel, history: 3}
+      - {name: ref_anchor_ang_vel, history: 2, scale: [0.3]}
       - {name: ref_anchor_gravity}
       - {name: ref_feet_height, scale: [3]}
+      - {name: ref_feet_lift, scale: [10]}
+      - {name: ref_feet_lin_vel, history: 2}
       - {name: anchor_orientation_error}
       - {name: imu_gravity, history: 5, scale: [3]}
       - {name: imu_gyro, history: 5}
@@ -39,7 +42,7 @@ critic:
       - {name: joint_vel, scale: [0.2]}
       - {name: last_action}
   privileged: [anchor_position_error, base_lin_vel, feet_heights, feet_errors, feet_velocities,
-               com_velocity, balance_error, torso_com, conditions]
+               com_velocity, balance_error, torso_com, conditions, ref_preview]
 
 rewards:
   anchor_position: {weight: 0.5, sigma: 0.3}
@@ -62,6 +65,16 @@ rewards:
   balance: {weight: 1.5, sigma: 0.15}
   foot_drag: {weight: -40, after_samples: 10000000}
   base_lag: {weight: -4, after_samples: 10000000}
+
+sampling:
+  failure_weight: 0.5
+  novelty_weight: 0.1
+  failure_cap: 4
+  warm_up_seconds: 10
+  ramp_seconds: 20
+  alpha: 0.15
+
+augmentation: {retimed_share: 0.6, speed: [0.85, 1.25], streamed_share: 0.1, joins: 500}
 
 ppo:
   samples: 42000000

@@ -45,7 +45,7 @@ critic:
 
 reward_kernel: cauchy
 rewards:
-  alive: {weight: 2.0}
+  alive: {weight: 4.0}
   anchor_orientation: {weight: 0.7, sigma: 0.35}
   anchor_height: {weight: 0.6, sigma: 0.1}
   link_position: {weight: 1.0, sigma: 0.15}
@@ -53,19 +53,24 @@ rewards:
   link_linear_velocity: {weight: 0.8, sigma: 0.7}
   feet_position: {weight: 0.8, sigma: 0.17}
   feet_height: {weight: 0.8, sigma: 0.05}
-  feet_velocity: {weight: 0.3, sigma: 0.5}
+  feet_velocity: {weight: 0.6, sigma: 0.35}
   base_horizontal_velocity: {weight: 1.2, sigma: 0.35}
-  joint_position: {weight: 1.8, sigma: 0.13}
-  action_smoothness: {weight: -0.1}
+  joint_position: {weight: 1.5, sigma: 0.1}
+  joint_error: {weight: -20.0}
+  action_size: {weight: -0.002}
+  action_smoothness: {weight: -0.3}
   joint_limit_excess: {weight: -1.0}
-  near_failure: {weight: -3.0}
+  near_failure: {weight: -10.0}
+
+# Wider than Table 2 where cables are: they ring in the joint encoders, and soften the servos.
+randomisation: {joint_pos_noise: 0.015, joint_vel_noise: 1.5, gains: 0.3}
 
 sampling:
   failure_weight: 0.5
   novelty_weight: 0.1
   failure_cap: 4
-  warm_up_seconds: 20
-  ramp_seconds: 40
+  warm_up_seconds: 10
+  ramp_seconds: 20
   alpha: 0.15
 
 augmentation: {retimed_share: 0.6, speed: [0.85, 1.25], streamed_share: 0.1, joins: 500}
@@ -78,11 +83,13 @@ world_model:
   activation: swish
   mirrored: true
   model_width: 320
-  model_learning_rate: 0.00125
-  learning_rate: 0.0004
+  model_learning_rate: 0.0015
+  model_warm_up: 300
+  start_ticks: 100
+  learning_rate: 0.0012
   critic_learning_rate: 0.001
   before_failure_share: 0.15
 
 schedule:
-  settling_share: 0.4
-  last_rate_share: 0.1
+  settling_share: 0.6
+  last_rate_share: 0.05

@@ -2,6 +2,7 @@
 # Where the paper gives no value, a comment says so.
 format: 1
 physics: {steps_per_tick: 4}
+compile: true
 episode_seconds: 10  # not given
 
 actor:
@@ -69,7 +70,8 @@ sampling:
   failure_cap: 2.0
   warm_up_seconds: 100
   ramp_seconds: 300
-  alpha: 0.001
+  alpha: 0.1  # for each episode of a motion; the paper's 0.001 is for each tick
+  lead_seconds: 1.0  # not in the paper
   uniform: 0.1
   kernel_size: 1
   kernel_decay: 0.8

@@ -20,10 +20,10 @@ from tendon_wbc.inference.manifest import PolicyManifest, Term
 LAYERS = [1024, 1024, 512, 256]
 FILLER = [
     Term(name="ref_joint_pos+ref_joint_vel", history=5),
-    Term(name="joint_pos_from_default", history=4),
-    Term(name="ref_feet_height", history=5),
+    Term(name="joint_pos_from_default", history=2),
+    Term(name="imu_gyro", history=5),
 ]
-"""From the shipped policy's 383 inputs to the 785 of equation 14."""
+"""From the shipped policy's 434 inputs to the 785 of equation 14."""
 
 
 def write(out):

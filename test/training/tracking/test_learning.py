@@ -4,38 +4,29 @@ import numpy as np
 import pytest
 import torch
 
-from batches import environment, recipe
+from batches import environment, learner, recipe, tensor
 from examples import edited_x3
+from tendon_wbc import shipped
 from tendon_wbc.errors import InputError, TendonError
+from tendon_wbc.motion import clip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Frame
-from tendon_wbc_training.tracking.learning.learner import Learner
 from tendon_wbc_training.tracking.learning.mirror import Mirror, joined
 from tendon_wbc_training.tracking.learning.networks import plain
 from tendon_wbc_training.tracking.physics.batch import Stepping, training_model
-from tendon_wbc_training.tracking.task.goals import Goals
-
-
-@pytest.fixture(autouse=True)
-def _seeded():
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.manual_seed(0)
-    yield
-    torch.set_num_threads(threads)
 
 
 def learned_share(kinematics, sign):
-    """Of the joint error that a wrong output bias causes, in episodes too short to fall in."""
+    """The share that PPO unlearns of the joint error that a wrong output bias causes."""
     terms = recipe().rewards.items()
     rewards = {name: term.model_dump() | {"weight": sign * term.weight} for name, term in terms}
     small = {"layers": [32]}
     ppo = {"robots": 64, "rollout": 10, "gamma": 0.8, "desired_kl": 0.05}
     chosen = recipe(rewards=rewards, actor=small, critic=small, ppo=ppo, episode_seconds=0.2)
-    learner = Learner(environment(kinematics, chosen, 64, 0.0, "stand"))
+    made = learner(environment(kinematics, chosen, 64, 0.0, "stand"))
     with torch.no_grad():
-        learner.ppo.actor.mlp[-1].bias += 0.8
-    errors = [learner.iterate(0, 0.0)["joint_mae"] for _ in range(60)]
+        made.ppo.actor.mlp[-1].bias += 0.8
+    errors = [made.iterate(0, 0.0)["joint_mae"] for _ in range(60)]
     return 1.0 - np.mean(errors[-3:]) / np.mean(errors[:3])
 
 
@@ -49,11 +40,11 @@ def test_with_the_reward_negated_it_learns_the_opposite(kinematics):
 
 def test_a_reward_that_is_not_finite_stops_the_run_before_it_reaches_a_weight(kinematics):
     env = environment(kinematics, recipe(ppo={"robots": 4, "rollout": 4}))
-    learner, step = Learner(env), env.step
-    env.step = lambda action: replace(step(action), reward=np.full(4, np.nan))
+    made, step = learner(env), env.step
+    env.step = lambda action: replace(step(action), reward=torch.full((4,), torch.nan))
     with pytest.raises(TendonError, match="a gradient is not finite"):
-        learner.iterate(0, 0.0)
-    assert all(weight.isfinite().all() for weight in learner.ppo.actor.state_dict().values())
+        made.iterate(0, 0.0)
+    assert all(weight.isfinite().all() for weight in made.ppo.actor.state_dict().values())
 
 
 def test_the_mirror_pairs_the_joints_as_their_names_do(x3):
@@ -72,48 +63,51 @@ def test_a_lopsided_robot_is_told_to_train_unmirrored(tmp_path):
         Mirror(training_model(robot, Stepping(steps_per_tick=2)), robot)
 
 
-@pytest.mark.parametrize("name", ["cpu", "paper"])
-def test_a_mirrored_world_is_observed_as_the_mirror_says(kinematics, x3, name):
+@pytest.mark.parametrize("name", ["cpu", "cpu-ppo", "paper"])
+def test_a_mirrored_world_is_observed_as_the_mirror_says(kinematics, x3, tmp_path, name):
     """Two batches, each the other's image in state, reference and action, stepped by MuJoCo."""
     chosen = recipe(name, physics={"solver_tolerance": 1e-10})
-    env, image = (environment(kinematics, chosen, 3, 0.0) for _ in range(2))
-    mirror, vector, spin = Mirror(env.model, x3), np.array([1, -1, 1]), np.array([-1, 1, -1])
+    env = environment(kinematics, chosen, 3, 0.0)
+    task, vector, spin = env.task, np.array([1, -1, 1]), np.array([-1, 1, -1])
+    mirror = Mirror(task.model, x3)
     other = [
         n.replace("left", "?").replace("right", "left").replace("?", "right") for n in x3.links
     ]
     links = [x3.links.index(link) for link in other]
+    f = clip.load(shipped.MOTIONS.locate("dance"), kinematics).frames
+    parts = (f.link_pos_w, f.link_quat_w, f.link_lin_vel_w, f.link_ang_vel_w)
+    signs = (vector, np.r_[1, spin], vector, spin)
+    moved = (part[:, links] * sign for part, sign in zip(parts, signs, strict=True))
+    flipped = Frame(mirror.joints(f.joint_pos), mirror.joints(f.joint_vel), *moved)
+    clip.save(tmp_path / "image.npz", x3, flipped, x3.links)
+    image = environment(kinematics, chosen, 3, 0.0, tmp_path / "image.npz")
 
-    def flipped(f):
-        parts = (f.link_pos_w, f.link_quat_w, f.link_lin_vel_w, f.link_ang_vel_w)
-        signs = (vector, np.r_[1, spin], vector, spin)
-        moved = (part[:, links] * sign for part, sign in zip(parts, signs, strict=True))
-        return Frame(mirror.joints(f.joint_pos), mirror.joints(f.joint_vel), *moved)
-
-    image.motions.at = lambda *where: flipped(env.motions.at(*where))
-    image._goals = Goals(image.motions, image.bodies)
-    moment, rng = env.episodes.moment, np.random.default_rng(0)
-    image.episodes.qpos, image.episodes.qvel = env.bodies.state(flipped(moment.now))
-    image.episodes.moment = replace(image.episodes.moment, ref=flipped(moment.ref))
+    rng = np.random.default_rng(0)
+    for world in (env, image):
+        world.episodes.state[:, 2] += 1e-4  # Exactly on the floor, rounding decides what touches.
     for _ in range(6):
         action = rng.normal(0, 0.5, (3, 28))
-        rewards = env.step(action).reward, image.step(mirror.joints(action)).reward
-    assert rewards[0] == pytest.approx(rewards[1], abs=1e-4)
-    seen = mirror.observation(chosen.critic.observation, env.critic.observer)
+        rewards = env.step(tensor(action)).reward, image.step(tensor(mirror.joints(action))).reward
+    torch.testing.assert_close(*rewards, atol=1e-4, rtol=0)
+    seen = mirror.observation(chosen.critic.observation, task.critic_history.builder)
     flips = {
-        "actor": mirror.observation(chosen.actor.observation, env.actor.observer),
-        "critic": joined([seen, *mirror.privileged(chosen.critic.privileged)]),
+        "actor_observation": mirror.observation(
+            chosen.actor.observation, task.actor_history.builder
+        ),
+        "critic_observation": joined([seen, *mirror.privileged(chosen.critic.privileged)]),
     }
     for group, flip in flips.items():
-        assert flip(env.observation[group]) == pytest.approx(image.observation[group], abs=1e-3)
+        ours, theirs = (getattr(world.episodes, group).numpy() for world in (env, image))
+        assert flip(ours) == pytest.approx(theirs, abs=1e-3)
 
 
 def test_tied_networks_stay_mirror_images_through_training_and_export(kinematics, x3):
     chosen = recipe(ppo={"robots": 8}, actor={"output_gain": 1.0})
-    learner = Learner(env := environment(kinematics, chosen, 8))
-    learner.iterate(0, 0.0)
-    mirror, actor = Mirror(env.model, x3), learner.ppo.actor
-    seen = env.observation["actor"]
-    image = mirror.observation(chosen.actor.observation, env.actor.observer)(seen)
+    made = learner(env := environment(kinematics, chosen, 8))
+    made.iterate(0, 0.0)
+    mirror, actor = Mirror(env.task.model, x3), made.ppo.actor
+    seen = env.episodes.actor_observation.numpy()
+    image = mirror.observation(chosen.actor.observation, env.task.actor_history.builder)(seen)
     with torch.no_grad():
         both = actor.obs_normalizer(torch.tensor(np.r_[seen, image]).float())
         actions = plain(actor)(both).numpy()

@@ -6,13 +6,18 @@ from math import cos, exp, pi, sin, sqrt
 import numpy as np
 import pytest
 
-from batches import recipe
+from batches import recipe, tensor
 from tendon_wbc import rotation
+from tendon_wbc.motion.alignment import aligned
+from tendon_wbc.motion.clip import FIELDS
 from tendon_wbc.signals import Frame
-from tendon_wbc_training.tracking.task.alignment import aligned
-from tendon_wbc_training.tracking.task.bodies import Truth
-from tendon_wbc_training.tracking.task.moment import Goal, Moment, capture_point
-from tendon_wbc_training.tracking.task.rewards import Outcome, rewards
+from tendon_wbc_training.tracking.task import terminations
+from tendon_wbc_training.tracking.task.rewards import Outcome, Rewards
+from tendon_wbc_training.tracking.task.tracking_state import (
+    MeasuredBody,
+    TrackingState,
+    capture_point,
+)
 
 BASE, LEFT_FOOT, RIGHT_FOOT, TORSO, HAND = 0, 3, 6, 7, 10
 PERFECT = {
@@ -40,16 +45,24 @@ def about_x(angle):
     return [cos(angle / 2), sin(angle / 2), 0, 0]
 
 
-def truth(frame, com=(0, 0, 1), com_vel=(0, 0, 0)):
-    return Truth(frame, None, None, np.array([com], float), np.array([com_vel], float))
+def measured(frame, com=(0, 0, 1), com_vel=(0, 0, 0)):
+    frame = Frame(*(tensor(getattr(frame, name)) for name in FIELDS))
+    return MeasuredBody(frame, None, None, tensor([com]), tensor([com_vel]))
+
+
+def compared(x3, now, ref=None, com_vel=(0, 0, 0)):
+    body, ref = measured(now, com_vel=com_vel), measured(ref or still())
+    return TrackingState(x3, body, ref.frame, *aligned(ref.frame, body.frame, TORSO), lambda: ref)
 
 
 def scored(x3, now, name="paper", com_vel=(0, 0, 0), ref=None, samples=10**9, **changes):
-    moment = Moment.of(x3, truth(now, com_vel=com_vel), Goal(ref or still(), np.zeros((1, 2))))
-    zeros, limits = np.zeros((1, 28)), np.array([[-1.0] * 28, [1.0] * 28])
-    outcome = replace(Outcome(moment, zeros, zeros, limits, np.zeros(1)), **changes)
-    terms = recipe(name).rewards
-    return dict(zip(terms, rewards(terms, x3, outcome, samples)[:, 0], strict=True))
+    zeros, limits = tensor(np.zeros((1, 28))), tensor([[-1.0] * 28, [1.0] * 28])
+    outcome = Outcome(compared(x3, now, ref, com_vel), zeros, zeros, limits, tensor([0]))
+    outcome = replace(outcome, **{key: tensor(value) for key, value in changes.items()})
+    chosen = recipe(name)
+    rewards = Rewards(chosen.rewards, chosen.reward_kernel, "cpu")
+    values = rewards(outcome)[0] * rewards.weights(samples)
+    return dict(zip(rewards.names, values.tolist(), strict=True))
 
 
 def one_of_14(exponent):
@@ -105,7 +118,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_table_1(x3, case):
     now, expected = CASES[case]
-    assert scored(x3, now) == pytest.approx(PERFECT | expected)
+    assert scored(x3, now) == pytest.approx(PERFECT | expected, abs=1e-5)
 
 
 def test_the_penalties_of_actions_and_contacts(x3):
@@ -120,7 +133,7 @@ def test_the_terms_beyond_the_paper(x3):
     now = changed("joint_pos", slice(7), 0.2)
     now.link_lin_vel_w[0, BASE] = [0.0, 0.2, 5.0]
     now.link_pos_w[0, RIGHT_FOOT, 2] += 0.08
-    found = scored(x3, now, "cpu", com_vel=(0.3 * sqrt(9.81), 0, 0))
+    found = scored(x3, now, "cpu-ppo", com_vel=(0.3 * sqrt(9.81), 0, 0))
     weights = {name: term.weight for name, term in recipe().rewards.items()}
     assert {name: found[name] / weights[name] for name in found.keys() - PERFECT} == pytest.approx(
         {
@@ -142,17 +155,43 @@ def test_drag_and_lag_count_only_a_shortfall_and_begin_late(x3, velocity, lag):
         changed("link_pos_w", RIGHT_FOOT, [0, 0, 2]),
     )
     ref.link_lin_vel_w[0, BASE], now.link_lin_vel_w[0, BASE] = [0.3, 0.4, 7], [*velocity, 0]
-    late, early = (scored(x3, now, "cpu", ref=ref, samples=samples) for samples in (10**9, 0))
+    late, early = (scored(x3, now, "cpu-ppo", ref=ref, samples=samples) for samples in (10**9, 0))
     terms = recipe().rewards
     for name, expected in {"foot_drag": 0.06, "base_lag": lag}.items():
-        assert (late[name] / terms[name].weight, early[name]) == pytest.approx((expected, 0))
+        assert (late[name] / terms[name].weight, early[name]) == pytest.approx(
+            (expected, 0), abs=1e-6
+        )
+
+
+def test_the_terms_of_the_world_model_recipe(x3):
+    now = changed("joint_pos", slice(7), 1.2)
+    now.link_pos_w[0, TORSO, 2] -= 0.2
+    now.link_lin_vel_w[0, LEFT_FOOT] = [0.0, 1.0, 0.0]
+    found, terms = scored(x3, now, "cpu", action=np.full((1, 28), 0.5)), recipe("cpu").rewards
+    expected = {
+        "alive": 1,
+        "anchor_height": 1 / (1 + (0.2 / terms["anchor_height"].sigma) ** 2),
+        "feet_velocity": (1 + 1 / (1 + terms["feet_velocity"].sigma ** -2)) / 2,
+        "joint_error": 0.3,
+        "joint_limit_excess": 1.4,
+        "near_failure": 0.075,
+        "action_size": 7,
+    }
+    unweighted = {name: found[name] / terms[name].weight for name in expected}
+    assert unweighted == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(("low", "chance"), [(0.1, 1), (0.25, 0.5), (0.4, 0)])
+def test_survival_is_even_at_a_threshold(x3, low, chance):
+    margins = terminations.margins(compared(x3, changed("link_pos_w", HAND, [0, 0, 1 - low])))
+    assert float(terminations.survival(margins)) == pytest.approx(chance, abs=1e-3)
 
 
 def test_the_capture_point_is_from_between_the_feet_and_along_the_heading(x3):
     frame = changed("link_quat_w", TORSO, rotation.about_z(pi / 2))
     frame.link_pos_w[0, [LEFT_FOOT, RIGHT_FOOT]] = [[4.0, 7, 0], [6.0, 7, 0]]
-    moving = truth(frame, com=(5.1, 7, 9.81 / 4), com_vel=(0, 0.6, 9))
-    assert capture_point(x3, moving)[0] == pytest.approx([0.3, -0.1])
+    moving = measured(frame, com=(5.1, 7, 9.81 / 4), com_vel=(0, 0.6, 9))
+    assert capture_point(x3, moving)[0].tolist() == pytest.approx([0.3, -0.1], abs=1e-6)
 
 
 def test_equations_8_to_11():

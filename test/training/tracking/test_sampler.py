@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from batches import recipe
 from tendon_wbc.errors import InputError
 from tendon_wbc_training.tracking.task.sampler import Sampler, Sampling
 
@@ -11,7 +12,11 @@ FULL_RAMP_TICKS = 400 * 50
 
 def sampler(ticks=FULL_RAMP_TICKS, **settings):
     """Motions of 2, 3 and 1 bins. U = 1/3 each, D = (1/4, 3/4, 0), N = (1/4, 1/4, 1/2)."""
-    made = Sampler(Sampling(**settings), np.array([101, 151, 30]), ["a", "a", "b"])
+    made = Sampler(
+        Sampling(**{"lead_seconds": 0.0, "failure_cap": 9.0} | settings),
+        np.array([101, 151, 30]),
+        ["a", "a", "b"],
+    )
     made.finished[:], made.failed[:], made.assigned[:] = [8, 4, 0], [2, 3, 0], [15, 15, 3]
     made.ticks = ticks
     return made
@@ -28,8 +33,8 @@ def test_the_warm_up_and_cosine_ramp(seconds, rho):
     assert sampler(50 * seconds).motion_probabilities() == pytest.approx(expected)
 
 
-def test_the_cap_on_a_failure_rate():
-    capped = sampler(failure_cap=0.5, failure_weight=1.0, novelty_weight=0.0)
+def test_a_failure_rate_is_capped_at_a_multiple_of_the_mean():
+    capped = sampler(failure_cap=1.5, failure_weight=1.0, novelty_weight=0.0)
     assert capped.motion_probabilities() == pytest.approx([1 / 3, 2 / 3, 0])
 
 
@@ -42,15 +47,42 @@ def test_groups_get_their_share_whatever_happens_within_them():
         sampler(groups={"a": 1, "c": 3})
 
 
-def test_failures_are_averaged_by_bin():
+def test_failures_are_averaged_by_bin_over_their_own_motions_episodes():
     made = sampler(alpha=0.5, uniform=0.75)
-    fail(made, [1, 1, 1], [50, 101, 150])
+    fail(made, [1, 0, 1], [50, 1, 150])
     fail(made, [], [])
     made.record(np.array([1]), np.array([60]), np.array([False]))
-    assert made.difficulty[1] == pytest.approx([0.125, 0, 0.25])
-    assert (made.failed[1], made.finished[1]) == (6, 8)
-    expected = [[1 / 2, 1 / 2, 0], [1 / 3, 2 / 9, 4 / 9], [1, 0, 0]]
-    assert made.bin_probabilities(np.arange(3)) == pytest.approx(np.array(expected))
+    assert made.difficulty[1] == pytest.approx([0.25, 0, 0.5])
+    assert (made.failed[1], made.finished[1]) == (1.125, 2.25)
+    weights = np.array([0.25, 0, 0.5]) / 2.25 + 0.25
+    expected = [weights / weights.sum(), [1, 0, 0]]
+    assert made.bin_probabilities(np.array([1, 2])) == pytest.approx(np.array(expected))
+
+
+def test_a_motion_that_has_been_learned_is_no_longer_favoured():
+    made = sampler(alpha=0.2, novelty_weight=0.0)
+    before = made.motion_probabilities()[1]
+    for _ in range(30):
+        made.record(np.array([1]), np.array([150]), np.array([False]))
+    assert (before > 0.5, made.motion_probabilities()[1] < 0.18) == (True, True)
+
+
+@pytest.mark.parametrize(("motions", "robots"), [(20, 10), (20, 1000), (500, 10), (500, 1000)])
+@pytest.mark.parametrize("name", ["cpu", "paper"])
+def test_episodes_start_shortly_before_failures_whatever_the_numbers(name, motions, robots):
+    """A tenth of the motions last 10 s and fail at 6.5 s; no others fail."""
+    made = Sampler(recipe(name).sampling, np.full(motions, 501), [""] * motions)
+    made.ticks, rng = FULL_RAMP_TICKS, np.random.default_rng(0)
+    for _ in range(max(30 * motions // robots, 6)):
+        motion, start = made.draw(rng, robots)
+        failed = (motion % 10 == 0) & (start < 325)
+        made.record(motion, np.where(failed, 325, 500), failed)
+    motion, start = made.draw(rng, 20_000)
+    hard = motion % 10 == 0
+    assert hard.mean() == pytest.approx(0.53, abs=0.04)
+    assert ((start >= 250) & (start < 300))[hard].mean() > 0.85
+    assert np.histogram(start[~hard], 10)[0].min() > 0.08 * (~hard).sum()
+    assert made.entropies()[1] < 0.65
 
 
 def test_the_kernel_favours_the_bins_that_lead_to_a_failure():

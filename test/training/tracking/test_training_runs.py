@@ -7,11 +7,13 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.utils._pytree import tree_map_only
 
 from batches import ONE_THREAD, tiny_recipe
 from examples import edited_x3, load_yaml, refusal, reported, run
@@ -19,6 +21,7 @@ from tendon_wbc import shipped
 from tendon_wbc.files import read_yaml
 from tendon_wbc.runtime.interrupt import stop_requests
 from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.tracking import tensors
 from tendon_wbc_training.tracking.learning import trainer
 from tendon_wbc_training.tracking.learning.checkpoint import Checkpoint
 from tendon_wbc_training.tracking.learning.ranks import Ranks
@@ -26,26 +29,39 @@ from tendon_wbc_training.tracking.learning.trainer import Job, Trainer
 from tendon_wbc_training.tracking.recipe import Recipe
 
 PROGRAMS = os.path.dirname(sys.executable)
+RELEASED = Path(__file__).parents[2] / "released" / "ppo_run"
+LEARNERS = pytest.mark.parametrize("name", ["cpu-ppo", "cpu"])
 
 
-def train(folder, *more, edit=lambda content: None):
-    options = ["--recipe", tiny_recipe(folder, edit), "--out", folder / "run", "--threads", 1]
+def train(folder, *more, edit=lambda content: None, name="cpu-ppo"):
+    recipe = tiny_recipe(folder, edit, name)
+    options = ["--recipe", recipe, "--out", folder / "run", "--threads", 1]
     return [*map(str, ["policy", "train", "--motion", "squat", *options, *more])]
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trained")
-    assert main(train(folder)) == 0
-    return folder
+def runs(tmp_path_factory):
+    """A finished run of each learner, by the name of its recipe."""
+    folders = {name: tmp_path_factory.mktemp("trained") for name in ("cpu-ppo", "cpu")}
+    for name, folder in folders.items():
+        assert main(train(folder, name=name)) == 0
+    return folders
 
 
-def test_a_run_leaves_a_policy_with_its_recipe_seed_curve_and_board(trained):
+@pytest.fixture
+def trained(runs):
+    return runs["cpu-ppo"]
+
+
+@LEARNERS
+def test_a_run_leaves_a_policy_with_its_recipe_seed_curve_and_board(runs, name):
+    trained = runs[name]
     policy = trained / "run/policy"
     assert run(policy=str(policy), plant="rigid", seconds=0.2).completed
     manifest = load_yaml(policy / "manifest.yaml")
     (stage,) = manifest["provenance"]["stages"]
     assert (manifest["motion"], stage["samples"], stage["seed"]) == ("squat", 128, 0)
+    assert manifest["transitions"] == "steps"
     assert read_yaml(Recipe, policy / "recipe.yaml") == read_yaml(Recipe, trained / "tiny.yaml")
     with (policy / "curve.csv").open() as stream:
         assert [row["samples"] for row in csv.DictReader(stream)] == ["128"]
@@ -53,30 +69,52 @@ def test_a_run_leaves_a_policy_with_its_recipe_seed_curve_and_board(trained):
     assert {"sampling/motion_entropy", "rewards/link_position"} <= set(board.Tags()["scalars"])
 
 
+@LEARNERS
 def test_the_same_seed_trains_the_same_policy_whenever_snapshots_fall(
-    trained, tmp_path, monkeypatch
+    runs, tmp_path, monkeypatch, name
 ):
     monkeypatch.setattr(trainer, "CHECKPOINT_EVERY_S", 1e-6)
     monkeypatch.setattr(trainer, "SNAPSHOT_EVERY_S", 1e-6)
-    assert main(train(tmp_path)) == 0
+    assert main(train(tmp_path, name=name)) == 0
     assert len(list(tmp_path.glob("run/snapshots/*"))) == 4
-    networks = [(folder / "run/policy/model.onnx").read_bytes() for folder in (trained, tmp_path)]
+    networks = [
+        (folder / "run/policy/model.onnx").read_bytes() for folder in (runs[name], tmp_path)
+    ]
     assert networks[0] == networks[1]
 
 
-def test_resuming_restores_optimiser_normaliser_and_sampler(trained, kinematics):
-    stored = Checkpoint.load(trained / "run")
+@LEARNERS
+def test_resuming_restores_optimiser_normaliser_and_sampler(runs, kinematics, name):
+    stored = Checkpoint.load(runs[name] / "run")
     recipe, motions = stored.record.stages[0].recipe, [shipped.MOTIONS.locate("squat")]
-    job = Job(recipe, motions, trained / "run", resume=True)
+    job = Job(recipe, motions, runs[name] / "run", resume=True)
     learner = Trainer(job, kinematics, ONE_THREAD, Ranks(0, 1, "cpu", 1)).learner
-    now = learner.ppo.save()
-    for part in ("actor_state_dict", "critic_state_dict"):
-        torch.testing.assert_close(now[part], stored.ppo[part], rtol=0, atol=0)
-    optimisers = [state["optimizer_state_dict"] for state in (now, stored.ppo)]
-    torch.testing.assert_close(optimisers[0]["state"], optimisers[1]["state"], rtol=0, atol=0)
-    assert learner.ppo.learning_rate == optimisers[1]["param_groups"][0]["lr"]
+    np.testing.assert_equal(plain(learner.weights() | learner.optimisers()), plain(stored.learner))
     np.testing.assert_equal(learner.env.sampler.state(), stored.samplers[0])
-    assert (learner.env.sampler.ticks, learner.env.sampler.finished[0] > 0) == (16, True)
+    assert (learner.env.sampler.ticks, learner.env.sampler.finished.sum() > 0) == (16, True)
+
+
+def plain(state):
+    return tree_map_only(torch.Tensor, torch.Tensor.tolist, state)
+
+
+def test_either_learner_starts_from_the_others_actor(runs, tmp_path, kinematics):
+    for source, target in [("cpu", "cpu-ppo"), ("cpu-ppo", "cpu")]:
+        recipe = read_yaml(Recipe, Path(tiny_recipe(tmp_path, name=target)))
+        parent = runs[source] / "run/policy"
+        job = Job(recipe, [shipped.MOTIONS.locate("squat")], tmp_path / "new", parent=parent)
+        learner = Trainer(job, kinematics, ONE_THREAD, Ranks(0, 1, "cpu", 1)).learner
+        stored = Checkpoint.load(parent).learner["actor_state_dict"]
+        assert plain(learner.policy.state_dict()) == plain(stored)
+
+
+def test_a_run_of_the_released_format_resumes_and_is_fine_tuned(tmp_path, capsys):
+    shutil.copytree(RELEASED, tmp_path / "run")
+    words = ["policy", "train", "--motion", "squat", "--threads", 1, "--samples", 160, "--out"]
+    tuned = reported(main, capsys, *words, tmp_path / "tuned", "--from", RELEASED)
+    assert load_yaml(Path(tuned["policy"], "manifest.yaml"))["transitions"] == "blend"
+    assert reported(main, capsys, *words, tmp_path / "run", "--resume")["samples"] == 160
+    assert Checkpoint.load(tmp_path / "run").samplers[0]["ticks"] == 20
 
 
 def test_a_copied_run_resumes_and_a_policy_does_not(trained, tmp_path, capsys):
@@ -106,8 +144,9 @@ def test_under_nohup_a_hang_up_stops_nothing():
         signal.signal(signal.SIGHUP, before)
 
 
-def test_ctrl_c_leaves_a_policy_and_a_run_that_goes_on(tmp_path, capsys):
-    words = train(tmp_path, "--samples", "1e9", "--json")
+@LEARNERS
+def test_ctrl_c_leaves_a_policy_and_a_run_that_goes_on(tmp_path, capsys, name):
+    words = train(tmp_path, "--samples", "1e9", "--json", name=name)
     with subprocess.Popen([f"{PROGRAMS}/tendon-train", *words], stdout=-1, stderr=-1) as process:
         while process.poll() is None and not list(tmp_path.glob("run/events*")):
             time.sleep(0.1)
@@ -119,16 +158,24 @@ def test_ctrl_c_leaves_a_policy_and_a_run_that_goes_on(tmp_path, capsys):
     assert (stopped["finished"], (tmp_path / "run/policy/model.onnx").is_file()) == (False, True)
     more = stopped["samples"] + 64
     assert (
-        reported(main, capsys, *train(tmp_path, "--resume", "--samples", more))["samples"] == more
+        reported(main, capsys, *train(tmp_path, "--resume", "--samples", more, name=name))[
+            "samples"
+        ]
+        == more
     )
     assert len(list(tmp_path.glob("run/snapshots/*"))) == 2
 
 
-def test_fine_tuning_starts_from_the_shipped_policy_and_keeps_its_history(tmp_path, capsys):
+def test_fine_tuning_starts_from_the_shipped_policy_and_keeps_its_history(
+    tmp_path, capsys, monkeypatch
+):
     clip = tmp_path / "my motion.npz"
     clip.write_bytes(shipped.MOTIONS.locate("squat").read_bytes())
+    monkeypatch.setenv("CXX", "absent-compiler")
+    tensors._has_compiler.cache_clear()
     words = ["--from", "x3", "--motion", clip, "--out", tmp_path / "run", "--samples", 1]
     policy = reported(main, capsys, "policy", "train", *words)["policy"]
+    tensors._has_compiler.cache_clear()
     clip.unlink()
     assert run(policy=policy, plant="rigid").completed
     before, after = (
@@ -137,7 +184,8 @@ def test_fine_tuning_starts_from_the_shipped_policy_and_keeps_its_history(tmp_pa
     assert (after.stages[:-1], after.curve[:-1]) == (before.stages, before.curve)
 
 
-def test_two_processes_under_torchrun_train_one_policy_on_their_own_windows(tmp_path):
+@LEARNERS
+def test_two_processes_under_torchrun_train_one_policy_on_their_own_windows(tmp_path, name):
     library = tmp_path / "library"
     generate = ["motion", "generate", "--kind", "stand", "--count", "5", "--jobs", "1"]
     assert main([*generate, "--out", str(library)]) == 0
@@ -145,7 +193,7 @@ def test_two_processes_under_torchrun_train_one_policy_on_their_own_windows(tmp_
         probe.bind(("127.0.0.1", 0))
         port = str(probe.getsockname()[1])
     launch = ["--nproc-per-node", "2", "--master-addr", "127.0.0.1", "--master-port", port]
-    words = train(tmp_path, "--motion", library, "--json")
+    words = train(tmp_path, "--motion", library, "--json", name=name)
     done = subprocess.run(
         [f"{PROGRAMS}/torchrun", *launch, "--no-python", f"{PROGRAMS}/tendon-train", *words],
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
@@ -155,12 +203,13 @@ def test_two_processes_under_torchrun_train_one_policy_on_their_own_windows(tmp_
     )
     assert done.returncode == 0, done.stderr
     assert [json.loads(done.stdout)[key] for key in ("processes", "samples")] == [2, 128]
-    stored = Checkpoint.load(tmp_path / "run/policy")
+    stored = Checkpoint.load(tmp_path / "run")
     clips = json.loads((library / "manifest.json").read_text())["clips"]
     windows = sum(1 + (clip["frames"] > 512) for clip in clips if clip["split"] == "train")
-    assert sum(len(sampler["failed"]) - 1 for sampler in stored.samplers) == windows
-    # Each rank gives the normaliser one row at first and two an iteration, and their images.
-    assert stored.ppo["actor_state_dict"]["obs_normalizer.count"] == 2 * 2 * (1 + 4 * 2)
+    assert sum(len(sampler["failed"]) - 2 for sampler in stored.samplers) == windows
+    # Each rank gives the normaliser one row at first and some an iteration, and their images.
+    rows = 1 + 4 * (2 if name == "cpu-ppo" else 1)
+    assert stored.learner["actor_state_dict"]["obs_normalizer.count"] == 2 * 2 * rows
 
 
 def edit(section, **changes):
@@ -181,6 +230,9 @@ def edit(section, **changes):
         (["--motion", "absent"], edit("ppo"), "no such motion"),
         ([], edit("rewards", style={"weight": 1}), "no term style; have anchor_position"),
         ([], edit("rewards", balance={"weight": 1}), "balance needs a sigma"),
+        ([], lambda c: c.update(world_model={}), "keep the section of one learner"),
+        ([], edit("augmentation", speed=[1.2, 0.8]), "from 0.25 to 2"),
+        (["--resume", "--split", "all"], edit("ppo"), "another set of motions"),
         ([], edit("ppo", mini_batches=33), "mini_batches"),
         ([], edit("ppo", robots=60_000, rollout=1000), "at most"),
         ([], lambda c: c.update(randomisation={"friction": [1.2, 0.3]}), "[low, high]"),
@@ -223,7 +275,22 @@ def test_a_bad_checkpoint_is_named(trained, tmp_path, capsys, monkeypatch, damag
     assert not (tmp_path / "sprung").exists()
 
 
-def test_the_bench_reports_both_rates(capsys):
-    speeds = reported(main, capsys, "bench", "--robots", 8, "--ticks", 5, "--threads", 1)
+@pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU is usable")
+def test_a_gpu_that_is_asked_for_and_not_usable_is_refused(tmp_path, capsys):
+    assert "--device cuda: " in refusal(main, capsys, *train(tmp_path, "--device", "cuda"))
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU is usable")
+@pytest.mark.parametrize("physics", ["cpu", "warp"])
+@LEARNERS
+def test_each_learner_trains_on_a_gpu(tmp_path, capsys, name, physics):
+    words = train(tmp_path, "--device", "cuda", "--backend", physics, name=name)
+    assert reported(main, capsys, *words)["device"] == "cuda:0"
+
+
+def test_the_bench_reports_both_rates(capsys, tmp_path):
+    options = ["--recipe", tiny_recipe(tmp_path), "--robots", 8, "--ticks", 5, "--threads", 1]
+    speeds = reported(main, capsys, "bench", *options)
     ratio = speeds["env_steps_per_s"] / speeds["bare_physics_steps_per_s"]
     assert (speeds["ratio"], speeds["robots"]) == (pytest.approx(ratio), 8)

@@ -45,10 +45,16 @@ def add_commands(commands: Any) -> None:
 def add_policy_commands(commands: Any) -> None:
     parser = add_command(commands, "train", "Train a tracking policy.", _train)
     parser.add_argument("--motion", nargs="+", action="extend", required=True, help=MOTIONS)
+    parser.add_argument(
+        "--split",
+        choices=["train", "all"],
+        default="train",
+        help="which of a library's accepted clips to learn from (default: train)",
+    )
     parser.add_argument("--out", type=user_path, required=True, help="the run's new folder")
     parser.add_argument(
         "--recipe",
-        help="cpu, cpu-ppo, gpu, paper or a YAML (default: cpu, or the one that --from was trained by)",
+        help="cpu, cpu-ppo, gpu, paper or a YAML (default: that of --from, or else cpu)",
     )
     parser.add_argument("--from", dest="parent", metavar="POLICY", help="fine-tune this policy")
     parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
@@ -108,6 +114,7 @@ def _train(arguments: argparse.Namespace) -> int:
         length=length if length != Length() else None,
         parent=parent,
         resume=arguments.resume,
+        every_split=arguments.split == "all",
     )
     kinematics = Kinematics(load_robot(arguments))
     with joined(_device(arguments), arguments.threads) as ranks:

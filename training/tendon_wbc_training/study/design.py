@@ -70,7 +70,7 @@ class Design:
         clips, count = out / "unseen-clips", min(UNSEEN_CLIPS, pairs)
         ranges = ["--ranges", UNSEEN_RANGES, "--count", count, "--seed", 4, "--out", clips]
         self._add(4, out / "unseen-clips.json", 4 * count, "tendon-train motion generate", *ranges)
-        judged = ["--motion", clips, "--split", "all"]
+        judged = ["--motion", clips, "--split", "all", "--start", "first-state"]
         self._add(5, out / "policy.json", 10 * count, "tendon-train policy eval", *judged)
 
     def _add(self, stage: int, out: Path, cost: float, command: str, *words: object) -> Path:

@@ -8,9 +8,11 @@ contiguous. The arithmetic of a vector's components then runs at the full width 
 import os
 import shutil
 import sys
+import sysconfig
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -63,24 +65,28 @@ class Selection:
         return concatenate([slices[number] for number in self._slices])
 
 
-def compiled(function: Function, wanted: bool) -> Function:
+def compiled(function: Function, wanted: bool, device: str) -> Function:
     """Return the function fused by `torch.compile`, if that is wanted and possible."""
     if not (wanted and _has_compiler()):
         return function
-    fused: Any = torch.compile(function, fullgraph=True, dynamic=False, options=_OPTIONS)
+    options: dict[str, Any] = {"size_asserts": False}
+    if device == "cpu":  # The C++ wrapper releases the GIL, so that another thread can work.
+        options |= {"cpp.threads": 1, "cpp_wrapper": True}
+    fused: Any = torch.compile(function, fullgraph=True, dynamic=False, options=options)
     return fused
-
-
-_OPTIONS: dict[str, Any] = {"size_asserts": False, "cpp.threads": 1}
 
 
 @cache
 def _has_compiler() -> bool:
     compiler = os.environ.get("CXX", "clang++" if sys.platform == "darwin" else "g++")
     if not shutil.which(compiler):
-        print(f"{compiler} is not installed, so training is several times slower.", file=sys.stderr)
-        return False
-    return True
+        lacking = f"The C++ compiler {compiler} is"
+    elif not Path(sysconfig.get_path("include"), "Python.h").is_file():
+        lacking = "Python's headers are"
+    else:
+        return True
+    print(f"{lacking} not installed, so training is several times slower.", file=sys.stderr)
+    return False
 
 
 def matmul_precision(device: str) -> torch.dtype:

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from tendon_wbc import rotation
+from tendon_wbc.robot.geometry import collision_box, joints_above
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array
 
@@ -31,11 +32,8 @@ def leg_joints(kinematics: Kinematics) -> list[list[int]] | None:
         return None
     chains = []
     for foot in robot.description.feet:
-        bodies = [model.body(foot).id]
-        while bodies[-1]:
-            bodies.append(model.body_parentid[bodies[-1]])
-        joints = [model.joint(j).name for j in range(model.njnt) if model.jnt_bodyid[j] in bodies]
-        chains.append([robot.joints.index(name) for name in joints if name in robot.joints])
+        joints = sorted(joints_above(model, model.body(foot).id))
+        chains.append([robot.joints.index(model.joint(joint).name) for joint in joints])
     legs = [[joint for joint in chains[k] if joint not in chains[1 - k]] for k in range(2)]
     return legs if min(map(len, legs)) >= MIN_LEG_JOINTS else None
 
@@ -167,13 +165,9 @@ class Legs:
 
     def _box_around(self, foot: int) -> Array:
         """Return the corners (8, 3) of a box around a standing foot, with its base on the floor."""
-        model, data = self._model, self._data
-        solid = (model.geom_contype | model.geom_conaffinity).astype(bool)
-        points = [self._xpos[foot][None]]
-        for geom in np.flatnonzero(solid & (model.body_weldid[model.geom_bodyid] == foot)):
-            corners = model.geom_aabb[geom, :3] + _CORNERS * model.geom_aabb[geom, 3:]
-            points.append(data.geom_xpos[geom] + corners @ data.geom_xmat[geom].reshape(3, 3).T)
-        low, high = np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
+        box = collision_box(self._model, self._data, foot)
+        points = np.vstack([self._xpos[foot], *(() if box is None else box)])
+        low, high = points.min(axis=0), points.max(axis=0)
         low[2] = 0.0
         return np.where(_CORNERS < 0.0, low, high) - self._xpos[foot]
 

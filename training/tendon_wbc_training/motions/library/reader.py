@@ -59,8 +59,8 @@ class Library:
         return frames_of(rows.take(self.columns, 1).astype(np.float64), self._robot)
 
 
-def frames_of(rows: NDArray[Any], robot: Robot) -> Frame:
-    """Views of rows that hold the fields of equation 7, one after another."""
+def frames_of(rows: Any, robot: Robot) -> Frame:
+    """Return views of an array or tensor whose rows hold the fields of equation 7 in turn."""
     joints, links = len(robot.joints), len(robot.links)
     ends = list(accumulate([joints, joints, *(links * width for width in LINK_WIDTHS)], initial=0))
     parts = [rows[:, start:end] for start, end in pairwise(ends)]

@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from tendon_wbc import rotation
 from tendon_wbc.errors import InputError
+from tendon_wbc.robot.geometry import collision_box, joints_above
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.signals import Array
@@ -51,7 +52,7 @@ class Figure:
         self.leg_length = float(self.lengths[:2].sum(axis=1).mean())
         self.folded_length = _folded_length(model, data, self.limbs[0])
         """The distance from hip to ankle when the knee is bent almost as far as it goes, in m."""
-        ankle = set(self.joints_above(self.feet[0])) - set(self.joints_above(self.limbs[0, 1]))
+        ankle = set(joints_above(model, self.feet[0])) - set(joints_above(model, self.limbs[0, 1]))
         rolling = [joint for joint in ankle if abs(data.xaxis[joint, 0]) > 0.5]
         self.ankle_roll = float(np.abs(model.jnt_range[rolling]).min(axis=1).sum())
         """How far an ankle rolls to either side, in rad."""
@@ -69,14 +70,6 @@ class Figure:
         """(frames, 2): of each foot's lowest corner."""
         corners = rotation.rotate(foot_quat[:, :, None], self.soles)
         return foot_pos[..., 2] + corners[..., 2].min(axis=-1)
-
-    def joints_above(self, body: int) -> list[int]:
-        """Return the model's joints between the root and this body."""
-        joints: list[int] = []
-        while body not in (0, self.model.body(self.robot.description.root).id):
-            joints += np.flatnonzero(self.model.jnt_bodyid == body).tolist()
-            body = self.model.body_parentid[body]
-        return joints
 
     def from_rest(self, link_quat: Array) -> Array:
         """Return the feet's orientations (frames, 2, 4) from flat, given those of their links."""
@@ -110,13 +103,9 @@ def _folded_length(model: mujoco.MjModel, standing: mujoco.MjData, leg: Array) -
 
 
 def _sole(model: mujoco.MjModel, data: mujoco.MjData, foot: int) -> Array:
-    solid = (model.geom_contype | model.geom_conaffinity).astype(bool)
-    geoms = np.flatnonzero(solid & (model.geom_bodyid == foot))
-    if not len(geoms):
+    box = collision_box(model, data, foot)
+    if box is None:
         raise InputError(f"the foot {model.body(foot).name} has no collision geom")
-    turns = data.geom_xmat[geoms].reshape(-1, 3, 3)
-    centres = data.geom_xpos[geoms] + (turns @ model.geom_aabb[geoms, :3, None])[..., 0]
-    halves = (np.abs(turns) @ model.geom_aabb[geoms, 3:, None])[..., 0]
-    low, high = (centres - halves).min(axis=0), (centres + halves).max(axis=0)
+    low, high = box
     corners = [[x, y, 0.0] for x in (low[0], high[0]) for y in (low[1], high[1])]
     return np.array(corners) - data.xpos[foot]

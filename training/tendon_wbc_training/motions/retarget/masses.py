@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 
 from tendon_wbc import rotation
+from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc_training.motions.retarget.figure import Figure
 from tendon_wbc_training.motions.retarget.ik import Targets
@@ -24,7 +25,7 @@ class PointMasses:
         ends = np.concatenate([feet, np.zeros_like(feet)])
         segments = np.stack([upper - lower, lower - ends], axis=1)
         root = model.body(figure.robot.description.root).id
-        waist_joints = figure.joints_above(figure.anchor)
+        waist_joints = joints_above(model, figure.anchor)
         # Without a waist, pelvis and chest are one body, which may be divided anyhow.
         trunk = subtrees[root] - upper.sum(axis=0)
         chest = subtrees[figure.anchor] - upper[2:].sum(axis=0) if waist_joints else 0.5 * trunk

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from tendon_wbc import rotation
+from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.retarget.body import smoothed
 from tendon_wbc_training.motions.retarget.figure import Figure
@@ -23,10 +24,10 @@ class Trunk:
         model, data = figure.model, mujoco.MjData(figure.model)
         data.qpos = figure.standing
         mujoco.mj_kinematics(model, data)
-        waist_axes = data.xaxis[figure.joints_above(figure.anchor)]
+        waist_axes = data.xaxis[joints_above(model, figure.anchor)]
         self._locked = np.eye(3) - np.linalg.pinv(waist_axes) @ waist_axes
 
-        hip_joints = figure.joints_above(model.body_parentid[figure.limbs[0, 1]])
+        hip_joints = joints_above(model, model.body_parentid[figure.limbs[0, 1]])
         pitch = max(hip_joints, key=lambda joint: abs(data.xaxis[joint, 1]))
         turns = (model.jnt_range[pitch] - data.qpos[model.jnt_qposadr[pitch]]) * data.xaxis[
             pitch, 1

@@ -37,6 +37,8 @@ from tendon_wbc_training.tracking.task.task import TrackingTask
 
 LATEST, SNAPSHOTS = "policy", "snapshots"
 CHECKPOINT_EVERY_S, SNAPSHOT_EVERY_S = 60.0, 600.0
+clock = time.monotonic
+"""What a run's length is measured by."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Job:
     length: Length | None = None
     parent: Path | None = None
     resume: bool = False
+    every_split: bool = False
 
 
 class Trainer:
@@ -72,7 +75,7 @@ class Trainer:
             raise InputError(
                 f"{ranks.count} processes cannot share {recipe.learning.robots} robots"
             )
-        sources = MotionSources(job.motions, kinematics, ranks.rank, ranks.count)
+        sources = MotionSources(job.motions, kinematics, ranks.rank, ranks.count, job.every_split)
         self._stage = Stage(
             recipe=recipe,
             length=job.length or Length(samples=recipe.learning.samples),
@@ -120,10 +123,10 @@ class Trainer:
         stop, learning = False, self._stage.recipe.learning
         earlier_seconds = sum(stage.seconds for stage in self._earlier)
         while self._stage.share() < 1.0 and not stop:
-            began, before = time.monotonic(), self._stage.seconds
+            began, before = clock(), self._stage.seconds
             figures = self.learner.iterate(self._lifetime(), self._stage.share())
-            clock = {"seconds": time.monotonic() - began, "stop": float(stop_asked())}
-            figures = self._ranks.mean(figures | clock)
+            timing = {"seconds": clock() - began, "stop": float(stop_asked())}
+            figures = self._ranks.mean(figures | timing)
             stop, seconds = figures.pop("stop") > 0.0, before + figures.pop("seconds")
             done = {
                 "samples": self._stage.samples + learning.robots * learning.rollout,

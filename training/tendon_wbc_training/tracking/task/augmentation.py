@@ -91,7 +91,7 @@ def streamed(motion: Clip, rng: Generator) -> Clip:
     """
     shown = np.arange(len(motion))
     for start in np.flatnonzero(rng.random(len(motion)) < HOLDS_PER_SECOND / RATE_HZ):
-        end = min(start + rng.integers(*HOLD_TICKS, endpoint=True), len(motion) - 1)
+        end = min(int(start + rng.integers(*HOLD_TICKS, endpoint=True)), len(motion) - 1)
         if rng.random() < 0.5:
             shown[end:] -= shown[end] - shown[start]
         shown[start : end + 1] = shown[start]

@@ -80,7 +80,7 @@ class Environment:
         self._from_mujoco = torch.as_tensor(mujoco_columns(model, robot), device=device)
         self._to_mujoco = self._from_mujoco.argsort()
         self._at_rest = as_tensor(np.r_[model.qpos0, np.zeros(model.nv)], device)
-        self._assess = compiled(task.assess, recipe.compile)
+        self._assess = compiled(task.assess, recipe.compile, task.device)
         self._resets = ResetSampler(task, motions, self.sampler, rng, self.generator)
         self.schedules, self.episodes = self._resets.draw(count, randomisation_scale)
         self._rebuild(np.arange(count))

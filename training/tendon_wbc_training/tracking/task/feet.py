@@ -5,6 +5,7 @@ import numpy as np
 
 from tendon_wbc import rotation
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.robot.geometry import collision_box
 from tendon_wbc.signals import Array
 from tendon_wbc_training.tracking.task.kinematics import BatchKinematics
 
@@ -24,14 +25,10 @@ def feet_kinematics(model: mujoco.MjModel, robot: Robot, device: str) -> BatchKi
 
 def _sole(model: mujoco.MjModel, data: mujoco.MjData, foot: int) -> Array:
     """Return the corners (4, 3) in the foot's frame: heel then toe, each inner then outer."""
-    solid = (model.geom_contype | model.geom_conaffinity).astype(bool)
-    geoms = np.flatnonzero(solid & (model.geom_bodyid == foot))
-    if not len(geoms):
+    box = collision_box(model, data, foot)
+    if box is None:
         return np.zeros((CORNERS, 3))
-    turns = data.geom_xmat[geoms].reshape(-1, 3, 3)
-    centres = data.geom_xpos[geoms] + (turns @ model.geom_aabb[geoms, :3, None])[..., 0]
-    halves = (np.abs(turns) @ model.geom_aabb[geoms, 3:, None])[..., 0]
-    low, high = (centres - halves).min(axis=0), (centres + halves).max(axis=0)
+    low, high = box
     sides = sorted([low[1], high[1]], key=abs)
     corners = np.array([[x, y, low[2]] for x in (low[0], high[0]) for y in sides])
     return rotation.unrotate(data.xquat[foot], corners - data.xpos[foot])

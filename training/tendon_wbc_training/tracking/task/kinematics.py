@@ -86,8 +86,8 @@ class BatchKinematics:
                 half_offset[cell] = 0.5 * model.qpos0[model.jnt_qposadr[joint]]
                 spin[:, cell, 3 + order[joint]] = axis = model.jnt_axis[joint]
                 # The joint's quaternion is the cosine times the first, plus the sine the second.
-                mount = joint_mounts[joint].quat
-                parts = mount, rotation.multiply(mount, np.r_[0.0, axis])
+                fixed = joint_mounts[joint].quat
+                parts = fixed, rotation.multiply(fixed, np.r_[0.0, axis])
                 products[cell] = [_right_product(part) for part in parts]
 
         places = np.zeros((len(points), 3, cells))
@@ -147,7 +147,7 @@ class BatchKinematics:
 
 def centre_of_mass(model: mujoco.MjModel) -> Point:
     shares = model.body_mass / model.body_mass.sum()
-    return [(body, model.body_ipos[body], shares[body]) for body in np.flatnonzero(shares)]
+    return [(body, model.body_ipos[body], share) for body, share in enumerate(shares) if share]
 
 
 def _right_product(quat: Array) -> Array:

@@ -29,13 +29,20 @@ class MotionSources:
     """The motions that one rank was given. `sha256` is of all ranks' motions together."""
 
     def __init__(
-        self, paths: Sequence[Path], kinematics: Kinematics, rank: int = 0, ranks: int = 1
+        self,
+        paths: Sequence[Path],
+        kinematics: Kinematics,
+        rank: int = 0,
+        ranks: int = 1,
+        every_split: bool = False,
     ) -> None:
+        """Only a library's train split is taken, unless `every_split` is asked for."""
+        self._every_split = every_split
         self.kinematics, self.rank, self.ranks = kinematics, rank, ranks
         self.groups: list[str] = []
         self._readers: list[Callable[[], Frame]] = []
         hashes = [self._add_library(p) if p.is_dir() else self._add_clip(p) for p in paths]
-        self.sha256 = sha256_text("".join(hashes))
+        self.sha256 = sha256_text("".join(hashes) + ("all" if every_split else ""))
 
     def read(self, number: int) -> Clip:
         return Clip(self.groups[number], self._readers[number]())
@@ -53,13 +60,12 @@ class MotionSources:
         manifest = read_manifest(folder)
         library = Library(folder, self.kinematics.robot)
         windows = library.windows
-        usable = np.flatnonzero(
-            (windows["split"] == SPLITS.index("train")) & (windows["frames"] > 1)
-        )
+        wanted = self._every_split | (windows["split"] == SPLITS.index("train"))
+        usable = np.flatnonzero(wanted & (windows["frames"] > 1))
         if not len(usable):
             raise InputError(
                 f"{folder}: has no accepted clip in its train split; "
-                f"to train on one all the same, name its file in {folder / 'clips'}"
+                "--split all takes every accepted clip"
             )
         for window in usable[share(windows["group"][usable], self.rank, self.ranks)]:
             self._readers.append(partial(library.read, window))

@@ -129,6 +129,8 @@ PENALTIES: dict[str, Callable[[Outcome], Tensor]] = {
     "joint_limit": lambda o: (_beyond_limits(o) > 0.0).float().sum(1),
     "self_collision": lambda o: o.self_contacts,
     # Not in the paper:
+    "action_size": lambda o: o.action.square().sum(1),
+    "joint_error": lambda o: (o.state.now.joint_pos - o.state.ref.joint_pos).abs().mean(1),
     "joint_limit_excess": lambda o: _beyond_limits(o).relu().sum(1),
     "near_failure": lambda o: (0.5 * HEIGHT_M - height_margins(o.state)).relu().sum(1),
     "foot_drag": _foot_drag,

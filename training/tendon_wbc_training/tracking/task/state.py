@@ -1,6 +1,6 @@
 """The state of a batch of rigid robots, and the ways in which each differs from the nominal one."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import mujoco
 import numpy as np
@@ -9,7 +9,6 @@ from torch import Tensor
 from tendon_wbc.components import concatenate, join, split, unrotate
 from tendon_wbc.names import Indices
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Frame
 from tendon_wbc_training.tracking.tensors import columns
 
 
@@ -29,8 +28,8 @@ class RobotState(NamedTuple):
         return cls(*columns(packed, [3, 4, joints, 3, 3, joints]))
 
     @classmethod
-    def of_frame(cls, frame: Frame, root: int) -> Self:
-        """Return the state that has the root and the joints of a batch of frames."""
+    def of_frame(cls, frame: Any, root: int) -> Self:
+        """Return the state that has the root and the joints of a `Frame` of tensors."""
         quat_w = frame.link_quat_w[:, root]
         ang_vel_b = join(unrotate(split(quat_w), split(frame.link_ang_vel_w[:, root])))
         pos_w, lin_vel_w = frame.link_pos_w[:, root], frame.link_lin_vel_w[:, root]

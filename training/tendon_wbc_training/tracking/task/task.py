@@ -102,9 +102,10 @@ class TrackingTask:
     def measure(self, state: RobotState) -> MeasuredBody:
         """Return the motion of the tracked links, the IMU's link and the centre of mass."""
         motion = self._links(state)
-        links: list[Any] = [values[:, :-1] for values in motion[:4]]
+        fields: list[Any] = [state.joint_pos, state.joint_vel]
+        fields += [of_bodies[:, :-1] for of_bodies in motion[:4]]
         return MeasuredBody(
-            frame=Frame(*[state.joint_pos, state.joint_vel, *links]),
+            frame=Frame(*fields),
             imu_quat_w=motion.quat_w[:, -1],
             imu_ang_vel_w=motion.ang_vel_w[:, -1],
             com_pos_w=motion.point_pos_w[:, 0],

@@ -1,6 +1,6 @@
 """Networks as plain weight matrices, prepared once and then applied at every imagined tick."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
 import torch
@@ -9,7 +9,10 @@ from torch import Tensor, nn
 
 from tendon_wbc_training.tracking.learning.tied import TiedLinear
 
-ACTIVATIONS = {"elu": nn.functional.elu, "swish": nn.functional.silu}
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "elu": nn.functional.elu,
+    "swish": nn.functional.silu,
+}
 
 
 class DenseNetwork(NamedTuple):

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from tendon_wbc import components
 from tendon_wbc.components import concatenate, join, split, unrotate
+from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc_training.tracking.learning.mirror import Flip, Mirror, joined
 from tendon_wbc_training.tracking.learning.tied import TiedLinear, halves
@@ -181,10 +182,7 @@ def _flips(mirror: Mirror) -> tuple[Flip, Flip]:
 
 def _supporting_joints(task: TrackingTask) -> list[bool]:
     """Return for each joint whether it lies between the root and a foot or the anchor."""
-    model, description, bodies = task.model, task.robot.description, set()
-    for name in [*description.feet, description.anchor]:
-        body = model.body(name).id
-        while body:
-            bodies.add(body)
-            body = model.body_parentid[body]
-    return [model.joint(name).bodyid[0] in bodies for name in task.robot.joints]
+    model, description = task.model, task.robot.description
+    bodies = [model.body(name).id for name in [*description.feet, description.anchor]]
+    supporting = {joint for body in bodies for joint in joints_above(model, body)}
+    return [model.joint(name).id in supporting for name in task.robot.joints]

@@ -15,6 +15,8 @@ from tendon_wbc_training.tracking.tensors import compiled
 
 GRADIENT_LIMIT = 4.0
 """At each tick, no rollout's gradient may be more than this many times the batch's median."""
+OVERSHOOT_COST = 0.01
+"""For each unit of action beyond its clip, where the rewards have no gradient to bring it back."""
 TYPICAL_VALUE = 0.7
 """What an untrained critic predicts, as a share of the best possible return."""
 CARRIED = ("state", "actor_observation", "critic_observation", "last_action", "in_flight")
@@ -51,8 +53,8 @@ class Imagination:
     def __init__(self, task: TrackingTask, model: WorldModel, settings: WorldModelLearning) -> None:
         self._task, self._model, self._settings = task, model, settings
         self._activation = settings.activation
-        self._tick = compiled(self._imagined_tick, task.recipe.compile)
-        self._values = compiled(self._value_shares, task.recipe.compile)
+        self._tick = compiled(self._imagined_tick, task.recipe.compile, task.device)
+        self._values = compiled(self._value_shares, task.recipe.compile, task.device)
 
     def rollout(
         self,
@@ -117,12 +119,14 @@ class Imagination:
     ) -> tuple[list[Tensor], Tensor, Tensor]:
         """Return the `CARRIED` fields a tick on, the reward, and the chance of not failing."""
         task = self._task
-        action = actor.perceptron(episodes.actor_observation, self._activation)
-        action = _LimitGradient.apply(task.targets.bounded(action))
+        unbounded = actor.perceptron(episodes.actor_observation, self._activation)
+        bounded = task.targets.bounded(unbounded)
+        overshoot = OVERSHOOT_COST * (unbounded - bounded.detach()).abs().sum(1)
+        action = _LimitGradient.apply(bounded)
         episodes, target = task.act(episodes, action)
         state = self._model.predict(dynamics, episodes.state, target, episodes.body)
         episodes = episodes._replace(state=_LimitGradient.apply(state))
         no_contacts = action.new_zeros(len(action))
         episodes, rewards, margins = task.assess(episodes, action, ref_rows, noise, no_contacts)
         carried = [getattr(episodes, name) for name in CARRIED]
-        return carried, (rewards * reward_weights).sum(1), survival(margins)
+        return carried, (rewards * reward_weights).sum(1) - overshoot, survival(margins)

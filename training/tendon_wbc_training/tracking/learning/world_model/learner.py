@@ -63,7 +63,7 @@ class WorldModelLearner:
         }
         self._replay = ReplayBuffer(env, settings)
         self._imagination = Imagination(task, self.model, settings)
-        self._fit_tick = compiled(self._predicted_tick, task.recipe.compile)
+        self._fit_tick = compiled(self._predicted_tick, task.recipe.compile, task.device)
         self._fit_rng, self._start_rng = rng.spawn(2)
         self._generator = torch.Generator(task.device).manual_seed(int(rng.integers(2**62)))
         self._model_updates = self._actor_updates = 0
@@ -153,10 +153,12 @@ class WorldModelLearner:
         settings, dynamics = self._settings, self.model.dense(self._dtype)
         batch = self._rank_share(settings.model_batch)
         window = self._replay.windows(self._fit_rng, batch, settings.model_window)
-        state, unbroken, losses = window[0].state.requires_grad_(), 1.0, []
+        state, losses = window[0].state.requires_grad_(), []
+        unbroken = state.new_ones(batch)
         for tick, real in enumerate(window):
             state, loss = self._fit_tick(dynamics, real._replace(state=state))
-            unbroken = unbroken * real.continues[:, 0] if tick else 1.0
+            if tick:
+                unbroken = unbroken * real.continues[:, 0]
             losses.append((unbroken * loss).mean() / (1.0 + 0.5 * tick))
         torch.stack(losses).sum().backward()
         self._optimisers["model"].step(learning_rate)

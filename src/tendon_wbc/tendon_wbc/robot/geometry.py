@@ -1,0 +1,33 @@
+"""Measurements of a compiled model that transitions, retargeting and training share."""
+
+import mujoco
+import numpy as np
+
+from tendon_wbc.signals import Array
+
+
+def joints_above(model: mujoco.MjModel, body: int) -> list[int]:
+    """Return the ids of the hinges between the root and this body, nearest the body first."""
+    hinges = model.jnt_type != mujoco.mjtJoint.mjJNT_FREE
+    joints: list[int] = []
+    while body:
+        joints += np.flatnonzero(hinges & (model.jnt_bodyid == body)).tolist()
+        body = model.body_parentid[body]
+    return joints
+
+
+def collision_box(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> Array | None:
+    """Return the lowest and highest corner (2, 3) of a world-aligned box around a posed body.
+
+    The box holds the collision shapes of the body and of whatever is welded to it. It is None if
+    there are none.
+    """
+    solid = (model.geom_contype | model.geom_conaffinity).astype(bool)
+    welded = model.body_weldid[model.geom_bodyid] == model.body_weldid[body]
+    geoms = np.flatnonzero(solid & welded)
+    if not len(geoms):
+        return None
+    turns = data.geom_xmat[geoms].reshape(-1, 3, 3)
+    centres = data.geom_xpos[geoms] + (turns @ model.geom_aabb[geoms, :3, None])[..., 0]
+    halves = (np.abs(turns) @ model.geom_aabb[geoms, 3:, None])[..., 0]
+    return np.array([(centres - halves).min(axis=0), (centres + halves).max(axis=0)])
