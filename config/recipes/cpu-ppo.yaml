@@ -8,6 +8,7 @@ episode_seconds: 5
 actor:
   layers: [384, 256, 128]
   action_clip: 5
+  overtravel: 0.4
   initial_std: 0.3
   output_gain: 0.01
   observation:

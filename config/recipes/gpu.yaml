@@ -8,6 +8,7 @@ episode_seconds: 5
 actor:
   layers: [1024, 512, 256]
   action_clip: 5
+  overtravel: 0.4
   initial_std: 0.15
   output_gain: 0.01
   observation:
@@ -58,9 +59,9 @@ rewards:
   joint_position: {weight: 1.5, sigma: 0.1}
   joint_error: {weight: -20.0}
   action_size: {weight: -0.002}
-  action_smoothness: {weight: -0.3}
-  joint_limit_excess: {weight: -1.0}
-  near_failure: {weight: -10.0}
+  action_smoothness: {weight: -0.2}
+  joint_limit_excess: {weight: -2.0}
+  near_failure: {weight: -20.0}
 
 # Wider than Table 2 where cables are: they ring in the joint encoders, and soften the servos.
 randomisation: {joint_pos_noise: 0.015, joint_vel_noise: 1.5, gains: 0.3}

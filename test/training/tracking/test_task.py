@@ -130,6 +130,13 @@ def test_the_paper_recipe_is_tables_2_and_3_and_equations_14_to_16(kinematics, x
     assert paper.manifest(x3, {}).joints["left_knee_joint"].scale == pytest.approx(0.4 * 120 / 150)
 
 
+@pytest.mark.parametrize(("asked", "allowed"), [(0.0, 0.0), (0.4, 0.4), (3.0, 0.5)])
+def test_a_target_passes_the_soft_limits_no_further_than_the_supervisor_allows(x3, asked, allowed):
+    manifest = recipe(actor={"overtravel": asked}).manifest(x3, {})
+    reach = 0.95 * 1.8125 + allowed
+    assert manifest.joints["left_hip_pitch_joint"].limits == pytest.approx((-reach, reach))
+
+
 def test_every_row_of_table_2_reaches_the_robot(kinematics, x3, sensed):
     env = environment(kinematics, recipe("paper"), 400, motion="stand", backend=Frozen)
     episodes, (build,), compared = env.episodes, env.physics.builds, tracking_state(env)

@@ -224,7 +224,7 @@ def edit(section, **changes):
         (["--resume", "--motion", "walk"], edit("ppo"), "another set of motions"),
         (["--resume"], edit("ppo", gamma=0.5), "another recipe"),
         (["--resume"], edit("actor", layers=[8]), "differs from its own in actor.layers"),
-        (["--resume"], edit("actor", soft_limit_share=0.5), "gain, scale or limit"),
+        (["--resume"], edit("actor", soft_limit_share=0.5), "another recipe"),
         (["--samples", "1.5"], edit("ppo"), "not a whole number"),
         (["--minutes", "nan"], edit("ppo"), "not a number"),
         (["--motion", "absent"], edit("ppo"), "no such motion"),

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import (
     Field,
     NonNegativeFloat,
@@ -16,6 +17,7 @@ from tendon_wbc.files import Schema
 from tendon_wbc.inference.manifest import Action, Observation, PolicyJoint, PolicyManifest
 from tendon_wbc.plant.randomisation import Randomisation
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.signals import Array
 from tendon_wbc_training.tracking.physics.batch import Stepping
 from tendon_wbc_training.tracking.task.augmentation import Augmentation
 from tendon_wbc_training.tracking.task.privileged import PRIVILEGED
@@ -28,10 +30,17 @@ Layers = Annotated[list[Annotated[int, Field(ge=2, le=4096, multiple_of=2)]], Fi
 
 
 class Actor(Schema):
+    """The policy's network, and the bounds of equation 3.
+
+    A target may lie `overtravel` rad beyond the soft limits, so that a servo keeps its torque near
+    the end of a joint's range. It is never more than the robot's supervisor allows.
+    """
+
     layers: Layers
     observation: Observation
     action_clip: PositiveFloat
     soft_limit_share: float = Field(default=0.95, gt=0.0, le=1.0)
+    overtravel: NonNegativeFloat = 0.0
     initial_std: PositiveFloat
     output_gain: PositiveFloat = 1.0
 
@@ -189,11 +198,16 @@ class Recipe(Schema):
                 raise ValueError(f"{name} {'takes no' if term.sigma else 'needs a'} sigma")
         return terms
 
+    def soft_limits(self, robot: Robot) -> Array:
+        """Return the range (2, joints) that the rewards keep the joints in, in rad."""
+        middle = robot.limits.mean(axis=0)
+        return middle + self.actor.soft_limit_share * (robot.limits - middle)
+
     def manifest(self, robot: Robot, provenance: dict[str, Any]) -> PolicyManifest:
         """The task is built from this, so a policy is deployed with the values it trained with."""
         scale = robot.kappa * robot.torque / robot.kp  # (16)
-        middle = robot.limits.mean(axis=0)
-        low, high = middle + self.actor.soft_limit_share * (robot.limits - middle)
+        overtravel = min(self.actor.overtravel, robot.description.supervisor.overtravel)
+        low, high = self.soft_limits(robot) + np.array([[-overtravel], [overtravel]])
         return PolicyManifest(
             format=1,
             kind="policy",

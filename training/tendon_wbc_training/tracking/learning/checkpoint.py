@@ -86,14 +86,14 @@ class Checkpoint:
 
     def require_fit(self, recipe: Recipe, robot: Robot, source: Path) -> None:
         """Weights mean something only with the inputs and the outputs that they learned on."""
-        record = self.record
+        record, trained_by = self.record, self.record.stages[-1].recipe
         robot.match(record.robot, list(record.joints), source)
-        if list(record.joints.items()) != list(recipe.manifest(robot, {}).joints.items()):
+        if list(record.joints.items()) != list(trained_by.manifest(robot, {}).joints.items()):
             raise MismatchError(
                 f"{source}: was trained with another order, gain, scale or limit of the joints "
                 f"than {robot.name} has now"
             )
-        before, now = _actor(record.stages[-1].recipe), _actor(recipe)
+        before, now = _actor(trained_by), _actor(recipe)
         if changed := [name for name in now if now[name] != before[name]]:
             raise MismatchError(f"{source}: the recipe differs from its own in {changed[0]}")
 

@@ -49,7 +49,7 @@ class TrackingTask:
         self._links = BatchKinematics(model, robot.joints, bodies, [centre_of_mass(model)], device)
         self.feet = feet_kinematics(model, robot, device)
         self.targets = Targets(recipe.manifest(robot, {}), robot, partial(as_tensor, device=device))
-        self.soft_limits = as_tensor(self.targets.limits, device)
+        self.soft_limits = as_tensor(recipe.soft_limits(robot), device)
         self.actor_history = ObservationHistory(recipe.actor.observation, robot, device)
         self.critic_history = ObservationHistory(recipe.critic.observation, robot, device)
         self.rewards = Rewards(recipe.rewards, recipe.reward_kernel, device)
