@@ -2,7 +2,7 @@ rosbag2_bagfile_information:
   version: 8
   storage_identifier: mcap
   starting_time:
-    nanoseconds_since_epoch: 1798768271394925852
+    nanoseconds_since_epoch: 1798877683065278883
   duration:
     nanoseconds: 1200000000
   message_count: 365
@@ -113,7 +113,7 @@ rosbag2_bagfile_information:
   files:
   - path: sample_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798768271394925852
+      nanoseconds_since_epoch: 1798877683065278883
     duration:
       nanoseconds: 1200000000
     message_count: 365
