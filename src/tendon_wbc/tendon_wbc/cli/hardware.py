@@ -47,6 +47,7 @@ def add_commands(commands: Any) -> None:
         "calibration",
         "policy",
         "mapper",
+        "backend",
     )
 
     summary = "Serve the simulated robot over a hardware protocol, on this machine only."

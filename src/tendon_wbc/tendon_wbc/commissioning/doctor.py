@@ -3,13 +3,9 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
-from importlib.metadata import distributions, version
-from importlib.util import find_spec
-from typing import Literal
 
-from packaging.requirements import Requirement
-
+from tendon_wbc.commissioning.findings import Finding, verdict
+from tendon_wbc.commissioning.installation import check_installation
 from tendon_wbc.commissioning.terminal import Terminal
 from tendon_wbc.control.checkout import Checkout
 from tendon_wbc.errors import TendonError
@@ -19,30 +15,12 @@ from tendon_wbc.runtime.run import Run, new_run_id
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S, RATE_HZ
 
-ROS_PARTS = {
-    "rclpy": "source ROS 2 Jazzy, and run `make setup`",
-    "tendon_wbc_msgs": "run `make setup`, or `colcon build` and source its install",
-    "launch_ros": "`ros2 launch` needs a full ROS 2 Jazzy; `tendon-graph` runs without",
-}
-RUNTIMES = ("onnxruntime", "mujoco")
 SLOW_READ_SHARE = 0.25
-
-
-@dataclass(frozen=True)
-class Finding:
-    check: str
-    status: Literal["ok", "warning", "failed"]
-    detail: str
 
 
 def examine(settings: Settings, operator: Terminal | None) -> Iterator[Finding]:
     """It writes to no motor, unless there is an operator for the drift check."""
-    for name, remedy in ROS_PARTS.items():
-        if find_spec(name):
-            yield Finding(name, "ok", "installed")
-        else:
-            yield Finding(name, "warning", f"not installed: {remedy}")
-    yield from map(_runtime, RUNTIMES)
+    yield from check_installation(settings)
     check = "files"
     try:
         assembly = Assembly(settings)
@@ -59,26 +37,12 @@ def examine(settings: Settings, operator: Terminal | None) -> Iterator[Finding]:
                 assert checkout
                 yield _link(run, link)
                 cause = run.bridge.supervisor.cause or checkout.at_rest()
-                yield _verdict("wiring", cause, "upright, and each joint agrees with its motor")
+                yield verdict("wiring", cause, "upright, and each joint agrees with its motor")
                 if operator and not cause:
                     check = "drift"
                     yield from _drift(run, link, checkout, operator)
     except TendonError as error:
         yield Finding(check, "failed", str(error))
-
-
-def _verdict(check: str, cause: str | None, otherwise: str) -> Finding:
-    return Finding(check, "failed", cause) if cause else Finding(check, "ok", otherwise)
-
-
-def _runtime(name: str) -> Finding:
-    """A colcon build's own record of this package has no requirements, so all are searched."""
-    listed = (text for own in distributions(name="tendon-wbc") for text in own.requires or [])
-    needed = [own for own in map(Requirement, listed) if own.name == name]
-    unmet = [own for own in needed if not own.specifier.contains(version(name))]
-    return _verdict(
-        name, f"is {version(name)}: install {unmet[0]}" if unmet else None, version(name)
-    )
 
 
 def _link(run: Run, link: Link) -> Finding:
@@ -114,12 +78,12 @@ def _drift(run: Run, link: Link, checkout: Checkout, operator: Terminal) -> Iter
         cause = supervisor.cause
     finally:
         run.shut_down()
-    yield _verdict("joints", cause, "each follows its own motor")
+    yield verdict("joints", cause, "each follows its own motor")
     if not checkout.delay_ms:
         return
     low, high = checkout.delay_ms
     late = None if "mapper" in checkout.stale else checkout.mapper_fault()
-    yield _verdict("delay", late, f"{low:.0f} to {high:.0f} ms")
+    yield verdict("delay", late, f"{low:.0f} to {high:.0f} ms")
     for what, unit in checkout.units.items():
         if unit and unit.give is None:
             yield Finding(
@@ -127,6 +91,4 @@ def _drift(run: Run, link: Link, checkout: Checkout, operator: Terminal) -> Iter
             )
         elif unit:
             stale = checkout.stale.get(what)
-            yield _verdict(
-                what, stale and f"{stale}; excite and fit again", "still fits the cables"
-            )
+            yield verdict(what, stale and f"{stale}; excite and fit again", "still fits the cables")
