@@ -1,6 +1,8 @@
 """The processes that `torchrun` starts, or the only one."""
 
 import os
+import socket
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +12,13 @@ import torch
 from torch import Tensor, distributed
 
 from tendon_wbc.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+OPEN_PORT_WARNING = (
+    "torchrun is listening on every network interface, with no authentication. To avoid that, "
+    "export TORCH_DISABLE_SHARE_RDZV_TCP_STORE=1 and give torchrun "
+    "`--rdzv-backend c10d --rdzv-conf store_type=file`."
+)
 
 
 @dataclass(frozen=True)
@@ -65,12 +74,33 @@ def joined(kind_of_device: str, threads: int | None) -> Iterator[Ranks]:
     if gpu:
         torch.cuda.set_device(device)
     if count > 1:
-        distributed.init_process_group("nccl" if gpu else "gloo")
+        backend = "nccl" if gpu else "gloo"
+        if here == count:
+            _join_on_loopback(backend, rank, count)
+        else:
+            distributed.init_process_group(backend)
     try:
         yield Ranks(rank, count, device, threads)
     finally:
         if count > 1:
             distributed.destroy_process_group()
+
+
+def _join_on_loopback(backend: str, rank: int, count: int) -> None:
+    """Form the process group of one machine, with every port of ours on the loopback address."""
+    interface = "lo0" if sys.platform == "darwin" else "lo"
+    os.environ.update(GLOO_SOCKET_IFNAME=interface, NCCL_SOCKET_IFNAME=interface)
+    if os.environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True":
+        # torchrun opened the store before it started us, so we can only point that out.
+        if rank == 0:
+            print(OPEN_PORT_WARNING, file=sys.stderr)
+        distributed.init_process_group(backend)
+        return
+    # A TCPStore binds every interface, whatever its host name, unless it is given a bound socket.
+    port = int(os.environ["MASTER_PORT"])
+    listener = socket.create_server((LOOPBACK, port)).detach() if rank == 0 else None
+    store = distributed.TCPStore(LOOPBACK, port, count, rank == 0, master_listen_fd=listener)
+    distributed.init_process_group(backend, store=store, rank=rank, world_size=count)
 
 
 def _require_gpus(count: int) -> None:
