@@ -99,7 +99,9 @@ def _join_on_loopback(backend: str, rank: int, count: int) -> None:
     # A TCPStore binds every interface, whatever its host name, unless it is given a bound socket.
     port = int(os.environ["MASTER_PORT"])
     listener = socket.create_server((LOOPBACK, port)).detach() if rank == 0 else None
-    store = distributed.TCPStore(LOOPBACK, port, count, rank == 0, master_listen_fd=listener)
+    store = distributed.TCPStore(  # type: ignore[attr-defined]
+        LOOPBACK, port, count, is_master=rank == 0, master_listen_fd=listener
+    )
     distributed.init_process_group(backend, store=store, rank=rank, world_size=count)
 
 
