@@ -1,11 +1,31 @@
-"""Excites and records the motors, for a calibration and a mapper."""
+"""Excite the motors and record them, to fit a calibration and a mapper.
 
-from launch import LaunchDescription
+`ros2 launch tendon_wbc_ros excite.launch.py --show-args` lists the arguments.
+"""
 
-from tendon_wbc.runtime.settings import CONTROL_ONLY
-from tendon_wbc_ros.launching import describe
+import sys
+from pathlib import Path
+
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import OpaqueFunction
+
+sys.path.append(str(Path(__file__).resolve().parent))
+from tendon_wbc_launch import check_launch, declare_arguments
+
+NODES = [
+    "reference",  # With `loaded:=true`, as are the next two.
+    "policy",
+    "static_calibration",
+    "excitation",
+    "recorder",
+    "rosbag2_recorder",  # In place of `recorder`, with `recorder:=rosbag2`.
+    "motor_bridge",
+]
+
+
+def start(context: LaunchContext) -> list[Action]:
+    return check_launch(context, "excite").nodes(NODES, ends_with="motor_bridge")
 
 
 def generate_launch_description() -> LaunchDescription:
-    without = {*CONTROL_ONLY, "mapper_node", "skip"}
-    return describe(without, required={"record"}, excite=True, once=True)
+    return LaunchDescription([*declare_arguments("excite"), OpaqueFunction(function=start)])

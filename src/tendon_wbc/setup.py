@@ -1,6 +1,19 @@
 """For colcon. pip installs the pyproject.toml at the root instead."""
 
+import os
+import sys
+from pathlib import Path
+
 from setuptools import find_packages, setup
+
+# apt's colcon runs this file on the system's Python, which lacks our dependencies. setuptools puts
+# `sys.executable` in the first line of each script, so we name an environment that has them: the
+# active one, or else the checkout's. Unlike setup.cfg's `executable`, this also holds for
+# `colcon build --symlink-install`.
+for environment in (os.environ.get("VIRTUAL_ENV"), Path(__file__).resolve().parents[2] / ".venv"):
+    if environment and Path(environment, "bin", "tendon").exists():
+        sys.executable = str(Path(environment, "bin", "python"))
+        break
 
 setup(
     name="tendon_wbc",

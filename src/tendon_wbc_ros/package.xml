@@ -5,9 +5,15 @@
   <description>The ROS 2 nodes and launch files of tendon-wbc.</description>
   <maintainer email="maintainers@users.noreply.tendonwbc.example">The tendon-wbc maintainers</maintainer>
   <license>Apache-2.0</license>
+  <buildtool_depend>python3-setuptools</buildtool_depend>
   <exec_depend>tendon_wbc</exec_depend>
   <exec_depend>tendon_wbc_msgs</exec_depend>
-  <exec_depend>rclpy</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pydantic</exec_depend>
+  <exec_depend version_gte="7.1.4">rclpy</exec_depend>
+  <exec_depend>rmw_fastrtps_cpp</exec_depend>
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
@@ -16,6 +22,8 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>joy</exec_depend>
   <exec_depend>rosbag2_py</exec_depend>
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
   <exec_depend>rosbag2_compression_zstd</exec_depend>

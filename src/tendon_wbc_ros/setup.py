@@ -1,10 +1,16 @@
 """For colcon. pip installs the pyproject.toml at the root instead."""
 
+import os
+import sys
 from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
-NODES = [
+EXECUTABLES = [
+    "check_launch",
+    "tendon-console",
+    "tendon-graph",
     "motor_bridge",
     "reference",
     "policy",
@@ -17,6 +23,15 @@ NODES = [
     "trials",
 ]
 
+# apt's colcon runs this file on the system's Python, which lacks our dependencies. setuptools puts
+# `sys.executable` in the first line of each script, so we name an environment that has them: the
+# active one, or else the checkout's. Unlike setup.cfg's `executable`, this also holds for
+# `colcon build --symlink-install`.
+for environment in (os.environ.get("VIRTUAL_ENV"), Path(__file__).resolve().parents[2] / ".venv"):
+    if environment and Path(environment, "bin", "tendon").exists():
+        sys.executable = str(Path(environment, "bin", "python"))
+        break
+
 setup(
     name="tendon_wbc_ros",
     version="0.1.0",
@@ -25,13 +40,9 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/tendon_wbc_ros"]),
         ("share/tendon_wbc_ros", ["package.xml"]),
-        ("share/tendon_wbc_ros/launch", glob("launch/*.launch.py")),
+        ("share/tendon_wbc_ros/launch", [*glob("launch/*.py"), "launch/arguments.json"]),
     ],
     entry_points={
-        "console_scripts": [
-            "tendon-console = tendon_wbc_ros.console.main:main",
-            "tendon-graph = tendon_wbc_ros.command:main",
-            *(f"{node} = tendon_wbc_ros.nodes.{node}:main" for node in NODES),
-        ]
+        "console_scripts": [f"{name} = tendon_wbc_ros.executables:main" for name in EXECUTABLES]
     },
 )

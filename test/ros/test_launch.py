@@ -1,11 +1,16 @@
-"""The launch files, through launch's own service. They run wherever launch_ros is installed."""
+"""The launch files, installed by colcon and run on an interpreter without our pip packages.
 
+They run through the real `ros2 launch` wherever it is installed, and otherwise through a stand-in.
+"""
+
+import json
+import os
+import re
 import signal
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,21 +19,29 @@ from examples import applied, linear_policy, reactive_policy, run
 from lab import Lab, true_calibration
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc_ros.launch_arguments import launch_arguments
+from workspace import BARE_PYTHON, CHECKOUT, Workspace, ros2_launch
 
-pytestmark = pytest.mark.skipif(not find_spec("launch_ros"), reason="needs launch_ros")
 needs_rosbag2 = pytest.mark.skipif(not find_spec("rosbag2_py"), reason="needs rosbag2_py")
 
-FILES = Path(__file__).parents[2] / "launch"
-LAUNCHER = """
-import sys
-from launch import LaunchDescription, LaunchService
-from launch.actions import IncludeLaunchDescription
-arguments = [word.split(":=") for word in sys.argv[2:]]
-service = LaunchService(noninteractive=True)
-service.include_launch_description(
-    LaunchDescription([IncludeLaunchDescription(sys.argv[1], launch_arguments=arguments)])
-)
-sys.exit(service.run())
+STAGES = ["reference", "policy", "static_calibration"]
+LAB_LAUNCH_FILE = """
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+
+def generate_launch_description():
+    return LaunchDescription([
+        DeclareLaunchArgument("mode", default_value="lab"),
+        OpaqueFunction(function=lambda context: context.launch_configurations.update(seeds="3")),
+        IncludeLaunchDescription({path!r}, launch_arguments={arguments!r}),
+    ])
+"""
+EMPTY_ROSBAG2 = """
+from unittest.mock import MagicMock
+
+StorageOptions, ConverterOptions, MetadataIo, SequentialReader = (MagicMock() for _ in range(4))
+MetadataIo().read_metadata().compression_format = ""
+SequentialReader().has_next.return_value = False
 """
 OWN_MAPPER = """#!{python}
 import rclpy
@@ -47,36 +60,109 @@ rclpy.spin(node)
 """
 
 
-@pytest.fixture
-def launch(graph, tmp_path):
-    from ament_index_python import get_packages_with_prefixes
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("workspace"))
 
-    if "tendon_wbc_ros" not in get_packages_with_prefixes():
-        pytest.skip("needs `colcon build` and `source install/setup.bash`")
+
+@pytest.fixture
+def launch(workspace, graph, tmp_path):
+    """Return a function that launches one of our files by name, or another by its path."""
+    launchers = []
 
     def start(name, *arguments, wait=True):
+        path = workspace.launch_files / f"{name}.launch.py" if isinstance(name, str) else name
         shared = [f"namespace:={graph.namespace}", f"record:={graph.bag}", "lockstep:=true"]
         shared = shared[: {"trials": 1, "replay": 2}.get(name)]
-        command = [sys.executable, "-c", LAUNCHER, FILES / f"{name}.launch.py", *shared, *arguments]
-        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        process = graph.start("launch", command, cwd=tmp_path, text=True, **streams)
+        process = graph.start(
+            "launch",
+            [*ros2_launch(), path, *shared, *arguments],
+            cwd=tmp_path,
+            env=workspace.environment(),
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        launchers.append(process)
         return (process.communicate(timeout=300)[0], process.returncode) if wait else process
 
-    return start
+    yield start
+    for process in launchers:
+        if process.returncode is None:  # A test failed, and the nodes would outlive the launcher.
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def started(log):
+    """Return the names of the executables that the launch started."""
+    return sorted(re.findall(r"\[(\w+)-\d+\]: process started", log))
+
+
+def lab_launch_file(workspace, folder, **arguments):
+    """Write a launch file that has configurations of its own, and includes `deploy`."""
+    ours = str(workspace.launch_files / "deploy.launch.py")
+    path = folder / "lab.launch.py"
+    path.write_text(LAB_LAUNCH_FILE.format(path=ours, arguments=list(arguments.items())))
+    return path
+
+
+def test_the_launch_arguments_are_those_of_the_settings():
+    stored = json.loads((CHECKOUT / "launch" / "arguments.json").read_text())
+    remedy = "run `python -m tendon_wbc_ros.launch_arguments > launch/arguments.json`"
+    assert stored == launch_arguments(), remedy
+
+
+@pytest.mark.parametrize("name", ["deploy", "excite", "replay", "trials"])
+def test_show_args_describes_every_argument(launch, name):
+    log, status = launch(name, "--show-args")
+    shown = dict(re.findall(r"^    '(\w+)':\n +(.*)$", log, re.MULTILINE))
+    expected = {key: argument["description"] for key, argument in launch_arguments()[name].items()}
+    assert (status, shown) == (0, expected), log
+
+
+@pytest.mark.parametrize("options", [[], ["--symlink-install"]])
+def test_colcon_gives_every_executable_the_interpreter_with_the_dependencies(tmp_path, options):
+    built = Workspace(tmp_path, *options)
+    scripts = [*built.executables.iterdir(), built.install / "bin" / "tendon"]
+    assert {"motor_bridge", "tendon-console", "tendon-graph"} < {path.name for path in scripts}
+    assert {path.read_text().splitlines()[0] for path in scripts} == {f"#!{sys.prefix}/bin/python"}
+    command = [*ros2_launch(), built.launch_files / "deploy.launch.py", "mapping:=sideways"]
+    refused = subprocess.run(command, env=built.environment(), capture_output=True, text=True)
+    assert "launch arguments: mapping: " in refused.stdout + refused.stderr
+
+
+@pytest.mark.parametrize("name", ["check_launch", "motor_bridge", "tendon-console", "tendon-graph"])
+def test_an_executable_on_the_wrong_interpreter_says_so_in_one_line(workspace, name):
+    python = BARE_PYTHON[0]
+    environment = workspace.environment()
+    paths = environment["PYTHONPATH"].split(os.pathsep)
+    ours = [path for path in paths if path.startswith(str(workspace.install))]
+    done = subprocess.run(
+        [python, "-S", workspace.executables / name],
+        env=environment | {"PYTHONPATH": os.pathsep.join(ours)},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+    assert done.stderr.startswith(f"{name}: cannot run on {python} ")
 
 
 @pytest.mark.parametrize("mapping", ["on", "off"])
 def test_deploy_sends_what_the_plain_loop_does(launch, graph, tmp_path, mapping):
     log, status = launch("deploy", f"mapping:={mapping}", "motion:=squat", "once:=true", "unit:=2")
     assert (status, f"Mapping {mapping}: completed" in log) == (0, True), log
+    assert started(log) == sorted([*STAGES, "tendon_mapper", "recorder", "motor_bridge"])
     run(mapping=mapping, motion=["squat"], unit=2, record=str(tmp_path / "loop"))
     assert np.array_equal(applied(graph.bag), applied(tmp_path / "loop"))
 
 
-def test_excite_sends_what_the_plain_loop_does(launch, graph, tmp_path):
-    log, status = launch("excite", "seconds:=6")
-    assert status == 0, log
-    run(excite=True, seconds=6, record=str(tmp_path / "loop"))
+@pytest.mark.parametrize("loaded", [False, True])
+def test_excite_sends_what_the_plain_loop_does(launch, graph, tmp_path, loaded):
+    log, status = launch("excite", "seconds:=6", f"loaded:={loaded}")
+    nodes = [*(STAGES if loaded else []), "excitation", "recorder", "motor_bridge"]
+    assert (status, started(log)) == (0, sorted(nodes)), log
+    run(excite=True, loaded=loaded, seconds=6, record=str(tmp_path / "loop"))
     assert np.array_equal(applied(graph.bag), applied(tmp_path / "loop"))
 
 
@@ -95,7 +181,8 @@ def test_trials_on_hardware_start_a_graph_that_waits_for_the_operator(launch, gr
         graph.wait_ticks(1)
         assert "not balancing" in graph.call(TrialStep, "trial", word="next").message
         process.send_signal(signal.SIGINT)
-        assert process.wait(120) == 0
+        log, _ = process.communicate(timeout=120)
+    assert (process.returncode, started(log)) == (0, sorted([*STAGES, "trials", "motor_bridge"]))
     assert (tmp_path / "series" / "plan.json").exists()
 
 
@@ -107,19 +194,74 @@ def test_another_executable_takes_the_mappers_place(launch, graph, tmp_path, x3)
     log, _ = launch(
         "deploy",
         f"mapper_node:={program}",
-        "mapping:=on",
         "motion:=none",
         "seconds:=1",
         f"policy:={zero}",
     )
     assert "Mapping on: completed" in log
+    assert started(log) == sorted([*STAGES, "own_mapper", "recorder", "motor_bridge"])
     assert applied(graph.bag)[:-1, 0] == pytest.approx(np.tile(x3.default_pos, (50, 1)))
 
 
-def test_a_misfit_starts_no_node(launch, graph):
-    log, status = launch("deploy", "robot:=g1", "policy:=x3")
-    assert (status, "process started" in log, graph.bag.exists()) == (1, False, False)
-    assert "made for the robot x3" in log
+@pytest.mark.parametrize(
+    ("name", "arguments", "cause"),
+    [
+        ("deploy", ["robot:=g1", "policy:=x3"], "made for the robot x3"),
+        ("deploy", ["maping:=on"], "no argument `maping`. The nearest is `mapping`"),
+        ("deploy", ["colour:=red"], "no argument `colour`"),
+        ("deploy", ["mapper_node:=absent/mapper"], "no package absent is sourced"),
+        ("deploy", ["mapper_node:=tendon_wbc_ros/absent"], "has no executable absent"),
+        ("excite", ["mapping:=on"], "excite.launch.py has no argument `mapping`"),
+        ("replay", ["bag:=first", "driver:=droidup"], "no argument `driver`"),
+        ("trials", ["out:=series", "repeat:=1"], "The nearest is `repeats`"),
+        ("trials", ["out:=series", "motion:=absent"], "absent"),
+        ("trials", [], "missing required argument 'out'"),
+    ],
+)
+def test_bad_input_starts_no_process_and_writes_nothing(launch, tmp_path, name, arguments, cause):
+    log, status = launch(name, *arguments)
+    assert (status, started(log), list(tmp_path.iterdir())) == (1, [], []), log
+    assert (cause in log, "Traceback" in log) == (True, False), log
+
+
+def test_a_middleware_that_cannot_be_confined_starts_no_node(tmp_path, monkeypatch):
+    from tendon_wbc_ros import check_launch
+
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_zenoh_cpp")
+    statuses = [
+        check_launch.main(["deploy", json.dumps({"network": network}), "--scratch", str(tmp_path)])
+        for network in ("", "loopback", "open")
+    ]
+    assert statuses == [2, 2, 0]
+
+
+def test_a_launch_file_that_includes_ours_keeps_its_own_configurations(
+    launch, graph, workspace, tmp_path
+):
+    """`mode` and `seeds` resemble our `model` and `seed`, and `camera` is not declared at all."""
+    path = lab_launch_file(workspace, tmp_path, mapping="feedback", seconds="0.2")
+    log, status = launch(path, "mode:=demo", "camera:=left")
+    assert (status, "Mapping feedback: " in log) == (0, True), log
+    assert re.findall(r"no argument `(\w+)`", log) == ["seeds"]
+
+
+@pytest.mark.parametrize("on_command_line", [False, True])
+def test_a_misspelling_is_refused_through_an_include(launch, workspace, tmp_path, on_command_line):
+    if on_command_line:
+        log, status = launch(lab_launch_file(workspace, tmp_path), "maping:=on")
+    else:
+        log, status = launch(lab_launch_file(workspace, tmp_path, maping="on"))
+    assert (status, started(log), "The nearest is `mapping`" in log) == (1, [], True), log
+
+
+def test_a_replay_plans_the_stages_and_a_player_but_no_bridge(launch, tmp_path, monkeypatch):
+    """This needs no rosbag2_py: an empty bag reader lets the launch get as far as the nodes."""
+    run(motion=["squat"], seconds=1, record=str(tmp_path / "first"))
+    (tmp_path / "rosbag2_py.py").write_text(EMPTY_ROSBAG2)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    log, _ = launch("replay", "bag:=first")
+    nodes = ["policy", "static_calibration", "tendon_mapper", "recorder", "player"]
+    assert started(log) == sorted(nodes), log
 
 
 def targets(bag):

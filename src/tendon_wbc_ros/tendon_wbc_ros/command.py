@@ -16,7 +16,7 @@ from tendon_wbc_ros.graph import REPLAY_ONLY, GraphSettings
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="tendon-graph", description="Run the ROS 2 graph in one process.")
-    without = {*EXCITE_ONLY, *REPLAY_ONLY, "once", "mapper_node", "run_id", "trials"}
+    without = {*EXCITE_ONLY, *REPLAY_ONLY, "once", "mapper_node", "rehearse", "run_id", "trials"}
     add_options(parser, GraphSettings, without)
     return execute(set_handler(parser, _run), argv)
 

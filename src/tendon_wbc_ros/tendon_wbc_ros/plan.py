@@ -20,9 +20,13 @@ class Plan:
 
 
 def plan(settings: GraphSettings) -> Plan:
-    """Assembles the controller once, so that bad input is refused before any node starts."""
+    """Return the nodes of a run and their settings, with the default mapping resolved.
+
+    It assembles the controller once, so that bad input is refused before any node starts.
+    """
     settings = settings.changed(**resumed(settings), run_id=new_run_id())
     assembly = Assembly(settings, own_mapper=settings.mapper_node is not None)
+    settings = settings.changed(**assembly.settings.model_dump())
     nodes = ["reference", "policy", "static_calibration"] if settings.runs_policy else []
     if settings.excite:
         nodes.append("excitation")
@@ -34,7 +38,7 @@ def plan(settings: GraphSettings) -> Plan:
 
 
 def recorders(settings: GraphSettings) -> list[str]:
-    """One, or none."""
+    """Return a list of the one recorder that the run needs, or an empty list."""
     if settings.record:
         require_new(Path(settings.record))
     if settings.recorder == "own":

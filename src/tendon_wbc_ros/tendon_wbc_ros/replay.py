@@ -58,6 +58,7 @@ def plan(options: GraphSettings, scratch: Path) -> Plan:
     claim_namespace(settings.namespace, int(os.environ.get("ROS_DOMAIN_ID") or 0)).close()
 
     assembly = Assembly(settings)
+    settings = settings.changed(**assembly.settings.model_dump())
     _require_same(assembly, info, bag.path, [name for name in HASHED if name not in given])
     stages = ["policy", "static_calibration", *([MAPPER] if assembly.mapper else [])]
     return Plan(settings, [*stages, *recorders(settings), PLAYER])

@@ -10,10 +10,11 @@ from typing import Any
 from tendon_wbc.cli import trials
 from tendon_wbc.cli.options import add_only, settings_from
 from tendon_wbc.cli.program import Parser, execute, set_handler
-from tendon_wbc.files import Schema, parse
+from tendon_wbc.files import Schema, parse, require_new
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
 from tendon_wbc.trials.runner import Played
+from tendon_wbc_ros import network
 from tendon_wbc_ros.graph import GraphSettings, several
 
 GRAPH_OPTIONS = {"network", "namespace"}
@@ -50,15 +51,29 @@ def words(given: Mapping[str, str]) -> list[str]:
     return found
 
 
-def for_operator(given: list[str]) -> GraphSettings | None:
-    """On hardware: plans the series, and gives the one graph that all its trials run on."""
-    arguments = parser().parse_args(given)
-    reach = settings_from(arguments, GraphSettings).model_dump(include=GRAPH_OPTIONS)
+def for_operator(command_line: list[str]) -> GraphSettings | None:
+    """Plan a series on hardware, and return the settings of the one graph that it runs on.
+
+    Returns None for a simulated series. Until its first trial, the graph has the default mapping.
+    """
+    arguments = parser().parse_args(command_line)
+    graph_options = settings_from(arguments, GraphSettings).model_dump(include=GRAPH_OPTIONS)
     if not settings_from(arguments, Settings).hardware:
         return None
-    first = next(iter(trials.planned(arguments).blocks[0].arms.values())).settings
-    own = {"mapping": "off", "motion": [NO_MOTION], "trials": str(arguments.out)}
-    return parse(GraphSettings, first.model_dump() | own | reach, "the options")
+    network.environment(graph_options["network"])  # A refusal must come before `out` is written.
+    first_arm = next(iter(trials.planned(arguments).blocks[0].arms.values())).settings
+    series = {"motion": [NO_MOTION], "trials": str(arguments.out)}
+    values = first_arm.model_dump(exclude={"mapping"}) | series | graph_options
+    return parse(GraphSettings, values, "the options")
+
+
+def check_simulated(command_line: list[str]) -> None:
+    """Refuse a simulated series that cannot start. Nothing is written."""
+    arguments = parser().parse_args(command_line)
+    if not arguments.resume:
+        require_new(arguments.out)
+        arguments.out = None
+    trials.planned(arguments)
 
 
 class _Switch(Schema):
