@@ -1,6 +1,6 @@
 # `make demo` and `make test` set up all that they need in .venv. `make setup` does only that.
+# `make board` installs only what a robot runs.
 
-PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
 PIP := "$(BIN)/python" -m pip install
@@ -8,7 +8,7 @@ INTERFACES := $(wildcard src/tendon_wbc_msgs/*/*.*) src/tendon_wbc_msgs/CMakeLis
 
 # Where ROS 2 comes from: `sourced`, `wheels` or `none`. It can be given: `make demo ROS=none`.
 ifeq ($(origin ROS),undefined)
-  ifneq ($(and $(ROS_DISTRO),$(shell $(PYTHON) -c "import rclpy; print(1)" 2>/dev/null)),)
+  ifneq ($(ROS_DISTRO),)
     ROS := sourced
   else ifeq ($(shell uname -sm),Linux x86_64)
     ROS := wheels
@@ -17,26 +17,43 @@ ifeq ($(origin ROS),undefined)
   endif
 endif
 
+# A sourced ROS works with one Python only. If pyenv or conda hides that one, it is the system's.
+ifeq ($(origin PYTHON),undefined)
+  PYTHON := python3
+  ifeq ($(ROS),sourced)
+    PYTHON := $(shell python3 -c "import rclpy" 2>/dev/null && echo python3 || echo /usr/bin/python3)
+  endif
+else
+  CHOSEN_PYTHON := $(PYTHON)
+endif
+
 ACTIVATE := . "$(BIN)/activate"
-PYTEST := OPENBLAS_NUM_THREADS=1 pytest -n 2 --dist loadfile $(if $(filter none,$(ROS)),,--require-ros)
+BASE_PYTHON := -c "import os, sys; print(os.path.realpath(sys._base_executable))"
+RCLPY_FOLDER := -c "import rclpy; print(rclpy.__path__[0])"
+# The demo and the tests stay on loopback, which needs Fast DDS.
+FAST_DDS := RMW_IMPLEMENTATION=rmw_fastrtps_cpp
+PYTEST := $(FAST_DDS) OPENBLAS_NUM_THREADS=1 pytest -n 2 --dist loadfile $(if $(filter none,$(ROS)),,--require-ros)
 SHELL := bash
 
-.PHONY: setup demo reproduce test test-long lint clean
+.PHONY: setup board demo reproduce test test-long lint clean check-ros check-venv require-ros
 .NOTPARALLEL:
 
-setup: .venv/.ros-$(ROS) .venv/.dev
+setup: check-venv .venv/.ros-$(ROS) .venv/.dev
 	@echo "==> Ready. In each shell: source .venv/bin/activate"
 
-demo: .venv/.ros-$(ROS)
-	@$(ACTIVATE) && python -m tendon_wbc_ros.demo
+board: require-ros check-venv .venv/.ros-$(ROS) .venv/.board
+	@echo "==> Ready. Next: source .venv/bin/activate && colcon build && source install/setup.bash"
+
+demo: check-venv .venv/.ros-$(ROS)
+	@$(ACTIVATE) && $(FAST_DDS) python -m tendon_wbc_ros.demo
 
 reproduce: .venv/.dev
 	@$(ACTIVATE) && tendon-train reproduce --out work/study $(ARGS)
 
-test: .venv/.ros-$(ROS) .venv/.dev
+test: check-venv .venv/.ros-$(ROS) .venv/.dev
 	$(ACTIVATE) && $(PYTEST) -m "not long" $(ARGS)
 
-test-long: .venv/.ros-$(ROS) .venv/.dev
+test-long: check-venv .venv/.ros-$(ROS) .venv/.dev
 	$(ACTIVATE) && $(PYTEST) -m long $(ARGS)
 
 lint: .venv/.dev
@@ -45,7 +62,42 @@ lint: .venv/.dev
 clean:
 	rm -rf .venv build install log dist
 
-.venv/pyvenv.cfg:
+require-ros:
+ifeq ($(ROS),none)
+	@echo "A robot needs ROS 2 Jazzy. Run \`source /opt/ros/jazzy/setup.bash\` first." >&2; exit 1
+endif
+
+check-ros:
+ifeq ($(ROS),sourced)
+	@$(PYTHON) -c "import rclpy" 2>/dev/null || { \
+	  echo "$(PYTHON) cannot import rclpy. Source ROS 2 Jazzy, and give its Python as PYTHON=..." >&2; \
+	  exit 1; }
+	@$(PYTHON) -c "import rclpy.experimental.events_executor" 2>/dev/null || { \
+	  echo "The sourced ROS 2 ($(ROS_DISTRO)) has an rclpy older than 7.1.4." \
+	    "Use an up-to-date Jazzy. Humble is not supported." >&2; \
+	  exit 1; }
+endif
+
+# A .venv belongs to one interpreter and one ROS. It is never replaced unasked, since a shell in
+# which ROS has not been sourced is the more likely mistake.
+check-venv: check-ros
+	@test -f .venv/pyvenv.cfg || exit 0; \
+	refuse() { echo ".venv $$1. $${2:-Run} \`make clean\` and start again." >&2; exit 1; }; \
+	made_for_sourced() { grep -q "include-system-site-packages = true" .venv/pyvenv.cfg; }; \
+	base=$$("$(BIN)/python" $(BASE_PYTHON) 2>/dev/null) || refuse "has lost its interpreter"; \
+	if [ -n "$(CHOSEN_PYTHON)" ] && [ "$$base" != "$$($(PYTHON) $(BASE_PYTHON))" ]; then \
+	  refuse "was made from $$base, and not from $(PYTHON)"; \
+	elif [ $(ROS) = wheels ] && made_for_sourced; then \
+	  refuse "was made for a sourced ROS 2" "Source that ROS, or run"; \
+	elif [ $(ROS) = sourced ]; then \
+	  made_for_sourced && [ ! -f .venv/.wheels ] || refuse "was made before ROS 2 was sourced"; \
+	  rclpy=$$("$(BIN)/python" $(RCLPY_FOLDER) 2>/dev/null) || \
+	    refuse "was made from $$base, which cannot import the sourced rclpy"; \
+	  [ ! -s .venv/.sourced ] || [ "$$rclpy" = "$$(cat .venv/.sourced)" ] || \
+	    refuse "was made for the ROS 2 in $$(cat .venv/.sourced)" "Source that ROS, or run"; \
+	fi
+
+.venv/pyvenv.cfg: | check-ros
 	@echo "==> Making .venv"
 	$(PYTHON) -m venv $(if $(filter sourced,$(ROS)),--system-site-packages) .venv
 
@@ -57,6 +109,11 @@ clean:
 .venv/.dev: .venv/.library
 	@echo "==> Installing torch and the test tools"
 	$(PIP) --editable ".[dev]"
+	@touch $@
+
+.venv/.board: .venv/.library
+	@echo "==> Installing the NPU's runtime and the DroidUp driver"
+	$(PIP) --editable ".[droidup,rknn]"
 	@touch $@
 
 .venv/.ros-none: .venv/.library
@@ -77,11 +134,11 @@ clean:
 	$(PIP) --editable ".[colcon]"
 	grep -q LD_LIBRARY_PATH .venv/bin/activate || \
 	  echo 'export LD_LIBRARY_PATH="$$VIRTUAL_ENV/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"' >> .venv/bin/activate
-	@touch $@
+	@"$(BIN)/python" $(RCLPY_FOLDER) > $@
 
 .venv/.ros-wheels .venv/.ros-sourced: .venv/.ros-%: .venv/.% $(INTERFACES)
 	@echo "==> Building the messages with colcon"
-	$(ACTIVATE) && colcon --log-base .venv/log build --packages-select tendon_wbc_msgs \
+	$(ACTIVATE) && python -m colcon --log-base .venv/log build --packages-select tendon_wbc_msgs \
 	  --merge-install --install-base .venv --build-base .venv/build \
 	  --cmake-args "-DPython3_EXECUTABLE=$(BIN)/python"
 	@touch $@
