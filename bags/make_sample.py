@@ -3,12 +3,13 @@
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.safety.supervisor import SetMapping
 from tendon_wbc.signals import ReferenceCommand
 
 
 def switch(reference: ReferenceCommand) -> None:
     if reference.state.tick == 15:
-        loop.run.bridge.supervisor.switch("on")
+        loop.run.bridge.submit(SetMapping("on"))
 
 
 loop = Loop(Assembly(Settings(motion=["walk"], seconds=1.2, record="bags/sample")), watch=switch)

@@ -85,10 +85,7 @@ class Arena(LiveGraph):
         began = self._began or time.monotonic()
         response, *source = fault.response.split()
         measured = Measured()
-        if response == "silence":
-            time.sleep(WATCH_TICKS * PERIOD_S)
-            assert not (self.rows()["sensed"] > began + PERIOD_S).any()
-        elif response == "none":
+        if response == "none":
             self.wait_ticks(2 * WATCH_TICKS)
         else:
             measured = self._answer(fault, KINDS[response], seen, began)
@@ -98,7 +95,7 @@ class Arena(LiveGraph):
             self.wait_ticks(WATCH_TICKS)
             self._require_latched(response, source, seen)
         self._require_limits()
-        self.spent = self._lasting or response in ("damp", "silence")
+        self.spent = self._lasting or response == "damp"
         return measured
 
     def _answer(self, fault, kinds, seen, began):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from examples import sensors
-from tendon_wbc.control.bridge import MotorBridge
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.safety.bridge import MotorBridge
 from tendon_wbc.signals import JointTarget, MotorCommand, Servo
 
 

@@ -23,6 +23,11 @@ def pytest_configure(config):
         raise pytest.UsageError("rclpy or tendon_wbc_msgs is missing: run `make setup`")
 
 
+@pytest.fixture
+def no_stored_rehearsals(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """Files that others made, which the repository does not carry."""

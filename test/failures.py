@@ -6,6 +6,7 @@ from tendon_wbc.plant.breakable import Breakable
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.safety.supervisor import SetMapping
 from tendon_wbc.signals import ticks
 
 AFTER_TICKS = ticks(5.0)
@@ -30,7 +31,7 @@ def fail(how, joint=None, at=100, **options):
     supervisor, height = loop.run.bridge.supervisor, loop.driver.read().root_pos_w[2]
     for _ in range(at):
         loop.tick()
-    if supervisor.cause or loop.run.referee.failure:
+    if supervisor.state.cause or loop.run.referee.failure:
         return None
     if how == "mapper":
         assembly.mapper = None
@@ -39,10 +40,21 @@ def fail(how, joint=None, at=100, **options):
     answered, cause = None, ""
     for tick in range(1, 4 * AFTER_TICKS):
         loop.tick()
-        if supervisor.cause and not answered:
-            answered, cause = tick, supervisor.cause
-        if supervisor.mode == "fault" or tick > (answered or tick) + AFTER_TICKS:
+        if supervisor.state.cause and not answered:
+            answered, cause = tick, supervisor.state.cause
+        if supervisor.state.mode == "fault" or tick > (answered or tick) + AFTER_TICKS:
             break
     upright = loop.driver.read().root_pos_w[2] > UPRIGHT_SHARE * height
-    standing = supervisor.mode == "active" and upright and assembly.reference.current is None
-    return Outcome(answered, cause, supervisor.mode, supervisor.source, bool(standing))
+    standing = supervisor.state.mode == "active" and upright and assembly.reference.current is None
+    return Outcome(answered, cause, supervisor.state.mode, supervisor.state.source, bool(standing))
+
+
+def switched_walk(period, seed):
+    """Return the result of a walk that switches between ON and `feedback` every `period` ticks."""
+    loop = Loop(Assembly(Settings(mapping="on", motion=["walk"], unit=1 + seed % 2, seed=seed)))
+    while not loop.run.over():
+        switches, phase = divmod(loop.run.ticks + seed, period)
+        if phase == 0:
+            loop.run.bridge.submit(SetMapping("feedback" if switches % 2 else "on"))
+        loop.tick()
+    return loop.run.result()

@@ -1,7 +1,8 @@
 """Each fault, the response that it must get, and within how many ticks.
 
 All begin in mid-dance under Mapping ON, a process a node, with the shipped limits. A tick counts
-if it began after the fault, up to the one whose command is the response.
+if it began after the fault, up to the one whose command is the response. `hardware_faults` has
+those that need a real driver and its watchdog.
 """
 
 from collections.abc import Callable
@@ -17,7 +18,7 @@ class Fault:
     begin: Callable
     """Takes the arena, and may give back a function that ends the fault."""
     response: str
-    """none, warning, stand (on the source that follows), damp, or silence."""
+    """none, warning, stand (on the source that follows), or damp."""
     cause: str = ""
     ticks: int = 0
 
@@ -64,6 +65,7 @@ FAULTS = [
     Fault("heat a motor to 85 °C", lambda arena: arena.heat(KNEE), "stand on", "heat", 6),
     Fault("break a cable", robot("break", KNEE), "damp", "broken cable", 25),
     Fault("freeze the IMU", robot("imu"), "damp", "the IMU is frozen", 5),
+    Fault("fix the IMU's orientation", robot("orientation"), "damp", "stays fixed", 25),
     Fault("NaN from a sensor", robot("nan"), "damp", "not finite", 1),
     Fault("NaN from the reference", tampered("reference", "nan"), "damp", "not finite", 1),
     Fault("NaN from the policy", tampered("policy", "nan"), "damp", "not finite", 1),
@@ -75,6 +77,5 @@ FAULTS = [
     Fault("stop, by service", lambda arena: arena.stop("service"), "damp", "emergency stop", 3),
     Fault("stop, by topic", lambda arena: arena.stop("topic"), "damp", "emergency stop", 3),
     Fault("freeze motor_bridge", lambda arena: arena.stall(), "damp", "the bridge stalled", 1),
-    Fault("kill motor_bridge", lambda arena: arena.kill(BRIDGE), "silence"),
     Fault("Ctrl-C", lambda arena: arena.interrupt(), "damp", "damping", 3),
 ]

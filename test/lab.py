@@ -7,9 +7,12 @@ import sys
 import threading
 import uuid
 from pathlib import Path
+from shutil import copytree
 
 import numpy as np
 
+from examples import edited_yaml
+from tendon_wbc import shipped
 from tendon_wbc.files import write_yaml
 from tendon_wbc.plant.rehearsal import scrambled
 from tendon_wbc.plant.unit import assemble, draws
@@ -103,6 +106,13 @@ def true_calibration(robot, kind="rehearsal"):
     offset = unit.zero - unit.matrix @ (0.005 * draws(robot, UNIT, "encoder bias"))
     wiring, give = scrambled(len(offset), SCRAMBLE), Give(unit.backlash, 1 / unit.stiffness)
     return Calibration(robot, unit.matrix, offset, Origin(kind=kind, unit=1), wiring, give)
+
+
+def passed_off_mapper(folder):
+    """Copy the shipped mapper as if it had been fitted on a rehearsal, and return its folder."""
+    manifest = copytree(shipped.MAPPERS.locate("x3"), folder / "mapper") / "manifest.yaml"
+    edited_yaml(manifest, manifest, lambda m: m["calibration"]["origin"].update(kind="rehearsal"))
+    return str(manifest.parent)
 
 
 def errors_of(found, truth):

@@ -105,9 +105,13 @@ class LiveGraph:
         reply = self.call(SetParameters, "motor_bridge/set_parameters", parameters=parameters)
         return reply.results[0]
 
-    def play(self, motion, feedback=None):
+    def play(self, motion, feedback=None, force=False):
         self.wait(self._player.server_is_ready)
-        return self.answer(self._player.send_goal_async(PlayMotion.Goal(motion=motion), feedback))
+        goal = PlayMotion.Goal(motion=motion, force=force)
+        return self.answer(self._player.send_goal_async(goal, feedback))
+
+    def result(self, motion, force=False):
+        return self.answer(self.play(motion, force=force).get_result_async()).result
 
     def summary(self):
         out, _ = self.processes["graph"].communicate(timeout=PATIENCE_S)

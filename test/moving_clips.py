@@ -44,6 +44,18 @@ def jump(kinematics):
     return clip.from_poses("jump", kinematics, pos_w, rotation.about_z(0.0 * time), joint_pos)
 
 
+def toppling(kinematics, path):
+    """Write a clip that leans forwards by 1 rad on its ankles, which no robot can follow."""
+    robot, lean = kinematics.robot, np.minimum(np.arange(150) / 100, 1.0)
+    height = kinematics.resting_height(rotation.IDENTITY, robot.default_pos)
+    pos_w = height * np.column_stack([np.sin(lean), 0.0 * lean, np.cos(lean)])
+    quat_w = rotation.from_vector(np.outer(lean, [0.0, 1.0, 0.0]))
+    joint_pos = np.tile(robot.default_pos, (len(lean), 1))
+    frames = clip.from_poses("", kinematics, pos_w, quat_w, joint_pos)[np.arange(len(lean))]
+    clip.save(path, robot, frames, robot.links)
+    return path
+
+
 def _strides(robot, period, swing, knee):
     """Return joint angles (frames, joints): hips swing, and each knee bends on its way forward."""
     joint_pos = np.tile(robot.default_pos, (len(TIME), 1))

@@ -57,6 +57,7 @@ class Witness(Hardware):
         changes = {
             "nan": {"joint_pos": np.nan * last.joint_pos},
             "imu": {"imu_quat_w": last.imu_quat_w, "imu_gyro_b": last.imu_gyro_b},
+            "orientation": {"imu_quat_w": last.imu_quat_w},
         }
         self._sensors = replace(self._sensors, **changes.get(self._fault, {}))
         self._reading = Reading(self._sensed, self._sensors)

@@ -1,8 +1,9 @@
-"""The fault matrix in real time, as a table, and then 100 trials that lose their mapper.
+"""The fault matrix in real time, as a table, and then trials that lose or switch their mapper.
 
     PYTHONPATH=test python test/benchmarks/faults.py [WORD...]
 
-With words, only the faults whose names have one of them. `trials` is the 100.
+With words, only the faults whose names have one of them. `trials` is the 100 that lose
+the mapper, and `switches` the walks that switch between ON and `feedback`.
 """
 
 import os
@@ -17,17 +18,18 @@ import rclpy
 
 import live_graph
 from arena import Arenas
-from failures import fail
+from failures import fail, switched_walk
 from fault_matrix import FAULTS
+from hardware_faults import HARDWARE_FAULTS, seconds_to_damping
+from tendon_wbc import shipped
+from tendon_wbc.robot.description import Robot
 from tendon_wbc_ros import network
 
 TRIALS, MOTIONS = 100, ["walk", "squat", "dance"]
+WALKS, SWITCH_PERIODS = 50, (1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 50)
 
 
 def matrix(faults):
-    os.environ.update(network.environment("loopback"))
-    rclpy.init()
-    live_graph.PATIENCE_S = 30
     with tempfile.TemporaryDirectory() as scratch, closing(Arenas(Path(scratch), 1)) as arenas:
         for fault in faults:
             try:
@@ -38,6 +40,27 @@ def matrix(faults):
             print(
                 f"| {fault.name} | {fault.response} | {fault.ticks or ''} | {result} |", flush=True
             )
+
+
+def hardware_matrix(faults):
+    x3 = Robot.load(shipped.ROBOTS.locate("x3"))
+    for fault in faults:
+        for protocol in fault.protocols:
+            with (
+                tempfile.TemporaryDirectory() as scratch,
+                closing(live_graph.LiveGraph("/benchmark", Path(scratch) / "bag")) as graph,
+            ):
+                try:
+                    result = f"{seconds_to_damping(fault, protocol, graph, Path(scratch), x3):.3f}"
+                except AssertionError:
+                    result = f"FAILED {traceback.format_exc(limit=-2)}"
+            print(f"| {fault.name} | {protocol} | {fault.limit_s or ''} | {result} s |", flush=True)
+
+
+def switch_the_mapping():
+    for period in SWITCH_PERIODS:
+        completed = sum(switched_walk(period, seed).completed for seed in range(WALKS))
+        print(f"With a switch every {period} ticks, {completed} of {WALKS} walks complete.")
 
 
 def lose_the_mapper():
@@ -51,6 +74,16 @@ def lose_the_mapper():
 
 if __name__ == "__main__":
     words = sys.argv[1:]
-    matrix([own for own in FAULTS if not words or any(word in own.name for word in words)])
-    if not words or "trials" in words:
+    os.environ.update(network.environment("loopback"))
+    rclpy.init()
+    live_graph.PATIENCE_S = 30
+
+    def chosen(name):
+        return not words or any(word in name for word in words)
+
+    matrix([fault for fault in FAULTS if chosen(fault.name)])
+    hardware_matrix([fault for fault in HARDWARE_FAULTS if chosen(f"hardware: {fault.name}")])
+    if chosen("trials"):
         lose_the_mapper()
+    if chosen("switches"):
+        switch_the_mapping()

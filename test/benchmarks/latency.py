@@ -23,13 +23,13 @@ from rclpy.experimental.events_executor import EventsExecutor
 from std_msgs.msg import Int64
 
 from tendon_wbc import shipped
+from tendon_wbc.priority import STAGE, raise_priority
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.runtime.bench import bare_call
 from tendon_wbc.signals import PERIOD_NS, PERIOD_S
 from tendon_wbc_ros import network, wire
 from tendon_wbc_ros.graph import BRIDGE
-from tendon_wbc_ros.priority import STAGE, raise_priority
 
 HOPS = 4
 CLIPS, CLIP_TICKS = ["walk", "squat", "dance"], 1500

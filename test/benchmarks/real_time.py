@@ -12,14 +12,11 @@ import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
-from shutil import copytree
 
 import rclpy
 
 import live_graph
-from examples import edited_yaml
-from lab import Lab, true_calibration
-from tendon_wbc import shipped
+from lab import Lab, passed_off_mapper, true_calibration
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S
@@ -64,12 +61,7 @@ def main(protocol):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         true_calibration(Assembly(Settings()).robot).save(folder / "unit.yaml")
-        # The shipped mapper, passed off as this unit's.
-        manifest = copytree(shipped.MAPPERS.locate("x3"), folder / "mapper") / "manifest.yaml"
-        edited_yaml(
-            manifest, manifest, lambda m: m["calibration"]["origin"].update(kind="rehearsal")
-        )
-        files = {"calibration": str(folder / "unit.yaml"), "mapper": str(folder / "mapper")}
+        files = {"calibration": str(folder / "unit.yaml"), "mapper": passed_off_mapper(folder)}
         with (
             closing(Lab(protocol, folder, lockstep=False)) as lab,
             closing(live_graph.LiveGraph("/benchmark", folder / "bag")) as graph,

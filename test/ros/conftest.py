@@ -28,7 +28,7 @@ def ros_on_loopback(tmp_path_factory):
 
 
 @pytest.fixture
-def graphs(tmp_path):
+def graphs(tmp_path, no_stored_rehearsals):
     """Makes one more graph with each call."""
     from live_graph import LiveGraph
 

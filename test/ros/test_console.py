@@ -89,7 +89,7 @@ def test_keys_and_a_gamepad_go_through_the_modes(graph):
     graph.start_a_process_a_node(**IDLE, gantry=True)
     console, pad = Console(graph), graph.node.create_publisher(Joy, "joy", 10)
     console.shows("mode     active")
-    console.press("n", then="source   on")
+    console.press("f", then="source   feedback")
     goal = graph.play("walk")
     graph.wait_for("play")
     graph.processes["policy"].send_signal(signal.SIGSTOP)  # Or the clip might end first.
@@ -103,6 +103,8 @@ def test_keys_and_a_gamepad_go_through_the_modes(graph):
     console.shows("mode     hold")
     pad.publish(Joy(buttons=buttons(B)))
     console.shows("fault: emergency stop")
+    console.shows("GAMEPAD LOST")
+    console.shows("gamepad lost, so cancel: done")
     console.press("r", then="mode     limp")
     graph.processes["motor_bridge"].kill()
     console.shows("NO LINK")

@@ -58,7 +58,7 @@ def test_the_action_plays_gives_feedback_cancels_and_refuses(graph, patient_x3):
 
 
 def test_the_mapping_switches_live_without_a_jump(graph):
-    graph.start_a_process_a_node(**IDLE)
+    graph.start_a_process_a_node(**IDLE, mapping="off")
     graph.wait_ticks(100)
     for value in (True, "feedback", "off"):  # `ros2 param set ... on` arrives as True.
         assert graph.set_mapping(value).successful
@@ -132,7 +132,7 @@ def test_timer_events_that_piled_up_in_a_stall_are_not_the_stages_fault(graph):
     for _ in range(3):
         now[0] += 20_000_000
         timer.callback()
-    assert bridge._bridge.supervisor.cause == "policy: lost"
+    assert bridge._bridge.supervisor.state.cause == "policy: lost"
     bridge.close()
     bridge.destroy_node()
 

@@ -58,12 +58,32 @@ def player(request, x3, kinematics, tmp_path, monkeypatch):
     player.server.stop()
 
 
-def test_the_result_comes_when_the_reference_is_standing_again(player):
+def test_the_result_comes_when_the_robot_has_stood_still_for_a_second(player):
     player.play_to_the_way_out()
     while not player.stage.is_standing:
+        player.step()
+    for _ in range(100):
+        player.step(imu_gyro_b=np.array([0.0, 1.0, 0.0]))
+    for _ in range(50):
         assert not player.results
         player.step()
     assert [result.completed for result in player.results] == [True]
+
+
+def test_a_robot_that_never_settles_has_not_completed(player):
+    player.play_to_the_way_out()
+    while not player.results:
+        player.step(imu_gyro_b=np.array([0.0, 1.0, 0.0]))
+    assert "did not stand still" in player.results[0].reason
+
+
+def test_a_goal_that_is_still_loading_does_not_outlast_a_fallback(player):
+    player.send_goal()
+    player.step(fallback=True)
+    for _ in range(50):
+        player.step()
+    assert "fallen back" in player.results[0].reason
+    assert not player.stage.events
 
 
 def test_a_failure_on_the_way_out_counts(player):
@@ -72,9 +92,11 @@ def test_a_failure_on_the_way_out_counts(player):
     assert [result.reason for result in player.results] == ["the supervisor fell back to standing"]
 
 
-def test_a_goal_that_is_taken_over_on_its_way_out_has_completed(player):
+def test_a_goal_that_is_taken_over_before_the_robot_stands_has_not_completed(player):
     player.play_to_the_way_out()
     player.send_goal()
-    player.server._waiting[0].loading.result()
     player.step()
-    assert [result.completed for result in player.results] == [True]
+    for goal in player.server._waiting:
+        goal.loading.result()
+    player.step()
+    assert [result.reason for result in player.results] == ["another goal took over"]

@@ -15,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Parts = Sequence[Any]
+HUGE = 1e9
+"""No angle, speed, current or gain is this large, and arithmetic on such a value may overflow."""
 
 
 def namespace(values: Any) -> Any:
@@ -49,6 +51,11 @@ def concatenate(arrays: Sequence[Any]) -> Any:
 def largest(values: NDArray[Any]) -> float:
     """NaN if there is one, as with `max`, which takes four times as long."""
     return values.item(values.argmax())
+
+
+def usable(values: NDArray[Any]) -> bool:
+    """Return whether all the values are finite, and smaller than `HUGE`."""
+    return largest(abs(values)) < HUGE
 
 
 def multiply(a: Parts, b: Parts) -> Parts:

@@ -11,31 +11,35 @@ from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 from tendon_wbc_msgs.srv import SetMode
 
-from tendon_wbc.control.supervisor import Supervisor
 from tendon_wbc.errors import RefusedError
+from tendon_wbc.safety import supervisor
+from tendon_wbc.safety.bridge import MotorBridge
+from tendon_wbc.safety.faults import EMERGENCY_STOP
 from tendon_wbc.signals import Source
 from tendon_wbc_ros.graph import mapping_word
 
 
-def serve(node: Node, supervisor: Supervisor, sources: list[Source]) -> None:
-    def service(act: Callable[[Any], None]) -> Callable[[Any, Any], Any]:
+def serve(node: Node, bridge: MotorBridge, sources: list[Source]) -> None:
+    """Pass what arrives at the node's services, topic and parameter to the bridge's supervisor."""
+
+    def service(event: Callable[[Any], supervisor.SupervisorInput]) -> Callable[[Any, Any], Any]:
         def callback(request: Any, response: Any) -> Any:
             try:
-                act(request)
-                response.success, response.message = True, supervisor.mode
+                bridge.submit(event(request))
+                response.success, response.message = True, bridge.supervisor.state.mode
             except RefusedError as error:
                 response.success, response.message = False, str(error)
             return response
 
         return callback
 
-    node.create_service(SetMode, "set_mode", service(lambda r: supervisor.request(r.mode)))
-    node.create_service(Trigger, "stop", service(lambda _: supervisor.stop()))
-    node.create_service(Trigger, "reset", service(lambda _: supervisor.reset()))
+    node.create_service(SetMode, "set_mode", service(lambda r: supervisor.SetMode(r.mode)))
+    node.create_service(Trigger, "stop", service(lambda _: EMERGENCY_STOP))
+    node.create_service(Trigger, "reset", service(lambda _: supervisor.Reset()))
     # The first loses no message, and the second matches a publisher that the first would not.
     for reliability in (ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT):
         profile = QoSProfile(depth=1, reliability=reliability)
-        node.create_subscription(Empty, "stop", lambda _: supervisor.stop(), profile)
+        node.create_subscription(Empty, "stop", lambda _: bridge.submit(EMERGENCY_STOP), profile)
 
     mappings: list[Source] = [*sources, "feedback"] if "off" in sources else []
 
@@ -49,14 +53,14 @@ def serve(node: Node, supervisor: Supervisor, sources: list[Source]) -> None:
                 reason = f"no mapping {word!r} is running; this graph has: {choices}"
                 return SetParametersResult(successful=False, reason=reason)
             try:
-                supervisor.require_switchable(word)
+                bridge.supervisor.check(supervisor.SetMapping(word))
             except RefusedError as error:
                 return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
     def switch(parameters: list[Parameter]) -> None:
         for word in asked(parameters):
-            supervisor.switch(word)
+            bridge.submit(supervisor.SetMapping(word))
 
     def as_words(parameters: list[Parameter]) -> list[Parameter]:
         words = [Parameter("mapping", value=word) for word in asked(parameters)]

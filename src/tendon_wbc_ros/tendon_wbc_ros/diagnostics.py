@@ -7,10 +7,10 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from tendon_wbc.control.supervisor import Supervisor
 from tendon_wbc.recording import topics
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.runtime.timing import Stopwatch, resident_mb
+from tendon_wbc.safety.supervisor import Supervisor
 from tendon_wbc.signals import PERIOD_S, PlantState, Timing, ticks
 from tendon_wbc_ros import wire
 
@@ -30,9 +30,9 @@ class Diagnostics:
         self._reported = ""
         wire.subscribe(node, topics.TIMING, self._hear, DEPTH)
 
-    def publish(self, state: PlantState, warnings: list[str]) -> None:
+    def publish(self, state: PlantState) -> None:
         """Five times a second, and at once for a new mode or cause."""
-        supervisor = self._supervisor
+        supervisor, warnings = self._supervisor.state, self._supervisor.warnings
         message = ": ".join(filter(None, [supervisor.mode, supervisor.cause]))
         message = "; ".join([message, *warnings])
         if state.tick % REPORT_TICKS and message == self._reported:
@@ -54,8 +54,8 @@ class Diagnostics:
         stopwatch, measured = self._stopwatch, state.sensors.joint_pos
         astray = np.abs(measured - self._unit.joint_pos(state.last_command))
         return {
-            "mode": self._supervisor.mode,
-            "source": self._supervisor.source,
+            "mode": self._supervisor.state.mode,
+            "source": self._supervisor.state.source,
             "worst_joint": self._unit.robot.joints[astray.argmax()],
             "worst_joint_rad": f"{astray.max():.3f}",
             "missed_deadlines": stopwatch.missed_deadlines,

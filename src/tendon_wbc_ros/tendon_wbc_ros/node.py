@@ -8,14 +8,14 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from tendon_wbc import names
+from tendon_wbc import names, priority
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.topics import Topic
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.timing import Stopwatch
 from tendon_wbc.signals import RATE_HZ, Event, RunInfo
-from tendon_wbc_ros import graph, priority, wire
+from tendon_wbc_ros import graph, wire
 from tendon_wbc_ros.graph import GraphSettings
 
 Signal = TypeVar("Signal")
@@ -58,6 +58,9 @@ class GraphNode(Node):
 
     def assemble(self) -> Assembly:
         return Assembly(self.settings, own_mapper=self.settings.mapper_node is not None)
+
+    def announce_rehearsal(self, clip: str) -> None:
+        self.get_logger().info(f"rehearsing {clip} in the simulator")
 
     def stop(self) -> None:
         """The process is ending. The node can still publish."""

@@ -1,9 +1,13 @@
-"""The `play_motion` action. It never blocks: clips load on a thread, and ticks advance goals."""
+"""The `play_motion` action. It never blocks: ticks advance its goals.
+
+A thread loads each clip and, on hardware, waits for its rehearsal.
+"""
 
 import math
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from queue import SimpleQueue
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
@@ -11,11 +15,12 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 from tendon_wbc_msgs.action import PlayMotion
 
-from tendon_wbc.control.referee import Referee
+from tendon_wbc.control.playback import PlaybackMonitor
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime.assembly import Assembly
-from tendon_wbc.signals import PERIOD_S, ReferenceCommand
+from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
+from tendon_wbc.signals import PERIOD_S, Event, Mapping, ReferenceCommand
 
 FEEDBACK_TICKS = 5
 ANSWER_S = 0.3
@@ -24,9 +29,10 @@ ANSWER_S = 0.3
 @dataclass
 class _Goal:
     handle: Any
-    loading: Future[clip.Clip]
-    referee: Referee
-    clip_ended: bool = False
+    monitor: PlaybackMonitor
+    loading: Future[clip.Clip] | None = None
+    mapping: Mapping = "off"
+    """The mapping that the clip is rehearsed with."""
 
 
 class PlayMotionServer:
@@ -40,6 +46,7 @@ class PlayMotionServer:
         self._results: dict[int, Any] = {}
         self._answered = -math.inf
         self._stopped = False
+        self._rehearsals: SimpleQueue[str] = SimpleQueue()
         self._server = ActionServer(
             node,
             PlayMotion,
@@ -61,8 +68,20 @@ class PlayMotionServer:
         """Called after each tick of the stage."""
         if self._playing:
             self._advance(self._playing, command)
-        while self._waiting and self._waiting[0].loading.done() and command.state.tick >= 0:
-            self._begin(self._waiting.pop(0), command)
+        state = command.state
+        if state.tick < 0:
+            return
+        while not self._rehearsals.empty():
+            name = self._rehearsals.get()
+            self._stage.events.append(Event(state.run_id, state.tick + 1, "rehearse", name))
+        for goal in list(self._waiting):
+            if reason := self._refusal(goal, command):
+                self._waiting.remove(goal)
+                self._end(goal, reason)
+            elif goal.loading is None:
+                self._prepare(goal, command)
+        while self._waiting and (loading := self._waiting[0].loading) and loading.done():
+            self._begin(self._waiting.pop(0), loading, command)
 
     def stop(self) -> None:
         self._end_all("the graph shut down")
@@ -74,43 +93,56 @@ class PlayMotionServer:
         return time.monotonic() < self._answered + ANSWER_S
 
     def _accept(self, handle: Any) -> None:
-        loading = self._loader.submit(self._load, handle.request.motion)
-        self._waiting.append(_Goal(handle, loading, Referee(self._assembly.kinematics)))
+        self._waiting.append(_Goal(handle, PlaybackMonitor(self._assembly.kinematics)))
 
-    def _load(self, name: str) -> clip.Clip:
-        return clip.load(self._assembly.motion_path(name), self._loader_kinematics)
-
-    def _begin(self, goal: _Goal, command: ReferenceCommand) -> None:
-        """A goal that cannot start leaves the one that is playing alone."""
-        try:
-            loaded = goal.loading.result()
-        except Exception as error:  # If this node died of a bad goal, the robot would fall.
-            return self._end(goal, str(error))
+    def _refusal(self, goal: _Goal, command: ReferenceCommand) -> str | None:
+        """Return why a goal cannot wait any longer. It must not start by itself after a fault."""
         if goal.handle.is_cancel_requested:
-            return self._end(goal, "cancelled")
+            return "cancelled"
         if command.state.mode != "active":
-            return self._end(goal, f"the mode is {command.state.mode}, not active")
+            return f"the mode is {command.state.mode}, not active"
         if command.state.fallback:
-            return self._end(goal, "the supervisor has fallen back; choose a mapping again first")
-        if before := self._playing:
-            reason = before.referee.failure if before.clip_ended else "another goal took over"
-            self._end(before, reason)
-        self._stage.play(loaded)
-        self._playing = goal
+            return "the supervisor has fallen back; choose a mapping again first"
         return None
 
+    def _prepare(self, goal: _Goal, command: ReferenceCommand) -> None:
+        goal.mapping = _mapping(command)
+        goal.loading = self._loader.submit(self._load, goal)
+
+    def _load(self, goal: _Goal) -> clip.Clip:
+        path = self._assembly.motion_path(goal.handle.request.motion)
+        loaded = clip.load(path, self._loader_kinematics)
+        if not goal.handle.request.force:
+            require_rehearsed(self._assembly, [path], goal.mapping, self._rehearsals.put)
+        return loaded
+
+    def _begin(self, goal: _Goal, loading: Future[clip.Clip], command: ReferenceCommand) -> None:
+        """Play a goal's clip. A goal that cannot start leaves the one that is playing alone."""
+        if self._assembly.settings.hardware and goal.mapping != _mapping(command):
+            self._prepare(goal, command)  # The verdict is for the mapping before a switch.
+            self._waiting.insert(0, goal)
+            return
+        try:
+            loaded = loading.result()
+        except Exception as error:  # If this node died of a bad goal, the robot would fall.
+            self._end(goal, str(error))
+            return
+        if self._playing:
+            self._end(self._playing, self._playing.monitor.failure or "another goal took over")
+        self._stage.play(loaded)
+        self._playing = goal
+
     def _advance(self, goal: _Goal, command: ReferenceCommand) -> None:
-        """Follow a goal through its clip and its way out, until the reference is standing."""
-        goal.referee.watch(command)
-        current, tick = self._stage.current, command.state.tick
-        goal.clip_ended |= current is None or not command.playing
+        """Follow a goal through its clip and its way out, until the robot is standing still."""
+        monitor, current, tick = goal.monitor, self._stage.current, command.state.tick
+        monitor.update(command, self._stage.is_standing)
         if goal.handle.is_cancel_requested:
             self._stage.cancel()
             self._end(goal, "cancelled")
-        elif goal.clip_ended:
-            if goal.referee.failure or self._stage.is_standing:
-                self._end(goal, goal.referee.failure)
-        elif current and tick % FEEDBACK_TICKS == 0:
+        elif current is None or not command.playing:
+            if monitor.failure or monitor.completed:
+                self._end(goal, monitor.failure)
+        elif tick % FEEDBACK_TICKS == 0:
             played = max(tick - current.start, 0)
             goal.handle.publish_feedback(
                 PlayMotion.Feedback(progress=played / len(current.clip), seconds=played * PERIOD_S)
@@ -124,7 +156,7 @@ class PlayMotionServer:
 
     def _end(self, goal: _Goal, reason: str | None) -> None:
         """rclpy sends a result only from an execute callback, so one is run now for that alone."""
-        errors = goal.referee.errors()
+        errors = goal.monitor.referee.errors()
         result = PlayMotion.Result(
             completed=reason is None,
             reason=reason or "",
@@ -146,3 +178,9 @@ class PlayMotionServer:
         else:
             handle.abort()
         return result
+
+
+def _mapping(command: ReferenceCommand) -> Mapping:
+    """Return the mapping in use. Loaded excitation adds its sines to `feedback`."""
+    source = command.state.source
+    return "feedback" if source == "excitation" else source

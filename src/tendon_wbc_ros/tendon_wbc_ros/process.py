@@ -13,10 +13,10 @@ from rclpy.signals import SignalHandlerOptions
 
 from tendon_wbc.cli.program import BAD_INPUT
 from tendon_wbc.errors import TendonError
+from tendon_wbc.priority import raise_priority
 from tendon_wbc.runtime.interrupt import stop_requests
 from tendon_wbc_ros import network
 from tendon_wbc_ros.node import GraphNode
-from tendon_wbc_ros.priority import raise_priority
 
 SPIN_S = 0.05
 LINGER_S = 3.0

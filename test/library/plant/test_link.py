@@ -64,7 +64,7 @@ def test_the_third_failure_in_a_row_is_an_error_and_it_can_recover(linked, x3, c
 def test_the_last_command_is_sent_until_it_arrives_or_the_failure_is_loud(
     x3, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("tendon_wbc.plant.link.FAREWELL_S", 0.2)
+    monkeypatch.setattr("tendon_wbc.plant.link.SHUTDOWN_TIMEOUT_S", 0.2)
     damping = Servo(x3.default_pos, 0 * x3.kp, x3.kd)
     for heals in (True, False):
         link = Link(device := Mock(x3, tmp_path), Wiring.plain(28), 2)

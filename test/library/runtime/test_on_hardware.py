@@ -12,6 +12,7 @@ from tendon_wbc.errors import InputError, LinkError
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.run import Run
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.safety.supervisor import SetMode
 
 
 @pytest.fixture
@@ -39,6 +40,7 @@ def test_it_is_refused(given, changes, cause):
 
 def test_the_shipped_mapper_is_not_loaded_unasked_nor_the_papers_if_asked(given, tmp_path):
     assert Assembly(Settings(**given)).sources == ["off"]
+    assert Assembly(Settings(**given)).source == "feedback"
 
     def edit(content):
         content["calibration"]["origin"]["kind"], content["objective"] = "hardware", "paper"
@@ -66,13 +68,13 @@ def test_a_run_writes_nothing_unasked_never_ends_itself_and_answers_a_lost_link_
             self.last = servo
 
     run = Run(Assembly(Settings(**given, excite=True, loaded=True)), driver := Lost(), 1, True)
-    assert run.bridge.supervisor.mode == "limp"
+    assert run.bridge.supervisor.state.mode == "limp"
     run.act()
     assert not hasattr(driver, "last")
-    run.bridge.supervisor.request("limp")
+    run.bridge.submit(SetMode("limp"))
     run.sense(0)
     run.act()
-    assert (run.bridge.supervisor.cause, driver.last.kp.any()) == ("link: no answer", False)
+    assert (run.bridge.supervisor.state.cause, driver.last.kp.any()) == ("link: no answer", False)
     assert driver.last.kd == pytest.approx(x3.kd, rel=0.1)
     run.ticks = 10**9
     assert not run.over()

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from lab import UNIT, true_calibration
 from moving_clips import walk
 from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
+from tendon_wbc.errors import RefusedError
 from tendon_wbc.motion import clip
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
@@ -24,6 +26,8 @@ from tendon_wbc.runtime.replay.controller import Overrides
 from tendon_wbc.runtime.replay.report import replay
 from tendon_wbc.runtime.run import Run
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.safety.faults import EMERGENCY_STOP
+from tendon_wbc.safety.supervisor import Reset, SetMapping, SetMode
 
 SAMPLE = Path(__file__).parents[3] / "bags" / "sample"
 OTHER_CPU_RAD = 1e-4
@@ -49,7 +53,7 @@ def record(folder, assembly, length, script, driver=None, unruly=0.0, measured=l
 
     write(topics.RUN_INFO, assembly.run_info(7))
     for tick in range(length):
-        state = write(topics.STATE, bridge.sense(measured(tick, own.read()), 0))
+        state = write(topics.STATE, bridge.sense(measured(tick, own.driver.read()), 0))
         reference = step(assembly.reference, topics.REFERENCE, state)
         if target := step(assembly.policy, topics.TARGET, reference):
             bridge.offer_target(target)
@@ -59,7 +63,7 @@ def record(folder, assembly, length, script, driver=None, unruly=0.0, measured=l
             command = step(stage, topics.COMMANDS[source], target)
             if command and rng.random() >= unruly:
                 bridge.offer(source, command)
-        script.get(tick, lambda _: None)(bridge.supervisor)
+        script.get(tick, lambda _: None)(bridge)
         write(topics.APPLIED, own.act())
         drain()
         own.driver.advance()
@@ -166,15 +170,15 @@ def test_a_run_with_slow_stages_an_operator_a_tilted_imu_and_a_frozen_encoder(tm
         return replace(sensors, joint_pos=joint_pos * (np.nan if tick == 260 else 1.0))
 
     script = {
-        10: lambda it: it.switch("off"),
-        15: lambda it: it.switch("feedback"),
-        100: lambda it: it.switch("on"),
+        10: lambda it: it.submit(SetMapping("off")),
+        15: lambda it: it.submit(SetMapping("feedback")),
+        100: lambda it: it.submit(SetMapping("on")),
         105: lambda _: assembly.reference.play(swing),
         130: lambda _: assembly.reference.cancel(),
-        150: lambda it: it.stop(),
-        155: lambda it: it.reset(),
-        160: lambda it: it.request("hold"),
-        200: lambda it: it.request("active"),
+        150: lambda it: it.submit(EMERGENCY_STOP),
+        155: lambda it: it.submit(Reset()),
+        160: lambda it: it.submit(SetMode("hold")),
+        200: lambda it: it.submit(SetMode("active")),
     }
     folder = record(tmp_path / "bag", assembly, 270, script, unruly=0.08, measured=freeze)
     assert kinds(folder) >= {"play", "cancel", "switch", "fallback", "trip", "reset", "mode"}
@@ -183,12 +187,13 @@ def test_a_run_with_slow_stages_an_operator_a_tilted_imu_and_a_frozen_encoder(tm
 
 
 def test_a_run_whose_stages_are_lost_again_and_again(tmp_path):
-    def recover(supervisor):
-        supervisor.switch("on")
-        if supervisor.mode == "fault":
-            supervisor.reset()
-            supervisor.request("hold")
-            supervisor.request("active")
+    def recover(bridge):
+        bridge.submit(SetMapping("on"))
+        if bridge.supervisor.state.mode == "fault":
+            bridge.submit(Reset())
+            bridge.submit(SetMode("hold"))
+        with suppress(RefusedError):  # While the policy is silent.
+            bridge.submit(SetMode("active"))
 
     assembly = Assembly(Settings(gantry=True, mapping="on", motion=["none"]))
     script = dict.fromkeys(range(0, 200, 7), recover)
@@ -203,7 +208,7 @@ def test_a_run_on_hardware_with_its_poses(x3, tmp_path):
     assembly = Assembly(Settings(driver="droidup", policy="x3", calibration=str(unit)))
     robot = Assembly(Settings(unit=UNIT, gantry=True, motion=["none"])).driver()
     modes = {2: "hold", 600: "active", 630: "hold"}
-    script = {tick: lambda it, mode=mode: it.request(mode) for tick, mode in modes.items()}
+    script = {tick: lambda it, mode=mode: it.submit(SetMode(mode)) for tick, mode in modes.items()}
     folder = record(tmp_path / "bag", assembly, 660, script, robot)
     unit.unlink()
     assert "checked" in kinds(folder)
@@ -309,7 +314,7 @@ def test_another_mapping_is_what_that_source_proposed(bag, capsys):
 
 
 def test_a_mapper_is_tried_on_a_bag_that_had_none(tmp_path):
-    assembly = Assembly(Settings())
+    assembly = Assembly(Settings(mapping="off"))
     assembly.drop_idle_mapper()
     found = replay(Bag(record(tmp_path / "bag", assembly, 20, {})), Overrides(mapping="on"))
     assert (found["ticks_compared"], found["unverifiable"]) == (21, [])

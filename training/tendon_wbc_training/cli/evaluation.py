@@ -83,7 +83,7 @@ def _eval(arguments: argparse.Namespace) -> None:
         "robot": controller.robot.name,
         "plant": settings.plant,
         "unit": settings.unit,
-        "mapping": settings.mapping,
+        "mapping": controller.mapping,
         "mapper": (settings.mapper or controller.robot.name) if controller.mapper else None,
         "calibration": controller.calibration_name,
     }

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from tqdm import trange
 
-from tendon_wbc.control.lag import acting_age
 from tendon_wbc.errors import InputError
 from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.safety.lag import acting_age
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
 from tendon_wbc_training.transmission import forward
 from tendon_wbc_training.transmission.forward import (

@@ -24,7 +24,9 @@ def add_commands(commands: Any) -> None:
         "--ticks", type=int, default=2000, help="how many, in blocks of 50 (default: 2000)"
     )
     add_options(
-        parser, Settings, without={*EXCITE_ONLY, "record", "backend", "driver", "driver_config"}
+        parser,
+        Settings,
+        without={*EXCITE_ONLY, "record", "backend", "driver", "driver_config", "rehearse"},
     )
 
 
@@ -36,8 +38,6 @@ def _bench(arguments: argparse.Namespace) -> None:
         raise InputError(f"--ticks {arguments.ticks}: must be from 1 to {MAX_TICKS:,}")
     settings = settings_from(arguments, Settings)
     assembly = Assembly(settings)
-    if "mapping" not in arguments and assembly.mapper:
-        settings = settings.changed(mapping="on")
     if not (assembly.playlist or settings.seconds):
         settings = settings.changed(seconds=60)
     found = bench(settings, arguments.ticks)

@@ -11,7 +11,7 @@ from typing import Any, get_args
 from tendon_wbc.cli.options import add_only, settings_from
 from tendon_wbc.cli.program import add_command, report, user_path
 from tendon_wbc.errors import InputError, RefusedError
-from tendon_wbc.runtime.interrupt import stop_requests
+from tendon_wbc.runtime.interrupt import STOP_SIGNALS, SUSPEND_AND_QUIT, stop_requests
 from tendon_wbc.runtime.settings import Settings
 
 SERVERS = {
@@ -21,6 +21,8 @@ SERVERS = {
 FAILED = 1
 COMMISSIONING_PATIENCE = 15
 """Ticks. The robot hangs and the current is low, and half an hour of work is at stake."""
+COMMISSIONING_STALL_S = 1.0
+HARDWARE_SIGNALS = (*STOP_SIGNALS, *SUSPEND_AND_QUIT)
 
 
 def add_commands(commands: Any) -> None:
@@ -66,7 +68,6 @@ def _commission(arguments: argparse.Namespace) -> None:
     from tendon_wbc.commissioning.jog import Jog
     from tendon_wbc.commissioning.terminal import Terminal
     from tendon_wbc.files import require_new
-    from tendon_wbc.plant.hardware import open_hardware
     from tendon_wbc.plant.link import Link
     from tendon_wbc.robot.wiring import Wiring
     from tendon_wbc.runtime import parts
@@ -77,9 +78,16 @@ def _commission(arguments: argparse.Namespace) -> None:
     require_new(arguments.out)
     robot = parts.robot(settings)
     robot.mjcf()
-    hardware = open_hardware(settings.driver, robot, settings.driver_config)
-    link = Link(hardware, Wiring.plain(len(robot.joints)), COMMISSIONING_PATIENCE)
-    with closing(link), stop_requests() as interrupted:
+    link = Link.open(
+        settings.driver,
+        settings.driver_config,
+        robot,
+        Wiring.plain(len(robot.joints)),
+        COMMISSIONING_PATIENCE,
+        COMMISSIONING_STALL_S,
+        robot.kd,
+    )
+    with closing(link), stop_requests(HARDWARE_SIGNALS) as interrupted:
         terminal = Terminal(interrupted)
         terminal.confirm("This makes the motors limp. Hang the robot from its torso", "limp")
         hands = ByHand(robot, link, terminal)
@@ -110,7 +118,7 @@ def _doctor(arguments: argparse.Namespace) -> int:
     settings = settings.changed(
         excite=settings.hardware and not (settings.policy or settings.mapper)
     )
-    with stop_requests() as interrupted:
+    with stop_requests(HARDWARE_SIGNALS) as interrupted:
         found = list(examine(settings, Terminal(interrupted) if arguments.drift else None))
     healthy = all(own.status != "failed" for own in found)
     lines = [f"{own.status:8}{own.check}: {own.detail}" for own in found]
@@ -142,17 +150,25 @@ def _serve(arguments: argparse.Namespace) -> None:
         terminal = Terminal(interrupted)
         rig = Rig(assembly.robot, *assembly.scene())
         rehearsal = Rehearsal(assembly.robot, rig, wiring, pace, arguments.fault, terminal.say)
-        with serve(rehearsal, arguments.port if droidup else arguments.namespace) as config:
+        address = arguments.port if droidup else arguments.namespace
+        with serve(rehearsal, address) as server:
+            config = server.config
             where = ", ".join(f"{key}: {value}" for key, value in config.items())
             words = f"Serving the simulated {assembly.robot.name} ({where}). It hangs, limp."
             report(arguments, {"format": 1, **config}, words)
             print("Type zero, bend, tilt, release, lower, slack or hoist.", file=sys.stderr)
             print("To make a JOINT fail: break, loosen, freeze or heat JOINT.", file=sys.stderr)
+            print("For the link: unplug or plug. For the remote's stop: stop.", file=sys.stderr)
+            link_actions = {"unplug": server.unplug, "plug": server.plug}
             while not interrupted():
                 rehearsal.keep_time()
                 time.sleep(0.05 if arguments.lockstep else 0.002)
                 with suppress(RefusedError):  # With no input it still serves.
-                    if line := terminal.line():
+                    line = terminal.line() or ""
+                    if line in link_actions:
+                        link_actions[line]()
+                        terminal.say(f"done: {line}")
+                    elif line:
                         try:
                             rehearsal.begin(line)
                         except InputError as error:

@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from tendon_wbc.cli import bag, bench, hardware, text, trials
+from tendon_wbc.cli import bag, bench, hardware, rehearse, text, trials
 from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import INTERRUPTED, Parser, add_command, execute, report, user_path
 from tendon_wbc.errors import InputError
@@ -24,13 +24,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     run = add_command(commands, "run", "Play a motion on the simulated robot.", _run)
-    add_options(run, Settings, without=EXCITE_ONLY)
+    add_options(run, Settings, without={*EXCITE_ONLY, "rehearse"})
 
     excite = add_command(commands, "excite", "Record the motors in sines, for a fit.", _excite)
     excite.add_argument("--record", default=argparse.SUPPRESS, help="the new bag's folder")
     excite.add_argument("--dry-run", action="store_true", help="check the plan, and move nothing")
-    add_options(excite, Settings, without={"excite", "skip", "record", *CONTROL_ONLY})
+    add_options(excite, Settings, without={"excite", "skip", "record", "rehearse", *CONTROL_ONLY})
 
+    rehearse.add_commands(commands)
     trials.add_commands(commands)
     hardware.add_commands(commands)
     bench.add_commands(commands)

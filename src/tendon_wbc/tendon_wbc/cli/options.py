@@ -23,14 +23,17 @@ def add_options(
         if name in without:
             continue
         form: dict[str, Any] = {"help": field.description, "default": argparse.SUPPRESS}
-        if field.annotation is bool:
+        if field.annotation is bool and field.default:
+            form |= {"metavar": "true|false", "help": f"{field.description} (default: true)"}
+        elif field.annotation is bool:
             form["action"] = "store_true"
         elif get_origin(field.annotation) is list:
             form |= {"nargs": "+", "action": "extend"}
         elif field.default is not None:
             form["help"] += f" (default: {field.default})"
-        if get_origin(field.annotation) is Literal:
-            form |= {"choices": get_args(field.annotation), "type": str.lower}
+        for annotation in (field.annotation, *get_args(field.annotation)):
+            if get_origin(annotation) is Literal:
+                form |= {"choices": get_args(annotation), "type": str.lower}
         parser.add_argument(flag(name), **form)
 
 

@@ -51,6 +51,7 @@ def run(result: Mapping[str, Any]) -> str:
             f"Joint MAE {result['joint_mae']:.4f} rad, "
             f"torso error {result['torso_error_deg']:.2f}°."
         )
+    lines += [f"Warning: {warning}." for warning in result["warnings"]]
     if latency := result.get("latency_ms"):
         percentiles = ", ".join(f"{key} {number(value, 2)}" for key, value in latency.items())
         lines.append(

@@ -11,12 +11,12 @@ import numpy as np
 
 from tendon_wbc import rotation
 from tendon_wbc.commissioning.terminal import Terminal
-from tendon_wbc.control import diagnosis, guards
 from tendon_wbc.errors import InputError
 from tendon_wbc.plant.link import Link
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.robot.wiring import Wiring
+from tendon_wbc.safety import diagnosis, guards
 from tendon_wbc.signals import Array, Sensors, Servo
 
 AVERAGED, SHOWN_EVERY = 10, 5

@@ -7,12 +7,13 @@ from contextlib import closing
 from tendon_wbc.commissioning.findings import Finding, verdict
 from tendon_wbc.commissioning.installation import check_installation
 from tendon_wbc.commissioning.terminal import Terminal
-from tendon_wbc.control.checkout import Checkout
 from tendon_wbc.errors import TendonError
-from tendon_wbc.plant.link import Link
+from tendon_wbc.plant.link import WATCHDOG_LOST, Link
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.run import Run, new_run_id
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.safety.preflight import PreflightCheck
+from tendon_wbc.safety.supervisor import SetMode
 from tendon_wbc.signals import PERIOD_S, RATE_HZ
 
 SLOW_READ_SHARE = 0.25
@@ -33,14 +34,15 @@ def examine(settings: Settings, operator: Terminal | None) -> Iterator[Finding]:
             check = "link"
             with closing(assembly.connect()) as link:
                 run = Run(assembly, link, new_run_id(), once=False)
-                checkout = run.bridge.checkout
-                assert checkout
+                preflight = run.bridge.preflight
+                assert preflight
                 yield _link(run, link)
-                cause = run.bridge.supervisor.cause or checkout.at_rest()
+                yield verdict("watchdog", WATCHDOG_LOST if link.watchdog_lost else None, "armed")
+                cause = run.bridge.supervisor.state.cause or preflight.at_rest()
                 yield verdict("wiring", cause, "upright, and each joint agrees with its motor")
                 if operator and not cause:
                     check = "drift"
-                    yield from _drift(run, link, checkout, operator)
+                    yield from _drift(run, link, preflight, operator)
     except TendonError as error:
         yield Finding(check, "failed", str(error))
 
@@ -53,7 +55,7 @@ def _link(run: Run, link: Link) -> Finding:
         run.sense(0)
         took.append(time.monotonic() - began)
         time.sleep(0.0 if link.lockstep else PERIOD_S)
-    if cause := run.bridge.supervisor.cause:
+    if cause := run.bridge.supervisor.state.cause:
         return Finding("link", "failed", cause)
     usual = sorted(took)[len(took) // 2]
     detail = (
@@ -64,31 +66,33 @@ def _link(run: Run, link: Link) -> Finding:
     return Finding("link", "ok", detail)
 
 
-def _drift(run: Run, link: Link, checkout: Checkout, operator: Terminal) -> Iterator[Finding]:
+def _drift(
+    run: Run, link: Link, preflight: PreflightCheck, operator: Terminal
+) -> Iterator[Finding]:
     supervisor = run.bridge.supervisor
     operator.confirm("The joints will move for 12 s; Enter stops. Hang the robot clear", "move")
     try:
         run.sense(0)
-        supervisor.request("hold")
-        while supervisor.mode == "hold" and not checkout.delay_ms:
+        run.bridge.submit(SetMode("hold"))
+        while supervisor.state.mode == "hold" and not preflight.delay_ms:
             run.act()
             link.wait()
             operator.require_no_stop()
             run.sense(0)
-        cause = supervisor.cause
+        cause = supervisor.state.cause
     finally:
         run.shut_down()
     yield verdict("joints", cause, "each follows its own motor")
-    if not checkout.delay_ms:
+    if not preflight.delay_ms:
         return
-    low, high = checkout.delay_ms
-    late = None if "mapper" in checkout.stale else checkout.mapper_fault()
+    low, high = preflight.delay_ms
+    late = None if "mapper" in preflight.stale else preflight.mapper_fault()
     yield verdict("delay", late, f"{low:.0f} to {high:.0f} ms")
-    for what, unit in checkout.units.items():
+    for what, unit in preflight.units.items():
         if unit and unit.give is None:
             yield Finding(
                 what, "warning", "is provisional, and records no backlash to compare with"
             )
         elif unit:
-            stale = checkout.stale.get(what)
+            stale = preflight.stale.get(what)
             yield verdict(what, stale and f"{stale}; excite and fit again", "still fits the cables")

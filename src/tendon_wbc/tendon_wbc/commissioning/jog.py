@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from tendon_wbc.commissioning.terminal import Terminal
-from tendon_wbc.control import guards
 from tendon_wbc.errors import InputError
 from tendon_wbc.plant.link import Link
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.robot.clearance import Clearance
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.safety import guards
 from tendon_wbc.signals import PERIOD_S, Array, Servo, ticks
 
 TORQUE_SHARE = 0.15

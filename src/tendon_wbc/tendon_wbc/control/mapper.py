@@ -8,7 +8,7 @@ The two affine maps run here on the host, so the network sees and gives only sma
 
 import numpy as np
 
-from tendon_wbc.control.guards import usable
+from tendon_wbc.components import usable
 from tendon_wbc.control.history import History
 from tendon_wbc.errors import MismatchError
 from tendon_wbc.inference.manifest import MapperManifest

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tendon_wbc.components import namespace
-from tendon_wbc.control.guards import usable
+from tendon_wbc.components import namespace, usable
 from tendon_wbc.control.history import History
 from tendon_wbc.control.observation import ObservationBuilder, ObservationInputs
 from tendon_wbc.errors import InputError

@@ -18,11 +18,16 @@ HEIGHT_M = 0.25
 TILT_RAD = 0.8
 
 
-def tilt_margin(robot: Robot, ref: Frame, anchor_quat_w: Any) -> Any:
-    """Return the cosine of the anchor's tilt from the reference's, less that of `TILT_RAD`."""
+def tilt_cosine(robot: Robot, ref: Frame, anchor_quat_w: Any) -> Any:
+    """Return the cosine of the anchor's tilt from the reference's, whatever its heading."""
     a, b, c = up(split(ref.link_quat_w[..., robot.anchor, :]))
     x, y, z = up(split(anchor_quat_w))
-    return a * x + b * y + c * z - math.cos(TILT_RAD)
+    return a * x + b * y + c * z
+
+
+def tilt_margin(robot: Robot, ref: Frame, anchor_quat_w: Any) -> Any:
+    """Return `tilt_cosine` less the cosine of `TILT_RAD`."""
+    return tilt_cosine(robot, ref, anchor_quat_w) - math.cos(TILT_RAD)
 
 
 def height_margin(ref: Frame, link_height_w: Any) -> Any:

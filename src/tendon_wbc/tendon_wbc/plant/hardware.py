@@ -28,6 +28,8 @@ class Reading:
     """On the device's own clock. One that stands still means that the link is lost."""
     sensors: Sensors
     """In the robot's order and in SI, with the device's own signs and zeros."""
+    stop: bool = False
+    """Whether the robot's own emergency stop, such as a button of its remote, is pressed."""
 
 
 class Hardware(ABC):
@@ -37,6 +39,8 @@ class Hardware(ABC):
     """Set only if the far end says that it is the simulated robot."""
     address = ""
     """Names the robot, so that only one program at a time commands it."""
+    allows_second_connection = False
+    """Whether the watchdog may stay connected beside the bridge. If not, it connects to damp."""
 
     @abstractmethod
     def __init__(self, robot: Robot, config: Path | None) -> None:

@@ -13,11 +13,14 @@ from tendon_wbc.plant.hardware import Pace, Reading
 from tendon_wbc.plant.rig import Action, Rig
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.wiring import Wiring
-from tendon_wbc.signals import GRAVITY, PERIOD_S, Array, Servo
+from tendon_wbc.signals import GRAVITY, PERIOD_S, Array, Servo, ticks
 
-Fault = Literal["count", "order", "degrees", "reversed", "upside-down", "protocol"]
+Fault = Literal[
+    "count", "order", "degrees", "reversed", "upside-down", "no-orientation", "protocol"
+]
 PER_JOINT = ("joint_pos", "joint_vel", "motor_pos", "motor_vel", "motor_current", "motor_celsius")
 ZERO_RAD = 1.5
+PRESS_TICKS = ticks(0.2)
 _HALF_TURN = np.array([0.0, 1.0, 0.0, 0.0])
 
 
@@ -53,7 +56,7 @@ class Rehearsal:
             wiring = replace(wiring, motor_sign=wiring.motor_sign * np.r_[-1.0, np.ones(count - 1)])
         self._outward = wiring.inverse()
         self._lock = threading.RLock()
-        self._damping = False
+        self._damping = self._stop_pressed = False
         self._action: tuple[str, Action] | None = None
         self._ticks, self._stepped = 0, time.monotonic()
         self.reading = self._read()
@@ -82,8 +85,19 @@ class Rehearsal:
                 self._step(now - 0.5 * PERIOD_S)
 
     def begin(self, line: str) -> None:
+        """Begin what the operator has typed."""
         with self._lock:
-            self._action = line, self._rig.action(line.split())
+            if line == "no-orientation":
+                self.fault = "no-orientation"
+                return
+            action = self._press_stop() if line == "stop" else self._rig.action(line.split())
+            self._action, self._stop_pressed = (line, action), False
+
+    def _press_stop(self) -> Action:
+        for _ in range(PRESS_TICKS):
+            self._stop_pressed = True
+            yield
+        self._stop_pressed = False
 
     def _step(self, now: float) -> None:
         if self._action and next(self._action[1], "over"):
@@ -103,4 +117,6 @@ class Rehearsal:
         if self.fault == "upside-down":
             quat = rotation.multiply(raw.imu_quat_w, _HALF_TURN)
             raw = replace(raw, imu_quat_w=quat, imu_gyro_b=raw.imu_gyro_b * [1.0, -1.0, -1.0])
-        return Reading(PERIOD_S * self._ticks, raw)
+        if self.fault == "no-orientation":
+            raw = replace(raw, imu_quat_w=rotation.IDENTITY)
+        return Reading(PERIOD_S * self._ticks, raw, self._stop_pressed)

@@ -71,6 +71,7 @@ class SimulatedRobot:
         self._delay = round(plant.delay_ms / 1000.0 / STEP_S)
         self._in_flight: deque[tuple[int, Servo]] = deque()
         self._step = 0
+        self.delay_ms = plant.delay_ms
         self._place(start)
 
     def read(self) -> Sensors:

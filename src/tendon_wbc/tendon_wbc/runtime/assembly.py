@@ -16,7 +16,6 @@ from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.transitions import TransitionPlanner
-from tendon_wbc.plant.hardware import open_hardware
 from tendon_wbc.plant.link import Link
 from tendon_wbc.plant.simulated import Scenario, SimulatedRobot
 from tendon_wbc.plant.unit import Plant
@@ -25,7 +24,8 @@ from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime import on_hardware, parts
 from tendon_wbc.runtime.scene import set_scene
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
-from tendon_wbc.signals import MESSAGE_FORMAT, Frame, RunInfo, Source
+from tendon_wbc.safety.gains import require_gains_near_drives
+from tendon_wbc.signals import MESSAGE_FORMAT, Frame, Mapping, RunInfo, Source
 
 
 class Assembly:
@@ -41,11 +41,16 @@ class Assembly:
         self.robot = robot = parts.robot(settings)
         self.hashes: dict[str, str] = {}
         self.plant, self.origin = self._load_plant()
-        self.source: Source = "excitation" if settings.excite else settings.mapping
 
         self.policy_model = self._load_policy()
         self.policy = PolicyStage(self.policy_model, robot) if self.policy_model else None
+        if self.policy_model and self.policy:
+            policy = self.policy
+            require_gains_near_drives(policy.kp, policy.kd, robot, self.policy_model.folder)
         self.mapper = None if settings.excite or own_mapper else self._load_mapper()
+        self.mapping = settings.mapping or self._default_mapping(own_mapper)
+        self.settings = settings = settings.changed(mapping=self.mapping)
+        self.source: Source = "excitation" if settings.excite else self.mapping
         self.calibration, self.calibration_name = self._load_calibration()
         if settings.hardware:
             on_hardware.require_measured(settings, self.calibration, self.mapper)
@@ -63,7 +68,7 @@ class Assembly:
         self.balances = self.policy_model is not None and self.policy_model.manifest.balances
         self.gantry = settings.gantry or not (settings.runs_policy and self.balances)
         self.excitation = self._plan_excitation() if settings.excite else None
-        paths = self._motion_paths()
+        self.playlist_paths = paths = self._motion_paths()
         self.playlist = [self._load_clip(path) for path in paths]
         self.hashes |= {f"motion {i + 1}": sha256(path) for i, path in enumerate(paths)}
         steps = parts.takes_steps(settings, self.policy_model)
@@ -79,15 +84,23 @@ class Assembly:
         )
 
     def connect(self) -> Link:
+        """Return the connection to the robot, with its watchdog armed."""
         settings, wiring = self.settings, self.calibration.wiring
         assert wiring
-        hardware = open_hardware(settings.driver, self.robot, settings.driver_config)
         limits = self.robot.description.supervisor
-        link = Link(hardware, wiring, limits.late_ticks, limits.stall_seconds)
+        link = Link.open(
+            settings.driver,
+            settings.driver_config,
+            self.robot,
+            wiring,
+            limits.late_ticks,
+            limits.stall_seconds,
+            self.calibration.motor_gain(self.robot.kd),
+        )
         if link.kind != self.origin.kind:
             link.close()
             raise MismatchError(
-                f"{settings.calibration}: is from {self.origin.kind}, and {hardware.address} is "
+                f"{settings.calibration}: is from {self.origin.kind}, and {link.address} is "
                 f"{link.kind}; commission that one"
             )
         return link
@@ -125,6 +138,29 @@ class Assembly:
         """With no name, the policy's own."""
         own = None if name else parts.own_motion(self.policy_model)
         return own or shipped.MOTIONS.locate(name or "")
+
+    def delay_warning(self, delay_ms: float) -> str | None:
+        """Return a warning if the mapper was not trained for this command delay."""
+        if self.mapper is None:
+            return None
+        low, high = self.mapper.delay_ms
+        if low <= delay_ms <= high:
+            return None
+        return (
+            f"commands take {delay_ms:g} ms to act, and the mapper was trained for {low:g} to "
+            f"{high:g} ms; fit one from bags with this delay"
+        )
+
+    def _default_mapping(self, own_mapper: bool) -> Mapping:
+        """Return the best mapping that there is. On hardware, the preflight check judges delay."""
+        settings = self.settings
+        if settings.excite:
+            return "off"  # Excitation obeys no mapping.
+        if own_mapper or settings.mapper:
+            return "on"
+        if not (settings.hardware or self.plant.cables):
+            return "off"  # With no cables the static map is exact.
+        return "on" if self.mapper and not self.delay_warning(self.plant.delay_ms) else "feedback"
 
     def _load_plant(self) -> tuple[Plant, Origin]:
         name = self.settings.plant

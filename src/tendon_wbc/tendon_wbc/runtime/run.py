@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tendon_wbc.control.bridge import MotorBridge
-from tendon_wbc.control.checkout import Checkout
 from tendon_wbc.control.referee import Referee
 from tendon_wbc.errors import InputError, LinkError
 from tendon_wbc.plant.driver import Driver
+from tendon_wbc.plant.link import WATCHDOG_LOST, Link, RemoteStopError
+from tendon_wbc.plant.simulated import SimulatedRobot
 from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.safety.bridge import MotorBridge
+from tendon_wbc.safety.faults import Fault, FaultKind
+from tendon_wbc.safety.preflight import PreflightCheck
 from tendon_wbc.signals import AppliedCommand, PlantState, ReferenceCommand, Sensors, ticks
 
 
@@ -33,6 +36,7 @@ class Result:
     gantry: bool
     balances: bool
     simulated: bool
+    warnings: list[str]
 
 
 class Run:
@@ -59,43 +63,64 @@ class Run:
             "limp" if hardware else "active",
             assembly.source,
             assembly.settings.runs_policy,
-            Checkout(unit, assembly.mapper) if hardware else None,
+            PreflightCheck(unit, assembly.mapper) if hardware else None,
         )
         self.referee = Referee(assembly.kinematics, keep_frames)
         self.ticks = 0
         self._once = once
-        self._left_active: str | None = None
+        self._first_failure: str | None = None
+        self._warnings: list[str] = []
+        self._delay_fault: Fault | None = None
+        if isinstance(driver, SimulatedRobot) and (text := assembly.delay_warning(driver.delay_ms)):
+            self._delay_fault = Fault(FaultKind.DELAY_OUT_OF_RANGE, text)
         self._playing = bool(assembly.playlist)
 
-    def read(self) -> Sensors:
-        """A lost link is a trip, and reads as NaN."""
+    def read(self) -> tuple[Sensors, list[Fault]]:
+        """Return the driver's reading, and the faults of the connection. A lost link reads NaN."""
+        faults = []
         try:
-            return self.driver.read()
+            sensors = self.driver.read()
+        except RemoteStopError as stop:
+            sensors = stop.sensors
+            faults.append(Fault(FaultKind.EMERGENCY_STOP, str(stop)))
         except LinkError as error:
-            self.bridge.supervisor.trip(f"link: {error}")
-            none, quat = np.full(len(self.assembly.robot.joints), np.nan), np.full(4, np.nan)
-            return Sensors(none, none, none, none, none, quat, quat[1:], np.empty(0))
+            nan, quat = np.full(len(self.assembly.robot.joints), np.nan), np.full(4, np.nan)
+            sensors = Sensors(nan, nan, nan, nan, nan, quat, quat[1:], np.empty(0))
+            faults.append(Fault(FaultKind.LINK_LOST, f"link: {error}"))
+        if isinstance(self.driver, Link) and self.driver.watchdog_lost:
+            faults.append(Fault(FaultKind.WATCHDOG_LOST, WATCHDOG_LOST))
+        if self._delay_fault and self.bridge.supervisor.state.source == "on":
+            faults.append(self._delay_fault)
+            self._warnings = [self._delay_fault.message]
+        return sensors, faults
 
     def sense(self, stamp_ns: int) -> PlantState:
-        return self.bridge.sense(self.read(), stamp_ns)
+        """Read the driver, and begin a tick."""
+        sensors, faults = self.read()
+        return self.bridge.sense(sensors, stamp_ns, faults)
 
     def watch(self, command: ReferenceCommand) -> None:
+        """Score one tick against its reference."""
         if command.state.run_id == self.bridge.run_id and command.state.tick >= 0:
             self.referee.watch(command)
             self._playing = command.playing
+            self._note_failure(self.referee.failure)
 
     def act(self) -> AppliedCommand:
+        """End the tick, and send its command."""
         applied = self.bridge.act()
         self._write(applied)
         self.ticks += 1
         if applied.mode != "active":
-            self._left_active = self._left_active or f"the supervisor went to {applied.mode}"
-        if self.assembly.excitation and applied.source != "excitation":
-            self._left_active = self._left_active or f"the source became {applied.source}"
+            self._note_failure(f"the supervisor went to {applied.mode}")
+        elif self.assembly.excitation and applied.source != "excitation":
+            self._note_failure(f"the source became {applied.source}")
+        else:
+            self._note_failure(None)
         return applied
 
     def over(self) -> bool:
-        if self._once and self._failure():
+        if self._once and self._first_failure:
             return True
         if self._limit is None:
             return self._once and not self._playing
@@ -104,7 +129,8 @@ class Run:
     def result(self) -> Result:
         """Ask before `shut_down`, which looks like a trip."""
         unfinished = self._playing if self._limit is None else self.ticks < self._limit
-        reason = self._failure() or ("interrupted" if unfinished else None)
+        self._note_failure(None)
+        reason = self._first_failure or ("interrupted" if unfinished else None)
         errors, assembly = self.referee.errors(), self.assembly
         return Result(
             completed=reason is None,
@@ -115,11 +141,12 @@ class Run:
             robot=assembly.robot.name,
             plant=assembly.settings.plant,
             unit=assembly.settings.unit,
-            source=self.bridge.supervisor.source,
+            source=self.bridge.supervisor.state.source,
             calibration=assembly.calibration_name,
             gantry=assembly.gantry,
             balances=assembly.balances,
             simulated=assembly.origin.kind == "simulation",
+            warnings=self._warnings,
         )
 
     def shut_down(self) -> AppliedCommand:
@@ -129,8 +156,9 @@ class Run:
         return applied
 
     def _write(self, applied: AppliedCommand) -> None:
-        if self.bridge.supervisor.engaged:
+        if self.bridge.supervisor.state.engaged:
             self.driver.write(applied.servo)
 
-    def _failure(self) -> str | None:
-        return self.bridge.supervisor.cause or self.referee.failure or self._left_active
+    def _note_failure(self, symptom: str | None) -> None:
+        """Keep the first failure. The supervisor's cause says more than its symptom does."""
+        self._first_failure = self._first_failure or self.bridge.supervisor.state.cause or symptom

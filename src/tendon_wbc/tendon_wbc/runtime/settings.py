@@ -48,7 +48,11 @@ class Settings(Schema):
     backend: Backend = Field(
         default="onnx", description="what runs the networks: the CPU, or an RK3588's NPU"
     )
-    mapping: Mapping = Field(default="off", description="how joint targets become motor commands")
+    mapping: Mapping | None = Field(
+        default=None,
+        description="how joint targets become motor commands; by default on if there is a mapper "
+        "that fits, and else feedback",
+    )
     motion: list[str] = Field(
         default=[],
         description=f"clips to play in a row; by default the policy's own; `{NO_MOTION}` stands",
@@ -63,6 +67,10 @@ class Settings(Schema):
         description="run this long, cutting the motion short or standing after it",
     )
     record: str | None = Field(default=None, description="record a bag in this new folder")
+    rehearse: bool = Field(
+        default=True,
+        description="on hardware, refuse a clip in which the simulated robot falls",
+    )
     excite: bool = Field(default=False, description="excite the motors")
     loaded: bool = Field(
         default=False, description="do not hang: add small sines while the policy moves gently"

@@ -1,6 +1,7 @@
 """`plan.json`: an experiment's blocks, its order of trials and its test, fixed before it begins."""
 
 import re
+import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from itertools import zip_longest
@@ -171,7 +172,9 @@ def _block(settings: Settings, mappers: dict[str, str | None]) -> Block:
     for name, mapper in mappers.items():
         if name == "rigid":  # The ceiling: the same delay, no cables, and nothing to calibrate.
             delay = settings.delay_ms if settings.randomise else common.plant.delay_ms
-            own = settings.changed(plant="rigid", calibration=None, mapper=None, delay_ms=delay)
+            own = settings.changed(
+                plant="rigid", calibration=None, mapping="off", mapper=None, delay_ms=delay
+            )
         elif mapper is None:
             own = settings.changed(mapping=name)
         else:
@@ -179,6 +182,9 @@ def _block(settings: Settings, mappers: dict[str, str | None]) -> Block:
         assembly = Assembly(own)
         if not own.hardware:
             Loop(assembly)
+            warning = assembly.delay_warning(assembly.plant.delay_ms)
+            if warning and assembly.source == "on":
+                print(f"Warning, for {name}: {warning}.", file=sys.stderr)
         arms[name] = Arm(
             settings=own, calibration=assembly.calibration_name, sha256=assembly.hashes
         )

@@ -34,6 +34,12 @@ class Session:
         self._failure: str | None = None
         self._remark, self._switched = "", False
 
+    def motions(self) -> list[Path]:
+        """Return the files of the clips that the series plays."""
+        arms = (arm for block in self._plan.blocks for arm in block.arms.values())
+        names = {"".join(arm.settings.motion) for arm in arms}
+        return [self._assembly.motion_path(name) for name in sorted(names)]
+
     def prompt(self) -> str:
         """It does not name the arm, so that an operator who looks no further judges blind."""
         if not self._left:
@@ -56,6 +62,7 @@ class Session:
         require_unchanged(arm, self._assembly.hashes | {"motion 1": sha256(clip)})
         self._phase, self._remark, self._switched = "blending", "", False
         self._blending = 2 * ticks(self._assembly.robot.description.supervisor.blend_seconds)
+        assert arm.settings.mapping
         return arm.settings.mapping
 
     def abandon(self, reason: str) -> None:

@@ -1,5 +1,7 @@
 """What each key and each button of a gamepad asks for."""
 
+import math
+import time
 from collections.abc import Sequence
 
 STOP = "STOP"
@@ -10,6 +12,7 @@ KEYS = {
     "l": "limp",
     "r": "reset",
     "p": "play",
+    "!": "force play",
     "c": "cancel",
     "m": "other motion",
     "o": "off",
@@ -22,6 +25,8 @@ TRIAL_KEYS = {"t": "next", "1": "completed", "2": "fell", "3": "assisted", "4": 
 # As the game_controller_node of the ROS package `joy` numbers them.
 A, B, X, Y, BACK, START, LEFT_SHOULDER, RIGHT_SHOULDER = 0, 1, 2, 3, 4, 6, 9, 10
 UP, DOWN, LEFT, RIGHT = 11, 12, 13, 14
+GAMEPAD_SILENT_S = 0.5
+"""The package `joy` repeats a connected gamepad's state 20 times a second."""
 CHORDS = {
     LEFT_SHOULDER: {X: "hold", A: "balance", BACK: "limp", START: "reset", Y: "play"}
     | {DOWN: "cancel", UP: "other motion", LEFT: "off", RIGHT: "on"},
@@ -39,8 +44,18 @@ class Gamepad:
 
     def __init__(self) -> None:
         self._held: set[int] = set()
+        self._heard = math.inf
+
+    @property
+    def lost(self) -> bool:
+        """Whether a gamepad was there, and has gone silent with its stop button."""
+        return time.monotonic() > self._heard + GAMEPAD_SILENT_S
 
     def pressed(self, buttons: Sequence[int]) -> str | None:
+        """Return what one message of the gamepad asks for."""
+        if self.lost:
+            self._held = set()
+        self._heard = time.monotonic()
         before, self._held = self._held, {k for k, down in enumerate(buttons) if down}
         if B in self._held:
             return STOP

@@ -34,7 +34,8 @@ class Remote:
         kinds |= {"cancel": Trigger, f"{BRIDGE}/set_parameters": SetParameters}
         self._clients = {name: node.create_client(kind, name) for name, kind in kinds.items()}
         self._player = ActionClient(node, PlayMotion, "play_motion")
-        pad = Gamepad()
+        self.gamepad = pad = Gamepad()
+        self._answered_loss = False
         node.create_subscription(Joy, "joy", lambda joy: self.do(pad.pressed(joy.buttons)), 10)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._hear, 10)
         wire.subscribe(node, topics.EVENTS, self._note, depth=8)
@@ -46,6 +47,13 @@ class Remote:
 
     def ready(self) -> bool:
         return bool(self._clients["stop"].service_is_ready())
+
+    def watch_gamepad(self) -> None:
+        """Cancel the motion once when the gamepad is lost. A stop would drop the robot."""
+        lost = self.gamepad.lost
+        if lost and not self._answered_loss and self._clients["cancel"].service_is_ready():
+            self._call("gamepad lost, so cancel", "cancel")
+        self._answered_loss = lost
 
     def do(self, action: str | None) -> None:
         if action in (STOP, "reset", "cancel"):
@@ -59,9 +67,9 @@ class Remote:
             self._call(action, "trial", word=action)
         elif action == "other motion":
             self.motions.rotate(-1)
-        elif action == "play" and self.report(TRIALS) is None:
-            self._play(self.motions[0])
-        elif action == "play":
+        elif action in ("play", "force play") and self.report(TRIALS) is None:
+            self._play(self.motions[0], force=action == "force play")
+        elif action in ("play", "force play"):
             self.log.append("play: the trials choose the motions")
 
     def _call(self, action: str, service: str, **request: Any) -> None:
@@ -80,7 +88,7 @@ class Remote:
         else:
             self.log.append(f"{action}: NOT SENT, since nothing serves {self._prefix}/{service}")
 
-    def _play(self, motion: str) -> None:
+    def _play(self, motion: str, force: bool) -> None:
         def ended(reply: Any) -> None:
             own = reply.result
             self.log.append(f"play: {own.reason or 'completed'}, joint MAE {own.joint_mae:.3f} rad")
@@ -90,7 +98,8 @@ class Remote:
                 _then(goal.get_result_async(), ended)
 
         if self._player.server_is_ready():
-            _then(self._player.send_goal_async(PlayMotion.Goal(motion=motion)), accepted)
+            goal = PlayMotion.Goal(motion=motion, force=force)
+            _then(self._player.send_goal_async(goal), accepted)
         else:
             self.log.append("play: NOT SENT, since no policy is running")
 

@@ -39,7 +39,8 @@ def lines(remote: Remote) -> list[str]:
     )
     keys = KEYS | TRIAL_KEYS if trials else KEYS
     legend = "  ".join(f"[{key.strip() or 'space'}]{what}" for key, what in keys.items())
-    return [*found, "", legend, "", *reversed(remote.log)]
+    lost = "GAMEPAD LOST: its stop button does nothing. Use space." if remote.gamepad.lost else ""
+    return [*found, lost, legend, "", *reversed(remote.log)]
 
 
 def run(
@@ -54,6 +55,7 @@ def run(
                 return
             remote.do(typed(keys))
         spin(POLL_S)
+        remote.watch_gamepad()
         if time.monotonic() > drawn + REDRAW_S:
             drawn = time.monotonic()
             _draw(screen, lines(remote))

@@ -19,6 +19,7 @@ from tendon_wbc_ros.graph import Namespace
 from tendon_wbc_ros.hardware.protocol import (
     COMMAND,
     COMMAND_QOS,
+    NOT_MEASURED,
     REHEARSAL,
     SENSOR_QOS,
     SENSORS,
@@ -27,6 +28,7 @@ from tendon_wbc_ros.hardware.protocol import (
 )
 
 CONNECT_S, TEMPERATURE_LASTS_S = 10.0, 5.0
+NO_ORIENTATION = "imu has no orientation; run it through a filter"
 
 
 class Config(Schema):
@@ -36,6 +38,8 @@ class Config(Schema):
 
 
 class Topics(Hardware):
+    allows_second_connection = True
+
     def __init__(self, robot: Robot, config: Path | None) -> None:
         own = read_yaml(Config, config) if config else Config(format=1)
         self._names = {"joints": robot.joints, "motors": robot.motors}
@@ -50,6 +54,7 @@ class Topics(Hardware):
             topic: node.create_subscription(kind, topic, lambda _: None, SENSOR_QOS)
             for topic, kind in (SENSORS | {TEMPERATURES: DriveTemperatures}).items()
         }
+        self._sequence = 0
         self._commands = node.create_publisher(DriveCommand, COMMAND, COMMAND_QOS)
         try:
             self._connect()
@@ -66,7 +71,12 @@ class Topics(Hardware):
         # Time moves on only when all three have, so that one which stops is a lost link.
         if all(stamp != self._stamps.get(topic) for topic, stamp in stamps.items()):
             self._stamps = stamps
-        quat, gyro = self._newest["imu"].orientation, self._newest["imu"].angular_velocity
+        message = self._newest["imu"]
+        if message.orientation_covariance[0] == NOT_MEASURED:
+            raise LinkError(f"{self.address}: {NO_ORIENTATION}")
+        if message.angular_velocity_covariance[0] == NOT_MEASURED:
+            raise LinkError(f"{self.address}: imu has no angular velocity")
+        quat, gyro = message.orientation, message.angular_velocity
         joint_pos, joint_vel = self._values("joints", "position", "velocity")
         motor_pos, motor_vel, current = self._values("motors", "position", "velocity", "effort")
         imu = np.array([quat.w, quat.x, quat.y, quat.z]), np.array([gyro.x, gyro.y, gyro.z])
@@ -79,7 +89,11 @@ class Topics(Hardware):
         if not self._commands.get_subscription_count():
             raise LinkError(f"{self.address}: nothing listens to {COMMAND}")
         values = {name: wire.sequence(getattr(servo, name)) for name in ("position", "kp", "kd")}
-        self._commands.publish(DriveCommand(name=self._names["motors"], **values))
+        self._sequence += 1
+        stamp = self._end.node.get_clock().now().to_msg()
+        self._commands.publish(
+            DriveCommand(name=self._names["motors"], stamp=stamp, sequence=self._sequence, **values)
+        )
 
     def close(self) -> None:
         self._end.close()
@@ -122,8 +136,9 @@ class Topics(Hardware):
             self.rehearsal = frame.removeprefix(REHEARSAL)
         quat, up = self.read().sensors.imu_quat_w, imu.linear_acceleration
         if not abs(np.linalg.norm(quat) - 1.0) < 0.01:
-            raise InputError(f"{self.address}: imu has no orientation; run it through a filter")
-        require_gravity(quat, np.array([up.x, up.y, up.z]))
+            raise InputError(f"{self.address}: {NO_ORIENTATION}")
+        if imu.linear_acceleration_covariance[0] != NOT_MEASURED:
+            require_gravity(quat, np.array([up.x, up.y, up.z]))
 
     def _values(self, topic: str, *fields: str) -> list[Array]:
         """By name, whatever order each message has."""

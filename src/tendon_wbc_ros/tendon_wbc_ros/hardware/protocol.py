@@ -14,6 +14,8 @@ COMMAND, TEMPERATURES = "motor_command", "temperatures"
 SENSOR_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """For subscribing: it matches any publisher."""
 COMMAND_QOS = QoSProfile(depth=1)
+NOT_MEASURED = -1.0
+"""As the first entry of a covariance, it says that an Imu message lacks that quantity."""
 REHEARSAL = "tendon-wbc rehearsal, "
 """Begins the joints' `frame_id` if our own server sends them."""
 

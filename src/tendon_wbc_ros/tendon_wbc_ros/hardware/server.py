@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
+import rclpy.time
 from builtin_interfaces.msg import Time
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import Imu, JointState
@@ -20,6 +21,7 @@ from tendon_wbc_ros.hardware.driver import Config
 from tendon_wbc_ros.hardware.protocol import (
     COMMAND,
     COMMAND_QOS,
+    NOT_MEASURED,
     REHEARSAL,
     SENSORS,
     TEMPERATURES,
@@ -27,14 +29,15 @@ from tendon_wbc_ros.hardware.protocol import (
 )
 
 HEAT_TICKS = 10
+STALE_S = 0.1
 
 
 @contextmanager
-def serve(rehearsal: Rehearsal, namespace: str) -> Iterator[dict[str, Any]]:
-    """Yields a driver's config."""
+def serve(rehearsal: Rehearsal, namespace: str) -> Iterator["TopicsServer"]:
+    """Publish the sensors and obey the commands in this namespace, from a thread."""
     parse(Config, {"format": 1, "namespace": namespace}, "--namespace")
     with closing(End("tendon_serve", namespace, "loopback")) as end:
-        server, over = _Server(end.node, rehearsal), threading.Event()
+        server, over = TopicsServer(end.node, rehearsal), threading.Event()
         executor = SingleThreadedExecutor(context=end.node.context)
         executor.add_node(end.node)
 
@@ -46,18 +49,23 @@ def serve(rehearsal: Rehearsal, namespace: str) -> Iterator[dict[str, Any]]:
         thread = threading.Thread(target=spin, daemon=True)
         thread.start()
         try:
-            yield {"namespace": namespace}
+            yield server
         finally:
             over.set()
             thread.join()
             executor.shutdown()
 
 
-class _Server:
-    """Joints are served in the order of their names, which is not ours."""
+class TopicsServer:
+    """A lab's hardware node. `config` is what a driver needs to reach it.
+
+    Joints are served in the order of their names, which is not ours.
+    """
 
     def __init__(self, node: Any, rehearsal: Rehearsal) -> None:
         self._rehearsal, self._logger = rehearsal, node.get_logger()
+        self.config = {"namespace": node.get_namespace()}
+        self._clock, self._plugged = node.get_clock(), True
         self._served = np.argsort(rehearsal.robot.joints[: rehearsal.served])
         self._out = {
             topic: node.create_publisher(kind, topic, 1) for topic, kind in SENSORS.items()
@@ -65,7 +73,16 @@ class _Server:
         self._temperatures = node.create_publisher(DriveTemperatures, TEMPERATURES, 1)
         node.create_subscription(DriveCommand, COMMAND, self._obey, COMMAND_QOS)
 
+    def plug(self) -> None:
+        self._plugged = True
+
+    def unplug(self) -> None:
+        """Lose every message in both directions. The motors keep their last command."""
+        self._plugged = False
+
     def publish(self) -> None:
+        if not self._plugged:
+            return
         rehearsal, reading = self._rehearsal, self._rehearsal.reading
         own, (seconds, part) = reading.sensors, divmod(round(1e9 * reading.stamp_s), 10**9)
         header = Header(stamp=Time(sec=seconds, nanosec=part), frame_id=REHEARSAL + rehearsal.pace)
@@ -79,6 +96,8 @@ class _Server:
         quat.w, quat.x, quat.y, quat.z = own.imu_quat_w.tolist()
         gyro.x, gyro.y, gyro.z = own.imu_gyro_b.tolist()
         up.x, up.y, up.z = rehearsal.acceleration.tolist()
+        if rehearsal.fault == "no-orientation":
+            imu.orientation_covariance[0] = NOT_MEASURED
         robot = rehearsal.robot
         if round(reading.stamp_s / PERIOD_S) % HEAT_TICKS == 0:
             names, celsius = (
@@ -102,6 +121,11 @@ class _Server:
         )
 
     def _obey(self, command: DriveCommand) -> None:
+        age_s = (self._clock.now() - rclpy.time.Time.from_msg(command.stamp)).nanoseconds / 1e9
+        is_stale = self._rehearsal.pace == "real time" and age_s > STALE_S
+        # A late command that stiffens is dropped, but one that damps is always welcome.
+        if not self._plugged or (is_stale and any(command.kp)):
+            return
         motors, rows = self._rehearsal.robot.motors, [command.position, command.kp, command.kd]
         if sorted(command.name) != sorted(motors) or {*map(len, rows)} != {len(motors)}:
             self._logger.error("a command needs every motor's name, position, kp and kd")

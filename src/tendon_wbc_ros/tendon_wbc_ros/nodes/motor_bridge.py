@@ -13,12 +13,15 @@ from typing import Any
 
 from rclpy.clock import Clock, ClockType
 
+from tendon_wbc import priority
 from tendon_wbc.cli import text
 from tendon_wbc.errors import InputError
 from tendon_wbc.plant.driver import Driver
 from tendon_wbc.recording import topics
 from tendon_wbc.recording.topics import Topic
 from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
+from tendon_wbc.runtime.interrupt import SUSPEND_AND_QUIT, stop_requests
 from tendon_wbc.runtime.run import Result, Run, new_run_id
 from tendon_wbc.signals import (
     PERIOD_NS,
@@ -30,10 +33,10 @@ from tendon_wbc.signals import (
     Source,
     ticks,
 )
-from tendon_wbc_ros import controls, priority, process, wire
-from tendon_wbc_ros.bystanders import Bystanders
+from tendon_wbc_ros import controls, process, wire
 from tendon_wbc_ros.diagnostics import Diagnostics
 from tendon_wbc_ros.graph import BRIDGE, GraphSettings, claim_namespace
+from tendon_wbc_ros.graph_monitor import GraphMonitor
 from tendon_wbc_ros.node import EventOutlet, GraphNode, TimingOutlet
 from tendon_wbc_ros.roll_call import FAREWELL_NS, PROBE_EVERY_NS, RollCall
 from tendon_wbc_ros.standard_topics import StandardTopics
@@ -55,6 +58,7 @@ class MotorBridge(GraphNode):
         super().__init__(settings)
         self._clock_ns = clock_ns
         self._closing = ExitStack()
+        self._suspend_or_quit: Callable[[], bool] = lambda: False
         claimed = claim_namespace(self.get_namespace(), self.context.get_domain_id())
         self._closing.enter_context(claimed)
         assembly, lockstep = self.assemble(), self.settings.lockstep
@@ -74,7 +78,7 @@ class MotorBridge(GraphNode):
         self._diagnostics = Diagnostics(self, assembly.calibration, supervisor, self._stopwatch)
         self._publish_info = wire.Outlet(self, topics.RUN_INFO)
         self._publish_info(assembly.run_info(run_id))
-        controls.serve(self, supervisor, assembly.sources)
+        controls.serve(self, self._bridge, assembly.sources)
 
         inputs: dict[Topic[Any], Callable[[Any], None]] = {
             topics.COMMANDS[source]: partial(self._on_command, source)
@@ -89,7 +93,7 @@ class MotorBridge(GraphNode):
             self.polled.append(self._late_inlet.subscription)
         names = [topic.name for topic in inputs]
         self._roll = RollCall(self, names, bool(self.settings.record), clock_ns)
-        self._bystanders = Bystanders(self, [topics.STATE.name, *names])
+        self._graph_monitor = GraphMonitor(self, [topics.STATE.name, *names])
 
         # A reading of the simulator's own would use up some of its noise.
         probed = self.run.driver if self.settings.hardware else assembly.driver()
@@ -102,12 +106,18 @@ class MotorBridge(GraphNode):
     def _driver(self, assembly: Assembly) -> Driver:
         if not self.settings.hardware:
             return assembly.driver()
+        if self.settings.loaded:  # No other run on hardware plays clips that nobody asks for.
+            require_rehearsed(
+                assembly, assembly.playlist_paths, "feedback", self.announce_rehearsal
+            )
+        self._suspend_or_quit = self._closing.enter_context(stop_requests(SUSPEND_AND_QUIT))
         link = self._closing.enter_context(closing(assembly.connect()))
         if self.settings.lockstep and not link.lockstep:
             raise InputError("lockstep needs a robot that waits: `tendon serve --lockstep`")
         return link
 
     def _on_timer(self) -> None:
+        self.done |= self._suspend_or_quit()
         if self.done:
             return
         if self._late_inlet:
@@ -140,11 +150,11 @@ class MotorBridge(GraphNode):
         """A simulator's reading is part of its physics, and so not of the latency."""
         self._roll.ask(self._bridge.tick + 1)
         self._sent_ns = self._clock_ns()
-        sensors = self.run.read()
+        sensors, faults = self.run.read()
         if not self.settings.hardware:
             self._sent_ns = self._clock_ns()
         stamp_ns = self.run.ticks * PERIOD_NS if self.settings.lockstep else self._sent_ns
-        self._state = self._bridge.sense(sensors, stamp_ns)
+        self._state = self._bridge.sense(sensors, stamp_ns, faults + self._graph_monitor.faults)
         self._publish_state(self._state)
         self._published_ns = self._clock_ns()
         if self._bridge.ready():
@@ -188,10 +198,9 @@ class MotorBridge(GraphNode):
         if not self._bridge.acted:
             self._act()
         if state.tick % LOOK_TICKS == 0:
-            new = self._bystanders.look(self._clock_ns(), self._roll.recorder_heard_ns)
-            self._bridge.supervisor.changes += [("warning", warning) for warning in new]
+            self._graph_monitor.update(self._clock_ns(), self._roll.recorder_heard_ns)
         self._standard.publish(state)
-        self._diagnostics.publish(state, self._bystanders.warnings)
+        self._diagnostics.publish(state)
         self._timing.publish(state.run_id, state.tick)
         if self.run.over():
             self.done = True

@@ -1,7 +1,8 @@
 """joint_target → motor_command/off"""
 
+from tendon_wbc import priority
 from tendon_wbc.recording import topics
-from tendon_wbc_ros import priority, process, wire
+from tendon_wbc_ros import process, wire
 from tendon_wbc_ros.graph import GraphSettings
 from tendon_wbc_ros.node import StageNode
 

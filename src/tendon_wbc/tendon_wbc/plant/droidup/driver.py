@@ -19,8 +19,22 @@ from tendon_wbc.signals import Array, Sensors, Servo
 
 PATIENT_S = 5.0
 """The deadline while connecting, and in lockstep."""
-CHANNEL = [("grpc.enable_http_proxy", 0), ("grpc.enable_retries", 0)]
-"""A command that is tried again later is worse than one that is lost."""
+RECONNECT_MS = 100
+CHANNEL = [
+    ("grpc.enable_http_proxy", 0),
+    # A command that is tried again later is worse than one that is lost.
+    ("grpc.enable_retries", 0),
+    # By default gRPC waits ever longer between attempts, and damping would wait with it.
+    ("grpc.initial_reconnect_backoff_ms", RECONNECT_MS),
+    ("grpc.min_reconnect_backoff_ms", RECONNECT_MS),
+    ("grpc.max_reconnect_backoff_ms", RECONNECT_MS),
+    # So does TCP, and it would deliver the old commands first. With keepalive on, gRPC drops a
+    # connection whose data has not been acknowledged within the timeout.
+    ("grpc.keepalive_time_ms", 3_600_000),
+    ("grpc.keepalive_timeout_ms", 200),
+]
+REMOTE_STOP_ABOVE = 64
+"""The remote's emergency stop is pressed when the first of `rc_keys` exceeds this."""
 
 
 class Config(Schema):
@@ -36,6 +50,8 @@ class Config(Schema):
 
 
 class DroidUp(Hardware):
+    allows_second_connection = True
+
     def __init__(self, robot: Robot, config: Path | None) -> None:
         if config is None:
             raise InputError("the driver droidup needs a --driver-config, with the robot's `host`")
@@ -89,7 +105,8 @@ class DroidUp(Hardware):
             root_pos_w=np.empty(0),
             motor_celsius=self._gathered(states, "temperature") if heat else np.empty(0),
         )
-        return Reading(self._joints[-1][0], sensors)
+        stop = bool(legs.rc_keys) and legs.rc_keys[0] > REMOTE_STOP_ABOVE
+        return Reading(self._joints[-1][0], sensors, stop)
 
     def write(self, servo: Servo) -> None:
         values = np.empty((3, len(self._order)))
@@ -121,7 +138,10 @@ class DroidUp(Hardware):
         for limb, stub, request in zip(LIMBS, self._stubs, requests, strict=True):
             name = method.format(limb)
             try:
-                answers.append(getattr(stub, name).with_call(request, timeout=self._deadline))
+                # While connecting, an attempt that took over `RECONNECT_MS` is made again.
+                call = getattr(stub, name).with_call
+                patient = self._deadline == PATIENT_S
+                answers.append(call(request, timeout=self._deadline, wait_for_ready=patient))
             except grpc.RpcError as error:
                 failures[name] = error.code()
         if grpc.StatusCode.UNIMPLEMENTED in failures.values():

@@ -18,33 +18,60 @@ from tendon_wbc.plant.rehearsal import Rehearsal
 from tendon_wbc.signals import Servo
 
 HOST = "127.0.0.1"
+PRESSED_KEY = 127
 
 
 @contextmanager
-def serve(rehearsal: Rehearsal, port: int) -> Iterator[dict[str, Any]]:
-    """The legs at `port` and the arms at the next, or at any free two. Yields a driver's config."""
-    limbs, ports = _Limbs(rehearsal), []
-    package = "droidup.api" if rehearsal.fault == "protocol" else "droidgrpc"
-    server = grpc.server(ThreadPoolExecutor(2), options=[("grpc.so_reuseport", 0)])
-    for place, limb in enumerate(LIMBS):
-        handlers = {
-            f"Get{limb}Config": _handler(partial(limbs.config, limb), messages.Empty),
-            f"Get{limb}State": _handler(partial(limbs.state, limb), messages.Empty),
-            f"Set{limb}Command": _handler(
-                partial(limbs.command, limb), messages.DroidCommandRequest
-            ),
-        }
-        service = grpc.method_handlers_generic_handler(f"{package}.{limb}Service", handlers)
-        server.add_generic_rpc_handlers([service])
-        try:
-            ports.append(server.add_insecure_port(f"{HOST}:{port and port + place}"))
-        except RuntimeError:
-            raise InputError(f"the port {port + place} is taken; give another --port") from None
-    server.start()
+def serve(rehearsal: Rehearsal, port: int) -> Iterator["DroidUpServer"]:
+    """Serve the legs at `port` and the arms at the next, or with 0 at any two free ports."""
+    server = DroidUpServer(rehearsal, port)
     try:
-        yield {"host": HOST, "leg_port": ports[0], "arm_port": ports[1], "joint_unit": "degrees"}
+        yield server
     finally:
-        server.stop(None).wait()
+        server.unplug()
+
+
+class DroidUpServer:
+    """The two gRPC services. `config` is what a driver needs to reach them."""
+
+    def __init__(self, rehearsal: Rehearsal, port: int) -> None:
+        self._limbs = _Limbs(rehearsal)
+        self._package = "droidup.api" if rehearsal.fault == "protocol" else "droidgrpc"
+        self._ports = [port, port + 1] if port else [0, 0]
+        self._server: Any = None
+        self.plug()
+        legs, arms = self._ports
+        self.config = {"host": HOST, "leg_port": legs, "arm_port": arms, "joint_unit": "degrees"}
+
+    def plug(self) -> None:
+        """Begin to answer, on the same ports as before."""
+        if self._server:
+            return
+        server = grpc.server(ThreadPoolExecutor(2), options=[("grpc.so_reuseport", 0)])
+        for place, (limb, port) in enumerate(zip(LIMBS, self._ports, strict=True)):
+            handlers = {
+                f"Get{limb}Config": _handler(partial(self._limbs.config, limb), messages.Empty),
+                f"Get{limb}State": _handler(partial(self._limbs.state, limb), messages.Empty),
+                f"Set{limb}Command": _handler(
+                    partial(self._limbs.command, limb), messages.DroidCommandRequest
+                ),
+            }
+            service = f"{self._package}.{limb}Service"
+            server.add_generic_rpc_handlers(
+                [grpc.method_handlers_generic_handler(service, handlers)]
+            )
+            try:
+                self._ports[place] = server.add_insecure_port(f"{HOST}:{port}")
+            except RuntimeError:
+                raise InputError(f"the port {port} is taken; give another --port") from None
+        server.start()
+        self._server = server
+
+    def unplug(self) -> None:
+        """Drop every connection, and refuse new ones. The motors keep their last command."""
+        if self._server:
+            self._server.stop(None).wait()
+        self._server = None
 
 
 def _handler(method: Callable[[Any, Any], Any], request: Any) -> Any:
@@ -87,6 +114,7 @@ class _Limbs:
             state.imu_acc.extend(self._rehearsal.acceleration.tolist())
             state.imu_euler.extend(rotation.euler(sensors.imu_quat_w).tolist())
             state.imu_gyro.extend(sensors.imu_gyro_b.tolist())
+            state.rc_keys.append(PRESSED_KEY if reading.stop else 0)
         return state
 
     def command(self, limb: str, request: Any, context: Any) -> Any:

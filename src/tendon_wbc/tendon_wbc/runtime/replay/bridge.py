@@ -1,12 +1,13 @@
 """The bridge, led through a bag's modes and late commands."""
 
-from tendon_wbc.control.bridge import MotorBridge
-from tendon_wbc.control.checkout import Checkout
 from tendon_wbc.recording import topics
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Imu, Robot
 from tendon_wbc.runtime.replay.controller import Controller
 from tendon_wbc.runtime.replay.ticks import Tick
+from tendon_wbc.safety.bridge import MotorBridge
+from tendon_wbc.safety.preflight import PreflightCheck
+from tendon_wbc.safety.supervisor import Recorded
 from tendon_wbc.signals import (
     AppliedCommand,
     JointTarget,
@@ -32,18 +33,19 @@ class LedBridge:
             Calibration(unmounted, unit.matrix, unit.offset, unit.origin, unit.wiring, unit.give),
             controller.run_id,
             "limp" if settings.hardware else "active",
-            "excitation" if settings.excite else mapping or settings.mapping,
+            "excitation" if settings.excite else mapping or settings.mapping or "off",
             settings.runs_policy,
-            Checkout(unit, None) if settings.hardware else None,
+            PreflightCheck(unit, None) if settings.hardware else None,
         )
         self._patience, self._late = description.supervisor.late_ticks, 0
 
     def sense(self, tick: Tick, state: PlantState) -> Source:
         """Gives the source that will be obeyed."""
-        bridge, supervisor = self._bridge, self._bridge.supervisor
-        bridge.tick, supervisor.mode = state.tick - 1, state.mode
-        if bridge.checkout and state.mode == "active":  # So it was passed, perhaps before the bag.
-            bridge.checkout.delay_ms = bridge.checkout.delay_ms or (0.0, 0.0)
+        bridge = self._bridge
+        bridge.tick = state.tick - 1
+        bridge.submit(Recorded(state.mode, state.source, state.fallback))
+        if bridge.preflight and state.mode == "active":  # So it was passed, perhaps before the bag.
+            bridge.preflight.delay_ms = bridge.preflight.delay_ms or (0.0, 0.0)
         bridge.sense(state.sensors, state.stamp_ns)
         mode, source, fallback = state.mode, state.source, state.fallback
         if (applied := tick.get(topics.APPLIED)) and (tick.events or not tick.all_events):
@@ -52,7 +54,7 @@ class LedBridge:
                 source, fallback = applied.source, tick.has("fallback")
         if self._mapping and not fallback:
             source = self._mapping
-        supervisor.mode, supervisor.source, supervisor.fallback = mode, source, fallback
+        bridge.submit(Recorded(mode, source, fallback))
         return source
 
     @property
@@ -73,7 +75,7 @@ class LedBridge:
         if target:
             bridge.offer_target(target)
         if command:
-            bridge.offer(bridge.supervisor.source, command)
+            bridge.offer(bridge.supervisor.state.source, command)
         applied = bridge.shut_down() if tick.has("shutdown") else bridge.act()
         bridge.events.clear()
         return applied

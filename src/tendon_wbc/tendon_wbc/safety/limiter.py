@@ -4,11 +4,12 @@ import numpy as np
 
 from tendon_wbc.components import largest
 from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.safety.gains import GAIN_RANGE
 from tendon_wbc.signals import PERIOD_S, Array, Servo
 
 
 class Limiter:
-    """Torque, then rate, then position: where they conflict, the later one holds."""
+    """Limits gains, torque, rate and position in turn. Where they conflict, the later holds."""
 
     def __init__(self, unit: Calibration) -> None:
         robot, self._unit = unit.robot, unit
@@ -16,10 +17,13 @@ class Limiter:
         self.torque = limits.command_torque * unit.motor_torque
         """Of the servo's spring, kp |position − p|."""
         self.step = limits.command_speed * robot.speed * np.abs(np.diag(unit.matrix)) * PERIOD_S
+        self._max_kp = GAIN_RANGE * unit.motor_gain(robot.kp)
+        self._max_kd = GAIN_RANGE * unit.motor_gain(robot.kd)
 
     def apply(self, servo: Servo, last: Array, motor_pos: Array) -> Servo:
         position = servo.position
-        share = abs(position - motor_pos) * servo.kp / self.torque
+        kp, kd = np.minimum(servo.kp, self._max_kp), np.minimum(servo.kd, self._max_kd)
+        share = abs(position - motor_pos) * kp / self.torque
         if largest(share) > 1.0:
             limited = motor_pos + (position - motor_pos) / np.maximum(share, 1.0)
             # It only holds a command back, or one bad reading would drag the command along.
@@ -27,4 +31,4 @@ class Limiter:
             position = np.where(share > 1.0, limited, position)
         if largest(abs(position - last) - self.step) > 0.0:
             position = np.clip(position, last - self.step, last + self.step)
-        return Servo(self._unit.clip(position), servo.kp, servo.kd)
+        return Servo(self._unit.clip(position), kp, kd)

@@ -9,10 +9,6 @@ import pytest
 
 from examples import sensors
 from lab import UNIT, true_calibration
-from tendon_wbc.control.bridge import MotorBridge
-from tendon_wbc.control.checkout import Checkout
-from tendon_wbc.control.diagnosis import wiring_fault
-from tendon_wbc.control.poses import POSE_TICKS, Poses
 from tendon_wbc.errors import RefusedError
 from tendon_wbc.plant.rehearsal import Rehearsal
 from tendon_wbc.plant.rig import Rig
@@ -20,6 +16,12 @@ from tendon_wbc.robot.calibration import Give
 from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.safety.bridge import MotorBridge
+from tendon_wbc.safety.diagnosis import wiring_fault
+from tendon_wbc.safety.poses import POSE_TICKS, Poses
+from tendon_wbc.safety.preflight import PreflightCheck
+from tendon_wbc.safety.supervisor import SetMapping, SetMode
+from tendon_wbc.signals import JointTarget
 
 
 class Hanging:
@@ -30,20 +32,22 @@ class Hanging:
             self.rig.advance()
         self.said = []
         self.device = Rehearsal(robot, self.rig, unit.wiring, "lockstep", fault, self.said.append)
-        self.checkout = Checkout(unit, mapper)
-        self.bridge = MotorBridge(unit, 1, "limp", "off", checkout=self.checkout)
+        self.preflight = PreflightCheck(unit, mapper)
+        self.bridge = MotorBridge(unit, 1, "limp", "off", preflight=self.preflight)
         self.supervisor = self.bridge.supervisor
         self.tick()
 
     def tick(self):
-        self.bridge.sense(self.unit.wiring.sensors(self.device.reading.sensors), 0)
+        robot = self.unit.robot
+        state = self.bridge.sense(self.unit.wiring.sensors(self.device.reading.sensors), 0)
+        self.bridge.offer_target(JointTarget(state, robot.default_pos, robot.kp, robot.kd))
         self.device.command(self.unit.wiring.raw_servo(self.bridge.act().servo))
 
     def hold(self):
-        self.supervisor.request("hold")
-        while self.supervisor.mode == "hold" and not self.checkout.delay_ms:
+        self.bridge.submit(SetMode("hold"))
+        while self.supervisor.state.mode == "hold" and not self.preflight.delay_ms:
             with pytest.raises(RefusedError, match="still being checked"):
-                self.supervisor.request("active")
+                self.bridge.submit(SetMode("active"))
             self.tick()
         return self
 
@@ -55,14 +59,14 @@ def unit(x3):
 
 def test_a_sound_robot_passes_and_is_checked_again_after_limp(unit):
     robot = Hanging(unit).hold()
-    assert (robot.checkout.delay_ms, robot.checkout.stale, robot.said) == ((0, 20), {}, [])
-    robot.supervisor.request("active")
+    assert (robot.preflight.delay_ms, robot.preflight.stale, robot.said) == ((0, 20), {}, [])
+    robot.bridge.submit(SetMode("active"))
     for mode in ("hold", "active", "hold", "limp"):
-        robot.supervisor.request(mode)
+        robot.bridge.submit(SetMode(mode))
     robot.tick()
-    robot.supervisor.request("hold")
+    robot.bridge.submit(SetMode("hold"))
     with pytest.raises(RefusedError, match="still being checked"):
-        robot.supervisor.request("active")
+        robot.bridge.submit(SetMode("active"))
 
 
 @pytest.mark.parametrize(
@@ -75,14 +79,14 @@ def test_a_sound_robot_passes_and_is_checked_again_after_limp(unit):
 )
 def test_what_shows_at_rest_is_named_before_a_motor_is_powered(unit, fault, cause):
     with pytest.raises(RefusedError, match=cause):
-        Hanging(unit, fault).supervisor.request("hold")
+        Hanging(unit, fault).bridge.submit(SetMode("hold"))
 
 
 def test_a_reversed_motor_that_hangs_at_zero_is_named_before_the_policy_can_start(unit):
     unit.wiring = Wiring.plain(28)
     robot = Hanging(unit, "reversed").hold()
-    assert (robot.supervisor.mode, robot.said) == ("fault", ["damping"])
-    assert robot.supervisor.cause.startswith("left_hip_pitch_joint: its motor is reversed")
+    assert (robot.supervisor.state.mode, robot.said) == ("fault", ["damping"])
+    assert robot.supervisor.state.cause.startswith("left_hip_pitch_joint: its motor is reversed")
 
 
 def test_each_joint_is_told_from_every_other_by_its_poses(x3):
@@ -113,26 +117,26 @@ def test_a_change_that_no_one_mistake_explains_names_its_joint(unit, x3):
 def test_on_is_refused_outside_the_mappers_delays(unit, delay_ms, trained):
     mapper = SimpleNamespace(delay_ms=trained, calibration=unit)
     robot = Hanging(unit, mapper=mapper, delay_ms=delay_ms).hold()
-    low, high = robot.checkout.delay_ms
+    low, high = robot.preflight.delay_ms
     assert low < delay_ms < high
-    robot.supervisor.switch("on")
+    robot.bridge.submit(SetMapping("on"))
     with pytest.raises(RefusedError, match=f"trained for {trained[0]} to {trained[1]}"):
-        robot.supervisor.request("active")
-    robot.supervisor.switch("off")
-    robot.supervisor.request("active")
-    with pytest.raises(RefusedError, match="stay with OFF"):
-        robot.supervisor.switch("on")
+        robot.bridge.submit(SetMode("active"))
+    robot.bridge.submit(SetMapping("off"))
+    robot.bridge.submit(SetMode("active"))
+    with pytest.raises(RefusedError, match="choose the mapping `feedback`"):
+        robot.bridge.submit(SetMapping("on"))
     mapper.delay_ms = (delay_ms - 5, delay_ms + 5)
-    robot.supervisor.switch("on")
+    robot.bridge.submit(SetMapping("on"))
 
 
 def test_on_is_refused_with_a_stale_mapper(unit, x3):
     fitted = true_calibration(x3)
     fitted.offset = fitted.offset + 0.05 * np.eye(28)[3]
     robot = Hanging(unit, mapper=SimpleNamespace(delay_ms=(0, 45), calibration=fitted)).hold()
-    robot.supervisor.request("active")
+    robot.bridge.submit(SetMode("active"))
     with pytest.raises(RefusedError, match="the mapper is stale: cables have moved, left_knee"):
-        robot.supervisor.switch("on")
+        robot.bridge.submit(SetMapping("on"))
 
 
 def test_a_new_zero_or_tension_makes_the_calibration_stale(unit, x3):
@@ -142,6 +146,6 @@ def test_a_new_zero_or_tension_makes_the_calibration_stale(unit, x3):
         unit.give.backlash + 0.025 * (np.eye(28)[6] - np.eye(28)[13]), unit.give.stretch
     )
     mapper = SimpleNamespace(delay_ms=(0, 45), calibration=as_fitted)
-    stale = Hanging(unit, mapper=mapper).hold().checkout.stale
+    stale = Hanging(unit, mapper=mapper).hold().preflight.stale
     assert list(stale) == ["calibration"]
     assert re.findall(r"\w+_joint", stale["calibration"]) == [x3.joints[k] for k in (3, 6, 13, 17)]

@@ -10,6 +10,8 @@ from scipy.spatial.transform import Rotation
 from bridges import Bench, is_damping
 from examples import sensors
 from tendon_wbc.errors import RefusedError
+from tendon_wbc.safety.faults import EMERGENCY_STOP
+from tendon_wbc.safety.supervisor import Reset, SetMapping, SetMode
 from tendon_wbc.signals import JointTarget, MotorCommand, Servo
 
 
@@ -19,7 +21,7 @@ def test_limp_moves_nothing_and_cannot_skip_hold(x3):
     assert not servo.kp.any()
     assert not servo.kd.any()
     with pytest.raises(RefusedError, match="choose one of: limp, hold"):
-        bench.supervisor.request("active")
+        bench.bridge.submit(SetMode("active"))
 
 
 @given(seed=st.integers(0, 1000), from_limp=st.booleans())
@@ -27,7 +29,7 @@ def test_hold_starts_at_the_measured_pose_and_ramps(x3, seed, from_limp):
     bench = Bench(x3, "limp" if from_limp else "hold")
     if from_limp:
         bench.tick()
-        bench.supervisor.request("hold")
+        bench.bridge.submit(SetMode("hold"))
     pose = x3.routing() @ np.random.default_rng(seed).uniform(*x3.limits)
     servos, motor_pos = [], pose
     for _ in range(101):
@@ -47,7 +49,7 @@ def test_switching_back_and_forth_has_no_jump(x3):
     extra = []
     for tick in range(80):
         if tick in (5, 15, 40):
-            bench.supervisor.switch("off" if tick == 15 else "on")
+            bench.bridge.submit(SetMapping("off" if tick == 15 else "on"))
         extra.append(bench.tick().servo.position[0] - bench.rest[0])
     assert np.abs(np.diff(extra)).max() < 0.0061
     assert (extra[4], extra[-1]) == pytest.approx((0.0, 0.1))
@@ -140,12 +142,12 @@ def test_faults_damp_in_the_same_tick(x3, fault, cause):
 def test_a_fault_latches_and_recovery_ramps_from_where_the_robot_is_now(x3):
     bench = Bench(x3)
     bench.tick()
-    bench.supervisor.trip("emergency stop")
+    bench.bridge.submit(EMERGENCY_STOP)
     assert all(is_damping(bench.tick(), x3) for _ in range(5))
     with pytest.raises(RefusedError, match="reset first"):
-        bench.supervisor.request("hold")
-    bench.supervisor.reset()
-    bench.supervisor.request("hold")
+        bench.bridge.submit(SetMode("hold"))
+    bench.bridge.submit(Reset())
+    bench.bridge.submit(SetMode("hold"))
     servo = bench.tick(motor_pos=bench.rest + 0.2).servo
     assert servo.position == pytest.approx(bench.rest + 0.2)
     assert not servo.kp.any()
@@ -155,7 +157,7 @@ def test_the_policy_takes_over_from_the_held_pose(x3):
     bench = Bench(x3, "hold")
     for _ in range(110):
         bench.tick()
-    bench.supervisor.request("active")
+    bench.bridge.submit(SetMode("active"))
     first = bench.tick(policy=0.3).servo
     assert first.position == pytest.approx(bench.rest)
 
@@ -183,13 +185,11 @@ def test_whatever_happens_the_motors_get_finite_commands_within_limits(x3, scrip
     bench = Bench(x3)
     low, high = bench.calibration.motor_limits
     for request, policy, on in script:
-        if request in ("on", "off", "feedback"):
-            bench.supervisor.switch(request)
-        elif request:
-            with contextlib.suppress(RefusedError):
-                bench.supervisor.reset() if request == "reset" else bench.supervisor.request(
-                    request
-                )
+        with contextlib.suppress(RefusedError):
+            if request in ("on", "off", "feedback"):
+                bench.bridge.submit(SetMapping(request))
+            elif request:
+                bench.bridge.submit(Reset() if request == "reset" else SetMode(request))
         with np.errstate(invalid="ignore"):
             servo = bench.tick(policy, on).servo
         assert ((low <= servo.position) & (servo.position <= high)).all()
@@ -203,3 +203,60 @@ def test_a_robot_that_stands_is_not_dropped_when_its_excitation_is_lost(x3, poli
     bench = Bench(x3, source="excitation", policy=policy)
     applied = [bench.tick() for _ in range(4)][-1]
     assert (applied.mode, applied.source) == after
+
+
+@pytest.mark.parametrize("period", [1, 2, 5, 10, 24])
+def test_quick_switches_do_not_hold_the_command_back(x3, period):
+    """The policy's target moves all the time, and the mapper adds 0.02 rad to it."""
+    bench, errors = Bench(x3), []
+    for tick in range(200):
+        if tick and tick % period == 0:
+            bench.bridge.submit(SetMapping("on" if tick // period % 2 else "feedback"))
+        target = 0.1 * np.sin(tick / 10) * np.eye(28)[0]
+        static = x3.routing() @ target
+        errors.append(bench.tick(target, static + 0.02).servo.position - bench.rest - static)
+    # Only the very first switch repeats a command, which leaves it 0.01 rad behind at most.
+    assert -0.0101 < np.min(errors) <= np.max(errors) < 0.0301
+    assert 0.0 <= np.min(errors[150:]) <= np.max(errors[150:]) <= 0.0201
+
+
+@pytest.mark.parametrize("gain", ["kp", "kd"])
+def test_a_policys_gains_are_bounded(x3, gain):
+    bench = Bench(x3)
+    state = bench.bridge.sense(sensors(x3), 0)
+    gains = {"kp": x3.kp, "kd": x3.kd} | {gain: np.full(28, 15_000.0)}
+    bench.bridge.submit(SetMapping("feedback"))
+    bench.bridge.offer_target(JointTarget(state, x3.default_pos, **gains))
+    assert getattr(bench.bridge.act().servo, gain) == pytest.approx(6 * getattr(x3, gain))
+
+
+@pytest.mark.parametrize(
+    ("measured", "cause"),
+    [
+        ({"imu_quat_w": np.array([1, 1, 0, 0]) / 2**0.5}, "fall: pelvis"),
+        ({"joint_vel": np.full(28, np.nan)}, "not finite"),
+        ({"joint_vel": np.full(28, 100.0)}, "speed"),
+        ({"motor_pos": np.full(28, 2.0)}, "broken cable"),
+        ({"motor_celsius": np.full(28, 120.0)}, "heat"),
+    ],
+)
+def test_a_hold_that_would_trip_at_once_is_refused(x3, measured, cause):
+    bench = Bench(x3)
+    bench.bridge.submit(EMERGENCY_STOP)
+    bench.tick(**measured)
+    bench.bridge.submit(Reset())
+    with pytest.raises(RefusedError, match=cause):
+        bench.bridge.submit(SetMode("hold"))
+    bench.tick()
+    bench.bridge.submit(SetMode("hold"))
+
+
+@pytest.mark.parametrize(("policy", "cause"), [(None, "does not answer"), (np.nan, "not finite")])
+def test_a_robot_that_holds_is_not_handed_to_a_policy_that_has_failed(x3, policy, cause):
+    bench = Bench(x3, "hold")
+    bench.tick()
+    for _ in range(5):
+        bench.tick(policy)
+    with pytest.raises(RefusedError, match=cause):
+        bench.bridge.submit(SetMode("active"))
+    assert bench.tick().mode == "hold"

@@ -7,18 +7,12 @@ import math
 
 import numpy as np
 
-from tendon_wbc.components import largest
+from tendon_wbc.components import largest, usable
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, Sensors, Servo
 
-HUGE = 1e9
-"""No angle, speed, current or gain is this large, and arithmetic on such a value may overflow."""
 GAIN_FACTOR = 2.0
-
-
-def usable(values: Array) -> bool:
-    return largest(abs(values)) < HUGE
 
 
 def _unusable(names: list[str], **arrays: Array) -> str | None:

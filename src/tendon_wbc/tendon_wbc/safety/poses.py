@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tendon_wbc.control.lag import acting_age
 from tendon_wbc.errors import InputError
 from tendon_wbc.motion.tracks import ease
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.clearance import Clearance
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.safety.lag import acting_age
 from tendon_wbc.signals import PERIOD_S, Array, Sensors, Servo, ticks
 
 STEP_RAD = 0.25

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from tendon_wbc.control import diagnosis
 from tendon_wbc.control.mapper import MapperStage
-from tendon_wbc.control.poses import Poses, Readings
 from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.safety import diagnosis
+from tendon_wbc.safety.faults import Fault, FaultKind
+from tendon_wbc.safety.poses import Poses, Readings
+from tendon_wbc.safety.supervisor import Change
 from tendon_wbc.signals import Array, Mode, Sensors, Servo, Source, ticks
 
 STALE_RAD = {"calibration": 0.015, "mapper": 0.03}
@@ -13,8 +15,8 @@ STALE_RAD = {"calibration": 0.015, "mapper": 0.03}
 DELAY_OVERLAP_MS = 10.0
 
 
-class Checkout:
-    """Each hold that begins from limp goes through the poses, and then rests."""
+class PreflightCheck:
+    """Leads each hold that begins from limp through test poses, and judges what they show."""
 
     def __init__(self, unit: Calibration, mapper: MapperStage | None) -> None:
         self._unit, self._mapper, self._poses = unit, mapper, Poses(unit.robot)
@@ -25,14 +27,14 @@ class Checkout:
         """None until the poses are passed."""
         self.units = {"calibration": unit, "mapper": mapper and mapper.calibration}
         self.stale: dict[str, str] = {}
-        self.notes: list[tuple[str, str]] = []
+        self.notes: list[Change] = []
 
     def hold_pose(self) -> Array:
         tick = self._held - self._settling
         return self._poses.position(tick if 0 <= tick < self._poses.ticks else 0)
 
-    def watch(self, mode: Mode, sensors: Sensors, last: Servo | None) -> str | None:
-        """Gives the cause of a trip."""
+    def update(self, mode: Mode, sensors: Sensors, last: Servo | None) -> Fault | None:
+        """Take in one tick's reading and the command before it, and return any fault of wiring."""
         self._sensors = sensors
         if mode in ("limp", "fault"):
             self._held, self._readings, self.delay_ms = 0, Readings(), None
@@ -42,9 +44,10 @@ class Checkout:
         if self._held > self._settling:
             self._readings.sensors.append(sensors)
             self._readings.servos.append(last)
-        if cause := diagnosis.wiring_fault(sensors, self._unit):
-            return cause
-        return self._conclude() if len(self._readings.sensors) == self._poses.ticks else None
+        cause = diagnosis.wiring_fault(sensors, self._unit)
+        if not cause and len(self._readings.sensors) == self._poses.ticks:
+            cause = self._conclude()
+        return Fault(FaultKind.WIRING, cause) if cause else None
 
     def at_rest(self) -> str | None:
         if self._sensors is None:
@@ -66,7 +69,8 @@ class Checkout:
         if min(high, most) - max(low, least) < min(DELAY_OVERLAP_MS, (high - low) / 2.5):
             return (
                 f"commands take {least:.0f} to {most:.0f} ms to act, and the mapper was trained "
-                f"for {low:.0f} to {high:.0f}; fit one from bags with this delay, or stay with OFF"
+                f"for {low:.0f} to {high:.0f}; fit one from bags with this delay, or choose "
+                "the mapping `feedback`"
             )
         return self.stale.get("mapper")
 
@@ -75,7 +79,9 @@ class Checkout:
             return cause
         self.delay_ms, self.stale = self._readings.delay_ms(), {}
         low, high = self.delay_ms
-        self.notes.append(("checked", f"every joint answers, {low:.0f} to {high:.0f} ms late"))
+        self.notes.append(
+            Change("checked", f"every joint answers, {low:.0f} to {high:.0f} ms late")
+        )
         for what, unit in self.units.items():
             drift = self._readings.drift(unit) if unit else None
             if drift is not None and len(moved := np.flatnonzero(drift > STALE_RAD[what])):
@@ -83,5 +89,5 @@ class Checkout:
                 self.stale[what] = (
                     f"the {what} is stale: cables have moved, {', '.join(cables)} rad"
                 )
-        self.notes += [("stale", text) for text in self.stale.values()]
+        self.notes += [Change("stale", text) for text in self.stale.values()]
         return None

@@ -12,6 +12,7 @@ from failures import fail
 from tendon_wbc.errors import RefusedError
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.safety.supervisor import SetMapping, SetMode
 
 KNEE = "left_knee_joint"
 ONE = np.eye(28)[3]
@@ -47,7 +48,7 @@ def test_two_bad_ticks_pass_and_the_third_damps(x3, measured, cause):
         held(bench, 2, **measured(x3))
         assert held(bench, 1).mode == "active"
     assert is_damping(held(bench, 3, **measured(x3)), x3)
-    assert bench.supervisor.cause.startswith(cause)
+    assert bench.supervisor.state.cause.startswith(cause)
 
 
 def test_a_deflection_that_the_load_explains_is_no_fault(x3):
@@ -62,10 +63,10 @@ def test_a_slack_cable_stands_until_it_is_taut_and_a_mapping_is_chosen(x3):
     assert (applied.mode, applied.source, bench.state.fallback) == ("active", "on", True)
     held(bench, 5)  # It rattles.
     with pytest.raises(RefusedError, match=f"slack cable: {KNEE}"):
-        bench.supervisor.switch("on")
+        bench.bridge.submit(SetMapping("on"))
     held(bench, 100)
     assert bench.state.fallback
-    bench.supervisor.switch("on")
+    bench.bridge.submit(SetMapping("on"))
     held(bench, 1)
     assert not bench.state.fallback
     assert [kind for _, kind, _ in bench.events()] == ["fallback", "switch"]
@@ -85,7 +86,7 @@ def test_without_a_thermometer_a_lasting_current_is_heat(x3):
     held(bench, 300, motor_current=x3.current * ONE)
     assert not bench.events()
     held(bench, 50, motor_current=x3.current * ONE)
-    assert bench.supervisor.cause.startswith(f"heat: {KNEE} keeps drawing 70%")
+    assert bench.supervisor.state.cause.startswith(f"heat: {KNEE} keeps drawing 70%")
 
 
 def test_current_may_be_in_any_unit_that_the_drive_states(x3):
@@ -102,7 +103,7 @@ def test_a_hanging_robot_answers_heat_by_holding(x3):
     bench = Bench(x3, source="excitation", policy=False)
     assert held(bench, 1, motor_celsius=90 * ONE).mode == "hold"
     with pytest.raises(RefusedError, match="heat"):
-        bench.supervisor.request("active")
+        bench.bridge.submit(SetMode("active"))
     assert held(bench, 10).mode == "hold"
 
 
@@ -111,7 +112,18 @@ def test_an_imu_that_repeats_a_turn_is_frozen_and_one_at_rest_is_not(x3):
     assert held(bench, 50, imu_gyro_b=np.full(3, 0.001)).mode == "active"
     assert held(bench, 5, imu_gyro_b=np.full(3, 0.02)).mode == "active"
     assert is_damping(held(bench, 1, imu_gyro_b=np.full(3, 0.02)), x3)
-    assert bench.supervisor.cause == "the IMU is frozen"
+    assert bench.supervisor.state.cause == "the IMU is frozen"
+
+
+@pytest.mark.parametrize(("turn_rate", "mode"), [(0.03, "active"), (0.3, "fault")])
+def test_an_orientation_that_ignores_a_turning_gyro_is_a_fault_and_a_bias_is_not(
+    x3, turn_rate, mode
+):
+    bench, rng = Bench(x3), np.random.default_rng(0)
+    for _ in range(500 if mode == "active" else 12):
+        applied = held(bench, 1, imu_gyro_b=rng.normal([0, turn_rate, 0], 0.01))
+    assert applied.mode == mode
+    assert ("orientation stays fixed" in bench.supervisor.state.cause) == (mode == "fault")
 
 
 @pytest.mark.parametrize(
@@ -126,7 +138,7 @@ def test_an_imu_that_repeats_a_turn_is_frozen_and_one_at_rest_is_not(x3):
 def test_a_reading_that_cannot_be_right_damps_at_once(x3, measured, cause):
     bench = Bench(x3)
     assert is_damping(bench.tick(**measured), x3)
-    assert bench.supervisor.cause == cause
+    assert bench.supervisor.state.cause == cause
 
 
 @pytest.mark.parametrize("end", ["joint", "motor"])
@@ -193,7 +205,7 @@ def test_a_joint_that_falls_away_from_a_resting_motor_is_a_broken_cable(x3):
     bench = Bench(x3)
     for angle in np.arange(0.0, 0.6, 0.025):
         bench.tick(joint_pos=bent(x3, angle)["joint_pos"])
-    assert bench.supervisor.cause.startswith(f"broken cable: {KNEE}")
+    assert bench.supervisor.state.cause.startswith(f"broken cable: {KNEE}")
 
 
 def test_one_wild_reading_of_a_motor_moves_nothing(x3):
@@ -209,7 +221,7 @@ def test_an_unknown_temperature_or_one_wild_reading_drops_nothing(x3):
     assert not bench.events()
     bench.tick(motor_celsius=np.where(ONE, 255.0, np.nan))
     assert held(bench, 10, motor_celsius=30 * ONE).mode == "active"
-    assert bench.supervisor.cause == f"heat: {KNEE} is at 255 °C"
+    assert bench.supervisor.state.cause == f"heat: {KNEE} is at 255 °C"
 
 
 def test_a_motor_with_a_low_ratio_may_draw_more_than_its_joint_s_torque(x3):

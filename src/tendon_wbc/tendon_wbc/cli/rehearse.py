@@ -1,0 +1,38 @@
+"""`tendon rehearse`."""
+
+import argparse
+from typing import Any
+
+from tendon_wbc import shipped
+from tendon_wbc.cli.options import add_only, settings_from
+from tendon_wbc.cli.program import add_command, report
+from tendon_wbc.runtime.settings import NO_MOTION, Settings
+
+FAILED = 1
+
+
+def add_commands(commands: Any) -> None:
+    summary = "Check in the simulator that a standing robot can play these clips."
+    parser = add_command(commands, "rehearse", summary, _rehearse)
+    parser.add_argument("clips", nargs="+", metavar="CLIP", help="a shipped motion or a clip file")
+    add_only(parser, Settings, "robot", "model", "policy", "mapping")
+
+
+def _rehearse(arguments: argparse.Namespace) -> int:
+    from tendon_wbc.runtime.assembly import Assembly
+    from tendon_wbc.runtime.clip_rehearsal import rehearse
+
+    settings = settings_from(arguments, Settings, motion=[NO_MOTION])
+    paths = [shipped.MOTIONS.locate(name) for name in arguments.clips]
+    # ON can be rehearsed for a robot that has no shipped mapper, so none is asked for here.
+    controller = Assembly(settings.changed(mapping=None))
+    mapping = settings.mapping or controller.mapping
+    failures = [rehearse(controller, path, mapping).failure for path in paths]
+    clips, lines = [], [f"Simulated {controller.robot.name}, from standing, mapping {mapping}."]
+    for name, failure in zip(arguments.clips, failures, strict=True):
+        clips.append({"clip": name, "passed": failure is None, "failure": failure})
+        lines.append(f"{name}: {f'FAILS: {failure}' if failure else 'ends standing'}")
+    passed = not any(failures)
+    content = {"passed": passed, "mapping": mapping, "clips": clips, "simulated": True}
+    report(arguments, content, "\n".join(lines))
+    return 0 if passed else FAILED

@@ -1,0 +1,50 @@
+"""Judges one requested clip, from the request until the robot is standing still again."""
+
+import math
+
+from tendon_wbc.components import largest
+from tendon_wbc.control import termination
+from tendon_wbc.control.referee import Referee
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.signals import ReferenceCommand, ticks
+
+STILL_TICKS = ticks(1.0)
+STILL_TILT_RAD, STILL_RAD_S, STILL_JOINT_RAD = 0.25, 0.6, 0.6
+"""A robot stands still while its tilt from the reference, its gyro and each joint's error stay
+below these. The last tells standing from sitting, since a real robot cannot measure its height.
+"""
+SETTLING_S = 6.0
+
+
+class PlaybackMonitor:
+    """The playback is over once `completed` is true or there is a `failure`."""
+
+    def __init__(self, kinematics: Kinematics) -> None:
+        self.referee = Referee(kinematics)
+        self._robot = kinematics.robot
+        self._ticks_settling = self._ticks_still = 0
+
+    @property
+    def completed(self) -> bool:
+        return self._ticks_still >= STILL_TICKS and not self.failure
+
+    @property
+    def failure(self) -> str | None:
+        if self.referee.failure is None and self._ticks_settling > ticks(SETTLING_S):
+            return f"the robot did not stand still within {SETTLING_S:g} s of the clip's end"
+        return self.referee.failure
+
+    def update(self, command: ReferenceCommand, reference_stands: bool) -> None:
+        """Take in one tick's reference, and whether the clip and its way out have ended."""
+        self.referee.watch(command)
+        if not reference_stands:
+            return
+        cosine = termination.tilt_cosine(self._robot, command.frame, command.anchor_quat_w)
+        sensors = command.state.sensors
+        is_still = (
+            cosine > math.cos(STILL_TILT_RAD)
+            and math.hypot(*sensors.imu_gyro_b.tolist()) < STILL_RAD_S
+            and largest(abs(sensors.joint_pos - command.frame.joint_pos)) < STILL_JOINT_RAD
+        )
+        self._ticks_still = self._ticks_still + 1 if is_still else 0
+        self._ticks_settling += 1

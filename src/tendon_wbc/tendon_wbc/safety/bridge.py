@@ -1,0 +1,299 @@
+"""The motor bridge: the only clock, and the only way to the motors.
+
+A tick is `sense`, then any number of `offer`s, then `act`.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tendon_wbc import rotation
+from tendon_wbc.control.static import StaticStage
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.safety import guards
+from tendon_wbc.safety.fade import CrossFade, Fade
+from tendon_wbc.safety.faults import Fault, FaultKind
+from tendon_wbc.safety.health import HealthMonitor
+from tendon_wbc.safety.limiter import Limiter
+from tendon_wbc.safety.preflight import PreflightCheck
+from tendon_wbc.safety.supervisor import (
+    STIFF_MODES,
+    Change,
+    Monitored,
+    ShutDown,
+    Supervisor,
+    SupervisorInput,
+)
+from tendon_wbc.signals import (
+    PROBE_TICK,
+    AppliedCommand,
+    Event,
+    JointTarget,
+    Mode,
+    MotorCommand,
+    PlantState,
+    Sensors,
+    Servo,
+    Source,
+    ticks,
+)
+
+
+class MotorBridge:
+    """Checks each tick's sensors and commands, and makes the one command that the motors get."""
+
+    def __init__(
+        self,
+        calibration: Calibration,
+        run_id: int,
+        mode: Mode,
+        source: Source,
+        policy: bool = True,
+        preflight: PreflightCheck | None = None,
+    ) -> None:
+        """Without a `policy` the robot hangs, and there is no mapping to fall back to."""
+        self._policy, self.preflight = policy, preflight
+        self.supervisor = Supervisor(mode, source, policy, self._veto)
+        self.run_id = run_id
+        self.tick = PROBE_TICK
+        self.acted = True
+        self.events: list[Event] = []
+        self._calibration = calibration
+        self._robot = robot = calibration.robot
+        self._limits = robot.description.supervisor
+        self._mounted = not np.array_equal(robot.imu_mount, rotation.IDENTITY)
+        self._health, self._limiter = HealthMonitor(calibration), Limiter(calibration)
+        self._bad_target = guards.CommandCheck(robot.joints)
+        self._bad_command = guards.CommandCheck(robot.motors)
+        self._feedback, self._plain = StaticStage.feedback(calibration), StaticStage(calibration)
+        self._hold = Servo(
+            calibration.motor_pos(robot.default_pos),
+            calibration.motor_gain(robot.kp),
+            calibration.motor_gain(robot.kd),
+        )
+        self._zeros = np.zeros(len(robot.motors))
+        self._sensors: Sensors | None = None
+        self._motor_pos = self._hold.position
+        self._target: JointTarget | None = None
+        self._newest_target: JointTarget | None = None
+        self._obeyed_target: JointTarget | None = None
+        self._offers: dict[Source, Servo] = {}
+        self._last: Servo | None = None
+        # Only a simulated robot starts active, already in the pose that it will be asked for.
+        self._obeyed: tuple[Mode, Source] = ("active" if mode == "active" else "limp", source)
+        self._fade: Fade | CrossFade | None = None
+        self._sensed_active = False
+        self._late = self._late_target = 0
+
+    def submit(self, event: SupervisorInput) -> None:
+        """Pass a request or a fault to the supervisor. A refused request raises `RefusedError`."""
+        if changes := self.supervisor.update(event):
+            self._note(changes)
+
+    def probe(self, sensors: Sensors) -> PlantState:
+        """Return a state that the stages answer, and that starts nothing."""
+        source = self.supervisor.state.source
+        return PlantState(
+            self.run_id, PROBE_TICK, 0, "limp", source, False, sensors, sensors.motor_pos
+        )
+
+    def probe_applied(self) -> AppliedCommand:
+        """Return a probe for the recorder, in the form of a command that was never applied."""
+        servo, source = Servo(self._zeros, self._zeros, self._zeros), self.supervisor.state.source
+        return AppliedCommand(self.run_id, PROBE_TICK, "limp", source, False, servo)
+
+    def sense(self, sensors: Sensors, stamp_ns: int, faults: Sequence[Fault] = ()) -> PlantState:
+        """Begin the next tick, and return the state that the stages are to answer.
+
+        The driver's IMU values are in the sensor's own frame. `faults` are those that others see
+        at this tick, such as a lost link.
+        """
+        self.tick, self.acted = self.tick + 1, False
+        self._target, self._offers = None, {}
+        if cause := guards.bad_sensors(sensors, self._robot):
+            seen = [Fault(FaultKind.INVALID_READING, cause)]
+        else:
+            sensors, seen = self._examine(self._unmounted(sensors) if self._mounted else sensors)
+            self._sensors, self._motor_pos = sensors, sensors.motor_pos
+        self.submit(Monitored([*faults, *seen]))
+        state = self.supervisor.state
+        self._sensed_active = state.mode == "active"
+        last = self._last.position if self._last else self._motor_pos
+        return PlantState(
+            self.run_id,
+            self.tick,
+            stamp_ns,
+            state.mode,
+            state.source,
+            state.fallback,
+            sensors,
+            last,
+        )
+
+    def offer_target(self, target: JointTarget) -> None:
+        """Take the policy's answer, unless it is to another run or tick."""
+        if (target.state.run_id, target.state.tick) == (self.run_id, self.tick):
+            self._target = self._newest_target = target
+
+    def offer(self, source: Source, command: MotorCommand) -> None:
+        """Take a source's answer, unless it is to another run or tick."""
+        if (command.run_id, command.tick) == (self.run_id, self.tick):
+            self._offers[source] = command.servo
+
+    def ready(self) -> bool:
+        """Return whether `act` has all that it could use.
+
+        A hold on hardware waits as `active` does, so that the delay it finds includes the stages'.
+        """
+        state = self.supervisor.state
+        if state.mode not in (STIFF_MODES if self.preflight else ("active",)):
+            return True
+        has_target = not self._policy or self._target is not None
+        return has_target and (state.source in self._offers or bool(self.own_mapping()))
+
+    def own_mapping(self) -> StaticStage | None:
+        """Return the mapping in use if it is computed here, where no other process can be lost."""
+        state = self.supervisor.state
+        if state.source == "feedback":
+            return self._feedback
+        return self._plain if state.source == "off" and state.fallback else None
+
+    def act(self) -> AppliedCommand:
+        """End the tick, and return its command. One that has not been offered by now is late."""
+        wanted = self._active() if self.supervisor.state.mode == "active" else None
+        mode, source = self.supervisor.state.mode, self.supervisor.state.source
+        late = wanted is None and mode == "active"
+        if mode == "hold":
+            pose = self.preflight.hold_pose() if self.preflight else self._robot.default_pos
+            wanted = replace(self._hold, position=self._calibration.motor_pos(pose))
+        if mode != "active":
+            self._late = self._late_target = 0
+
+        if mode not in STIFF_MODES:
+            kd = self._hold.kd if mode == "fault" else self._zeros
+            servo = Servo(self._calibration.clip(self._motor_pos), self._zeros, kd)
+            self._obeyed = (mode, source)
+        elif wanted is None:
+            servo = self._last or replace(self._hold, position=self._motor_pos)
+        else:
+            servo = self._limited(wanted, mode, source)
+        self._last, self.acted = servo, True
+        return AppliedCommand(self.run_id, self.tick, mode, source, late, servo)
+
+    def shut_down(self) -> AppliedCommand:
+        """Return damping, as the answer to the open tick or in one more, without the stages."""
+        self.submit(ShutDown())
+        if self.acted:
+            self.tick += 1
+        return self.act()
+
+    def _veto(self, before: Mode, mode: Mode, source: Source) -> str | None:
+        """Return why a mode cannot be entered. One that would trip at once is refused."""
+        if self.preflight and (reason := self.preflight.veto(before, mode, source)):
+            return reason
+        if (before, mode) == ("limp", "hold") and self._sensors:
+            fault = self._health.imminent_trip(self._sensors)
+            return None if fault is None else f"not while this lasts: {fault.message}"
+        if (before, mode) == ("hold", "active") and self._policy:
+            target = self._newest_target
+            if target is None or self.tick - target.state.tick > self._limits.late_ticks + 1:
+                return "the policy does not answer"
+            if cause := self._bad_target(target):
+                return f"policy: {cause}"
+        return None
+
+    def _unmounted(self, sensors: Sensors) -> Sensors:
+        mount = self._robot.imu_mount
+        return replace(
+            sensors,
+            imu_quat_w=rotation.multiply(sensors.imu_quat_w, rotation.inverse(mount)),
+            imu_gyro_b=rotation.rotate(mount, sensors.imu_gyro_b),
+        )
+
+    def _examine(self, sensors: Sensors) -> tuple[Sensors, list[Fault]]:
+        """Return the sensors as the stages are to see them, and the faults that they show."""
+        mode = self.supervisor.state.mode
+        if self.preflight:
+            fault = self.preflight.update(mode, sensors, self._last)
+            self._note(self.preflight.notes)
+            self.preflight.notes.clear()
+            if fault:
+                return sensors, [fault]
+        if mode not in STIFF_MODES:
+            self._health.rest()
+            return sensors, []
+        return self._health.update(sensors, (self._last or self._hold).position)
+
+    def _active(self) -> Servo | None:
+        """Return the command of the source in use, or of its fallback, or None if there is none."""
+        target, source = self._target, self.supervisor.state.source
+        if not self._sensed_active:
+            return None  # The stages have yet to see that they are in control.
+        offered = self._offers.get(source)
+        self._late = 0 if self.ready() else self._late + 1
+        lost = self._late > self._limits.late_ticks
+
+        if not self._policy:
+            cause = self._bad_command(offered) if offered else None
+            if cause or lost:
+                message = f"excitation: {cause or 'lost'}"
+                self.submit(Fault(FaultKind.HANGING_EXCITATION_FAILED, message))
+            return offered
+        self._late_target = 0 if target else self._late_target + 1
+        if target is None:
+            if self._late_target > self._limits.late_ticks:
+                self.submit(Fault(FaultKind.POLICY_FAILED, "policy: lost"))
+            return None
+        if cause := self._bad_target(target):
+            self.submit(Fault(FaultKind.POLICY_FAILED, f"policy: {cause}"))
+            return None
+
+        if mapping := self.own_mapping():
+            return mapping.step(target).servo
+        if offered is None and not lost:
+            return None
+        feedback = self._feedback_command()
+        cause = "lost"
+        if offered:
+            cause = self._bad_command(offered)
+            cause = cause or guards.out_of_bounds(offered, feedback, self._calibration)
+        if cause:
+            self.submit(Fault(FaultKind.MAPPING_FAILED, f"mapping {source}: {cause}"))
+            self._late = 0
+            return feedback
+        return offered
+
+    def _feedback_command(self) -> Servo:
+        assert self._target
+        return self._feedback.step(self._target).servo
+
+    def _limited(self, wanted: Servo, mode: Mode, source: Source) -> Servo:
+        """Return the command within its limits, and blended if the mode or the source is new."""
+        obeyed_mode, obeyed_source = self._obeyed
+        last = self._last
+        if obeyed_mode not in STIFF_MODES:
+            last = Servo(self._motor_pos, self._zeros, self._zeros)
+        blend_ticks = ticks(self._limits.blend_seconds)
+        if last and mode != obeyed_mode:
+            self._fade = Fade(
+                last, ticks(self._limits.hold_seconds) if mode == "hold" else blend_ticks
+            )
+        elif last and mode == "active" and source != obeyed_source:
+            if self._fade and self._obeyed_target:
+                last_feedback = self._feedback.step(self._obeyed_target).servo
+                self._fade = CrossFade(last, last_feedback, self._feedback_command, blend_ticks)
+            else:
+                self._fade = Fade(last, blend_ticks)
+        self._obeyed, self._obeyed_target = (mode, source), self._target
+        if self._fade:
+            wanted = self._fade.apply(wanted)
+            if self._fade.finished:
+                self._fade = None
+        before = last.position if last else self._motor_pos
+        return self._limiter.apply(wanted, before, self._motor_pos)
+
+    def _note(self, changes: Iterable[Change]) -> None:
+        """Make an event of each change, at the first tick that it affects."""
+        tick = self.tick + 1 if self.acted else self.tick
+        self.events += [Event(self.run_id, tick, kind, detail) for kind, detail in changes]

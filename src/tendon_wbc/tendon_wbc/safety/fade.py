@@ -1,0 +1,72 @@
+"""Blends from the last command to a new mode or source, so that the motors see no jump."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tendon_wbc.motion.tracks import ease
+from tendon_wbc.signals import Array, Servo
+
+
+class Fade:
+    """Begins at the last command, whose difference from the new source then dies away.
+
+    The new source's own feedback acts in full from the start, and the old source may be dead.
+    """
+
+    def __init__(self, last: Servo, ticks: int) -> None:
+        self._last = _stacked(last)
+        self._ticks = ticks
+        self._elapsed = 0
+        self._difference: Array | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self._elapsed >= self._ticks
+
+    def apply(self, wanted: Servo) -> Servo:
+        """Return this tick's command, given that of the new source."""
+        values = _stacked(wanted)
+        if self._difference is None:
+            self._difference = self._last - values
+        values += (1.0 - ease(self._elapsed / self._ticks)) * self._difference
+        self._elapsed += 1
+        return _servo(values)
+
+
+class CrossFade:
+    """Blends to a mapping that is chosen while another blend is still under way.
+
+    A `Fade` repeats the last command for a tick, so a quick series of them would lag behind the
+    policy. Here the last command moves on with `feedback`, at the offset that it had from it, and
+    is mixed with the new source. However fast the switches come, the result is `feedback` plus a
+    weighted mean of the mappings' offsets from it.
+    """
+
+    def __init__(
+        self, last: Servo, last_feedback: Servo, feedback: Callable[[], Servo], ticks: int
+    ) -> None:
+        """`last_feedback` is of the same tick as `last`, and `feedback` returns this tick's."""
+        self._offset = _stacked(last) - _stacked(last_feedback)
+        self._feedback = feedback
+        self._ticks = ticks
+        self._elapsed = 0
+
+    @property
+    def finished(self) -> bool:
+        return self._elapsed >= self._ticks
+
+    def apply(self, wanted: Servo) -> Servo:
+        """Return this tick's command, given that of the new source."""
+        self._elapsed += 1
+        share = self._elapsed / self._ticks
+        continued = _stacked(self._feedback()) + self._offset
+        return _servo((1.0 - share) * continued + share * _stacked(wanted))
+
+
+def _stacked(servo: Servo) -> Array:
+    return np.array([servo.position, servo.kp, servo.kd])
+
+
+def _servo(values: Array) -> Servo:
+    return Servo(values[0], np.maximum(values[1], 0.0), np.maximum(values[2], 0.0))

@@ -1,0 +1,81 @@
+"""The kinds of fault that the monitors report, and the one table of responses to them."""
+
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+
+
+class FaultKind(Enum):
+    """What has gone wrong. `RESPONSES` says what is done about it."""
+
+    EMERGENCY_STOP = auto()
+    LINK_LOST = auto()
+    INVALID_READING = auto()
+    WIRING = auto()
+    FALL = auto()
+    IMU_FROZEN = auto()
+    LIMIT_EXCEEDED = auto()
+    CABLE_BROKEN = auto()
+    MOTOR_HOT = auto()
+    POLICY_FAILED = auto()
+    HANGING_EXCITATION_FAILED = auto()
+    ENCODER_FROZEN = auto()
+    MAPPING_FAILED = auto()
+    CABLE_SLACK = auto()
+    MOTOR_WARM = auto()
+    WATCHDOG_LOST = auto()
+    DELAY_OUT_OF_RANGE = auto()
+    FOREIGN_PUBLISHER = auto()
+    RECORDER_LOST = auto()
+
+
+class Response(IntEnum):
+    """What the supervisor does about a fault, from the mildest to the gravest.
+
+    To stand is to cancel the clip and go on balancing. A robot that hangs holds its pose instead.
+    """
+
+    WARN = auto()
+    STAND = auto()
+    STAND_ON_FEEDBACK = auto()
+    STAND_ON_OFF = auto()
+    DAMP = auto()
+
+
+RESPONSES = {
+    FaultKind.EMERGENCY_STOP: Response.DAMP,
+    FaultKind.LINK_LOST: Response.DAMP,
+    FaultKind.INVALID_READING: Response.DAMP,
+    FaultKind.WIRING: Response.DAMP,
+    FaultKind.FALL: Response.DAMP,
+    FaultKind.IMU_FROZEN: Response.DAMP,
+    FaultKind.LIMIT_EXCEEDED: Response.DAMP,
+    FaultKind.CABLE_BROKEN: Response.DAMP,
+    FaultKind.MOTOR_HOT: Response.DAMP,
+    FaultKind.POLICY_FAILED: Response.DAMP,
+    FaultKind.HANGING_EXCITATION_FAILED: Response.DAMP,
+    # `feedback` and the mapper both need the encoders at the two ends of each cable.
+    FaultKind.ENCODER_FROZEN: Response.STAND_ON_OFF,
+    FaultKind.MAPPING_FAILED: Response.STAND_ON_FEEDBACK,
+    FaultKind.CABLE_SLACK: Response.STAND,
+    FaultKind.MOTOR_WARM: Response.STAND,
+    # Damping would drop a robot that is still under control.
+    FaultKind.WATCHDOG_LOST: Response.STAND,
+    FaultKind.DELAY_OUT_OF_RANGE: Response.WARN,
+    FaultKind.FOREIGN_PUBLISHER: Response.WARN,
+    FaultKind.RECORDER_LOST: Response.WARN,
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A fault's kind, which decides the response, and a message for the operator."""
+
+    kind: FaultKind
+    message: str
+
+    @property
+    def response(self) -> Response:
+        return RESPONSES[self.kind]
+
+
+EMERGENCY_STOP = Fault(FaultKind.EMERGENCY_STOP, "emergency stop")

@@ -1,0 +1,52 @@
+"""Finds an IMU whose orientation cannot be trusted, which would blind the guard against falls."""
+
+import math
+
+from tendon_wbc.safety.faults import Fault, FaultKind
+from tendon_wbc.signals import PERIOD_S, Sensors, ticks
+
+FROZEN_TICKS = ticks(0.1)
+TURNING_RAD_S = 0.02
+"""Some IMUs hold their whole output at rest, but none that reports a turn as fast as this."""
+UNSEEN_TURN_RAD, TURN_MEMORY_S = 0.05, 1.0
+"""The gyro may turn this far within about that time while the orientation does not change at all.
+
+Their ratio is the largest bias of a gyro that passes for rest.
+"""
+
+
+class ImuMonitor:
+    """Compares each reading with the last."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._quat: list[float] = []
+        self._gyro: list[float] = []
+        self._turn = [0.0, 0.0, 0.0]
+        self._ticks_same_quat = self._ticks_same_reading = 0
+
+    def update(self, sensors: Sensors) -> Fault | None:
+        """Return a fault if the IMU repeats itself, or its orientation ignores its gyro."""
+        quat, gyro = sensors.imu_quat_w.tolist(), sensors.imu_gyro_b.tolist()
+        same_quat, same_gyro = quat == self._quat, gyro == self._gyro
+        self._quat, self._gyro = quat, gyro
+        if not same_quat:
+            self._turn = [0.0, 0.0, 0.0]
+            self._ticks_same_quat = self._ticks_same_reading = 0
+            return None
+
+        repeats = same_gyro and math.hypot(*gyro) > TURNING_RAD_S
+        self._ticks_same_reading = self._ticks_same_reading + 1 if repeats else 0
+        if self._ticks_same_reading >= FROZEN_TICKS:
+            return Fault(FaultKind.IMU_FROZEN, "the IMU is frozen")
+        self._ticks_same_quat += 1
+        self._turn = [
+            angle + PERIOD_S * (rate - angle / TURN_MEMORY_S)
+            for angle, rate in zip(self._turn, gyro, strict=True)
+        ]
+        if self._ticks_same_quat >= FROZEN_TICKS and math.hypot(*self._turn) > UNSEEN_TURN_RAD:
+            message = "the IMU's orientation stays fixed while its gyro turns; it needs a filter"
+            return Fault(FaultKind.IMU_FROZEN, message)
+        return None

@@ -1,0 +1,217 @@
+"""The engagement state machine: `limp ⇄ hold ⇄ active`, and `fault` from anywhere.
+
+It does no I/O. Requests and faults go into `Supervisor.update`, and the changes come out.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, cast
+
+from tendon_wbc.errors import RefusedError
+from tendon_wbc.safety.faults import Fault, FaultKind, Response
+from tendon_wbc.signals import Mode, Source
+
+NEXT_MODES: dict[Mode, tuple[Mode, ...]] = {
+    "limp": ("limp", "hold"),
+    "hold": ("limp", "hold", "active"),
+    "active": ("hold", "active"),
+    "fault": (),
+}
+STIFF_MODES = ("hold", "active")
+
+Veto = Callable[[Mode, Mode, Source], str | None]
+"""Given the present mode, the requested mode and its source, returns a reason to refuse or None."""
+
+
+@dataclass(frozen=True)
+class SetMode:
+    """An operator's request for a mode, as it was typed."""
+
+    mode: str
+
+
+@dataclass(frozen=True)
+class SetMapping:
+    """An operator's request for a mapping. It also releases the fallback."""
+
+    source: Source
+
+
+@dataclass(frozen=True)
+class Reset:
+    """An operator's request to leave `fault` for `limp`."""
+
+
+@dataclass(frozen=True)
+class ShutDown:
+    """The run is ending, so the motors are damped."""
+
+
+@dataclass(frozen=True)
+class Monitored:
+    """All the faults that the monitors see at this tick. Those of the last tick have passed."""
+
+    faults: Sequence[Fault] = ()
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """The state that a bag shows. A replay follows it, since a bag has no operator's requests."""
+
+    mode: Mode
+    source: Source
+    fallback: bool
+
+
+SupervisorInput = SetMode | SetMapping | Reset | ShutDown | Monitored | Fault | Recorded
+
+
+class SupervisorState(NamedTuple):
+    """What the supervisor has decided."""
+
+    mode: Mode
+    source: Source
+    engaged: bool
+    """Whether the motors are commanded. Until someone asks for a mode or a stop, they are not."""
+    fallback: bool = False
+    """Whether the robot must stand, and play nothing, until a mapping is chosen again."""
+    cause: str = ""
+    """The message of the fault that led to `fault`, to the fallback or to `hold`."""
+
+
+class Change(NamedTuple):
+    """Something that the operator and the bag are told: an event's kind and detail."""
+
+    kind: str
+    detail: str
+
+
+class Supervisor:
+    """Decides the mode and the source. Only an operator's request leaves a fault or a fallback."""
+
+    def __init__(
+        self, mode: Mode, source: Source, stands: bool = True, veto: Veto = lambda *_: None
+    ) -> None:
+        """`stands` is false for a robot that hangs with no policy."""
+        self._state = SupervisorState(mode, source, engaged=mode != "limp")
+        self._stands, self._veto = stands, veto
+        self._lasting_fault: Fault | None = None
+        self._warnings: list[Fault] = []
+
+    @property
+    def state(self) -> SupervisorState:
+        return self._state
+
+    @property
+    def warnings(self) -> list[str]:
+        """The messages of the present faults that call for no more than a warning."""
+        return [fault.message for fault in self._warnings]
+
+    def update(self, event: SupervisorInput) -> list[Change]:
+        """Take in one request or report, and return what has changed.
+
+        A request that is not allowed raises `RefusedError`, and changes nothing.
+        """
+        state = self._state
+        match event:
+            case Monitored(faults):
+                return self._monitor(faults)
+            case Fault():
+                return self._respond(event, is_new=True)
+            case SetMode(mode):
+                self.check(event)
+                cause = state.cause if state.fallback else ""
+                self._state = state._replace(mode=cast(Mode, mode), engaged=True, cause=cause)
+                return [] if mode == state.mode else [Change("mode", mode)]
+            case SetMapping(source):
+                self.check(event)
+                if source == state.source and not state.fallback:
+                    return []
+                cause = state.cause if state.mode == "fault" else ""
+                self._state = state._replace(source=source, fallback=False, cause=cause)
+                return [Change("switch", source)]
+            case Reset():
+                if state.mode != "fault":
+                    raise RefusedError(f"nothing to reset: the mode is {state.mode}")
+                self._state = state._replace(mode="limp", cause="")
+                return [Change("reset", state.cause)]
+            case ShutDown():
+                self._state = state._replace(mode="fault")
+                return [Change("shutdown", "damping")]
+            case Recorded(mode, source, fallback):
+                self._state = state._replace(mode=mode, source=source, fallback=fallback)
+                return []
+
+    def check(self, request: SetMode | SetMapping) -> None:
+        """Raise `RefusedError` if `update` would refuse this request."""
+        state = self._state
+        if isinstance(request, SetMapping):
+            mode, source = state.mode, request.source
+            needs_sound_robot = state.mode in STIFF_MODES
+        else:
+            mode, source = self._next_mode(request.mode), state.source
+            needs_sound_robot = mode == "active" or (state.mode, mode) == ("limp", "hold")
+        if reason := self._veto(state.mode, mode, source):
+            raise RefusedError(reason)
+        if needs_sound_robot and self._lasting_fault:
+            raise RefusedError(f"not while this lasts: {self._lasting_fault.message}")
+
+    def _next_mode(self, word: str) -> Mode:
+        state = self._state
+        if state.mode == "fault":
+            raise RefusedError(f"in fault ({state.cause}); reset first")
+        if word not in NEXT_MODES[state.mode]:
+            choices = ", ".join(NEXT_MODES[state.mode])
+            raise RefusedError(f"cannot go from {state.mode} to {word!r}; choose one of: {choices}")
+        return word
+
+    def _monitor(self, faults: Sequence[Fault]) -> list[Change]:
+        """Give each new warning once, and respond to the gravest of the other faults."""
+        warnings = [fault for fault in faults if fault.response is Response.WARN]
+        changes = [Change("warning", f.message) for f in warnings if f not in self._warnings]
+        is_new, self._warnings = self._lasting_fault is None, warnings
+        self._lasting_fault = None
+        if len(faults) > len(warnings):
+            self._lasting_fault = max(faults, key=lambda fault: fault.response)
+            changes += self._respond(self._lasting_fault, is_new)
+        return changes
+
+    def _respond(self, fault: Fault, is_new: bool) -> list[Change]:
+        if fault.response is Response.WARN:
+            return [Change("warning", fault.message)]
+        if fault.response is Response.DAMP:
+            return self._damp(fault)
+        if self._state.mode not in STIFF_MODES:
+            return []
+        return self._stand(fault) if self._stands else self._hold(fault, is_new)
+
+    def _damp(self, fault: Fault) -> list[Change]:
+        """Enter `fault`, whose first cause is the one that is kept."""
+        if fault.kind is FaultKind.EMERGENCY_STOP:
+            self._state = self._state._replace(engaged=True)
+        if self._state.mode == "fault":
+            return []
+        self._state = self._state._replace(mode="fault", cause=fault.message)
+        return [Change("trip", fault.message)]
+
+    def _stand(self, fault: Fault) -> list[Change]:
+        """Latch the fallback. It is reported once, unless a later fault changes the source."""
+        state = self._state
+        source = state.source
+        if fault.response is Response.STAND_ON_OFF:
+            source = "off"
+        elif fault.response is Response.STAND_ON_FEEDBACK or source == "excitation":
+            source = "feedback"
+        if state.fallback and source == state.source:
+            return []
+        self._state = state._replace(source=source, fallback=True, cause=fault.message)
+        return [Change("fallback", fault.message)]
+
+    def _hold(self, fault: Fault, is_new: bool) -> list[Change]:
+        """Pause the excitation of a hanging robot. A request for `active` goes on with it."""
+        was_active = self._state.mode == "active"
+        if not (is_new or was_active):
+            return []
+        self._state = self._state._replace(mode="hold", cause=fault.message)
+        changes = [Change("fallback", fault.message)]
+        return [*changes, Change("mode", "hold")] if was_active else changes

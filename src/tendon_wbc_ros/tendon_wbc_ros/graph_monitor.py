@@ -1,0 +1,31 @@
+"""Finds what the bridge warns of and otherwise ignores: a lost recorder, and foreign publishers."""
+
+from collections.abc import Collection
+
+from rclpy.node import Node
+
+from tendon_wbc.safety.faults import Fault, FaultKind
+
+RECORDER_SILENT_NS = 1_000_000_000
+
+
+class GraphMonitor:
+    """Watches the control topics and the recorder. `faults` are those of the last `update`."""
+
+    def __init__(self, node: Node, topics: Collection[str]) -> None:
+        self._node = node
+        self._topics = {name: node.resolve_topic_name(name) for name in sorted(topics)}
+        self._updated_ns = 0
+        self.faults: list[Fault] = []
+
+    def update(self, now_ns: int, recorder_heard_ns: int | None) -> None:
+        self.faults = [
+            Fault(FaultKind.FOREIGN_PUBLISHER, f"a foreign publisher is on {name}, and is ignored")
+            for name, resolved in self._topics.items()
+            if self._node.count_publishers(resolved) > 1
+        ]
+        # Measured up to the update before, so that a stall of this process is not the recorder's.
+        if recorder_heard_ns and self._updated_ns > recorder_heard_ns + RECORDER_SILENT_NS:
+            message = "the recorder is lost, or cannot write"
+            self.faults.append(Fault(FaultKind.RECORDER_LOST, message))
+        self._updated_ns = now_ns

@@ -1,0 +1,60 @@
+"""A clip is played in the simulator before hardware may play it. None of this opens a link."""
+
+import json
+import shutil
+
+import pytest
+
+from lab import true_calibration
+from moving_clips import toppling
+from tendon_wbc import shipped
+from tendon_wbc.cli.main import main
+from tendon_wbc.errors import RefusedError
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
+from tendon_wbc.runtime.settings import Settings
+
+pytestmark = pytest.mark.usefixtures("no_stored_rehearsals")
+SQUAT = shipped.MOTIONS.locate("squat")
+
+
+@pytest.fixture
+def settings(x3, tmp_path):
+    true_calibration(x3, "hardware").save(tmp_path / "unit.yaml")
+    return Settings(driver="droidup", policy="x3", calibration=str(tmp_path / "unit.yaml"))
+
+
+def test_the_command_gives_each_clips_verdict_and_hardware_remembers_it(
+    capsys, settings, kinematics, tmp_path
+):
+    falls = toppling(kinematics, tmp_path / "falls.npz")
+    assert main(["rehearse", "squat", str(falls), "--json"]) == 1
+    result = json.loads(capsys.readouterr().out)
+    assert (result["mapping"], [clip["passed"] for clip in result["clips"]]) == (
+        "on",
+        [True, False],
+    )
+
+    require_rehearsed(Assembly(settings), [SQUAT], "on", pytest.fail)
+    with pytest.raises(RefusedError, match="falls fails in the simulator with the mapping on"):
+        require_rehearsed(Assembly(settings), [falls], "on", pytest.fail)
+    require_rehearsed(Assembly(settings.changed(rehearse=False)), [falls], "on", pytest.fail)
+
+
+def test_a_verdict_is_for_one_content_of_a_file_and_one_mapping(settings, kinematics, tmp_path):
+    controller, rehearsed = Assembly(settings), []
+    path = shutil.copy(SQUAT, tmp_path / "mine.npz")
+    for mapping in ("on", "on", "feedback"):
+        require_rehearsed(controller, [path], mapping, rehearsed.append)
+    assert rehearsed == ["mine", "mine"]
+    path.unlink()
+    with pytest.raises(RefusedError, match="mine fails"):
+        require_rehearsed(controller, [toppling(kinematics, path)], "on", rehearsed.append)
+
+
+def test_a_clip_whose_rehearsal_cannot_run_is_refused(settings, tmp_path):
+    policy = shutil.copytree(shipped.POLICIES.locate("x3"), tmp_path / "policy")
+    controller = Assembly(settings.changed(policy=str(policy)))
+    (policy / "model.onnx").unlink()
+    with pytest.raises(RefusedError, match=r"could not be rehearsed: .*model\.onnx"):
+        require_rehearsed(controller, [SQUAT], "on", lambda _: None)
