@@ -93,7 +93,8 @@ class PlayMotionServer:
         return time.monotonic() < self._answered + ANSWER_S
 
     def _accept(self, handle: Any) -> None:
-        self._waiting.append(_Goal(handle, PlaybackMonitor(self._assembly.kinematics)))
+        monitor = PlaybackMonitor(self._assembly.kinematics, self._assembly.gantry)
+        self._waiting.append(_Goal(handle, monitor))
 
     def _refusal(self, goal: _Goal, command: ReferenceCommand) -> str | None:
         """Return why a goal cannot wait any longer. It must not start by itself after a fault."""

@@ -116,3 +116,15 @@ def test_after_a_stall_nothing_stiff_is_sent_and_the_read_fails_once(
         link.write(Servo(x3.default_pos, 0 * x3.kp, x3.kd))
         now[0] += 10.0
         link.read()
+
+
+def test_damping_that_is_published_into_a_dead_link_does_not_count_as_delivered(
+    x3, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tendon_wbc.plant.link.SHUTDOWN_TIMEOUT_S", 0.2)
+    link = Link(device := Mock(x3, tmp_path), Wiring.plain(28), 2)
+    link.exchange(Servo(x3.default_pos, x3.kp, x3.kd))
+    device.ticking = False
+    link.write(Servo(x3.default_pos, 0 * x3.kp, x3.kd))
+    with pytest.raises(TendonError, match="MAY STILL BE STIFF"):
+        link.close()

@@ -19,7 +19,9 @@ SETTLING_S = 6.0
 class PlaybackMonitor:
     """The playback is over once `completed` is true or there is a `failure`."""
 
-    def __init__(self, kinematics: Kinematics) -> None:
+    def __init__(self, kinematics: Kinematics, hangs: bool = False) -> None:
+        """A robot that `hangs` cannot fall, and need not come to rest."""
+        self._hangs = hangs
         self.referee = Referee(kinematics)
         self._robot = kinematics.robot
         self._ticks_settling = self._ticks_still = 0
@@ -41,7 +43,7 @@ class PlaybackMonitor:
             return
         cosine = termination.tilt_cosine(self._robot, command.frame, command.anchor_quat_w)
         sensors = command.state.sensors
-        is_still = (
+        is_still = self._hangs or (
             cosine > math.cos(STILL_TILT_RAD)
             and math.hypot(*sensors.imu_gyro_b.tolist()) < STILL_RAD_S
             and largest(abs(sensors.joint_pos - command.frame.joint_pos)) < STILL_JOINT_RAD

@@ -2,7 +2,7 @@
 
 import math
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from tendon_wbc.errors import LinkError, RefusedError, TendonError
 from tendon_wbc.locks import claim_name
@@ -15,7 +15,10 @@ from tendon_wbc.signals import PERIOD_S, Array, Sensors, Servo
 
 LOCKSTEP_TIMEOUT_S = 10.0
 DELIVERIES = 3
-"""A command has surely arrived once it has been sent this often without an error."""
+"""A command has surely arrived once it has been sent this often while the robot's readings came in.
+
+That a write succeeds proves nothing, since a message may be published into a link that is down.
+"""
 SHUTDOWN_TIMEOUT_S = 2.0
 WATCHDOG_LOST = "the watchdog is lost; support the robot, and start this program again"
 
@@ -93,15 +96,7 @@ class Link:
         if self._has_stalled():
             stall, self._stall = self._stall, None
             raise LinkError(f"the bridge stalled, and {stall}")
-        try:
-            reading = self._reading if self.lockstep else self._hardware.read()
-            if reading.stamp_s == self._reading.stamp_s and not (self.lockstep or reading.stop):
-                raise LinkError("the robot's clock stands still")
-            self._reading, self._unread = reading, 0
-        except LinkError:
-            self._unread += 1
-            if self._unread > self._patience:
-                raise
+        self._refresh()
         sensors = self.wiring.sensors(self._reading.sensors)
         if self._reading.stop:
             raise RemoteStopError(sensors)
@@ -125,7 +120,7 @@ class Link:
         except LinkError as error:
             self._unwritten, self._write_error = self._unwritten + 1, str(error)
         if not stiff:
-            self._slack_writes += not self._unwritten
+            self._slack_writes += self._is_up()
             self._beat()
 
     def advance(self) -> None:
@@ -162,12 +157,31 @@ class Link:
             deadline, sent = time.monotonic() + SHUTDOWN_TIMEOUT_S, 0
             while self._last and sent < DELIVERIES and time.monotonic() < deadline:
                 self.write(self._last)
-                sent += not self._unwritten
                 time.sleep(PERIOD_S)
+                with suppress(LinkError):
+                    self._refresh()
+                sent += self._is_up()
+            if sent == DELIVERIES and self._last and not self._last.kp.any():
+                self._slack_writes = DELIVERIES
+                self._beat()
             if self._last and not sent:
-                raise TendonError(
-                    f"THE MOTORS MAY STILL BE STIFF: use the robot's stop. {self._write_error}"
-                )
+                cause = self._write_error if self._unwritten else "The robot does not answer."
+                raise TendonError(f"THE MOTORS MAY STILL BE STIFF: use the robot's stop. {cause}")
+
+    def _refresh(self) -> None:
+        """Take a new reading. A failure is raised only once the patience is used up."""
+        try:
+            reading = self._reading if self.lockstep else self._hardware.read()
+            if reading.stamp_s == self._reading.stamp_s and not (self.lockstep or reading.stop):
+                raise LinkError("the robot's clock stands still")
+            self._reading, self._unread = reading, 0
+        except LinkError:
+            self._unread += 1
+            if self._unread > self._patience:
+                raise
+
+    def _is_up(self) -> bool:
+        return not (self._unread or self._unwritten)
 
     def _beat(self) -> None:
         if self._watchdog:

@@ -45,19 +45,22 @@ class MotorDamper:
         self._shared = hardware.allows_second_connection
         kd = np.array(orders["kd"])
         try:
-            self._damping = Servo(hardware.read().sensors.motor_pos, np.zeros_like(kd), kd)
+            reading = hardware.read()
+            self._damping = Servo(reading.sensors.motor_pos, np.zeros_like(kd), kd)
+            self._stamp_s = reading.stamp_s
         finally:
             self.rest()
 
     def send(self) -> bool:
-        """Try once to damp the motors, and return whether the command went out."""
+        """Try once to damp the motors, and return whether the link seems to be up."""
         try:
             if self._hardware is None:
                 self._hardware = open_hardware(self._driver, self._robot, self._config)
             self._hardware.write(self._damping)
+            before, self._stamp_s = self._stamp_s, self._hardware.read().stamp_s
         except Exception:  # Whatever a driver raises, the next try may succeed.
             return False
-        return True
+        return self._stamp_s != before
 
     def rest(self) -> None:
         """Leave the robot to the bridge, if only one of the two can be connected."""
@@ -96,12 +99,11 @@ def _damp(damper: MotorDamper, cause: str, bridge: socket.socket | None) -> None
     while delivered < DELIVERIES and time.monotonic() < deadline:
         delivered += damper.send()
         if bridge and select.select([bridge], [], [], 0.0)[0] and _receive(bridge):
-            _say(f"{cause}, and has woken")
             break
         time.sleep(PERIOD_S)
     else:
         outcome = "the motors are damped"
-        if not delivered:
+        if delivered < DELIVERIES:
             outcome = "THE MOTORS MAY STILL BE STIFF: use the robot's stop"
         _say(f"{cause}; {outcome}")
     damper.rest()

@@ -36,6 +36,7 @@ def bad_sensors(sensors: Sensors, robot: Robot) -> str | None:
         return (
             _unusable(robot.joints, joint_pos=s.joint_pos, joint_vel=s.joint_vel)
             or _unusable(robot.motors, **motors, motor_current=s.motor_current)
+            or ("the IMU gives no orientation" if np.isnan(s.imu_quat_w).all() else None)
             or _unusable(list("wxyz"), imu_quat=s.imu_quat_w)
             or _unusable(list("xyz"), imu_gyro=s.imu_gyro_b)
         )

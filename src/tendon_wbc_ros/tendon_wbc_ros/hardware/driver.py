@@ -28,7 +28,6 @@ from tendon_wbc_ros.hardware.protocol import (
 )
 
 CONNECT_S, TEMPERATURE_LASTS_S = 10.0, 5.0
-NO_ORIENTATION = "imu has no orientation; run it through a filter"
 
 
 class Config(Schema):
@@ -72,14 +71,14 @@ class Topics(Hardware):
         if all(stamp != self._stamps.get(topic) for topic, stamp in stamps.items()):
             self._stamps = stamps
         message = self._newest["imu"]
-        if message.orientation_covariance[0] == NOT_MEASURED:
-            raise LinkError(f"{self.address}: {NO_ORIENTATION}")
-        if message.angular_velocity_covariance[0] == NOT_MEASURED:
-            raise LinkError(f"{self.address}: imu has no angular velocity")
         quat, gyro = message.orientation, message.angular_velocity
         joint_pos, joint_vel = self._values("joints", "position", "velocity")
         motor_pos, motor_vel, current = self._values("motors", "position", "velocity", "effort")
         imu = np.array([quat.w, quat.x, quat.y, quat.z]), np.array([gyro.x, gyro.y, gyro.z])
+        covariances = message.orientation_covariance, message.angular_velocity_covariance
+        for values, covariance in zip(imu, covariances, strict=True):
+            if covariance[0] == NOT_MEASURED:
+                values[:] = np.nan
         sensors = Sensors(
             joint_pos, joint_vel, motor_pos, motor_vel, current, *imu, np.empty(0), self._heat()
         )
@@ -136,7 +135,7 @@ class Topics(Hardware):
             self.rehearsal = frame.removeprefix(REHEARSAL)
         quat, up = self.read().sensors.imu_quat_w, imu.linear_acceleration
         if not abs(np.linalg.norm(quat) - 1.0) < 0.01:
-            raise InputError(f"{self.address}: {NO_ORIENTATION}")
+            raise InputError(f"{self.address}: imu has no orientation; run it through a filter")
         if imu.linear_acceleration_covariance[0] != NOT_MEASURED:
             require_gravity(quat, np.array([up.x, up.y, up.z]))
 
