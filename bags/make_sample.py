@@ -12,5 +12,6 @@ def switch(reference: ReferenceCommand) -> None:
         loop.run.bridge.submit(SetMapping("on"))
 
 
-loop = Loop(Assembly(Settings(motion=["walk"], seconds=1.2, record="bags/sample")), watch=switch)
+settings = Settings(motion=["walk"], mapping="off", seconds=1.2, record="bags/sample")
+loop = Loop(Assembly(settings), watch=switch)
 loop.finish()

@@ -1,5 +1,5 @@
 # PPO, sized for two cores. Its actor is that of cpu.yaml, so either recipe can go on from the other.
-# docs/training.md gives the reason for each difference from paper.yaml.
+# docs/learners.md gives the reason for each difference from paper.yaml.
 format: 1
 physics: {steps_per_tick: 2, solver_tolerance: 0.005}
 compile: true

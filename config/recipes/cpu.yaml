@@ -1,5 +1,5 @@
 # The world-model learner, sized for two cores. It trains the shipped X3 policy.
-# docs/training.md gives the reasons for these settings.
+# docs/learners.md gives the reasons for these settings.
 format: 1
 physics: {steps_per_tick: 2, solver_tolerance: 0.005}
 compile: true

@@ -59,9 +59,6 @@ class GraphNode(Node):
     def assemble(self) -> Assembly:
         return Assembly(self.settings, own_mapper=self.settings.mapper_node is not None)
 
-    def announce_rehearsal(self, clip: str) -> None:
-        self.get_logger().info(f"rehearsing {clip} in the simulator")
-
     def stop(self) -> None:
         """The process is ending. The node can still publish."""
 

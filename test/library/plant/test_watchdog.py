@@ -1,6 +1,9 @@
 """The watchdog's real process, with a lab's own driver whose bus takes one connection."""
 
 import fcntl
+import signal
+import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -35,6 +38,25 @@ class Bus(Hardware):
 
     def close(self):
         self.bus.close()
+
+class SharedBus(Bus):
+    allows_second_connection = True
+
+    def __init__(self, robot, config):
+        self.address, self.bus = str(config), open(config, "a", buffering=1)
+"""
+FREEZING_BRIDGE = """
+import os, signal, sys
+from tendon_wbc import shipped
+from tendon_wbc.plant.link import Link
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.robot.wiring import Wiring
+from tendon_wbc.signals import Servo
+
+x3 = Robot.load(shipped.ROBOTS.locate("x3"))
+link = Link.open("one_connection:Bus", sys.argv[1], x3, Wiring.plain(28), 2, 0.25, x3.kd)
+link.write(Servo(x3.default_pos, x3.kp, x3.kd))
+os.kill(os.getpid(), signal.SIGSTOP)
 """
 
 
@@ -46,8 +68,8 @@ def bus(tmp_path, monkeypatch):
     return tmp_path / "bus"
 
 
-def connect(x3, bus, stall_s=60.0):
-    return Link.open("one_connection:Bus", str(bus), x3, Wiring.plain(28), 2, stall_s, x3.kd)
+def connect(x3, bus, stall_s=60.0, driver="Bus"):
+    return Link.open(f"one_connection:{driver}", str(bus), x3, Wiring.plain(28), 2, stall_s, x3.kd)
 
 
 def wait_for(condition):
@@ -63,6 +85,15 @@ def test_it_damps_motors_that_were_left_stiff_once_the_bus_is_free(x3, bus):
     wait_for(lambda: bus.read_text().split()[-3:] == ["damped"] * 3)
 
 
+def test_it_ends_a_frozen_bridge_that_holds_the_bus(bus):
+    bridge = subprocess.Popen([sys.executable, "-c", FREEZING_BRIDGE, bus], cwd=bus.parent)
+    try:
+        wait_for(lambda: bus.read_text().split()[-3:] == ["damped"] * 3)
+        assert bridge.wait(60) == -signal.SIGKILL
+    finally:
+        bridge.kill()
+
+
 def test_it_leaves_limp_motors_alone(x3, bus):
     with closing(connect(x3, bus)) as link:
         link.write(Servo(x3.default_pos, x3.kp, x3.kd))
@@ -72,7 +103,7 @@ def test_it_leaves_limp_motors_alone(x3, bus):
 
 
 def test_a_bridge_that_wakes_after_it_has_fired_sends_nothing_stiff(x3, bus):
-    with closing(connect(x3, bus, stall_s=0.05)) as link:
+    with closing(connect(x3, bus, stall_s=0.05, driver="SharedBus")) as link:
         link._stall_s = 60.0  # Only the watchdog notices the stall.
         stiff = Servo(x3.default_pos, x3.kp, x3.kd)
         link.write(stiff)

@@ -13,6 +13,7 @@ from tendon_wbc.errors import RefusedError
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc_ros import trials
 
 pytestmark = pytest.mark.usefixtures("no_stored_rehearsals")
 SQUAT = shipped.MOTIONS.locate("squat")
@@ -58,3 +59,14 @@ def test_a_clip_whose_rehearsal_cannot_run_is_refused(settings, tmp_path):
     (policy / "model.onnx").unlink()
     with pytest.raises(RefusedError, match=r"could not be rehearsed: .*model\.onnx"):
         require_rehearsed(controller, [SQUAT], "on", lambda _: None)
+
+
+def test_a_series_with_a_clip_that_falls_is_refused_before_its_folder_is_made(
+    settings, kinematics, tmp_path
+):
+    options = settings.model_dump(include={"driver", "policy", "calibration"})
+    options |= {"motion": toppling(kinematics, tmp_path / "falls.npz"), "out": tmp_path / "series"}
+    words = [*(f"--{name}={value}" for name, value in options.items()), "--arms=off"]
+    with pytest.raises(RefusedError, match="falls fails in the simulator"):
+        trials.for_operator(words)
+    assert trials.for_operator([*words, "--rehearse=false"]).trials == str(tmp_path / "series")

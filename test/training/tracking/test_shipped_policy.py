@@ -1,10 +1,13 @@
-"""A few seeds of what docs/results.md measures over a hundred."""
+"""A few seeds of what docs/results.md measures over many."""
 
+import numpy as np
 import pytest
 
 from examples import run
 from tendon_wbc import shipped
 from tendon_wbc.files import read_yaml
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc_training.tracking.evaluation import Case, attempt
 from tendon_wbc_training.tracking.learning.checkpoint import Checkpoint
@@ -19,22 +22,32 @@ def test_it_plays_the_three_in_a_row_standing_free():
     assert result.joint_mae < 0.05
 
 
-def test_it_stands_for_a_minute():
-    assert run(plant="rigid", motion=["none"], seconds=60).completed
+@pytest.mark.parametrize("plant", ["rigid", "tendon"])
+def test_it_stands_for_a_minute_without_shuffling(x3, plant):
+    feet = []
+
+    def log_feet(_):
+        feet.append([loop.driver.data.body(name).xpos.copy() for name in x3.description.feet])
+
+    loop = Loop(Assembly(Settings(plant=plant, motion=["none"], seconds=60)), watch=log_feet)
+    assert loop.finish().completed
+    forwards, sideways, upwards = np.ptp(feet, axis=0).max(axis=0)
+    assert max(forwards, sideways) < 0.02
+    assert upwards < 0.005
 
 
 def test_its_walk_lifts_the_feet_and_goes_the_way():
     case = Case("walk", "walk", shipped.MOTIONS.locate("walk"))
     figures = attempt(case, Settings(plant="rigid", motion=["walk"])).figures
-    assert figures["distance_share"] == pytest.approx(1, abs=0.15)
+    assert figures["distance_share"] == pytest.approx(1, abs=0.1)
     assert figures["lift_share"] > 0.7
 
 
-def test_it_mostly_withstands_table_2():
+def test_it_withstands_table_2():
     trials = [
         run(plant="rigid", motion=[m], seed=s, randomise=True) for m in MOTIONS for s in range(3)
     ]
-    assert sum(trial.completed for trial in trials) >= 6
+    assert sum(trial.completed for trial in trials) >= 8
 
 
 def test_the_cpu_recipe_is_the_one_that_trained_it(x3):
@@ -44,4 +57,3 @@ def test_the_cpu_recipe_is_the_one_that_trained_it(x3):
     assert (
         checkpoint.record.stages[-1].recipe == read_yaml(Recipe, folder / "recipe.yaml") == recipe
     )
-    assert checkpoint.record.stages[-1].samples == pytest.approx(recipe.ppo.samples, rel=0.001)

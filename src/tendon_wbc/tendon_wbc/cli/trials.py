@@ -68,19 +68,32 @@ def planned(arguments: argparse.Namespace) -> "Plan":
         raise InputError("--resume needs the --out of the series")
     if arguments.out and not arguments.resume:
         require_new(arguments.out)
+    settings = settings_from(arguments, Settings, resume=False)
     plan = make_plan(
-        settings_from(arguments, Settings, resume=False),
+        settings.changed(rehearse=True),  # A series may be resumed with either value.
         arguments.arms or ["off", "on"],
         arguments.units or [1],
         arguments.calibrations or [],
         arguments.repeats,
         bags=bool(arguments.out) and not arguments.no_bags,
     )
+    if settings.hardware and settings.rehearse:
+        _rehearse(plan)
     if arguments.resume:
         runner.require_same(plan, arguments.out)
     elif arguments.out:
         runner.begin(plan, arguments.out)
     return plan
+
+
+def _rehearse(plan: "Plan") -> None:
+    """Refuse a clip that falls under the best mapping. Trials are there to measure a worse one."""
+    from tendon_wbc.runtime.assembly import Assembly
+    from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
+
+    for block in plan.blocks:
+        assembly = Assembly(next(iter(block.arms.values())).settings.changed(mapping=None))
+        require_rehearsed(assembly, assembly.playlist_paths, assembly.mapping)
 
 
 def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> None:

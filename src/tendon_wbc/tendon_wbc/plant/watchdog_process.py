@@ -5,6 +5,7 @@ It loads only the driver, so that whatever breaks the bridge is unlikely to brea
 
 import json
 import math
+import os
 import select
 import signal
 import socket
@@ -42,6 +43,7 @@ class MotorDamper:
         hardware = open_hardware(self._driver, self._robot, self._config)
         self._hardware: Hardware | None = hardware
         self.address, self.lockstep = hardware.address, hardware.rehearsal == "lockstep"
+        self._bridge_id = os.getppid()
         self._shared = hardware.allows_second_connection
         kd = np.array(orders["kd"])
         try:
@@ -59,6 +61,8 @@ class MotorDamper:
             self._hardware.write(self._damping)
             before, self._stamp_s = self._stamp_s, self._hardware.read().stamp_s
         except Exception:  # Whatever a driver raises, the next try may succeed.
+            if not self._shared and self._hardware is None and os.getppid() == self._bridge_id:
+                os.kill(self._bridge_id, signal.SIGKILL)  # It is frozen, and may hold the bus.
             return False
         return self._stamp_s != before
 
@@ -98,7 +102,7 @@ def _damp(damper: MotorDamper, cause: str, bridge: socket.socket | None) -> None
     deadline, delivered = time.monotonic() + GIVE_UP_S, 0
     while delivered < DELIVERIES and time.monotonic() < deadline:
         delivered += damper.send()
-        if bridge and select.select([bridge], [], [], 0.0)[0] and _receive(bridge):
+        if bridge and _has_woken(bridge):
             break
         time.sleep(PERIOD_S)
     else:
@@ -107,6 +111,14 @@ def _damp(damper: MotorDamper, cause: str, bridge: socket.socket | None) -> None
             outcome = "THE MOTORS MAY STILL BE STIFF: use the robot's stop"
         _say(f"{cause}; {outcome}")
     damper.rest()
+
+
+def _has_woken(bridge: socket.socket) -> bool:
+    """Return whether a heartbeat is waiting. It is left for `guard` to read."""
+    try:
+        return bool(bridge.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT))
+    except OSError:
+        return False
 
 
 def _receive(bridge: socket.socket) -> bytes:

@@ -6,13 +6,13 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from importlib.metadata import version
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from tendon_wbc import priority
+from tendon_wbc import priority, shipped
 from tendon_wbc.control.playback import PlaybackMonitor
 from tendon_wbc.errors import InputError, RefusedError
 from tendon_wbc.files import Schema, read_json, replaced, sha256, sha256_text
@@ -64,8 +64,15 @@ def rehearse(controller: Assembly, path: Path, mapping: Mapping) -> RehearsalVer
     return verdict
 
 
+def _say_rehearsing(name: str) -> None:
+    print(f"Rehearsing {name} in the simulator.", file=sys.stderr, flush=True)
+
+
 def require_rehearsed(
-    controller: Assembly, paths: Iterable[Path], mapping: Mapping, announce: Callable[[str], None]
+    controller: Assembly,
+    paths: Iterable[Path],
+    mapping: Mapping,
+    announce: Callable[[str], None] = _say_rehearsing,
 ) -> None:
     """On hardware, raise `RefusedError` unless each clip has passed its rehearsal.
 
@@ -81,7 +88,7 @@ def require_rehearsed(
             announce(path.stem)
             errors = _rehearse_in_background(settings, path, mapping)
             if not verdict_file.exists():
-                cause = errors or "the policy's or the robot's files have changed since the launch"
+                cause = errors or "the policy, the robot or this software has changed since launch"
                 raise RefusedError(f"{path.stem} could not be rehearsed: {cause}")
         if failure := read_json(RehearsalVerdict, verdict_file).failure:
             raise RefusedError(
@@ -143,6 +150,15 @@ def _rehearse_in_background(settings: Settings, path: Path, mapping: Mapping) ->
 def _verdict_file(controller: Assembly, path: Path, mapping: Mapping) -> Path:
     """Return where the verdict is stored, under a hash of all that it depends on."""
     hashes = [controller.hashes[name] for name in ("policy", "robot description", "mjcf")]
-    key = json.dumps([*hashes, sha256(path), mapping, CONDITIONS, version("tendon-wbc")])
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "tendon-wbc" / "rehearsals" / f"{sha256_text(key)}.json"
+    key = json.dumps([*hashes, sha256(path), mapping, _simulator_hash()])
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return folder / "tendon-wbc" / "rehearsals" / f"{sha256_text(key)}.json"
+
+
+@cache
+def _simulator_hash() -> str:
+    """Return a hash of the library's code, and of the shipped files that stand in for a robot."""
+    files = [*Path(shipped.__file__).parent.rglob("*.py"), shipped.PLANTS.locate("tendon")]
+    files += shipped.CALIBRATIONS.entries().values()
+    files += [file for folder in shipped.MAPPERS.entries().values() for file in folder.iterdir()]
+    return sha256(*sorted(files))

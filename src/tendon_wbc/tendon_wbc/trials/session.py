@@ -34,12 +34,6 @@ class Session:
         self._failure: str | None = None
         self._remark, self._switched = "", False
 
-    def motions(self) -> list[Path]:
-        """Return the files of the clips that the series plays."""
-        arms = (arm for block in self._plan.blocks for arm in block.arms.values())
-        names = {"".join(arm.settings.motion) for arm in arms}
-        return [self._assembly.motion_path(name) for name in sorted(names)]
-
     def prompt(self) -> str:
         """It does not name the arm, so that an operator who looks no further judges blind."""
         if not self._left:

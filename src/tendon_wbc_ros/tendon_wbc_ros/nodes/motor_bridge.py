@@ -107,9 +107,7 @@ class MotorBridge(GraphNode):
         if not self.settings.hardware:
             return assembly.driver()
         if self.settings.loaded:  # No other run on hardware plays clips that nobody asks for.
-            require_rehearsed(
-                assembly, assembly.playlist_paths, "feedback", self.announce_rehearsal
-            )
+            require_rehearsed(assembly, assembly.playlist_paths, "feedback")
         self._suspend_or_quit = self._closing.enter_context(stop_requests(SUSPEND_AND_QUIT))
         link = self._closing.enter_context(closing(assembly.connect()))
         if self.settings.lockstep and not link.lockstep:

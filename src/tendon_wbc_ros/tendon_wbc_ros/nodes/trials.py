@@ -15,8 +15,6 @@ from tendon_wbc_msgs.srv import TrialStep
 from tendon_wbc.errors import TendonError
 from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.topics import Topic
-from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
-from tendon_wbc.signals import Mapping
 from tendon_wbc.trials.session import Session
 from tendon_wbc_ros import process, wire
 from tendon_wbc_ros.graph import BRIDGE, TRIALS, GraphSettings
@@ -32,9 +30,6 @@ class Trials(GraphNode):
         super().__init__(settings)
         assembly = self.assemble()
         self._session = Session(Path(required(self.settings.trials, "trials")), assembly)
-        # A mapping that falls is what trials measure, so only the best one must pass a rehearsal.
-        best: Mapping = "on" if "on" in assembly.sources else "feedback"
-        require_rehearsed(assembly, self._session.motions(), best, self.announce_rehearsal)
         for topic in topics.recorded(assembly.sources):
             kind, profile = wire.message_class(topic), wire.qos(wire.EVERY, topic.latched)
             self.create_subscription(
@@ -54,6 +49,7 @@ class Trials(GraphNode):
         if self.settings.run_id not in (0, cdr.stamp(data)[0]):
             return
         if (motion := self._session.hear(topic, time.time_ns(), data)) is not None:
+            # The series rehearsed its clips when it was planned.
             goal = PlayMotion.Goal(motion=motion, force=True)
             self._player.send_goal_async(goal).add_done_callback(self._sent)
 
