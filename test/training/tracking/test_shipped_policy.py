@@ -54,6 +54,5 @@ def test_the_cpu_recipe_is_the_one_that_trained_it(x3):
     folder, recipe = shipped.POLICIES.locate("x3"), read_yaml(Recipe, shipped.RECIPES.locate("cpu"))
     checkpoint = Checkpoint.load(folder)
     checkpoint.require_fit(recipe, x3, folder)
-    assert (
-        checkpoint.record.stages[-1].recipe == read_yaml(Recipe, folder / "recipe.yaml") == recipe
-    )
+    first, second = (stage.recipe for stage in checkpoint.record.stages)
+    assert (first, second) == (recipe, read_yaml(Recipe, folder / "recipe.yaml"))
