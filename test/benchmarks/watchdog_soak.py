@@ -30,7 +30,7 @@ def play(graph, lab, minutes):
     stand_up(graph, lab)
     while seconds < 60 * minutes:
         began = time.monotonic()
-        result = graph.result(next(clips))
+        result = graph.result(next(clips), force=True)
         seconds += time.monotonic() - began
         completed += result.completed
         if not result.completed:

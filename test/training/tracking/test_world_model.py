@@ -174,3 +174,5 @@ def test_compiling_changes_nothing_but_the_time(kinematics, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # So that both multiply in float32.
     eager, fused = (after(tiny(kinematics, compile=wanted), 3)[0] for wanted in (False, True))
     assert fused == pytest.approx(eager, rel=0.01, abs=1e-3)
+    assert torch._dynamo.utils.counters["stats"]["unique_graphs"]
+    assert not torch._dynamo.utils.counters["graph_break"]

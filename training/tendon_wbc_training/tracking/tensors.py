@@ -72,7 +72,9 @@ def compiled(function: Function, wanted: bool, device: str) -> Function:
     options: dict[str, Any] = {"size_asserts": False}
     if device == "cpu":  # The C++ wrapper releases the GIL, so that another thread can work.
         options |= {"cpp.threads": 1, "cpp_wrapper": True}
-    fused: Any = torch.compile(function, fullgraph=True, dynamic=False, options=options)
+    # `fullgraph=True` keeps one count of calls for the whole process, and now and then raises an
+    # error when two threads run compiled functions. A test looks for graph breaks instead.
+    fused: Any = torch.compile(function, dynamic=False, options=options)
     return fused
 
 
