@@ -101,4 +101,4 @@ chains:
 
 feedback: {gain: 0.8}
 gentle_motions: [bow, side_step]
-trial_push: 0.2  # m/s. On the plant `tendon`, OFF then completes two trials in three.
+trial_push: 0.2  # m/s

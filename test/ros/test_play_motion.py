@@ -62,7 +62,7 @@ def test_the_result_comes_when_the_robot_has_stood_still_for_a_second(player):
     player.play_to_the_way_out()
     while not player.stage.is_standing:
         player.step()
-    for _ in range(100):
+    for _ in range(75):
         player.step(imu_gyro_b=np.array([0.0, 1.0, 0.0]))
     for _ in range(50):
         assert not player.results
@@ -70,11 +70,19 @@ def test_the_result_comes_when_the_robot_has_stood_still_for_a_second(player):
     assert [result.completed for result in player.results] == [True]
 
 
-def test_a_robot_that_never_settles_has_not_completed(player):
+def test_a_robot_that_trembles_but_stays_up_has_completed(player):
     player.play_to_the_way_out()
     while not player.results:
         player.step(imu_gyro_b=np.array([0.0, 1.0, 0.0]))
-    assert "did not stand still" in player.results[0].reason
+    assert player.results[0].completed
+
+
+def test_a_robot_that_ends_sitting_upright_has_not_completed(player, x3):
+    player.play_to_the_way_out()
+    while not player.results:
+        player.pose["joint_pos"] = x3.default_pos - np.eye(28)[0]
+        player.step()
+    assert "was not standing" in player.results[0].reason
 
 
 def test_a_goal_that_is_still_loading_does_not_outlast_a_fallback(player):

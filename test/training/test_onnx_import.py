@@ -75,7 +75,7 @@ def write(tmp_path, x3):
             )
         metadata = {
             "joint_names": [x3.joints[i] for i in OURS],
-            "joint_stiffness": 10.0 + np.arange(28),
+            "joint_stiffness": 40.0 + np.arange(28),
             "joint_damping": 1.0 + np.arange(28) / 10,
             "default_joint_pos": DEFAULT,
             "command_names": ["motion"],
@@ -137,7 +137,7 @@ def test_the_stage_computes_what_their_training_does(capsys, x3, write, mjlab):
         assert np.abs(action).max() > 0.4
         action = action.clip(-0.4, 0.4) if mjlab else action
         assert target.position[OURS] == pytest.approx(DEFAULT + SCALE * action, abs=1e-4)
-    assert target.kp[OURS] == pytest.approx(10.0 + np.arange(28))
+    assert target.kp[OURS] == pytest.approx(40.0 + np.arange(28))
     assert target.kd[OURS] == pytest.approx(1.0 + np.arange(28) / 10)
 
 

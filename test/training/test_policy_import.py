@@ -77,7 +77,7 @@ def folder(tmp_path, x3):
     deploy = {
         "joint_ids_map": IDS.tolist(),
         "step_dt": 0.02,
-        "stiffness": (10.0 + np.arange(28)).tolist(),
+        "stiffness": (40.0 + np.arange(28)).tolist(),
         "damping": (1.0 + np.arange(28) / 10).tolist(),
         "default_joint_pos": DEFAULT.tolist(),
         "actions": {"JointPositionAction": {"scale": SCALE.tolist(), "offset": OFFSET.tolist()}},
@@ -119,7 +119,7 @@ def test_the_stage_computes_what_their_deployment_does(capsys, x3, folder, robot
         action = np.concatenate(list(map(np.append, before or terms, terms))) @ WEIGHTS
         before = terms
         assert target.position[OURS] == pytest.approx(OFFSET + SCALE * action, abs=1e-5)
-    assert target.kp == pytest.approx(10.0 + VENDOR)
+    assert target.kp == pytest.approx(40.0 + VENDOR)
 
 
 @pytest.mark.parametrize("fps", [30, 100, 120])

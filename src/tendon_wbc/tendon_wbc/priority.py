@@ -7,7 +7,7 @@ import psutil
 
 SPARE, STAGE, SUPERVISOR, WATCHDOG = 8, 9, 10, 10
 """Above all ordinary work, and below the kernel's interrupt threads."""
-BACKGROUND_NICENESS = 10
+BACKGROUND_NICENESS = 5
 
 
 def raise_priority(priority: int) -> bool:

@@ -115,12 +115,12 @@ def test_equation_3_with_normaliser_and_both_clips(x3, standing, tmp_path):
     policy = linear_policy(tmp_path / "p", np.eye(28), [{"name": "joint_vel"}], mean=1.0, std=4.0)
     knee, wrist = x3.joints.index("left_knee_joint"), x3.joints.index("left_wrist_pitch_joint")
     velocity, reference = np.full(28, 3.0), x3.default_pos.copy()
-    velocity[[knee, wrist]], reference[wrist] = 1000.0, 0.45
+    velocity[[knee, wrist]], reference[wrist] = 1000.0, 0.88
     frame = replace(standing, joint_pos=reference)
     target = PolicyStage(policy, x3).step(command(x3, frame, 0, joint_vel=velocity))
     assert target.position[0] == pytest.approx(-0.2 + 0.4 * 75 / 100 * 0.5)
     assert target.position[knee] == pytest.approx(0.45 + 0.32)
-    assert target.position[wrist] == pytest.approx(0.95 * 0.5236)
+    assert target.position[wrist] == pytest.approx(0.95 * 0.5236 + 0.4)  # With overtravel.
     assert (target.kp[knee], target.kd[knee]) == (150, 4)
 
 

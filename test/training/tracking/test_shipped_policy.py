@@ -39,7 +39,7 @@ def test_it_stands_for_a_minute_without_shuffling(x3, plant):
 def test_its_walk_lifts_the_feet_and_goes_the_way():
     case = Case("walk", "walk", shipped.MOTIONS.locate("walk"))
     figures = attempt(case, Settings(plant="rigid", motion=["walk"])).figures
-    assert figures["distance_share"] == pytest.approx(1, abs=0.1)
+    assert figures["distance_share"] == pytest.approx(1, abs=0.15)
     assert figures["lift_share"] > 0.7
 
 

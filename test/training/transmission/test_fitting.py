@@ -139,7 +139,7 @@ def test_the_shipped_mapper_is_near_rigid_and_does_not_shake(delay_ms, tmp_path)
         speeds = [own.sensors.joint_vel for own in Bag(tmp_path / name).read(topics.STATE)]
         return result.joint_mae, np.std(speeds, axis=0)
 
-    (rigid, calm), (off, _) = squat("rigid", plant="rigid"), squat("off")
+    (rigid, calm), (off, _) = squat("rigid", plant="rigid"), squat("off", mapping="off")
     on, speeds = squat("on", mapping="on")
     assert on - rigid < 0.1 * (off - rigid)
     assert (speeds < 1.1 * calm + 0.05).all()

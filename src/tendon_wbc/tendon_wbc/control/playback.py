@@ -1,4 +1,4 @@
-"""Judges one requested clip, from the request until the robot is standing still again."""
+"""Judges one requested clip, from the request until the robot is standing again."""
 
 import math
 
@@ -8,11 +8,14 @@ from tendon_wbc.control.referee import Referee
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import ReferenceCommand, ticks
 
-STILL_TICKS = ticks(1.0)
-STILL_TILT_RAD, STILL_RAD_S, STILL_JOINT_RAD = 0.25, 0.6, 0.6
-"""A robot stands still while its tilt from the reference, its gyro and each joint's error stay
-below these. The last tells standing from sitting, since a real robot cannot measure its height.
+UPRIGHT_TILT_RAD, UPRIGHT_JOINT_RAD = 0.25, 0.6
+"""A robot is upright while its tilt from the reference and each joint's error stay below these.
+
+The joints tell standing from sitting, since a real robot cannot measure its height.
 """
+STILL_RAD_S = 0.6
+STILL_TICKS, UPRIGHT_TICKS = ticks(1.0), ticks(3.0)
+"""A robot stands once it has been upright this long: with a quiet gyro, or while it trembles."""
 SETTLING_S = 6.0
 
 
@@ -20,20 +23,21 @@ class PlaybackMonitor:
     """The playback is over once `completed` is true or there is a `failure`."""
 
     def __init__(self, kinematics: Kinematics, hangs: bool = False) -> None:
-        """A robot that `hangs` cannot fall, and need not come to rest."""
+        """A robot that `hangs` cannot fall, and need not follow the standing pose."""
         self._hangs = hangs
         self.referee = Referee(kinematics)
         self._robot = kinematics.robot
-        self._ticks_settling = self._ticks_still = 0
+        self._ticks_settling = self._ticks_upright = self._ticks_still = 0
 
     @property
     def completed(self) -> bool:
-        return self._ticks_still >= STILL_TICKS and not self.failure
+        stands = self._ticks_still >= STILL_TICKS or self._ticks_upright >= UPRIGHT_TICKS
+        return stands and not self.failure
 
     @property
     def failure(self) -> str | None:
         if self.referee.failure is None and self._ticks_settling > ticks(SETTLING_S):
-            return f"the robot did not stand still within {SETTLING_S:g} s of the clip's end"
+            return f"the robot was not standing within {SETTLING_S:g} s of the clip's end"
         return self.referee.failure
 
     def update(self, command: ReferenceCommand, reference_stands: bool) -> None:
@@ -43,10 +47,11 @@ class PlaybackMonitor:
             return
         cosine = termination.tilt_cosine(self._robot, command.frame, command.anchor_quat_w)
         sensors = command.state.sensors
-        is_still = self._hangs or (
-            cosine > math.cos(STILL_TILT_RAD)
-            and math.hypot(*sensors.imu_gyro_b.tolist()) < STILL_RAD_S
-            and largest(abs(sensors.joint_pos - command.frame.joint_pos)) < STILL_JOINT_RAD
+        is_upright = self._hangs or (
+            cosine > math.cos(UPRIGHT_TILT_RAD)
+            and largest(abs(sensors.joint_pos - command.frame.joint_pos)) < UPRIGHT_JOINT_RAD
         )
+        is_still = is_upright and math.hypot(*sensors.imu_gyro_b.tolist()) < STILL_RAD_S
+        self._ticks_upright = self._ticks_upright + 1 if is_upright else 0
         self._ticks_still = self._ticks_still + 1 if is_still else 0
         self._ticks_settling += 1
