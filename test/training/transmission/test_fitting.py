@@ -137,7 +137,8 @@ def test_the_shipped_mapper_is_near_rigid_and_does_not_shake(delay_ms, tmp_path)
     def squat(name, **options):
         result = run(motion=["squat"], delay_ms=delay_ms, record=str(tmp_path / name), **options)
         speeds = [own.sensors.joint_vel for own in Bag(tmp_path / name).read(topics.STATE)]
-        return result.joint_mae, np.std(speeds, axis=0)
+        # The cables start relaxed, so the wrists rattle for half a second under any mapping.
+        return result.joint_mae, np.std(speeds[25:], axis=0)
 
     (rigid, calm), (off, _) = squat("rigid", plant="rigid"), squat("off", mapping="off")
     on, speeds = squat("on", mapping="on")
