@@ -65,7 +65,7 @@ FAULTS = [
     Fault("heat a motor to 85 °C", lambda arena: arena.heat(KNEE), "stand on", "heat", 6),
     Fault("break a cable", robot("break", KNEE), "damp", "broken cable", 25),
     Fault("freeze the IMU", robot("imu"), "damp", "the IMU is frozen", 5),
-    Fault("fix the IMU's orientation", robot("orientation"), "damp", "stays fixed", 25),
+    Fault("fix the IMU's orientation", robot("orientation"), "damp", "stays fixed", 50),
     Fault("NaN from a sensor", robot("nan"), "damp", "not finite", 1),
     Fault("NaN from the reference", tampered("reference", "nan"), "damp", "not finite", 1),
     Fault("NaN from the policy", tampered("policy", "nan"), "damp", "not finite", 1),

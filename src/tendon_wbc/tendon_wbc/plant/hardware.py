@@ -1,6 +1,8 @@
 """The interface that a lab implements for its robot, and the drivers that ship."""
 
+import time
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -9,9 +11,9 @@ from typing import Literal
 import numpy as np
 
 from tendon_wbc import rotation, shipped
-from tendon_wbc.errors import InputError
+from tendon_wbc.errors import InputError, LinkError
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Array, Sensors, Servo
+from tendon_wbc.signals import PERIOD_S, Array, Sensors, Servo
 
 SIMULATOR = "sim"
 DRIVERS = {
@@ -19,6 +21,7 @@ DRIVERS = {
     "topics": "tendon_wbc_ros.hardware.driver:Topics",
 }
 MAX_GRAVITY_ANGLE_RAD = 0.5
+FIRST_READING_S = 2.0
 Pace = Literal["real time", "lockstep"]
 
 
@@ -74,6 +77,16 @@ def driver_class(name: str) -> type[Hardware]:
 
 def open_hardware(name: str, robot: Robot, config: str | None) -> Hardware:
     return driver_class(name)(robot, shipped.DRIVERS.locate(config) if config else None)
+
+
+def first_reading(hardware: Hardware) -> Reading:
+    """Return a reading, and allow for the late replies of a computer that is busy starting up."""
+    deadline = time.monotonic() + FIRST_READING_S
+    while time.monotonic() < deadline:
+        with suppress(LinkError):
+            return hardware.read()
+        time.sleep(PERIOD_S)
+    return hardware.read()
 
 
 def require_gravity(quat_w: Array, acceleration_b: Array) -> None:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 
 from tendon_wbc.errors import LinkError, RefusedError, TendonError
 from tendon_wbc.locks import claim_name
-from tendon_wbc.plant.hardware import Hardware, driver_class, open_hardware
+from tendon_wbc.plant.hardware import Hardware, driver_class, first_reading, open_hardware
 from tendon_wbc.plant.watchdog import Watchdog
 from tendon_wbc.robot.calibration import OriginKind
 from tendon_wbc.robot.description import Robot
@@ -56,7 +56,7 @@ class Link:
             closing.callback(hardware.close)
             busy = f"another program is connected to the robot at {hardware.address}; stop it first"
             closing.enter_context(claim_name(f"robot {hardware.address}", busy))
-            self._reading = hardware.read()
+            self._reading = first_reading(hardware)
             self._closing = closing.pop_all()
         self._unread = self._unwritten = 0
         self._slack_writes = DELIVERIES

@@ -20,7 +20,7 @@ import numpy as np
 from tendon_wbc import priority
 from tendon_wbc.errors import TendonError
 from tendon_wbc.locks import claim_name
-from tendon_wbc.plant.hardware import Hardware, open_hardware
+from tendon_wbc.plant.hardware import Hardware, first_reading, open_hardware
 from tendon_wbc.plant.link import DELIVERIES
 from tendon_wbc.plant.watchdog import ARMED, FIRED, STIFF
 from tendon_wbc.robot.description import Description, Robot
@@ -47,7 +47,7 @@ class MotorDamper:
         self._shared = hardware.allows_second_connection
         kd = np.array(orders["kd"])
         try:
-            reading = hardware.read()
+            reading = first_reading(hardware)
             self._damping = Servo(reading.sensors.motor_pos, np.zeros_like(kd), kd)
             self._stamp_s = reading.stamp_s
         finally:
