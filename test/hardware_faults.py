@@ -4,6 +4,7 @@ Each begins while the robot behind `tendon serve` hangs in `hold`, in real time,
 damping at that server.
 """
 
+import re
 import signal
 import time
 from collections.abc import Callable
@@ -16,6 +17,8 @@ from lab import Lab, true_calibration
 from tendon_wbc_ros.graph import BRIDGE
 
 PROTOCOLS = ("droidup", "topics")
+LINK_LOST = "^link: |the IMU is frozen"
+"""Under a raised `late_ticks`, the repeated readings may pass for a frozen IMU first."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class HardwareFault:
     """Takes the graph and the lab. The time to damping is counted from its return."""
     limit_s: float | None
     trip: str | None = None
-    """The cause that the bridge must name, if it lives to name one."""
+    """A pattern for the cause that the bridge must name, if it lives to name one."""
     protocols: tuple[str, ...] = PROTOCOLS
 
 
@@ -64,8 +67,8 @@ HARDWARE_FAULTS = [
         ("droidup",),
     ),
     HardwareFault("an IMU without orientation", lose_orientation, None, "orientation"),
-    HardwareFault("the link returns", outage(8.0), 0.3, "link: "),
-    HardwareFault("the link returns after the bridge's end", outage(3.0, True), 0.3, "link: "),
+    HardwareFault("the link returns", outage(8.0), 0.3, LINK_LOST),
+    HardwareFault("the link returns after the bridge's end", outage(3.0, True), 0.3, LINK_LOST),
 ]
 
 
@@ -115,7 +118,7 @@ def seconds_to_damping(fault, protocol, graph, folder, x3, **options):
         bridge.send_signal(signal.SIGCONT)
         if fault.trip:
             graph.wait_for("trip")
-            assert fault.trip in graph.trips()[0], graph.trips()
+            assert re.search(fault.trip, graph.trips()[0]), graph.trips()
             bridge.send_signal(signal.SIGINT)
         graph.wait(lambda: bridge.poll() is not None)
         graph.wait(lambda: not is_running(watchdog))

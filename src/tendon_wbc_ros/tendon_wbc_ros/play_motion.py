@@ -134,7 +134,7 @@ class PlayMotionServer:
         self._playing = goal
 
     def _advance(self, goal: _Goal, command: ReferenceCommand) -> None:
-        """Follow a goal through its clip and its way out, until the robot is standing still."""
+        """Follow a goal through its clip and its way out, until the robot is standing."""
         monitor, current, tick = goal.monitor, self._stage.current, command.state.tick
         monitor.update(command, self._stage.is_standing)
         if goal.handle.is_cancel_requested:
