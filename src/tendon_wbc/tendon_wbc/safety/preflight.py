@@ -25,7 +25,10 @@ class PreflightCheck:
         self._held, self._readings = 0, Readings()
         self.delay_ms: tuple[float, float] | None = None
         """None until the poses are passed."""
-        self.units = {"calibration": unit, "mapper": mapper and mapper.calibration}
+        self.units: dict[str, Calibration | None] = {
+            "calibration": unit,
+            "mapper": mapper.calibration if mapper else None,
+        }
         self.stale: dict[str, str] = {}
         self.notes: list[Change] = []
 
