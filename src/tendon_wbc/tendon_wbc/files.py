@@ -120,6 +120,12 @@ def read_arrays(
     return arrays
 
 
+def cache_folder() -> Path:
+    """Return this user's folder for what can be made again. It may not exist yet."""
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return caches.absolute() / "tendon-wbc"
+
+
 def require_new(path: Path) -> None:
     """Nothing that we write replaces what a user has. An empty folder counts as new."""
     if path.exists() and not (path.is_dir() and not any(path.iterdir())):

@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from typing import Any, get_args
 
 from tendon_wbc.cli.options import add_only, settings_from
-from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.cli.program import FAILED, add_command, report, user_path
 from tendon_wbc.errors import InputError, RefusedError
 from tendon_wbc.runtime.interrupt import STOP_SIGNALS, SUSPEND_AND_QUIT, stop_requests
 from tendon_wbc.runtime.settings import Settings
@@ -18,7 +18,6 @@ SERVERS = {
     "droidup": "tendon_wbc.plant.droidup.server:serve",
     "topics": "tendon_wbc_ros.hardware.server:serve",
 }
-FAILED = 1
 COMMISSIONING_PATIENCE = 15
 """Ticks. The robot hangs and the current is low, and half an hour of work is at stake."""
 COMMISSIONING_STALL_S = 1.0
@@ -119,10 +118,10 @@ def _doctor(arguments: argparse.Namespace) -> int:
         excite=settings.hardware and not (settings.policy or settings.mapper)
     )
     with stop_requests(HARDWARE_SIGNALS) as interrupted:
-        found = list(examine(settings, Terminal(interrupted) if arguments.drift else None))
-    healthy = all(own.status != "failed" for own in found)
-    lines = [f"{own.status:8}{own.check}: {own.detail}" for own in found]
-    report(arguments, {"ok": healthy, "checks": list(map(asdict, found))}, "\n".join(lines))
+        findings = list(examine(settings, Terminal(interrupted) if arguments.drift else None))
+    healthy = all(finding.status != "failed" for finding in findings)
+    lines = [f"{finding.status:8}{finding.check}: {finding.detail}" for finding in findings]
+    report(arguments, {"ok": healthy, "checks": list(map(asdict, findings))}, "\n".join(lines))
     return 0 if healthy else FAILED
 
 

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from tendon_wbc.errors import TendonError
 
-BAD_INPUT, INTERRUPTED = 2, 130
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 EXTRAS = {
     "droidup": ["grpc", "grpc_tools"],
     "import": ["mink", "onnx"],

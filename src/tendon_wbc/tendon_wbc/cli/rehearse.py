@@ -5,10 +5,8 @@ from typing import Any
 
 from tendon_wbc import shipped
 from tendon_wbc.cli.options import add_only, settings_from
-from tendon_wbc.cli.program import add_command, report
+from tendon_wbc.cli.program import FAILED, add_command, report
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
-
-FAILED = 1
 
 
 def add_commands(commands: Any) -> None:

@@ -20,7 +20,7 @@ SLOW_READ_SHARE = 0.25
 
 
 def examine(settings: Settings, operator: Terminal | None) -> Iterator[Finding]:
-    """It writes to no motor, unless there is an operator for the drift check."""
+    """Yield each check's finding. Motors move only in the drift check, which needs an operator."""
     yield from check_installation(settings)
     check = "files"
     try:

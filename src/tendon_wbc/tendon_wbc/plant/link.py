@@ -136,7 +136,7 @@ class Link:
 
     def exchange(self, servo: Servo) -> Sensors:
         """Run one tick, for a program that has no other clock and no supervisor."""
-        self._has_stalled()
+        self._has_stalled()  # This polls the watchdog. A stall is raised by the read below.
         if self.watchdog_lost and servo.kp.any():
             raise LinkError(WATCHDOG_LOST)
         self.write(servo)

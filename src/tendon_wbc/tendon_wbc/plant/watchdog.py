@@ -51,15 +51,13 @@ class Watchdog:
             "timeout_s": timeout_s,
             "python_path": sys.path,
         }
+        self._ended = self._stiff = False
         try:
             self._arm(orders)
         except BaseException:
-            self._socket.close()
-            self._process.kill()
-            self._process.wait()
+            self.close()
             raise
         self._heard = time.monotonic()
-        self._ended = self._fired = self._stiff = False
 
     @property
     def armed(self) -> bool:

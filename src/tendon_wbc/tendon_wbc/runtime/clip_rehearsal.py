@@ -1,7 +1,6 @@
 """Plays a clip on the simulated robot before a real one may, and remembers the verdict."""
 
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
@@ -15,7 +14,7 @@ import numpy as np
 from tendon_wbc import priority, shipped
 from tendon_wbc.control.playback import PlaybackMonitor
 from tendon_wbc.errors import InputError, RefusedError
-from tendon_wbc.files import Schema, read_json, replaced, sha256, sha256_text
+from tendon_wbc.files import Schema, cache_folder, read_json, replaced, sha256, sha256_text
 from tendon_wbc.motion import clip
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
@@ -151,8 +150,7 @@ def _verdict_file(controller: Assembly, path: Path, mapping: Mapping) -> Path:
     """Return where the verdict is stored, under a hash of all that it depends on."""
     hashes = [controller.hashes[name] for name in ("policy", "robot description", "mjcf")]
     key = json.dumps([*hashes, sha256(path), mapping, _simulator_hash()])
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return folder / "tendon-wbc" / "rehearsals" / f"{sha256_text(key)}.json"
+    return cache_folder() / "rehearsals" / f"{sha256_text(key)}.json"
 
 
 @cache

@@ -1,7 +1,6 @@
 """rknn-toolkit2's own Python environment, made once in the user's cache folder."""
 
 import fcntl
-import os
 import platform
 import shutil
 import subprocess
@@ -9,7 +8,7 @@ import sys
 from pathlib import Path
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import created, sha256_text
+from tendon_wbc.files import cache_folder, created, sha256_text
 
 TOOLKIT = "rknn-toolkit2==2.5.0"
 PACKAGES = (
@@ -36,8 +35,7 @@ def toolkit_python() -> Path:
             f"{platform.machine()}; convert on such a machine, and copy the model's folder"
         )
     base = _base_python()
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
-    folder = cache / "tendon-wbc" / f"rknn-{sha256_text(repr((str(base), PACKAGES)))[:12]}"
+    folder = cache_folder() / f"rknn-{sha256_text(repr((str(base), PACKAGES)))[:12]}"
     python = folder / "bin" / "python"
     if not python.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
