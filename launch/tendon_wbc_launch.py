@@ -24,7 +24,7 @@ from launch_ros.substitutions import ExecutableInPackage
 PACKAGE = "tendon_wbc_ros"
 FOLDER = Path(__file__).resolve().parent
 ARGUMENTS: dict[str, dict[str, Any]] = json.loads((FOLDER / "arguments.json").read_text("utf-8"))
-"""Each launch file's arguments, as `tendon_wbc_ros.launch_arguments` writes them."""
+"""Each launch file's arguments, as `tendon_wbc_ros.launching.arguments` writes them."""
 ROS2_LAUNCH_OPTIONS = {"launch-prefix", "launch-prefix-filter"}
 """`ros2 launch` passes these options of its own as launch arguments."""
 MISSPELLING_SIMILARITY = 0.8

@@ -18,12 +18,12 @@ from std_srvs.srv import Trigger
 
 import witness
 from live_graph import LiveGraph
-from tendon_wbc.recording import topics
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.signals import PERIOD_S, JointTarget, MotorCommand, Servo
-from tendon_wbc_ros import wire
+from tendon_wbc.signals import PERIOD_S, JointTarget, MotorCommand, PdCommand
+from tendon_wbc.transport import topics
 from tendon_wbc_ros.graph import BRIDGE, RECORDER
+from tendon_wbc_ros.transport import wire
 
 FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 KINDS = {"warning": ["warning"], "stand": ["fallback"], "damp": ["trip", "shutdown"]}
@@ -213,8 +213,8 @@ class Arena(LiveGraph):
         """Answers each state at once, and so before the real node, with the right run and tick."""
         robot, unit = self._assembly.robot, self._assembly.calibration
         target = name == topics.TARGET.name
-        publish = wire.Outlet(self.node, topics.TARGET if target else topics.COMMANDS["on"])
-        servo = Servo(unit.motor_pos(robot.default_pos), MARK * robot.kp, robot.kd)
+        publish = wire.TickPublisher(self.node, topics.TARGET if target else topics.COMMANDS["on"])
+        servo = PdCommand(unit.motor_pos(robot.default_pos), MARK * robot.kp, robot.kd)
 
         def answer(state):
             if target:

@@ -6,7 +6,7 @@ from examples import sensors
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.safety.bridge import MotorBridge
-from tendon_wbc.signals import JointTarget, MotorCommand, Servo
+from tendon_wbc.signals import JointTarget, MotorCommand, PdCommand
 
 
 class Bench:
@@ -31,7 +31,7 @@ class Bench:
         return bridge.act()
 
     def command(self, extra):
-        servo = Servo(self.rest + extra, self.robot.kp, self.robot.kd)
+        servo = PdCommand(self.rest + extra, self.robot.kp, self.robot.kd)
         return MotorCommand(7, self.bridge.tick, servo)
 
     def events(self):

@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.mjcf import load_spec
 
 

@@ -12,12 +12,12 @@ from tendon_wbc import shipped
 from tendon_wbc.files import write_yaml
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import PolicyManifest
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PlantState, Sensors
+from tendon_wbc.transport import topics
 
 
 def sensors(robot, **changes):

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from tendon_wbc.plant.breakable import Breakable
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.safety.supervisor import SetMapping
 from tendon_wbc.signals import ticks
+from tendon_wbc.sim.fault_injection import FaultInjector
 
 AFTER_TICKS = ticks(5.0)
 UPRIGHT_SHARE = 0.9
@@ -26,7 +26,7 @@ class Outcome:
 def fail(how, joint=None, at=100, **options):
     """`how` is `mapper`, which loses it, or a failure of the robot's. None if it fell before."""
     assembly = Assembly(Settings(**options))
-    assembly.driver = lambda: Breakable(assembly.robot, *assembly.scene())
+    assembly.driver = lambda: FaultInjector(assembly.robot, *assembly.scene())
     loop = Loop(assembly)
     supervisor, height = loop.run.bridge.supervisor, loop.driver.read().root_pos_w[2]
     for _ in range(at):

@@ -14,10 +14,11 @@ from rclpy.parameter import Parameter
 from tendon_wbc_msgs.action import PlayMotion
 from tendon_wbc_msgs.srv import SetMode
 
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc_ros import graph, wire
-from tendon_wbc_ros.plan import plan
+from tendon_wbc.transport import topics
+from tendon_wbc_ros import graph
+from tendon_wbc_ros.launching.plan import plan
+from tendon_wbc_ros.transport import wire
 
 PATIENCE_S = 120
 

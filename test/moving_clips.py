@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
 from tendon_wbc.signals import PERIOD_S
 

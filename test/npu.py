@@ -11,7 +11,7 @@ import numpy as np
 import onnxruntime
 
 from tendon_wbc.files import sha256
-from tendon_wbc.inference.converted import Stamp
+from tendon_wbc.inference.converted import ConversionStamp
 from tendon_wbc.inference.model import CONVERTED, NETWORK
 from tendon_wbc_training.export.rknn.convert import reach
 from tendon_wbc_training.export.rknn.graph import paired_graph
@@ -20,7 +20,7 @@ from tendon_wbc_training.export.rknn.layers import read_layers
 
 def write_converted(folder):
     layers = read_layers(folder / NETWORK)
-    stamp = Stamp(sha256(folder / NETWORK), reach(layers))
+    stamp = ConversionStamp(sha256(folder / NETWORK), reach(layers))
     graph = paired_graph(layers).SerializeToString()
     (folder / CONVERTED).write_bytes(f"{stamp}\n".encode() + graph)
 

@@ -9,8 +9,8 @@ from mcap.writer import Writer
 from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
 
-from tendon_wbc.recording import cdr
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.transport import cdr
 
 
 def rows(path, survey=None):

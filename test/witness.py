@@ -16,14 +16,15 @@ from dataclasses import replace
 import numpy as np
 
 from tendon_wbc.errors import LinkError
-from tendon_wbc.plant.breakable import Breakable
 from tendon_wbc.plant.hardware import Hardware, Reading
-from tendon_wbc.plant.link import Link
-from tendon_wbc.plant.rig import Rig
 from tendon_wbc.robot.wiring import Wiring
+from tendon_wbc.safety.connection import HardwareConnection
 from tendon_wbc.signals import MotorCommand, PlantState
-from tendon_wbc_ros import process, wire
-from tendon_wbc_ros.nodes.motor_bridge import MotorBridge
+from tendon_wbc.sim.fault_injection import FaultInjector
+from tendon_wbc.sim.gantry import SimulatedGantry
+from tendon_wbc_ros.nodes import process
+from tendon_wbc_ros.nodes.motor_bridge import MotorBridgeNode
+from tendon_wbc_ros.transport import wire
 
 TOLD = deque()
 
@@ -74,23 +75,25 @@ class Witness(Hardware):
 
 
 def witnessed_bridge(slower, log):
-    class Bridge(MotorBridge):
+    class Bridge(MotorBridgeNode):
         def __init__(self):
             super().__init__(clock_ns=lambda: time.monotonic_ns() // slower)
 
         def _driver(self, assembly):
             robot, limits = assembly.robot, assembly.robot.description.supervisor
-            simulated = (Rig if assembly.gantry else Breakable)(robot, *assembly.scene())
+            simulated = (SimulatedGantry if assembly.gantry else FaultInjector)(
+                robot, *assembly.scene()
+            )
             plain = Wiring.plain(len(robot.joints))
             stall_s = slower * limits.stall_seconds
-            link = Link(Witness(simulated, log), plain, limits.late_ticks, stall_s)
+            link = HardwareConnection(Witness(simulated, log), plain, limits.late_ticks, stall_s)
             link.advance = simulated.advance
             return link
 
     return Bridge
 
 
-class Tampered(wire.Outlet):
+class Tampered(wire.TickPublisher):
     """The node's control topic does as the node was last told."""
 
     fault, held = ("none",), ()
@@ -146,8 +149,8 @@ def listen():
 
 def main(node, slower, log, *_):
     threading.Thread(target=listen, daemon=True).start()
-    wire.Outlet = Tampered
-    if node == MotorBridge.NAME:
+    wire.TickPublisher = Tampered
+    if node == MotorBridgeNode.NAME:
         return process.run_alone(witnessed_bridge(int(slower), log))
     return importlib.import_module(f"tendon_wbc_ros.nodes.{node}").main()
 

@@ -19,10 +19,10 @@ import rclpy
 
 from live_graph import LiveGraph
 from recordings import rows, rows_by_rosbags, spans
-from tendon_wbc.recording import cdr
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.repair import repair
-from tendon_wbc_ros import network
+from tendon_wbc.transport import cdr
+from tendon_wbc_ros.transport import network
 
 
 def kill_one(graph, folder, seconds):

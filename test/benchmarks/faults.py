@@ -23,7 +23,7 @@ from fault_matrix import FAULTS
 from hardware_faults import HARDWARE_FAULTS, seconds_to_damping
 from tendon_wbc import shipped
 from tendon_wbc.robot.description import Robot
-from tendon_wbc_ros import network
+from tendon_wbc_ros.transport import network
 
 TRIALS, MOTIONS = 100, ["walk", "squat", "dance"]
 WALKS, SWITCH_PERIODS = 50, (1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 50)

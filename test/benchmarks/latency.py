@@ -24,12 +24,12 @@ from std_msgs.msg import Int64
 
 from tendon_wbc import shipped
 from tendon_wbc.priority import STAGE, raise_priority
-from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.runtime.bench import bare_call
 from tendon_wbc.signals import PERIOD_NS, PERIOD_S
-from tendon_wbc_ros import network, wire
+from tendon_wbc.transport import cdr, topics
 from tendon_wbc_ros.graph import BRIDGE
+from tendon_wbc_ros.transport import network, wire
 
 HOPS = 4
 CLIPS, CLIP_TICKS = ["walk", "squat", "dance"], 1500

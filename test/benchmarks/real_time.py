@@ -20,7 +20,7 @@ from lab import Lab, passed_off_mapper, true_calibration
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_ros import network
+from tendon_wbc_ros.transport import network
 from terminal import Console
 
 STOPS = 10

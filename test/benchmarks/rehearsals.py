@@ -22,7 +22,7 @@ from lab import Lab, passed_off_mapper, true_calibration
 from live_graph import LiveGraph
 from tendon_wbc import shipped
 from tendon_wbc.robot.description import Robot
-from tendon_wbc_ros import network
+from tendon_wbc_ros.transport import network
 from tendon_wbc_training.tracking.evaluation import cases
 
 

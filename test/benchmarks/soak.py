@@ -22,11 +22,11 @@ import rclpy
 from std_srvs.srv import Trigger
 
 from arena import Arena
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_ros import network
+from tendon_wbc.transport import topics
 from tendon_wbc_ros.graph import BRIDGE
+from tendon_wbc_ros.transport import network
 
 ROUND = [(mapping, clip) for mapping in ("on", "off") for clip in ("walk", "squat", "dance")]
 WARM_UP_S, STALL_S = 120, 0.03

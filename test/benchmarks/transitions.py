@@ -15,7 +15,7 @@ import numpy as np
 
 from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.motion import clip
-from tendon_wbc.motion.tracks import Placed
+from tendon_wbc.motion.tracks import PlacedClip
 from tendon_wbc.motion.transitions import TransitionPlanner
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
@@ -36,7 +36,7 @@ def cut_pieces(folder, count, kinematics):
 
 def measure(planner, robot, first, second, floor):
     """Return a transition's seconds, slip in cm, planning time in ms, and time per frame in µs."""
-    old = Placed(first, 0, robot.anchor, 0.0, np.zeros(3))
+    old = PlacedClip(first, 0, robot.anchor, 0.0, np.zeros(3))
     began = time.process_time()
     track = planner.after(old, second)
     planned = time.process_time()

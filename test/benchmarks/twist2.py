@@ -14,20 +14,21 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.cli import text
-from tendon_wbc.control.referee import Referee
+from tendon_wbc.evaluation.tracking import TrackingEvaluator
 from tendon_wbc.files import read_yaml
 from tendon_wbc.inference.onnx import OnnxNetwork
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
-from tendon_wbc.motion.tracks import Placed
-from tendon_wbc.plant.simulated import SimulatedRobot
-from tendon_wbc.plant.unit import Plant
+from tendon_wbc.motion.tracks import PlacedClip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime.scene import set_scene
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.signals import PERIOD_NS, PERIOD_S, PlantState, ReferenceCommand, Servo
+from tendon_wbc.signals import PERIOD_NS, PERIOD_S, PdCommand, PlantState, ReferenceCommand
+from tendon_wbc.sim.plant_config import PlantConfig
+from tendon_wbc.sim.simulated_robot import SimulatedRobot
 from tendon_wbc_training.tracking.evaluation import Attempt, Failure, breakdown, cases
 
 # The arrays are in the G1's own order of joints, which is also that of our description of it.
@@ -88,8 +89,12 @@ def play(case, network, kinematics, plant):
     robot, motion = kinematics.robot, clip.load(case.path, kinematics)
     scene = set_scene(Settings(seed=case.first_seed), plant, False, kinematics, motion)
     simulation = SimulatedRobot(robot, *scene)
-    reference = Placed(motion, 0, robot.anchor, 0.0, np.zeros(3))
-    tracker, referee, routing = Tracker(network, robot), Referee(kinematics), robot.routing()
+    reference = PlacedClip(motion, 0, robot.anchor, 0.0, np.zeros(3))
+    tracker, referee, routing = (
+        Tracker(network, robot),
+        TrackingEvaluator(kinematics),
+        robot.routing(),
+    )
     failure = None
     for tick in range(len(motion)):
         sensors = simulation.read()
@@ -103,7 +108,7 @@ def play(case, network, kinematics, plant):
             failure = Failure(cause, "clip", tick * PERIOD_S, tick * PERIOD_S)
             break
         ahead = reference.frame(min(tick + LOOK_AHEAD_TICKS, reference.last))
-        simulation.write(Servo(routing @ tracker.step(ahead, sensors), KP, KD))
+        simulation.write(PdCommand(routing @ tracker.step(ahead, sensors), KP, KD))
         simulation.advance()
     figures = {"joint_mae": referee.errors().joint_mae}
     return Attempt(case, case.first_seed, "first-state", (tick + 1) * PERIOD_S, failure, figures)
@@ -118,7 +123,7 @@ def main():
 
     kinematics = Kinematics(Robot.load(shipped.ROBOTS.locate("g1"), arguments.model))
     network = OnnxNetwork(arguments.tracker)
-    plant = read_yaml(Plant, shipped.PLANTS.locate("rigid"))
+    plant = read_yaml(PlantConfig, shipped.PLANTS.locate("rigid"))
     clips = tqdm(cases([arguments.library], "all"), unit="clip", disable=None)
     results = breakdown([play(case, network, kinematics, plant) for case in clips])
     rows = [

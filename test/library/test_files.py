@@ -3,7 +3,7 @@ import pytest
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import created, read_arrays, read_yaml
-from tendon_wbc.plant.unit import Plant
+from tendon_wbc.sim.plant_config import PlantConfig
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from tendon_wbc.plant.unit import Plant
 )
 def test_yaml_as_people_save_it(tmp_path, data):
     (tmp_path / "plant.yaml").write_bytes(data)
-    assert read_yaml(Plant, tmp_path / "plant.yaml").delay_ms == 10
+    assert read_yaml(PlantConfig, tmp_path / "plant.yaml").delay_ms == 10
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_yaml_as_people_save_it(tmp_path, data):
 def test_bad_yaml_names_file_and_cause(tmp_path, text, cause):
     (tmp_path / "plant.yaml").write_text(text)
     with pytest.raises(InputError, match=rf"plant\.yaml.*{cause}"):
-        read_yaml(Plant, tmp_path / "plant.yaml")
+        read_yaml(PlantConfig, tmp_path / "plant.yaml")
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import uuid
 
 import pytest
 
-from tendon_wbc_ros import network
 from tendon_wbc_ros.command import has_ros
+from tendon_wbc_ros.transport import network
 
 
 @pytest.fixture(scope="package", autouse=True)

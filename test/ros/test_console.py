@@ -7,12 +7,12 @@ import pytest
 from examples import reported
 from lab import Lab, true_calibration
 from tendon_wbc.cli.main import main
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.transport import topics
 from tendon_wbc.trials.plan import read_plan
 from tendon_wbc.trials.results import trial_folder
-from tendon_wbc_ros import trials
 from tendon_wbc_ros.console.bindings import LEFT_SHOULDER, STOP, A, B, Gamepad, X, typed
+from tendon_wbc_ros.launching import trials
 from terminal import Console
 
 IDLE = {"lockstep": True, "motion": ["none"]}

@@ -2,7 +2,7 @@
 
 from examples import edited_x3
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.runtime.replay.report import replay
+from tendon_wbc.replay.report import replay
 
 
 def test_an_operators_run_reproduces(graph, tmp_path):

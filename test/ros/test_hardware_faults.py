@@ -47,15 +47,18 @@ def test_each_drive_command_has_a_stamp_and_the_next_sequence_number(graph, tmp_
     from rclpy.time import Time
     from tendon_wbc_msgs.msg import DriveCommand
 
-    from tendon_wbc.signals import Servo
-    from tendon_wbc_ros.hardware.driver import Topics
+    from tendon_wbc.signals import PdCommand
+    from tendon_wbc_ros.hardware.driver import TopicsHardware
 
-    with closing(Lab("topics", tmp_path)), closing(Topics(x3, tmp_path / "driver.yaml")) as driver:
+    with (
+        closing(Lab("topics", tmp_path)),
+        closing(TopicsHardware(x3, tmp_path / "driver.yaml")) as driver,
+    ):
         heard, topic = [], f"{driver.address.split()[0]}/motor_command"
         graph.node.create_subscription(DriveCommand, topic, heard.append, 10)
         before = graph.node.get_clock().now()
         while len(heard) < 3:
-            driver.write(Servo(0 * x3.kp, 0 * x3.kp, 0 * x3.kd))
+            driver.write(PdCommand(0 * x3.kp, 0 * x3.kp, 0 * x3.kd))
             graph.spin()
     stamps = [before, *(Time.from_msg(command.stamp) for command in heard)]
     assert stamps == sorted(stamps)

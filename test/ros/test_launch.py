@@ -17,9 +17,9 @@ import pytest
 
 from examples import applied, linear_policy, reactive_policy, run
 from lab import Lab, true_calibration
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc_ros.launch_arguments import launch_arguments
+from tendon_wbc.transport import topics
+from tendon_wbc_ros.launching.arguments import launch_arguments
 from workspace import BARE_PYTHON, CHECKOUT, Workspace, ros2_launch
 
 needs_rosbag2 = pytest.mark.skipif(not find_spec("rosbag2_py"), reason="needs rosbag2_py")
@@ -109,7 +109,7 @@ def lab_launch_file(workspace, folder, **arguments):
 
 def test_the_launch_arguments_are_those_of_the_settings():
     stored = json.loads((CHECKOUT / "launch" / "arguments.json").read_text())
-    remedy = "run `python -m tendon_wbc_ros.launch_arguments > launch/arguments.json`"
+    remedy = "run `python -m tendon_wbc_ros.launching.arguments > launch/arguments.json`"
     assert stored == launch_arguments(), remedy
 
 
@@ -225,7 +225,7 @@ def test_bad_input_starts_no_process_and_writes_nothing(launch, tmp_path, name, 
 
 
 def test_a_middleware_that_cannot_be_confined_starts_no_node(tmp_path, monkeypatch):
-    from tendon_wbc_ros import check_launch
+    from tendon_wbc_ros.launching import check_launch
 
     monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_zenoh_cpp")
     statuses = [

@@ -7,10 +7,10 @@ import pytest
 
 from examples import applied, reactive_policy, run
 from tendon_wbc.cli.main import main
-from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.transport import cdr, topics
 from tendon_wbc.trials.results import trial_folder
-from tendon_wbc_ros import trials
+from tendon_wbc_ros.launching import trials
 
 
 @pytest.fixture

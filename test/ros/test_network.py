@@ -7,7 +7,8 @@ import pytest
 
 from examples import refusal
 from tendon_wbc.errors import InputError
-from tendon_wbc_ros import command, network
+from tendon_wbc_ros import command
+from tendon_wbc_ros.transport import network
 
 DEFAULT_TRANSPORTS = """<?xml version="1.0"?>
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">

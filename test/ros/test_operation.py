@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from examples import applied, edited_x3
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.transport import topics
 
 SUCCEEDED, CANCELED, ABORTED = 4, 5, 6
 IDLE = {"lockstep": True, "motion": ["none"]}
@@ -119,10 +119,10 @@ def test_ctrl_c_ends_in_damping_with_a_whole_bag(graph, x3, patient_x3, one_proc
 def test_timer_events_that_piled_up_in_a_stall_are_not_the_stages_fault(graph):
     """Nothing answers here, and a burst of the timer must not count as three late ticks."""
     from tendon_wbc_ros.graph import GraphSettings
-    from tendon_wbc_ros.nodes.motor_bridge import MotorBridge
+    from tendon_wbc_ros.nodes.motor_bridge import MotorBridgeNode
 
     now = [0]
-    bridge = MotorBridge(GraphSettings(namespace=graph.namespace), clock_ns=lambda: now[0])
+    bridge = MotorBridgeNode(GraphSettings(namespace=graph.namespace), clock_ns=lambda: now[0])
     (timer,) = bridge.timers
     bridge._begin_tick()
     for _ in range(5):

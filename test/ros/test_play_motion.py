@@ -13,7 +13,7 @@ from tendon_wbc.motion import clip
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
 
-play_motion = pytest.importorskip("tendon_wbc_ros.play_motion")
+play_motion = pytest.importorskip("tendon_wbc_ros.interfaces.play_motion")
 
 
 class Player:

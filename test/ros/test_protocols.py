@@ -98,19 +98,19 @@ def test_in_real_time_a_robot_that_goes_silent_trips_the_bridge(graph, tmp_path,
 def test_each_reading_of_topics_has_the_newest_of_all_three(graph, tmp_path, x3):
     from sensor_msgs.msg import JointState
 
-    from tendon_wbc.signals import Servo
-    from tendon_wbc_ros.hardware.driver import Topics
+    from tendon_wbc.signals import PdCommand
+    from tendon_wbc_ros.hardware.driver import TopicsHardware
 
     with (
         closing(Lab("topics", tmp_path)) as lab,
-        closing(Topics(x3, tmp_path / "driver.yaml")) as driver,
+        closing(TopicsHardware(x3, tmp_path / "driver.yaml")) as driver,
     ):
         stamps, topic = [], f"{driver.address.split()[0]}/motors"
         graph.node.create_subscription(
             JointState, topic, lambda own: stamps.append(own.header.stamp.nanosec), 10
         )
         for tick in range(1, 9):
-            driver.write(Servo(0 * x3.kp, 0 * x3.kp, 0 * x3.kd))
+            driver.write(PdCommand(0 * x3.kp, 0 * x3.kp, 0 * x3.kd))
             graph.wait(lambda tick=tick: stamps.count(20_000_000 * tick) >= 3)
             assert driver.read().stamp_s == pytest.approx(0.02 * tick)
     assert lab.hits() == []

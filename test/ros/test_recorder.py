@@ -9,10 +9,10 @@ from dataclasses import replace
 import pytest
 
 from examples import run
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.recording.summary import Summary
+from tendon_wbc.recording.summary import BagSummary
 from tendon_wbc.signals import PROBE_TICK, Event
+from tendon_wbc.transport import topics
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ class Feed:
     def __init__(self, graph, source):
         from std_msgs.msg import Empty
 
-        from tendon_wbc_ros import wire
+        from tendon_wbc_ros.transport import wire
 
         self.graph, self.beats, self.run_id = graph, [], source.info().run_id
         given = {"record": str(graph.bag), "excite": True, "run_id": self.run_id}
@@ -37,9 +37,9 @@ class Feed:
         graph.node.create_subscription(Empty, wire.RECORDER_READY, self.beats.append, profile)
         probed = [topics.STATE, topics.COMMANDS["excitation"], topics.APPLIED]
         self._signals = {topic: next(source.read(topic)) for topic in probed}
-        self._outlets = {topic: wire.Outlet(graph.node, topic) for topic in probed}
-        self.events = [wire.Outlet(graph.node, topics.EVENTS) for _ in range(2)]
-        wire.Outlet(graph.node, topics.RUN_INFO)(source.info())
+        self._outlets = {topic: wire.TickPublisher(graph.node, topic) for topic in probed}
+        self.events = [wire.TickPublisher(graph.node, topics.EVENTS) for _ in range(2)]
+        wire.TickPublisher(graph.node, topics.RUN_INFO)(source.info())
         graph.wait(lambda: [self.send(topic, PROBE_TICK) for topic in probed] and self.beats)
 
     def send(self, topic, tick):
@@ -73,7 +73,7 @@ def test_what_a_frozen_recorder_misses_is_counted_exactly(graph, source, capfd):
     bag = Bag(graph.bag)
     ticks = [state.tick for state in bag.read(topics.STATE)]
     assert [own.sequence for own in bag.records() if own.topic == topics.STATE] == ticks
-    assert 0 < Summary(bag).content()["lost"] == 3000 - len(ticks)
+    assert 0 < BagSummary(bag).content()["lost"] == 3000 - len(ticks)
     assert (
         f"but lost {3000 - len(ticks)} on {graph.namespace}/plant_state" in capfd.readouterr().err
     )

@@ -11,13 +11,13 @@ import pytest
 from examples import reactive_policy, run
 from lab import true_calibration
 from tendon_wbc.errors import InputError, MismatchError, RefusedError
-from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.writer import BagWriter
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.signals import PROBE_TICK, Event
-from tendon_wbc_ros import replay
+from tendon_wbc.transport import cdr, topics
 from tendon_wbc_ros.graph import GraphSettings, parameters
+from tendon_wbc_ros.launching import replay
 
 PLAYER = """
 from tendon_wbc.recording.reader import Bag
@@ -79,7 +79,7 @@ def commands(bag, source):
 
 
 def test_the_stages_answer_as_they_did_under_a_run_id_of_the_replays_own(bag, planned, graph):
-    from tendon_wbc_ros import wire
+    from tendon_wbc_ros.transport import wire
 
     plan, probes = planned(bag, namespace=graph.namespace, record=str(graph.bag), rate=20), []
     wire.subscribe(graph.node, topics.TARGET, probes.append)
@@ -132,10 +132,10 @@ def test_the_namespace_of_a_running_graph_is_refused(bag, planned, graph):
 
 def test_a_bridge_that_only_discovery_shows_ends_the_replay(bag, planned, graph):
     """Discovery may take longer than the player listens, and then its run id must protect."""
-    from tendon_wbc_ros import wire
+    from tendon_wbc_ros.transport import wire
 
     heard = []
-    wire.Outlet(graph.node, topics.STATE)
+    wire.TickPublisher(graph.node, topics.STATE)
     wire.subscribe(graph.node, topics.RUN_INFO, heard.append)
     player = start(graph, planned(bag, namespace=graph.namespace), ["player"])
     graph.wait(lambda: player.poll() is not None)

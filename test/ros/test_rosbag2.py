@@ -11,17 +11,18 @@ import pytest
 
 from examples import applied, refusal, run
 from tendon_wbc.errors import InputError, TendonError
-from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc_ros import command, rosbag2
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc_ros import command
+from tendon_wbc_ros.transport import rosbag2
 
 needs_rosbag2 = pytest.mark.skipif(not find_spec("rosbag2_py"), reason="needs rosbag2_py")
 ALL = topics.recorded(["off", "on"])
 FULL_DISK = """
 import resource, signal, sys
 from pathlib import Path
-from tendon_wbc.recording.topics import STATE
-from tendon_wbc_ros.rosbag2 import Writer
+from tendon_wbc.transport.topics import STATE
+from tendon_wbc_ros.transport.rosbag2 import Writer
 
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (5_000_000, 5_000_000))
@@ -72,7 +73,7 @@ def test_either_writers_bag_is_the_same_to_either_reader(bag, tmp_path, writer):
     expected = stored(bag)
     if writer == "rosbag2":
         (tmp_path / "empty").mkdir()
-        copy = rosbag2.Writer(tmp_path / "empty", ALL, "/")
+        copy = rosbag2.Rosbag2Writer(tmp_path / "empty", ALL, "/")
         for count, (topic, data) in enumerate(expected):
             copy.write(topic, 1000 - count % 2, data)
         copy.close()
@@ -129,7 +130,7 @@ def test_a_cut_bag_is_refused_until_it_is_repaired(bag, tmp_path):
 def test_a_bag_is_never_overwritten(bag):
     before = stored(bag)
     with pytest.raises(InputError, match="already exists"):
-        rosbag2.Writer(bag, ALL, "/")
+        rosbag2.Rosbag2Writer(bag, ALL, "/")
     assert stored(bag) == before
 
 
@@ -154,7 +155,7 @@ def test_the_graph_records_through_it_what_the_plain_loop_does(bag, graph):
 def test_it_beats_while_it_writes_and_keeps_the_damping_after_ctrl_c(graph):
     from std_msgs.msg import Empty
 
-    from tendon_wbc_ros import wire
+    from tendon_wbc_ros.transport import wire
 
     beats = []
     graph.node.create_subscription(Empty, wire.RECORDER_READY, beats.append, wire.qos(10))

@@ -3,10 +3,10 @@ from dataclasses import fields, is_dataclass
 import numpy as np
 
 from examples import run
-from tendon_wbc.recording import cdr, topics
-from tendon_wbc.recording.publishers import OwnPublisher
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.signals import Timing
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.publishers import PublisherFilter
 from tendon_wbc_ros.graph import GraphSettings, parameters, settings_from_text
 
 
@@ -19,7 +19,7 @@ def same(signal, message):
 def test_ros_and_the_plain_loop_read_each_others_bytes(tmp_path):
     from rclpy.serialization import deserialize_message, serialize_message
 
-    from tendon_wbc_ros import wire
+    from tendon_wbc_ros.transport import wire
 
     run(seconds=0.1, record=str(tmp_path / "bag"))
     timing = Timing(1, 2, "größe", np.ones(3), np.empty(0), 4, 5.0)
@@ -40,7 +40,7 @@ def test_launch_arguments_become_settings_and_survive_being_parameters():
 
 
 def test_only_the_first_publisher_is_heard_and_only_in_order_until_it_is_gone():
-    own = OwnPublisher()
+    own = PublisherFilter()
     assert all(own.is_news(b"first", tick) for tick in (-1, -1, 0, 1, 5))
     assert not any(own.is_news(b"first", tick) for tick in (5, 4, -1))
     assert not any(own.is_news(b"second", tick) for tick in (5, 10**9, 6))

@@ -6,9 +6,10 @@ from scipy.spatial import ConvexHull
 
 from clip_dynamics import centres_of_mass, centres_of_pressure
 from examples import edited_yaml
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_yaml
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
 from tendon_wbc_training.motions.generate.kinds import SCORED_KINDS
 from tendon_wbc_training.motions.generate.recipes import DYNAMIC_KINDS, KINDS, draw, perform

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import nnls
 
 from clip_dynamics import centres_of_mass
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc_training.motions.convert import Converter, Source
 from tendon_wbc_training.motions.retarget.body import Body
 from tendon_wbc_training.motions.retarget.centroidal import nearest_in_hull

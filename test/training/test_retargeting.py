@@ -7,9 +7,10 @@ from scipy.spatial.transform import Rotation
 
 import sources
 from examples import edited_yaml
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_yaml
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc_training.motions.convert import Converter

@@ -10,7 +10,7 @@ SHARE = Path(__file__).parent / "share"
 
 
 @dataclass(frozen=True)
-class Shelf:
+class AssetDirectory:
     kind: str
     folder: str
     suffix: str
@@ -29,12 +29,12 @@ class Shelf:
         return path
 
 
-ROBOTS = Shelf("robot", "config/robots", ".yaml")
-PLANTS = Shelf("plant", "config/plants", ".yaml")
-CALIBRATIONS = Shelf("calibration", "config/calibrations", ".yaml")
-DRIVERS = Shelf("driver config", "config/drivers", ".yaml")
-MOTIONS = Shelf("motion", "models/clips", ".npz")
-POLICIES = Shelf("policy", "models/policies", "")
-MAPPERS = Shelf("mapper", "models/mappers", "")
-RECIPES = Shelf("recipe", "config/recipes", ".yaml")
-SKELETONS = Shelf("skeleton", "config/skeletons", ".yaml")
+ROBOTS = AssetDirectory("robot", "config/robots", ".yaml")
+PLANTS = AssetDirectory("plant", "config/plants", ".yaml")
+CALIBRATIONS = AssetDirectory("calibration", "config/calibrations", ".yaml")
+DRIVERS = AssetDirectory("driver config", "config/drivers", ".yaml")
+MOTIONS = AssetDirectory("motion", "models/clips", ".npz")
+POLICIES = AssetDirectory("policy", "models/policies", "")
+MAPPERS = AssetDirectory("mapper", "models/mappers", "")
+RECIPES = AssetDirectory("recipe", "config/recipes", ".yaml")
+SKELETONS = AssetDirectory("skeleton", "config/skeletons", ".yaml")

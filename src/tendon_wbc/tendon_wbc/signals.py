@@ -51,7 +51,7 @@ class Sensors:
 
 
 @signal
-class Servo:
+class PdCommand:
     """What a driver writes: each motor pulls with kp (position − p) − kd ṗ."""
 
     position: Array
@@ -114,7 +114,7 @@ class MotorCommand:
 
     run_id: int
     tick: int
-    servo: Servo
+    servo: PdCommand
     sender: int = 0
 
 
@@ -127,7 +127,7 @@ class AppliedCommand:
     mode: Mode
     source: Source
     late: bool
-    servo: Servo
+    servo: PdCommand
 
 
 @signal

@@ -35,7 +35,7 @@ def _run(arguments: argparse.Namespace) -> int:
             "needs ROS 2 and the built tendon_wbc_msgs: run `make setup` in a checkout, "
             "or use `tendon run`, which is the same controller without ROS"
         )
-    from tendon_wbc_ros.single_process import run_graph
+    from tendon_wbc_ros.launching.single_process import run_graph
 
     bridge, interrupted = run_graph(settings)
     assert bridge.summary

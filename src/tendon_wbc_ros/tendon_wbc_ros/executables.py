@@ -12,7 +12,7 @@ from pathlib import Path
 
 BAD_INPUT, INTERRUPTED = 2, 130
 PROGRAMS = {
-    "check_launch": "check_launch",
+    "check_launch": "launching.check_launch",
     "tendon-console": "console.main",
     "tendon-graph": "command",
 }

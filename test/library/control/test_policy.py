@@ -7,12 +7,12 @@ from scipy.spatial.transform import Rotation
 
 from examples import linear_policy, load_yaml, state, write_linear_network
 from tendon_wbc import shipped
-from tendon_wbc.control.history import History
 from tendon_wbc.control.observation import TERMS, ObservationBuilder, ObservationInputs, width
 from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import Observation, PolicyManifest
+from tendon_wbc.math.history import History
 from tendon_wbc.motion import clip
 from tendon_wbc.signals import Frame, ReferenceCommand
 

@@ -5,9 +5,10 @@ import pytest
 
 from examples import state
 from moving_clips import run, walk
-from tendon_wbc import rotation, shipped
-from tendon_wbc.control.referee import Referee
+from tendon_wbc import shipped
 from tendon_wbc.control.reference import ReferenceStage
+from tendon_wbc.evaluation.tracking import TrackingEvaluator
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.transitions import BLEND_TICKS, joined
 from tendon_wbc.signals import Frame, ReferenceCommand
@@ -151,7 +152,7 @@ def test_steps_keep_time_through_skipped_ticks(x3, kinematics, standing):
 
 
 def watched(x3, kinematics, frame, *changes):
-    referee = Referee(kinematics)
+    referee = TrackingEvaluator(kinematics)
     for tick, change in enumerate(changes):
         now = state(x3, tick, **({"root_pos_w": frame.link_pos_w[x3.root]} | change))
         anchor = kinematics.measured_links(now.sensors)[1][x3.anchor]

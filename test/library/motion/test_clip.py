@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from examples import edited_npz
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.errors import InputError
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
-from tendon_wbc.motion.tracks import Blend, Placed
+from tendon_wbc.motion.tracks import Blend, PlacedClip
 
 SWING = shipped.MOTIONS.locate("swing")
 
@@ -54,7 +55,7 @@ def test_a_cut_clip_is_named(tmp_path, kinematics, size):
 
 def test_placing_turns_and_shifts_but_keeps_height(x3, kinematics):
     swing = clip.load(SWING, kinematics)
-    placed = Placed(swing, 10, x3.anchor, np.pi / 2, np.array([3.0, 4.0, 99.0]))
+    placed = PlacedClip(swing, 10, x3.anchor, np.pi / 2, np.array([3.0, 4.0, 99.0]))
     original, moved = swing[100], placed.frame(110)
     x, y, z = (original.link_pos_w - swing[0].link_pos_w[x3.anchor] * [1, 1, 0]).T
     assert moved.link_pos_w == pytest.approx(np.c_[3 - y, 4 + x, z], abs=1e-6)
@@ -64,8 +65,8 @@ def test_placing_turns_and_shifts_but_keeps_height(x3, kinematics):
 
 def test_a_blends_velocities_are_the_slope_of_its_poses(x3, kinematics):
     swing = clip.load(SWING, kinematics)
-    old = Placed(swing, -100, x3.anchor, 0.0, np.zeros(3))
-    blend = Blend(old, Placed(swing, -170, x3.anchor, 0.3, np.ones(3) / 5), 0, 50)
+    old = PlacedClip(swing, -100, x3.anchor, 0.0, np.zeros(3))
+    blend = Blend(old, PlacedClip(swing, -170, x3.anchor, 0.3, np.ones(3) / 5), 0, 50)
     before, now, after = (blend.frame(tick) for tick in (19, 20, 21))
     assert now.joint_vel == pytest.approx((after.joint_pos - before.joint_pos) * 25, abs=0.02)
     assert now.link_lin_vel_w == pytest.approx(

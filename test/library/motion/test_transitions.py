@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from moving_clips import cut, jump, run, spin, walk
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
-from tendon_wbc.motion.tracks import Blend, Placed, Steps
+from tendon_wbc.motion.tracks import Blend, PlacedClip, SteppingTransition
 from tendon_wbc.motion.transitions import BLEND_TICKS, TransitionPlanner, joined
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
@@ -64,7 +65,7 @@ def slip(kinematics, frames):
 
 
 def placed(kinematics, piece, heading=0.0):
-    return Placed(piece, 0, kinematics.robot.anchor, heading, np.zeros(3))
+    return PlacedClip(piece, 0, kinematics.robot.anchor, heading, np.zeros(3))
 
 
 def test_feet_on_the_floor_stay_put_where_a_blend_slides_them(biped):
@@ -208,7 +209,7 @@ def test_a_wider_stance_at_rest_is_reached_by_steps(x3, kinematics):
 def test_a_robot_without_two_feet_keeps_the_blend(x3, kinematics):
     one_foot = x3.description.model_copy(update={"feet": x3.description.feet[:1]})
     old, piece = placed(kinematics, standing(kinematics)), run(kinematics)
-    assert isinstance(TransitionPlanner(kinematics).after(old, piece), Steps)
+    assert isinstance(TransitionPlanner(kinematics).after(old, piece), SteppingTransition)
     monopod = Kinematics(Robot(one_foot, x3.mjcf()))
     assert isinstance(TransitionPlanner(monopod).after(old, piece), Blend)
 

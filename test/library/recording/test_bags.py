@@ -8,8 +8,8 @@ from rosbags.highlevel import AnyReader
 from examples import applied, run
 from tendon_wbc import signals
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.transport import cdr, topics
 
 
 def test_every_message_has_its_signals_fields_in_order():

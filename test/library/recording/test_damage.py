@@ -15,10 +15,10 @@ from examples import refusal, reported, run
 from recordings import contents, rows, rows_by_mcap, rows_by_rosbags, spans, written_by_mcap
 from tendon_wbc.cli.main import main
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag, bags_in
-from tendon_wbc.recording.records import Survey
-from tendon_wbc.recording.summary import Summary
+from tendon_wbc.recording.records import ScanFindings
+from tendon_wbc.recording.summary import BagSummary
+from tendon_wbc.transport import topics
 
 CHUNK = 0x06
 RECORDING = """
@@ -111,7 +111,7 @@ def test_damage_is_refused_and_the_rest_is_saved(ours, data, closed, bit, zeros)
     content[at : at + (zeros or 1)] = bytes(zeros) or [content[at] ^ 1 << bit]
     if content == ours.content[: len(content)]:
         return
-    file, survey = ours.changed(content), Survey(tolerant=True)
+    file, survey = ours.changed(content), ScanFindings(tolerant=True)
     with pytest.raises(InputError, match=r"damaged between bytes .* `tendon bag repair`"):
         rows(file)
     saved = rows(file, survey)
@@ -147,7 +147,7 @@ def test_a_damaged_chunk_is_never_passed(chunked, data, closed):
     start, end = data.draw(st.sampled_from(chunks[0 if closed else 1 : -2]))
     content = bytearray(chunked.content if closed else chunked.content[: chunks[-1][1]])
     content[data.draw(st.integers(start, start + 8) | st.integers(start + 25, end - 1))] ^= 0x10
-    survey = Survey(tolerant=True)
+    survey = ScanFindings(tolerant=True)
     saved = rows(chunked.changed(content), survey)
     assert survey.damage or saved == chunked.rows
     assert is_subsequence(saved, chunked.rows)
@@ -168,7 +168,7 @@ def test_a_killed_writer_leaves_every_complete_message(tmp_path, seed):
             writer.kill()
     ticks = [event.tick for event in Bag(file.parent).read(topics.EVENTS)]
     assert ticks == list(range(len(spans(file.read_bytes()))))
-    found = Summary(Bag(file.parent)).content()
+    found = BagSummary(Bag(file.parent)).content()
     assert (found["missing"], found["lost"]) == (["footer", "index", "metadata.yaml"], 0)
 
 
@@ -236,7 +236,7 @@ def test_a_damaged_length_costs_only_its_own_span(bag, tmp_path, closed):
     messages = spans(bytes(content))
     content[messages[20][0] + 3] ^= 0b100  # 256 kB longer, which still lies inside the file.
     (file := tmp_path / "bag.mcap").write_bytes(content if closed else content[: messages[-1][1]])
-    found = Summary(Bag(file)).content()
+    found = BagSummary(Bag(file)).content()
     assert len(found["damage"]) == 1
     assert found["messages"] > len(messages) - 40
 

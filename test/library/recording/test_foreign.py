@@ -16,10 +16,10 @@ from examples import applied, refusal, reported
 from recordings import contents, packed, rows, rows_by_rosbags, written_by_mcap, written_by_rosbags
 from tendon_wbc.cli.main import main
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag, bags_in
-from tendon_wbc.recording.records import Survey
+from tendon_wbc.recording.records import ScanFindings
 from tendon_wbc.signals import PROBE_TICK
+from tendon_wbc.transport import cdr, topics
 from tendon_wbc_training.transmission.sources import read_log
 
 NEVER = interfaces.QosTime(0, 0)
@@ -128,7 +128,7 @@ def test_messages_that_lie_only_in_sqlites_journal_are_read(bag, database, tmp_p
 def test_a_cut_database_gives_only_true_messages(bag, database, share):
     content, cut = database.read_bytes(), database.parent.with_name("cut.db3")
     cut.write_bytes(content[: int(share * len(content))])
-    survey, whole = Survey(), rows(bag)
+    survey, whole = ScanFindings(), rows(bag)
     found = rows(cut, survey)
     assert found == whole[: len(found)]
     assert len(found) > (share - 0.15) * len(whole)
@@ -142,7 +142,7 @@ def test_a_damaged_database_is_refused_and_the_rest_is_saved(bag, database, tmp_
     (tmp_path / "a.db3").write_bytes(content)
     with pytest.raises(InputError, match="is damaged after message"):
         rows(tmp_path)
-    saved = rows(tmp_path, Survey(tolerant=True))
+    saved = rows(tmp_path, ScanFindings(tolerant=True))
     assert len(whole) - 8 < len(saved) < len(whole)
     assert set(saved) < set(whole)
 

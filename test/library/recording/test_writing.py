@@ -12,14 +12,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tendon_wbc.errors import TendonError
-from tendon_wbc.recording import cdr, topics, writer
-from tendon_wbc.recording.intake import Heard, Intake, Losses, Timeline
-from tendon_wbc.recording.output import Output
+from tendon_wbc.recording import writer
+from tendon_wbc.recording.output import McapOutput
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.recording.summary import Summary
-from tendon_wbc.recording.topics import EVENTS, RUN_INFO, STATE
+from tendon_wbc.recording.reorder_buffer import (
+    LogClock,
+    LossCounter,
+    ReceivedMessage,
+    ReorderBuffer,
+)
+from tendon_wbc.recording.summary import BagSummary
 from tendon_wbc.recording.writer import BagWriter
 from tendon_wbc.signals import PROBE_TICK, Event
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.topics import EVENTS, RUN_INFO, STATE
 
 MS, HOUR = 10**6, 3600 * 10**9
 FULL_DISK = """
@@ -69,8 +75,8 @@ def test_a_stuck_sync_is_noticed_and_holds_no_message_back(tmp_path, monkeypatch
 
 
 def test_a_stuck_disk_blocks_nobody_and_the_overflow_is_counted(tmp_path, monkeypatch):
-    stuck, free, flush = threading.Event(), threading.Event(), Output.flush
-    monkeypatch.setattr(Output, "flush", lambda own: (stuck.set(), free.wait(), flush(own)))
+    stuck, free, flush = threading.Event(), threading.Event(), McapOutput.flush
+    monkeypatch.setattr(McapOutput, "flush", lambda own: (stuck.set(), free.wait(), flush(own)))
     monkeypatch.setattr(writer, "BACKLOG", 10)
     bag = BagWriter(tmp_path / "a", [EVENTS])
     stuck.wait()
@@ -79,7 +85,7 @@ def test_a_stuck_disk_blocks_nobody_and_the_overflow_is_counted(tmp_path, monkey
     free.set()
     with pytest.raises(TendonError, match="lacks 15 messages: the disk was too slow"):
         bag.close()
-    found = Summary(Bag(tmp_path / "a")).content()
+    found = BagSummary(Bag(tmp_path / "a")).content()
     assert (found["messages"], found["lost"], found["whole"]) == (10, 15, True)
 
 
@@ -98,7 +104,7 @@ def test_a_full_disk_is_logged_once_and_leaves_a_readable_bag(tmp_path):
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.booleans()), max_size=200))
 def test_losses_are_exact_among_publishers_that_cannot_be_told_apart(sent):
-    losses, numbers, lost, counted = Losses(), [0] * 4, 0, 0
+    losses, numbers, lost, counted = LossCounter(), [0] * 4, 0, 0
     for publisher, arrives in sent:
         numbers[publisher] += 1
         lost += not arrives
@@ -116,9 +122,9 @@ class Graph:
     def __init__(self, folder: Path, numbered=True):
         self.steady, self.offset, self.batch, self.numbers = 0, 1000 * HOUR, [], {}
         self._numbered = numbered
-        self._timeline = Timeline(lambda: self.steady + self.offset, lambda: self.steady)
+        self._timeline = LogClock(lambda: self.steady + self.offset, lambda: self.steady)
         recorded = [RUN_INFO, EVENTS, STATE, topics.APPLIED]
-        self.intake = Intake(folder, recorded, "/", self._timeline)
+        self.intake = ReorderBuffer(folder, recorded, "/", self._timeline)
 
     def send(self, topic, tick, arrives=True):
         self.steady += MS
@@ -126,7 +132,7 @@ class Graph:
         if arrives:
             sent_ns = self.steady + self.offset
             self.batch.append(
-                Heard(topic, sent_ns, number if self._numbered else None, event(tick))
+                ReceivedMessage(topic, sent_ns, number if self._numbered else None, event(tick))
             )
 
     def collect(self):
@@ -154,7 +160,7 @@ def test_a_lost_message_leaves_a_gap_and_an_unpublished_one_none(tmp_path, numbe
     graph.intake.close()
     numbers = [1, 2, 5] if numbered else [None] * 3
     assert stored(tmp_path / "a")[1:] == list(zip([STATE] * 3, [1, 3, 6], numbers, strict=True))
-    assert Summary(Bag(tmp_path / "a")).content()["lost"] == (3 if numbered else None)
+    assert BagSummary(Bag(tmp_path / "a")).content()["lost"] == (3 if numbered else None)
 
 
 @pytest.mark.parametrize("step", [0, HOUR, -HOUR])

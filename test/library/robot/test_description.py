@@ -6,8 +6,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from examples import edited_x3, sensors
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.errors import InputError
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.robot.mjcf import load_spec

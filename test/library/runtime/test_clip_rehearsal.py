@@ -13,7 +13,7 @@ from tendon_wbc.errors import RefusedError
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc_ros import trials
+from tendon_wbc_ros.launching import trials
 
 pytestmark = pytest.mark.usefixtures("no_stored_rehearsals")
 SQUAT = shipped.MOTIONS.locate("squat")

@@ -16,8 +16,9 @@ from examples import (
     run,
     shuffled,
 )
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.errors import MismatchError
+from tendon_wbc.math import rotation
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
 

@@ -3,20 +3,20 @@ import pytest
 
 from examples import reported
 from tendon_wbc.cli.main import main
-from tendon_wbc.runtime.timing import Stopwatch
+from tendon_wbc.runtime.timing import TickTimer
 
 MS = 1_000_000
 
 
 def test_latency_percentiles():
-    stopwatch = Stopwatch(paced=True)
+    stopwatch = TickTimer(paced=True)
     for latency in np.linspace(0.1, 10, 100):
         stopwatch.tick(0, int(latency * MS))
     assert stopwatch.latency_ms() == pytest.approx({"p50": 5, "p99": 9.9, "max": 10}, abs=0.011)
 
 
 def test_skipped_periods_jitter_and_the_report():
-    stopwatch = Stopwatch(paced=True)
+    stopwatch = TickTimer(paced=True)
     for began in (0, 21, 39, 100):
         stopwatch.tick(began * MS, None if began == 39 else (began + 2) * MS)
     report = stopwatch.report(7, 3, "policy")

@@ -12,7 +12,7 @@ from examples import sensors
 from tendon_wbc.errors import RefusedError
 from tendon_wbc.safety.faults import EMERGENCY_STOP
 from tendon_wbc.safety.supervisor import Reset, SetMapping, SetMode
-from tendon_wbc.signals import JointTarget, MotorCommand, Servo
+from tendon_wbc.signals import JointTarget, MotorCommand, PdCommand
 
 
 def test_limp_moves_nothing_and_cannot_skip_hold(x3):
@@ -98,7 +98,7 @@ def test_a_late_target_on_top_of_a_lost_mapper_is_not_a_lost_policy(x3):
 def test_a_mapper_may_not_choose_its_own_gains(x3, gain, factor):
     bench = Bench(x3, source="on")
     bench.command = lambda _: MotorCommand(
-        7, 0, replace(Servo(bench.rest, x3.kp, x3.kd), **{gain: factor * getattr(x3, gain)})
+        7, 0, replace(PdCommand(bench.rest, x3.kp, x3.kd), **{gain: factor * getattr(x3, gain)})
     )
     applied = bench.tick()
     assert applied.source == "feedback"

@@ -10,28 +10,32 @@ import pytest
 from examples import sensors
 from lab import UNIT, true_calibration
 from tendon_wbc.errors import RefusedError
-from tendon_wbc.plant.rehearsal import Rehearsal
-from tendon_wbc.plant.rig import Rig
-from tendon_wbc.robot.calibration import Give
+from tendon_wbc.robot.calibration import Compliance
 from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.safety.bridge import MotorBridge
 from tendon_wbc.safety.diagnosis import wiring_fault
-from tendon_wbc.safety.poses import POSE_TICKS, Poses
+from tendon_wbc.safety.poses import POSE_TICKS, PreflightPoses
 from tendon_wbc.safety.preflight import PreflightCheck
 from tendon_wbc.safety.supervisor import SetMapping, SetMode
 from tendon_wbc.signals import JointTarget
+from tendon_wbc.sim.gantry import SimulatedGantry
+from tendon_wbc.sim.mock_hardware import MockHardware
 
 
 class Hanging:
     def __init__(self, unit, fault=None, mapper=None, **options):
         self.unit, robot = unit, unit.robot
-        self.rig = Rig(robot, *Assembly(Settings(excite=True, unit=UNIT, **options)).scene())
+        self.rig = SimulatedGantry(
+            robot, *Assembly(Settings(excite=True, unit=UNIT, **options)).scene()
+        )
         for _ in self.rig.action(["release"]):
             self.rig.advance()
         self.said = []
-        self.device = Rehearsal(robot, self.rig, unit.wiring, "lockstep", fault, self.said.append)
+        self.device = MockHardware(
+            robot, self.rig, unit.wiring, "lockstep", fault, self.said.append
+        )
         self.preflight = PreflightCheck(unit, mapper)
         self.bridge = MotorBridge(unit, 1, "limp", "off", preflight=self.preflight)
         self.supervisor = self.bridge.supervisor
@@ -90,7 +94,7 @@ def test_a_reversed_motor_that_hangs_at_zero_is_named_before_the_policy_can_star
 
 
 def test_each_joint_is_told_from_every_other_by_its_poses(x3):
-    poses = Poses(x3)
+    poses = PreflightPoses(x3)
     asked = np.array([poses.position(tick) for tick in range(poses.ticks)])
     assert poses.fault(asked) is None
     assert np.abs(np.diff(asked, axis=0, prepend=[x3.default_pos])).max() < 0.02
@@ -142,7 +146,7 @@ def test_on_is_refused_with_a_stale_mapper(unit, x3):
 def test_a_new_zero_or_tension_makes_the_calibration_stale(unit, x3):
     as_fitted = true_calibration(x3)
     unit.offset = unit.offset + 0.025 * (np.eye(28)[3] - np.eye(28)[17])
-    unit.give = Give(
+    unit.give = Compliance(
         unit.give.backlash + 0.025 * (np.eye(28)[6] - np.eye(28)[13]), unit.give.stretch
     )
     mapper = SimpleNamespace(delay_ms=(0, 45), calibration=as_fitted)

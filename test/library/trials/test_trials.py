@@ -21,7 +21,7 @@ from tendon_wbc.recording.reader import Bag
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.trials import runner, wording
 from tendon_wbc.trials.analysis import analyse
-from tendon_wbc.trials.plan import Slot, make_plan, read_plan
+from tendon_wbc.trials.plan import PlannedTrial, make_plan, read_plan
 from tendon_wbc.trials.results import Trial, Verdict, among, compared, tally
 
 AWKWARD = "=SUM(1) <b>$x_&"
@@ -50,7 +50,7 @@ def pairing(block=0, **arms):
         {
             arm: Trial(
                 0,
-                Slot(block=block, seed=0, arm=arm),
+                PlannedTrial(block=block, seed=0, arm=arm),
                 Verdict(completed=completed, reason=None, ticks=0),
                 {"joint_mae": np.array(errors), "torso_error_deg": 10 * np.array(errors)},
             )
@@ -159,7 +159,7 @@ def test_each_trial_has_a_bag_and_is_the_run_that_its_slot_says(series, capsys):
             arm.sha256,
             slot.seed,
         )
-    number = plan.order.index(Slot(block=0, seed=4, arm="on")) + 1
+    number = plan.order.index(PlannedTrial(block=0, seed=4, arm="on")) + 1
     options = ["--motion", "squat", "--seconds", 0.4, "--seed", 4, "--plant", series / "plant.yaml"]
     single = reported(main, capsys, "run", *options, "--mapping", "on")
     errors = np.load(series / f"out/trials/{number:06d}/errors.npz")

@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 from examples import linear_policy, refusal, reported, run
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.files import read_yaml
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
-from tendon_wbc.plant.simulated import SimulatedRobot
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S
+from tendon_wbc.sim.simulated_robot import SimulatedRobot
 from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.motions.generate.recipes import Ranges
 from tendon_wbc_training.motions.library.manifest import read_manifest

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from batches import recipe, tensor
-from tendon_wbc import rotation
-from tendon_wbc.motion.alignment import aligned
+from tendon_wbc.math import rotation
+from tendon_wbc.math.alignment import aligned
 from tendon_wbc.motion.clip import FIELDS
 from tendon_wbc.signals import Frame
 from tendon_wbc_training.tracking.task import terminations

@@ -4,13 +4,13 @@ import torch
 
 from batches import TINY, environment, learner, recipe, tensor, tracking_state
 from examples import state
-from tendon_wbc import rotation
 from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import PolicyManifest
+from tendon_wbc.math import rotation
 from tendon_wbc.motion.clip import FIELDS
-from tendon_wbc.plant.randomisation import Randomisation
 from tendon_wbc.signals import Frame, ReferenceCommand
+from tendon_wbc.sim.randomisation import Randomisation
 from tendon_wbc_training.export.trained import write_policy
 from tendon_wbc_training.tracking.learning.checkpoint import Checkpoint, Length, Record, Stage
 from tendon_wbc_training.tracking.recipe import Ppo

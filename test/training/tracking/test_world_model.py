@@ -3,8 +3,9 @@ import pytest
 import torch
 
 from batches import TINY, environment, learner, recipe, tensor
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.errors import TendonError
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics

@@ -11,12 +11,12 @@ from logs import UNIT
 from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.shipped import MAPPERS
 from tendon_wbc.signals import JointTarget
+from tendon_wbc.transport import topics
 from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.export.network import export_network
 from tendon_wbc_training.export.zero_policy import write_zero_policy

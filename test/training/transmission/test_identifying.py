@@ -6,10 +6,10 @@ import torch
 
 from examples import refusal, reported, run
 from logs import BACKLASH, UNIT, changed, columns_of, wrist, write_csv
-from tendon_wbc.plant.unit import assemble, draws
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.sim.plant_config import assemble, draws
 from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.transmission.calibrate import calibrate
 from tendon_wbc_training.transmission.forward import delayed

@@ -9,9 +9,9 @@ from examples import refusal, run
 from logs import columns_of, wrist, write_csv
 from tendon_wbc.cli.main import main as tendon
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.writer import BagWriter
+from tendon_wbc.transport import cdr, topics
 from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, TRAINING, TUNING, Log, MotorLog
 from tendon_wbc_training.transmission.sources import Stated, read_log

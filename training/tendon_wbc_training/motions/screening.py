@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 from scipy.ndimage import uniform_filter1d
 
-from tendon_wbc import rotation
 from tendon_wbc.files import Schema
+from tendon_wbc.math import rotation
 from tendon_wbc.motion.clip import Clip
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import RATE_HZ, Array

@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 from pydantic import model_validator
 
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.files import Schema, read_yaml
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
 
 Names = str | list[str]

@@ -15,9 +15,9 @@ from pydantic import (
 
 from tendon_wbc.files import Schema
 from tendon_wbc.inference.manifest import Action, Observation, PolicyJoint, PolicyManifest
-from tendon_wbc.plant.randomisation import Randomisation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
+from tendon_wbc.sim.randomisation import Randomisation
 from tendon_wbc_training.tracking.physics.batch import Stepping
 from tendon_wbc_training.tracking.task.augmentation import Augmentation
 from tendon_wbc_training.tracking.task.privileged import PRIVILEGED

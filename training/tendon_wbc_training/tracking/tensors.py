@@ -20,7 +20,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from tendon_wbc.components import concatenate
+from tendon_wbc.math.components import concatenate
 from tendon_wbc.names import Indices
 
 Function = TypeVar("Function", bound=Callable[..., Any])

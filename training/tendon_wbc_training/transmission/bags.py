@@ -4,21 +4,21 @@ import json
 
 import numpy as np
 
-from tendon_wbc.control.excitation import BEGUN
+from tendon_wbc.excitation.stages import BEGUN
 from tendon_wbc.files import parse, sha256
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
-from tendon_wbc.robot.description import Description, Robot
+from tendon_wbc.robot.description import Robot, RobotDescription
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
+from tendon_wbc.transport import topics
 from tendon_wbc_training.transmission.log import SIGNALS, Recording
 
 SUSPECT_TICKS = RATE_HZ
 
 
 def robot_of(bag: Bag) -> Robot:
-    return Robot(parse(Description, json.loads(bag.info().description_json), bag.path))
+    return Robot(parse(RobotDescription, json.loads(bag.info().description_json), bag.path))
 
 
 def read_bag(bag: Bag, robot: Robot) -> Recording | None:

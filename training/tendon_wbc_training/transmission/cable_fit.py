@@ -3,7 +3,7 @@
 import numpy as np
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.robot.calibration import Calibration, Give, Origin
+from tendon_wbc.robot.calibration import Calibration, Compliance, Origin
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.signals import Array
@@ -37,7 +37,7 @@ def fit_cables(
         offset -= side * backlash
     if stuck := [robot.motors[k] for k in np.flatnonzero(np.abs(np.diag(matrix)) < 0.01)]:
         raise InputError(f"in these recordings, {', '.join(stuck)} do not move with their joints")
-    give = Give(np.abs(backlash).round(6), stretch.round(6))
+    give = Compliance(np.abs(backlash).round(6), stretch.round(6))
     return Calibration(robot, matrix.round(6), offset.round(6), origin, wiring, give)
 
 

@@ -12,10 +12,11 @@ from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import PolicyManifest
-from tendon_wbc.recording import storage, topics
+from tendon_wbc.recording import storage
 from tendon_wbc.recording.reader import REPAIRED, Bag, bags_in
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.transport import topics
 from tendon_wbc.trials.results import BAG, VERDICT
 from tendon_wbc_training.transmission.bags import read_bag, robot_of
 from tendon_wbc_training.transmission.csv_log import CsvLog, Machine

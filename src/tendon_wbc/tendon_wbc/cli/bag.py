@@ -35,9 +35,9 @@ def _add_bag(parser: argparse.ArgumentParser) -> None:
 
 def _info(arguments: argparse.Namespace) -> None:
     from tendon_wbc.recording.reader import Bag
-    from tendon_wbc.recording.summary import Summary, flaws
+    from tendon_wbc.recording.summary import BagSummary, flaws
 
-    found = Summary(Bag(arguments.bag)).content()
+    found = BagSummary(Bag(arguments.bag)).content()
     lines = [
         f"{found['path']}: {found['messages']:,} messages over {found['duration_s']:.2f} s, "
         f"{found['bytes'] / 1e6:.2f} MB in {len(found['files'])} "

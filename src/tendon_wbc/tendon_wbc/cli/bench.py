@@ -12,7 +12,7 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.runtime.settings import EXCITE_ONLY, Settings
 
 if TYPE_CHECKING:
-    from tendon_wbc.runtime.bench import Bench
+    from tendon_wbc.runtime.bench import BenchResult
 
 MAX_TICKS = 1_000_000
 
@@ -52,7 +52,7 @@ def _faster(times: dict[str, float | str]) -> str | None:
     return "onnx" if cpu <= npu else "rknn"
 
 
-def _lines(found: "Bench") -> Iterator[str]:
+def _lines(found: "BenchResult") -> Iterator[str]:
     yield (
         f"A tick without the simulated robot: {found.tick_us:.0f} µs, {found.ratio:.2f} times the "
         f"{found.bare_inference_us:.0f} µs that it spends in ONNX Runtime. "

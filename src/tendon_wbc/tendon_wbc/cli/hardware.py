@@ -15,7 +15,7 @@ from tendon_wbc.runtime.interrupt import STOP_SIGNALS, SUSPEND_AND_QUIT, stop_re
 from tendon_wbc.runtime.settings import Settings
 
 SERVERS = {
-    "droidup": "tendon_wbc.plant.droidup.server:serve",
+    "droidup": "tendon_wbc.sim.droidup_server:serve",
     "topics": "tendon_wbc_ros.hardware.server:serve",
 }
 COMMISSIONING_PATIENCE = 15
@@ -63,13 +63,13 @@ def add_commands(commands: Any) -> None:
 
 
 def _commission(arguments: argparse.Namespace) -> None:
-    from tendon_wbc.commissioning.by_hand import ByHand
-    from tendon_wbc.commissioning.jog import Jog
+    from tendon_wbc.commissioning.by_hand import ManualCommissioning
+    from tendon_wbc.commissioning.jog import MotorJog
     from tendon_wbc.commissioning.terminal import Terminal
     from tendon_wbc.files import require_new
-    from tendon_wbc.plant.link import Link
     from tendon_wbc.robot.wiring import Wiring
     from tendon_wbc.runtime import parts
+    from tendon_wbc.safety.connection import HardwareConnection
 
     settings = settings_from(arguments, Settings)
     if not settings.hardware:
@@ -77,7 +77,7 @@ def _commission(arguments: argparse.Namespace) -> None:
     require_new(arguments.out)
     robot = parts.robot(settings)
     robot.mjcf()
-    link = Link.open(
+    link = HardwareConnection.open(
         settings.driver,
         settings.driver_config,
         robot,
@@ -89,13 +89,13 @@ def _commission(arguments: argparse.Namespace) -> None:
     with closing(link), stop_requests(HARDWARE_SIGNALS) as interrupted:
         terminal = Terminal(interrupted)
         terminal.confirm("This makes the motors limp. Hang the robot from its torso", "limp")
-        hands = ByHand(robot, link, terminal)
+        hands = ManualCommissioning(robot, link, terminal)
         wiring = hands.wiring()
         hands.wait(
             "release: the motors will move next, and Enter stops them. Stand clear", [], "jog"
         )
         link.wiring = wiring
-        found = Jog(robot, link, terminal).calibration(settings.unit)
+        found = MotorJog(robot, link, terminal).calibration(settings.unit)
     found.save(arguments.out)
     ratios = dict(zip(robot.motors, found.matrix.diagonal().tolist(), strict=True))
     report(
@@ -128,10 +128,10 @@ def _doctor(arguments: argparse.Namespace) -> int:
 def _serve(arguments: argparse.Namespace) -> None:
     from tendon_wbc.commissioning.terminal import Terminal
     from tendon_wbc.plant.hardware import Pace
-    from tendon_wbc.plant.rehearsal import Fault, Rehearsal, scrambled
-    from tendon_wbc.plant.rig import Rig
     from tendon_wbc.robot.wiring import Wiring
     from tendon_wbc.runtime.assembly import Assembly
+    from tendon_wbc.sim.gantry import SimulatedGantry
+    from tendon_wbc.sim.mock_hardware import Fault, MockHardware, scrambled
 
     droidup, seed = arguments.protocol == "droidup", arguments.scramble
     if not 0 <= arguments.port < 2**16 - 1 or (seed or 0) < 0:
@@ -147,8 +147,8 @@ def _serve(arguments: argparse.Namespace) -> None:
     pace: Pace = "lockstep" if arguments.lockstep else "real time"
     with stop_requests() as interrupted, suppress(KeyboardInterrupt):
         terminal = Terminal(interrupted)
-        rig = Rig(assembly.robot, *assembly.scene())
-        rehearsal = Rehearsal(assembly.robot, rig, wiring, pace, arguments.fault, terminal.say)
+        rig = SimulatedGantry(assembly.robot, *assembly.scene())
+        rehearsal = MockHardware(assembly.robot, rig, wiring, pace, arguments.fault, terminal.say)
         address = arguments.port if droidup else arguments.namespace
         with serve(rehearsal, address) as server:
             config = server.config

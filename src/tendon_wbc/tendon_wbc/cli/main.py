@@ -96,10 +96,10 @@ def _view(arguments: argparse.Namespace) -> None:
         render(scene, arguments.out)
         report(arguments, {"out": str(arguments.out)}, f"Wrote {arguments.out}.")
         return
-    from tendon_wbc.view.browser import Player
+    from tendon_wbc.view.browser import BrowserPlayer
 
     with stop_requests() as interrupted, redirect_stdout(sys.stderr):
-        player = Player(scene, arguments.port)
+        player = BrowserPlayer(scene, arguments.port)
         with redirect_stdout(sys.__stdout__):
             report(arguments, {"url": player.url}, f"Open {player.url} (Ctrl-C stops).")
         player.serve(interrupted)

@@ -43,8 +43,8 @@ def _replay(arguments: argparse.Namespace) -> int:
     from dataclasses import fields
 
     from tendon_wbc.recording.reader import Bag
-    from tendon_wbc.runtime.replay.controller import Overrides
-    from tendon_wbc.runtime.replay.report import replay
+    from tendon_wbc.replay.controller import Overrides
+    from tendon_wbc.replay.report import replay
 
     if not 0.0 <= arguments.tolerance <= 1.0:
         raise InputError(f"--tolerance {arguments.tolerance}: must be from 0 to 1")

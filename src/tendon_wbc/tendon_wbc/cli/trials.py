@@ -15,7 +15,7 @@ from tendon_wbc.files import require_new
 from tendon_wbc.runtime.settings import EXCITE_ONLY, Settings
 
 if TYPE_CHECKING:
-    from tendon_wbc.trials.plan import Plan
+    from tendon_wbc.trials.plan import TrialPlan
     from tendon_wbc.trials.runner import Play
 
 
@@ -59,7 +59,7 @@ def add_trial_options(parser: argparse.ArgumentParser) -> None:
     add_options(parser, Settings, {*EXCITE_ONLY, "record", "mapping", "unit", "calibration"})
 
 
-def planned(arguments: argparse.Namespace) -> "Plan":
+def planned(arguments: argparse.Namespace) -> "TrialPlan":
     """Written to `--out`, or checked against the one that is there."""
     from tendon_wbc.trials import runner
     from tendon_wbc.trials.plan import make_plan
@@ -86,7 +86,7 @@ def planned(arguments: argparse.Namespace) -> "Plan":
     return plan
 
 
-def _rehearse(plan: "Plan") -> None:
+def _rehearse(plan: "TrialPlan") -> None:
     """Refuse a clip that falls under the best mapping. Trials are there to measure a worse one."""
     from tendon_wbc.runtime.assembly import Assembly
     from tendon_wbc.runtime.clip_rehearsal import require_rehearsed

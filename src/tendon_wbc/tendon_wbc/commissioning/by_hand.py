@@ -9,15 +9,15 @@ from itertools import count
 import mujoco
 import numpy as np
 
-from tendon_wbc import rotation
 from tendon_wbc.commissioning.terminal import Terminal
 from tendon_wbc.errors import InputError
-from tendon_wbc.plant.link import Link
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.safety import diagnosis, guards
-from tendon_wbc.signals import Array, Sensors, Servo
+from tendon_wbc.safety.connection import HardwareConnection
+from tendon_wbc.signals import Array, PdCommand, Sensors
 
 AVERAGED, SHOWN_EVERY = 10, 5
 BENT_RAD, DEGREES_FROM = 0.15, 4.0
@@ -25,8 +25,8 @@ TILTED_RAD = 0.15
 SEEN_FROM = (("the front", "behind"), ("the robot's left", "the robot's right"), ("above", "below"))
 
 
-class ByHand:
-    def __init__(self, robot: Robot, link: Link, terminal: Terminal) -> None:
+class ManualCommissioning:
+    def __init__(self, robot: Robot, link: HardwareConnection, terminal: Terminal) -> None:
         self._robot, self._link, self._terminal = robot, link, terminal
         self._now = link.read()
 
@@ -63,7 +63,7 @@ class ByHand:
 
     def _tick(self) -> Sensors:
         none = np.zeros(len(self._robot.joints))
-        self._now = self._link.exchange(Servo(self._now.motor_pos, none, none))
+        self._now = self._link.exchange(PdCommand(self._now.motor_pos, none, none))
         if cause := guards.bad_sensors(self._now, self._robot):
             raise InputError(cause)
         return self._now

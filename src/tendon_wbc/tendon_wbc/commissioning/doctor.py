@@ -8,10 +8,10 @@ from tendon_wbc.commissioning.findings import Finding, verdict
 from tendon_wbc.commissioning.installation import check_installation
 from tendon_wbc.commissioning.terminal import Terminal
 from tendon_wbc.errors import TendonError
-from tendon_wbc.plant.link import WATCHDOG_LOST, Link
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.run import Run, new_run_id
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.safety.connection import WATCHDOG_LOST, HardwareConnection
 from tendon_wbc.safety.preflight import PreflightCheck
 from tendon_wbc.safety.supervisor import SetMode
 from tendon_wbc.signals import PERIOD_S, RATE_HZ
@@ -47,7 +47,7 @@ def examine(settings: Settings, operator: Terminal | None) -> Iterator[Finding]:
         yield Finding(check, "failed", str(error))
 
 
-def _link(run: Run, link: Link) -> Finding:
+def _link(run: Run, link: HardwareConnection) -> Finding:
     """Reads for a second."""
     took = []
     for _ in range(RATE_HZ):
@@ -67,7 +67,7 @@ def _link(run: Run, link: Link) -> Finding:
 
 
 def _drift(
-    run: Run, link: Link, preflight: PreflightCheck, operator: Terminal
+    run: Run, link: HardwareConnection, preflight: PreflightCheck, operator: Terminal
 ) -> Iterator[Finding]:
     supervisor = run.bridge.supervisor
     operator.confirm("The joints will move for 12 s; Enter stops. Hang the robot clear", "move")

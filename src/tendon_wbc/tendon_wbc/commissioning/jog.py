@@ -7,12 +7,12 @@ import numpy as np
 
 from tendon_wbc.commissioning.terminal import Terminal
 from tendon_wbc.errors import InputError
-from tendon_wbc.plant.link import Link
 from tendon_wbc.robot.calibration import Calibration, Origin
-from tendon_wbc.robot.clearance import Clearance
+from tendon_wbc.robot.clearance import SelfCollisionCheck
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.safety import guards
-from tendon_wbc.signals import PERIOD_S, Array, Servo, ticks
+from tendon_wbc.safety.connection import HardwareConnection
+from tendon_wbc.signals import PERIOD_S, Array, PdCommand, ticks
 
 TORQUE_SHARE = 0.15
 FEELING_SPEED, SPEED = 0.15, 0.3
@@ -25,15 +25,15 @@ STRETCH_SHARE = 0.35
 LEAST_COUPLING, RATIOS = 0.15, (0.33, 3.0)
 
 
-class Jog:
+class MotorJog:
     """The link knows the joints' signs and zeros. The others hold while one motor moves."""
 
-    def __init__(self, robot: Robot, link: Link, terminal: Terminal) -> None:
+    def __init__(self, robot: Robot, link: HardwareConnection, terminal: Terminal) -> None:
         self._robot, self._link, self._terminal = robot, link, terminal
         self._now = link.read()
         self._goal, self._signs = self._now.motor_pos.copy(), np.ones(len(robot.joints))
         self._reach = TORQUE_SHARE * robot.torque / robot.kp
-        self._clearance = Clearance(robot)
+        self._clearance = SelfCollisionCheck(robot)
         self._strokes: list[list[Array]] = [[] for _ in robot.joints]
 
     def calibration(self, unit: int) -> Calibration:
@@ -55,7 +55,7 @@ class Jog:
                 self._jog(joint, side)
                 left.remove(joint)
         finally:
-            self._link.write(Servo(self._now.motor_pos, 0.0 * robot.kp, robot.kd))
+            self._link.write(PdCommand(self._now.motor_pos, 0.0 * robot.kp, robot.kd))
         return self._fitted(Origin(kind=self._link.kind, unit=unit))
 
     def _jog(self, joint: int, side: float) -> None:
@@ -134,7 +134,7 @@ class Jog:
         self._terminal.require_no_stop()
         robot, here = self._robot, self._now.motor_pos
         position = np.clip(self._goal, here - self._reach, here + self._reach)
-        now = self._link.exchange(Servo(position, stiffness * robot.kp, robot.kd))
+        now = self._link.exchange(PdCommand(position, stiffness * robot.kp, robot.kd))
         if cause := guards.bad_sensors(now, robot):
             raise InputError(cause)
         self._now = now

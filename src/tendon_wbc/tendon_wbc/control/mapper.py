@@ -8,11 +8,11 @@ The two affine maps run here on the host, so the network sees and gives only sma
 
 import numpy as np
 
-from tendon_wbc.components import usable
-from tendon_wbc.control.history import History
 from tendon_wbc.errors import MismatchError
 from tendon_wbc.inference.manifest import MapperManifest
 from tendon_wbc.inference.model import Model
+from tendon_wbc.math.components import usable
+from tendon_wbc.math.history import History
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, MotorCommand

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tendon_wbc import components
-from tendon_wbc.components import Parts, split, unrotate
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import Observation
+from tendon_wbc.math import components
+from tendon_wbc.math.components import Parts, split, unrotate
 from tendon_wbc.names import Indices
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Frame, signal

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from tendon_wbc.components import namespace, usable
-from tendon_wbc.control.history import History
 from tendon_wbc.control.observation import ObservationBuilder, ObservationInputs
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import PolicyManifest
 from tendon_wbc.inference.model import Model
+from tendon_wbc.math.components import namespace, usable
+from tendon_wbc.math.history import History
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, ReferenceCommand
 
 
-class Targets:
+class ActionToTarget:
     """Equation 3 as a manifest declares it, in the robot's joint order, over any batch axes."""
 
     def __init__(
@@ -69,7 +69,7 @@ class PolicyStage:
         self.kp = np.array([joint.kp for joint in joints])
         self.kd = np.array([joint.kd for joint in joints])
         self.default_pos = np.array([joint.default for joint in joints])
-        self.targets = Targets(manifest, robot)
+        self.targets = ActionToTarget(manifest, robot)
         self._history = History(self._observation.depth, self._observation.width)
         self.last_action = np.zeros(len(joints))
         self._none = np.full(len(joints), np.nan)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.motion.clip import Clip
-from tendon_wbc.motion.tracks import Placed, Playhead, Track
+from tendon_wbc.motion.tracks import PlacedClip, Playhead, Track
 from tendon_wbc.motion.transitions import TransitionPlanner
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array, Event, PlantState, ReferenceCommand
@@ -38,7 +38,7 @@ class ReferenceStage:
         self._playhead: Playhead | None = None
         self._interrupt = False
         self._tick = self._standing_from = 0
-        self.current: Placed | None = None
+        self.current: PlacedClip | None = None
         self.events: list[Event] = []
 
     @property
@@ -86,7 +86,7 @@ class ReferenceStage:
             playing=bool(self._queue) or (current is not None and tick < current.last),
         )
 
-    def _next_track(self, state: PlantState, facing: Array, ended: Placed | None) -> Track:
+    def _next_track(self, state: PlantState, facing: Array, ended: PlacedClip | None) -> Track:
         """Return the track into the next clip, or to standing, from the way the robot faces."""
         tick, playhead = state.tick, self._playhead
         track = playhead.track if playhead else self._place(self._standing, tick, facing)
@@ -96,7 +96,7 @@ class ReferenceStage:
             clip = self._queue.popleft()
             if playhead is None and tick == 0:
                 pos_w = track.frame(tick).link_pos_w[self._anchor]
-                track = self.current = Placed(clip, tick, self._anchor, _heading(facing), pos_w)
+                track = self.current = PlacedClip(clip, tick, self._anchor, _heading(facing), pos_w)
             else:
                 track = self._planner.plan(track, clip, begin, _heading(facing))
                 self.current = track.new
@@ -106,11 +106,11 @@ class ReferenceStage:
             self._standing_from = track.new.start
         return track
 
-    def _place(self, clip: Clip, start: int, anchor_quat_w: Array) -> Placed:
+    def _place(self, clip: Clip, start: int, anchor_quat_w: Array) -> PlacedClip:
         """Return the clip at the origin, facing the way the robot does."""
-        return Placed(clip, start, self._anchor, _heading(anchor_quat_w), np.zeros(3))
+        return PlacedClip(clip, start, self._anchor, _heading(anchor_quat_w), np.zeros(3))
 
-    def _note(self, state: PlantState, kind: str, placed: Placed) -> None:
+    def _note(self, state: PlantState, kind: str, placed: PlacedClip) -> None:
         self.events.append(Event(state.run_id, state.tick, kind, placed.clip.name))
 
 

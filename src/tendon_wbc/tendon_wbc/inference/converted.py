@@ -19,7 +19,7 @@ LANES = 32
 
 
 @dataclass(frozen=True)
-class Stamp:
+class ConversionStamp:
     onnx_sha256: str
     reach: int
     """The largest input that it was checked for. Far beyond, its sums would overflow fp16."""
@@ -28,7 +28,7 @@ class Stamp:
         return f"tendon-wbc format=1 onnx={self.onnx_sha256} reach={self.reach};"
 
     @classmethod
-    def find(cls, content: bytes) -> "Stamp | None":
+    def find(cls, content: bytes) -> "ConversionStamp | None":
         found = re.search(rb"tendon-wbc format=1 onnx=([0-9a-f]{64}) reach=(\d{1,5});", content)
         return cls(found[1].decode(), int(found[2])) if found else None
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.inference.backend import Network
-from tendon_wbc.inference.converted import Stamp, join, padded, split
+from tendon_wbc.inference.converted import ConversionStamp, join, padded, split
 from tendon_wbc.signals import Array
 
 _LIBC = ctypes.CDLL(None)
@@ -43,11 +43,11 @@ class RknnNetwork:
             return np.full(self.outputs, np.nan)
 
 
-def read_stamp(path: Path, onnx_sha256: str) -> Stamp:
+def read_stamp(path: Path, onnx_sha256: str) -> ConversionStamp:
     remedy = f"`tendon-train rknn {path.parent}` writes it"
     if not path.is_file():
         raise InputError(f"{path}: missing, and the back end rknn needs it; {remedy}")
-    stamp = Stamp.find(path.read_bytes())
+    stamp = ConversionStamp.find(path.read_bytes())
     if stamp is None:
         raise InputError(f"{path}: not in this version's format; {remedy} anew")
     if stamp.onnx_sha256 != onnx_sha256:

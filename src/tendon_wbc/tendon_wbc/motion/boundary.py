@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import poses
 from tendon_wbc.motion.legs import Legs
 from tendon_wbc.motion.poses import HEADING, XY

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tendon_wbc import rotation
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import created, read_arrays
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array, Frame

@@ -5,7 +5,7 @@ import itertools
 import mujoco
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.geometry import collision_box, joints_above
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array

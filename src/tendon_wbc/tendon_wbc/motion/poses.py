@@ -6,7 +6,7 @@ followed by a turn about the vertical by the heading. Units are metres and radia
 
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
 
 XY, XYZ, TILT = slice(0, 2), slice(0, 3), slice(4, 6)

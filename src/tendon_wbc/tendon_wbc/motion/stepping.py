@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import poses
 from tendon_wbc.motion.boundary import Boundary
 from tendon_wbc.motion.curves import COAST_PEAK, coast, fade

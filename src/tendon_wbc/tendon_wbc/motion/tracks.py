@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.motion.clip import Clip
 from tendon_wbc.signals import PERIOD_S, Array, Frame
 
@@ -24,7 +24,7 @@ def ease(progress: Any) -> Any:
     return x * x * (3.0 - 2.0 * x)
 
 
-class Placed:
+class PlacedClip:
     """A clip that starts at a tick, turned and shifted once. It rests before and after.
 
     Its first frame's anchor gets the given heading and horizontal position, and keeps its height:
@@ -58,7 +58,7 @@ class Blend:
     """From one track to another, while both go on moving. Velocities include the blend's own."""
 
     old: "Track"
-    new: Placed
+    new: PlacedClip
     start: int
     length: int
 
@@ -86,14 +86,14 @@ class Blend:
         )
 
 
-class Steps:
+class SteppingTransition:
     """A stepping transition into a placed clip. Its poses are worked out when first needed.
 
     It lasts from the tick `start` until the clip starts. Velocities are central differences, as a
     clip's are. A frame does not depend on which frames were asked for before it.
     """
 
-    def __init__(self, before: Frame, poses: Iterator[Pose], new: Placed, start: int) -> None:
+    def __init__(self, before: Frame, poses: Iterator[Pose], new: PlacedClip, start: int) -> None:
         """`before` is the frame of the tick before `start`, and `poses` yields one per tick."""
         self.new, self.start, self.length = new, start, new.start - start
         self._before, self._poses, self._solved = before, poses, 0
@@ -128,7 +128,7 @@ class Steps:
         )
 
 
-Track = Placed | Blend | Steps
+Track = PlacedClip | Blend | SteppingTransition
 
 
 class Playhead:
@@ -142,7 +142,7 @@ class Playhead:
         self._start = self._end = 0
 
     def frame(self, tick: int) -> Frame:
-        if isinstance(self.track, Steps) and tick <= self.track.new.start:
+        if isinstance(self.track, SteppingTransition) and tick <= self.track.new.start:
             return self.track.frame(tick)
         if not self._start <= tick < self._end:
             self.track = settled(self.track, tick)
@@ -153,8 +153,12 @@ class Playhead:
 
 def settled(track: Track, tick: int) -> Track:
     """Return the same track from this tick on, without the transitions that have ended."""
-    if isinstance(track, Placed):
+    if isinstance(track, PlacedClip):
         return track
     if tick >= track.start + track.length:
         return track.new
-    return track if isinstance(track, Steps) else replace(track, old=settled(track.old, tick))
+    return (
+        track
+        if isinstance(track, SteppingTransition)
+        else replace(track, old=settled(track.old, tick))
+    )

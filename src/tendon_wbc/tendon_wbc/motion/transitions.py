@@ -5,14 +5,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import poses
 from tendon_wbc.motion.boundary import Boundary
 from tendon_wbc.motion.clip import FIELDS, Clip
 from tendon_wbc.motion.legs import Legs, leg_joints
 from tendon_wbc.motion.poses import HEADING
 from tendon_wbc.motion.stepping import SteppingPlan, spin_angle
-from tendon_wbc.motion.tracks import Blend, Placed, Steps, Track, settled
+from tendon_wbc.motion.tracks import Blend, PlacedClip, SteppingTransition, Track, settled
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Frame, ticks
 
@@ -41,7 +41,7 @@ class TransitionPlanner:
         joints = leg_joints(kinematics) if steps else None
         self._legs = Legs(kinematics, joints) if joints else None
 
-    def plan(self, old: Track, clip: Clip, tick: int, heading: float) -> Blend | Steps:
+    def plan(self, old: Track, clip: Clip, tick: int, heading: float) -> Blend | SteppingTransition:
         """Return a track that takes over from `old` at `tick`, and leads into the clip.
 
         Its `new` is the placed clip, whose first frame's anchor faces along `heading`, in rad.
@@ -53,24 +53,28 @@ class TransitionPlanner:
             return self._blend(old, clip, tick, heading)
         return self._steps(old, clip, tick, heading, self._legs)
 
-    def after(self, old: Placed, clip: Clip) -> Blend | Steps:
+    def after(self, old: PlacedClip, clip: Clip) -> Blend | SteppingTransition:
         """Return the track from the end of `old` into the clip, for a robot that tracks exactly."""
         heading = rotation.heading(old.frame(old.last).link_quat_w[self._robot.anchor])
         return self.plan(old, clip, old.last + 1, float(heading))
 
     def cycle_ticks(self, clips: Sequence[Clip]) -> int:
         """Return how long it takes to play the clips in turn and come back to the first."""
-        placed = Placed(clips[0], 0, self._robot.anchor, 0.0, np.zeros(3))
+        placed = PlacedClip(clips[0], 0, self._robot.anchor, 0.0, np.zeros(3))
         for clip in [*clips[1:], clips[0]]:
             placed = self.after(placed, clip).new
         return placed.start
 
     def _blend(self, old: Track, clip: Clip, tick: int, heading: float) -> Blend:
         anchor = self._robot.anchor
-        new = Placed(clip, tick + BLEND_TICKS, anchor, heading, old.frame(tick).link_pos_w[anchor])
+        new = PlacedClip(
+            clip, tick + BLEND_TICKS, anchor, heading, old.frame(tick).link_pos_w[anchor]
+        )
         return Blend(old, new, tick, BLEND_TICKS)
 
-    def _steps(self, old: Track, clip: Clip, tick: int, heading: float, legs: Legs) -> Steps:
+    def _steps(
+        self, old: Track, clip: Clip, tick: int, heading: float, legs: Legs
+    ) -> SteppingTransition:
         anchor = self._robot.anchor
         first, last = old.frame(tick - 1), clip[0]
         start, end = Boundary.of(first, legs), Boundary.of(last, legs)
@@ -84,22 +88,24 @@ class TransitionPlanner:
 
         to_anchor = (last.link_pos_w[anchor] - last.link_pos_w[self._robot.root])[:2]
         pos_w = plan.end_pos_w + poses.turned(to_anchor, end_heading - end.root[HEADING])
-        new = Placed(clip, tick - 1 + plan.ticks, anchor, heading + spin, np.append(pos_w, 0.0))
-        return Steps(first, plan.poses(), new, tick)
+        new = PlacedClip(clip, tick - 1 + plan.ticks, anchor, heading + spin, np.append(pos_w, 0.0))
+        return SteppingTransition(first, plan.poses(), new, tick)
 
     def _can_blend(self, old: Track, clip: Clip, tick: int) -> bool:
         """Return whether both ends are nearly at rest, and a blend would leave the feet in place.
 
         A blend lets the old track go on, so that must stay at rest for as long as it lasts.
         """
-        if isinstance(old, Steps):
+        if isinstance(old, SteppingTransition):
             return False
         robot = self._robot
         if not (self._at_rest(clip[0]) and self._at_rest(old.frame(tick - 1))):
             return False
         going_on = old.frame(tick + np.arange(0, BLEND_TICKS, 10))
         heading = float(rotation.heading(going_on.link_quat_w[0, robot.anchor]))
-        new = Placed(clip, 0, robot.anchor, heading, going_on.link_pos_w[0, robot.anchor]).frame(0)
+        new = PlacedClip(
+            clip, 0, robot.anchor, heading, going_on.link_pos_w[0, robot.anchor]
+        ).frame(0)
         slide = np.linalg.norm((going_on.link_pos_w - new.link_pos_w)[:, robot.feet], axis=-1)
         twist = rotation.angle(going_on.link_quat_w[:, robot.feet], new.link_quat_w[robot.feet])
         return bool(slide.max() < SAME_PLACE and twist.max() < SAME_ANGLE)
@@ -119,7 +125,7 @@ def joined(kinematics: Kinematics, clips: Sequence[Clip]) -> Clip:
     planner, anchor = _planner(kinematics), kinematics.robot.anchor
     first = clips[0][0]
     heading = float(rotation.heading(first.link_quat_w[anchor]))
-    placed = Placed(clips[0], 0, anchor, heading, first.link_pos_w[anchor])
+    placed = PlacedClip(clips[0], 0, anchor, heading, first.link_pos_w[anchor])
     parts = [clips[0].frames]
     for clip in clips[1:]:
         track = planner.after(placed, clip)

@@ -1,1 +1,1 @@
-"""What the bridge drives: the driver interface and the simulated robot."""
+"""The interface to a real robot, and the drivers that implement it."""

@@ -10,15 +10,16 @@ from typing import Literal
 
 import numpy as np
 
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.errors import InputError, LinkError
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import PERIOD_S, Array, Sensors, Servo
+from tendon_wbc.signals import PERIOD_S, Array, PdCommand, Sensors
 
 SIMULATOR = "sim"
 DRIVERS = {
-    "droidup": "tendon_wbc.plant.droidup.driver:DroidUp",
-    "topics": "tendon_wbc_ros.hardware.driver:Topics",
+    "droidup": "tendon_wbc.plant.droidup.driver:DroidUpHardware",
+    "topics": "tendon_wbc_ros.hardware.driver:TopicsHardware",
 }
 MAX_GRAVITY_ANGLE_RAD = 0.5
 FIRST_READING_S = 2.0
@@ -53,7 +54,7 @@ class Hardware(ABC):
     def read(self) -> Reading: ...
 
     @abstractmethod
-    def write(self, servo: Servo) -> None:
+    def write(self, servo: PdCommand) -> None:
         """In force until the next write. With no gains at all, the motors are limp."""
 
     def close(self) -> None:  # noqa: B027

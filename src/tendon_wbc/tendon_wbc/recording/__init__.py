@@ -1,1 +1,1 @@
-"""rosbag2 recordings, written and read without ROS."""
+"""Writes, reads and repairs rosbag2 recordings, without ROS."""

@@ -22,7 +22,7 @@ from mcap.opcode import Opcode
 from tendon_wbc.errors import InputError
 from tendon_wbc.recording import framing
 from tendon_wbc.recording.framing import BLOCK_BYTES, HEAD, MAGIC, SEAL, SEAL_TAG
-from tendon_wbc.recording.records import Channel, Record, Survey
+from tendon_wbc.recording.records import Channel, Record, ScanFindings
 
 MESSAGE = struct.Struct("<HIQQ")
 FOOTER = struct.Struct("<9xQ8xI8s")
@@ -35,7 +35,7 @@ DATA_START = re.compile(rb"(?=[\x05\x06]....\0\0\0\0)", re.DOTALL)
 
 
 class McapFile:
-    def __init__(self, stream: BinaryIO, path: Path, survey: Survey) -> None:
+    def __init__(self, stream: BinaryIO, path: Path, survey: ScanFindings) -> None:
         self._stream, self._path, self._survey = stream, path, survey
         self._size = stream.seek(0, os.SEEK_END)  # It may still be growing.
         self._filled = min(framing.filled_size(stream), self._size)

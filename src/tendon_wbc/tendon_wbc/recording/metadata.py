@@ -17,20 +17,20 @@ from tendon_wbc.recording.records import Channel, Record
 NAME = "metadata.yaml"
 
 
-class Stated(BaseModel):
+class BagInformation(BaseModel):
     message_count: int
     relative_file_paths: list[str]
 
 
 class _File(BaseModel):
-    rosbag2_bagfile_information: Stated
+    rosbag2_bagfile_information: BagInformation
 
 
-def read(folder: Path) -> Stated:
+def read(folder: Path) -> BagInformation:
     return read_yaml(_File, folder / NAME).rosbag2_bagfile_information
 
 
-class Tally:
+class MessageCounts:
     """The messages of each channel, and the span of their log times."""
 
     def __init__(self) -> None:
@@ -43,7 +43,7 @@ class Tally:
         self.counts[record.channel] += 1
 
 
-def information(file: str, channels: Iterable[Channel], tally: Tally) -> dict[str, Any]:
+def information(file: str, channels: Iterable[Channel], tally: MessageCounts) -> dict[str, Any]:
     """Version 9 spells QoS policies in words, and as YAML instead of a string of it."""
 
     def extent() -> dict[str, Any]:

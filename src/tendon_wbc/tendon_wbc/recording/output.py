@@ -16,13 +16,13 @@ SEAL_BYTES = 2**15
 BUFFER_BYTES = 2**20
 
 
-class Output:
+class McapOutput:
     """With `indexed` the messages lie in compressed chunks, and otherwise bare, between seals."""
 
     def __init__(self, folder: Path, indexed: bool) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.path = folder / f"{folder.resolve().name}_0.mcap"
-        self.tally = metadata.Tally()
+        self.tally = metadata.MessageCounts()
         self._file = _SealedFile(self.path)
         self._indexed = indexed
         self._mcap = Writer(self._file, use_chunking=indexed)  # type: ignore[arg-type]

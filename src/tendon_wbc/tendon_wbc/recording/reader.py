@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording import cdr, storage, topics
-from tendon_wbc.recording.records import Record, Survey
-from tendon_wbc.recording.topics import Topic
+from tendon_wbc.recording import storage
+from tendon_wbc.recording.records import Record, ScanFindings
 from tendon_wbc.signals import MESSAGE_FORMAT, PROBE_TICK, RunInfo
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.topics import Topic
 
 Signal = TypeVar("Signal")
 
@@ -34,13 +35,13 @@ class Bag:
             advice = f"name a bag inside it, such as {inside}" if inside else "record with --record"
             raise InputError(f"{path}: holds no .mcap or .db3 file; {advice}")
 
-    def records(self, survey: Survey | None = None) -> Iterator[Record]:
+    def records(self, survey: ScanFindings | None = None) -> Iterator[Record]:
         """Every complete message, in the order of recording, in one pass and constant memory.
 
         Damage anywhere but at the end is an error, unless the `survey` is tolerant. Other
         recorders than ours also keep the probes, whose tick is `PROBE_TICK`.
         """
-        return storage.records(self.files, survey or Survey())
+        return storage.records(self.files, survey or ScanFindings())
 
     def read(self, topic: Topic[Signal]) -> Iterator[Signal]:
         """In the order of recording, whatever the graph's namespace was, and without probes."""
@@ -61,7 +62,7 @@ class Bag:
 
     def require(self, needed: Iterable[Topic[Any]]) -> None:
         """Names every topic that the bag lacks. It reads only until it has met them all."""
-        survey, needed = Survey(), list(needed)
+        survey, needed = ScanFindings(), list(needed)
 
         def lacking() -> list[str]:
             declared = {channel.topic for channel in survey.channels.values()}
@@ -123,7 +124,9 @@ def _is_copy(copy: Bag, original: Bag) -> bool:
     """Its name alone does not say so, since the original may have been recorded anew."""
 
     def beginning(bag: Bag) -> tuple[int, int] | None:
-        states = (own for own in bag.records(Survey(tolerant=True)) if own.topic == topics.STATE)
+        states = (
+            own for own in bag.records(ScanFindings(tolerant=True)) if own.topic == topics.STATE
+        )
         return next((cdr.stamp(own.data) for own in states), None)
 
     return beginning(copy) == beginning(original)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording import cdr, topics
-from tendon_wbc.recording.topics import Topic
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.topics import Topic
 
 LOST, REPAIR = "tendon_wbc_lost", "tendon_wbc_repair"
 """Our notes in a bag: how many messages each topic lost, and what a repair could not save."""
@@ -60,7 +60,7 @@ class Record:
 
 
 @dataclass
-class Survey:
+class ScanFindings:
     """Filled in as a bag is read. A cut end is normal after a crash; damage before it is not."""
 
     tolerant: bool = False

@@ -6,10 +6,10 @@ from typing import Any
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import created
-from tendon_wbc.recording.output import Output
+from tendon_wbc.recording.output import McapOutput
 from tendon_wbc.recording.reader import REPAIRED, Bag
 from tendon_wbc.recording.records import LOST, REPAIR
-from tendon_wbc.recording.summary import Summary, flaws
+from tendon_wbc.recording.summary import BagSummary, flaws
 
 
 def usual_place(bag: Bag) -> Path:
@@ -26,8 +26,8 @@ def repair(bag: Bag, out: Path) -> dict[str, Any]:
     """Gives the original's summary. The copy keeps a note of what that lacked."""
     if out.resolve().is_relative_to(bag.path.resolve()):
         raise InputError(f"{out}: lies inside the bag, which a repair leaves as it is")
-    with created(out) as folder, closing(Output(folder, indexed=True)) as output:
-        summary = Summary(bag, output.add)
+    with created(out) as folder, closing(McapOutput(folder, indexed=True)) as output:
+        summary = BagSummary(bag, output.add)
         survey, found = summary.survey, summary.content()
         if not found["messages"]:
             raise InputError(f"{bag.path}: holds no whole message, so there is nothing to save")

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording.records import Channel, Record, Survey
+from tendon_wbc.recording.records import Channel, Record, ScanFindings
 
 MAGIC = b"SQLite format 3\0"
 SELECT = "SELECT id, topic_id, timestamp, data FROM messages"
@@ -19,7 +19,7 @@ PATIENCE = 10_000
 
 
 class SqliteFile:
-    def __init__(self, stored: Path, path: Path, survey: Survey) -> None:
+    def __init__(self, stored: Path, path: Path, survey: ScanFindings) -> None:
         """`stored` is the database, and `path` the file that the user knows."""
         self._stored, self._path, self._survey = stored, path, survey
         with stored.open("rb") as stream:

@@ -12,7 +12,7 @@ import zstandard
 from tendon_wbc.errors import InputError
 from tendon_wbc.recording.framing import BLOCK_BYTES, MAX_CHUNK_BYTES
 from tendon_wbc.recording.mcap_file import McapFile
-from tendon_wbc.recording.records import Record, Survey
+from tendon_wbc.recording.records import Record, ScanFindings
 from tendon_wbc.recording.sqlite_file import SqliteFile
 
 PACKED = ".zstd"
@@ -32,7 +32,7 @@ def in_order(files: Iterable[Path]) -> list[Path]:
     return [named[name] for name in sorted(named, key=lambda name: (len(name), name))]
 
 
-def records(files: list[Path], survey: Survey) -> Iterator[Record]:
+def records(files: list[Path], survey: ScanFindings) -> Iterator[Record]:
     for file, following in zip(files, [*files[1:], None], strict=True):
         try:
             with ExitStack() as stack:
@@ -70,7 +70,7 @@ def _next_part(file: Path, following: Path) -> str | None:
     return None
 
 
-def _open(file: Path, survey: Survey, stack: ExitStack) -> McapFile | SqliteFile:
+def _open(file: Path, survey: ScanFindings, stack: ExitStack) -> McapFile | SqliteFile:
     stored = file
     if file.name.endswith(PACKED):
         scratch = stack.enter_context(NamedTemporaryFile())  # noqa: SIM115
@@ -81,7 +81,7 @@ def _open(file: Path, survey: Survey, stack: ExitStack) -> McapFile | SqliteFile
     return McapFile(stack.enter_context(stored.open("rb", BLOCK_BYTES)), file, survey)
 
 
-def _unpack_file(file: Path, scratch: IO[bytes], survey: Survey) -> None:
+def _unpack_file(file: Path, scratch: IO[bytes], survey: ScanFindings) -> None:
     with file.open("rb") as packed:
         try:
             for block in zstandard.ZstdDecompressor().read_to_iter(packed):
@@ -91,7 +91,7 @@ def _unpack_file(file: Path, scratch: IO[bytes], survey: Survey) -> None:
     scratch.flush()
 
 
-def _unpack_message(record: Record, file: Path, survey: Survey) -> bool:
+def _unpack_message(record: Record, file: Path, survey: ScanFindings) -> bool:
     """CDR begins with a zero, so compressed messages are known without the bag's metadata."""
     if not (record.data.startswith(zstandard.FRAME_HEADER) and record.channel.encoding == "cdr"):
         return True

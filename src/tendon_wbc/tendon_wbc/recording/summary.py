@@ -8,21 +8,22 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording import metadata, storage, topics
+from tendon_wbc.recording import metadata, storage
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.recording.records import LOST, REPAIR, Channel, Record, Survey
+from tendon_wbc.recording.records import LOST, REPAIR, Channel, Record, ScanFindings
 from tendon_wbc.signals import PROBE_TICK
+from tendon_wbc.transport import topics
 
 MAX_EVENTS = 10_000
 
 
-class Summary:
+class BagSummary:
     """It reads on past damage. `each` sees every message that survived."""
 
     def __init__(self, bag: Bag, each: Callable[[Record], None] = lambda _: None) -> None:
         self._bag = bag
-        self.survey = Survey(tolerant=True)
-        self._tally = metadata.Tally()
+        self.survey = ScanFindings(tolerant=True)
+        self._tally = metadata.MessageCounts()
         self._published: Counter[Channel] = Counter()
         self._run: dict[str, Any] | None = None
         self._events: list[dict[str, Any]] = []

@@ -11,10 +11,10 @@ from typing import Any
 
 from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.files import require_new
-from tendon_wbc.recording import cdr
-from tendon_wbc.recording.output import Output
+from tendon_wbc.recording.output import McapOutput
 from tendon_wbc.recording.records import LOST, Channel, Record
-from tendon_wbc.recording.topics import Topic
+from tendon_wbc.transport import cdr
+from tendon_wbc.transport.topics import Topic
 
 BACKLOG = 60_000
 """Messages that may wait for the disk, some two minutes' worth. Further ones are lost."""
@@ -39,7 +39,7 @@ class BagWriter:
         require_new(folder)
         self._channels = {topic: _channel(topic, namespace, counted) for topic in topics}
         try:
-            self._output = Output(folder, indexed=False)
+            self._output = McapOutput(folder, indexed=False)
         except OSError as error:
             raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
         for channel in self._channels.values():

@@ -11,7 +11,7 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema, created, read_yaml, write_yaml
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.wiring import Wiring
-from tendon_wbc.signals import Array, Servo
+from tendon_wbc.signals import Array, PdCommand
 
 MAX_CONDITION = 1e3
 OriginKind = Literal["simulation", "rehearsal", "hardware", "unstated", "nominal"]
@@ -35,7 +35,7 @@ class Encoders(Schema):
     motor: Encoder
 
 
-class Cable(Schema):
+class CableCalibration(Schema):
     """One motor's row of C, by joint name, and its entry of b."""
 
     offset: float
@@ -49,7 +49,7 @@ class CalibrationFile(Schema):
     format: Literal[1]
     robot: str
     origin: Origin
-    motors: dict[str, Cable]
+    motors: dict[str, CableCalibration]
 
     @model_validator(mode="after")
     def _all_or_none(self) -> "CalibrationFile":
@@ -59,7 +59,7 @@ class CalibrationFile(Schema):
         return self
 
 
-class Give(NamedTuple):
+class Compliance(NamedTuple):
     """What the static map leaves out, kept to tell later whether the cables have changed."""
 
     backlash: Array
@@ -75,7 +75,7 @@ class Calibration:
         offset: Array,
         origin: Origin,
         wiring: Wiring | None = None,
-        give: Give | None = None,
+        give: Compliance | None = None,
     ) -> None:
         self.wiring, self.give = wiring, give
         self.robot = robot
@@ -110,9 +110,9 @@ class Calibration:
         """The kp or kd at which a motor gives its own joint this one."""
         return joint_gain / self._squared_ratio
 
-    def servo(self, motor_pos: Array, kp: Array, kd: Array) -> Servo:
+    def servo(self, motor_pos: Array, kp: Array, kd: Array) -> PdCommand:
         """Within the motors' limits, and with their gains for these of the joints."""
-        return Servo(self.clip(motor_pos), self.motor_gain(kp), self.motor_gain(kd))
+        return PdCommand(self.clip(motor_pos), self.motor_gain(kp), self.motor_gain(kd))
 
     def clip(self, motor_pos: Array) -> Array:
         """To p_min and p_max: the joint limits, plus the overtravel that pulls against them."""
@@ -139,7 +139,7 @@ class Calibration:
             rows = [(e.joint.sign, e.joint.zero, e.motor.sign, e.motor.zero) for e in encoders]
             wiring = Wiring(*np.array(rows, dtype=float).T)
         if cables[0].backlash is not None:
-            give = Give(*np.array([(cable.backlash, cable.stretch) for cable in cables]).T)
+            give = Compliance(*np.array([(cable.backlash, cable.stretch) for cable in cables]).T)
         offset = np.array([cable.offset for cable in cables])
         return cls(robot, matrix, offset, stored.origin, wiring, give)
 
@@ -156,7 +156,7 @@ class Calibration:
         with created(path) as scratch:
             write_yaml(self.stored().model_dump(mode="json", exclude_none=True), scratch)
 
-    def _cable(self, k: int) -> Cable:
+    def _cable(self, k: int) -> CableCalibration:
         row, own = self.matrix[k], self.wiring
         content: dict[str, Any] = {
             "offset": self.offset[k],
@@ -169,4 +169,4 @@ class Calibration:
                 "joint": {"sign": int(own.joint_sign[k]), "zero": round(own.joint_zero[k], 6)},
                 "motor": {"sign": int(own.motor_sign[k]), "zero": round(own.motor_zero[k], 6)},
             }
-        return Cable(**content)
+        return CableCalibration(**content)

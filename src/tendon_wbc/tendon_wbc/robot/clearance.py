@@ -12,7 +12,7 @@ CLEARANCE_M = 0.02
 ROUNDING_M = 0.002
 
 
-class Clearance:
+class SelfCollisionCheck:
     """Parts that are nearer than that at rest, at first the default pose, must come no nearer."""
 
     def __init__(self, robot: Robot) -> None:

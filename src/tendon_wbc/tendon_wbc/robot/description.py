@@ -83,12 +83,12 @@ class Limbs(Schema):
     right_arm: tuple[str, str, str]
 
 
-class Feedback(Schema):
+class FeedbackConfig(Schema):
     gain: float = Field(default=0.5, ge=0.0, le=1.0)
     bound: NonNegativeFloat = 0.4
 
 
-class Limits(Schema):
+class SupervisorLimits(Schema):
     """The supervisor's. docs/supervisor.md explains each."""
 
     tilt: PositiveFloat = 1.4
@@ -112,7 +112,7 @@ class Limits(Schema):
     hold_seconds: float = Field(default=2.0, ge=0.1)
 
 
-class Description(Schema):
+class RobotDescription(Schema):
     format: Literal[1]
     name: str
     model: str | None = None
@@ -126,13 +126,13 @@ class Description(Schema):
     drives: dict[str, Drive]
     joints: dict[str, Joint] = Field(min_length=1)
     chains: dict[str, Chain]
-    feedback: Feedback = Feedback()
+    feedback: FeedbackConfig = FeedbackConfig()
     gentle_motions: list[str] = Field(default=[])
     trial_push: float = Field(default=0.0, ge=0.0, le=10.0)
-    supervisor: Limits = Limits()
+    supervisor: SupervisorLimits = SupervisorLimits()
 
     @model_validator(mode="after")
-    def _names_resolve(self) -> "Description":
+    def _names_resolve(self) -> "RobotDescription":
         for name, joint in self.joints.items():
             if joint.drive not in self.drives:
                 raise ValueError(f"{name}: no drive {joint.drive}; have {', '.join(self.drives)}")
@@ -149,7 +149,7 @@ class Description(Schema):
 class Robot:
     """A description as arrays. Motor k drives joint k, and both keep the order of the YAML."""
 
-    def __init__(self, description: Description, model: Path | None = None) -> None:
+    def __init__(self, description: RobotDescription, model: Path | None = None) -> None:
         self.description = description
         self._model = model
         self.name = description.name
@@ -187,7 +187,7 @@ class Robot:
     @classmethod
     def load(cls, path: Path, model: Path | None = None) -> "Robot":
         """`model` takes the place of the MJCF that the YAML names."""
-        description = read_yaml(Description, path)
+        description = read_yaml(RobotDescription, path)
         if model is None and description.model:
             model = path.parent / description.model
         return cls(description, model)

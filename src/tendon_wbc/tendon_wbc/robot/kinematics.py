@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from tendon_wbc import components, rotation
+from tendon_wbc.math import components, rotation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import FLOOR, load_spec
 from tendon_wbc.signals import Array, Sensors

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tendon_wbc.signals import Array, Sensors, Servo
+from tendon_wbc.signals import Array, PdCommand, Sensors
 
 
 @dataclass(frozen=True)
@@ -34,5 +34,5 @@ class Wiring:
             motor_current=self.motor_sign * raw.motor_current,
         )
 
-    def raw_servo(self, servo: Servo) -> Servo:
+    def raw_servo(self, servo: PdCommand) -> PdCommand:
         return replace(servo, position=self.motor_sign * servo.position + self.motor_zero)

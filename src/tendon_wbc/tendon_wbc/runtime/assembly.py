@@ -5,27 +5,27 @@ from functools import cache, partial
 from pathlib import Path
 
 from tendon_wbc import shipped
-from tendon_wbc.control.excitation import HangingStage, LoadedStage
 from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.excitation.stages import HangingExcitationStage, LoadedExcitationStage
 from tendon_wbc.files import read_yaml, sha256, sha256_text
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.transitions import TransitionPlanner
-from tendon_wbc.plant.link import Link
-from tendon_wbc.plant.simulated import Scenario, SimulatedRobot
-from tendon_wbc.plant.unit import Plant
 from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime import on_hardware, parts
 from tendon_wbc.runtime.scene import set_scene
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
+from tendon_wbc.safety.connection import HardwareConnection
 from tendon_wbc.safety.gains import require_gains_near_drives
 from tendon_wbc.signals import MESSAGE_FORMAT, Frame, Mapping, RunInfo, Source
+from tendon_wbc.sim.plant_config import PlantConfig
+from tendon_wbc.sim.simulated_robot import Scenario, SimulatedRobot
 
 
 class Assembly:
@@ -83,12 +83,12 @@ class Assembly:
             steps,
         )
 
-    def connect(self) -> Link:
+    def connect(self) -> HardwareConnection:
         """Return the connection to the robot, with its watchdog armed."""
         settings, wiring = self.settings, self.calibration.wiring
         assert wiring
         limits = self.robot.description.supervisor
-        link = Link.open(
+        link = HardwareConnection.open(
             settings.driver,
             settings.driver_config,
             self.robot,
@@ -162,10 +162,10 @@ class Assembly:
             return "off"  # With no cables the static map is exact.
         return "on" if self.mapper and not self.delay_warning(self.plant.delay_ms) else "feedback"
 
-    def _load_plant(self) -> tuple[Plant, Origin]:
+    def _load_plant(self) -> tuple[PlantConfig, Origin]:
         name = self.settings.plant
         path = shipped.PLANTS.locate(name)
-        plant = read_yaml(Plant, path)
+        plant = read_yaml(PlantConfig, path)
         self.hashes["plant"] = sha256(path)
         if name not in shipped.PLANTS.entries():
             name = f"custom-{sha256_text(plant.model_dump_json())[:8]}"
@@ -234,7 +234,7 @@ class Assembly:
                     return Calibration.bind(stored, self.robot, path), name
         return Calibration.nominal(self.robot), "nominal"
 
-    def _plan_excitation(self) -> HangingStage | LoadedStage:
+    def _plan_excitation(self) -> HangingExcitationStage | LoadedExcitationStage:
         settings = self.settings
         if settings.loaded and self.gantry:
             raise InputError("loaded excitation needs a policy that balances")

@@ -26,7 +26,7 @@ CALLS = 200
 
 
 @dataclass(frozen=True)
-class Bench:
+class BenchResult:
     """Times are in µs. A tick is all but the simulated robot, and its cost the median block's."""
 
     ticks: int
@@ -63,7 +63,7 @@ class _Stopwatch:
         return result
 
 
-def bench(settings: Settings, ticks: int) -> Bench:
+def bench(settings: Settings, ticks: int) -> BenchResult:
     assembly = Assembly(settings)
     used = _models(assembly)
     calls = [bare_call(own.folder / model.NETWORK) for own in used.values()]
@@ -73,7 +73,7 @@ def bench(settings: Settings, ticks: int) -> Bench:
         blocks.append([own, bare, tuple(_times_us(calls, BLOCK))])
     tick_us, bare_us, back_to_back_us = np.median(np.mean(blocks, axis=2), axis=0).tolist()
     each = np.array(blocks)[:, 0].ravel()
-    return Bench(
+    return BenchResult(
         ticks=len(each),
         tick_us=tick_us,
         bare_inference_us=bare_us,

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tendon_wbc import priority, shipped
-from tendon_wbc.control.playback import PlaybackMonitor
 from tendon_wbc.errors import InputError, RefusedError
+from tendon_wbc.evaluation.playback import PlaybackMonitor
 from tendon_wbc.files import Schema, cache_folder, read_json, replaced, sha256, sha256_text
 from tendon_wbc.motion import clip
 from tendon_wbc.runtime.assembly import Assembly

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tendon_wbc.control.excitation import HangingStage
+from tendon_wbc.excitation.stages import HangingExcitationStage
 from tendon_wbc.files import require_new
-from tendon_wbc.recording import cdr, topics
-from tendon_wbc.recording.topics import Topic
 from tendon_wbc.recording.writer import BagWriter
 from tendon_wbc.runtime import on_hardware
 from tendon_wbc.runtime.assembly import Assembly
-from tendon_wbc.runtime.run import Result, Run, new_run_id
+from tendon_wbc.runtime.run import Run, RunResult, new_run_id
 from tendon_wbc.signals import PERIOD_NS, MotorCommand, PlantState, ReferenceCommand, Source
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.topics import Topic
 
 UPSTREAM: list[Topic[Any]] = [topics.STATE, topics.REFERENCE, topics.TARGET]
 
@@ -37,7 +37,7 @@ class Loop:
         self._bag: BagWriter | None = None
         self._began_ns = time.time_ns()
 
-    def finish(self, interrupted: Callable[[], bool] = lambda: False) -> Result:
+    def finish(self, interrupted: Callable[[], bool] = lambda: False) -> RunResult:
         """Ticks until the run is over or `interrupted` says so, and then damps the robot."""
         run = self.run
         if self._folder:
@@ -72,7 +72,7 @@ class Loop:
     def _answers(self, state: PlantState) -> tuple[tuple[object, ...], dict[Source, MotorCommand]]:
         """The reference and the target, if there is a policy, and each source's command."""
         assembly = self._assembly
-        if isinstance(assembly.excitation, HangingStage):
+        if isinstance(assembly.excitation, HangingExcitationStage):
             return (), {"excitation": assembly.excitation.step(state)}
         assert assembly.policy
         reference = assembly.reference.step(state)

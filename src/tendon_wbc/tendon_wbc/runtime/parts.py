@@ -3,9 +3,13 @@
 from pathlib import Path
 
 from tendon_wbc import shipped
-from tendon_wbc.control import sines
-from tendon_wbc.control.excitation import LEAD_IN_TICKS, HangingStage, LoadedStage
 from tendon_wbc.control.policy import PolicyStage
+from tendon_wbc.excitation import trajectories
+from tendon_wbc.excitation.stages import (
+    LEAD_IN_TICKS,
+    HangingExcitationStage,
+    LoadedExcitationStage,
+)
 from tendon_wbc.inference.manifest import PolicyManifest
 from tendon_wbc.inference.model import Model
 from tendon_wbc.motion import clip
@@ -47,10 +51,10 @@ def takes_steps(settings: Settings, policy: Model[PolicyManifest] | None) -> boo
 
 def excitation(
     settings: Settings, unit: Calibration, policy: PolicyStage | None
-) -> HangingStage | LoadedStage:
+) -> HangingExcitationStage | LoadedExcitationStage:
     servo = policy or unit.robot
     if settings.loaded:
-        plan = sines.loaded(unit, servo.kp, settings.seed)[settings.skip :]
-        return LoadedStage(plan, unit, LEAD_IN_TICKS * settings.hardware)
-    plan = sines.hanging(unit, settings.seed)[settings.skip :]
-    return HangingStage(plan, unit, servo.kp, servo.kd)
+        plan = trajectories.loaded(unit, servo.kp, settings.seed)[settings.skip :]
+        return LoadedExcitationStage(plan, unit, LEAD_IN_TICKS * settings.hardware)
+    plan = trajectories.hanging(unit, settings.seed)[settings.skip :]
+    return HangingExcitationStage(plan, unit, servo.kp, servo.kd)

@@ -4,12 +4,12 @@ import json
 from itertools import count
 from pathlib import Path
 
-from tendon_wbc.control.excitation import FINISHED
 from tendon_wbc.errors import InputError
-from tendon_wbc.recording import topics
+from tendon_wbc.excitation.stages import FINISHED
 from tendon_wbc.recording.reader import bags_in
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.transport import topics
 
 PLANNED_BY = {"loaded", "seed", "unit", "delay_ms", "motion"}
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tendon_wbc.control.referee import Referee
 from tendon_wbc.errors import InputError, LinkError
+from tendon_wbc.evaluation.tracking import TrackingEvaluator
 from tendon_wbc.plant.driver import Driver
-from tendon_wbc.plant.link import WATCHDOG_LOST, Link, RemoteStopError
-from tendon_wbc.plant.simulated import SimulatedRobot
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.safety.bridge import MotorBridge
+from tendon_wbc.safety.connection import WATCHDOG_LOST, HardwareConnection, RemoteStopError
 from tendon_wbc.safety.faults import Fault, FaultKind
 from tendon_wbc.safety.preflight import PreflightCheck
 from tendon_wbc.signals import AppliedCommand, PlantState, ReferenceCommand, Sensors, ticks
+from tendon_wbc.sim.simulated_robot import SimulatedRobot
 
 
 def new_run_id() -> int:
@@ -22,7 +22,7 @@ def new_run_id() -> int:
 
 
 @dataclass(frozen=True)
-class Result:
+class RunResult:
     completed: bool
     reason: str | None
     ticks: int
@@ -65,7 +65,7 @@ class Run:
             assembly.settings.runs_policy,
             PreflightCheck(unit, assembly.mapper) if hardware else None,
         )
-        self.referee = Referee(assembly.kinematics, keep_frames)
+        self.referee = TrackingEvaluator(assembly.kinematics, keep_frames)
         self.ticks = 0
         self._once = once
         self._first_failure: str | None = None
@@ -87,7 +87,7 @@ class Run:
             nan, quat = np.full(len(self.assembly.robot.joints), np.nan), np.full(4, np.nan)
             sensors = Sensors(nan, nan, nan, nan, nan, quat, quat[1:], np.empty(0))
             faults.append(Fault(FaultKind.LINK_LOST, f"link: {error}"))
-        if isinstance(self.driver, Link) and self.driver.watchdog_lost:
+        if isinstance(self.driver, HardwareConnection) and self.driver.watchdog_lost:
             faults.append(Fault(FaultKind.WATCHDOG_LOST, WATCHDOG_LOST))
         if self._delay_fault and self.bridge.supervisor.state.source == "on":
             faults.append(self._delay_fault)
@@ -126,13 +126,13 @@ class Run:
             return self._once and not self._playing
         return self.ticks >= self._limit
 
-    def result(self) -> Result:
+    def result(self) -> RunResult:
         """Ask before `shut_down`, which looks like a trip."""
         unfinished = self._playing if self._limit is None else self.ticks < self._limit
         self._note_failure(None)
         reason = self._first_failure or ("interrupted" if unfinished else None)
         errors, assembly = self.referee.errors(), self.assembly
-        return Result(
+        return RunResult(
             completed=reason is None,
             reason=reason,
             ticks=self.ticks,

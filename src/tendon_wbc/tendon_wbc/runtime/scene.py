@@ -3,27 +3,27 @@
 import numpy as np
 
 from tendon_wbc.motion.clip import Clip
-from tendon_wbc.motion.tracks import Placed
-from tendon_wbc.plant.randomised import TABLE_2, Randomised
-from tendon_wbc.plant.simulated import Scenario
-from tendon_wbc.plant.unit import Plant
+from tendon_wbc.motion.tracks import PlacedClip
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import Frame
+from tendon_wbc.sim.plant_config import PlantConfig
+from tendon_wbc.sim.randomised import TABLE_2, RandomisedEpisode
+from tendon_wbc.sim.simulated_robot import Scenario
 
 CLEARANCE_M = 1e-4
 """A foot that starts exactly on the floor would touch it or not by rounding."""
 
 
 def set_scene(
-    settings: Settings, plant: Plant, gantry: bool, kinematics: Kinematics, first: Clip
+    settings: Settings, plant: PlantConfig, gantry: bool, kinematics: Kinematics, first: Clip
 ) -> tuple[Scenario, Frame]:
     """The robot is set down in the first pose that it will be asked for."""
     robot, heading = kinematics.robot, float(np.radians(settings.heading))
-    start = Placed(first, 0, robot.anchor, heading, np.zeros(3)).frame(0)
+    start = PlacedClip(first, 0, robot.anchor, heading, np.zeros(3)).frame(0)
     push, randomised = settings.push or 0.0, None
     if settings.randomise:
-        randomised = Randomised(robot, settings.seed)
+        randomised = RandomisedEpisode(robot, settings.seed)
         start = randomised.start(start)
         if settings.push is None:
             push = TABLE_2.push

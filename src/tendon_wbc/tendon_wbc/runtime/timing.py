@@ -15,7 +15,7 @@ def resident_mb() -> float:
     return float(psutil.Process().memory_info().rss / 1e6)
 
 
-class Stopwatch:
+class TickTimer:
     def __init__(self, paced: bool) -> None:
         """If it is `paced` by a clock, a period in which no tick began is a missed deadline."""
         self._paced = paced

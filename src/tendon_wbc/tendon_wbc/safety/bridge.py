@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tendon_wbc import rotation
 from tendon_wbc.control.static import StaticStage
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.safety import guards
 from tendon_wbc.safety.fade import CrossFade, Fade
@@ -32,9 +32,9 @@ from tendon_wbc.signals import (
     JointTarget,
     Mode,
     MotorCommand,
+    PdCommand,
     PlantState,
     Sensors,
-    Servo,
     Source,
     ticks,
 )
@@ -67,7 +67,7 @@ class MotorBridge:
         self._bad_target = guards.CommandCheck(robot.joints)
         self._bad_command = guards.CommandCheck(robot.motors)
         self._feedback, self._plain = StaticStage.feedback(calibration), StaticStage(calibration)
-        self._hold = Servo(
+        self._hold = PdCommand(
             calibration.motor_pos(robot.default_pos),
             calibration.motor_gain(robot.kp),
             calibration.motor_gain(robot.kd),
@@ -78,8 +78,8 @@ class MotorBridge:
         self._target: JointTarget | None = None
         self._newest_target: JointTarget | None = None
         self._obeyed_target: JointTarget | None = None
-        self._offers: dict[Source, Servo] = {}
-        self._last: Servo | None = None
+        self._offers: dict[Source, PdCommand] = {}
+        self._last: PdCommand | None = None
         # Only a simulated robot starts active, already in the pose that it will be asked for.
         self._obeyed: tuple[Mode, Source] = ("active" if mode == "active" else "limp", source)
         self._fade: Fade | CrossFade | None = None
@@ -100,7 +100,10 @@ class MotorBridge:
 
     def probe_applied(self) -> AppliedCommand:
         """Return a probe for the recorder, in the form of a command that was never applied."""
-        servo, source = Servo(self._zeros, self._zeros, self._zeros), self.supervisor.state.source
+        servo, source = (
+            PdCommand(self._zeros, self._zeros, self._zeros),
+            self.supervisor.state.source,
+        )
         return AppliedCommand(self.run_id, PROBE_TICK, "limp", source, False, servo)
 
     def sense(self, sensors: Sensors, stamp_ns: int, faults: Sequence[Fault] = ()) -> PlantState:
@@ -172,7 +175,7 @@ class MotorBridge:
 
         if mode not in STIFF_MODES:
             kd = self._hold.kd if mode == "fault" else self._zeros
-            servo = Servo(self._calibration.clip(self._motor_pos), self._zeros, kd)
+            servo = PdCommand(self._calibration.clip(self._motor_pos), self._zeros, kd)
             self._obeyed = (mode, source)
         elif wanted is None:
             servo = self._last or replace(self._hold, position=self._motor_pos)
@@ -225,7 +228,7 @@ class MotorBridge:
             return sensors, []
         return self._health.update(sensors, (self._last or self._hold).position)
 
-    def _active(self) -> Servo | None:
+    def _active(self) -> PdCommand | None:
         """Return the command of the source in use, or of its fallback, or None if there is none."""
         target, source = self._target, self.supervisor.state.source
         if not self._sensed_active:
@@ -264,16 +267,16 @@ class MotorBridge:
             return feedback
         return offered
 
-    def _feedback_command(self) -> Servo:
+    def _feedback_command(self) -> PdCommand:
         assert self._target
         return self._feedback.step(self._target).servo
 
-    def _limited(self, wanted: Servo, mode: Mode, source: Source) -> Servo:
+    def _limited(self, wanted: PdCommand, mode: Mode, source: Source) -> PdCommand:
         """Return the command within its limits, and blended if the mode or the source is new."""
         obeyed_mode, obeyed_source = self._obeyed
         last = self._last
         if obeyed_mode not in STIFF_MODES:
-            last = Servo(self._motor_pos, self._zeros, self._zeros)
+            last = PdCommand(self._motor_pos, self._zeros, self._zeros)
         blend_ticks = ticks(self._limits.blend_seconds)
         if last and mode != obeyed_mode:
             self._fade = Fade(

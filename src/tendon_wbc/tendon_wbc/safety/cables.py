@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tendon_wbc.components import largest
+from tendon_wbc.math.components import largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array, Sensors
 
@@ -14,7 +14,7 @@ PROVISIONAL_RAD = 0.15
 """What the ratios of a calibration that is only commissioned may be off by, across a sweep."""
 
 
-class Cables:
+class CableMonitor:
     """The deflection p − (C q + b), in its joint's radians, against what load and backlash allow.
 
     An encoder is frozen if its reading has not changed at all while the deflection has changed by

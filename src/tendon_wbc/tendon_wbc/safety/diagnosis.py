@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.wiring import Wiring

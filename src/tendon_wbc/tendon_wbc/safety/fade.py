@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tendon_wbc.motion.tracks import ease
-from tendon_wbc.signals import Array, Servo
+from tendon_wbc.signals import Array, PdCommand
 
 
 class Fade:
@@ -14,7 +14,7 @@ class Fade:
     The new source's own feedback acts in full from the start, and the old source may be dead.
     """
 
-    def __init__(self, last: Servo, ticks: int) -> None:
+    def __init__(self, last: PdCommand, ticks: int) -> None:
         self._last = _stacked(last)
         self._ticks = ticks
         self._elapsed = 0
@@ -24,7 +24,7 @@ class Fade:
     def finished(self) -> bool:
         return self._elapsed >= self._ticks
 
-    def apply(self, wanted: Servo) -> Servo:
+    def apply(self, wanted: PdCommand) -> PdCommand:
         """Return this tick's command, given that of the new source."""
         values = _stacked(wanted)
         if self._difference is None:
@@ -44,7 +44,11 @@ class CrossFade:
     """
 
     def __init__(
-        self, last: Servo, last_feedback: Servo, feedback: Callable[[], Servo], ticks: int
+        self,
+        last: PdCommand,
+        last_feedback: PdCommand,
+        feedback: Callable[[], PdCommand],
+        ticks: int,
     ) -> None:
         """`last_feedback` is of the same tick as `last`, and `feedback` returns this tick's."""
         self._offset = _stacked(last) - _stacked(last_feedback)
@@ -56,7 +60,7 @@ class CrossFade:
     def finished(self) -> bool:
         return self._elapsed >= self._ticks
 
-    def apply(self, wanted: Servo) -> Servo:
+    def apply(self, wanted: PdCommand) -> PdCommand:
         """Return this tick's command, given that of the new source."""
         self._elapsed += 1
         share = self._elapsed / self._ticks
@@ -64,9 +68,9 @@ class CrossFade:
         return _servo((1.0 - share) * continued + share * _stacked(wanted))
 
 
-def _stacked(servo: Servo) -> Array:
+def _stacked(servo: PdCommand) -> Array:
     return np.array([servo.position, servo.kp, servo.kd])
 
 
-def _servo(values: Array) -> Servo:
-    return Servo(values[0], np.maximum(values[1], 0.0), np.maximum(values[2], 0.0))
+def _servo(values: Array) -> PdCommand:
+    return PdCommand(values[0], np.maximum(values[1], 0.0), np.maximum(values[2], 0.0))

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from tendon_wbc.components import largest, usable
+from tendon_wbc.math.components import largest, usable
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Array, JointTarget, Sensors, Servo
+from tendon_wbc.signals import Array, JointTarget, PdCommand, Sensors
 
 GAIN_FACTOR = 2.0
 
@@ -51,7 +51,7 @@ class CommandCheck:
     def __init__(self, names: list[str]) -> None:
         self._names, self._gains = names, (b"", b"")
 
-    def __call__(self, command: Servo | JointTarget) -> str | None:
+    def __call__(self, command: PdCommand | JointTarget) -> str | None:
         names, position, kp, kd = self._names, command.position, command.kp, command.kd
         gains = kp.tobytes(), kd.tobytes()
         if gains == self._gains and len(position) == len(kp) == len(names) and usable(position):
@@ -64,7 +64,7 @@ class CommandCheck:
         return None
 
 
-def out_of_bounds(mapped: Servo, feedback: Servo, calibration: Calibration) -> str | None:
+def out_of_bounds(mapped: PdCommand, feedback: PdCommand, calibration: Calibration) -> str | None:
     """Whether a mapper strays further from `feedback` than a share of each motor's torque."""
     robot = calibration.robot
     torque = feedback.kp * abs(mapped.position - feedback.position)

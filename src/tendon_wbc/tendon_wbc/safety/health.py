@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from tendon_wbc import components
-from tendon_wbc.components import largest
+from tendon_wbc.math import components
+from tendon_wbc.math.components import largest
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.safety.cables import Cables
+from tendon_wbc.safety.cables import CableMonitor
 from tendon_wbc.safety.faults import Fault, FaultKind
 from tendon_wbc.safety.imu import ImuMonitor
 from tendon_wbc.signals import PERIOD_S, Array, Sensors, ticks
@@ -25,7 +25,7 @@ class HealthMonitor:
         self._calibration = calibration
         self._robot = robot = calibration.robot
         self._limits = limits = robot.description.supervisor
-        self._cables, self._peak = Cables(calibration), calibration.peak_current
+        self._cables, self._peak = CableMonitor(calibration), calibration.peak_current
         self._imu = ImuMonitor()
         zeros = np.zeros(len(robot.joints))
         self._middle = np.concatenate([robot.limits.mean(axis=0), zeros, zeros])
@@ -68,7 +68,7 @@ class HealthMonitor:
 
     def imminent_trip(self, sensors: Sensors) -> Fault | None:
         """Return the fault that would damp stiff motors if this reading lasted."""
-        _, excess = Cables(self._calibration).watch(sensors, sensors.motor_pos)
+        _, excess = CableMonitor(self._calibration).watch(sensors, sensors.motor_pos)
         if largest(excess) > self._limits.cable_broken:
             return self._cable_fault(FaultKind.CABLE_BROKEN, "broken", excess)
         overheated = self._hotter_than(self._limits.hot_celsius, FaultKind.MOTOR_HOT, sensors)

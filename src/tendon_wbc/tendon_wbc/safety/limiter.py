@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tendon_wbc.components import largest
+from tendon_wbc.math.components import largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.safety.gains import GAIN_RANGE
-from tendon_wbc.signals import PERIOD_S, Array, Servo
+from tendon_wbc.signals import PERIOD_S, Array, PdCommand
 
 
 class Limiter:
@@ -20,7 +20,7 @@ class Limiter:
         self._max_kp = GAIN_RANGE * unit.motor_gain(robot.kp)
         self._max_kd = GAIN_RANGE * unit.motor_gain(robot.kd)
 
-    def apply(self, servo: Servo, last: Array, motor_pos: Array) -> Servo:
+    def apply(self, servo: PdCommand, last: Array, motor_pos: Array) -> PdCommand:
         position = servo.position
         kp, kd = np.minimum(servo.kp, self._max_kp), np.minimum(servo.kd, self._max_kd)
         share = abs(position - motor_pos) * kp / self.torque
@@ -31,4 +31,4 @@ class Limiter:
             position = np.where(share > 1.0, limited, position)
         if largest(abs(position - last) - self.step) > 0.0:
             position = np.clip(position, last - self.step, last + self.step)
-        return Servo(self._unit.clip(position), kp, kd)
+        return PdCommand(self._unit.clip(position), kp, kd)

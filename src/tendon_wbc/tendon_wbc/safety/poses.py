@@ -7,10 +7,10 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.motion.tracks import ease
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.robot.clearance import Clearance
+from tendon_wbc.robot.clearance import SelfCollisionCheck
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.safety.lag import acting_age
-from tendon_wbc.signals import PERIOD_S, Array, Sensors, Servo, ticks
+from tendon_wbc.signals import PERIOD_S, Array, PdCommand, Sensors, ticks
 
 STEP_RAD = 0.25
 MOVE_TICKS, POSE_TICKS = ticks(1.0), ticks(1.4)
@@ -21,7 +21,7 @@ BLOCK, TAUT_BLOCKS, TAUT_RAD = POSE_TICKS // 5, 6, 0.002
 """Ticks whose currents are averaged, and how many such must show a stretch."""
 
 
-class Poses:
+class PreflightPoses:
     """From the pose in the sweeps that is nearest the default one, pose b moves the joints whose
     number has bit b set. So each has a pattern of its own. The last pose is the default one again.
     """
@@ -35,7 +35,9 @@ class Poses:
         self._step = np.where(high >= -low, high, low).clip(-STEP_RAD, STEP_RAD)
         self._poses = np.vstack([base + self._step * self._patterns, robot.default_pos])
         self.ticks = len(self._poses) * POSE_TICKS
-        if cause := Clearance(robot).broken(np.array([*map(self.position, range(self.ticks))])):
+        if cause := SelfCollisionCheck(robot).broken(
+            np.array([*map(self.position, range(self.ticks))])
+        ):
             raise InputError(
                 f"{robot.name} cannot be checked safely: {cause}; in its YAML, move or narrow the "
                 "`sweep` of the joints between them"
@@ -68,11 +70,11 @@ class Poses:
 
 
 @dataclass
-class Readings:
+class PreflightReadings:
     """At each tick: the state, and the command of the tick before."""
 
     sensors: list[Sensors] = field(default_factory=list)
-    servos: list[Servo] = field(default_factory=list)
+    servos: list[PdCommand] = field(default_factory=list)
 
     def of(self, name: str) -> Array:
         return np.array([getattr(own, name) for own in self.sensors])

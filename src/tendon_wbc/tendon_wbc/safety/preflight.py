@@ -6,9 +6,9 @@ from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.safety import diagnosis
 from tendon_wbc.safety.faults import Fault, FaultKind
-from tendon_wbc.safety.poses import Poses, Readings
+from tendon_wbc.safety.poses import PreflightPoses, PreflightReadings
 from tendon_wbc.safety.supervisor import Change
-from tendon_wbc.signals import Array, Mode, Sensors, Servo, Source, ticks
+from tendon_wbc.signals import Array, Mode, PdCommand, Sensors, Source, ticks
 
 STALE_RAD = {"calibration": 0.015, "mapper": 0.03}
 """A mapper is trained across zeros and backlashes about its own."""
@@ -19,10 +19,10 @@ class PreflightCheck:
     """Leads each hold that begins from limp through test poses, and judges what they show."""
 
     def __init__(self, unit: Calibration, mapper: MapperStage | None) -> None:
-        self._unit, self._mapper, self._poses = unit, mapper, Poses(unit.robot)
+        self._unit, self._mapper, self._poses = unit, mapper, PreflightPoses(unit.robot)
         self._settling = ticks(unit.robot.description.supervisor.hold_seconds)
         self._sensors: Sensors | None = None
-        self._held, self._readings = 0, Readings()
+        self._held, self._readings = 0, PreflightReadings()
         self.delay_ms: tuple[float, float] | None = None
         """None until the poses are passed."""
         self.units: dict[str, Calibration | None] = {
@@ -36,11 +36,11 @@ class PreflightCheck:
         tick = self._held - self._settling
         return self._poses.position(tick if 0 <= tick < self._poses.ticks else 0)
 
-    def update(self, mode: Mode, sensors: Sensors, last: Servo | None) -> Fault | None:
+    def update(self, mode: Mode, sensors: Sensors, last: PdCommand | None) -> Fault | None:
         """Take in one tick's reading and the command before it, and return any fault of wiring."""
         self._sensors = sensors
         if mode in ("limp", "fault"):
-            self._held, self._readings, self.delay_ms = 0, Readings(), None
+            self._held, self._readings, self.delay_ms = 0, PreflightReadings(), None
         if mode != "hold" or self.delay_ms or last is None:
             return None
         self._held += 1

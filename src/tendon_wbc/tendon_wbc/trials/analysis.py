@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tendon_wbc.trials import statistics
-from tendon_wbc.trials.plan import Hypothesis, Plan
+from tendon_wbc.trials.plan import Hypothesis, TrialPlan
 from tendon_wbc.trials.results import (
     MEASURES,
     VERDICTS,
@@ -21,7 +21,7 @@ WON_BACK = {
 }
 
 
-def by_block(plan: Plan, pairings: list[Pairing]) -> dict[int, list[Pairing]]:
+def by_block(plan: TrialPlan, pairings: list[Pairing]) -> dict[int, list[Pairing]]:
     """The blocks that have begun, by their place in the plan."""
     blocks: dict[int, list[Pairing]] = {}
     for pairing in pairings:
@@ -29,7 +29,7 @@ def by_block(plan: Plan, pairings: list[Pairing]) -> dict[int, list[Pairing]]:
     return blocks
 
 
-def analyse(plan: Plan, pairings: list[Pairing], differences: Sequence[float]) -> Row:
+def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[float]) -> Row:
     """`differences` are the rises in completion, as shares, to find the needed trials for."""
     blocks, hypothesis = by_block(plan, pairings), plan.hypothesis
     done = len(pairings) * len(plan.arms)
@@ -117,7 +117,7 @@ def _needed(baseline: float, rise: float, level: float) -> Row:
     return {"from": low, "to": high, "each_arm": statistics.trials_needed(low, high, level)}
 
 
-def _recovered(plan: Plan, blocks: dict[int, list[Pairing]]) -> list[Row]:
+def _recovered(plan: TrialPlan, blocks: dict[int, list[Pairing]]) -> list[Row]:
     """On each unit, of what OFF loses against the rigid robot, and of what `feedback` does."""
     units: dict[int, list[Pairing]] = {}
     for block, own in blocks.items():

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc.trials.analysis import by_block
-from tendon_wbc.trials.plan import Plan
+from tendon_wbc.trials.plan import TrialPlan
 from tendon_wbc.trials.results import MEASURES, Pairing, Row
 from tendon_wbc.trials.wording import HEADINGS
 
@@ -17,7 +17,7 @@ MAX_BLOCKS = 12
 """Figures show the first so many. The tables have all."""
 
 
-def by_motion(plan: Plan, analysis: Row) -> Figure:
+def by_motion(plan: TrialPlan, analysis: Row) -> Figure:
     """Completion and both errors in each block, with their intervals."""
     rows = analysis["blocks"][: MAX_BLOCKS * len(plan.arms)]
     figure = _figure(plan, 6.5)
@@ -35,7 +35,7 @@ def by_motion(plan: Plan, analysis: Row) -> Figure:
     return _with_legend(figure, plan)
 
 
-def over_time(plan: Plan, pairings: list[Pairing]) -> Figure:
+def over_time(plan: TrialPlan, pairings: list[Pairing]) -> Figure:
     """Both errors through each motion: the mean of the pairings in which no arm has yet failed."""
     blocks = list(by_block(plan, pairings).items())[:MAX_BLOCKS]
     figure = _figure(plan, 0.7 + 1.6 * len(blocks))
@@ -54,12 +54,12 @@ def over_time(plan: Plan, pairings: list[Pairing]) -> Figure:
     return _with_legend(figure, plan)
 
 
-def _colours(plan: Plan) -> dict[str, str]:
+def _colours(plan: TrialPlan) -> dict[str, str]:
     others = cycle(OTHER_COLOURS)
     return {arm: STOCK_COLOURS.get(arm) or next(others) for arm in plan.arms}
 
 
-def _figure(plan: Plan, height: float) -> Figure:
+def _figure(plan: TrialPlan, height: float) -> Figure:
     figure = Figure(figsize=(7.0, height), layout="constrained")
     title = f"{'Simulated' if plan.simulated else 'Real'} {plan.robot}"
     if len(plan.blocks) > MAX_BLOCKS:
@@ -68,7 +68,7 @@ def _figure(plan: Plan, height: float) -> Figure:
     return figure
 
 
-def _with_legend(figure: Figure, plan: Plan) -> Figure:
+def _with_legend(figure: Figure, plan: TrialPlan) -> Figure:
     entries = figure.axes[0].get_legend_handles_labels()
     figure.legend(*entries, loc="outside lower center", ncols=len(plan.arms), frameon=False)
     return figure

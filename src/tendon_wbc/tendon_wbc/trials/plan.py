@@ -23,7 +23,7 @@ STOCK_ARMS = ("off", "on", "feedback", "rigid")
 MAX_TRIALS = 200_000
 
 
-class Arm(Schema):
+class TrialCondition(Schema):
     """As it is run in one block, but for the seed. `sha256` is of the files that it uses."""
 
     settings: Settings
@@ -35,10 +35,10 @@ class Block(Schema):
     unit: int
     motion: str
     seconds: float
-    arms: dict[str, Arm]
+    arms: dict[str, TrialCondition]
 
 
-class Slot(Schema):
+class PlannedTrial(Schema):
     """One trial to be run. Those of the same block and seed are a pairing."""
 
     block: int
@@ -57,7 +57,7 @@ class Hypothesis(Schema):
     level: float = 0.05
 
 
-class Plan(Schema):
+class TrialPlan(Schema):
     """A trial's number is its place in `order`, from 1."""
 
     format: Literal[1]
@@ -70,10 +70,10 @@ class Plan(Schema):
     arms: list[str]
     hypothesis: Hypothesis | None
     blocks: list[Block]
-    order: list[Slot]
+    order: list[PlannedTrial]
 
     @model_validator(mode="after")
-    def _names_resolve(self) -> "Plan":
+    def _names_resolve(self) -> "TrialPlan":
         named = {slot.arm for slot in self.order}
         if self.hypothesis:
             named |= {self.hypothesis.baseline, self.hypothesis.treatment}
@@ -85,13 +85,13 @@ class Plan(Schema):
         return self
 
 
-def read_plan(folder: Path) -> Plan:
+def read_plan(folder: Path) -> TrialPlan:
     if not (folder / PLAN).is_file():
         raise InputError(f"{folder}: has no {PLAN}; `tendon trials --out` writes one")
-    return read_json(Plan, folder / PLAN)
+    return read_json(TrialPlan, folder / PLAN)
 
 
-def require_unchanged(arm: Arm, hashes: dict[str, str]) -> None:
+def require_unchanged(arm: TrialCondition, hashes: dict[str, str]) -> None:
     changed = sorted(
         what for what in arm.sha256 | hashes if arm.sha256.get(what) != hashes.get(what)
     )
@@ -109,7 +109,7 @@ def make_plan(
     calibrations: Sequence[str],
     repeats: int,
     bags: bool = False,
-) -> Plan:
+) -> TrialPlan:
     """Assembles every arm of every block, so that what does not fit is refused now."""
     mappers = _mappers(arms)
     motions = [[name] for name in settings.motion] or [[]]
@@ -138,7 +138,7 @@ def make_plan(
     if len({block.motion for block in blocks}) < len(motions):
         raise InputError("two of the motions have the same file name; rename one")
     names = list(mappers)
-    return Plan(
+    return TrialPlan(
         format=1,
         simulated=assembly.origin.kind != "hardware",
         robot=assembly.robot.name,
@@ -185,7 +185,7 @@ def _block(settings: Settings, mappers: dict[str, str | None]) -> Block:
             warning = assembly.delay_warning(assembly.plant.delay_ms)
             if warning and assembly.source == "on":
                 print(f"Warning, for {name}: {warning}.", file=sys.stderr)
-        arms[name] = Arm(
+        arms[name] = TrialCondition(
             settings=own, calibration=assembly.calibration_name, sha256=assembly.hashes
         )
     return Block(
@@ -204,7 +204,7 @@ def _hypothesis(arms: list[str]) -> Hypothesis | None:
     return Hypothesis(baseline=baseline, treatment=treatment)
 
 
-def _order(seed: int, blocks: int, arms: list[str], repeats: int) -> list[Slot]:
+def _order(seed: int, blocks: int, arms: list[str], repeats: int) -> list[PlannedTrial]:
     """Block by block, and within each pairing at random, so that drift favours no arm.
 
     No two pairings share a seed: with the same pushes, they would not be independent.
@@ -213,7 +213,7 @@ def _order(seed: int, blocks: int, arms: list[str], repeats: int) -> list[Slot]:
         raise InputError(f"--seed {seed}: leaves no room for {blocks * repeats} seeds below 2³²")
     rng = np.random.default_rng([seed, 3])
     return [
-        Slot(block=pairing // repeats, seed=seed + pairing, arm=arms[k])
+        PlannedTrial(block=pairing // repeats, seed=seed + pairing, arm=arms[k])
         for pairing in range(blocks * repeats)
         for k in rng.permutation(len(arms))
     ]

@@ -8,7 +8,7 @@ import matplotlib
 from tendon_wbc import page
 from tendon_wbc.files import created
 from tendon_wbc.trials import figures, wording
-from tendon_wbc.trials.plan import Plan
+from tendon_wbc.trials.plan import TrialPlan
 from tendon_wbc.trials.results import MEASURES, Pairing, Row
 
 PAGE, TABLE = "report.html", "trials.csv"
@@ -18,7 +18,7 @@ CAPTIONS = {
 }
 
 
-def write_report(out: Path, plan: Plan, pairings: list[Pairing], analysis: Row) -> None:
+def write_report(out: Path, plan: TrialPlan, pairings: list[Pairing], analysis: Row) -> None:
     with created(out) as folder, matplotlib.rc_context(page.FIGURE_STYLE):
         folder.mkdir()
         drawn = figures.by_motion(plan, analysis), figures.over_time(plan, pairings)
@@ -29,7 +29,7 @@ def write_report(out: Path, plan: Plan, pairings: list[Pairing], analysis: Row) 
         _write_table(folder / TABLE, plan, pairings)
 
 
-def _page(folder: Path, plan: Plan, analysis: Row) -> str:
+def _page(folder: Path, plan: TrialPlan, analysis: Row) -> str:
     return page.render(
         f"Trials of {', '.join(plan.arms)}",
         [wording.conditions(plan), wording.verdict(analysis)],
@@ -38,7 +38,7 @@ def _page(folder: Path, plan: Plan, analysis: Row) -> str:
     )
 
 
-def _write_table(path: Path, plan: Plan, pairings: list[Pairing]) -> None:
+def _write_table(path: Path, plan: TrialPlan, pairings: list[Pairing]) -> None:
     trials = sorted((t for pairing in pairings for t in pairing.values()), key=lambda t: t.number)
     rows = [
         {

@@ -10,7 +10,7 @@ import numpy as np
 
 from tendon_wbc.files import Schema, read_arrays, read_json, replaced
 from tendon_wbc.signals import Array
-from tendon_wbc.trials.plan import Plan, Slot
+from tendon_wbc.trials.plan import PlannedTrial, TrialPlan
 
 VERDICT, ERRORS, BAG = "verdict.json", "errors.npz", "bag"
 MEASURES = ("joint_mae", "torso_error_deg")
@@ -31,7 +31,7 @@ class Trial:
     """`reached` has each measure at each frame before a failure, of which `frames` are compared."""
 
     number: int
-    slot: Slot
+    slot: PlannedTrial
     verdict: Verdict
     reached: dict[str, Array]
     frames: int = 0
@@ -69,7 +69,7 @@ def set_aside(bag: Path, why: str) -> None:
         bag.rename(next(new for k in count(1) if not (new := bag.with_name(f"{why}-{k}")).exists()))
 
 
-def read_pairings(plan: Plan, out: Path) -> list[Pairing]:
+def read_pairings(plan: TrialPlan, out: Path) -> list[Pairing]:
     """Those that are whole."""
     found: dict[tuple[int, int], Pairing] = defaultdict(dict)
     for number, slot in enumerate(plan.order, 1):

@@ -13,13 +13,13 @@ from tendon_wbc.files import created, replaced
 from tendon_wbc.parallel import workers
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
-from tendon_wbc.runtime.run import Result
-from tendon_wbc.trials.plan import PLAN, Arm, Plan, read_plan, require_unchanged
+from tendon_wbc.runtime.run import RunResult
+from tendon_wbc.trials.plan import PLAN, TrialCondition, TrialPlan, read_plan, require_unchanged
 from tendon_wbc.trials.results import BAG, VERDICT, Verdict, save, set_aside, trial_folder
 
 BAG_BYTES_PER_S = 500_000
 
-Played = tuple[Result, list[tuple[float, float]]]
+Played = tuple[RunResult, list[tuple[float, float]]]
 """With the joint and torso error at each frame."""
 Play = Callable[[Assembly], Played]
 
@@ -30,7 +30,7 @@ def in_plain_loop(assembly: Assembly) -> Played:
     return loop.finish(), loop.run.referee.frames
 
 
-def begin(plan: Plan, out: Path) -> None:
+def begin(plan: TrialPlan, out: Path) -> None:
     if plan.bags:
         needed = BAG_BYTES_PER_S * sum(plan.blocks[slot.block].seconds for slot in plan.order)
         free = shutil.disk_usage(next(p for p in out.absolute().parents if p.exists())).free
@@ -45,7 +45,7 @@ def begin(plan: Plan, out: Path) -> None:
             scratch.write_text(plan.model_dump_json(indent=1), "utf-8")
 
 
-def require_same(plan: Plan, out: Path) -> None:
+def require_same(plan: TrialPlan, out: Path) -> None:
     stored = read_plan(out)
     for before, now in zip(stored.blocks, plan.blocks, strict=False):
         for name in before.arms.keys() & now.arms.keys():
@@ -57,7 +57,7 @@ def require_same(plan: Plan, out: Path) -> None:
         raise InputError(f"{out}: was planned with other options; resume with the same ones")
 
 
-def finish(plan: Plan, out: Path, play: Play = in_plain_loop) -> None:
+def finish(plan: TrialPlan, out: Path, play: Play = in_plain_loop) -> None:
     """Runs the trials that are not yet done."""
     jobs = [
         (folder, plan.blocks[slot.block].arms[slot.arm], slot.seed, plan.bags)
@@ -71,7 +71,7 @@ def finish(plan: Plan, out: Path, play: Play = in_plain_loop) -> None:
             pass
 
 
-def _run(play: Play, job: tuple[Path, Arm, int, bool]) -> None:
+def _run(play: Play, job: tuple[Path, TrialCondition, int, bool]) -> None:
     folder, arm, seed, bags = job
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as lock:

@@ -6,21 +6,21 @@ A real robot cannot measure its height, so the operator says how each trial ende
 from pathlib import Path
 from typing import Any, Literal
 
-from tendon_wbc.control.referee import Referee
 from tendon_wbc.errors import InputError, RefusedError
+from tendon_wbc.evaluation.tracking import TrackingEvaluator
 from tendon_wbc.files import sha256
-from tendon_wbc.recording import cdr, topics
-from tendon_wbc.recording.topics import Topic
 from tendon_wbc.recording.writer import BagWriter
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.signals import AppliedCommand, Mapping, ticks
-from tendon_wbc.trials.plan import Arm, read_plan, require_unchanged
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.topics import Topic
+from tendon_wbc.trials.plan import TrialCondition, read_plan, require_unchanged
 from tendon_wbc.trials.results import BAG, VERDICT, VERDICTS, Verdict, save, set_aside, trial_folder
 
 VOID = "void"
 
 
-class Session:
+class OperatorSession:
     def __init__(self, out: Path, assembly: Assembly) -> None:
         self._out, self._assembly, self._plan = out, assembly, read_plan(out)
         numbers = range(1, len(self._plan.order) + 1)
@@ -29,7 +29,7 @@ class Session:
         self._info: bytes | None = None
         self._applied: AppliedCommand | None = None
         self._bag: BagWriter | None = None
-        self._referee = Referee(assembly.kinematics)
+        self._referee = TrackingEvaluator(assembly.kinematics)
         self._blending = self._ticks = 0
         self._failure: str | None = None
         self._remark, self._switched = "", False
@@ -130,11 +130,11 @@ class Session:
         assert self._info
         self._bag = BagWriter(folder / BAG, topics.recorded(self._assembly.sources), counted=False)
         self._bag.write(topics.RUN_INFO, time_ns, self._info)
-        self._referee = Referee(self._assembly.kinematics, keep_frames=True)
+        self._referee = TrackingEvaluator(self._assembly.kinematics, keep_frames=True)
         self._phase, self._ticks, self._failure = "playing", 0, None
         return self._motion()
 
-    def _arm(self) -> Arm:
+    def _arm(self) -> TrialCondition:
         slot = self._plan.order[self._left[0] - 1]
         return self._plan.blocks[slot.block].arms[slot.arm]
 

@@ -2,7 +2,7 @@
 
 from tendon_wbc.page import Section
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc.trials.plan import Plan
+from tendon_wbc.trials.plan import TrialPlan
 from tendon_wbc.trials.results import VERDICTS, Row
 
 HEADINGS = {
@@ -13,7 +13,7 @@ HEADINGS = {
 _FORMS = {"completion": (100.0, 1), "joint_mae": (1.0, 4), "torso_error_deg": (1.0, 2)}
 
 
-def conditions(plan: Plan) -> str:
+def conditions(plan: TrialPlan) -> str:
     """What the figures were measured on, which belongs beside them."""
     first = next(iter(plan.blocks[0].arms.values())).settings
     units = {

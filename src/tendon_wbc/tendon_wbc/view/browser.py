@@ -9,7 +9,7 @@ import numpy as np
 import trimesh
 import viser
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import RATE_HZ
 from tendon_wbc.view.scene import Scene, Shape
 
@@ -18,7 +18,7 @@ EYE, AIM = np.array([2.4, -1.6, 1.3]), np.array([0.0, 0.0, 0.8])
 REDRAW_S = 1.0 / 30
 
 
-class Player:
+class BrowserPlayer:
     """The floor moves and the camera stays, so that a walking robot never leaves the picture."""
 
     def __init__(self, scene: Scene, port: int) -> None:

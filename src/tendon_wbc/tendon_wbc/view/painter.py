@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy.spatial import ConvexHull
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc.view.scene import Scene
 

@@ -7,16 +7,17 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from tendon_wbc import rotation, shipped
+from tendon_wbc import shipped
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import parse, read_arrays
+from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
-from tendon_wbc.recording import topics
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.storage import is_storage
-from tendon_wbc.robot.description import Description, Robot
+from tendon_wbc.robot.description import Robot, RobotDescription
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array
+from tendon_wbc.transport import topics
 
 BESIDE_M = 1.0
 HANGING_M = 0.3
@@ -24,7 +25,7 @@ REFERENCE_COLOUR = (0.35, 0.6, 0.95)
 
 
 @dataclass(frozen=True)
-class Actor:
+class SceneFigure:
     """`poses` has a row a frame: root position, root orientation, joints."""
 
     name: str
@@ -43,13 +44,13 @@ class Shape:
 
 
 class Scene:
-    def __init__(self, title: str, kinematics: Kinematics, actors: list[Actor]) -> None:
+    def __init__(self, title: str, kinematics: Kinematics, actors: list[SceneFigure]) -> None:
         self.title, self.actors = title, actors
         self.frames = len(actors[0].poses)
         self.shapes = _shapes(kinematics.model)
         self._kinematics = kinematics
 
-    def geoms(self, actor: Actor, frame: int) -> tuple[Array, Array]:
+    def geoms(self, actor: SceneFigure, frame: int) -> tuple[Array, Array]:
         return self._kinematics.geoms(*np.split(actor.poses[frame], [3, 7]))
 
     def centre(self, frame: int) -> Array:
@@ -68,14 +69,14 @@ def load_scene(what: str, robot: str | None, mjcf: Path | None) -> Scene:
     kinematics = Kinematics(Robot.load(shipped.ROBOTS.locate(name), mjcf))
     frames, root = clip.load(path, kinematics, playable=False).frames, kinematics.robot.root
     poses = np.c_[frames.link_pos_w[:, root], frames.link_quat_w[:, root], frames.joint_pos]
-    return Scene(path.stem, kinematics, [Actor("clip", poses)])
+    return Scene(path.stem, kinematics, [SceneFigure("clip", poses)])
 
 
 def _recorded(bag: Bag, mjcf: Path | None) -> Scene:
     """The robot as its sensors saw it, and beside it the reference that it was given."""
     info = bag.info()
     settings = json.loads(info.settings_json)
-    description = parse(Description, json.loads(info.description_json), bag.path)
+    description = parse(RobotDescription, json.loads(info.description_json), bag.path)
     if mjcf is None and settings["model"]:
         mjcf = Path(settings["model"])
     elif mjcf is None and description.model:
@@ -106,12 +107,12 @@ def _recorded(bag: Bag, mjcf: Path | None) -> Scene:
             references.append(reference)
     if not measured:
         raise InputError(f"{bag.path}: has no {topics.STATE.name} to show")
-    actors = [Actor("robot", np.array(measured))]
+    actors = [SceneFigure("robot", np.array(measured))]
     if wanted:
         beside = np.array(references)
         left = rotation.about_z(rotation.heading(measured[0][3:7]))
         beside[:, :3] += rotation.rotate(left, np.array([0.0, BESIDE_M, 0.0]))
-        actors.append(Actor("reference", beside, REFERENCE_COLOUR))
+        actors.append(SceneFigure("reference", beside, REFERENCE_COLOUR))
     return Scene(bag.path.resolve().name, kinematics, actors)
 
 

@@ -30,15 +30,15 @@ def _operate(arguments: argparse.Namespace) -> None:
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
 
-    from tendon_wbc_ros import process
     from tendon_wbc_ros.console import screen
-    from tendon_wbc_ros.console.remote import Remote
+    from tendon_wbc_ros.console.remote import GraphClient
+    from tendon_wbc_ros.nodes import process
 
     with process.ros(settings.network, []) as interrupted:
         node = rclpy.create_node(f"console_{os.getpid()}", namespace=settings.namespace)
         executor = SingleThreadedExecutor()  # The events executor has been seen to hang here.
         executor.add_node(node)
-        remote = Remote(node, settings.motion)
+        remote = GraphClient(node, settings.motion)
         try:
             curses.setupterm()
         except curses.error as error:

@@ -15,17 +15,17 @@ from std_srvs.srv import Trigger
 from tendon_wbc_msgs.action import PlayMotion
 from tendon_wbc_msgs.srv import SetMode, TrialStep
 
-from tendon_wbc.recording import topics
 from tendon_wbc.signals import Event
-from tendon_wbc_ros import wire
+from tendon_wbc.transport import topics
 from tendon_wbc_ros.console.bindings import STOP, TRIAL_KEYS, Gamepad
 from tendon_wbc_ros.graph import BRIDGE, TRIALS
+from tendon_wbc_ros.transport import wire
 
 MODES = {"hold": "hold", "balance": "active", "limp": "limp"}
 SILENT_S = 1.0
 
 
-class Remote:
+class GraphClient:
     def __init__(self, node: Node, motions: list[str]) -> None:
         self.motions, self.log = deque(motions), deque[str](maxlen=8)
         self._prefix = node.get_namespace().rstrip("/")

@@ -11,13 +11,13 @@ from contextlib import suppress
 
 from tendon_wbc.cli.program import printable
 from tendon_wbc_ros.console.bindings import KEYS, TRIAL_KEYS, typed
-from tendon_wbc_ros.console.remote import Remote
+from tendon_wbc_ros.console.remote import GraphClient
 from tendon_wbc_ros.graph import BRIDGE, TRIALS
 
 POLL_S, REDRAW_S = 0.005, 0.1
 
 
-def lines(remote: Remote) -> list[str]:
+def lines(remote: GraphClient) -> list[str]:
     bridge, trials = remote.report(BRIDGE), remote.report(TRIALS)
     if bridge and remote.ready():
         latency = ", ".join(f"{key} {bridge[f'latency_ms_{key}']}" for key in ("p50", "p99", "max"))
@@ -44,7 +44,10 @@ def lines(remote: Remote) -> list[str]:
 
 
 def run(
-    screen: curses.window, remote: Remote, spin: Callable[[float], None], ended: Callable[[], bool]
+    screen: curses.window,
+    remote: GraphClient,
+    spin: Callable[[float], None],
+    ended: Callable[[], bool],
 ) -> None:
     """Leaving it asks nothing of the robot."""
     drawn = 0.0

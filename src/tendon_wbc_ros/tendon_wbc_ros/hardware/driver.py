@@ -13,8 +13,7 @@ from tendon_wbc.errors import InputError, LinkError, MismatchError, TendonError
 from tendon_wbc.files import Schema, read_yaml
 from tendon_wbc.plant.hardware import Hardware, Reading, require_gravity
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Array, Sensors, Servo
-from tendon_wbc_ros import wire
+from tendon_wbc.signals import Array, PdCommand, Sensors
 from tendon_wbc_ros.graph import Namespace
 from tendon_wbc_ros.hardware.protocol import (
     COMMAND,
@@ -24,25 +23,26 @@ from tendon_wbc_ros.hardware.protocol import (
     SENSOR_QOS,
     SENSORS,
     TEMPERATURES,
-    End,
+    TopicsEndpoint,
 )
+from tendon_wbc_ros.transport import wire
 
 CONNECT_S, TEMPERATURE_LASTS_S = 10.0, 5.0
 
 
-class Config(Schema):
+class TopicsConfig(Schema):
     format: Literal[1]
     namespace: Namespace = "/hardware"
     network: Literal["loopback", "open"] = "loopback"
 
 
-class Topics(Hardware):
+class TopicsHardware(Hardware):
     allows_second_connection = True
 
     def __init__(self, robot: Robot, config: Path | None) -> None:
-        own = read_yaml(Config, config) if config else Config(format=1)
+        own = read_yaml(TopicsConfig, config) if config else TopicsConfig(format=1)
         self._names = {"joints": robot.joints, "motors": robot.motors}
-        self._end = End(f"tendon_driver_{os.getpid()}", own.namespace, own.network)
+        self._end = TopicsEndpoint(f"tendon_driver_{os.getpid()}", own.namespace, own.network)
         node = self._end.node
         self.address = f"{node.get_namespace()} of ROS domain {node.context.get_domain_id()}"
         self._newest: dict[str, Any] = {}
@@ -84,7 +84,7 @@ class Topics(Hardware):
         )
         return Reading(self._stamps["joints"], sensors)
 
-    def write(self, servo: Servo) -> None:
+    def write(self, servo: PdCommand) -> None:
         if not self._commands.get_subscription_count():
             raise LinkError(f"{self.address}: nothing listens to {COMMAND}")
         values = {name: wire.sequence(getattr(servo, name)) for name in ("position", "kp", "kd")}

@@ -7,7 +7,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Imu, JointState
 
-from tendon_wbc_ros import network
+from tendon_wbc_ros.transport import network
 
 SENSORS = {"joints": JointState, "motors": JointState, "imu": Imu}
 COMMAND, TEMPERATURES = "motor_command", "temperatures"
@@ -20,7 +20,7 @@ REHEARSAL = "tendon-wbc rehearsal, "
 """Begins the joints' `frame_id` if our own server sends them."""
 
 
-class End:
+class TopicsEndpoint:
     """In a ROS context of its own, so that it works inside a node's callback and without a node."""
 
     def __init__(self, name: str, namespace: str, reach: str) -> None:

@@ -14,10 +14,9 @@ from std_msgs.msg import Header
 from tendon_wbc_msgs.msg import DriveCommand, DriveTemperatures
 
 from tendon_wbc.files import parse
-from tendon_wbc.plant.rehearsal import Rehearsal
-from tendon_wbc.signals import PERIOD_S, Array, Servo
-from tendon_wbc_ros import wire
-from tendon_wbc_ros.hardware.driver import Config
+from tendon_wbc.signals import PERIOD_S, Array, PdCommand
+from tendon_wbc.sim.mock_hardware import MockHardware
+from tendon_wbc_ros.hardware.driver import TopicsConfig
 from tendon_wbc_ros.hardware.protocol import (
     COMMAND,
     COMMAND_QOS,
@@ -25,18 +24,19 @@ from tendon_wbc_ros.hardware.protocol import (
     REHEARSAL,
     SENSORS,
     TEMPERATURES,
-    End,
+    TopicsEndpoint,
 )
+from tendon_wbc_ros.transport import wire
 
 HEAT_TICKS = 10
 STALE_S = 0.1
 
 
 @contextmanager
-def serve(rehearsal: Rehearsal, namespace: str) -> Iterator["TopicsServer"]:
+def serve(rehearsal: MockHardware, namespace: str) -> Iterator["TopicsServer"]:
     """Publish the sensors and obey the commands in this namespace, from a thread."""
-    parse(Config, {"format": 1, "namespace": namespace}, "--namespace")
-    with closing(End("tendon_serve", namespace, "loopback")) as end:
+    parse(TopicsConfig, {"format": 1, "namespace": namespace}, "--namespace")
+    with closing(TopicsEndpoint("tendon_serve", namespace, "loopback")) as end:
         server, over = TopicsServer(end.node, rehearsal), threading.Event()
         executor = SingleThreadedExecutor(context=end.node.context)
         executor.add_node(end.node)
@@ -62,7 +62,7 @@ class TopicsServer:
     Joints are served in the order of their names, which is not ours.
     """
 
-    def __init__(self, node: Any, rehearsal: Rehearsal) -> None:
+    def __init__(self, node: Any, rehearsal: MockHardware) -> None:
         self._rehearsal, self._logger = rehearsal, node.get_logger()
         self.config = {"namespace": node.get_namespace()}
         self._clock, self._plugged = node.get_clock(), True
@@ -131,4 +131,4 @@ class TopicsServer:
             self._logger.error("a command needs every motor's name, position, kp and kd")
             return
         order = [command.name.index(name) for name in motors]
-        self._rehearsal.command(Servo(*np.array(rows)[:, order]))
+        self._rehearsal.command(PdCommand(*np.array(rows)[:, order]))

@@ -3,21 +3,22 @@
 from typing import Any
 
 from tendon_wbc.cli import text
-from tendon_wbc.recording import topics
-from tendon_wbc.recording.topics import Topic
-from tendon_wbc_ros import process, wire
+from tendon_wbc.transport import topics
+from tendon_wbc.transport.topics import Topic
 from tendon_wbc_ros.graph import GraphSettings
-from tendon_wbc_ros.node import EventOutlet, StageNode, required
+from tendon_wbc_ros.nodes import process
+from tendon_wbc_ros.nodes.base import EventPublisher, StageNode, required
+from tendon_wbc_ros.transport import wire
 
 
-class Excitation(StageNode):
+class ExcitationNode(StageNode):
     NAME = "excitation"
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
         super().__init__(settings)
         self._stage = required(self.assembly.excitation, "excite")
-        self._publish = wire.Outlet(self, topics.COMMANDS["excitation"])
-        self._events = EventOutlet(self)
+        self._publish = wire.TickPublisher(self, topics.COMMANDS["excitation"])
+        self._events = EventPublisher(self)
         self.get_logger().info(text.excitation(self._stage.summary(), self.settings.loaded))
         source: Topic[Any] = topics.TARGET if self.settings.loaded else topics.STATE
         self.listen(source, self._step)
@@ -28,4 +29,4 @@ class Excitation(StageNode):
 
 
 def main() -> int:
-    return process.run_alone(Excitation)
+    return process.run_alone(ExcitationNode)

@@ -17,12 +17,10 @@ from tendon_wbc import priority
 from tendon_wbc.cli import text
 from tendon_wbc.errors import InputError
 from tendon_wbc.plant.driver import Driver
-from tendon_wbc.recording import topics
-from tendon_wbc.recording.topics import Topic
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
 from tendon_wbc.runtime.interrupt import SUSPEND_AND_QUIT, stop_requests
-from tendon_wbc.runtime.run import Result, Run, new_run_id
+from tendon_wbc.runtime.run import Run, RunResult, new_run_id
 from tendon_wbc.signals import (
     PERIOD_NS,
     PERIOD_S,
@@ -33,18 +31,22 @@ from tendon_wbc.signals import (
     Source,
     ticks,
 )
-from tendon_wbc_ros import controls, process, wire
-from tendon_wbc_ros.diagnostics import Diagnostics
+from tendon_wbc.transport import topics
+from tendon_wbc.transport.topics import Topic
 from tendon_wbc_ros.graph import BRIDGE, GraphSettings, claim_namespace
-from tendon_wbc_ros.graph_monitor import GraphMonitor
-from tendon_wbc_ros.node import EventOutlet, GraphNode, TimingOutlet
-from tendon_wbc_ros.roll_call import FAREWELL_NS, PROBE_EVERY_NS, RollCall
-from tendon_wbc_ros.standard_topics import StandardTopics
+from tendon_wbc_ros.interfaces import controls
+from tendon_wbc_ros.interfaces.diagnostics import Diagnostics
+from tendon_wbc_ros.interfaces.standard_topics import StandardTopics
+from tendon_wbc_ros.nodes import process
+from tendon_wbc_ros.nodes.base import EventPublisher, GraphNode, TimingPublisher
+from tendon_wbc_ros.transport import wire
+from tendon_wbc_ros.transport.graph_monitor import GraphMonitor
+from tendon_wbc_ros.transport.readiness import LAST_DELIVERY_NS, PROBE_EVERY_NS, ReadinessBarrier
 
 LOOK_TICKS = ticks(0.5)
 
 
-class MotorBridge(GraphNode):
+class MotorBridgeNode(GraphNode):
     NAME = BRIDGE
     LIVE = frozenset({"mapping"})
     PRIORITY = priority.SUPERVISOR
@@ -65,18 +67,18 @@ class MotorBridge(GraphNode):
         run_id = self.settings.run_id or new_run_id()
         self.run = Run(assembly, self._driver(assembly), run_id, self.settings.once, keep_frames)
         self._bridge = self.run.bridge
-        self._timing = TimingOutlet(self, paced=not lockstep)
+        self._timing = TimingPublisher(self, paced=not lockstep)
         self._stopwatch = self._timing.stopwatch
-        self.result: Result | None = None
+        self.result: RunResult | None = None
         self.summary: dict[str, Any] | None = None
 
-        self._publish_state = wire.Outlet(self, topics.STATE)
-        self._publish_applied = wire.Outlet(self, topics.APPLIED)
-        self._events = EventOutlet(self)
+        self._publish_state = wire.TickPublisher(self, topics.STATE)
+        self._publish_applied = wire.TickPublisher(self, topics.APPLIED)
+        self._events = EventPublisher(self)
         self._standard = StandardTopics(self, assembly.robot, lockstep)
         supervisor = self._bridge.supervisor
         self._diagnostics = Diagnostics(self, assembly.calibration, supervisor, self._stopwatch)
-        self._publish_info = wire.Outlet(self, topics.RUN_INFO)
+        self._publish_info = wire.TickPublisher(self, topics.RUN_INFO)
         self._publish_info(assembly.run_info(run_id))
         controls.serve(self, self._bridge, assembly.sources)
 
@@ -86,13 +88,15 @@ class MotorBridge(GraphNode):
         }
         if self.settings.runs_policy:
             inputs |= {topics.REFERENCE: self._on_reference, topics.TARGET: self._on_target}
-        inlets = {topic: wire.Inlet(self, topic, hear, run_id) for topic, hear in inputs.items()}
+        inlets = {
+            topic: wire.TickSubscriber(self, topic, hear, run_id) for topic, hear in inputs.items()
+        }
         # The reference is only judged, which can wait until no stage needs the processor.
         self._late_inlet = None if lockstep else inlets.get(topics.REFERENCE)
         if self._late_inlet:
             self.polled.append(self._late_inlet.subscription)
         names = [topic.name for topic in inputs]
-        self._roll = RollCall(self, names, bool(self.settings.record), clock_ns)
+        self._roll = ReadinessBarrier(self, names, bool(self.settings.record), clock_ns)
         self._graph_monitor = GraphMonitor(self, [topics.STATE.name, *names])
 
         # A reading of the simulator's own would use up some of its noise.
@@ -221,13 +225,13 @@ class MotorBridge(GraphNode):
         self._stopped_ns = self._clock_ns()
 
     def lingers(self) -> bool:
-        return self._clock_ns() - self._stopped_ns < FAREWELL_NS
+        return self._clock_ns() - self._stopped_ns < LAST_DELIVERY_NS
 
     def close(self) -> None:
         self._closing.close()
 
 
-class LaunchedMotorBridge(MotorBridge):
+class LaunchedMotorBridgeNode(MotorBridgeNode):
     """Under `ros2 launch` nobody else is there to print the result."""
 
     def close(self) -> None:
@@ -238,4 +242,4 @@ class LaunchedMotorBridge(MotorBridge):
 
 
 def main() -> int:
-    return process.run_alone(LaunchedMotorBridge)
+    return process.run_alone(LaunchedMotorBridgeNode)

@@ -17,16 +17,18 @@ from rclpy.clock import Clock, ClockType
 
 from tendon_wbc.cli.program import printable
 from tendon_wbc.errors import RefusedError
-from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.recording.topics import Topic
 from tendon_wbc.runtime.run import new_run_id
 from tendon_wbc.signals import PERIOD_S, PROBE_TICK, Event, RunInfo
-from tendon_wbc_ros import process, replay, rosbag2, wire
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.topics import Topic
 from tendon_wbc_ros.graph import PLAYER, GraphSettings, claim_namespace
-from tendon_wbc_ros.node import GraphNode
-from tendon_wbc_ros.roll_call import FAREWELL_NS, PROBE_EVERY_NS, RollCall
-from tendon_wbc_ros.rosbag2 import Stored
+from tendon_wbc_ros.launching import replay
+from tendon_wbc_ros.nodes import process
+from tendon_wbc_ros.nodes.base import GraphNode
+from tendon_wbc_ros.transport import rosbag2, wire
+from tendon_wbc_ros.transport.readiness import LAST_DELIVERY_NS, PROBE_EVERY_NS, ReadinessBarrier
+from tendon_wbc_ros.transport.rosbag2 import Stored
 
 Reader = Callable[[Path, Collection[Topic[Any]]], Generator[Stored, None, None]]
 
@@ -34,7 +36,7 @@ LISTEN_NS = 1_000_000_000
 """Time to discover a bridge that the lock cannot show, such as another user's."""
 
 
-class Player(GraphNode):
+class PlayerNode(GraphNode):
     NAME = PLAYER
 
     def __init__(self, settings: GraphSettings | None = None, read: Reader = rosbag2.read) -> None:
@@ -49,8 +51,8 @@ class Player(GraphNode):
         self._probes = replay.firsts(bag)
         stored = self._closing.enter_context(closing(read(bag.path, replay.PLAYED)))
         self._ticks = replay.by_tick(stored, recorded.run_id)
-        self._outlets: dict[Topic[Any], wire.Outlet[Any]] = {
-            topic: wire.Outlet(self, topic) for topic in (topics.RUN_INFO, *replay.PLAYED)
+        self._outlets: dict[Topic[Any], wire.TickPublisher[Any]] = {
+            topic: wire.TickPublisher(self, topic) for topic in (topics.RUN_INFO, *replay.PLAYED)
         }
 
         commands = [topics.COMMANDS[source] for source in assembly.sources]
@@ -58,7 +60,7 @@ class Player(GraphNode):
         for topic in answers:
             wire.subscribe(self, topic, partial(self._on_answer, topic.name))
         names = [topic.name for topic in answers]
-        self._roll = RollCall(self, names, bool(self.settings.record), time.monotonic_ns)
+        self._roll = ReadinessBarrier(self, names, bool(self.settings.record), time.monotonic_ns)
 
         self._tick, self._played, self._due, self._ended = PROBE_TICK, 0, False, False
         self._created_ns = self._sent_ns = time.monotonic_ns()
@@ -140,7 +142,7 @@ class Player(GraphNode):
             self._publish(topics.EVENTS, Event(0, 0, "shutdown", "the replay ends"))
 
     def lingers(self) -> bool:
-        return time.monotonic_ns() < self._sent_ns + FAREWELL_NS
+        return time.monotonic_ns() < self._sent_ns + LAST_DELIVERY_NS
 
     def close(self) -> None:
         self._closing.close()
@@ -148,4 +150,4 @@ class Player(GraphNode):
 
 
 def main() -> int:
-    return process.run_alone(Player)
+    return process.run_alone(PlayerNode)

@@ -13,13 +13,14 @@ from typing import Any
 from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Empty
 
-from tendon_wbc.recording import cdr, topics
-from tendon_wbc.recording.intake import Heard, Intake, Opener, Timeline
-from tendon_wbc.recording.topics import Topic
+from tendon_wbc.recording.reorder_buffer import LogClock, Opener, ReceivedMessage, ReorderBuffer
 from tendon_wbc.recording.writer import BagWriter
-from tendon_wbc_ros import process, wire
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.topics import Topic
 from tendon_wbc_ros.graph import RECORDER, GraphSettings
-from tendon_wbc_ros.node import GraphNode, required
+from tendon_wbc_ros.nodes import process
+from tendon_wbc_ros.nodes.base import GraphNode, required
+from tendon_wbc_ros.transport import wire
 
 BATCH_S = 0.05
 BATCHES_A_BEAT = 4
@@ -27,7 +28,7 @@ QUIET_S = 0.3
 NICENESS = 5
 
 
-class Recorder(GraphNode):
+class RecorderNode(GraphNode):
     """It says that it is ready five times a second, for as long as the bag is being written."""
 
     NAME = RECORDER
@@ -38,8 +39,8 @@ class Recorder(GraphNode):
         self._inlets: dict[Topic[Any], Any] = {}
         self._folder = Path(required(self.settings.record, "record"))
         self.get_logger().info("starting")  # A first log call is slow, so not in mid-run.
-        self._timeline = Timeline()
-        self._intake: Intake | None = None
+        self._timeline = LogClock()
+        self._intake: ReorderBuffer | None = None
         self._heard = time.monotonic()
         self._ended = False
         self._batches = self._lost = 0
@@ -88,16 +89,16 @@ class Recorder(GraphNode):
         if self._intake:
             self._intake.add(batch, began_ns)
 
-    def _take(self, topic: Topic[Any]) -> Iterator[Heard]:
+    def _take(self, topic: Topic[Any]) -> Iterator[ReceivedMessage]:
         inlet = self._inlets[topic]
         with inlet.handle:
             while taken := inlet.handle.take_message(inlet.msg_type, True):
                 data, info = taken
                 if self.settings.run_id in (0, cdr.stamp(data)[0]):
                     number = info["publication_sequence_number"]
-                    yield Heard(topic, info["source_timestamp"], number, data)
+                    yield ReceivedMessage(topic, info["source_timestamp"], number, data)
 
-    def _begin(self, run_info: bytes) -> Intake:
+    def _begin(self, run_info: bytes) -> ReorderBuffer:
         """The bridge has loaded the models already, and says whether a mapper is among them."""
         settings, loaded = self.settings, cdr.decode(run_info, topics.RUN_INFO.signal).sha256_json
         has_mapper = settings.mapper_node is not None or "mapper" in json.loads(loaded)
@@ -105,11 +106,11 @@ class Recorder(GraphNode):
         for topic in recorded:
             if topic not in self._inlets:
                 self._listen(topic)
-        return Intake(
+        return ReorderBuffer(
             self._folder, recorded, self.get_namespace(), self._timeline, type(self).WRITER
         )
 
 
 def main() -> int:
     os.nice(NICENESS)  # Before ROS starts its threads, which inherit it.
-    return process.run_alone(Recorder)
+    return process.run_alone(RecorderNode)

@@ -1,20 +1,21 @@
 """plant_state → reference_command, and the `play_motion` action."""
 
-from tendon_wbc.recording import topics
 from tendon_wbc.signals import PlantState
-from tendon_wbc_ros import process, wire
+from tendon_wbc.transport import topics
 from tendon_wbc_ros.graph import GraphSettings
-from tendon_wbc_ros.node import EventOutlet, StageNode
-from tendon_wbc_ros.play_motion import PlayMotionServer
+from tendon_wbc_ros.interfaces.play_motion import PlayMotionServer
+from tendon_wbc_ros.nodes import process
+from tendon_wbc_ros.nodes.base import EventPublisher, StageNode
+from tendon_wbc_ros.transport import wire
 
 
-class Reference(StageNode):
+class ReferenceNode(StageNode):
     NAME = "reference"
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
         super().__init__(settings)
-        self._publish = wire.Outlet(self, topics.REFERENCE)
-        self._events = EventOutlet(self)
+        self._publish = wire.TickPublisher(self, topics.REFERENCE)
+        self._events = EventPublisher(self)
         self._goals = PlayMotionServer(self, self.assembly)
         self.listen(topics.STATE, self._step)
 
@@ -33,4 +34,4 @@ class Reference(StageNode):
 
 
 def main() -> int:
-    return process.run_alone(Reference)
+    return process.run_alone(ReferenceNode)

@@ -2,16 +2,17 @@
 
 import os
 
-from tendon_wbc_ros import process, rosbag2
 from tendon_wbc_ros.graph import ROSBAG2_RECORDER
-from tendon_wbc_ros.nodes.recorder import NICENESS, Recorder
+from tendon_wbc_ros.nodes import process
+from tendon_wbc_ros.nodes.recorder import NICENESS, RecorderNode
+from tendon_wbc_ros.transport import rosbag2
 
 
-class Rosbag2Recorder(Recorder):
+class Rosbag2RecorderNode(RecorderNode):
     NAME = ROSBAG2_RECORDER
-    WRITER = rosbag2.Writer
+    WRITER = rosbag2.Rosbag2Writer
 
 
 def main() -> int:
     os.nice(NICENESS)
-    return process.run_alone(Rosbag2Recorder)
+    return process.run_alone(Rosbag2RecorderNode)

@@ -1,20 +1,21 @@
 """joint_target → motor_command/on"""
 
-from tendon_wbc.recording import topics
-from tendon_wbc_ros import process, wire
+from tendon_wbc.transport import topics
 from tendon_wbc_ros.graph import MAPPER, GraphSettings
-from tendon_wbc_ros.node import StageNode, required
+from tendon_wbc_ros.nodes import process
+from tendon_wbc_ros.nodes.base import StageNode, required
+from tendon_wbc_ros.transport import wire
 
 
-class TendonMapper(StageNode):
+class TendonMapperNode(StageNode):
     NAME = MAPPER
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
         super().__init__(settings)
         stage = required(self.assembly.mapper, "mapper")
-        publish = wire.Outlet(self, topics.COMMANDS["on"])
+        publish = wire.TickPublisher(self, topics.COMMANDS["on"])
         self.listen(topics.TARGET, lambda target: publish(stage.step(target)))
 
 
 def main() -> int:
-    return process.run_alone(TendonMapper)
+    return process.run_alone(TendonMapperNode)

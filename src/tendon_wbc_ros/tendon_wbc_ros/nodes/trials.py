@@ -13,23 +13,24 @@ from tendon_wbc_msgs.action import PlayMotion
 from tendon_wbc_msgs.srv import TrialStep
 
 from tendon_wbc.errors import TendonError
-from tendon_wbc.recording import cdr, topics
-from tendon_wbc.recording.topics import Topic
-from tendon_wbc.trials.session import Session
-from tendon_wbc_ros import process, wire
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.topics import Topic
+from tendon_wbc.trials.session import OperatorSession
 from tendon_wbc_ros.graph import BRIDGE, TRIALS, GraphSettings
-from tendon_wbc_ros.node import GraphNode, required
+from tendon_wbc_ros.nodes import process
+from tendon_wbc_ros.nodes.base import GraphNode, required
+from tendon_wbc_ros.transport import wire
 
 REPORT_S = 0.2
 
 
-class Trials(GraphNode):
+class TrialsNode(GraphNode):
     NAME = TRIALS
 
     def __init__(self, settings: GraphSettings | None = None) -> None:
         super().__init__(settings)
         assembly = self.assemble()
-        self._session = Session(Path(required(self.settings.trials, "trials")), assembly)
+        self._session = OperatorSession(Path(required(self.settings.trials, "trials")), assembly)
         for topic in topics.recorded(assembly.sources):
             kind, profile = wire.message_class(topic), wire.qos(wire.EVERY, topic.latched)
             self.create_subscription(
@@ -90,4 +91,4 @@ class Trials(GraphNode):
 
 
 def main() -> int:
-    return process.run_alone(Trials)
+    return process.run_alone(TrialsNode)

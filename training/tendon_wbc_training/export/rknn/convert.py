@@ -9,7 +9,7 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.files import replaced, sha256
 from tendon_wbc.inference.converted import (
     TOLERANCE_RAD,
-    Stamp,
+    ConversionStamp,
     error_rad,
     join,
     large_inputs,
@@ -57,7 +57,7 @@ def convert(model: AnyModel, settings: Settings) -> Conversion:
     """`settings` must run this model in simulation. Every row goes through the simulator."""
     source, network = model.folder / NETWORK, model.network
     layers = read_layers(source)
-    stamp = Stamp(sha256(source), reach(layers))
+    stamp = ConversionStamp(sha256(source), reach(layers))
     kinds = collect(model, settings)
     large = [large_inputs(n, network.inputs, stamp.reach) for n in (LARGE_ROWS, NPU_CHECK_ROWS)]
     kinds |= {"large": np.vstack(large), "check_vector": model.arrays["check_input"][None]}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tendon_wbc import rotation
 from tendon_wbc.errors import InputError
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.skeleton import Posed, pose
 from tendon_wbc_training.motions.trajectory import frame_rate

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tendon_wbc import rotation
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import read_arrays
+from tendon_wbc.math import rotation
 from tendon_wbc.motion.clip import require_within_limits, unit_quaternions
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array

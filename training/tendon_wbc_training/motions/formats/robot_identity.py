@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tendon_wbc import rotation
 from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.math import rotation
 from tendon_wbc_training.motions.formats.robot_files import RobotFile
 from tendon_wbc_training.motions.skeleton import Posed, Skeleton, pose
 

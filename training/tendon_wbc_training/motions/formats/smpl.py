@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tendon_wbc import rotation
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_arrays
+from tendon_wbc.math import rotation
 from tendon_wbc_training.motions.formats.robot_files import numbers, stated_rate
 from tendon_wbc_training.motions.skeleton import Posed, Skeleton, pose
 from tendon_wbc_training.motions.trajectory import frame_rate

@@ -5,7 +5,7 @@ import numpy as np
 from scipy.linalg import solve_banded
 from scipy.spatial.transform import Rotation
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import GRAVITY, PERIOD_S, Array, ticks
 from tendon_wbc_training.motions.generate.score import REST_S, Score
 from tendon_wbc_training.motions.retarget.body import smoothed

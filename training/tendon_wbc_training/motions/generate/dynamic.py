@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import PERIOD_S, Array, ticks
 from tendon_wbc_training.motions.retarget.curves import Mask
 from tendon_wbc_training.motions.retarget.feet import Feet

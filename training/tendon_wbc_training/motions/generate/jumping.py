@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.interpolate import CubicHermiteSpline
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import GRAVITY, Array
 from tendon_wbc_training.motions.generate.dynamic import (
     Contact,

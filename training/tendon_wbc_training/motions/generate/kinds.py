@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.random import Generator
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.generate.score import LEFT, RIGHT, Score
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import GRAVITY, PERIOD_S, Array, ticks
 from tendon_wbc_training.motions.generate.dynamic import (
     Contact,

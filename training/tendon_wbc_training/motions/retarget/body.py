@@ -6,8 +6,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from tendon_wbc import rotation
 from tendon_wbc.errors import InputError
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.retarget.curves import smoothed_in_motion
 from tendon_wbc_training.motions.skeleton import Posed

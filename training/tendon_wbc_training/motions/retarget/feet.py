@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc_training.motions.retarget.body import smoothed
 from tendon_wbc_training.motions.retarget.curves import Fade, Mask, with_backlash

@@ -4,8 +4,8 @@ import mujoco
 import numpy as np
 from scipy import ndimage
 
-from tendon_wbc import rotation
 from tendon_wbc.errors import InputError
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.geometry import collision_box, joints_above
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.robot.mjcf import load_spec

@@ -10,8 +10,8 @@ import mujoco
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from tendon_wbc import rotation
 from tendon_wbc.errors import InputError
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import RATE_HZ, Array
 from tendon_wbc_training.motions.retarget.body import smoothed
 from tendon_wbc_training.motions.retarget.figure import HIPS, Figure

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from mink.limits import Constraint
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc_training.motions.retarget.figure import Figure
 from tendon_wbc_training.motions.retarget.stance import spans

@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc_training.motions.retarget.figure import Figure

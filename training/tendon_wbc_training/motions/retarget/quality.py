@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import RATE_HZ, Array
 from tendon_wbc_training.motions.retarget.curves import Mask
 from tendon_wbc_training.motions.retarget.figure import Figure

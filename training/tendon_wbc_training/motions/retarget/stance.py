@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import PERIOD_S, Array, ticks
 from tendon_wbc_training.motions.retarget.body import Body
 from tendon_wbc_training.motions.retarget.curves import Mask, smoothed_in_motion

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc_training.motions.retarget import centroidal, flight, stance
 from tendon_wbc_training.motions.retarget.body import Body, smoothed

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from tendon_wbc import rotation
+from tendon_wbc.math import rotation
 from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.retarget.body import smoothed

@@ -5,8 +5,8 @@
 
 import numpy as np
 
-from tendon_wbc import rotation
-from tendon_wbc.motion.alignment import aligned
+from tendon_wbc.math import rotation
+from tendon_wbc.math.alignment import aligned
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, Frame, ticks
 

@@ -12,7 +12,7 @@ from tendon_wbc.motion import clip
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.loop import Loop
-from tendon_wbc.runtime.run import Result
+from tendon_wbc.runtime.run import RunResult
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array, Frame, ReferenceCommand, ticks
 from tendon_wbc_training.tracking.evaluation.clips import Case
@@ -131,7 +131,7 @@ def _from_standing(case: Case, settings: Settings, controller: Assembly) -> Atte
     return Attempt(case, settings.seed, "standing", result.ticks * PERIOD_S, failure)
 
 
-def _last_tick_s(result: Result) -> float:
+def _last_tick_s(result: RunResult) -> float:
     return (result.ticks - 1) / RATE_HZ
 
 

@@ -11,10 +11,10 @@ from torch import Tensor
 
 from tendon_wbc.files import Schema
 from tendon_wbc.names import Indices
-from tendon_wbc.plant.transmission import add_rigid_drives
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.signals import PERIOD_S
+from tendon_wbc.sim.transmission import add_rigid_drives
 
 BUILD_FIELDS = ("actuator_gainprm", "actuator_biasprm", "geom_friction", "body_ipos")
 

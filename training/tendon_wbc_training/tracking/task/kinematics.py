@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tendon_wbc import components, rotation
+from tendon_wbc.math import components, rotation
 from tendon_wbc.signals import Array
 from tendon_wbc_training.tracking.task.state import RobotState
 from tendon_wbc_training.tracking.tensors import as_tensor

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 from torch import Tensor
 
-from tendon_wbc import components
-from tendon_wbc.components import concatenate, join, split
 from tendon_wbc.control.observation import ObservationBuilder, ObservationInputs
 from tendon_wbc.inference.manifest import Observation
-from tendon_wbc.plant.randomisation import SensorNoise
+from tendon_wbc.math import components
+from tendon_wbc.math.components import concatenate, join, split
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.sim.randomisation import SensorNoise
 from tendon_wbc_training.tracking.task.tracking_state import TrackingState
 from tendon_wbc_training.tracking.tensors import Selection, as_tensor
 

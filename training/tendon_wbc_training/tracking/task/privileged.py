@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from tendon_wbc import components
-from tendon_wbc.components import concatenate, join, split
+from tendon_wbc.math import components
+from tendon_wbc.math.components import concatenate, join, split
 from tendon_wbc_training.tracking.task.episodes import Episodes
 from tendon_wbc_training.tracking.task.reference import PREVIEW_TICKS
 from tendon_wbc_training.tracking.task.state import BodyParameters

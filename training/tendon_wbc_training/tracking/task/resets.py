@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from tendon_wbc import components
-from tendon_wbc.components import join, split
+from tendon_wbc.math import components
+from tendon_wbc.math.components import join, split
 from tendon_wbc.names import Indices
-from tendon_wbc.plant import pushes
 from tendon_wbc.signals import PERIOD_S
+from tendon_wbc.sim import pushes
 from tendon_wbc_training.tracking.task.episodes import Episodes
 from tendon_wbc_training.tracking.task.motions import Motions
 from tendon_wbc_training.tracking.task.reference import Reference

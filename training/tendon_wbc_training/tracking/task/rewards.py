@@ -8,9 +8,9 @@ import torch
 from pydantic import NonNegativeInt, PositiveFloat
 from torch import Tensor
 
-from tendon_wbc.components import join
-from tendon_wbc.control.termination import HEIGHT_M
+from tendon_wbc.evaluation.termination import HEIGHT_M
 from tendon_wbc.files import Schema
+from tendon_wbc.math.components import join
 from tendon_wbc_training.tracking.task.terminations import height_margins
 from tendon_wbc_training.tracking.task.tracking_state import TrackingState
 from tendon_wbc_training.tracking.tensors import as_tensor, pick

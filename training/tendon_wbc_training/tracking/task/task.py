@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from tendon_wbc.components import concatenate
-from tendon_wbc.control.policy import Targets
-from tendon_wbc.motion.alignment import aligned
-from tendon_wbc.plant.randomisation import noise_draws
+from tendon_wbc.control.policy import ActionToTarget
+from tendon_wbc.math.alignment import aligned
+from tendon_wbc.math.components import concatenate
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Frame
+from tendon_wbc.sim.randomisation import noise_draws
 from tendon_wbc_training.tracking.physics.batch import training_model
 from tendon_wbc_training.tracking.recipe import Recipe
 from tendon_wbc_training.tracking.task import observations, terminations
@@ -48,7 +48,9 @@ class TrackingTask:
         bodies = [model.body(name).id for name in [*robot.links, robot.description.imu.link]]
         self._links = BatchKinematics(model, robot.joints, bodies, [centre_of_mass(model)], device)
         self.feet = feet_kinematics(model, robot, device)
-        self.targets = Targets(recipe.manifest(robot, {}), robot, partial(as_tensor, device=device))
+        self.targets = ActionToTarget(
+            recipe.manifest(robot, {}), robot, partial(as_tensor, device=device)
+        )
         self.soft_limits = as_tensor(recipe.soft_limits(robot), device)
         self.actor_history = ObservationHistory(recipe.actor.observation, robot, device)
         self.critic_history = ObservationHistory(recipe.critic.observation, robot, device)

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tendon_wbc.components import join, split
-from tendon_wbc.motion import alignment
+from tendon_wbc.math import alignment
+from tendon_wbc.math.components import join, split
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import GRAVITY, Frame
 from tendon_wbc_training.tracking.tensors import pick

@@ -8,14 +8,15 @@ import grpc
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from tendon_wbc import names, rotation
+from tendon_wbc import names
 from tendon_wbc.errors import InputError, LinkError, MismatchError
 from tendon_wbc.files import Schema, read_yaml
+from tendon_wbc.math import rotation
 from tendon_wbc.plant.droidup import protocol
 from tendon_wbc.plant.droidup.protocol import LIMBS, PORTS, messages, services
 from tendon_wbc.plant.hardware import Hardware, Reading, require_gravity
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Array, Sensors, Servo
+from tendon_wbc.signals import Array, PdCommand, Sensors
 
 PATIENT_S = 5.0
 """The deadline while connecting, and in lockstep."""
@@ -37,7 +38,7 @@ REMOTE_STOP_ABOVE = 64
 """The remote's emergency stop is pressed when the first of `rc_keys` exceeds this."""
 
 
-class Config(Schema):
+class DroidUpConfig(Schema):
     format: Literal[1]
     host: str = Field(pattern=r"^[\w.-]+$")
     leg_port: int = Field(default=PORTS[0], gt=0, lt=2**16)
@@ -49,13 +50,13 @@ class Config(Schema):
     """The robot's names, to those of our joints."""
 
 
-class DroidUp(Hardware):
+class DroidUpHardware(Hardware):
     allows_second_connection = True
 
     def __init__(self, robot: Robot, config: Path | None) -> None:
         if config is None:
             raise InputError("the driver droidup needs a --driver-config, with the robot's `host`")
-        own = read_yaml(Config, config)
+        own = read_yaml(DroidUpConfig, config)
         self.address = f"{own.host}:{own.leg_port}"
         self._scale = np.pi / 180.0 if own.joint_unit == "degrees" else 1.0
         self._deadline = PATIENT_S
@@ -108,7 +109,7 @@ class DroidUp(Hardware):
         stop = bool(legs.rc_keys) and legs.rc_keys[0] > REMOTE_STOP_ABOVE
         return Reading(self._joints[-1][0], sensors, stop)
 
-    def write(self, servo: Servo) -> None:
+    def write(self, servo: PdCommand) -> None:
         values = np.empty((3, len(self._order)))
         values[:, self._order] = servo.position, servo.kp, servo.kd
         parts = np.split(values, [len(self._configs[0].joint_name)], axis=1)

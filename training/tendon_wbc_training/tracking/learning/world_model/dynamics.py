@@ -5,8 +5,8 @@ import torch
 from rsl_rl.modules import EmpiricalNormalization
 from torch import Tensor, nn
 
-from tendon_wbc import components
-from tendon_wbc.components import concatenate, join, split, unrotate
+from tendon_wbc.math import components
+from tendon_wbc.math.components import concatenate, join, split, unrotate
 from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc_training.tracking.learning.mirror import Flip, Mirror, joined

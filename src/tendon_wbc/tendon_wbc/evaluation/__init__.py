@@ -1,0 +1,1 @@
+"""Judges how well a robot tracks its reference: completion, errors and falls."""

@@ -1,0 +1,57 @@
+"""Judges one requested clip, from the request until the robot is standing again."""
+
+import math
+
+from tendon_wbc.evaluation import termination
+from tendon_wbc.evaluation.tracking import TrackingEvaluator
+from tendon_wbc.math.components import largest
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.signals import ReferenceCommand, ticks
+
+UPRIGHT_TILT_RAD, UPRIGHT_JOINT_RAD = 0.25, 0.6
+"""A robot is upright while its tilt from the reference and each joint's error stay below these.
+
+The joints tell standing from sitting, since a real robot cannot measure its height.
+"""
+STILL_RAD_S = 0.6
+STILL_TICKS, UPRIGHT_TICKS = ticks(1.0), ticks(3.0)
+"""A robot stands once it has been upright this long: with a quiet gyro, or while it trembles."""
+SETTLING_S = 6.0
+
+
+class PlaybackMonitor:
+    """The playback is over once `completed` is true or there is a `failure`."""
+
+    def __init__(self, kinematics: Kinematics, hangs: bool = False) -> None:
+        """A robot that `hangs` cannot fall, and need not follow the standing pose."""
+        self._hangs = hangs
+        self.referee = TrackingEvaluator(kinematics)
+        self._robot = kinematics.robot
+        self._ticks_settling = self._ticks_upright = self._ticks_still = 0
+
+    @property
+    def completed(self) -> bool:
+        stands = self._ticks_still >= STILL_TICKS or self._ticks_upright >= UPRIGHT_TICKS
+        return stands and not self.failure
+
+    @property
+    def failure(self) -> str | None:
+        if self.referee.failure is None and self._ticks_settling > ticks(SETTLING_S):
+            return f"the robot was not standing within {SETTLING_S:g} s of the clip's end"
+        return self.referee.failure
+
+    def update(self, command: ReferenceCommand, reference_stands: bool) -> None:
+        """Take in one tick's reference, and whether the clip and its way out have ended."""
+        self.referee.watch(command)
+        if not reference_stands:
+            return
+        cosine = termination.tilt_cosine(self._robot, command.frame, command.anchor_quat_w)
+        sensors = command.state.sensors
+        is_upright = self._hangs or (
+            cosine > math.cos(UPRIGHT_TILT_RAD)
+            and largest(abs(sensors.joint_pos - command.frame.joint_pos)) < UPRIGHT_JOINT_RAD
+        )
+        is_still = is_upright and math.hypot(*sensors.imu_gyro_b.tolist()) < STILL_RAD_S
+        self._ticks_upright = self._ticks_upright + 1 if is_upright else 0
+        self._ticks_still = self._ticks_still + 1 if is_still else 0
+        self._ticks_settling += 1

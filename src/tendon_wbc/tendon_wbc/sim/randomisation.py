@@ -1,0 +1,110 @@
+"""Table 2, drawn in one place for the training task and for the simulated robot."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
+
+from tendon_wbc.files import Schema
+from tendon_wbc.math import components, rotation
+from tendon_wbc.signals import Array
+
+Xyz = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
+
+
+@dataclass(frozen=True)
+class EpisodeDraws:
+    """What lasts from one reset to the next, a row a robot. Factors multiply; the rest add."""
+
+    root_pos: Array
+    root_turn: Array
+    joint_pos: Array
+    torso_com: Array
+    encoder_bias: Array
+    friction: Array
+    delay_ticks: NDArray[np.intp]
+    kp_factor: Array
+    kd_factor: Array
+    mapping_residual: Array
+
+
+@dataclass(frozen=True)
+class SensorNoise:
+    """One tick's noise, with a row for each robot. `attitude` turns the IMU's reading in the world.
+
+    The fields are numpy arrays for the simulated robot, and torch tensors in training.
+    """
+
+    attitude: Any
+    gyro: Any
+    joint_pos: Any
+    joint_vel: Any
+
+
+class Randomisation(Schema):
+    """Half-widths of uniform draws in SI units, but for `friction` and `delay_ticks`."""
+
+    root_position: Xyz = (0.05, 0.05, 0.01)
+    root_orientation: Xyz = (0.1, 0.1, 0.2)
+    joint_offset: NonNegativeFloat = 0.1
+    torso_com: Xyz = (0.025, 0.05, 0.05)
+    encoder_bias: NonNegativeFloat = 0.01
+    friction: tuple[PositiveFloat, PositiveFloat] = (0.3, 1.2)
+    push: NonNegativeFloat = 0.5
+    gravity_noise: NonNegativeFloat = 0.05
+    gyro_noise: NonNegativeFloat = 0.2
+    joint_pos_noise: NonNegativeFloat = 0.01
+    joint_vel_noise: NonNegativeFloat = 0.5
+    delay_ticks: Annotated[int, Field(ge=0, le=10)] = 2
+    gains: Annotated[float, Field(ge=0.0, lt=1.0)] = 0.2
+    mapping_residual: NonNegativeFloat = 0.05
+
+    @field_validator("friction")
+    @classmethod
+    def _rises(cls, friction: tuple[float, float]) -> tuple[float, float]:
+        if friction[0] > friction[1]:
+            raise ValueError("must be [low, high]")
+        return friction
+
+    def episode(
+        self, rng: Generator, count: int, joints: int, strength: float = 1.0
+    ) -> EpisodeDraws:
+        """`strength` narrows every range, at 0 to the nominal robot on a friction of 1."""
+
+        def within(half_width: ArrayLike, size: int) -> Array:
+            return strength * np.asarray(half_width) * rng.uniform(-1.0, 1.0, (count, size))
+
+        return EpisodeDraws(
+            root_pos=within(self.root_position, 3),
+            root_turn=rotation.from_vector(within(self.root_orientation, 3)),
+            joint_pos=within(self.joint_offset, joints),
+            torso_com=within(self.torso_com, 3),
+            encoder_bias=within(self.encoder_bias, joints),
+            friction=1.0 + strength * (rng.uniform(*self.friction, count) - 1.0),
+            delay_ticks=rng.uniform(0.0, 1.0 + strength * self.delay_ticks, count).astype(np.intp),
+            kp_factor=1.0 + within(self.gains, joints),
+            kd_factor=1.0 + within(self.gains, joints),
+            mapping_residual=within(self.mapping_residual, joints),
+        )
+
+    def sensor_noise(self, draws: Any) -> SensorNoise:
+        """Scale uniform draws in [−1, 1], (robots, `noise_draws(joints)`), to each sensor's range.
+
+        A tilt of x rad moves projected gravity by x, so its noise is an error of attitude.
+        """
+        joints = (draws.shape[1] - noise_draws(0)) // 2
+        tilt = components.split(self.gravity_noise * draws[:, :3])
+        return SensorNoise(
+            attitude=components.join(components.from_vector(tilt)),
+            gyro=self.gyro_noise * draws[:, 3:6],
+            joint_pos=self.joint_pos_noise * draws[:, 6 : 6 + joints],
+            joint_vel=self.joint_vel_noise * draws[:, 6 + joints :],
+        )
+
+
+def noise_draws(joints: int) -> int:
+    """Return how many random numbers one tick of a robot's sensor noise takes."""
+    return 6 + 2 * joints

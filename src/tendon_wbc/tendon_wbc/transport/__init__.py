@@ -1,0 +1,1 @@
+"""The topics of the graph and the bytes that they carry. It needs no ROS."""

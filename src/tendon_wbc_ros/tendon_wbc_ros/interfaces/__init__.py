@@ -1,0 +1,1 @@
+"""What operators and the usual ROS tools see: services, the action and the standard topics."""

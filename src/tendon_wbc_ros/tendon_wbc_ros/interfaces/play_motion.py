@@ -1,0 +1,187 @@
+"""The `play_motion` action. It never blocks: ticks advance its goals.
+
+A thread loads each clip and, on hardware, waits for its rehearsal.
+"""
+
+import math
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from queue import SimpleQueue
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+from tendon_wbc_msgs.action import PlayMotion
+
+from tendon_wbc.evaluation.playback import PlaybackMonitor
+from tendon_wbc.motion import clip
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
+from tendon_wbc.signals import PERIOD_S, Event, Mapping, ReferenceCommand
+
+FEEDBACK_TICKS = 5
+ANSWER_S = 0.3
+
+
+@dataclass
+class _Goal:
+    handle: Any
+    monitor: PlaybackMonitor
+    loading: Future[clip.Clip] | None = None
+    mapping: Mapping = "off"
+    """The mapping that the clip is rehearsed with."""
+
+
+class PlayMotionServer:
+    def __init__(self, node: Node, assembly: Assembly) -> None:
+        self._assembly = assembly
+        self._stage = assembly.reference
+        self._loader = ThreadPoolExecutor(max_workers=1)
+        self._loader_kinematics = Kinematics(assembly.robot)
+        self._waiting: list[_Goal] = []
+        self._playing: _Goal | None = None
+        self._results: dict[int, Any] = {}
+        self._answered = -math.inf
+        self._stopped = False
+        self._rehearsals: SimpleQueue[str] = SimpleQueue()
+        self._server = ActionServer(
+            node,
+            PlayMotion,
+            "play_motion",
+            execute_callback=self._answer,
+            goal_callback=lambda _: GoalResponse.REJECT if self._stopped else GoalResponse.ACCEPT,
+            handle_accepted_callback=self._accept,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+        )
+        node.create_service(Trigger, "cancel", self._cancel_all)
+
+    def _cancel_all(self, _: Any, response: Any) -> Any:
+        """Whoever asked for them."""
+        self._end_all("cancelled")
+        response.success = True
+        return response
+
+    def follow(self, command: ReferenceCommand) -> None:
+        """Called after each tick of the stage."""
+        if self._playing:
+            self._advance(self._playing, command)
+        state = command.state
+        if state.tick < 0:
+            return
+        while not self._rehearsals.empty():
+            name = self._rehearsals.get()
+            self._stage.events.append(Event(state.run_id, state.tick + 1, "rehearse", name))
+        for goal in list(self._waiting):
+            if reason := self._refusal(goal, command):
+                self._waiting.remove(goal)
+                self._end(goal, reason)
+            elif goal.loading is None:
+                self._prepare(goal, command)
+        while self._waiting and (loading := self._waiting[0].loading) and loading.done():
+            self._begin(self._waiting.pop(0), loading, command)
+
+    def stop(self) -> None:
+        self._end_all("the graph shut down")
+        self._stopped = True
+        self._loader.shutdown(wait=False, cancel_futures=True)
+
+    def answering(self) -> bool:
+        """Whether a result may still be on its way out."""
+        return time.monotonic() < self._answered + ANSWER_S
+
+    def _accept(self, handle: Any) -> None:
+        monitor = PlaybackMonitor(self._assembly.kinematics, self._assembly.gantry)
+        self._waiting.append(_Goal(handle, monitor))
+
+    def _refusal(self, goal: _Goal, command: ReferenceCommand) -> str | None:
+        """Return why a goal cannot wait any longer. It must not start by itself after a fault."""
+        if goal.handle.is_cancel_requested:
+            return "cancelled"
+        if command.state.mode != "active":
+            return f"the mode is {command.state.mode}, not active"
+        if command.state.fallback:
+            return "the supervisor has fallen back; choose a mapping again first"
+        return None
+
+    def _prepare(self, goal: _Goal, command: ReferenceCommand) -> None:
+        goal.mapping = _mapping(command)
+        goal.loading = self._loader.submit(self._load, goal)
+
+    def _load(self, goal: _Goal) -> clip.Clip:
+        path = self._assembly.motion_path(goal.handle.request.motion)
+        loaded = clip.load(path, self._loader_kinematics)
+        if not goal.handle.request.force:
+            require_rehearsed(self._assembly, [path], goal.mapping, self._rehearsals.put)
+        return loaded
+
+    def _begin(self, goal: _Goal, loading: Future[clip.Clip], command: ReferenceCommand) -> None:
+        """Play a goal's clip. A goal that cannot start leaves the one that is playing alone."""
+        if self._assembly.settings.hardware and goal.mapping != _mapping(command):
+            self._prepare(goal, command)  # The verdict is for the mapping before a switch.
+            self._waiting.insert(0, goal)
+            return
+        try:
+            loaded = loading.result()
+        except Exception as error:  # If this node died of a bad goal, the robot would fall.
+            self._end(goal, str(error))
+            return
+        if self._playing:
+            self._end(self._playing, self._playing.monitor.failure or "another goal took over")
+        self._stage.play(loaded)
+        self._playing = goal
+
+    def _advance(self, goal: _Goal, command: ReferenceCommand) -> None:
+        """Follow a goal through its clip and its way out, until the robot is standing."""
+        monitor, current, tick = goal.monitor, self._stage.current, command.state.tick
+        monitor.update(command, self._stage.is_standing)
+        if goal.handle.is_cancel_requested:
+            self._stage.cancel()
+            self._end(goal, "cancelled")
+        elif current is None or not command.playing:
+            if monitor.failure or monitor.completed:
+                self._end(goal, monitor.failure)
+        elif tick % FEEDBACK_TICKS == 0:
+            played = max(tick - current.start, 0)
+            goal.handle.publish_feedback(
+                PlayMotion.Feedback(progress=played / len(current.clip), seconds=played * PERIOD_S)
+            )
+
+    def _end_all(self, reason: str) -> None:
+        for goal in [*self._waiting, *filter(None, [self._playing])]:
+            self._end(goal, reason)
+        self._waiting.clear()
+        self._stage.cancel()
+
+    def _end(self, goal: _Goal, reason: str | None) -> None:
+        """rclpy sends a result only from an execute callback, so one is run now for that alone."""
+        errors = goal.monitor.referee.errors()
+        result = PlayMotion.Result(
+            completed=reason is None,
+            reason=reason or "",
+            joint_mae=math.nan if errors.joint_mae is None else errors.joint_mae,
+            torso_error_deg=math.nan if errors.torso_error_deg is None else errors.torso_error_deg,
+        )
+        self._results[id(goal.handle)] = result
+        goal.handle.execute()
+        self._answered = time.monotonic()
+        if goal is self._playing:
+            self._playing = None
+
+    def _answer(self, handle: Any) -> Any:
+        result = self._results.pop(id(handle))
+        if handle.is_cancel_requested:
+            handle.canceled()
+        elif result.completed:
+            handle.succeed()
+        else:
+            handle.abort()
+        return result
+
+
+def _mapping(command: ReferenceCommand) -> Mapping:
+    """Return the mapping in use. Loaded excitation adds its sines to `feedback`."""
+    source = command.state.source
+    return "feedback" if source == "excitation" else source

@@ -1,0 +1,1 @@
+"""Checks the arguments of a launch, and works out which nodes it starts."""

@@ -1,0 +1,62 @@
+"""The arguments of each launch file, derived from the settings classes.
+
+The launch files cannot import those classes, so they read a copy of this table. After changing a
+setting, write it again: `python -m tendon_wbc_ros.launching.arguments > launch/arguments.json`.
+"""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+from tendon_wbc.runtime.settings import CONTROL_ONLY, EXCITE_ONLY
+from tendon_wbc_ros.graph import REPLAY_ONLY, GraphSettings, parameters
+from tendon_wbc_ros.launching import replay, trials
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "deploy": {},
+    "excite": {"excite": True, "once": True},
+    "replay": {"namespace": replay.NAMESPACE},
+}
+"""The settings that a launch file gives other values than `GraphSettings` does."""
+REQUIRED = {"excite": "record", "replay": "bag", "trials": "out"}
+
+
+def launch_arguments() -> dict[str, dict[str, dict[str, Any]]]:
+    """Return, for each launch file and argument, its description and whether it is required."""
+    descriptions = {
+        "deploy": _describe("deploy", _settings_except(EXCITE_ONLY)),
+        "excite": _describe(
+            "excite", _settings_except({*CONTROL_ONLY, *PRESETS["excite"], "mapper_node", "skip"})
+        ),
+        "replay": _describe("replay", replay.OPTIONS),
+        "trials": {name: str(option.help) for name, option in trials.launch_options().items()},
+    }
+    return {
+        launch_name: {
+            name: {"description": description, "required": name == REQUIRED.get(launch_name)}
+            for name, description in arguments.items()
+        }
+        for launch_name, arguments in descriptions.items()
+    }
+
+
+def _settings_except(unused: Collection[str]) -> list[str]:
+    left_out = {*unused, *REPLAY_ONLY, "run_id", "trials"}
+    return [name for name in GraphSettings.model_fields if name not in left_out]
+
+
+def _describe(launch_name: str, names: Collection[str]) -> dict[str, str]:
+    """Return each setting's description, followed by its default if it has one."""
+    defaults = parameters(GraphSettings(**PRESETS[launch_name]))
+    descriptions = {}
+    for name in names:
+        descriptions[name] = str(GraphSettings.model_fields[name].description)
+        if launch_name == "replay" and name in replay.FROM_BAG:
+            descriptions[name] += " (default: the bag's)"
+        elif defaults.get(name, "") != "":
+            descriptions[name] += f" (default: {str(defaults[name]).lower()})"
+    return descriptions
+
+
+if __name__ == "__main__":
+    print(json.dumps(launch_arguments(), indent=2))

@@ -1,0 +1,148 @@
+"""Every call into rosbag2_py, which comes with a full ROS 2 installation and not with pip."""
+
+from collections import Counter
+from collections.abc import Collection, Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from tendon_wbc.errors import InputError, TendonError
+from tendon_wbc.files import require_new
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.recording.records import Channel
+from tendon_wbc.recording.storage import PACKED
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.topics import Topic
+
+Stored = tuple[Topic[Any], bytes]
+
+BEHIND_BYTES = 2_000_000
+"""rosbag2 holds a chunk of 768 KiB in memory before it writes."""
+
+
+def for_recording() -> Any:
+    return _library("the recorder rosbag2", "leave `recorder` at `own`")
+
+
+class Rosbag2Writer:
+    """In place of `BagWriter`: an indexed MCAP bag, as `ros2 bag record` makes one."""
+
+    def __init__(
+        self, folder: Path, recorded: Sequence[Topic[Any]], namespace: str, counted: bool = False
+    ) -> None:
+        """rosbag2 stores no sequence numbers, `counted` or not."""
+        rosbag2_py = for_recording()
+        require_new(folder)
+        self._folder = folder.resolve()
+        self._names = {topic: f"{namespace.rstrip('/')}/{topic.name}" for topic in recorded}
+        self._writer = rosbag2_py.SequentialWriter()
+        self._bytes = self._time_ns = 0
+        self._error: str | None = None
+        self.lost: Counter[str] = Counter()
+        try:
+            if self._folder.exists():
+                self._folder.rmdir()  # It is empty, and rosbag2 insists on making it.
+            storage = rosbag2_py.StorageOptions(uri=str(self._folder), storage_id="mcap")
+            self._writer.open(storage, rosbag2_py.ConverterOptions())
+            for number, (topic, name) in enumerate(self._names.items()):
+                self._writer.create_topic(_described(rosbag2_py, number, name, topic))
+        except (OSError, RuntimeError) as error:
+            raise InputError(f"{folder}: cannot be written: {error}") from None
+
+    @property
+    def writing(self) -> bool:
+        """rosbag2 takes no notice of a full disk, so this looks at what has reached the file."""
+        if not self._error and self._bytes - self._stored() > BEHIND_BYTES:
+            self._error = "its file has stopped growing"
+        return not self._error
+
+    def write(self, topic: Topic[Any], time_ns: int, data: bytes) -> None:
+        """A time that goes back is held at the last one, since rosbag2 reads in order of time."""
+        if self._error:
+            return
+        self._time_ns = max(time_ns, self._time_ns)
+        self._bytes += len(data)
+        try:
+            self._writer.write(self._names[topic], data, self._time_ns)
+        except RuntimeError as error:
+            self._error = str(error)
+
+    def lose(self, topic: Topic[Any], count: int) -> None:
+        self.lost[self._names[topic]] += count
+
+    def close(self) -> None:
+        try:
+            self._writer.close()
+        except RuntimeError as error:
+            self._error = self._error or str(error)
+        if self._error or self._stored() < self._bytes:
+            cause = self._error or "its file is smaller than its messages"
+            raise TendonError(f"{self._folder}: the recording is cut short: {cause}")
+
+    def _stored(self) -> int:
+        return sum(file.stat().st_size for file in self._folder.glob("*.mcap"))
+
+
+def read(path: Path, wanted: Collection[Topic[Any]]) -> Generator[Stored, None, None]:
+    """The messages on those topics of ours, in whatever namespace, in the order of recording."""
+    rosbag2_py = _library("a replay in the graph", "use `tendon bag replay`, which needs no ROS")
+    with TemporaryDirectory() as scratch:
+        try:
+            reader = _reader(rosbag2_py, path, Path(scratch))
+            held = reader.get_all_topics_and_types()
+            ours = {own.name: Channel(own.name, own.type).topic for own in held}
+            while reader.has_next():
+                name, data, _ = reader.read_next()
+                if (topic := ours.get(name)) and topic in wanted:
+                    yield topic, data
+        except RuntimeError as error:
+            raise InputError(
+                f"{path}: rosbag2 cannot read it ({error}); `tendon bag repair` makes a whole copy"
+            ) from None
+
+
+def require_readable(path: Path) -> None:
+    with closing(read(path, [topics.REFERENCE])) as messages:
+        next(messages, None)
+
+
+def _library(user: str, otherwise: str) -> Any:
+    try:
+        import rosbag2_py
+    except ImportError as error:
+        raise TendonError(
+            f"{user} needs rosbag2_py, which does not import ({error}): source a full ROS 2 "
+            f"installation, or {otherwise}"
+        ) from None
+    return rosbag2_py
+
+
+def _described(rosbag2_py: Any, number: int, name: str, topic: Topic[Any]) -> Any:
+    """With its QoS, or `ros2 bag play` would not latch what we latch."""
+    kind, qos = cdr.type_name(topic.signal), rosbag2_py._storage.QoS(100).reliable()
+    return rosbag2_py.TopicMetadata(
+        id=number,
+        name=name,
+        type=kind,
+        serialization_format="cdr",
+        offered_qos_profiles=[qos.transient_local() if topic.latched else qos],
+        type_description_hash=cdr.typestore().hash_rihs01(kind),
+    )
+
+
+def _reader(rosbag2_py: Any, path: Path, scratch: Path) -> Any:
+    reader = rosbag2_py.SequentialReader()
+    if path.is_dir():
+        metadata = rosbag2_py.MetadataIo().read_metadata(str(path))
+        if metadata.compression_format:
+            # rosbag2 unpacks a file beside itself and leaves it there, so it is given links.
+            packed = {file.name for file in Bag(path).files if file.suffix == PACKED}
+            plain = {file.name for file in Bag(path).files} - packed
+            if not {*metadata.relative_file_paths} <= (packed or plain):
+                raise InputError(f"{path}: its metadata.yaml names files that are not the bag's")
+            for name in {"metadata.yaml", *metadata.relative_file_paths}:
+                (scratch / name).symlink_to(path.absolute() / name)
+            reader, path = rosbag2_py.SequentialCompressionReader(), scratch
+    reader.open(rosbag2_py.StorageOptions(uri=str(path)), rosbag2_py.ConverterOptions())
+    return reader

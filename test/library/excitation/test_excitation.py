@@ -1,0 +1,202 @@
+import json
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+import pytest
+
+from examples import applied, edited_x3, refusal, reported, run, state
+from tendon_wbc.cli.main import main
+from tendon_wbc.control.static import StaticStage
+from tendon_wbc.excitation import trajectories
+from tendon_wbc.excitation.stages import HangingExcitationStage, LoadedExcitationStage
+from tendon_wbc.excitation.trajectories import SINE_TICKS, SineTrajectory
+from tendon_wbc.recording.reader import Bag, bags_in
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.robot.clearance import SelfCollisionCheck
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.loop import Loop
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.signals import JointTarget
+from tendon_wbc.transport import topics
+
+
+def excited(robot, tick, **changes):
+    return replace(state(robot, tick, **changes), source="excitation")
+
+
+def hips_swept(folder, low, high):
+    def edit(content):
+        content["joints"]["left_hip_roll_joint"]["sweep"] = [low, high]
+        content["joints"]["right_hip_roll_joint"]["sweep"] = [-high, -low]
+
+    return edited_x3(folder, edit)
+
+
+def test_equation_21():
+    one = np.ones(1)
+    trajectory = SineTrajectory("", 0.5 * one, 0.2 * one, 0.1 * one, 2.0 * one)
+    assert [trajectory.position(t)[0] for t in (0, 25, 50, 75)] == pytest.approx(
+        [0.5, 0.7, 0.4, 0.3]
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_motor_a_chain_and_every_joint_inside_its_sweep(x3, seed):
+    calibration = Calibration.nominal(x3)
+    periods = [[] for _ in x3.motors]
+    for trajectory in trajectories.hanging(calibration, seed):
+        motors = np.array([trajectory.position(tick) for tick in range(SINE_TICKS)])
+        moving = np.ptp(motors, axis=0) > 0
+        assert [moving[chain].sum() for chain in x3.chains] == [1] * 5
+        joints = calibration.joint_pos(motors)
+        assert ((x3.sweep[0] <= joints) & (joints <= x3.sweep[1])).all()
+        for motor in np.flatnonzero(moving):
+            periods[motor].append(trajectory.period[motor])
+    assert all(min(own) < 0.25 and max(own) > 2.5 for own in periods)
+
+
+def test_a_sweep_up_to_a_limit_is_kept_off_it(x3, tmp_path):
+    def edit(content):
+        content["joints"]["left_wrist_pitch_joint"]["sweep"] = [-0.5236, 0.5236]
+
+    unit = Calibration.nominal(Robot.load(tmp_path / edited_x3(tmp_path, edit)))
+    motors = [own.position(t) for own in trajectories.hanging(unit, 0) for t in range(SINE_TICKS)]
+    assert np.abs(unit.joint_pos(np.array(motors))[:, 19]).max() <= 0.4237
+
+
+def test_clearance_is_measured_before_parts_touch(x3):
+    """Against MuJoCo's own distance, as the legs close."""
+    clearance, robot = SelfCollisionCheck(x3), Assembly(Settings(plant="rigid")).driver()
+    model, data = robot.model, robot.data
+    sides = [
+        [g for g in range(model.ngeom) if model.body(model.geom_bodyid[g]).name.startswith(names)]
+        for names in (("left_knee", "left_ankle"), ("right_knee", "right_ankle"))
+    ]
+    verdicts = []
+    for roll in np.linspace(0.0, 0.2, 21):
+        pose = x3.default_pos + roll * (np.eye(28)[7] - np.eye(28)[1])
+        data.qpos[[model.joint(name).qposadr[0] for name in x3.joints]] = pose
+        mujoco.mj_kinematics(model, data)
+        gap = min(
+            mujoco.mj_geomDistance(model, data, a, b, 1, None) for a in sides[0] for b in sides[1]
+        )
+        verdicts.append(clearance.broken(pose[None]) is not None)
+        assert verdicts[-1] == (gap < 0.018)
+    assert set(verdicts) == {False, True}
+
+
+def test_a_model_that_collides_only_with_the_floor_is_checked_too(x3, tmp_path):
+    spec = mujoco.MjSpec.from_file(str(x3.mjcf()))
+    for geom in spec.geoms:
+        geom.contype, geom.conaffinity = int(bool(geom.contype or geom.conaffinity)), 0
+    (tmp_path / "robot.xml").write_text(spec.to_xml())
+    clearance = SelfCollisionCheck(Robot(x3.description, tmp_path / "robot.xml"))
+    crossed = x3.default_pos + 0.2 * (np.eye(28)[7] - np.eye(28)[1])
+    assert (clearance.broken(x3.default_pos[None]), bool(clearance.broken(crossed[None]))) == (
+        None,
+        True,
+    )
+
+
+def test_poses_that_collide_are_drawn_again(tmp_path):
+    robot = Robot.load(tmp_path / hips_swept(tmp_path, -0.3, 0.5))
+    unit, clearance = Calibration.nominal(robot), SelfCollisionCheck(robot)
+    rng = np.random.default_rng(0)
+    unchecked = [trajectories._draw(unit, 0, 1, rng) for _ in range(20)]
+
+    def collides(trajectory):
+        motors = np.array([trajectory.position(tick) for tick in range(SINE_TICKS)])
+        return clearance.broken(unit.joint_pos(motors))
+
+    assert any(map(collides, unchecked))
+    assert not any(map(collides, trajectories.hanging(unit, 0)))
+
+
+def test_a_plan_that_must_collide_is_refused_before_anything_moves(capsys, tmp_path):
+    robot, bag = hips_swept(tmp_path, -0.4, -0.2), tmp_path / "bag"
+    message = refusal(main, capsys, "excite", "--robot", robot, "--record", bag)
+    assert "cannot be excited safely: left_" in message
+    assert not bag.exists()
+
+
+def test_the_whole_x3_takes_under_15_minutes(capsys, tmp_path):
+    words = ["excite", "--dry-run", "--record", tmp_path / "bag"]
+    plans = [reported(main, capsys, *words, *more) for more in ([], ["--loaded"])]
+    assert [own["seconds"] for own in plans] == [211, 121]
+    assert not (tmp_path / "bag").exists()
+
+
+def test_it_never_steps_even_when_interrupted_and_ends_where_it_began(x3):
+    unit = Calibration.nominal(x3)
+    stage = HangingExcitationStage(trajectories.hanging(unit, 0), unit, x3.kp, x3.kd)
+    sent = [state(x3, 0).last_command]
+    for tick in range(stage.ticks + 500):
+        now = excited(x3, tick, mode="hold" if 350 <= tick < 400 else "active")
+        sent.append(stage.step(replace(now, last_command=sent[-1])).servo.position)
+    assert np.abs(np.diff(sent, axis=0)).max() < 0.07
+    assert sent[-1] == pytest.approx(sent[0])
+    marks = [(event.tick, event.kind) for event in stage.events[:5]]
+    assert marks == [
+        (0, "excite"),
+        (250, "excited"),
+        (250, "excite"),
+        (400, "excite"),
+        (650, "excited"),
+    ]
+    assert sum(event.kind == "excited" for event in stage.events) == 42
+
+
+def test_loaded_excitation_adds_a_little_to_feedback_and_only_while_it_is_obeyed(x3):
+    unit = Calibration.nominal(x3)
+    stage = LoadedExcitationStage(trajectories.loaded(unit, x3.kp, 0), unit)
+
+    def added(now):
+        target = JointTarget(now, x3.default_pos, x3.kp, x3.kd)
+        plain = StaticStage.feedback(unit).step(target)
+        return stage.step(target).servo.position - plain.servo.position
+
+    noise = np.array([added(excited(x3, tick)) for tick in range(400)])
+    assert not noise[[0, 200]].any()
+    assert (noise.std(axis=0) > 0.004).all()
+    assert (np.abs(noise) * x3.kp / x3.torque).max() <= trajectories.LOADED_TORQUE_SHARE
+    assert not any(added(state(x3, tick)).any() for tick in range(400, 500))
+
+
+def test_loaded_excitation_stands_and_never_plays_what_the_mapper_is_judged_on():
+    loop = Loop(assembly := Assembly(Settings(excite=True, loaded=True, seconds=5)))
+    result = loop.finish()
+    assert (result.completed, result.gantry, result.source) == (True, False, "excitation")
+    played = {clip.name for clip in assembly.playlist}
+    assert played
+    assert not played & {"walk", "squat", "dance"}
+
+
+def test_an_interrupted_run_resumes_at_the_trajectory_that_was_cut(capsys, tmp_path):
+    bag = tmp_path / "bag"
+    words = ["excite", "--record", str(bag), "--seconds", "7"]
+    assert main(words) == 0
+    said = capsys.readouterr().err
+    assert ("42 trajectories, 3 min 31 s" in said, "--resume" in said) == (True, True)
+    first = applied(bag)
+    assert "another seed" in refusal(main, capsys, *words, "--resume", "--seed", 1)
+    assert "another unit" in refusal(main, capsys, *words, "--resume", "--unit", 2)
+    assert main([*words, "--resume"]) == main([*words, "--resume"]) == 0
+    assert "40 trajectories" in capsys.readouterr().err
+
+    finished = [
+        [e.detail for e in own.read(topics.EVENTS) if e.kind == "excited"] for own in bags_in(bag)
+    ]
+    assert finished == [[f"group 1, motor {k} of each chain"] for k in (1, 2, 3)]
+    assert np.array_equal(applied(bag), first)
+    assert np.array_equal(applied(bag / "part-2")[50:100], first[300:350])
+
+
+def test_a_whole_excitation_is_not_resumed(capsys, tmp_path, monkeypatch):
+    monkeypatch.setattr(trajectories, "LOADED_TRAJECTORIES", 1)
+    assert run(excite=True, loaded=True, record=str(bag := tmp_path / "bag")).ticks == 250
+    assert json.loads(Bag(bag).info().settings_json)["loaded"]
+    words = ["excite", "--loaded", "--resume", "--record"]
+    assert "nothing to resume" in refusal(main, capsys, *words, bag)
+    assert "no such bag" in refusal(main, capsys, *words, tmp_path / "other")
