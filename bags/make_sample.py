@@ -1,6 +1,6 @@
 """Records bags/sample: 1.2 s of `walk` on the simulated X3, switched from OFF to ON at tick 15."""
 
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.safety.supervisor import SetMapping
@@ -13,5 +13,5 @@ def switch(reference: ReferenceCommand) -> None:
 
 
 settings = Settings(motion=["walk"], mapping="off", seconds=1.2, record="bags/sample")
-loop = Loop(Assembly(settings), watch=switch)
+loop = Loop(resolve(settings), on_reference=switch)
 loop.finish()

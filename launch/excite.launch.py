@@ -24,7 +24,7 @@ NODES = [
 
 
 def start(context: LaunchContext) -> list[Action]:
-    return check_launch(context, "excite").nodes(NODES, ends_with="motor_bridge")
+    return check_launch(context, "excite").actions(NODES, ends_with="motor_bridge")
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -23,7 +23,7 @@ NODES = [
 
 
 def start(context: LaunchContext) -> list[Action]:
-    return check_launch(context, "replay").nodes(NODES, ends_with="player")
+    return check_launch(context, "replay").actions(NODES, ends_with="player")
 
 
 def generate_launch_description() -> LaunchDescription:

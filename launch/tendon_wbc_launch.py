@@ -15,7 +15,7 @@ from typing import Any
 
 from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, Shutdown
-from launch.logging import get_logger, launch_config
+from launch.logging import get_logger
 from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -34,32 +34,30 @@ MISSPELLING_SIMILARITY = 0.8
 class LaunchPlan:
     """What `check_launch` says that a run needs."""
 
-    programs: dict[str, dict[str, str]]
-    """The executable and, if it has one, the package of each node that the run needs."""
-    parameters: dict[str, Any]
-    """The resolved settings, which every node receives."""
+    nodes: dict[str, dict[str, Any]]
+    """For each node that the run needs, the arguments of launch's `Node`, with its parameters."""
     environment: dict[str, str]
     command: list[str]
     """A program that runs in place of any nodes. Only simulated trials have one."""
 
-    def nodes(self, names: Sequence[str], ends_with: str) -> list[Node]:
+    def actions(self, names: Sequence[str], ends_with: str) -> list[Node]:
         """Return an action for each of the listed nodes that this run needs.
 
         Only the exit of the node `ends_with` shuts the launch down. The bridge has to outlive a
         stage that dies, so that it can respond to the loss.
         """
-        unlisted = [name for name in self.programs if name not in names]
+        unlisted = [name for name in self.nodes if name not in names]
         if unlisted:
             raise RuntimeError(f"this run needs {', '.join(unlisted)}, which the launch file lacks")
-        return [self._node(name, name == ends_with) for name in names if name in self.programs]
+        return [self._node(name, name == ends_with) for name in names if name in self.nodes]
 
     def _node(self, name: str, ends_launch: bool) -> Node:
+        arguments = dict(self.nodes[name])
+        parameters = {key: _typed(value) for key, value in arguments.pop("parameters").items()}
         return Node(
-            **self.programs[name],
+            **arguments,
             name=name,
-            namespace=self.parameters["namespace"],
-            parameters=[{key: _typed(value) for key, value in self.parameters.items()}],
-            ros_arguments=["-p", f"network:={self.parameters['network']}"],
+            parameters=[parameters],
             additional_env=self.environment,
             output="screen",
             on_exit=Shutdown() if ends_launch else None,
@@ -86,7 +84,7 @@ def check_launch(context: LaunchContext, launch_name: str) -> LaunchPlan:
     _refuse_unknown_arguments(context, launch_name)
     program = ExecutableInPackage(package=PACKAGE, executable="check_launch").perform(context)
     values = {name: context.launch_configurations[name] for name in ARGUMENTS[launch_name]}
-    command = [program, launch_name, json.dumps(values), "--scratch", launch_config.log_dir]
+    command = [program, launch_name, json.dumps(values)]
     try:
         check = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     except FileNotFoundError:

@@ -26,7 +26,7 @@ def start(context: LaunchContext) -> list[Action]:
     plan = check_launch(context, "trials")
     if not plan.command:
         # On hardware, an operator runs all the trials on one graph.
-        return plan.nodes(NODES, ends_with="motor_bridge")
+        return plan.actions(NODES, ends_with="motor_bridge")
     # In simulation, one program gives each core a graph of its own.
     series = ExecuteProcess(
         cmd=plan.command,

@@ -18,11 +18,11 @@ from std_srvs.srv import Trigger
 
 import witness
 from live_graph import LiveGraph
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S, JointTarget, MotorCommand, PdCommand
 from tendon_wbc.transport import topics
-from tendon_wbc_ros.graph import BRIDGE, RECORDER
+from tendon_wbc_ros.settings import BRIDGE, RECORDER
 from tendon_wbc_ros.transport import wire
 
 FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
@@ -42,7 +42,7 @@ class Arena(LiveGraph):
     def __init__(self, folder, slower=1, fake_clock=False, **options):
         super().__init__(f"/test_{uuid.uuid4().hex[:8]}", folder / "bag")
         self._folder, self._slower, self.spent = folder, slower, False
-        self._assembly = Assembly(Settings(mapping="on"))
+        self._config = resolve(Settings(mapping="on"))
         self._environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         self._environment["PYTHONPATH"] = os.pathsep.join(sys.path)
         self.fake_clock, self._lasting = fake_clock, False
@@ -136,7 +136,7 @@ class Arena(LiveGraph):
             assert (now.mode, now.source, "fallback" in kinds) == ("active", "on", False), kinds
 
     def _require_limits(self):
-        rows, unit = self.rows(), self._assembly.calibration
+        rows, unit = self.rows(), self._config.calibration
         robot, (low, high) = unit.robot, unit.motor_limits
         limits, ratio = robot.description.supervisor, np.abs(np.diag(unit.matrix))
         assert ((low <= rows["position"]) & (rows["position"] <= high)).all()
@@ -211,23 +211,24 @@ class Arena(LiveGraph):
 
     def intrude(self, name):
         """Answers each state at once, and so before the real node, with the right run and tick."""
-        robot, unit = self._assembly.robot, self._assembly.calibration
+        robot, unit = self._config.robot, self._config.calibration
         target = name == topics.TARGET.name
-        publish = wire.TickPublisher(self.node, topics.TARGET if target else topics.COMMANDS["on"])
+        topic = topics.TARGET if target else topics.COMMANDS["on"]
+        intruder = wire.TickPublisher(self.node, topic)
         servo = PdCommand(unit.motor_pos(robot.default_pos), MARK * robot.kp, robot.kd)
 
         def answer(state):
             if target:
-                publish(JointTarget(state, robot.default_pos, MARK * robot.kp, robot.kd))
+                intruder.publish(JointTarget(state, robot.default_pos, MARK * robot.kp, robot.kd))
             else:
-                publish(MotorCommand(state.run_id, state.tick, servo))
+                intruder.publish(MotorCommand(state.run_id, state.tick, servo))
 
         wire.subscribe(self.node, topics.STATE, answer)
 
         def leave():
             self.wait_ticks(WATCH_TICKS)
             self.node.destroy_subscription([*self.node.subscriptions][-1])
-            self.node.destroy_publisher(publish.publisher)
+            self.node.destroy_publisher(intruder.publisher)
             self.wait(lambda: "foreign" not in self._status)
 
         return leave

@@ -13,7 +13,7 @@ from tendon_wbc.files import write_yaml
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import PolicyManifest
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PlantState, Sensors
@@ -107,7 +107,7 @@ def reactive_policy(folder, joints):
 
 
 def run(**options):
-    return Loop(Assembly(Settings(**options))).finish()
+    return Loop(resolve(Settings(**options))).finish()
 
 
 def applied(bag):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.safety.supervisor import SetMapping
@@ -25,16 +25,15 @@ class Outcome:
 
 def fail(how, joint=None, at=100, **options):
     """`how` is `mapper`, which loses it, or a failure of the robot's. None if it fell before."""
-    assembly = Assembly(Settings(**options))
-    assembly.driver = lambda: FaultInjector(assembly.robot, *assembly.scene())
-    loop = Loop(assembly)
+    config = resolve(Settings(**options))
+    loop = Loop(config, driver=FaultInjector(config.robot, *config.build_scene()))
     supervisor, height = loop.run.bridge.supervisor, loop.driver.read().root_pos_w[2]
     for _ in range(at):
         loop.tick()
-    if supervisor.state.cause or loop.run.referee.failure:
+    if supervisor.state.cause or loop.run.evaluator.failure:
         return None
     if how == "mapper":
-        assembly.mapper = None
+        loop.controller.mapper = None
     else:
         loop.driver.fail(how, joint)
     answered, cause = None, ""
@@ -45,13 +44,14 @@ def fail(how, joint=None, at=100, **options):
         if supervisor.state.mode == "fault" or tick > (answered or tick) + AFTER_TICKS:
             break
     upright = loop.driver.read().root_pos_w[2] > UPRIGHT_SHARE * height
-    standing = supervisor.state.mode == "active" and upright and assembly.reference.current is None
+    is_playing = loop.controller.reference.current is not None
+    standing = supervisor.state.mode == "active" and upright and not is_playing
     return Outcome(answered, cause, supervisor.state.mode, supervisor.state.source, bool(standing))
 
 
 def switched_walk(period, seed):
     """Return the result of a walk that switches between ON and `feedback` every `period` ticks."""
-    loop = Loop(Assembly(Settings(mapping="on", motion=["walk"], unit=1 + seed % 2, seed=seed)))
+    loop = Loop(resolve(Settings(mapping="on", motion=["walk"], unit=1 + seed % 2, seed=seed)))
     while not loop.run.over():
         switches, phase = divmod(loop.run.ticks + seed, period)
         if phase == 0:

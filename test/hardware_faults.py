@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import psutil
 
 from lab import Lab, true_calibration
-from tendon_wbc_ros.graph import BRIDGE
+from tendon_wbc_ros.settings import BRIDGE
 
 PROTOCOLS = ("droidup", "topics")
 LINK_LOST = "^link: |the IMU is frozen"

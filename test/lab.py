@@ -15,7 +15,7 @@ from examples import edited_yaml
 from tendon_wbc import shipped
 from tendon_wbc.files import write_yaml
 from tendon_wbc.robot.calibration import Calibration, Compliance, Origin
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.sim.mock_hardware import scrambled
 from tendon_wbc.sim.plant_config import assemble, draws
@@ -102,7 +102,7 @@ class Lab:
 
 def true_calibration(robot, kind="rehearsal"):
     """Of the served unit, from what only the simulator knows."""
-    unit = assemble(robot, Assembly(Settings()).plant.cables, UNIT)
+    unit = assemble(robot, resolve(Settings()).simulation.plant.cables, UNIT)
     offset = unit.zero - unit.matrix @ (0.005 * draws(robot, UNIT, "encoder bias"))
     wiring, give = scrambled(len(offset), SCRAMBLE), Compliance(unit.backlash, 1 / unit.stiffness)
     return Calibration(robot, unit.matrix, offset, Origin(kind=kind, unit=1), wiring, give)

@@ -134,10 +134,7 @@ def register_modules(log_dir):
         "launch_ros.substitutions": [ExecutableInPackage],
     }
     modules = {name: {cls.__name__: cls for cls in members} for name, members in classes.items()}
-    modules["launch.logging"] = {
-        "get_logger": logging.getLogger,
-        "launch_config": SimpleNamespace(log_dir=log_dir),
-    }
+    modules["launch.logging"] = {"get_logger": logging.getLogger}
     modules["launch.utilities"] = {
         "normalize_to_list_of_substitutions": lambda text: [text],
         "perform_substitutions": lambda context, texts: "".join(texts),

@@ -16,7 +16,7 @@ from tendon_wbc_msgs.srv import SetMode
 
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.transport import topics
-from tendon_wbc_ros import graph
+from tendon_wbc_ros import settings
 from tendon_wbc_ros.launching.plan import plan
 from tendon_wbc_ros.transport import wire
 
@@ -48,17 +48,20 @@ class LiveGraph:
         self.start("graph", [program, *words, *options], stdout=subprocess.PIPE)
 
     def start_a_process_a_node(self, recorder_last=False, **options):
-        planned = plan(graph.GraphSettings(record=str(self.bag), **options))
-        arguments = ["--ros-args", "-r", f"__ns:={self.namespace}"]
-        for name, value in graph.parameters(planned.settings).items():
-            arguments += ["-p", f"{name}:={json.dumps(value)}"]
+        planned = plan(settings.GraphSettings(record=str(self.bag), **options))
         for name in planned.nodes:
-            if name == graph.RECORDER and recorder_last:
+            if name == settings.RECORDER and recorder_last:
                 continue
-            self.start_node(name, arguments)
+            self.start_node(name, self.ros_arguments(planned, name))
         if recorder_last:
             self.wait(lambda: self.node.count_publishers(topics.STATE.name))
-            self.start_node(graph.RECORDER, arguments)
+            self.start_node(settings.RECORDER, self.ros_arguments(planned, settings.RECORDER))
+
+    def ros_arguments(self, planned, node):
+        arguments = ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        for name, value in settings.parameter_values(planned.settings, node).items():
+            arguments += ["-p", f"{name}:={json.dumps(value)}"]
+        return arguments
 
     def start_node(self, name, arguments):
         code = f"from tendon_wbc_ros.nodes.{name} import main; raise SystemExit(main())"

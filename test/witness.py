@@ -79,10 +79,10 @@ def witnessed_bridge(slower, log):
         def __init__(self):
             super().__init__(clock_ns=lambda: time.monotonic_ns() // slower)
 
-        def _driver(self, assembly):
-            robot, limits = assembly.robot, assembly.robot.description.supervisor
-            simulated = (SimulatedGantry if assembly.gantry else FaultInjector)(
-                robot, *assembly.scene()
+        def _open_driver(self, config):
+            robot, limits = config.robot, config.robot.description.supervisor
+            simulated = (SimulatedGantry if config.hangs else FaultInjector)(
+                robot, *config.build_scene()
             )
             plain = Wiring.plain(len(robot.joints))
             stall_s = slower * limits.stall_seconds
@@ -100,11 +100,11 @@ class Tampered(wire.TickPublisher):
 
     def __init__(self, node, topic):
         super().__init__(node, topic)
-        self._control = topic.signal is PlantState or hasattr(topic.signal, "sender")
+        self._control = topic.signal is PlantState or topic.has_sender
 
-    def __call__(self, signal):
+    def publish(self, signal):
         if not self._control:
-            return super().__call__(signal)
+            return super().publish(signal)
         if ORDERS:
             self.fault, self.held = ORDERS.popleft(), deque()
         how, count = self.fault[0], int(self.fault[-1]) if len(self.fault) > 1 else 0
@@ -124,7 +124,7 @@ class Tampered(wire.TickPublisher):
             elif self.held:
                 out.append(self.held.pop())
         for one in out:
-            super().__call__(one)
+            super().publish(one)
         return None
 
 

@@ -2,7 +2,7 @@ rosbag2_bagfile_information:
   version: 8
   storage_identifier: mcap
   starting_time:
-    nanoseconds_since_epoch: 1798877683065278883
+    nanoseconds_since_epoch: 1798885259953240450
   duration:
     nanoseconds: 1200000000
   message_count: 365
@@ -16,7 +16,7 @@ rosbag2_bagfile_information:
         liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
         false}'
       type_description_hash: 
-        RIHS01_fc99e204f7314fcbb0753e89ccbe88fa7e4ab5c05091047b18b7f980d6f6db21
+        RIHS01_b9799199989af0e1350df89bf42bbe25b63303a989c3c5b5baee964ea4bd51a2
     message_count: 1
   - topic_metadata:
       name: /events
@@ -38,7 +38,7 @@ rosbag2_bagfile_information:
         liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
         false}'
       type_description_hash: 
-        RIHS01_71449b1df6c02520a1592532b50c40dec74f0caf69e9564a7fab721d552cbe83
+        RIHS01_416b2b2b95e7410570448da8173f3e8863b6ac8c6706da96400caae31e33b245
     message_count: 60
   - topic_metadata:
       name: /reference_command
@@ -49,7 +49,7 @@ rosbag2_bagfile_information:
         liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
         false}'
       type_description_hash: 
-        RIHS01_dc99149779255ae91bca4a20f2aa83b455d2969e182a29d44b82226949e43103
+        RIHS01_3656ae8a8872b789039715af37a16d78a1b41b89ceca0803e6f469d4b8eb8eeb
     message_count: 60
   - topic_metadata:
       name: /joint_target
@@ -60,7 +60,7 @@ rosbag2_bagfile_information:
         liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
         false}'
       type_description_hash: 
-        RIHS01_52f239326ad6c806c52e4f839b438636679ab0267857e95fa551f24c80d95956
+        RIHS01_76c7eda40fe4932048de4cce014127de6e4249df3d79a95b69940902e3c6abc6
     message_count: 60
   - topic_metadata:
       name: /motor_command/off
@@ -93,7 +93,7 @@ rosbag2_bagfile_information:
         liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
         false}'
       type_description_hash: 
-        RIHS01_f0775880a343a73ac2ca8f53deba36c4d67695a45c36f3bbb95d9be9a5d4f381
+        RIHS01_f488435460d4391b7cb0c2e2a2dd4ab8bacf30aae18b4dbbb1f80cdfad2f2c5d
     message_count: 61
   - topic_metadata:
       name: /timing
@@ -113,7 +113,7 @@ rosbag2_bagfile_information:
   files:
   - path: sample_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798877683065278883
+      nanoseconds_since_epoch: 1798885259953240450
     duration:
       nanoseconds: 1200000000
     message_count: 365

@@ -24,5 +24,9 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/tendon_wbc"]),
         ("share/tendon_wbc", ["package.xml"]),
     ],
-    entry_points={"console_scripts": ["tendon = tendon_wbc.cli.main:main"]},
+    entry_points={
+        "console_scripts": ["tendon = tendon_wbc.cli.main:main"],
+        "tendon_wbc.drivers": ["droidup = tendon_wbc.plant.droidup.driver:DroidUpHardware"],
+        "tendon_wbc.servers": ["droidup = tendon_wbc.sim.droidup_server:serve"],
+    },
 )

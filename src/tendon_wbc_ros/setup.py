@@ -43,6 +43,8 @@ setup(
         ("share/tendon_wbc_ros/launch", [*glob("launch/*.py"), "launch/arguments.json"]),
     ],
     entry_points={
-        "console_scripts": [f"{name} = tendon_wbc_ros.executables:main" for name in EXECUTABLES]
+        "console_scripts": [f"{name} = tendon_wbc_ros.executables:main" for name in EXECUTABLES],
+        "tendon_wbc.drivers": ["topics = tendon_wbc_ros.hardware.driver:TopicsHardware"],
+        "tendon_wbc.servers": ["topics = tendon_wbc_ros.hardware.server:serve"],
     },
 )

@@ -52,7 +52,7 @@ def main(scratch, kills):
         graph.interrupt()
 
     def key(record):
-        return record.name, cdr.stamp(record.data)[1]
+        return record.name, cdr.stamp(record.data, record.topic.signal).tick
 
     ticking = (
         own for own in Bag(graph.bag).records() if own.topic.probed and not own.topic.latched

@@ -28,7 +28,7 @@ from tendon_wbc.recording.reader import Bag
 from tendon_wbc.runtime.bench import bare_call
 from tendon_wbc.signals import PERIOD_NS, PERIOD_S
 from tendon_wbc.transport import cdr, topics
-from tendon_wbc_ros.graph import BRIDGE
+from tendon_wbc_ros.settings import BRIDGE
 from tendon_wbc_ros.transport import network, wire
 
 HOPS = 4

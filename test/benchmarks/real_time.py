@@ -17,7 +17,7 @@ import rclpy
 
 import live_graph
 from lab import Lab, passed_off_mapper, true_calibration
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc_ros.transport import network
@@ -60,7 +60,7 @@ def main(protocol):
     live_graph.PATIENCE_S = 20
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        true_calibration(Assembly(Settings()).robot).save(folder / "unit.yaml")
+        true_calibration(resolve(Settings()).robot).save(folder / "unit.yaml")
         files = {"calibration": str(folder / "unit.yaml"), "mapper": passed_off_mapper(folder)}
         with (
             closing(Lab(protocol, folder, lockstep=False)) as lab,

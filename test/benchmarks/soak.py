@@ -25,7 +25,7 @@ from arena import Arena
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc.transport import topics
-from tendon_wbc_ros.graph import BRIDGE
+from tendon_wbc_ros.settings import BRIDGE
 from tendon_wbc_ros.transport import network
 
 ROUND = [(mapping, clip) for mapping in ("on", "off") for clip in ("walk", "squat", "dance")]

@@ -17,7 +17,7 @@ from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.tracks import PlacedClip
 from tendon_wbc.motion.transitions import TransitionPlanner
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S, ticks
@@ -48,15 +48,15 @@ def measure(planner, robot, first, second, floor):
     return len(frames) * PERIOD_S, 100.0 * slip, 1e3 * (planned - began), 1e6 * per_frame
 
 
-def follow(assembly, standing, piece, steps):
+def follow(config, standing, piece, steps):
     """Return where the policy fails on the way from standing through the piece and back."""
-    assembly.reference = stage = ReferenceStage(assembly.kinematics, standing, steps=steps)
-    loop, stood = Loop(assembly), 0
+    loop, stood = Loop(config), 0
+    loop.controller.reference = stage = ReferenceStage(config.kinematics, standing, steps=steps)
     while stood < SETTLE_TICKS:
         if loop.run.ticks == 10:
             stage.play(piece)
         loop.tick()
-        if loop.run.referee.failure:
+        if loop.run.evaluator.failure:
             if stage.current is None:
                 return "way out"
             return "way in" if loop.run.ticks <= stage.current.start else "piece"
@@ -71,7 +71,7 @@ def main():
     parser.add_argument("--policy")
     arguments = parser.parse_args()
     settings = Settings(policy=arguments.policy, plant="rigid", motion=["none"], seconds=60)
-    kinematics = Assembly(settings).kinematics
+    kinematics = resolve(settings).kinematics
     robot, standing = kinematics.robot, clip.standing(kinematics, kinematics.robot.default_pos)
     floor = standing[0].link_pos_w[robot.feet[0], 2]
     pieces = list(cut_pieces(arguments.folder, arguments.pieces, kinematics))
@@ -80,9 +80,8 @@ def main():
         pairs = [pair for piece in pieces for pair in [(standing, piece), (piece, standing)]]
         figures = [measure(planner, robot, *pair, floor) for pair in pairs]
         for piece in pieces:
-            assembly = Assembly(settings)
-            assembly.drop_idle_mapper()
-            outcomes[follow(assembly, standing, piece, steps)] += 1
+            config = resolve(settings).without_idle_mapper()
+            outcomes[follow(config, standing, piece, steps)] += 1
         print("steps" if steps else "blend", dict(outcomes))
         names = ["seconds", "slip, cm", "planning, ms", "per frame, µs"]
         for name, values in zip(names, np.percentile(figures, [50, 95], axis=0).T, strict=True):

@@ -22,7 +22,9 @@ def assert_same_run(graph_bag, loop_bag, sources):
     assert np.array_equal(applied(graph_bag), applied(loop_bag))
     for topic in {*topics.recorded(sources)} - {topics.RUN_INFO, topics.TIMING}:
         graph_ticks, loop_ticks = (
-            sorted(cdr.stamp(cdr.encode(signal))[1] for signal in Bag(bag).read(topic))
+            sorted(
+                cdr.stamp(cdr.encode(signal), topic.signal).tick for signal in Bag(bag).read(topic)
+            )
             for bag in (graph_bag, loop_bag)
         )
         assert graph_ticks == loop_ticks, topic.name

@@ -118,8 +118,8 @@ def test_ctrl_c_ends_in_damping_with_a_whole_bag(graph, x3, patient_x3, one_proc
 
 def test_timer_events_that_piled_up_in_a_stall_are_not_the_stages_fault(graph):
     """Nothing answers here, and a burst of the timer must not count as three late ticks."""
-    from tendon_wbc_ros.graph import GraphSettings
     from tendon_wbc_ros.nodes.motor_bridge import MotorBridgeNode
+    from tendon_wbc_ros.settings import GraphSettings
 
     now = [0]
     bridge = MotorBridgeNode(GraphSettings(namespace=graph.namespace), clock_ns=lambda: now[0])

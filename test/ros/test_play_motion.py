@@ -10,7 +10,7 @@ from examples import edited_yaml, state
 from moving_clips import walk
 from tendon_wbc import shipped
 from tendon_wbc.motion import clip
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 
 play_motion = pytest.importorskip("tendon_wbc_ros.interfaces.play_motion")
@@ -19,20 +19,31 @@ play_motion = pytest.importorskip("tendon_wbc_ros.interfaces.play_motion")
 class Player:
     """A server whose robot is always as its last reference."""
 
-    def __init__(self, assembly, motion, transport):
-        self.stage, self.robot, self.motion = assembly.reference, assembly.robot, motion
-        self.server = play_motion.PlayMotionServer(Mock(), assembly)
+    def __init__(self, config, motion, transport):
+        self.stage, self.robot, self.motion = config.reference.build_stage(), config.robot, motion
+        self.server = play_motion.PlayMotionServer(
+            Mock(), config.settings, config.reference, self.stage
+        )
         self.callbacks = transport.call_args.kwargs
-        self.tick, self.pose, self.results = 0, {}, []
+        self.tick, self.pose, self.results, self.executing = 0, {}, [], []
 
     def send_goal(self):
         handle = Mock(is_cancel_requested=False, request=Mock(motion=self.motion))
-        handle.execute = lambda: self.results.append(self.callbacks["execute_callback"](handle))
+        handle.execute = lambda callback: self.executing.append(callback(handle))
         self.callbacks["handle_accepted_callback"](handle)
+
+    def run_execute_callbacks(self):
+        for coroutine in list(self.executing):
+            try:
+                coroutine.send(None)
+            except StopIteration as finished:
+                self.executing.remove(coroutine)
+                self.results.append(finished.value)
 
     def step(self, **trouble):
         command = self.stage.step(state(self.robot, self.tick, **self.pose, **trouble))
-        self.server.follow(command)
+        self.server.update(command)
+        self.run_execute_callbacks()
         quat_w = command.frame.link_quat_w[self.robot.root]
         self.pose = {"joint_pos": command.frame.joint_pos, "imu_quat_w": quat_w}
         self.tick += 1
@@ -52,10 +63,11 @@ def player(request, x3, kinematics, tmp_path, monkeypatch):
     edited_yaml(manifest, manifest, lambda content: content.update(transitions=request.param))
     clip.save(tmp_path / "stride.npz", x3, walk(kinematics, 0.8)[np.arange(20)], x3.links)
     monkeypatch.setattr(play_motion, "ActionServer", transport := Mock())
-    assembly = Assembly(Settings(policy=str(policy), motion=["none"]))
-    player = Player(assembly, str(tmp_path / "stride.npz"), transport)
+    config = resolve(Settings(policy=str(policy), motion=["none"]))
+    player = Player(config, str(tmp_path / "stride.npz"), transport)
     yield player
     player.server.stop()
+    player.run_execute_callbacks()
 
 
 def test_the_result_comes_when_the_robot_has_stood_still_for_a_second(player):

@@ -13,11 +13,10 @@ from lab import true_calibration
 from tendon_wbc.errors import InputError, MismatchError, RefusedError
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.writer import BagWriter
-from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.signals import PROBE_TICK, Event
 from tendon_wbc.transport import cdr, topics
-from tendon_wbc_ros.graph import GraphSettings, parameters
 from tendon_wbc_ros.launching import replay
+from tendon_wbc_ros.settings import GraphSettings
 
 PLAYER = """
 from tendon_wbc.recording.reader import Bag
@@ -44,8 +43,8 @@ def bag(tmp_path_factory):
 
 
 @pytest.fixture
-def planned(tmp_path):
-    return lambda bag, **options: replay.plan(GraphSettings(bag=str(bag), **options), tmp_path)
+def planned():
+    return lambda bag, **options: replay.plan(GraphSettings(bag=str(bag), **options))
 
 
 def copied(bag, folder, kept=ALL, declared=ALL, settings=None, **info):
@@ -62,10 +61,8 @@ def copied(bag, folder, kept=ALL, declared=ALL, settings=None, **info):
 
 
 def start(graph, plan, nodes):
-    arguments = ["--ros-args", "-r", f"__ns:={graph.namespace}"]
-    for name, value in parameters(plan.settings).items():
-        arguments += ["-p", f"{name}:={json.dumps(value)}"]
     for name in nodes:
+        arguments = graph.ros_arguments(plan, name)
         if name == "player":
             command = [sys.executable, "-c", PLAYER, *arguments]
             graph.start(name, command, stderr=subprocess.PIPE, text=True)
@@ -92,7 +89,7 @@ def test_the_stages_answer_as_they_did_under_a_run_id_of_the_replays_own(bag, pl
     for source in ("off", "on"):
         assert np.array_equal(commands(graph.bag, source), commands(bag, source))
     assert graph.events() == [(own.kind, own.detail) for own in Bag(bag).read(topics.EVENTS)]
-    runs = {cdr.stamp(record.data)[0] for record in Bag(graph.bag).records()}
+    runs = {stamp.run_id for _, stamp, _ in Bag(graph.bag).messages(ALL)}
     assert runs == {Bag(graph.bag).info().run_id} != {Bag(bag).info().run_id}
     ours = {name for name, types in published if "tendon_wbc_msgs" in types[0]}
     assert ours == {f"{graph.namespace}/{own.name}" for own in (topics.RUN_INFO, *replay.PLAYED)}
@@ -109,8 +106,9 @@ def test_a_hardware_bag_plans_no_bridge_no_driver_and_no_program(bag, planned, t
         "trials": "series",
     }
     unit = true_calibration(x3).stored().model_dump_json()
-    plan = planned(copied(bag, tmp_path / "lab", settings=live, calibration_json=unit))
-    assert Assembly(plan.settings).calibration.stored().model_dump_json() == unit
+    lab_bag = copied(bag, tmp_path / "lab", settings=live, calibration_json=unit)
+    plan = planned(lab_bag)
+    assert replay.run_info(plan.settings, Bag(lab_bag).metadata(), 1).calibration_json == unit
     assert plan.nodes == ["policy", "static_calibration", "tendon_mapper", "player"]
     own = plan.settings
     assert (own.driver, own.driver_config, own.mapper_node) == ("sim", None, None)

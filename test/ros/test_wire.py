@@ -7,12 +7,20 @@ from tendon_wbc.recording.reader import Bag
 from tendon_wbc.signals import Timing
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc.transport.publishers import PublisherFilter
-from tendon_wbc_ros.graph import GraphSettings, parameters, settings_from_text
+from tendon_wbc_ros.settings import GraphSettings, parameter_values, parse_settings
+
+
+def field_of(message, field):
+    if field.metadata.get("header"):
+        return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
+    return getattr(message, field.name)
 
 
 def same(signal, message):
     if is_dataclass(signal):
-        return all(same(getattr(signal, f.name), getattr(message, f.name)) for f in fields(signal))
+        return all(same(getattr(signal, f.name), field_of(message, f)) for f in fields(signal))
+    if isinstance(signal, list):
+        return len(signal) == len(message) and all(map(same, signal, message))
     return np.array_equal(np.ravel(signal), np.ravel(message))
 
 
@@ -24,7 +32,7 @@ def test_ros_and_the_plain_loop_read_each_others_bytes(tmp_path):
     run(seconds=0.1, record=str(tmp_path / "bag"))
     timing = Timing(1, 2, "größe", np.ones(3), np.empty(0), 4, 5.0)
     for topic in topics.recorded(["off", "on"]):
-        signal = next(Bag(tmp_path / "bag").read(topic), timing)
+        signal = [timing, *Bag(tmp_path / "bag").read(topic)][-1]
         read_by_ros = deserialize_message(cdr.encode(signal), wire.message_class(topic))
         assert same(signal, read_by_ros)
         assert same(cdr.decode(serialize_message(read_by_ros), topic.signal), read_by_ros)
@@ -32,19 +40,19 @@ def test_ros_and_the_plain_loop_read_each_others_bytes(tmp_path):
 
 def test_launch_arguments_become_settings_and_survive_being_parameters():
     given = {"mapping": "ON", "motion": "swing 'my clip.npz'", "seconds": "2", "model": ""}
-    settings = settings_from_text(given | {"lockstep": "true", "record": "2026"}, "test")
+    settings = parse_settings(GraphSettings, given | {"lockstep": "true", "record": "2026"}, "test")
     assert settings == GraphSettings(
         mapping="on", motion=["swing", "my clip.npz"], seconds=2, lockstep=True, record="2026"
     )
-    assert settings_from_text(parameters(settings), "test") == settings
+    assert parse_settings(GraphSettings, parameter_values(settings), "test") == settings
 
 
 def test_only_the_first_publisher_is_heard_and_only_in_order_until_it_is_gone():
     own = PublisherFilter()
-    assert all(own.is_news(b"first", tick) for tick in (-1, -1, 0, 1, 5))
-    assert not any(own.is_news(b"first", tick) for tick in (5, 4, -1))
-    assert not any(own.is_news(b"second", tick) for tick in (5, 10**9, 6))
-    assert own.is_news(b"first", 6)
-    assert not any(own.is_news(b"second", tick) for tick in range(7, 57))
-    assert own.is_news(b"second", 57)
-    assert not own.is_news(b"first", 58)
+    assert all(own.accepts(b"first", tick) for tick in (-1, -1, 0, 1, 5))
+    assert not any(own.accepts(b"first", tick) for tick in (5, 4, -1))
+    assert not any(own.accepts(b"second", tick) for tick in (5, 10**9, 6))
+    assert own.accepts(b"first", 6)
+    assert not any(own.accepts(b"second", tick) for tick in range(7, 57))
+    assert own.accepts(b"second", 57)
+    assert not own.accepts(b"first", 58)

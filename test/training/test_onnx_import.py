@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from examples import load_yaml, refusal, reported, state
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc_training.cli.main import main
 
@@ -97,7 +97,7 @@ def write(tmp_path, x3):
 
 
 def policy(words):
-    return Assembly(Settings(policy=str(words[-1]))).policy
+    return resolve(Settings(policy=str(words[-1]))).policy
 
 
 MJLAB = {
@@ -113,14 +113,14 @@ def test_the_stage_computes_what_their_training_does(capsys, x3, write, mjlab):
     words = write(**MJLAB) if mjlab else write()
     options = ["--start", 0.5, *["--action-clip", 0.4] * mjlab]
     assert reported(main, capsys, *words, *options)["seconds"] == 1.5
-    assembly = Assembly(Settings(policy=str(words[-1])))
+    config = resolve(Settings(policy=str(words[-1])))
     speed, pelvis = speeds(x3), Rotation.from_euler("ZX", [-2.0, 0.1])
     before, action = None, np.zeros(28)
     for tick in range(3):
         angles, rates = x3.default_pos + speed * tick, np.arange(28.0) / 9
         gyro, quat = np.array([-1.5, 3.0, -0.1 * tick]), pelvis.as_quat(scalar_first=True)
         now = state(x3, tick, joint_pos=angles, joint_vel=rates, imu_gyro_b=gyro, imu_quat_w=quat)
-        target = assembly.policy.step(assembly.reference.step(now))
+        target = config.policy.step(config.reference.step(now))
 
         reference = x3.default_pos + speed * (0.5 + tick / 50)
         aligned = Rotation.from_euler("Z", -3.0) * LEAN

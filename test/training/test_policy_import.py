@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from examples import edited_x3, edited_yaml, refusal, reported, state, write_linear_network
 from tendon_wbc.files import write_yaml
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc_training.cli.main import main
 
@@ -98,14 +98,14 @@ def test_the_stage_computes_what_their_deployment_does(capsys, x3, folder, robot
     write_motion(folder, x3, 60, suffix)
     reported(main, capsys, *words, "--fps", 60, "--start", 0.5)
     (folder / "exported" / "policy.onnx.data").unlink()
-    assembly = Assembly(Settings(robot=robot, policy=str(words[-1])))
+    config = resolve(Settings(robot=robot, policy=str(words[-1])))
     speed = np.array([0.05 * ("waist" not in name) for name in x3.joints])
     pelvis, before, action = Rotation.from_euler("ZX", [-2.0, 0.1]), None, np.zeros(28)
     for tick in range(3):
         angles, gyro = x3.default_pos + speed * tick, np.array([0.5, 3.0, -0.1 * tick])
         quat = pelvis.as_quat(scalar_first=True)
         now = state(x3, tick, joint_pos=angles, imu_gyro_b=gyro, imu_quat_w=quat)
-        target = assembly.policy.step(assembly.reference.step(now))
+        target = config.policy.step(config.reference.step(now))
 
         reference = x3.default_pos + speed * (0.5 + tick / 50)
         aligned = Rotation.from_euler("Z", -3.0) * LEAN
@@ -130,8 +130,8 @@ def test_duration_survives_any_frame_rate(capsys, x3, folder, words, fps):
 
 def test_between_clips_it_stands_in_its_motions_first_frame(capsys, x3, robot, words):
     reported(main, capsys, *words, "--fps", 60)
-    assembly = Assembly(Settings(robot=robot, policy=str(words[-1]), motion=["none"]))
-    frame = assembly.reference.step(state(x3, 0)).frame
+    config = resolve(Settings(robot=robot, policy=str(words[-1]), motion=["none"]))
+    frame = config.reference.step(state(x3, 0)).frame
     assert frame.joint_pos == pytest.approx(x3.default_pos)
     assert not frame.joint_vel.any()
 

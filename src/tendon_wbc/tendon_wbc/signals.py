@@ -1,10 +1,13 @@
 """The typed values that pass between stages.
 
-Each has a ROS message of the same name and fields, where the fields are documented. Arrays follow
-the order in `RunInfo`. A name's suffix is its frame: `_w` the world, `_b` the IMU's link.
+Each has a ROS message of the same name, whose file documents the fields. Only `PdCommand` differs:
+its message is `Servo`. Arrays follow the order in `RunInfo`. A name's suffix is its frame: `_w` is
+the world, and `_b` is the IMU's link.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from typing import Literal, TypeVar, dataclass_transform
 
 import numpy as np
@@ -14,30 +17,33 @@ Array = NDArray[np.float64]
 Mode = Literal["limp", "hold", "active", "fault"]
 Mapping = Literal["off", "on", "feedback"]
 Source = Literal["off", "on", "feedback", "excitation"]
-Kind = TypeVar("Kind")
+"""Whose motor commands the bridge obeys: a mapping's, or the excitation's."""
+Signal = TypeVar("Signal")
 
-MESSAGE_FORMAT = 1
+MESSAGE_FORMAT = 2
+"""A field that an earlier format lacks has `since` in its metadata, and a default."""
 GRAVITY = 9.81
 RATE_HZ = 50
 PERIOD_S = 1.0 / RATE_HZ
 PERIOD_NS = 1_000_000_000 // RATE_HZ
 PROBE_TICK = -1
-"""Stamps the states that test the graph before a run. Their answers never reach a motor."""
+"""The tick of the states that test the graph before a run. Their answers never reach a motor."""
 
 
 def ticks(seconds: float) -> int:
+    """Return the nearest whole number of control ticks."""
     return round(seconds * RATE_HZ)
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def signal(kind: type[Kind]) -> type[Kind]:
-    """A dataclass that is frozen for mypy alone: freezing triples the cost of making one."""
-    return dataclass(slots=True)(kind)
+def signal(cls: type[Signal]) -> type[Signal]:
+    """Make a dataclass that is frozen for mypy alone. Freezing triples the cost of creating one."""
+    return dataclass(slots=True)(cls)
 
 
 @signal
 class Sensors:
-    """What a driver reads."""
+    """One reading of the robot, in rad, rad/s and A."""
 
     joint_pos: Array
     joint_vel: Array
@@ -50,9 +56,13 @@ class Sensors:
     motor_celsius: Array = field(default_factory=lambda: np.empty(0))
 
 
+NO_SENSORS = Sensors(*np.empty((8, 0)))
+"""A reading whose arrays are all empty."""
+
+
 @signal
 class PdCommand:
-    """What a driver writes: each motor pulls with kp (position − p) − kd ṗ."""
+    """The command of the motors' PD loops: each motor pulls with kp (position − p) − kd ṗ."""
 
     position: Array
     kp: Array
@@ -61,7 +71,11 @@ class PdCommand:
 
 @signal
 class PlantState:
-    """One tick's measurements, stamped by the bridge."""
+    """One tick's measurements, with the supervisor's state at that moment.
+
+    `stamp_ns` is on a monotonic clock, for measuring periods. `time_ns` is the same moment in ROS
+    time, and is the stamp of the message's header.
+    """
 
     run_id: int
     tick: int
@@ -71,11 +85,15 @@ class PlantState:
     fallback: bool
     sensors: Sensors
     last_command: Array
+    time_ns: int = field(default=0, metadata={"header": True, "since": 2})
 
 
 @signal
 class Frame:
-    """m_t of equation 7. The links' arrays are (links, width), which messages carry flat."""
+    """One frame of a reference motion: m_t of equation 7.
+
+    The links' arrays are (links, width), and messages carry them flat.
+    """
 
     joint_pos: Array
     joint_vel: Array
@@ -87,7 +105,7 @@ class Frame:
 
 @signal
 class ReferenceCommand:
-    """g_t of equation 1, with the state that it answers."""
+    """The reference g_t of equation 1, with the state that it answers."""
 
     state: PlantState
     frame: Frame
@@ -99,7 +117,7 @@ class ReferenceCommand:
 
 @signal
 class JointTarget:
-    """q_des of equation 3, with the gains of the servo that the policy was trained on."""
+    """The joint positions q_des of equation 3, with the PD gains that the policy was trained on."""
 
     state: PlantState
     position: Array
@@ -110,7 +128,7 @@ class JointTarget:
 
 @signal
 class MotorCommand:
-    """One source's proposal for one tick."""
+    """The command that one source proposes for one tick."""
 
     run_id: int
     tick: int
@@ -118,9 +136,32 @@ class MotorCommand:
     sender: int = 0
 
 
+class InputKind(StrEnum):
+    """What can reach the bridge. `BridgeInput.msg` explains each."""
+
+    READING = auto()
+    FAULT = auto()
+    TARGET = auto()
+    COMMAND = auto()
+    SET_MODE = auto()
+    SET_MAPPING = auto()
+    RESET = auto()
+    STOP = auto()
+    SHUTDOWN = auto()
+
+
+@signal
+class BridgeInput:
+    """One thing that reached the bridge, as a bag records it."""
+
+    kind: InputKind
+    value: str = ""
+    message: str = ""
+
+
 @signal
 class AppliedCommand:
-    """What the bridge gave the driver."""
+    """The command that the bridge gave the driver, and the inputs that it was decided from."""
 
     run_id: int
     tick: int
@@ -128,19 +169,61 @@ class AppliedCommand:
     source: Source
     late: bool
     servo: PdCommand
+    inputs: Sequence[BridgeInput] = field(default=(), metadata={"since": 2})
+    raw_sensors: Sensors = field(default_factory=lambda: NO_SENSORS, metadata={"since": 2})
+
+
+class EventKind(StrEnum):
+    """What an event reports. `Event.msg` explains each."""
+
+    REHEARSE = auto()
+    PLAY = auto()
+    FINISH = auto()
+    CANCEL = auto()
+    EXCITE = auto()
+    EXCITED = auto()
+    MODE = auto()
+    SWITCH = auto()
+    FALLBACK = auto()
+    CHECKED = auto()
+    STALE = auto()
+    WARNING = auto()
+    TRIP = auto()
+    RESET = auto()
+    SHUTDOWN = auto()
 
 
 @signal
 class Event:
+    """Something that the operator and the bag are told, with the first tick that it affects."""
+
     run_id: int
     tick: int
-    kind: str
+    kind: EventKind
     detail: str
 
 
 @signal
+class SupervisorStatus:
+    """The supervisor's present state, for displays."""
+
+    run_id: int
+    tick: int
+    mode: Mode
+    source: Source
+    fallback: bool
+    cause: str
+    warnings: list[str]
+
+    def summary(self) -> str:
+        """Return the mode, its cause and the warnings as one line."""
+        mode = f"{self.mode}: {self.cause}" if self.cause else self.mode
+        return "; ".join([mode, *self.warnings])
+
+
+@signal
 class Timing:
-    """One node's, over the ticks since its last report."""
+    """One node's timing over the ticks since its last report."""
 
     run_id: int
     tick: int
@@ -153,7 +236,7 @@ class Timing:
 
 @signal
 class RunInfo:
-    """The order of every array, and what the run was made with."""
+    """The order of every array, and what the run was made with. `RunMetadata` parses it."""
 
     run_id: int
     format: int
@@ -166,3 +249,9 @@ class RunInfo:
     origin_json: str
     settings_json: str
     sha256_json: str
+    sources: list[str] = field(default_factory=list, metadata={"since": 2})
+
+
+def plant_state_of(message: PlantState | ReferenceCommand | JointTarget) -> PlantState:
+    """Return the state that a message is, or that it answers."""
+    return message if isinstance(message, PlantState) else message.state

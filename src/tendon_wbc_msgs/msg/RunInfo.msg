@@ -10,3 +10,4 @@ string calibration_json  # the calibration in use
 string origin_json       # simulation or hardware, and which unit
 string settings_json
 string sha256_json       # of the MJCF, plant, policy, mapper and clips
+string[] sources         # the sources whose motor commands the stages publish

@@ -11,7 +11,7 @@ from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import INTERRUPTED, Parser, execute, report, set_handler
 from tendon_wbc.errors import TendonError
 from tendon_wbc.runtime.settings import EXCITE_ONLY
-from tendon_wbc_ros.graph import REPLAY_ONLY, GraphSettings
+from tendon_wbc_ros.settings import REPLAY_ONLY, GraphSettings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -26,7 +26,7 @@ def has_ros() -> bool:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from tendon_wbc.runtime.on_hardware import require_simulation
+    from tendon_wbc.runtime.hardware import require_simulation
 
     settings = settings_from(arguments, GraphSettings, once=True)
     require_simulation(settings, "a graph in one process")

@@ -7,6 +7,7 @@ from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.errors import MismatchError
 from tendon_wbc.inference import model
+from tendon_wbc.inference.folders import MapperFolder
 from tendon_wbc.inference.manifest import MapperManifest
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.signals import JointTarget
@@ -77,4 +78,4 @@ def test_a_bad_value_never_enters_the_mappers_history(x3, poison):
 
 def test_a_mapper_refuses_gains_that_it_was_not_fitted_for(x3):
     with pytest.raises(MismatchError, match="fitted for kp 100 at left_hip_pitch_joint"):
-        mapper(x3).require_gains(2 * x3.kp, x3.kd)
+        MapperFolder(shipped.MAPPERS.locate("x3"), x3).require_gains(2 * x3.kp, x3.kd)

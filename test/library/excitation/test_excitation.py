@@ -15,7 +15,7 @@ from tendon_wbc.recording.reader import Bag, bags_in
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.clearance import SelfCollisionCheck
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import JointTarget
@@ -68,7 +68,10 @@ def test_a_sweep_up_to_a_limit_is_kept_off_it(x3, tmp_path):
 
 def test_clearance_is_measured_before_parts_touch(x3):
     """Against MuJoCo's own distance, as the legs close."""
-    clearance, robot = SelfCollisionCheck(x3), Assembly(Settings(plant="rigid")).driver()
+    clearance, robot = (
+        SelfCollisionCheck(x3),
+        resolve(Settings(plant="rigid")).build_simulated_robot(),
+    )
     model, data = robot.model, robot.data
     sides = [
         [g for g in range(model.ngeom) if model.body(model.geom_bodyid[g]).name.startswith(names)]
@@ -165,10 +168,10 @@ def test_loaded_excitation_adds_a_little_to_feedback_and_only_while_it_is_obeyed
 
 
 def test_loaded_excitation_stands_and_never_plays_what_the_mapper_is_judged_on():
-    loop = Loop(assembly := Assembly(Settings(excite=True, loaded=True, seconds=5)))
+    loop = Loop(config := resolve(Settings(excite=True, loaded=True, seconds=5)))
     result = loop.finish()
     assert (result.completed, result.gantry, result.source) == (True, False, "excitation")
-    played = {clip.name for clip in assembly.playlist}
+    played = {clip.name for clip in config.reference.playlist}
     assert played
     assert not played & {"walk", "squat", "dance"}
 

@@ -19,7 +19,7 @@ from tendon_wbc.inference import model
 from tendon_wbc.inference.converted import error_rad, join, split
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.inference.rknn import read_stamp
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 
@@ -56,10 +56,11 @@ def on_npu(folder, kind=PolicyManifest):
 
 
 def loop_on_npu(converted):
-    assembly = Assembly(Settings(mapping="on", seconds=2))
-    assembly.policy = PolicyStage(on_npu(converted / "policy"), assembly.robot)
-    assembly.mapper = MapperStage(on_npu(converted / "mapper", MapperManifest), assembly.robot)
-    return Loop(assembly)
+    config = resolve(Settings(mapping="on", seconds=2))
+    loop = Loop(config)
+    loop.controller.policy = PolicyStage(on_npu(converted / "policy"), config.robot)
+    loop.controller.mapper = MapperStage(on_npu(converted / "mapper", MapperManifest), config.robot)
+    return loop
 
 
 def crash(inputs, outputs):
@@ -98,7 +99,7 @@ def test_the_robot_walks_as_on_the_cpu(board, converted):
     calls = []
     loop = loop_on_npu(converted)
     board(fault=lambda inputs, outputs: calls.append(1) or outputs)
-    result, expected = loop.finish(), Loop(Assembly(Settings(mapping="on", seconds=2))).finish()
+    result, expected = loop.finish(), Loop(resolve(Settings(mapping="on", seconds=2))).finish()
     assert (result.completed, len(calls)) == (True, 2 * result.ticks)
     assert result.joint_mae == pytest.approx(expected.joint_mae, abs=1e-3)
 
@@ -173,11 +174,11 @@ def test_an_npu_that_disagrees_is_refused(board, policy, fault, words):
 
 def test_a_stale_file_is_refused_and_harms_only_its_back_end(board, policy, tmp_path):
     other = linear_policy(tmp_path / "other", np.ones((3, 28)), [{"name": "imu_gyro"}])
-    before = other.sha256()
+    before = model.folder_sha256(other.folder)
     shutil.copy(policy / model.CONVERTED, other.folder)
     with pytest.raises(MismatchError, match=r"stale.*tendon-train rknn"):
         on_npu(other.folder)
-    assert model.load(PolicyManifest, other.folder).sha256() == before
+    assert model.folder_sha256(other.folder) == before
 
 
 @pytest.mark.parametrize(

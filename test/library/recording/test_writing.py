@@ -50,7 +50,10 @@ def wait(condition):
 
 
 def stored(folder):
-    return [(own.topic, cdr.stamp(own.data)[1], own.sequence) for own in Bag(folder).records()]
+    return [
+        (own.topic, cdr.stamp(own.data, own.topic.signal).tick, own.sequence)
+        for own in Bag(folder).records()
+    ]
 
 
 def test_a_stuck_sync_is_noticed_and_holds_no_message_back(tmp_path, monkeypatch):
@@ -108,7 +111,7 @@ def test_losses_are_exact_among_publishers_that_cannot_be_told_apart(sent):
     for publisher, arrives in sent:
         numbers[publisher] += 1
         lost += not arrives
-        counted += losses.before(numbers[publisher]) if arrives else 0
+        counted += losses.lost_before(numbers[publisher]) if arrives else 0
         assert counted <= lost
     # Four that arrive in falling order can only be of four publishers.
     ends = [1000 - 100 * k for k in range(4)]

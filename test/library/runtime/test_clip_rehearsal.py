@@ -10,8 +10,8 @@ from moving_clips import toppling
 from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
 from tendon_wbc.errors import RefusedError
-from tendon_wbc.runtime.assembly import Assembly
-from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
+from tendon_wbc.runtime.config import resolve
+from tendon_wbc.runtime.rehearsal_gate import RehearsalGate
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc_ros.launching import trials
 
@@ -25,6 +25,10 @@ def settings(x3, tmp_path):
     return Settings(driver="droidup", policy="x3", calibration=str(tmp_path / "unit.yaml"))
 
 
+def gate(settings):
+    return RehearsalGate(settings, resolve(settings).reference)
+
+
 def test_the_command_gives_each_clips_verdict_and_hardware_remembers_it(
     capsys, settings, kinematics, tmp_path
 ):
@@ -36,29 +40,29 @@ def test_the_command_gives_each_clips_verdict_and_hardware_remembers_it(
         [True, False],
     )
 
-    require_rehearsed(Assembly(settings), [SQUAT], "on", pytest.fail)
+    gate(settings).require_passed([SQUAT], "on", pytest.fail)
     with pytest.raises(RefusedError, match="falls fails in the simulator with the mapping on"):
-        require_rehearsed(Assembly(settings), [falls], "on", pytest.fail)
-    require_rehearsed(Assembly(settings.changed(rehearse=False)), [falls], "on", pytest.fail)
+        gate(settings).require_passed([falls], "on", pytest.fail)
+    gate(settings.changed(rehearse=False)).require_passed([falls], "on", pytest.fail)
 
 
 def test_a_verdict_is_for_one_content_of_a_file_and_one_mapping(settings, kinematics, tmp_path):
-    controller, rehearsed = Assembly(settings), []
+    one_gate, rehearsed = gate(settings), []
     path = shutil.copy(SQUAT, tmp_path / "mine.npz")
     for mapping in ("on", "on", "feedback"):
-        require_rehearsed(controller, [path], mapping, rehearsed.append)
+        one_gate.require_passed([path], mapping, rehearsed.append)
     assert rehearsed == ["mine", "mine"]
     path.unlink()
     with pytest.raises(RefusedError, match="mine fails"):
-        require_rehearsed(controller, [toppling(kinematics, path)], "on", rehearsed.append)
+        one_gate.require_passed([toppling(kinematics, path)], "on", rehearsed.append)
 
 
 def test_a_clip_whose_rehearsal_cannot_run_is_refused(settings, tmp_path):
     policy = shutil.copytree(shipped.POLICIES.locate("x3"), tmp_path / "policy")
-    controller = Assembly(settings.changed(policy=str(policy)))
+    one_gate = gate(settings.changed(policy=str(policy)))
     (policy / "model.onnx").unlink()
     with pytest.raises(RefusedError, match=r"could not be rehearsed: .*model\.onnx"):
-        require_rehearsed(controller, [SQUAT], "on", lambda _: None)
+        one_gate.require_passed([SQUAT], "on", lambda _: None)
 
 
 def test_a_series_with_a_clip_that_falls_is_refused_before_its_folder_is_made(

@@ -19,7 +19,7 @@ from examples import (
 from tendon_wbc import shipped
 from tendon_wbc.errors import MismatchError
 from tendon_wbc.math import rotation
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 
 KNEE = "left_knee_joint"
@@ -61,7 +61,7 @@ def test_a_misfit_is_refused_with_its_difference(tmp_path, option, edit, differe
         "calibration": lambda: edited_yaml(CALIBRATION, tmp_path / "calibration.yaml", edit),
     }[option]()
     with pytest.raises(MismatchError, match=f"{option}.*{difference}"):
-        Assembly(Settings(**{option: made}))
+        resolve(Settings(**{option: made}))
 
 
 @pytest.fixture(scope="module")
@@ -144,4 +144,4 @@ def test_the_clips_heading_and_place_change_nothing(tmp_path, commands):
     [({}, "simulation"), ({"unit": 9}, "nominal"), ({"plant": "rigid"}, "nominal")],
 )
 def test_a_default_calibration_is_never_another_units(options, expected):
-    assert Assembly(Settings(**options)).calibration.origin.kind == expected
+    assert resolve(Settings(**options)).calibration.origin.kind == expected

@@ -9,14 +9,14 @@ from lab import true_calibration
 from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
 from tendon_wbc.errors import InputError, LinkError
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.run import Run
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.safety.supervisor import SetMode
 
 
 @pytest.fixture
-def given(x3, tmp_path):
+def on_robot(x3, tmp_path):
     true_calibration(x3, "hardware").save(tmp_path / "unit.yaml")
     return {"driver": "droidup", "policy": "x3", "calibration": str(tmp_path / "unit.yaml")}
 
@@ -29,18 +29,18 @@ def given(x3, tmp_path):
         ({"policy": None}, "no default policy"),
         ({"mapping": "on"}, "no default mapper"),
         ({"calibration": "x3-unit1"}, "its origin is simulation"),
-        ({"mapper": "x3"}, "its origin is simulation, and the calibration's hardware"),
+        ({"mapper": "x3"}, "its origin is simulation, and the calibration's is hardware"),
         ({"seconds": 5}, "`seconds` is the simulator's"),
     ],
 )
-def test_it_is_refused(given, changes, cause):
+def test_it_is_refused(on_robot, changes, cause):
     with pytest.raises(InputError, match=cause):
-        Assembly(Settings(**given | changes))
+        resolve(Settings(**on_robot | changes))
 
 
-def test_the_shipped_mapper_is_not_loaded_unasked_nor_the_papers_if_asked(given, tmp_path):
-    assert Assembly(Settings(**given)).sources == ["off"]
-    assert Assembly(Settings(**given)).source == "feedback"
+def test_the_shipped_mapper_is_not_loaded_unasked_nor_the_papers_if_asked(on_robot, tmp_path):
+    assert resolve(Settings(**on_robot)).sources == ["off"]
+    assert resolve(Settings(**on_robot)).first_source == "feedback"
 
     def edit(content):
         content["calibration"]["origin"]["kind"], content["objective"] = "hardware", "paper"
@@ -48,17 +48,17 @@ def test_the_shipped_mapper_is_not_loaded_unasked_nor_the_papers_if_asked(given,
     manifest = shutil.copytree(shipped.MAPPERS.locate("x3"), tmp_path / "m") / "manifest.yaml"
     edited_yaml(manifest, manifest, edit)
     with pytest.raises(InputError, match="the paper's objective is for simulation only"):
-        Assembly(Settings(**given, mapper=str(manifest.parent)))
+        resolve(Settings(**on_robot, mapper=str(manifest.parent)))
 
 
 @pytest.mark.parametrize("command", ["run", "trials"])
-def test_the_plain_loop_drives_no_robot(capsys, given, command):
-    words = [word for name, value in given.items() for word in (f"--{name}", value)]
+def test_the_plain_loop_drives_no_robot(capsys, on_robot, command):
+    words = [word for name, value in on_robot.items() for word in (f"--{name}", value)]
     assert "through `ros2 launch`" in refusal(main, capsys, command, *words)
 
 
 def test_a_run_writes_nothing_unasked_never_ends_itself_and_answers_a_lost_link_with_damping(
-    given, x3
+    on_robot, x3
 ):
     class Lost:
         def read(self):
@@ -67,7 +67,7 @@ def test_a_run_writes_nothing_unasked_never_ends_itself_and_answers_a_lost_link_
         def write(self, servo):
             self.last = servo
 
-    run = Run(Assembly(Settings(**given, excite=True, loaded=True)), driver := Lost(), 1, True)
+    run = Run(resolve(Settings(**on_robot, excite=True, loaded=True)), driver := Lost(), 1, True)
     assert run.bridge.supervisor.state.mode == "limp"
     run.act()
     assert not hasattr(driver, "last")

@@ -6,7 +6,7 @@ from examples import edited_yaml, refusal, reported, run
 from failures import switched_walk
 from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.run import Run
 from tendon_wbc.runtime.settings import Settings
@@ -15,7 +15,7 @@ from tendon_wbc.safety.supervisor import SetMode
 
 
 def test_an_excitation_that_was_put_on_hold_is_not_complete():
-    loop = Loop(Assembly(Settings(excite=True, seconds=1)))
+    loop = Loop(resolve(Settings(excite=True, seconds=1)))
     loop.tick()
     loop.run.bridge.submit(SetMode("hold"))
     result = loop.finish()
@@ -43,12 +43,12 @@ def test_the_dance_completes_with_all_defaults(capsys):
     ],
 )
 def test_the_default_mapping_is_the_best_that_fits(options, mapping):
-    assembly = Assembly(Settings(**options))
-    assert (assembly.source, assembly.settings.mapping) == (mapping, mapping)
+    config = resolve(Settings(**options))
+    assert (config.first_source, config.settings.mapping) == (mapping, mapping)
 
 
 def test_a_policy_that_the_shipped_mapper_does_not_fit_gets_feedback(tmp_path):
-    assert Assembly(Settings(policy=edited_policy(tmp_path, kp=200.0))).source == "feedback"
+    assert resolve(Settings(policy=edited_policy(tmp_path, kp=200.0))).first_source == "feedback"
 
 
 @pytest.mark.parametrize(("gain", "value"), [("kp", 15000.0), ("kp", 15.0), ("kd", 40.0)])
@@ -66,8 +66,8 @@ def test_a_run_outside_the_mappers_delays_says_so(capsys):
 
 
 def test_the_result_names_the_first_failure():
-    loop = Loop(assembly := Assembly(Settings(seconds=1)))
-    loop.run = Run(assembly, loop.driver, 1, once=False)
+    loop = Loop(config := resolve(Settings(seconds=1)))
+    loop.run = Run(config, loop.driver, 1, once=False)
     loop.tick()
     loop.run.bridge.submit(Fault(FaultKind.CABLE_SLACK, "the first"))
     loop.tick()

@@ -12,7 +12,7 @@ from lab import UNIT, true_calibration
 from tendon_wbc.errors import RefusedError
 from tendon_wbc.robot.calibration import Compliance
 from tendon_wbc.robot.wiring import Wiring
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.safety.bridge import MotorBridge
 from tendon_wbc.safety.diagnosis import wiring_fault
@@ -28,7 +28,7 @@ class Hanging:
     def __init__(self, unit, fault=None, mapper=None, **options):
         self.unit, robot = unit, unit.robot
         self.rig = SimulatedGantry(
-            robot, *Assembly(Settings(excite=True, unit=UNIT, **options)).scene()
+            robot, *resolve(Settings(excite=True, unit=UNIT, **options)).build_scene()
         )
         for _ in self.rig.action(["release"]):
             self.rig.advance()
@@ -119,7 +119,7 @@ def test_a_change_that_no_one_mistake_explains_names_its_joint(unit, x3):
 
 @pytest.mark.parametrize(("delay_ms", "trained"), [(25, (0, 10)), (45, (0, 45)), (5, (25, 35))])
 def test_on_is_refused_outside_the_mappers_delays(unit, delay_ms, trained):
-    mapper = SimpleNamespace(delay_ms=trained, calibration=unit)
+    mapper = SimpleNamespace(manifest=SimpleNamespace(delay_ms=trained), calibration=unit)
     robot = Hanging(unit, mapper=mapper, delay_ms=delay_ms).hold()
     low, high = robot.preflight.delay_ms
     assert low < delay_ms < high
@@ -130,14 +130,16 @@ def test_on_is_refused_outside_the_mappers_delays(unit, delay_ms, trained):
     robot.bridge.submit(SetMode("active"))
     with pytest.raises(RefusedError, match="choose the mapping `feedback`"):
         robot.bridge.submit(SetMapping("on"))
-    mapper.delay_ms = (delay_ms - 5, delay_ms + 5)
+    mapper.manifest.delay_ms = (delay_ms - 5, delay_ms + 5)
     robot.bridge.submit(SetMapping("on"))
 
 
 def test_on_is_refused_with_a_stale_mapper(unit, x3):
     fitted = true_calibration(x3)
     fitted.offset = fitted.offset + 0.05 * np.eye(28)[3]
-    robot = Hanging(unit, mapper=SimpleNamespace(delay_ms=(0, 45), calibration=fitted)).hold()
+    robot = Hanging(
+        unit, mapper=SimpleNamespace(manifest=SimpleNamespace(delay_ms=(0, 45)), calibration=fitted)
+    ).hold()
     robot.bridge.submit(SetMode("active"))
     with pytest.raises(RefusedError, match="the mapper is stale: cables have moved, left_knee"):
         robot.bridge.submit(SetMapping("on"))
@@ -149,7 +151,7 @@ def test_a_new_zero_or_tension_makes_the_calibration_stale(unit, x3):
     unit.give = Compliance(
         unit.give.backlash + 0.025 * (np.eye(28)[6] - np.eye(28)[13]), unit.give.stretch
     )
-    mapper = SimpleNamespace(delay_ms=(0, 45), calibration=as_fitted)
+    mapper = SimpleNamespace(manifest=SimpleNamespace(delay_ms=(0, 45)), calibration=as_fitted)
     stale = Hanging(unit, mapper=mapper).hold().preflight.stale
     assert list(stale) == ["calibration"]
     assert re.findall(r"\w+_joint", stale["calibration"]) == [x3.joints[k] for k in (3, 6, 13, 17)]

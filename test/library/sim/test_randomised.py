@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from tendon_wbc.math import rotation
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PdCommand
 from tendon_wbc.sim.randomised import RandomisedEpisode
 
 
 def driver(**options):
-    return Assembly(Settings(plant="rigid", motion=["stand"], **options)).driver()
+    return resolve(Settings(plant="rigid", motion=["stand"], **options)).build_simulated_robot()
 
 
 def test_the_body_the_floor_and_the_start_differ_by_seed():

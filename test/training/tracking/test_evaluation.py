@@ -11,7 +11,7 @@ from tendon_wbc import shipped
 from tendon_wbc.files import read_yaml
 from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S
@@ -51,13 +51,13 @@ def short(x3, kinematics, tmp_path_factory):
 @pytest.fixture(scope="module")
 def timeline(short, kinematics):
     """The clip's first tick, and the first of standing after it, when it is requested at 0.5 s."""
-    assembly = Assembly(RIGID.changed(motion=["none"], seconds=20))
+    config = resolve(RIGID.changed(motion=["none"], seconds=20))
     in_clip = []
-    loop = Loop(assembly, watch=lambda command: in_clip.append(command.in_clip))
+    loop = Loop(config, on_reference=lambda command: in_clip.append(command.in_clip))
     for _ in range(25):
         loop.tick()
-    assembly.reference.play(clip.load(short.path, kinematics))
-    while not assembly.reference.is_standing:
+    loop.controller.reference.play(clip.load(short.path, kinematics))
+    while not loop.controller.reference.is_standing:
         loop.tick()
     return in_clip.index(True), len(in_clip) - 1
 
@@ -111,7 +111,7 @@ def test_distance_counts_the_way_back_but_not_the_sway():
 
 
 def test_the_logged_link_states_are_those_of_the_links_own_origins(x3):
-    simulation = Assembly(RIGID.changed(motion=["walk"])).driver()
+    simulation = resolve(RIGID.changed(motion=["walk"])).build_simulated_robot()
     model, data = simulation.model, simulation.data
     log, velocities = StateLog(x3, model, data), np.zeros((2, len(x3.links), 6))
     positions = []

@@ -6,7 +6,7 @@ import pytest
 from examples import run
 from tendon_wbc import shipped
 from tendon_wbc.files import read_yaml
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc_training.tracking.evaluation import Case, attempt
@@ -29,7 +29,7 @@ def test_it_stands_for_a_minute_without_shuffling(x3, plant):
     def log_feet(_):
         feet.append([loop.driver.data.body(name).xpos.copy() for name in x3.description.feet])
 
-    loop = Loop(Assembly(Settings(plant=plant, motion=["none"], seconds=60)), watch=log_feet)
+    loop = Loop(resolve(Settings(plant=plant, motion=["none"], seconds=60)), on_reference=log_feet)
     assert loop.finish().completed
     forwards, sideways, upwards = np.ptp(feet, axis=0).max(axis=0)
     assert max(forwards, sideways) < 0.02

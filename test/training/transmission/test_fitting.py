@@ -12,7 +12,7 @@ from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.shipped import MAPPERS
 from tendon_wbc.signals import JointTarget
@@ -53,7 +53,7 @@ def with_knee_filter(episodes, feature, weight):
 
 
 def test_the_stage_computes_what_was_trained(x3, tmp_path):
-    shipped = Assembly(Settings()).mapper.calibration
+    shipped = resolve(Settings()).mapper.calibration
     torch.manual_seed(0)
     twin = bounded_mapper(shipped, x3.kp, x3.kd, np.ones(28))
     with torch.no_grad():

@@ -7,7 +7,7 @@ import torch
 from examples import refusal, reported, run
 from logs import BACKLASH, UNIT, changed, columns_of, wrist, write_csv
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.sim.plant_config import assemble, draws
 from tendon_wbc_training.cli.main import main
@@ -22,7 +22,7 @@ from tendon_wbc_training.transmission.sources import read_log
 
 @pytest.fixture(scope="module")
 def truth(x3):
-    return assemble(x3, Assembly(Settings()).plant.cables, UNIT["unit"])
+    return assemble(x3, resolve(Settings()).simulation.plant.cables, UNIT["unit"])
 
 
 def identified(*paths, steps=500):

@@ -74,18 +74,18 @@ def _eval(arguments: argparse.Namespace) -> None:
     if len(cases) * arguments.repeats > MAX_TRIALS:
         raise InputError(f"clips times --repeats must be {MAX_TRIALS:,} at most")
     starts = evaluation.STARTS if arguments.start == "both" else [arguments.start]
-    controller = evaluation.load_controller(settings)
-    attempts = evaluation.evaluate(controller, cases, arguments.repeats, starts, arguments.jobs)
+    config = evaluation.configure(settings)
+    attempts = evaluation.evaluate(config, cases, arguments.repeats, starts, arguments.jobs)
 
     conditions = {
         "simulated": True,
         "split": arguments.split,
-        "robot": controller.robot.name,
+        "robot": config.robot.name,
         "plant": settings.plant,
         "unit": settings.unit,
-        "mapping": controller.mapping,
-        "mapper": (settings.mapper or controller.robot.name) if controller.mapper else None,
-        "calibration": controller.calibration_name,
+        "mapping": config.first_source,
+        "mapper": (settings.mapper or config.robot.name) if config.mapper else None,
+        "calibration": config.calibration_name,
     }
     results = evaluation.breakdown(attempts)
     lines = [_conditions_text(conditions), _results_table(results, arguments.clips)]

@@ -34,7 +34,8 @@ def add_commands(commands: Any) -> None:
 def _reproduce(arguments: argparse.Namespace) -> None:
     import shlex
 
-    from tendon_wbc.runtime.assembly import Assembly
+    from tendon_wbc.runtime.config import resolve
+    from tendon_wbc.runtime.controller import Controller
     from tendon_wbc.runtime.settings import Settings
     from tendon_wbc_training.study.design import Design, Other
     from tendon_wbc_training.study.findings import Findings
@@ -48,7 +49,7 @@ def _reproduce(arguments: argparse.Namespace) -> None:
     if not arguments.dry_run:
         require("torch", "onnxscript")
     if policy:
-        Assembly(Settings(robot="g1", model=str(mjcf), policy=str(policy)))
+        Controller.build(resolve(Settings(robot="g1", model=str(mjcf), policy=str(policy))))
     options = f"--pairs {arguments.pairs} --steps {arguments.steps}"
     options += f" --g1-policy {policy} --g1-model {mjcf}" if policy else ""
     if not (out / OPTIONS).is_file():

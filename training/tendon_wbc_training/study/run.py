@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tendon_wbc.errors import TendonError
 from tendon_wbc.files import replaced
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc_training.study.design import Design, Step
@@ -20,9 +20,9 @@ CORES = os.cpu_count() or 1
 
 def minutes_left(design: Design) -> float:
     """From the time of one trial on this machine."""
-    Assembly(Settings())
+    Loop(resolve(Settings()))  # The first one also pays for imports.
     began = time.perf_counter()
-    Loop(Assembly(Settings(mapping="on"))).finish()
+    Loop(resolve(Settings(mapping="on"))).finish()
     trial, total = time.perf_counter() - began, 0.0
     for stage in design.stages:
         costs = [step.cost for step in stage if not _summary(step).exists()]

@@ -1,16 +1,12 @@
 """A bag of excitation or of a trial, as a recording of the transmission."""
 
-import json
-
 import numpy as np
 
-from tendon_wbc.excitation.stages import BEGUN
-from tendon_wbc.files import parse, sha256
+from tendon_wbc.files import sha256
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
-from tendon_wbc.robot.description import Robot, RobotDescription
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
+from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array, EventKind
 from tendon_wbc.transport import topics
 from tendon_wbc_training.transmission.log import SIGNALS, Recording
 
@@ -18,7 +14,7 @@ SUSPECT_TICKS = RATE_HZ
 
 
 def robot_of(bag: Bag) -> Robot:
-    return Robot(parse(RobotDescription, json.loads(bag.info().description_json), bag.path))
+    return Robot(bag.metadata().description)
 
 
 def read_bag(bag: Bag, robot: Robot) -> Recording | None:
@@ -26,21 +22,21 @@ def read_bag(bag: Bag, robot: Robot) -> Recording | None:
 
     Each excitation trajectory is one, and so is each clip of any other run.
     """
-    info = bag.info()
+    run = bag.metadata()
+    info, settings, origin = run.info, run.settings(Settings), run.origin
     order = robot.match(info.robot, info.joint_names, bag.path)
-    stated = json.loads(info.settings_json).items()  # A graph has further ones.
-    settings = parse(Settings, {k: v for k, v in stated if k in Settings.model_fields}, bag.path)
     # Excitation with the same seed plays the same sines, which must not be on both sides.
     begins = {
         e.tick: f"{settings.seed} {e.detail}" if settings.excite else f"{info.run_id} {e.tick}"
         for e in bag.read(topics.EVENTS)
-        if e.run_id == info.run_id and e.kind == (BEGUN if settings.excite else "play")
+        if e.run_id == info.run_id
+        and e.kind == (EventKind.EXCITE if settings.excite else EventKind.PLAY)
     }
     # The supervisor answers a bad cable or encoder only some time after it has gone bad.
     suspect = {
         tick
         for e in bag.read(topics.EVENTS)
-        if e.run_id == info.run_id and e.kind in ("fallback", "trip")
+        if e.run_id == info.run_id and e.kind in (EventKind.FALLBACK, EventKind.TRIP)
         for tick in range(e.tick - SUSPECT_TICKS, e.tick)
     }
     servos = {
@@ -50,7 +46,6 @@ def read_bag(bag: Bag, robot: Robot) -> Recording | None:
     }
     rows: dict[int, Array] = {}
     stamps, hangs = {}, settings.gantry or not settings.runs_policy
-    origin = parse(Origin, json.loads(info.origin_json), bag.path)
     for state in bag.read(topics.STATE):
         sound = not state.fallback and state.tick not in suspect
         if state.run_id == info.run_id and sound and (servo := servos.get(state.tick)):
@@ -74,8 +69,7 @@ def read_bag(bag: Bag, robot: Robot) -> Recording | None:
         follows[1:] &= ~repeated
         follows[2:] &= ~repeated[:-1]
     names = [str(info.run_id), *(begins[tick] for tick in sorted(begins))]
-    stored = parse(CalibrationFile, json.loads(info.calibration_json), bag.path)
-    calibration = Calibration.bind(stored, robot, bag.path)
+    calibration = run.calibration(robot)
     return Recording(
         path=bag.path,
         sha256=sha256(*bag.files),

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tendon_wbc.control.mapper import GAIN_TOLERANCE
 from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.inference.folders import GAIN_TOLERANCE
 from tendon_wbc.robot.calibration import Calibration, Encoders, Origin
 from tendon_wbc.signals import PERIOD_S, Array
 

@@ -31,16 +31,16 @@ def add_commands(commands: Any) -> None:
 
 
 def _bench(arguments: argparse.Namespace) -> None:
-    from tendon_wbc.runtime.assembly import Assembly
     from tendon_wbc.runtime.bench import bench
+    from tendon_wbc.runtime.config import resolve
 
     if not 1 <= arguments.ticks <= MAX_TICKS:
         raise InputError(f"--ticks {arguments.ticks}: must be from 1 to {MAX_TICKS:,}")
     settings = settings_from(arguments, Settings)
-    assembly = Assembly(settings)
-    if not (assembly.playlist or settings.seconds):
-        settings = settings.changed(seconds=60)
-    found = bench(settings, arguments.ticks)
+    config = resolve(settings)
+    if not (settings.seconds or (config.reference and config.reference.playlist_paths)):
+        config = resolve(settings.changed(seconds=60))
+    found = bench(config, arguments.ticks)
     faster = {name: _faster(times) for name, times in found.network_us.items()}
     report(arguments, asdict(found) | {"faster": faster}, "\n".join(_lines(found)))
 

@@ -5,7 +5,6 @@ import sys
 import time
 from contextlib import closing, suppress
 from dataclasses import asdict
-from pkgutil import resolve_name
 from typing import Any, get_args
 
 from tendon_wbc.cli.options import add_only, settings_from
@@ -14,10 +13,7 @@ from tendon_wbc.errors import InputError, RefusedError
 from tendon_wbc.runtime.interrupt import STOP_SIGNALS, SUSPEND_AND_QUIT, stop_requests
 from tendon_wbc.runtime.settings import Settings
 
-SERVERS = {
-    "droidup": "tendon_wbc.sim.droidup_server:serve",
-    "topics": "tendon_wbc_ros.hardware.server:serve",
-}
+SERVER_ENTRY_POINTS = "tendon_wbc.servers"
 COMMISSIONING_PATIENCE = 15
 """Ticks. The robot hangs and the current is low, and half an hour of work is at stake."""
 COMMISSIONING_STALL_S = 1.0
@@ -53,7 +49,7 @@ def add_commands(commands: Any) -> None:
 
     summary = "Serve the simulated robot over a hardware protocol, on this machine only."
     parser = add_command(commands, "serve", summary, _serve)
-    parser.add_argument("protocol", choices=SERVERS)
+    parser.add_argument("protocol", choices=["droidup", "topics"])
     parser.add_argument("--port", type=int, default=50051, help="of droidup's legs; 0 is any")
     parser.add_argument("--namespace", default="/hardware", help="of topics (default: %(default)s)")
     parser.add_argument("--scramble", type=int, metavar="SEED", help="random signs and zeros")
@@ -68,14 +64,13 @@ def _commission(arguments: argparse.Namespace) -> None:
     from tendon_wbc.commissioning.terminal import Terminal
     from tendon_wbc.files import require_new
     from tendon_wbc.robot.wiring import Wiring
-    from tendon_wbc.runtime import parts
     from tendon_wbc.safety.connection import HardwareConnection
 
     settings = settings_from(arguments, Settings)
     if not settings.hardware:
         raise InputError("give the robot's --driver; `tendon serve` stands in for one")
     require_new(arguments.out)
-    robot = parts.robot(settings)
+    robot = settings.load_robot()
     robot.mjcf()
     link = HardwareConnection.open(
         settings.driver,
@@ -126,10 +121,12 @@ def _doctor(arguments: argparse.Namespace) -> int:
 
 
 def _serve(arguments: argparse.Namespace) -> None:
+    from importlib.metadata import entry_points
+
     from tendon_wbc.commissioning.terminal import Terminal
     from tendon_wbc.plant.hardware import Pace
     from tendon_wbc.robot.wiring import Wiring
-    from tendon_wbc.runtime.assembly import Assembly
+    from tendon_wbc.runtime.config import resolve
     from tendon_wbc.sim.gantry import SimulatedGantry
     from tendon_wbc.sim.mock_hardware import Fault, MockHardware, scrambled
 
@@ -140,20 +137,20 @@ def _serve(arguments: argparse.Namespace) -> None:
         raise InputError(f"--fault {arguments.fault}: give one of {', '.join(get_args(Fault))}")
     if arguments.fault == "protocol" and not droidup:
         raise InputError("--fault protocol is droidup's")
-    serve = resolve_name(SERVERS[arguments.protocol])
-    assembly = Assembly(settings_from(arguments, Settings, excite=True))
-    count = len(assembly.robot.joints)
+    serve = entry_points(group=SERVER_ENTRY_POINTS)[arguments.protocol].load()
+    config = resolve(settings_from(arguments, Settings, excite=True))
+    count = len(config.robot.joints)
     wiring = Wiring.plain(count) if seed is None else scrambled(count, seed)
     pace: Pace = "lockstep" if arguments.lockstep else "real time"
     with stop_requests() as interrupted, suppress(KeyboardInterrupt):
         terminal = Terminal(interrupted)
-        rig = SimulatedGantry(assembly.robot, *assembly.scene())
-        rehearsal = MockHardware(assembly.robot, rig, wiring, pace, arguments.fault, terminal.say)
+        rig = SimulatedGantry(config.robot, *config.build_scene())
+        rehearsal = MockHardware(config.robot, rig, wiring, pace, arguments.fault, terminal.say)
         address = arguments.port if droidup else arguments.namespace
         with serve(rehearsal, address) as server:
             config = server.config
             where = ", ".join(f"{key}: {value}" for key, value in config.items())
-            words = f"Serving the simulated {assembly.robot.name} ({where}). It hangs, limp."
+            words = f"Serving the simulated {config.robot.name} ({where}). It hangs, limp."
             report(arguments, {"format": 1, **config}, words)
             print("Type zero, bend, tilt, release, lower, slack or hoist.", file=sys.stderr)
             print("To make a JOINT fail: break, loosen, freeze or heat JOINT.", file=sys.stderr)

@@ -47,29 +47,29 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from tendon_wbc.runtime.assembly import Assembly
+    from tendon_wbc.runtime.config import resolve
     from tendon_wbc.runtime.loop import Loop
 
-    return _finish(arguments, Loop(Assembly(settings_from(arguments, Settings))))
+    return _finish(arguments, Loop(resolve(settings_from(arguments, Settings))))
 
 
 def _excite(arguments: argparse.Namespace) -> int:
-    from tendon_wbc.runtime.assembly import Assembly
+    from tendon_wbc.runtime.config import resolve
     from tendon_wbc.runtime.loop import Loop
     from tendon_wbc.runtime.resume import resumed
 
     settings = settings_from(arguments, Settings, excite=True)
     if not (settings.record or arguments.dry_run):
         raise InputError("give --record, the new bag's folder")
-    assembly = Assembly(settings.changed(**resumed(settings)))
-    stage = assembly.excitation
-    assert stage
+    config = resolve(resumed(settings))
+    assert config.excitation
+    stage = config.excitation.build_stage()
     planned = text.excitation(stage.summary(), settings.loaded)
     if arguments.dry_run:
         content = {"trajectories": len(stage.plan), "seconds": stage.ticks * PERIOD_S}
         report(arguments, content, planned)
         return 0
-    loop = Loop(assembly)
+    loop = Loop(config)
     print(planned, file=sys.stderr, flush=True)
     status = _finish(arguments, loop)
     if loop.run.ticks < stage.ticks:

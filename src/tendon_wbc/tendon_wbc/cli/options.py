@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from pydantic import ValidationError
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.runtime.settings import BaseSettings
 
-Chosen = TypeVar("Chosen", bound=Settings)
+AnySettings = TypeVar("AnySettings", bound=BaseSettings)
 
 
 def flag(name: str) -> str:
@@ -17,7 +17,7 @@ def flag(name: str) -> str:
 
 
 def add_options(
-    parser: argparse.ArgumentParser, schema: type[Settings], without: Collection[str]
+    parser: argparse.ArgumentParser, schema: type[BaseSettings], without: Collection[str]
 ) -> None:
     for name, field in schema.model_fields.items():
         if name in without:
@@ -37,11 +37,13 @@ def add_options(
         parser.add_argument(flag(name), **form)
 
 
-def add_only(parser: argparse.ArgumentParser, schema: type[Settings], *names: str) -> None:
+def add_only(parser: argparse.ArgumentParser, schema: type[BaseSettings], *names: str) -> None:
     add_options(parser, schema, without=schema.model_fields.keys() - names)
 
 
-def settings_from(arguments: argparse.Namespace, schema: type[Chosen], **fixed: Any) -> Chosen:
+def settings_from(
+    arguments: argparse.Namespace, schema: type[AnySettings], **fixed: Any
+) -> AnySettings:
     given = {name: value for name, value in vars(arguments).items() if name in schema.model_fields}
     try:
         return schema.model_validate(given | fixed)

@@ -17,16 +17,17 @@ def add_commands(commands: Any) -> None:
 
 
 def _rehearse(arguments: argparse.Namespace) -> int:
-    from tendon_wbc.runtime.assembly import Assembly
     from tendon_wbc.runtime.clip_rehearsal import rehearse
+    from tendon_wbc.runtime.config import resolve
 
     settings = settings_from(arguments, Settings, motion=[NO_MOTION])
     paths = [shipped.MOTIONS.locate(name) for name in arguments.clips]
     # ON can be rehearsed for a robot that has no shipped mapper, so none is asked for here.
-    controller = Assembly(settings.changed(mapping=None))
-    mapping = settings.mapping or controller.mapping
-    failures = [rehearse(controller, path, mapping).failure for path in paths]
-    clips, lines = [], [f"Simulated {controller.robot.name}, from standing, mapping {mapping}."]
+    config = resolve(settings.changed(mapping=None))
+    mapping = settings.mapping or config.settings.mapping
+    assert mapping
+    failures = [rehearse(settings, path, mapping).failure for path in paths]
+    clips, lines = [], [f"Simulated {config.robot.name}, from standing, mapping {mapping}."]
     for name, failure in zip(arguments.clips, failures, strict=True):
         clips.append({"clip": name, "passed": failure is None, "failure": failure})
         lines.append(f"{name}: {f'FAILS: {failure}' if failure else 'ends standing'}")

@@ -1,15 +1,15 @@
-"""`tendon bag replay`."""
+"""The command `tendon bag replay`."""
 
 import argparse
 from typing import Any, get_args
 
-from tendon_wbc.cli.program import add_command, report
+from tendon_wbc.cli.program import FAILED, add_command, report
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.backend import Backend
 from tendon_wbc.signals import Mapping
 
-FAILED = ("differs", "unverified")
-LISTED = 20
+FAILING_VERDICTS = ("differs", "unverified")
+MAX_LISTED = 20
 VERDICTS = {
     "reproduced": "Reproduced: every recorded command, to {tolerance:g} rad.",
     "partial": "Reproduced in part, to {tolerance:g} rad. The spans above are not verified.",
@@ -28,7 +28,7 @@ def add_replay(actions: Any) -> argparse.ArgumentParser:
     for name, choices, what in (("mapping", Mapping, "obey"), ("backend", Backend, "infer with")):
         text = f"{what} this one (default: the bag's)"
         parser.add_argument(f"--{name}", choices=get_args(choices), type=str.lower, help=text)
-    parser.add_argument("--robot", help="where the robot's YAML now is, to find its MJCF")
+    parser.add_argument("--robot", help="a robot's YAML, for its MJCF and its supervisor's limits")
     parser.add_argument("--model", help="where the robot's MJCF now is")
     parser.add_argument(
         "--motion", nargs="+", action="extend", default=[], help="where played clips now are"
@@ -43,35 +43,48 @@ def _replay(arguments: argparse.Namespace) -> int:
     from dataclasses import fields
 
     from tendon_wbc.recording.reader import Bag
-    from tendon_wbc.replay.controller import Overrides
+    from tendon_wbc.replay.recorded_run import Overrides
     from tendon_wbc.replay.report import replay
 
     if not 0.0 <= arguments.tolerance <= 1.0:
         raise InputError(f"--tolerance {arguments.tolerance}: must be from 0 to 1")
-    given = Overrides(**{own.name: getattr(arguments, own.name) for own in fields(Overrides)})
-    found = replay(Bag(arguments.bag), given, arguments.tolerance)
-    spans = found["unverifiable"]
+    options = {field.name: getattr(arguments, field.name) for field in fields(Overrides)}
+    result = replay(Bag(arguments.bag), Overrides(**options), arguments.tolerance)
+    changed = " and ".join(result["changed"])
     lines = [
-        f"{arguments.bag}: {found['ticks']:,} ticks",
-        *map(_topic, found["topics"]),
-        *(
-            "unverifiable: {topic}, ticks {first_tick} to {last_tick}: {reason}".format(**span)
-            for span in spans[:LISTED]
-        ),
-        *[f"unverifiable: {len(spans) - LISTED} more, which --json lists"] * (len(spans) > LISTED),
-        *(f"note: {note}" for note in found["notes"]),
-        VERDICTS[found["verdict"]].format(
-            tolerance=found["tolerance"], changed=" and ".join(found["changed"])
-        ),
+        f"{arguments.bag}: {result['ticks']:,} ticks",
+        *map(_topic_line, result["topics"]),
+        *_supervisor_lines(result["supervisor"]),
+        *_span_lines(result["unverifiable"]),
+        *(f"note: {note}" for note in result["notes"]),
+        VERDICTS[result["verdict"]].format(tolerance=result["tolerance"], changed=changed),
     ]
-    report(arguments, found, "\n".join(lines))
-    return int(found["verdict"] in FAILED)
+    report(arguments, result, "\n".join(lines))
+    return FAILED if result["verdict"] in FAILING_VERDICTS else 0
 
 
-def _topic(own: dict[str, Any]) -> str:
-    line = f"  {own['topic']:24} {own['ticks_compared']:9,} compared"
-    if own["max_difference"]:
-        line += f", largest {own['max_difference']:.2g} rad at tick {own['tick']}, {own['name']}"
-    if own["ticks_differing"]:
-        line += f"; {own['ticks_differing']:,} differ, from tick {own['first_differing_tick']}"
+def _topic_line(topic: dict[str, Any]) -> str:
+    line = f"  {topic['topic']:24} {topic['ticks_compared']:9,} compared"
+    if topic["max_difference"]:
+        line += ", largest {max_difference:.2g} rad at tick {tick}, {name}".format(**topic)
+    if topic["ticks_differing"]:
+        line += "; {ticks_differing:,} differ, from tick {first_differing_tick}".format(**topic)
     return line
+
+
+def _supervisor_lines(supervisor: dict[str, Any]) -> list[str]:
+    summary = f"  {'supervisor':24} {supervisor['ticks_checked']:9,} decisions checked"
+    if supervisor["first_differing_tick"] is not None:
+        summary += f"; they differ from tick {supervisor['first_differing_tick']}"
+    responses = supervisor["responses"][:MAX_LISTED]
+    return [summary, *("replayed {kind} at tick {tick}: {detail}".format(**r) for r in responses)]
+
+
+def _span_lines(spans: list[dict[str, Any]]) -> list[str]:
+    lines = [
+        "unverifiable: {topic}, ticks {first_tick} to {last_tick}: {reason}".format(**span)
+        for span in spans[:MAX_LISTED]
+    ]
+    if len(spans) > MAX_LISTED:
+        lines.append(f"unverifiable: {len(spans) - MAX_LISTED} more, which --json lists")
+    return lines

@@ -88,16 +88,20 @@ def planned(arguments: argparse.Namespace) -> "TrialPlan":
 
 def _rehearse(plan: "TrialPlan") -> None:
     """Refuse a clip that falls under the best mapping. Trials are there to measure a worse one."""
-    from tendon_wbc.runtime.assembly import Assembly
-    from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
+    from tendon_wbc.runtime.config import resolve
+    from tendon_wbc.runtime.rehearsal_gate import RehearsalGate
 
     for block in plan.blocks:
-        assembly = Assembly(next(iter(block.arms.values())).settings.changed(mapping=None))
-        require_rehearsed(assembly, assembly.playlist_paths, assembly.mapping)
+        config = resolve(next(iter(block.arms.values())).settings.changed(mapping=None))
+        settings, reference = config.settings, config.reference
+        assert reference
+        assert settings.mapping
+        gate = RehearsalGate(settings, reference)
+        gate.require_passed(reference.playlist_paths, settings.mapping)
 
 
 def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> None:
-    from tendon_wbc.runtime.on_hardware import require_simulation
+    from tendon_wbc.runtime.hardware import require_simulation
     from tendon_wbc.trials import runner, wording
     from tendon_wbc.trials.results import read_pairings, tally
 

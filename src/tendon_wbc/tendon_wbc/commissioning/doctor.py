@@ -8,7 +8,9 @@ from tendon_wbc.commissioning.findings import Finding, verdict
 from tendon_wbc.commissioning.installation import check_installation
 from tendon_wbc.commissioning.terminal import Terminal
 from tendon_wbc.errors import TendonError
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
+from tendon_wbc.runtime.controller import Controller
+from tendon_wbc.runtime.hardware import connect
 from tendon_wbc.runtime.run import Run, new_run_id
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.safety.connection import WATCHDOG_LOST, HardwareConnection
@@ -24,21 +26,22 @@ def examine(settings: Settings, operator: Terminal | None) -> Iterator[Finding]:
     yield from check_installation(settings)
     check = "files"
     try:
-        assembly = Assembly(settings)
+        config = resolve(settings)
+        Controller.build(config)  # This loads the networks and the clips.
         used = [
-            f"calibration ({assembly.calibration_name})",
-            *sorted({"policy", "mapper"} & assembly.hashes.keys()),
+            f"calibration ({config.calibration_name})",
+            *sorted({"policy", "mapper"} & config.hashes.keys()),
         ]
-        yield Finding(check, "ok", f"made for the robot {assembly.robot.name}: {', '.join(used)}")
+        yield Finding(check, "ok", f"made for the robot {config.robot.name}: {', '.join(used)}")
         if settings.hardware:
             check = "link"
-            with closing(assembly.connect()) as link:
-                run = Run(assembly, link, new_run_id(), once=False)
+            with closing(connect(settings, config.calibration)) as link:
+                run = Run(config, link, new_run_id(), once=False)
                 preflight = run.bridge.preflight
                 assert preflight
                 yield _link(run, link)
                 yield verdict("watchdog", WATCHDOG_LOST if link.watchdog_lost else None, "armed")
-                cause = run.bridge.supervisor.state.cause or preflight.at_rest()
+                cause = run.bridge.supervisor.state.cause or preflight.fault_at_rest()
                 yield verdict("wiring", cause, "upright, and each joint agrees with its motor")
                 if operator and not cause:
                     check = "drift"
@@ -88,11 +91,11 @@ def _drift(
     low, high = preflight.delay_ms
     late = None if "mapper" in preflight.stale else preflight.mapper_fault()
     yield verdict("delay", late, f"{low:.0f} to {high:.0f} ms")
-    for what, unit in preflight.units.items():
-        if unit and unit.give is None:
-            yield Finding(
-                what, "warning", "is provisional, and records no backlash to compare with"
-            )
-        elif unit:
-            stale = preflight.stale.get(what)
-            yield verdict(what, stale and f"{stale}; excite and fit again", "still fits the cables")
+    for file, calibration in preflight.calibrations.items():
+        if calibration.give is None:
+            detail = "is provisional, and records no backlash to compare with"
+            yield Finding(file, "warning", detail)
+        else:
+            stale = preflight.stale.get(file)
+            problem = f"{stale}; excite and fit again" if stale else None
+            yield verdict(file, problem, "still fits the cables")

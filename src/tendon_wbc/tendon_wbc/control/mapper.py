@@ -8,7 +8,6 @@ The two affine maps run here on the host, so the network sees and gives only sma
 
 import numpy as np
 
-from tendon_wbc.errors import MismatchError
 from tendon_wbc.inference.manifest import MapperManifest
 from tendon_wbc.inference.model import Model
 from tendon_wbc.math.components import usable
@@ -26,52 +25,36 @@ CHANNELS = (
     "motor_current",
     "last_command",
 )
-GAIN_TOLERANCE = 0.1
+"""The parts of s_t, each with one value for each joint."""
 
 
 class MapperStage:
+    """Turns a joint target and the measured state into motor commands, with a learned network."""
+
     def __init__(self, model: Model[MapperManifest], robot: Robot) -> None:
         manifest = model.manifest
-        count = len(robot.joints)
+        joints = len(robot.joints)
         self.model = model
-        self.delay_ms, self.objective = manifest.delay_ms, manifest.objective
         self._network = model.network
-        self._to_robot = robot.match(manifest.robot, list(manifest.joints), model.folder)
-        self.calibration = Calibration.bind(manifest.calibration, robot, model.folder)
-        self._kp = np.array([manifest.joints[name].kp for name in robot.joints])
-        self._kd = np.array([manifest.joints[name].kd for name in robot.joints])
+        self._to_robot_order = robot.match(manifest.robot, list(manifest.joints), model.folder)
+        self._calibration = Calibration.bind(manifest.calibration, robot, model.folder)
 
         features = model.network.inputs // manifest.history
-        model.require_shape(features * manifest.history, count)
-        inputs = len(CHANNELS) * count
-        matrices = (
-            model.array("linear_matrix", count, inputs),
-            model.array("feature_matrix", features, inputs),
-        )
-        offsets = model.array("linear_offset", count), model.array("feature_offset", features)
-        # L above F, as one sparse matrix that takes the robot's order of joints.
-        columns = np.arange(inputs).reshape(-1, count)[:, self._to_robot].ravel()
-        matrix = np.vstack(matrices)[:, columns]
-        kept = matrix != 0.0
-        kept[:, 0] |= ~kept.any(axis=1)  # No row may be empty.
-        rows, self._columns = np.ascontiguousarray(np.nonzero(kept))
-        self._entries, self._starts = matrix[kept], rows.searchsorted(np.arange(len(matrix)))
-        self._offset = np.concatenate(offsets)
+        model.require_shape(features * manifest.history, joints)
+        inputs = len(CHANNELS) * joints
+        linear_matrix = model.array("linear_matrix", joints, inputs)
+        feature_matrix = model.array("feature_matrix", features, inputs)
+        offsets = model.array("linear_offset", joints), model.array("feature_offset", features)
+        # L and F are applied as one matrix, whose columns are put in the robot's joint order.
+        columns = np.arange(inputs).reshape(-1, joints)[:, self._to_robot_order].ravel()
+        matrix = np.vstack([linear_matrix, feature_matrix])[:, columns]
+        self._affine_maps = _SparseAffineMap(matrix, np.concatenate(offsets))
         self._history = History(manifest.history, features)
-        self._none = np.full(count, np.nan)
-
-    def require_gains(self, kp: Array, kd: Array) -> None:
-        """A mapper imitates the one servo that it was fitted for."""
-        for name, asked, fitted in (("kp", kp, self._kp), ("kd", kd, self._kd)):
-            for joint in np.flatnonzero(np.abs(asked - fitted) > GAIN_TOLERANCE * fitted):
-                raise MismatchError(
-                    f"{self.model.folder}: fitted for {name} {fitted[joint]:.3g} at "
-                    f"{self.calibration.robot.joints[joint]}, but the policy uses "
-                    f"{asked[joint]:.3g}; fit a mapper from `tendon excite --policy` with it"
-                )
+        self._no_command = np.full(joints, np.nan)
 
     def step(self, target: JointTarget) -> MotorCommand:
-        state, sensors, unit = target.state, target.state.sensors, self.calibration
+        """Return the command. Its position is NaN if an input or the network's output is bad."""
+        state, sensors = target.state, target.state.sensors
         channels = [
             target.position,
             sensors.joint_pos,
@@ -81,12 +64,28 @@ class MapperStage:
             sensors.motor_current,
             state.last_command,
         ]
-        now, position = np.concatenate(channels), self._none
-        if usable(now):
-            products, count = self._entries * now[self._columns], len(position)
-            both = np.add.reduceat(products, self._starts) + self._offset
-            history = self._history.push(state.tick, both[count:])
-            mapped = both[:count] + self._network(history.ravel())
+        inputs, position = np.concatenate(channels), self._no_command
+        if usable(inputs):
+            linear_and_features, joints = self._affine_maps(inputs), len(position)
+            history = self._history.push(state.tick, linear_and_features[joints:])
+            mapped = linear_and_features[:joints] + self._network(history.ravel())
             if usable(mapped):
-                position = mapped[self._to_robot]
-        return MotorCommand(state.run_id, state.tick, unit.servo(position, target.kp, target.kd))
+                position = mapped[self._to_robot_order]
+        servo = self._calibration.servo(position, target.kp, target.kd)
+        return MotorCommand(state.run_id, state.tick, servo)
+
+
+class _SparseAffineMap:
+    """Computes matrix @ x + offset from the nonzero entries, with less overhead than scipy has."""
+
+    def __init__(self, matrix: Array, offset: Array) -> None:
+        kept = matrix != 0.0
+        kept[:, 0] |= ~kept.any(axis=1)  # `reduceat` needs an entry in every row.
+        rows, self._columns = np.ascontiguousarray(np.nonzero(kept))
+        self._entries = matrix[kept]
+        self._row_starts = rows.searchsorted(np.arange(len(matrix)))
+        self._offset = offset
+
+    def __call__(self, values: Array) -> Array:
+        products = self._entries * values[self._columns]
+        return np.add.reduceat(products, self._row_starts) + self._offset

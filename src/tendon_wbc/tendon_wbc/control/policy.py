@@ -53,6 +53,7 @@ class PolicyStage:
     def __init__(self, model: Model[PolicyManifest], robot: Robot) -> None:
         manifest = model.manifest
         self._robot = robot
+        self.model = model
         self._network = model.network
         self._order = robot.match(manifest.robot, list(manifest.joints), model.folder)
         self._observation = ObservationBuilder(

@@ -10,11 +10,14 @@ from tendon_wbc.motion.clip import Clip
 from tendon_wbc.motion.tracks import PlacedClip, Playhead, Track
 from tendon_wbc.motion.transitions import TransitionPlanner
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc.signals import Array, Event, PlantState, ReferenceCommand
+from tendon_wbc.signals import Array, Event, EventKind, PlantState, ReferenceCommand
 
 
 class ReferenceStage:
-    """Requests take effect at the next tick, and each leaves an event that names that tick."""
+    """Gives each tick's reference frame: of a clip, of a transition, or of standing.
+
+    Requests take effect at the next tick, and each leaves an event that names that tick.
+    """
 
     def __init__(
         self,
@@ -24,19 +27,20 @@ class ReferenceStage:
         lead_in: int = 0,
         steps: bool = False,
     ) -> None:
-        """A robot that is active from its first tick was put there in the playlist's first pose.
+        """The playlist begins at once, or with a `lead_in` that many ticks after each activation.
 
-        With a `lead_in`, the playlist instead begins that many ticks after each activation. With
-        `steps`, transitions step where a blend would slide the feet.
+        A robot that is active at tick 0 has been set down in the playlist's first pose, and needs
+        no transition. With `steps`, transitions take steps where a blend would slide the feet.
         """
-        self._lead_in, self._playlist, self._active = lead_in, playlist, 0
+        self._lead_in, self._playlist = lead_in, playlist
+        self._ticks_active = 0
         self._kinematics = kinematics
         self._anchor = kinematics.robot.anchor
         self._standing = standing
-        self._steps, self._planner = steps, TransitionPlanner(kinematics, steps)
+        self._takes_steps, self._planner = steps, TransitionPlanner(kinematics, steps)
         self._queue = deque(() if lead_in else playlist)
         self._playhead: Playhead | None = None
-        self._interrupt = False
+        self._is_cancelled = False
         self._tick = self._standing_from = 0
         self.current: PlacedClip | None = None
         self.events: list[Event] = []
@@ -47,28 +51,29 @@ class ReferenceStage:
         return self.current is None and not self._queue and self._tick >= self._standing_from
 
     def play(self, clip: Clip) -> None:
-        """In place of whatever is playing or waiting."""
+        """Play this clip next, in place of whatever is playing or waiting."""
         self.cancel()
         self._queue.append(clip)
 
     def cancel(self) -> None:
+        """Drop whatever is playing or waiting, and return to standing."""
         self._queue.clear()
-        self._interrupt = True
+        self._is_cancelled = True
 
     def step(self, state: PlantState) -> ReferenceCommand:
         self._tick = tick = state.tick
         anchor_quat_w = self._kinematics.measured_anchor(state.sensors)
-        self._active = self._active + 1 if state.mode == "active" else 0
-        if 0 < self._active == self._lead_in:
+        self._ticks_active = self._ticks_active + 1 if state.mode == "active" else 0
+        if 0 < self._ticks_active == self._lead_in:
             self._queue.extend(self._playlist)
         if tick >= 0 and (state.mode != "active" or state.fallback):
             self.cancel()  # What was asked for before must not start by itself later.
 
         ended = None
-        if self.current and (self._interrupt or tick > self.current.last):
+        if self.current and (self._is_cancelled or tick > self.current.last):
             ended, self.current = self.current, None
-            self._note(state, "finish" if tick > ended.last else "cancel", ended)
-        self._interrupt = False
+            self._note(state, EventKind.FINISH if tick > ended.last else EventKind.CANCEL, ended)
+        self._is_cancelled = False
 
         if state.mode != "active":
             self._playhead, self._standing_from = None, tick
@@ -86,23 +91,27 @@ class ReferenceStage:
             playing=bool(self._queue) or (current is not None and tick < current.last),
         )
 
-    def _next_track(self, state: PlantState, facing: Array, ended: PlacedClip | None) -> Track:
+    def _next_track(
+        self, state: PlantState, anchor_quat_w: Array, ended: PlacedClip | None
+    ) -> Track:
         """Return the track into the next clip, or to standing, from the way the robot faces."""
         tick, playhead = state.tick, self._playhead
-        track = playhead.track if playhead else self._place(self._standing, tick, facing)
+        track = playhead.track if playhead else self._place(self._standing, tick, anchor_quat_w)
         # Steps go on from the clip's last frame even if the tick after it was skipped.
-        begin = min(tick, ended.last + 1) if self._steps and playhead and ended else tick
+        begin = min(tick, ended.last + 1) if self._takes_steps and playhead and ended else tick
         if self.current is None and self._queue:
             clip = self._queue.popleft()
             if playhead is None and tick == 0:
                 pos_w = track.frame(tick).link_pos_w[self._anchor]
-                track = self.current = PlacedClip(clip, tick, self._anchor, _heading(facing), pos_w)
+                track = self.current = PlacedClip(
+                    clip, tick, self._anchor, _heading(anchor_quat_w), pos_w
+                )
             else:
-                track = self._planner.plan(track, clip, begin, _heading(facing))
+                track = self._planner.plan(track, clip, begin, _heading(anchor_quat_w))
                 self.current = track.new
-            self._note(state, "play", self.current)
+            self._note(state, EventKind.PLAY, self.current)
         elif ended:
-            track = self._planner.plan(track, self._standing, begin, _heading(facing))
+            track = self._planner.plan(track, self._standing, begin, _heading(anchor_quat_w))
             self._standing_from = track.new.start
         return track
 
@@ -110,7 +119,7 @@ class ReferenceStage:
         """Return the clip at the origin, facing the way the robot does."""
         return PlacedClip(clip, start, self._anchor, _heading(anchor_quat_w), np.zeros(3))
 
-    def _note(self, state: PlantState, kind: str, placed: PlacedClip) -> None:
+    def _note(self, state: PlantState, kind: EventKind, placed: PlacedClip) -> None:
         self.events.append(Event(state.run_id, state.tick, kind, placed.clip.name))
 
 

@@ -1,4 +1,4 @@
-"""The sources of commands that play excitation trajectories."""
+"""The stages that play excitation trajectories as motor commands."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +11,7 @@ from tendon_wbc.signals import (
     PERIOD_S,
     Array,
     Event,
+    EventKind,
     JointTarget,
     MotorCommand,
     PdCommand,
@@ -19,53 +20,54 @@ from tendon_wbc.signals import (
 )
 
 TRAVEL_TICKS = ticks(1.0)
-LEAD_IN_TICKS = ticks(10.0)
-"""On hardware, of plain balancing: time to slacken the rope."""
-BEGUN, FINISHED = "excite", "excited"
-"""The kinds of the events that mark each trajectory."""
+"""The time that a hanging robot takes to reach a trajectory's centre."""
 
 
 class ExcitationStage:
-    """A plan, and the place in it.
+    """Keeps the place in a plan of trajectories. `ticks` is the length of the whole plan.
 
     While the bridge obeys anything else the plan waits, and the interrupted trajectory starts over.
     """
 
     def __init__(self, plan: Sequence[SineTrajectory], ticks_each: int, lead_in: int = 0) -> None:
-        self.lead_in, self._obeyed = lead_in, 0
+        """The plan goes on once the bridge has obeyed this stage for `lead_in` ticks."""
         self.plan = plan
         self.ticks = len(plan) * ticks_each + TRAVEL_TICKS
         self.events: list[Event] = []
-        self._ticks_each = ticks_each
+        self._ticks_each, self._lead_in = ticks_each, lead_in
+        self._ticks_obeyed = 0
         self._index = 0
-        self._began: int | None = None
+        self._start_tick: int | None = None
 
     def summary(self) -> str:
         minutes, seconds = divmod(round(self.ticks * PERIOD_S), 60)
         return f"{len(self.plan)} trajectories, {minutes} min {seconds} s of robot time"
 
     def _advance(self, state: PlantState) -> tuple[SineTrajectory | None, int] | None:
-        """The trajectory, or None after the last, and the ticks since it began."""
-        obeyed = state.mode == "active" and state.source == "excitation"
-        self._obeyed = self._obeyed + 1 if obeyed else 0
-        if self._obeyed <= self.lead_in:
-            self._began = None
-            return None
-        over = self._began is not None and state.tick - self._began >= self._ticks_each
-        if over and self._index < len(self.plan):
-            self._note(state, FINISHED)
-            self._index, self._began = self._index + 1, None
-        trajectory = self.plan[self._index] if self._index < len(self.plan) else None
-        if self._began is None:
-            self._began = state.tick
-            if trajectory:
-                self._note(state, BEGUN)
-            else:
-                self.events.append(Event(state.run_id, state.tick, "finish", "the excitation"))
-        return trajectory, state.tick - self._began
+        """Return the present trajectory and the ticks since it began, or None while the plan waits.
 
-    def _note(self, state: PlantState, kind: str) -> None:
-        self.events.append(Event(state.run_id, state.tick, kind, self.plan[self._index].name))
+        After the last trajectory, None takes its place.
+        """
+        is_obeyed = state.mode == "active" and state.source == "excitation"
+        self._ticks_obeyed = self._ticks_obeyed + 1 if is_obeyed else 0
+        if self._ticks_obeyed <= self._lead_in:
+            self._start_tick = None
+            return None
+        is_over = self._start_tick is not None and state.tick - self._start_tick >= self._ticks_each
+        if is_over and self._index < len(self.plan):
+            self._note(state, EventKind.EXCITED, self.plan[self._index].name)
+            self._index, self._start_tick = self._index + 1, None
+        trajectory = self.plan[self._index] if self._index < len(self.plan) else None
+        if self._start_tick is None:
+            self._start_tick = state.tick
+            if trajectory:
+                self._note(state, EventKind.EXCITE, trajectory.name)
+            else:
+                self._note(state, EventKind.FINISH, "the excitation")
+        return trajectory, state.tick - self._start_tick
+
+    def _note(self, state: PlantState, kind: EventKind, detail: str) -> None:
+        self.events.append(Event(state.run_id, state.tick, kind, detail))
 
 
 class HangingExcitationStage(ExcitationStage):
@@ -92,7 +94,7 @@ class HangingExcitationStage(ExcitationStage):
 
 
 class LoadedExcitationStage(ExcitationStage):
-    """Adds each trajectory to the `feedback` mapping: under OFF, a policy may fall."""
+    """Adds each trajectory to the mapping `feedback`, since under OFF a policy may fall."""
 
     def __init__(
         self, plan: Sequence[SineTrajectory], calibration: Calibration, lead_in: int = 0

@@ -25,16 +25,19 @@ Manifest = TypeVar("Manifest", PolicyManifest, MapperManifest)
 
 @dataclass(frozen=True)
 class Model(Generic[Manifest]):
+    """A loaded policy or mapper: its manifest, its network, and the arrays used around that."""
+
     folder: Path
     manifest: Manifest
     network: Network
     arrays: dict[str, Array]
 
     def array(self, name: str, *shape: int) -> Array:
-        found = self.arrays.get(name)
-        if found is None or found.shape != shape:
+        """Return a stored array, which must have this shape."""
+        array = self.arrays.get(name)
+        if array is None or array.shape != shape:
             raise InputError(f"{self.folder / ARRAYS}: needs {name}, of shape {shape}")
-        return found.astype(np.float64)
+        return array.astype(np.float64)
 
     def require_shape(self, inputs: int, outputs: int) -> None:
         if (self.network.inputs, self.network.outputs) != (inputs, outputs):
@@ -43,22 +46,34 @@ class Model(Generic[Manifest]):
                 f"{self.network.outputs}, but its terms and joints make {inputs} to {outputs}"
             )
 
-    def sha256(self) -> str:
-        return sha256(*(self.folder / name for name in (MANIFEST, NETWORK, ARRAYS)))
+
+def read_manifest(schema: type[Manifest], folder: Path) -> Manifest:
+    _require_model_folder(folder)
+    return read_yaml(schema, folder / MANIFEST)
 
 
-def load(kind: type[Manifest], folder: Path, backend: Backend = "onnx") -> Model[Manifest]:
-    """The network must reproduce the check vectors that were saved with it."""
-    if not (folder / MANIFEST).is_file():
-        raise InputError(
-            f"{folder}: not a model folder, since it has no {MANIFEST}; "
-            "`tendon-train policy import` and `tendon-train mapper fit` write them"
-        )
-    manifest = read_yaml(kind, folder / MANIFEST)
+def folder_sha256(folder: Path) -> str:
+    """Return the hash by which bags and trials identify a model."""
+    _require_model_folder(folder)
+    return sha256(*(folder / name for name in (MANIFEST, NETWORK, ARRAYS)))
+
+
+def _require_model_folder(folder: Path) -> None:
+    for name in (MANIFEST, NETWORK, ARRAYS):
+        if not (folder / name).is_file():
+            raise InputError(
+                f"{folder}: not a model folder, since it has no {name}; "
+                "`tendon-train policy import` and `tendon-train mapper fit` write them"
+            )
+
+
+def load(schema: type[Manifest], folder: Path, backend: Backend = "onnx") -> Model[Manifest]:
+    """Load a model, whose network must reproduce the check vectors that were saved with it."""
+    manifest = read_manifest(schema, folder)
     network = OnnxNetwork(folder / NETWORK)
     model = Model(folder, manifest, network, read_arrays(folder / ARRAYS))
-    given = model.array("check_input", network.inputs)
-    error = np.abs(network(given) - model.array("check_output", network.outputs)).max()
+    output = network(model.array("check_input", network.inputs))
+    error = np.abs(output - model.array("check_output", network.outputs)).max()
     if not error <= CHECK_TOLERANCE:
         raise InputError(
             f"{folder / NETWORK}: is {error:.3g} from its check vectors, "
@@ -68,7 +83,7 @@ def load(kind: type[Manifest], folder: Path, backend: Backend = "onnx") -> Model
 
 
 def _on_npu(model: Model[Manifest]) -> Model[Manifest]:
-    """The board is held to what the conversion was held to in the simulator."""
+    """Return the model with its converted network, which must match the original on this board."""
     path, original = model.folder / CONVERTED, model.network
     network = RknnNetwork(path, original, sha256(model.folder / NETWORK))
     large = large_inputs(NPU_CHECK_ROWS, original.inputs, network.reach)
@@ -76,9 +91,9 @@ def _on_npu(model: Model[Manifest]) -> Model[Manifest]:
         "its check vectors": ([model.arrays["check_input"]], [model.arrays["check_output"]]),
         f"{NETWORK} on large inputs": (list(large), [original(row) for row in large]),
     }
-    for name, (given, wanted) in checks.items():
-        found = np.array([network(row) for row in given])
-        error = error_rad(model.manifest, found, np.array(wanted))
+    for name, (inputs, expected) in checks.items():
+        outputs = np.array([network(row) for row in inputs])
+        error = error_rad(model.manifest, outputs, np.array(expected))
         if not error <= TOLERANCE_RAD:
             miss = f"is {error:.3g} rad from" if np.isfinite(error) else "gives no finite match for"
             raise InputError(
@@ -89,10 +104,10 @@ def _on_npu(model: Model[Manifest]) -> Model[Manifest]:
 
 
 def complete(folder: Path, manifest: Manifest, arrays: dict[str, Array]) -> Model[Manifest]:
-    """Makes a model of a folder that holds a network."""
+    """Add the manifest, the arrays and check vectors to a folder with a network, and load it."""
     network = OnnxNetwork(folder / NETWORK)
-    given = np.random.default_rng(0).normal(0.0, 0.3, network.inputs)
-    stored: dict[str, Any] = {**arrays, "check_input": given, "check_output": network(given)}
-    np.savez_compressed(folder / ARRAYS, **stored)
+    check_input = np.random.default_rng(0).normal(0.0, 0.3, network.inputs)
+    stored: dict[str, Any] = {**arrays, "check_input": check_input}
+    np.savez_compressed(folder / ARRAYS, **stored, check_output=network(check_input))
     write_yaml(manifest.model_dump(mode="json", exclude_none=True), folder / MANIFEST)
     return load(type(manifest), folder)

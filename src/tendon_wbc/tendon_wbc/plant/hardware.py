@@ -4,6 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Literal
@@ -17,10 +18,8 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S, Array, PdCommand, Sensors
 
 SIMULATOR = "sim"
-DRIVERS = {
-    "droidup": "tendon_wbc.plant.droidup.driver:DroidUpHardware",
-    "topics": "tendon_wbc_ros.hardware.driver:TopicsHardware",
-}
+DRIVER_ENTRY_POINTS = "tendon_wbc.drivers"
+"""Any installed package may register a subclass of `Hardware` under a name in this group."""
 MAX_GRAVITY_ANGLE_RAD = 0.5
 FIRST_READING_S = 2.0
 Pace = Literal["real time", "lockstep"]
@@ -28,19 +27,24 @@ Pace = Literal["real time", "lockstep"]
 
 @dataclass(frozen=True)
 class Reading:
+    """What a driver reads from its robot at one tick."""
+
     stamp_s: float
-    """On the device's own clock. One that stands still means that the link is lost."""
+    """The time on the device's own clock. If it stands still, the connection is lost."""
     sensors: Sensors
-    """In the robot's order and in SI, with the device's own signs and zeros."""
+    """The values in the robot's order and in SI units, with the device's own signs and zeros."""
     stop: bool = False
     """Whether the robot's own emergency stop, such as a button of its remote, is pressed."""
 
 
 class Hardware(ABC):
-    """No call may block for more than a part of a tick. A failure is a `LinkError`."""
+    """The driver of a real robot.
+
+    No call may block for more than a part of a tick. Any failure must raise `LinkError`.
+    """
 
     rehearsal: Pace | None = None
-    """Set only if the far end says that it is the simulated robot."""
+    """How the far end keeps time, if it says that it is a simulated robot. Otherwise None."""
     address = ""
     """Names the robot, so that only one program at a time commands it."""
     allows_second_connection = False
@@ -48,32 +52,41 @@ class Hardware(ABC):
 
     @abstractmethod
     def __init__(self, robot: Robot, config: Path | None) -> None:
-        """Connects, and refuses a device whose names are not the robot's. It moves nothing."""
+        """Connect, and refuse a device whose names are not the robot's. Nothing may move."""
 
     @abstractmethod
-    def read(self) -> Reading: ...
+    def read(self) -> Reading:
+        """Return the newest reading."""
 
     @abstractmethod
     def write(self, servo: PdCommand) -> None:
-        """In force until the next write. With no gains at all, the motors are limp."""
+        """Send a command, which holds until the next. With gains of zero, the motors are limp."""
 
     def close(self) -> None:  # noqa: B027
-        """Leaves the last command in force."""
+        """Disconnect, and leave the last command in force."""
+
+
+def require_driver(name: str) -> None:
+    """Refuse a name that is no driver. A registered one is not imported for this."""
+    if name not in entry_points(group=DRIVER_ENTRY_POINTS).names:
+        driver_class(name)
 
 
 def driver_class(name: str) -> type[Hardware]:
+    """Return the driver that is registered under this name, or that `module:Class` names."""
+    registered = entry_points(group=DRIVER_ENTRY_POINTS)
+    if name in registered.names:
+        return registered[name].load()
     try:
-        found = resolve_name(DRIVERS.get(name, name))
+        driver = resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
-        if name in DRIVERS:
-            raise
-        found = error
-    if not (isinstance(found, type) and issubclass(found, Hardware)):
         raise InputError(
-            f"{name}: no such driver; give {SIMULATOR}, {', '.join(DRIVERS)}, or your own subclass "
-            f"of Hardware as module:Class ({found})"
-        )
-    return found
+            f"{name}: no such driver; give {SIMULATOR}, {', '.join(sorted(registered.names))}, or "
+            f"your own subclass of Hardware as module:Class ({error})"
+        ) from None
+    if not (isinstance(driver, type) and issubclass(driver, Hardware)):
+        raise InputError(f"{name}: is not a subclass of Hardware, so it cannot be a driver")
+    return driver
 
 
 def open_hardware(name: str, robot: Robot, config: str | None) -> Hardware:
@@ -91,7 +104,10 @@ def first_reading(hardware: Hardware) -> Reading:
 
 
 def require_gravity(quat_w: Array, acceleration_b: Array) -> None:
-    """At rest an accelerometer points up, which catches a wrong order of angles or components."""
+    """Refuse an orientation by which a resting accelerometer would not point up.
+
+    That catches a wrong order of angles or of components.
+    """
     size = np.linalg.norm(acceleration_b)
     if size and -rotation.gravity(quat_w) @ acceleration_b < size * np.cos(MAX_GRAVITY_ANGLE_RAD):
         raise InputError(

@@ -1,24 +1,22 @@
 """Reads a bag: every message as it is stored, or our topics as signals."""
 
-import json
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import fields
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.recording import storage
 from tendon_wbc.recording.records import Record, ScanFindings
-from tendon_wbc.signals import MESSAGE_FORMAT, PROBE_TICK, RunInfo
+from tendon_wbc.signals import MESSAGE_FORMAT, PROBE_TICK, RunInfo, Signal
 from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.migration import OLDEST_FORMAT, MessageMigration
+from tendon_wbc.transport.run_metadata import RunMetadata
 from tendon_wbc.transport.topics import Topic
 
-Signal = TypeVar("Signal")
-
-JSON_FIELDS = [own.name for own in fields(RunInfo) if own.name.endswith("_json")]
 REPAIRED = "-repaired"
-"""Ends the usual name of a bag's repaired copy."""
+"""The ending of the usual name of a bag's repaired copy."""
+MAX_LISTED_TOPICS = 12
 
 
 class Bag:
@@ -35,84 +33,116 @@ class Bag:
             advice = f"name a bag inside it, such as {inside}" if inside else "record with --record"
             raise InputError(f"{path}: holds no .mcap or .db3 file; {advice}")
 
-    def records(self, survey: ScanFindings | None = None) -> Iterator[Record]:
-        """Every complete message, in the order of recording, in one pass and constant memory.
+    def records(self, findings: ScanFindings | None = None) -> Iterator[Record]:
+        """Yield every complete message as it is stored, in one pass and constant memory.
 
-        Damage anywhere but at the end is an error, unless the `survey` is tolerant. Other
+        Damage anywhere but at the end is an error, unless the `findings` are tolerant. Other
         recorders than ours also keep the probes, whose tick is `PROBE_TICK`.
         """
-        return storage.records(self.files, survey or ScanFindings())
+        return storage.records(self.files, findings or ScanFindings())
+
+    def messages(
+        self, wanted: Collection[Topic[Any]], findings: ScanFindings | None = None
+    ) -> Iterator[tuple[Topic[Any], cdr.Stamp, Record]]:
+        """Yield the messages on these topics, in the present format but not yet decoded."""
+        migration = MessageMigration()
+        for record in self.records(findings):
+            topic = record.topic
+            if topic is None or topic not in wanted:
+                continue
+            try:
+                data = migration.upgrade(topic, record.data)
+                stamp = cdr.stamp(data, topic.signal)
+            except ValueError as error:
+                raise self._undecodable(record, topic, error) from None
+            yield topic, stamp, record if data is record.data else replace(record, data=data)
 
     def read(self, topic: Topic[Signal]) -> Iterator[Signal]:
-        """In the order of recording, whatever the graph's namespace was, and without probes."""
-        for record in self.records():
-            if record.channel.topic == topic:
-                signal = self.decode(record, topic)
-                if cdr.stamp(record.data)[1] != PROBE_TICK:
-                    yield signal
+        """Yield a topic's signals in the order of recording, from any namespace, without probes."""
+        for _, stamp, record in self.messages([topic]):
+            signal = self.decode(record, topic)
+            if stamp.tick != PROBE_TICK:
+                yield signal
 
     def decode(self, record: Record, topic: Topic[Signal]) -> Signal:
+        """Return the signal in a message of the present format."""
         try:
             return cdr.decode(record.data, topic.signal)
         except ValueError as error:
-            raise InputError(
-                f"{self.path}: a message on {record.name} is not this release's "
-                f"{topic.signal.__name__}: {error}"
-            ) from None
+            raise self._undecodable(record, topic, error) from None
+
+    def missing(self, needed: Collection[Topic[Any]]) -> list[Topic[Any]]:
+        """Return those of the topics that the bag lacks."""
+        declared = {channel.topic for channel in self._scan_for(needed).channels.values()}
+        return [topic for topic in needed if topic not in declared]
 
     def require(self, needed: Iterable[Topic[Any]]) -> None:
-        """Names every topic that the bag lacks. It reads only until it has met them all."""
-        survey, needed = ScanFindings(), list(needed)
-
-        def lacking() -> list[str]:
-            declared = {channel.topic for channel in survey.channels.values()}
-            return [topic.name for topic in needed if topic not in declared]
-
-        known = 0
-        for _ in self.records(survey):
-            if known != (known := len(survey.channels)) and not lacking():
-                return
-        if names := lacking():
-            held = sorted({channel.name for channel in survey.channels.values()})
-            raise InputError(
-                f"{self.path}: lacks the topic{'s' * (len(names) > 1)} {', '.join(names)}; "
-                f"it has {', '.join(held[:12]) or 'none'}{', and more' * (len(held) > 12)}"
-            )
+        """Raise `InputError`, naming every one of the topics that the bag lacks."""
+        needed = list(needed)
+        channels = self._scan_for(needed).channels.values()
+        declared = {channel.topic for channel in channels}
+        missing = [topic.name for topic in needed if topic not in declared]
+        if not missing:
+            return
+        present = sorted({channel.name for channel in channels})
+        if len(present) > MAX_LISTED_TOPICS:
+            present[MAX_LISTED_TOPICS:] = ["and more"]
+        noun = "topic" if len(missing) == 1 else "topics"
+        raise InputError(
+            f"{self.path}: lacks the {noun} {', '.join(missing)}; "
+            f"it has {', '.join(present) or 'none'}"
+        )
 
     def info(self) -> RunInfo:
+        """Return the bag's `run_info`, which gives the order of every array."""
         info = next(self.read(topics.RUN_INFO), None)
         if info is None:
             raise InputError(
                 f"{self.path}: lacks the topic {topics.RUN_INFO.name}, so it is not one of ours"
             )
-        if info.format != MESSAGE_FORMAT:
+        if not OLDEST_FORMAT <= info.format <= MESSAGE_FORMAT:
             raise InputError(
-                f"{self.path}: has format {info.format}; this release reads {MESSAGE_FORMAT}"
+                f"{self.path}: has format {info.format}; this release reads {OLDEST_FORMAT} to "
+                f"{MESSAGE_FORMAT}, so use the release that recorded it"
             )
-        self.require_objects(info)
         return info
 
-    def require_objects(self, info: RunInfo) -> None:
-        """So that whoever has it may parse its JSON with no more care."""
-        for name in JSON_FIELDS:
-            with suppress(ValueError, RecursionError):
-                content = json.loads(getattr(info, name))
-                if isinstance(content, dict) and json.dumps(content, allow_nan=False):
-                    continue
-            raise InputError(f"{self.path}: its run_info's {name} is not a JSON object")
+    def metadata(self) -> RunMetadata:
+        """Return what the recorded run was made with."""
+        return RunMetadata(self.info(), self.path)
+
+    def _scan_for(self, needed: Collection[Topic[Any]]) -> ScanFindings:
+        """Read until the bag has declared all of these topics, or else to its end."""
+        findings, channel_count = ScanFindings(), 0
+        for _ in self.records(findings):
+            if len(findings.channels) > channel_count:
+                channel_count = len(findings.channels)
+                if {channel.topic for channel in findings.channels.values()} >= set(needed):
+                    break
+        return findings
+
+    def _undecodable(self, record: Record, topic: Topic[Any], error: ValueError) -> InputError:
+        return InputError(
+            f"{self.path}: a message on {record.name} is not a {topic.signal.__name__} that this "
+            f"release can read: {error}"
+        )
 
 
 def folders_in(path: Path) -> list[Path]:
-    """Not the hidden ones, in which a result lies until it is whole."""
-    found = {file.parent for file in path.rglob("*") if storage.is_storage(file)}
-    return sorted(own for own in found if not any(p[0] == "." for p in own.relative_to(path).parts))
+    """Return the folders of bags at or below a path. Hidden ones hold unfinished work."""
+    folders = {file.parent for file in path.rglob("*") if storage.is_storage(file)}
+    return sorted(
+        folder
+        for folder in folders
+        if not any(part.startswith(".") for part in folder.relative_to(path).parts)
+    )
 
 
 def bags_in(path: Path) -> list[Bag]:
-    """A folder stands for every bag in it: the parts of an excitation, or a series of trials.
+    """Return every bag in a folder, such as the parts of an excitation or a series of trials.
 
-    One that was cut before its first message holds nothing, and must not block the others. One
-    whose repaired copy is there too would count twice.
+    A bag that was cut before its first message holds nothing, and must not block the others. One
+    whose repaired copy is there too would count twice. Both are left out.
     """
     bags = [Bag(folder) for folder in folders_in(path)]
     copies = [bag for bag in bags if bag.path.name.endswith(REPAIRED)]
@@ -121,12 +151,10 @@ def bags_in(path: Path) -> list[Bag]:
 
 
 def _is_copy(copy: Bag, original: Bag) -> bool:
-    """Its name alone does not say so, since the original may have been recorded anew."""
+    """Return whether two bags begin alike. A name proves nothing, since it can be used again."""
 
-    def beginning(bag: Bag) -> tuple[int, int] | None:
-        states = (
-            own for own in bag.records(ScanFindings(tolerant=True)) if own.topic == topics.STATE
-        )
-        return next((cdr.stamp(own.data) for own in states), None)
+    def first_stamp(bag: Bag) -> cdr.Stamp | None:
+        states = bag.messages([topics.STATE], ScanFindings(tolerant=True))
+        return next((stamp for _, stamp, _ in states), None)
 
-    return beginning(copy) == beginning(original)
+    return first_stamp(copy) == first_stamp(original)

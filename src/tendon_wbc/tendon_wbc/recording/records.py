@@ -1,4 +1,4 @@
-"""What a bag holds, whichever storage it is in, and what a pass over it finds wrong."""
+"""The channels and messages of a bag in any storage, and what a pass over it finds wrong."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,10 +28,11 @@ class Channel:
 
     @cached_property
     def topic(self) -> Topic[Any] | None:
-        """Ours of that name and type, whatever the graph's namespace was."""
-        for own in topics.recorded(list(topics.COMMANDS)):
-            if f"/{self.name}".endswith(f"/{own.name}") and self.type == cdr.type_name(own.signal):
-                return own
+        """Our topic of this name and type, in any namespace, or None if it is someone else's."""
+        for topic in topics.recorded(topics.COMMANDS):
+            has_name = f"/{self.name}".endswith(f"/{topic.name}")
+            if has_name and self.type == cdr.type_name(topic.signal):
+                return topic
         return None
 
 
@@ -55,13 +56,16 @@ class Record:
 
     @property
     def sequence(self) -> int | None:
-        """From 0 on each topic, skipping what was published but lost. None if nobody counted."""
+        """The number of messages published on the topic before it, or None if nobody counted."""
         return self.number if self.channel.counted else None
 
 
 @dataclass
 class ScanFindings:
-    """Filled in as a bag is read. A cut end is normal after a crash; damage before it is not."""
+    """The channels and the flaws of a bag, filled in as it is read.
+
+    A cut end is normal after a crash. Damage before the end raises an error, unless `tolerant`.
+    """
 
     tolerant: bool = False
     channels: dict[tuple[str, str], Channel] = field(default_factory=dict)
@@ -72,10 +76,11 @@ class ScanFindings:
     """MCAP's metadata records, by name."""
 
     def declare(self, channel: Channel) -> Channel:
-        """Each file of a split bag declares its topics again."""
+        """Return the bag's one channel of this name and type, which each of its files repeats."""
         return self.channels.setdefault((channel.name, channel.type), channel)
 
     def damaged(self, file: Path, what: str) -> None:
+        """Note damage to a file, or raise `InputError` if damage is not tolerated."""
         if not self.tolerant:
             raise InputError(f"{file}: {what}; `tendon bag repair` saves the rest in a new bag")
         self.damage.append(f"{file.name}: {what}")

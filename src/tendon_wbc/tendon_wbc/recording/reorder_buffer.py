@@ -1,4 +1,4 @@
-"""The recorder without ROS: batches of what it hears become a bag, in the order of sending."""
+"""The part of the recorder that needs no ROS: it writes messages in the order of their sending."""
 
 import time
 from bisect import bisect_right
@@ -12,13 +12,17 @@ from tendon_wbc.signals import PROBE_TICK
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc.transport.topics import Topic
 
-UNDER_WAY_NS = 2_000_000
+IN_FLIGHT_NS = 2_000_000
 """A message sent this recently waits for the next batch, since an earlier one may yet arrive."""
-STEP_NS = 1_000_000
+CLOCK_STEP_NS = 1_000_000
+"""The wall clock has been stepped if it has moved by this much against the monotonic one."""
 
 
 class ReceivedMessage(NamedTuple):
-    """`sent_ns` is by the wall clock. A publisher numbers from 1, if its middleware can."""
+    """A message with its time of sending on the wall clock.
+
+    `number` counts a publisher's messages from 1, and is None if the middleware does not count.
+    """
 
     topic: Topic[Any]
     sent_ns: int
@@ -27,7 +31,7 @@ class ReceivedMessage(NamedTuple):
 
 
 class MessageWriter(Protocol):
-    """What is asked of `BagWriter`, or of another in its place."""
+    """The interface of `BagWriter`, which the rosbag2 recorder also implements."""
 
     @property
     def lost(self) -> Counter[str]: ...
@@ -38,29 +42,33 @@ class MessageWriter(Protocol):
     def close(self) -> None: ...
 
 
-Opener = Callable[[Path, Sequence[Topic[Any]], str, bool], MessageWriter]
+WriterFactory = Callable[[Path, Sequence[Topic[Any]], str, bool], MessageWriter]
+"""Takes the folder, the topics, the namespace, and whether losses are counted."""
 
 
 class LossCounter:
-    """Counts the numbers that one topic's publishers skip.
+    """Counts the sequence numbers that one topic's publishers skip.
 
     rclpy does not say who published a message, so each goes to the publisher that it follows most
     closely. A wrong guess delays the count until both have published again, and never raises it.
     """
 
     def __init__(self) -> None:
-        self._expected: list[int] = []
+        self._next_numbers: list[int] = []
 
-    def before(self, number: int) -> int:
-        if not (index := bisect_right(self._expected, number)):
-            self._expected.insert(0, number + 1)
+    def lost_before(self, number: int) -> int:
+        """Return how many messages were lost just before the one with this number."""
+        publisher = bisect_right(self._next_numbers, number) - 1
+        if publisher < 0:
+            self._next_numbers.insert(0, number + 1)
             return max(number - 1, 0)
-        missed, self._expected[index - 1] = number - self._expected[index - 1], number + 1
-        return missed
+        lost = number - self._next_numbers[publisher]
+        self._next_numbers[publisher] = number + 1
+        return lost
 
 
 class LogClock:
-    """Log time: the wall clock as it stood at first, which from then on is never stepped."""
+    """The clock of a bag: it starts at the wall clock's time, and is never stepped."""
 
     def __init__(
         self,
@@ -68,75 +76,90 @@ class LogClock:
         steady_ns: Callable[[], int] = time.monotonic_ns,
     ) -> None:
         self._wall_ns, self._steady_ns = wall_ns, steady_ns
-        self._origin = wall_ns() - steady_ns()
-        self._step = 0
+        self._origin_ns = wall_ns() - steady_ns()
+        self._wall_offset_ns = 0
 
     def now(self) -> int:
-        return self._origin + self._steady_ns()
+        return self._origin_ns + self._steady_ns()
 
-    def place(self, stamps: Sequence[int]) -> list[int]:
-        """Recent times by the wall clock. If it has just been stepped, each is of either side."""
+    def from_wall_clock(self, stamps_ns: Sequence[int]) -> list[int]:
+        """Return the log times of recent stamps of the wall clock.
+
+        If that has just been stepped, a stamp may be from before or after the step, and gets
+        whichever reading makes it the more recent.
+        """
         before, wall, now = self.now(), self._wall_ns(), self.now()
-        steps = [self._step]
-        if not before - STEP_NS <= wall - self._step <= now + STEP_NS:
-            self._step = wall - now
-            steps.append(self._step)
-        ages = (min((now - stamp + step for step in steps), key=abs) for stamp in stamps)
+        offsets = [self._wall_offset_ns]
+        if not before - CLOCK_STEP_NS <= wall - self._wall_offset_ns <= now + CLOCK_STEP_NS:
+            self._wall_offset_ns = wall - now
+            offsets.append(self._wall_offset_ns)
+        ages = (min((now - stamp + offset for offset in offsets), key=abs) for stamp in stamps_ns)
         return [now - max(age, 0) for age in ages]
 
 
+class _HeldMessage(NamedTuple):
+    log_time_ns: int
+    lost_before: int
+    message: ReceivedMessage
+
+
 class ReorderBuffer:
-    """The bag opens once a probe has come on every topic, so that it starts at tick 0."""
+    """Takes messages in batches, topic by topic, and writes them to a bag in order of time.
+
+    The bag opens once a probe has come on every topic, so that it starts at tick 0, and a graph
+    that never starts leaves no folder.
+    """
 
     def __init__(
         self,
         folder: Path,
         recorded: Sequence[Topic[Any]],
         namespace: str,
-        timeline: LogClock,
-        opener: Opener = BagWriter,
+        clock: LogClock,
+        open_writer: WriterFactory = BagWriter,
     ) -> None:
         self._folder, self._topics, self._namespace = folder, recorded, namespace
-        self._timeline, self._opener = timeline, opener
-        self._unheard = {topic for topic in recorded if topic.probed}
+        self._clock, self._open_writer = clock, open_writer
+        self._silent_topics = {topic for topic in recorded if topic.probed}
         self._losses: dict[Topic[Any], LossCounter] = defaultdict(LossCounter)
-        self._latest = dict.fromkeys(recorded, 0)
-        self._held: list[tuple[int, int, ReceivedMessage]] = []
-        """Each with its log time, and how many were lost just before it."""
+        self._latest_ns = dict.fromkeys(recorded, 0)
+        self._held: list[_HeldMessage] = []
         self.bag: MessageWriter | None = None
 
     def add(self, batch: Sequence[ReceivedMessage], began_ns: int) -> None:
-        """`batch` has all that had arrived by `began_ns`, each topic's in the order of arrival."""
-        self._unheard.difference_update(heard.topic for heard in batch)
-        times = self._timeline.place([heard.sent_ns for heard in batch])
-        for heard, time_ns in zip(batch, times, strict=True):
-            topic, probe = heard.topic, cdr.stamp(heard.data)[1] == PROBE_TICK
-            if self._unheard and not (probe or topic.latched):
+        """Take all that had arrived by `began_ns`, each topic's in the order of arrival."""
+        self._silent_topics.difference_update(message.topic for message in batch)
+        times = self._clock.from_wall_clock([message.sent_ns for message in batch])
+        for message, time_ns in zip(batch, times, strict=True):
+            topic = message.topic
+            is_probe = cdr.stamp(message.data, topic.signal).tick == PROBE_TICK
+            if self._silent_topics and not (is_probe or topic.latched):
                 continue  # The run began without us. It shows as lost when the next one comes.
-            missed = self._losses[topic].before(heard.number) if heard.number else 0
-            if not probe:
-                if topic.probed:  # Its one publisher's order holds, whatever the clock did.
-                    self._latest[topic] = time_ns = max(time_ns, self._latest[topic])
-                self._held.append((time_ns, missed, heard))
-        if not self._unheard:
-            self._write(began_ns - UNDER_WAY_NS)
+            lost = self._losses[topic].lost_before(message.number) if message.number else 0
+            if is_probe:
+                continue
+            if topic.probed:  # It has one publisher, whose order holds whatever the clock did.
+                self._latest_ns[topic] = time_ns = max(time_ns, self._latest_ns[topic])
+            self._held.append(_HeldMessage(time_ns, lost, message))
+        if not self._silent_topics:
+            self._write(began_ns - IN_FLIGHT_NS)
 
     def close(self) -> None:
         if self.bag:
-            self._write(self._timeline.now())
+            self._write(self._clock.now())
             self.bag.close()
 
     def _write(self, until_ns: int) -> None:
-        held = sorted(self._held, key=lambda own: own[0])
-        if self.bag is None:  # Only now, so that a graph that never starts leaves no folder.
-            first = next(own for own in held if own[2].topic == topics.RUN_INFO)
-            counted = bool(first[2].number)
-            self.bag = self._opener(self._folder, self._topics, self._namespace, counted)
-            held.remove(first)
-            self.bag.write(topics.RUN_INFO, until_ns, first[2].data)
-        due = bisect_right(held, until_ns, key=lambda own: own[0])
-        for time_ns, missed, heard in held[:due]:
-            if missed:
-                self.bag.lose(heard.topic, missed)
-            self.bag.write(heard.topic, time_ns, heard.data)
+        held = sorted(self._held, key=lambda entry: entry.log_time_ns)
+        if self.bag is None:
+            run_info = next(entry for entry in held if entry.message.topic == topics.RUN_INFO)
+            is_counted = bool(run_info.message.number)
+            self.bag = self._open_writer(self._folder, self._topics, self._namespace, is_counted)
+            held.remove(run_info)
+            self.bag.write(topics.RUN_INFO, until_ns, run_info.message.data)
+        due = bisect_right(held, until_ns, key=lambda entry: entry.log_time_ns)
+        for time_ns, lost, message in held[:due]:
+            if lost:
+                self.bag.lose(message.topic, lost)
+            self.bag.write(message.topic, time_ns, message.data)
         self._held = held[due:]

@@ -1,6 +1,5 @@
-"""What one pass over a bag shows: its topics, what it lacks, and for ours the run."""
+"""Sums up a bag in one pass: its topics, its flaws and, if it is one of ours, its run."""
 
-import json
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,14 +10,16 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.recording import metadata, storage
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.records import LOST, REPAIR, Channel, Record, ScanFindings
-from tendon_wbc.signals import PROBE_TICK
-from tendon_wbc.transport import topics
+from tendon_wbc.signals import PROBE_TICK, RunInfo
+from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.migration import MessageMigration
+from tendon_wbc.transport.run_metadata import RunMetadata
 
 MAX_EVENTS = 10_000
 
 
 class BagSummary:
-    """It reads on past damage. `each` sees every message that survived."""
+    """What a bag holds and lacks. It reads past damage, and gives `each` every whole message."""
 
     def __init__(self, bag: Bag, each: Callable[[Record], None] = lambda _: None) -> None:
         self._bag = bag
@@ -33,18 +34,19 @@ class BagSummary:
         self._check_metadata()
 
     def content(self) -> dict[str, Any]:
-        """`lost` is null where nobody counted, which is not the same as none."""
+        """Return what `tendon bag info --json` prints. `lost` is None where nobody counted."""
         survey, tally = self.survey, self._tally
+        losses = {channel: self._lost(channel) for channel in survey.channels.values()}
         listed = [
             {
-                "name": own.name,
-                "type": own.type,
-                "messages": tally.counts[own],
-                "lost": self._lost(own),
+                "name": channel.name,
+                "type": channel.type,
+                "messages": tally.counts[channel],
+                "lost": lost,
             }
-            for own in survey.channels.values()
+            for channel, lost in losses.items()
         ]
-        counted = [n for own in survey.channels.values() if (n := self._lost(own)) is not None]
+        counted = [lost for lost in losses.values() if lost is not None]
         return {
             "path": str(self._bag.path),
             "files": [file.name for file in self._bag.files],
@@ -68,25 +70,31 @@ class BagSummary:
         self._published[record.channel] = max(self._published[record.channel], record.number + 1)
         # A bag of another release has messages that we cannot decode, but can still count.
         if record.topic == topics.RUN_INFO and self._run is None:
-            with suppress(InputError):
-                info = self._bag.decode(record, topics.RUN_INFO)
-                self._bag.require_objects(info)
+            with suppress(InputError, ValueError):
+                data = MessageMigration().upgrade(topics.RUN_INFO, record.data)
+                info = cdr.decode(data, RunInfo)
+                run = RunMetadata(info, self._bag.path)
                 self._run = {
                     "robot": info.robot,
                     "run_id": info.run_id,
                     "format": info.format,
-                    "origin": json.loads(info.origin_json),
-                    "settings": json.loads(info.settings_json),
-                    "sha256": json.loads(info.sha256_json),
+                    "origin": run.raw_origin,
+                    "settings": run.raw_settings,
+                    "sha256": run.hashes,
                 }
         elif record.topic == topics.EVENTS and len(self._events) < MAX_EVENTS:
             with suppress(InputError):
-                own = self._bag.decode(record, topics.EVENTS)
-                if own.tick != PROBE_TICK:
-                    self._events.append({"tick": own.tick, "kind": own.kind, "detail": own.detail})
+                event = self._bag.decode(record, topics.EVENTS)
+                if event.tick != PROBE_TICK:
+                    self._events.append(
+                        {"tick": event.tick, "kind": event.kind, "detail": event.detail}
+                    )
 
     def _lost(self, channel: Channel) -> int | None:
-        """No gap shows those that were lost last, so the recorder notes its total as it closes."""
+        """Return how many messages a channel lost, or None if nobody counted.
+
+        No gap shows those that were lost last, so the recorder notes its total as it closes.
+        """
         if not channel.counted:
             return None
         noted = self.survey.notes.get(LOST, {}).get(channel.name, "")
@@ -110,9 +118,9 @@ class BagSummary:
             survey.missing.add(f"{fewer} of the messages that {metadata.NAME} counts")
 
 
-def flaws(found: dict[str, Any]) -> list[str]:
-    """Of a summary, in words."""
-    lines = [f"missing: {', '.join(found['missing'])}"] if found["missing"] else []
-    if found["cut_bytes"]:
-        lines.append(f"cut: the last {found['cut_bytes']:,} bytes are no whole record")
-    return lines + [f"damage: {own}" for own in found["damage"]]
+def flaws(summary: dict[str, Any]) -> list[str]:
+    """Return a line of text for each flaw in the content of a summary."""
+    lines = [f"missing: {', '.join(summary['missing'])}"] if summary["missing"] else []
+    if summary["cut_bytes"]:
+        lines.append(f"cut: the last {summary['cut_bytes']:,} bytes are not a whole record")
+    return lines + [f"damage: {damage}" for damage in summary["damage"]]

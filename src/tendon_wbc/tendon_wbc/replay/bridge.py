@@ -1,81 +1,191 @@
-"""The bridge, led through a bag's modes and late commands."""
+"""The bridge in a replay: it decides for itself while the bag has its inputs, and else follows."""
 
-from tendon_wbc.replay.controller import Controller
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, cast
+
+from tendon_wbc.errors import RefusedError
+from tendon_wbc.replay.recorded_run import RecordedRun
 from tendon_wbc.replay.ticks import RecordedTick
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Imu, Robot
+from tendon_wbc.safety import input_log
 from tendon_wbc.safety.bridge import MotorBridge
-from tendon_wbc.safety.preflight import PreflightCheck
-from tendon_wbc.safety.supervisor import Recorded
+from tendon_wbc.safety.faults import Fault
+from tendon_wbc.safety.supervisor import Resynchronise
 from tendon_wbc.signals import (
     AppliedCommand,
+    BridgeInput,
+    Event,
+    EventKind,
+    InputKind,
     JointTarget,
-    Mapping,
     MotorCommand,
     PlantState,
     Source,
 )
 from tendon_wbc.transport import topics
+from tendon_wbc.transport.topics import Topic
+
+MAX_RESPONSES = 1000
 
 
-class LedBridge:
-    """The mode, the source and what came late are the bag's. Blends and limits are worked out.
+def build_bridge(run: RecordedRun) -> MotorBridge:
+    """Return the run's bridge, for sensors whose IMU values are in its link's frame already."""
+    recorded = run.config.calibration
+    description = recorded.robot.description
+    robot = Robot(description.model_copy(update={"imu": Imu(link=description.imu.link)}))
+    calibration = Calibration(
+        robot, recorded.matrix, recorded.offset, recorded.origin, recorded.wiring, recorded.give
+    )
+    config = replace(run.config, calibration=calibration)
+    return config.build_bridge(run.run_id, run.settings.hardware)
 
-    A bag has neither an operator's requests nor the raw sensors that the supervisor judged.
+
+class DecisionCheck:
+    """Gives the bridge the recorded inputs in order, and compares what its supervisor decides.
+
+    The monitors remember a run from its start, so the check ends at the first input that is lost.
     """
 
-    def __init__(self, controller: Controller, mapping: Mapping | None) -> None:
-        settings, unit, self._mapping = controller.settings, controller.calibration, mapping
-        description = unit.robot.description
-        # The recorded state has the IMU's mount taken out already.
-        unmounted = Robot(description.model_copy(update={"imu": Imu(link=description.imu.link)}))
-        self._bridge = MotorBridge(
-            Calibration(unmounted, unit.matrix, unit.offset, unit.origin, unit.wiring, unit.give),
-            controller.run_id,
-            "limp" if settings.hardware else "active",
-            "excitation" if settings.excite else mapping or settings.mapping or "off",
-            settings.runs_policy,
-            PreflightCheck(unit, None) if settings.hardware else None,
-        )
-        self._patience, self._late = description.supervisor.late_ticks, 0
+    def __init__(self, bridge: MotorBridge, is_possible: bool) -> None:
+        self._bridge, self.is_running = bridge, is_possible
+        self._last_target: JointTarget | None = None
+        self._ticks_checked = 0
+        self.first_differing_tick: int | None = None
+        self._responses: list[Event] = []
 
-    def sense(self, tick: RecordedTick, state: PlantState) -> Source:
-        """Gives the source that will be obeyed."""
+    def step(self, tick: RecordedTick, answers: Mapping[Topic[Any], Any]) -> AppliedCommand | None:
+        """Return the bridge's command, or None once the bag lacks one of its inputs.
+
+        `answers` are the stages' outputs at this tick.
+        """
+        recorded, state = tick.get(topics.APPLIED), tick.state()
+        self.is_running = self.is_running and self._has_inputs(tick, answers)
+        if not (self.is_running and recorded):
+            return None
+        bridge, faults, agrees = self._bridge, list[Fault](), True
+        target = self._last_target  # It may come late, before this tick's reading.
+        for entry in recorded.inputs:
+            if entry.kind == InputKind.FAULT:
+                faults.append(input_log.fault_of(entry))
+            elif entry.kind == InputKind.READING and state:
+                agrees = self._read(state, recorded, faults)
+                target = answers.get(topics.TARGET)
+            elif entry.kind == InputKind.TARGET and target:
+                bridge.offer_target(target)
+            elif entry.kind == InputKind.COMMAND:
+                bridge.offer(cast(Source, entry.value), answers[_command_topic(entry)])
+            else:
+                with suppress(RefusedError):
+                    bridge.submit(input_log.request_of(entry))
+        applied = bridge.act()
+        agrees = agrees and _decision(applied) == _decision(recorded)
+        if not agrees and self.first_differing_tick is None:
+            self.first_differing_tick = tick.number
+        self._last_target = answers.get(topics.TARGET)
+        self._ticks_checked += 1
+        self._keep_responses()
+        return applied
+
+    def content(self) -> dict[str, Any]:
+        """Return the report's entry `supervisor`."""
+        return {
+            "ticks_checked": self._ticks_checked,
+            "first_differing_tick": self.first_differing_tick,
+            "responses": [
+                {"tick": event.tick, "kind": event.kind, "detail": event.detail}
+                for event in self._responses
+            ],
+        }
+
+    def _has_inputs(self, tick: RecordedTick, answers: Mapping[Topic[Any], Any]) -> bool:
+        recorded = tick.get(topics.APPLIED)
+        if not (recorded and recorded.inputs and tick.number == self._bridge.tick + 1):
+            return False
+        has_target = self._last_target is not None
+        for entry in recorded.inputs:
+            if entry.kind == InputKind.READING:
+                has_target = topics.TARGET in answers
+                if tick.state() is None:
+                    return False
+            elif (entry.kind == InputKind.TARGET and not has_target) or (
+                entry.kind == InputKind.COMMAND and _command_topic(entry) not in answers
+            ):
+                return False
+        return True
+
+    def _read(self, state: PlantState, applied: AppliedCommand, faults: list[Fault]) -> bool:
+        """Begin a tick, and return whether the supervisor then has the recorded state."""
+        sensors = applied.raw_sensors if len(applied.raw_sensors.joint_pos) else state.sensors
+        replayed = self._bridge.sense(sensors, state.stamp_ns, faults)
+        return _decision(replayed) == _decision(state)
+
+    def _keep_responses(self) -> None:
+        for event in self._bridge.events:
+            is_response = event.kind in (EventKind.FALLBACK, EventKind.TRIP)
+            if is_response and len(self._responses) < MAX_RESPONSES:
+                self._responses.append(event)
+        self._bridge.events.clear()
+
+
+def _command_topic(entry: BridgeInput) -> Topic[MotorCommand]:
+    if entry.value not in topics.COMMANDS:
+        raise ValueError(f"there is no source {entry.value!r}")
+    return topics.COMMANDS[entry.value]
+
+
+def _decision(message: PlantState | AppliedCommand) -> tuple[object, ...]:
+    detail = message.fallback if isinstance(message, PlantState) else message.late
+    return message.mode, message.source, detail
+
+
+class FollowingBridge:
+    """Leads the bridge through the recorded modes and sources, where its inputs are unknown.
+
+    Its blends, limits, hold poses and damping are still worked out.
+    """
+
+    def __init__(self, bridge: MotorBridge, run: RecordedRun) -> None:
+        self._bridge, self._mapping = bridge, run.overrides.mapping
+        self._max_late_ticks = run.config.robot.description.supervisor.late_ticks
+        self._ticks_late = 0
+
+    def sense(self, tick: RecordedTick, state: PlantState) -> Topic[MotorCommand] | None:
+        """Begin a tick, and return the topic whose command will be obeyed, if any is."""
         bridge = self._bridge
-        bridge.tick = state.tick - 1
-        bridge.submit(Recorded(state.mode, state.source, state.fallback))
-        if bridge.preflight and state.mode == "active":  # So it was passed, perhaps before the bag.
-            bridge.preflight.delay_ms = bridge.preflight.delay_ms or (0.0, 0.0)
+        bridge.resynchronise(Resynchronise(state.mode, state.source, state.fallback), state.tick)
         bridge.sense(state.sensors, state.stamp_ns)
         mode, source, fallback = state.mode, state.source, state.fallback
-        if (applied := tick.get(topics.APPLIED)) and (tick.events or not tick.all_events):
+        applied = tick.get(topics.APPLIED)
+        if applied and (tick.events or not tick.has_all_events):  # A change within the tick.
             mode = applied.mode
             if applied.source != source:
-                source, fallback = applied.source, tick.has("fallback")
+                source, fallback = applied.source, tick.has(EventKind.FALLBACK)
         if self._mapping and not fallback:
             source = self._mapping
-        bridge.submit(Recorded(mode, source, fallback))
-        return source
-
-    @property
-    def own_mapping(self) -> bool:
-        return self._bridge.own_mapping() is not None
+        bridge.resynchronise(Resynchronise(mode, source, fallback))
+        return None if bridge.internal_mapping() else topics.COMMANDS.get(source)
 
     def act(
         self, tick: RecordedTick, target: JointTarget | None, command: MotorCommand | None
     ) -> AppliedCommand:
+        """End the tick with these answers, unless the bag says that they came late."""
         bridge, recorded, state = self._bridge, tick.get(topics.APPLIED), tick.state()
         if recorded and recorded.late:
-            # The bag does not say which was late. This order ends in no trip or fallback.
-            self._late += state is not None and state.mode == "active"
+            # Either of the two may have been late. This choice ends in no trip or fallback.
+            if state and state.mode == "active":
+                self._ticks_late += 1
             command = None
-            target = None if self.own_mapping or self._late > self._patience else target
+            if bridge.internal_mapping() or self._ticks_late > self._max_late_ticks:
+                target = None
         else:
-            self._late = 0
+            self._ticks_late = 0
         if target:
             bridge.offer_target(target)
         if command:
             bridge.offer(bridge.supervisor.state.source, command)
-        applied = bridge.shut_down() if tick.has("shutdown") else bridge.act()
+        applied = bridge.shut_down() if tick.has(EventKind.SHUTDOWN) else bridge.act()
         bridge.events.clear()
         return applied

@@ -1,9 +1,10 @@
-"""The stages of a replay, in a row.
+"""Runs the stages of a replay in a row, and compares each with the bag.
 
-Each takes the replayed output of the one before, if that is sure, and else the recorded one, so
-that a loss spreads no further than it must.
+Each stage takes the replayed output of the one before if that is trusted, and else the recorded
+output. A loss then spreads no further than it must.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -12,229 +13,265 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tendon_wbc.control.reference import ReferenceStage
-from tendon_wbc.control.static import StaticStage
 from tendon_wbc.errors import InputError
 from tendon_wbc.excitation.stages import HangingExcitationStage
 from tendon_wbc.inference.manifest import MAX_HISTORY
-from tendon_wbc.replay.bridge import LedBridge
+from tendon_wbc.replay.bridge import DecisionCheck, FollowingBridge, build_bridge
 from tendon_wbc.replay.comparison import TopicComparison
-from tendon_wbc.replay.controller import Controller
+from tendon_wbc.replay.recorded_run import RecordedRun
 from tendon_wbc.replay.ticks import RecordedTick
-from tendon_wbc.signals import JointTarget, Mapping, PlantState, ReferenceCommand, ticks
+from tendon_wbc.runtime.controller import Controller
+from tendon_wbc.signals import EventKind, JointTarget, PlantState, ReferenceCommand, ticks
 from tendon_wbc.transport import topics
-from tendon_wbc.transport.topics import Topic
+from tendon_wbc.transport.topics import StageWiring, Topic
 
-OFF, ON = topics.COMMANDS["off"], topics.COMMANDS["on"]
-EXCITATION = topics.COMMANDS["excitation"]
 LOST = "messages are missing from the bag"
 MID_RUN = "the bag begins in mid-run"
 EVENTS_LOST = "events may be missing from the bag"
-FOREIGN_MAPPER = "another program was the mapper"
-SETTLE_TICKS = 3
-"""For the stages whose memory has no fixed length."""
-BRIDGED_TICKS = ticks(120.0)
+EXTERNAL_MAPPER = "another program was the mapper"
+SETTLING_TICKS = 3
+"""The history that is assumed of the stages whose memory has no fixed length."""
+MAX_BRIDGED_TICKS = ticks(120.0)
 """An excitation is stepped through a gap of up to this length, to keep its place in its plan."""
 
 
 class StageOutput(NamedTuple):
-    """A stage's output for the next: None if there is none, and why it may be wrong."""
+    """A stage's signal for the next stage, if it has one, and why that may be wrong."""
 
     signal: Any = None
     doubt: str | None = None
 
 
 @dataclass
-class _Turn:
+class _TickInProgress:
     """A tick on its way through the stages."""
 
-    tick: RecordedTick
+    recorded: RecordedTick
     state: PlantState | None
     gap: tuple[int, int, str] | None
-    """The first and last of the ticks up to this one that no stage can be sure of, and why."""
+    """The first and the last of the ticks up to this one that no stage can verify, and why."""
     outputs: dict[Topic[Any], StageOutput] = field(default_factory=lambda: defaultdict(StageOutput))
 
 
 class ReplayChain:
-    def __init__(self, controller: Controller, mapping: Mapping | None, tolerance: float) -> None:
-        self._controller = own = controller
-        robot, changed = own.robot, own.changed
-        self.checks: dict[Topic[Any], TopicComparison] = {}
-        self.recorded = topics.recorded(own.sources)
+    """The recorded run's stages and bridge. `comparisons` and `decisions` hold the results."""
 
-        def check(topic: Topic[Any], names: list[str], memory: int, *causes: str) -> None:
-            differs = not changed.isdisjoint({"policy", "mjcf", *causes})
-            self.checks[topic] = TopicComparison(topic.name, names, memory, tolerance, differs)
+    def __init__(self, run: RecordedRun, tolerance: float) -> None:
+        self._run, self._tolerance = run, tolerance
+        self._controller = Controller.build(run.config)
+        self._stages = topics.stages(run.config.sources)
+        self.comparisons = {wiring.output: self._comparison(wiring) for wiring in self._stages}
+        self.comparisons[topics.APPLIED] = TopicComparison(
+            topics.APPLIED.name,
+            run.config.robot.motors,
+            SETTLING_TICKS,
+            tolerance,
+            is_replaced=bool(run.replaced),
+        )
+        bridge = build_bridge(run)
+        self.decisions = DecisionCheck(bridge, is_possible=not run.replaced)
+        self._following_bridge = FollowingBridge(bridge, run)
+        self._missing_clip: str | None = None
+        self._last_tick: int | None = None
+        self._has_seen_state = False
+        self._last_excited_state: PlantState | None = None
 
-        if own.settings.runs_policy and own.policy_model:
-            depth = max(term.history for term in own.policy_model.manifest.observation.terms)
-            check(topics.REFERENCE, robot.joints, SETTLE_TICKS)
-            check(topics.TARGET, robot.joints, depth + 1, "backend")
-            check(OFF, robot.motors, 0, "backend")
-        if own.mapper or "on" in own.sources:
-            depth = own.mapper.model.manifest.history if own.mapper else 0
-            check(ON, robot.motors, depth, "backend", "mapper")
-        if own.excitation:
-            check(EXCITATION, robot.motors, SETTLE_TICKS, "backend")
-        check(topics.APPLIED, robot.motors, SETTLE_TICKS, *changed)
-        for topic, made in self.checks.items():
-            if topic is topics.TARGET or topic is ON:
-                made.patience = MAX_HISTORY + 1
-
-        self._reference = ReferenceStage(own.kinematics, own.standing, steps=own.takes_steps)
-        self._static = StaticStage(own.calibration)
-        self._bridge = LedBridge(own, mapping)
-        self._clip_excuse: str | None = None
-        self._number: int | None = None
-        self._began = False
-        self._excited: PlantState | None = None
-        self._stages: dict[Topic[Any], Callable[[_Turn, PlantState], StageOutput]] = {
-            topics.REFERENCE: self._follow,
-            topics.TARGET: lambda turn, _: self._run(
-                topics.TARGET, turn.tick, turn.outputs[topics.REFERENCE], partial(self._aim, turn)
-            ),
-            OFF: lambda turn, _: self._run(
-                OFF, turn.tick, turn.outputs[topics.TARGET], self._static.step
-            ),
-            ON: self._map,
-            EXCITATION: self._excite,
-            topics.APPLIED: self._apply,
+    def replay(self, batch: list[RecordedTick]) -> None:
+        """Replay some ticks stage by stage, since a network that stays in the cache runs faster."""
+        ticks_in_progress = [self._begin(recorded) for recorded in batch]
+        steps: dict[Topic[Any], Callable[[_TickInProgress], None]] = {
+            wiring.output: partial(self._step_stage, wiring) for wiring in self._stages
         }
-
-    def run(self, batch: list[RecordedTick]) -> None:
-        """Stage by stage, since a network that stays in the CPU's cache runs much faster."""
-        turns = [self._turn(tick) for tick in batch]
-        for topic, check in self.checks.items():
-            stage = self._stages[topic]
-            for turn in turns:
-                tick = turn.tick
-                if turn.gap:
-                    check.lose(*turn.gap)
+        steps[topics.APPLIED] = self._step_bridge
+        for topic, step in steps.items():
+            for tick in ticks_in_progress:
+                if tick.gap:
+                    self.comparisons[topic].mark_unverified(*tick.gap)
                 try:
-                    if turn.state:
-                        turn.outputs[topic] = stage(turn, turn.state)
-                    elif topic is topics.APPLIED and not turn.gap:
-                        damping = self._bridge.act(tick, None, None)
-                        check.compare(tick.number, damping, tick.get(topic))
+                    step(tick)
                 except (ValueError, IndexError, OverflowError) as error:
                     raise InputError(
-                        f"{self._controller.path}: tick {tick.number} does not fit the bag's "
+                        f"{self._run.path}: tick {tick.recorded.number} does not fit the bag's "
                         f"robot: {error}"
                     ) from None
 
-    def _turn(self, tick: RecordedTick) -> _Turn:
-        """Only the shutdown's tick may lack a state."""
-        number, state = tick.number, tick.state()
-        first = number if self._number is None else self._number + 1
-        ending = tick.has("shutdown") and not tick.lost and self._began and first == number
-        reason = LOST if self._began or not number else MID_RUN
-        last = number - 1 if (state or ending) and reason == LOST else number
-        self._number, self._began = number, self._began or state is not None
-        return _Turn(tick, state, (first, last, reason) if first <= last else None)
-
-    def _map(self, turn: _Turn, _: PlantState) -> StageOutput:
-        tick, mapper = turn.tick, self._controller.mapper
-        if mapper:
-            return self._run(ON, tick, turn.outputs[topics.TARGET], mapper.step)
-        self.checks[ON].lose(tick.number, tick.number, FOREIGN_MAPPER)
-        return StageOutput(tick.get(ON), LOST if ON in tick.lost else None)
-
-    def _excite(self, turn: _Turn, state: PlantState) -> StageOutput:
-        stage, policy, last = self._controller.excitation, self._controller.policy, self._excited
-        assert stage
-        if last and state.tick - last.tick <= BRIDGED_TICKS:
-            for guess in (replace(last, tick=own) for own in range(last.tick + 1, state.tick)):
-                if isinstance(stage, HangingExcitationStage):
-                    stage.step(guess)
-                elif policy:
-                    stage.step(JointTarget(guess, policy.default_pos, policy.kp, policy.kd))
-        self._excited = state
-        stage.events.clear()
-        given = (
-            StageOutput(state)
-            if isinstance(stage, HangingExcitationStage)
-            else turn.outputs[topics.TARGET]
+    def _comparison(self, wiring: StageWiring) -> TopicComparison:
+        config = self._run.config
+        depends_on = {"policy", "mjcf"}
+        if wiring is not topics.REFERENCE_STAGE:
+            depends_on.add("backend")
+        history_ticks, max_doubt_ticks = SETTLING_TICKS, math.inf
+        if wiring is topics.POLICY_STAGE and config.policy:
+            terms = config.policy.manifest.observation.terms
+            history_ticks = max(term.history for term in terms) + 1
+            max_doubt_ticks = MAX_HISTORY + 1
+        elif wiring is topics.MAPPER_STAGE:
+            depends_on.add("mapper")
+            history_ticks = config.mapper.manifest.history if config.mapper else 0
+            max_doubt_ticks = MAX_HISTORY + 1
+        elif wiring is topics.STATIC_STAGE:
+            history_ticks = 0
+        return TopicComparison(
+            wiring.output.name,
+            config.robot.motors if wiring.source else config.robot.joints,
+            history_ticks,
+            self._tolerance,
+            is_replaced=not depends_on.isdisjoint(self._run.replaced),
+            max_doubt_ticks=max_doubt_ticks,
         )
-        return self._run(EXCITATION, turn.tick, given, stage.step, self._past(EXCITATION))
 
-    def _apply(self, turn: _Turn, state: PlantState) -> StageOutput:
-        tick, target = turn.tick, turn.outputs[topics.TARGET]
-        topic = topics.COMMANDS.get(self._bridge.sense(tick, state))
-        command = turn.outputs[topic] if topic and not self._bridge.own_mapping else StageOutput()
+    def _begin(self, recorded: RecordedTick) -> _TickInProgress:
+        """Find any gap up to this tick. Only the tick of a shutdown may lack a state."""
+        number, state = recorded.number, recorded.state()
+        first = number if self._last_tick is None else self._last_tick + 1
+        is_shutdown = (
+            recorded.has(EventKind.SHUTDOWN)
+            and not recorded.lost
+            and self._has_seen_state
+            and first == number
+        )
+        reason = LOST if self._has_seen_state or number == 0 else MID_RUN
+        last = number - 1 if (state or is_shutdown) and reason == LOST else number
+        self._last_tick = number
+        self._has_seen_state |= state is not None
+        tick = _TickInProgress(recorded, state, (first, last, reason) if first <= last else None)
+        tick.outputs[topics.STATE] = StageOutput(state)
+        return tick
+
+    def _step_stage(self, wiring: StageWiring, tick: _TickInProgress) -> None:
+        if tick.state is None:
+            return
+        topic, recorded, stage = wiring.output, tick.recorded, self._controller.stage(wiring)
+        if stage is None:
+            comparison = self.comparisons[topic]
+            comparison.mark_unverified(recorded.number, recorded.number, EXTERNAL_MAPPER)
+            doubt = LOST if topic in recorded.lost else None
+            tick.outputs[topic] = StageOutput(recorded.get(topic), doubt)
+            return
+        step, excuse = stage.step, None
+        if wiring is topics.REFERENCE_STAGE:
+            excuse = self._repeat_requests(recorded)
+        elif wiring is topics.POLICY_STAGE:
+            step = partial(self._step_policy, recorded)
+        elif wiring.source == "excitation":
+            self._bridge_excitation_gap(tick.state)
+            excuse = self._earlier_loss(topic)
+        stage_input = tick.outputs[wiring.input]
+        tick.outputs[topic] = self._step_and_compare(topic, recorded, stage_input, step, excuse)
+
+    def _step_bridge(self, tick: _TickInProgress) -> None:
+        recorded, comparison = tick.recorded, self.comparisons[topics.APPLIED]
+        if self.decisions.is_running and (applied := self.decisions.step(recorded, _answers(tick))):
+            comparison.compare(recorded.number, applied, recorded.get(topics.APPLIED))
+        elif tick.state:
+            self._follow_bridge(tick, tick.state)
+        elif not tick.gap:
+            damping = self._following_bridge.act(recorded, None, None)
+            comparison.compare(recorded.number, damping, recorded.get(topics.APPLIED))
+
+    def _follow_bridge(self, tick: _TickInProgress, state: PlantState) -> None:
+        target = tick.outputs[topics.TARGET]
+        obeyed_topic = self._following_bridge.sense(tick.recorded, state)
+        command = tick.outputs[obeyed_topic] if obeyed_topic else StageOutput()
         doubt = (target.doubt or command.doubt) if state.mode == "active" else None
-        # A gap shifts the poses that hardware goes through, which may show only at the next move.
-        posing = state.mode == "hold" and self._controller.settings.hardware
-        return self._run(
+        # A gap shifts the poses of the preflight check, which may show only at the next move.
+        is_posing = state.mode == "hold" and self._run.settings.hardware
+        self._step_and_compare(
             topics.APPLIED,
-            tick,
+            tick.recorded,
             StageOutput(state, doubt),
-            lambda _: self._bridge.act(tick, target.signal, command.signal),
-            self._past(topics.APPLIED) if posing else None,
+            lambda _: self._following_bridge.act(tick.recorded, target.signal, command.signal),
+            self._earlier_loss(topics.APPLIED) if is_posing else None,
         )
 
-    def _run(
+    def _step_and_compare(
         self,
         topic: Topic[Any],
         tick: RecordedTick,
-        given: StageOutput,
+        stage_input: StageOutput,
         step: Callable[[Any], Any],
-        excuse: str | None = None,
+        excuse: str | None,
     ) -> StageOutput:
-        """Steps a stage if the recorded one may have stepped, and compares."""
-        check, recorded = self.checks[topic], tick.get(topic)
-        added = not recorded and topic not in self.recorded
-        if not (recorded or topic in tick.lost or (added and any(given))):
-            return StageOutput()
-        was_sure = not (check.doubt or given.doubt)
-        ours = step(given.signal) if given.signal else None
-        if given.doubt or not ours or not (recorded or added):
-            check.lose(tick.number, tick.number, given.doubt or LOST)
-            sure = was_sure and ours is not None and not excuse
-        elif added:
-            sure = check.unmatched(tick.number)
+        """Step a stage if the recorded one may have stepped, and return what the next one gets."""
+        comparison, recorded = self.comparisons[topic], tick.get(topic)
+        is_added_stage = not recorded and topic not in self._run.recorded_topics
+        if not (recorded or topic in tick.lost or (is_added_stage and any(stage_input))):
+            return StageOutput()  # The recorded stage skipped this tick.
+        was_trusted = not (comparison.doubt or stage_input.doubt)
+        replayed = step(stage_input.signal) if stage_input.signal else None
+        if stage_input.doubt or not replayed or not (recorded or is_added_stage):
+            comparison.mark_unverified(tick.number, tick.number, stage_input.doubt or LOST)
+            is_trusted = was_trusted and replayed is not None and not excuse
+        elif is_added_stage:
+            is_trusted = comparison.pass_unrecorded(tick.number)
         else:
-            sure = check.compare(tick.number, ours, recorded, excuse)
-        if sure:
-            return StageOutput(ours)
-        if recorded and (topic is topics.REFERENCE or not check.changed):
+            is_trusted = comparison.compare(tick.number, replayed, recorded, excuse)
+        if is_trusted:
+            return StageOutput(replayed)
+        if recorded and (topic is topics.REFERENCE or not comparison.is_replaced):
             return StageOutput(recorded)
-        return StageOutput(ours or recorded, check.spans[-1].reason)
+        return StageOutput(replayed or recorded, comparison.spans[-1].reason)
 
-    def _follow(self, turn: _Turn, state: PlantState) -> StageOutput:
-        """A request is made again at the tick at which it took effect."""
-        stage, topic, tick = self._reference, topics.REFERENCE, turn.tick
+    def _repeat_requests(self, tick: RecordedTick) -> str | None:
+        """Repeat this tick's plays and cancels, and return why the reference may differ."""
+        stage = self._controller.reference
+        assert stage
         for event in tick.events:
-            if event.kind == "cancel":
+            if event.kind == EventKind.CANCEL:
                 stage.cancel()
-            elif event.kind == "play":
-                clip, known = self._controller.clip(event.detail)
-                if not known:
-                    self._clip_excuse = f"give the clip {event.detail!r} with --motion"
+            elif event.kind == EventKind.PLAY:
+                clip, has_hash = self._run.find_clip(event.detail)
+                if not has_hash:
+                    self._missing_clip = f"give the clip {event.detail!r} with --motion"
                 if clip:
                     stage.play(clip)
                 else:
-                    self.checks[topic].lose(tick.number, tick.number, self._clip_excuse or LOST)
+                    comparison = self.comparisons[topics.REFERENCE]
+                    comparison.mark_unverified(tick.number, tick.number, self._missing_clip or LOST)
         stage.events.clear()
-        excuse = self._clip_excuse or self._past(topic)
-        excuse = excuse or (None if tick.all_events else EVENTS_LOST)
-        return self._run(topic, tick, StageOutput(state), stage.step, excuse)
+        excuse = self._missing_clip or self._earlier_loss(topics.REFERENCE)
+        return excuse or (None if tick.has_all_events else EVENTS_LOST)
 
-    def _aim(self, turn: _Turn, reference: ReferenceCommand) -> JointTarget:
-        """The policy then remembers the recorded action, wherever the recorded target shows it.
+    def _step_policy(self, tick: RecordedTick, reference: ReferenceCommand) -> JointTarget:
+        """Step the policy, and have it remember the recorded action where the target shows that.
 
-        That is what ends a doubt, and keeps another CPU's rounding from adding up.
+        This is what ends a doubt, and it keeps another CPU's rounding from adding up.
         """
-        policy, recorded = self._controller.policy, turn.tick.get(topics.TARGET)
+        policy, recorded = self._controller.policy, tick.get(topics.TARGET)
         assert policy
         target = policy.step(reference)
-        if recorded and not self.checks[topics.TARGET].changed:
-            theirs = recorded.position
-            if theirs.shape == target.position.shape and (target.position != theirs).any():
-                action = policy.targets.action(theirs, reference.frame.joint_pos)
+        if recorded and not self.comparisons[topics.TARGET].is_replaced:
+            position = recorded.position
+            if position.shape == target.position.shape and (target.position != position).any():
+                action = policy.targets.action(position, reference.frame.joint_pos)
                 policy.last_action = np.where(np.isfinite(action), action, policy.last_action)
         return target
 
-    def _past(self, topic: Topic[Any]) -> str | None:
-        """Of a stage that may remember a loss for ever, while it agrees for a time."""
-        spans = self.checks[topic].spans
+    def _bridge_excitation_gap(self, state: PlantState) -> None:
+        """Step the excitation through the ticks that are missing before this one."""
+        stage, policy = self._controller.excitation, self._run.config.policy
+        last, self._last_excited_state = self._last_excited_state, state
+        assert stage
+        if last and state.tick - last.tick <= MAX_BRIDGED_TICKS:
+            for number in range(last.tick + 1, state.tick):
+                assumed = replace(last, tick=number)
+                if isinstance(stage, HangingExcitationStage):
+                    stage.step(assumed)
+                elif policy:
+                    stage.step(JointTarget(assumed, policy.default_pos, policy.kp, policy.kd))
+        stage.events.clear()
+
+    def _earlier_loss(self, topic: Topic[Any]) -> str | None:
+        """Return the reason of the last loss, which a stage with no fixed history may remember."""
+        spans = self.comparisons[topic].spans
         return spans[-1].reason if spans else None
+
+
+def _answers(tick: _TickInProgress) -> dict[Topic[Any], Any]:
+    """Return what the recorded bridge got. A trusted replayed output stands in for a lost one."""
+    trusted = {
+        topic: output.signal
+        for topic, output in tick.outputs.items()
+        if output.signal and not output.doubt
+    }
+    return trusted | tick.recorded.signals

@@ -1,4 +1,4 @@
-"""One topic's comparison: the largest difference, and the ticks of which nothing can be said."""
+"""Compares one topic's replayed and recorded messages, and lists the ticks that are unverified."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from tendon_wbc.signals import AppliedCommand, Array, JointTarget, ReferenceComm
 
 @dataclass
 class UnverifiedSpan:
-    """Both ends are included."""
+    """The ticks of a topic that could not be compared, and why. Both ends are included."""
 
     topic: str
     first_tick: int
@@ -21,100 +21,122 @@ class UnverifiedSpan:
 
 
 class TopicComparison:
-    """A stage whose memory may not be the recorded one is in doubt, and its ticks are only listed.
+    """Counts the ticks at which a stage agrees with the bag, and finds its largest difference.
 
-    The doubt ends when it has agreed with the bag for as many ticks as it remembers. A stage that
-    was `changed` cannot agree, so its doubt ends when that many ticks have passed. One that
-    goes on disagreeing for longer than its `patience` really differs.
+    After a loss, the stage's history may not be the recorded one. It is then in `doubt`, and its
+    ticks are only listed, until it has agreed with the bag for as many ticks as it remembers.
     """
 
     def __init__(
-        self, topic: str, names: list[str], memory: int, tolerance: float, changed: bool
+        self,
+        topic: str,
+        names: list[str],
+        history_ticks: int,
+        tolerance: float,
+        is_replaced: bool,
+        max_doubt_ticks: float = math.inf,
     ) -> None:
-        self.topic, self.changed = topic, changed
-        self._names, self._memory, self._tolerance = names, memory, tolerance
-        self.doubt: str | None = None
-        self.patience, self._doubted = math.inf, 0
-        self.spans: list[UnverifiedSpan] = []
-        self.compared = self.differing = self._agreed = 0
-        self.largest = -1.0
-        self._where: tuple[int, str] | None = None
-        self._first_differing: int | None = None
+        """`names` are those of the joints or the motors.
 
-    def lose(self, first: int, last: int, reason: str) -> None:
+        A stage that `is_replaced` cannot agree, so its doubt ends after `history_ticks` in any
+        case. One that still disagrees after `max_doubt_ticks` really differs.
+        """
+        self.topic, self.is_replaced = topic, is_replaced
+        self._names, self._tolerance = names, tolerance
+        self._history_ticks, self._max_doubt_ticks = history_ticks, max_doubt_ticks
+        self.doubt: str | None = None
+        self.spans: list[UnverifiedSpan] = []
+        self.ticks_compared = self.ticks_differing = 0
+        self._ticks_in_doubt = self._ticks_agreed = 0
+        self.max_difference = -1.0
+        self._max_difference_at: tuple[int, str] | None = None
+        self._first_differing_tick: int | None = None
+
+    def mark_unverified(self, first: int, last: int, reason: str) -> None:
+        """List these ticks as unverified, and put the stage in doubt if it has a history."""
         span = self.spans[-1] if self.spans else None
         if span and (self.doubt or span.last_tick + 1 >= first) and span.reason == reason:
             span.last_tick = last
         else:
             self.spans.append(UnverifiedSpan(self.topic, first, last, reason))
-        self.doubt, self._agreed, self._doubted = reason if self._memory else None, 0, 0
+        self.doubt = reason if self._history_ticks else None
+        self._ticks_in_doubt = self._ticks_agreed = 0
 
-    def compare(self, tick: int, ours: Any, recorded: Any, excuse: str | None = None) -> bool:
-        """Whether the tick counted. With an `excuse`, a difference begins a doubt."""
-        (arrays, words), theirs = _parts(ours), _parts(recorded)
-        agrees, worst, largest = words == theirs[1], 0, 0.0
-        if [own.tobytes() for own in arrays] != [own.tobytes() for own in theirs[0]]:
-            apart = [*map(_apart, arrays, theirs[0])]
-            worst, largest = int(apart[0].argmax()), float(apart[0].max())
-            agrees = agrees and max(own.max() for own in apart) <= self._tolerance
+    def compare(self, tick: int, replayed: Any, recorded: Any, excuse: str | None = None) -> bool:
+        """Compare one tick, and return whether it counted.
+
+        An `excuse` is a reason why the two may differ. With one, a difference begins a doubt.
+        """
+        arrays, labels = _compared_values(replayed)
+        recorded_arrays, recorded_labels = _compared_values(recorded)
+        agrees, worst, difference = labels == recorded_labels, 0, 0.0
+        if [array.tobytes() for array in arrays] != [array.tobytes() for array in recorded_arrays]:
+            differences = [*map(_absolute_difference, arrays, recorded_arrays)]
+            worst, difference = int(differences[0].argmax()), float(differences[0].max())
+            agrees = agrees and all(part.max() <= self._tolerance for part in differences)
         if self.doubt:
-            self._settle(tick, agrees or self.changed)
+            self._pass_tick_in_doubt(tick, agrees or self.is_replaced)
             return False
-        if excuse and not agrees and not self.changed:
-            self.lose(tick, tick, excuse)
+        if excuse and not agrees and not self.is_replaced:
+            self.mark_unverified(tick, tick, excuse)
             return False
-        self.compared += 1
+        self.ticks_compared += 1
         if not agrees:
-            self._first_differing = self._first_differing if self.differing else tick
-            self.differing += 1
-        if largest > self.largest:
-            self.largest, self._where = largest, (tick, self._names[worst])
+            if not self.ticks_differing:
+                self._first_differing_tick = tick
+            self.ticks_differing += 1
+        if difference > self.max_difference:
+            self.max_difference, self._max_difference_at = difference, (tick, self._names[worst])
         return True
 
-    def unmatched(self, tick: int) -> bool:
-        """The same for a stage that the recorded run did not have."""
-        sure = self.doubt is None
-        if not sure:
-            self._settle(tick, True)
-        return sure
+    def pass_unrecorded(self, tick: int) -> bool:
+        """Pass a tick of a stage that the recorded run lacked, and return whether it is trusted."""
+        if self.doubt is None:
+            return True
+        self._pass_tick_in_doubt(tick, agrees=True)
+        return False
 
     def content(self) -> dict[str, Any]:
-        tick, name = self._where or (None, None)
+        """Return this topic's entry in the report."""
+        tick, name = self._max_difference_at or (None, None)
         return {
             "topic": self.topic,
-            "ticks_compared": self.compared,
-            "ticks_differing": self.differing,
-            "first_differing_tick": self._first_differing,
-            "max_difference": self.largest if self.compared else None,
+            "ticks_compared": self.ticks_compared,
+            "ticks_differing": self.ticks_differing,
+            "first_differing_tick": self._first_differing_tick,
+            "max_difference": self.max_difference if self.ticks_compared else None,
             "tick": tick,
             "name": name,
         }
 
-    def _settle(self, tick: int, agrees: bool) -> None:
+    def _pass_tick_in_doubt(self, tick: int, agrees: bool) -> None:
         self.spans[-1].last_tick = tick
-        self._agreed = self._agreed + 1 if agrees else 0
-        self._doubted += 1
-        if self._agreed >= self._memory or self._doubted > self.patience:
+        self._ticks_agreed = self._ticks_agreed + 1 if agrees else 0
+        self._ticks_in_doubt += 1
+        if (
+            self._ticks_agreed >= self._history_ticks
+            or self._ticks_in_doubt > self._max_doubt_ticks
+        ):
             self.doubt = None
 
 
-def _parts(signal: Any) -> tuple[tuple[Array, ...], tuple[object, ...]]:
-    """Its arrays, of which the first is the position, and what is not a number."""
+def _compared_values(signal: Any) -> tuple[tuple[Array, ...], tuple[object, ...]]:
+    """Return a signal's arrays, of which the first is the position, and its other fields."""
     if isinstance(signal, ReferenceCommand):
-        own = signal.frame
-        links = own.link_pos_w, own.link_quat_w, own.link_lin_vel_w, own.link_ang_vel_w
-        return (own.joint_pos, own.joint_vel, *links, signal.anchor_quat_w), (signal.in_clip,)
+        frame = signal.frame
+        links = frame.link_pos_w, frame.link_quat_w, frame.link_lin_vel_w, frame.link_ang_vel_w
+        return (frame.joint_pos, frame.joint_vel, *links, signal.anchor_quat_w), (signal.in_clip,)
     servo = signal if isinstance(signal, JointTarget) else signal.servo
-    words = (signal.mode, signal.source, signal.late) if isinstance(signal, AppliedCommand) else ()
-    return (servo.position, servo.kp, servo.kd), words
+    labels = (signal.mode, signal.source, signal.late) if isinstance(signal, AppliedCommand) else ()
+    return (servo.position, servo.kp, servo.kd), labels
 
 
-def _apart(ours: Array, theirs: Array) -> Array:
-    """NaN agrees with NaN only. Against a number, it is `HUGE` away."""
-    if ours.shape != theirs.shape:
-        return np.full(max(len(ours), 1), HUGE)
-    apart = abs(ours - theirs)
-    if not apart.max() < HUGE:
-        same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
-        apart = np.where(same, 0.0, np.fmin(apart, HUGE))
-    return apart
+def _absolute_difference(replayed: Array, recorded: Array) -> Array:
+    """Return |replayed − recorded|. NaN equals NaN, and differs from any number by `HUGE`."""
+    if replayed.shape != recorded.shape:
+        return np.full(max(len(replayed), 1), HUGE)
+    difference = abs(replayed - recorded)
+    if not difference.max() < HUGE:
+        same = (replayed == recorded) | (np.isnan(replayed) & np.isnan(recorded))
+        difference = np.where(same, 0.0, np.fmin(difference, HUGE))
+    return difference

@@ -1,4 +1,4 @@
-"""Replays a whole bag, and says what came of it."""
+"""Replays a whole bag, and sums up the result."""
 
 from dataclasses import asdict
 from itertools import islice
@@ -8,55 +8,55 @@ import numpy as np
 
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.replay.chain import ReplayChain
-from tendon_wbc.replay.controller import Controller, Overrides
+from tendon_wbc.replay.recorded_run import Overrides, RecordedRun
 from tendon_wbc.replay.ticks import TickReader
 from tendon_wbc.transport import topics
 
 TOLERANCE = 1e-6
 BATCH_TICKS = 64
-COMMANDS = {topics.APPLIED, *topics.COMMANDS.values()}
+COMMAND_TOPICS = {topics.APPLIED, *topics.COMMANDS.values()}
 
 
 def replay(
-    bag: Bag, given: Overrides | None = None, tolerance: float = TOLERANCE
+    bag: Bag, overrides: Overrides | None = None, tolerance: float = TOLERANCE
 ) -> dict[str, Any]:
-    """docs/bags.md explains each key."""
-    given = given or Overrides()
+    """Return the report of `tendon bag replay --json`. docs/bags.md explains each key."""
     bag.require([topics.RUN_INFO, topics.EVENTS, topics.STATE, topics.APPLIED])
-    controller = Controller(bag, given)
-    chain = ReplayChain(controller, given.mapping, tolerance)
-    expected = [own for own in chain.recorded if own.probed and own is not topics.RUN_INFO]
-    bag.require(expected)
-    count, ticks = 0, iter(TickReader(bag, controller.run_id, expected))
+    run = RecordedRun(bag, overrides or Overrides())
+    chain = ReplayChain(run, tolerance)
+    per_tick = [t for t in run.recorded_topics if t.probed and t is not topics.RUN_INFO]
+    bag.require(per_tick)
+    tick_count, recorded_ticks = 0, iter(TickReader(bag, run.run_id, per_tick))
     with np.errstate(all="ignore"):
-        while batch := list(islice(ticks, BATCH_TICKS)):
-            chain.run(batch)
-            count += len(batch)
+        while batch := list(islice(recorded_ticks, BATCH_TICKS)):
+            chain.replay(batch)
+            tick_count += len(batch)
 
-    checks = [check for topic, check in chain.checks.items() if topic in chain.recorded]
-    commands = [check for topic, check in chain.checks.items() if topic in COMMANDS]
-    worst = max(commands, key=lambda check: check.largest).content()
-    spans = sorted((span for own in checks for span in own.spans), key=lambda own: own.first_tick)
-    compared = max(check.compared for check in commands)
-    if not compared:
+    comparisons = [chain.comparisons[topic] for topic in per_tick if topic in chain.comparisons]
+    commands = [c for topic, c in chain.comparisons.items() if topic in COMMAND_TOPICS]
+    spans = [span for comparison in comparisons for span in comparison.spans]
+    stage_differs = any(c.ticks_differing and not c.is_replaced for c in comparisons)
+    if not any(comparison.ticks_compared for comparison in commands):
         verdict = "unverified"
-    elif any(check.differing and not check.changed for check in checks):
+    elif stage_differs or chain.decisions.first_differing_tick is not None:
         verdict = "differs"
-    elif controller.changed:
+    elif run.replaced:
         verdict = "what-if"
     else:
         verdict = "partial" if spans else "reproduced"
-    largest = {"topic": worst["topic"], "tick": worst["tick"], "motor": worst["name"]}
-    unplayed = [f"{name}: the bag plays no such clip" for name in sorted(controller.unplayed)]
+    worst = max(commands, key=lambda comparison: comparison.max_difference).content()
+    largest_at = {"topic": worst["topic"], "tick": worst["tick"], "motor": worst["name"]}
+    unplayed = [f"{name}: the bag plays no such clip" for name in sorted(run.unplayed_clips)]
     return {
         "verdict": verdict,
         "max_command_difference": worst["max_difference"],
-        "largest_at": largest if worst["max_difference"] else None,
-        "ticks": count,
-        "ticks_compared": chain.checks[topics.APPLIED].compared,
+        "largest_at": largest_at if worst["max_difference"] else None,
+        "ticks": tick_count,
+        "ticks_compared": chain.comparisons[topics.APPLIED].ticks_compared,
         "tolerance": tolerance,
-        "topics": [check.content() for check in checks],
-        "unverifiable": [asdict(span) for span in spans],
-        "changed": sorted(controller.changed),
-        "notes": controller.notes + unplayed,
+        "topics": [comparison.content() for comparison in comparisons],
+        "supervisor": chain.decisions.content(),
+        "unverifiable": [asdict(span) for span in sorted(spans, key=lambda span: span.first_tick)],
+        "changed": sorted(run.replaced),
+        "notes": run.notes + unplayed,
     }

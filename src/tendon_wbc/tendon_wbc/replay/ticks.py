@@ -1,46 +1,45 @@
-"""A bag as the stages met it: tick by tick, and with each topic's own publisher only."""
+"""Reads a bag as the stages met it: tick by tick, and from each topic's regular publisher only."""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.records import Record
-from tendon_wbc.signals import Event, PlantState, ticks
+from tendon_wbc.signals import Event, EventKind, PlantState, Signal, ticks
 from tendon_wbc.transport import cdr, topics
-from tendon_wbc.transport.publishers import SENDER_BYTES, PublisherFilter
+from tendon_wbc.transport.publishers import PublisherFilter
 from tendon_wbc.transport.topics import Topic
-
-Signal = TypeVar("Signal")
 
 WINDOW_TICKS = ticks(10.0)
 """A message that lies further behind the newest in the bag counts as lost."""
 ENDING_TICKS = 3
-"""Of a bag that stops short: the ticks whose events may not have been written."""
-STAMP_BYTES = len(cdr.HEADER) + 16
+"""In a bag that stops short, the events of this many last ticks may not have been written."""
 
 
 @dataclass
 class RecordedTick:
+    """The messages that a bag holds of one tick."""
+
     number: int
     signals: dict[Topic[Any], Any] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     lost: set[Topic[Any]] = field(default_factory=set)
-    """Absent, and perhaps published. Any other absent topic's stage skipped this tick."""
-    all_events: bool = True
+    """The absent topics that may have been published. The other absent ones skipped this tick."""
+    has_all_events: bool = True
 
     def get(self, topic: Topic[Signal]) -> Signal | None:
         return self.signals.get(topic)
 
     def state(self) -> PlantState | None:
-        """If its own message was lost, the copy that a stage carried forward."""
-        carrier = self.get(topics.REFERENCE) or self.get(topics.TARGET)
-        return self.get(topics.STATE) or (carrier.state if carrier else None)
+        """Return the tick's state, or if that was lost, the copy in a stage's answer."""
+        answer = self.get(topics.REFERENCE) or self.get(topics.TARGET)
+        return self.get(topics.STATE) or (answer.state if answer else None)
 
-    def has(self, kind: str) -> bool:
+    def has(self, kind: EventKind) -> bool:
         return any(event.kind == kind for event in self.events)
 
 
@@ -48,31 +47,34 @@ class _Message(NamedTuple):
     topic: Topic[Any]
     tick: int
     record: Record
-    follows: bool
+    is_consecutive: bool
     """Whether it is certain that nothing was published between the last one and this."""
 
 
 class TickReader:
-    """It reads the bag twice, since a loss shows only in the message after it."""
+    """Yields each tick of which a bag holds anything.
+
+    It reads the bag twice, since a loss shows only in the message after it.
+    """
 
     def __init__(self, bag: Bag, run_id: int, expected: list[Topic[Any]]) -> None:
         self._bag, self._run_id, self._expected = bag, run_id, expected
         self._gaps: dict[Topic[Any], list[tuple[int, int]]] = defaultdict(list)
-        self._last: dict[Topic[Any], int] = defaultdict(lambda: -1)
-        self._all_events, self._shut_down, self._counted = True, False, True
-        for topic, tick, record, follows in self._messages():
-            self._counted &= record.sequence is not None
+        self._last_ticks: dict[Topic[Any], int] = defaultdict(lambda: -1)
+        self._has_all_events = self._is_counted = True
+        self._has_shutdown = False
+        for topic, tick, record, is_consecutive in self._messages():
+            self._is_counted &= record.sequence is not None
             if topic is topics.EVENTS:
-                self._all_events &= follows
-                self._shut_down |= bag.decode(record, topics.EVENTS).kind == "shutdown"
+                self._has_all_events &= is_consecutive
+                self._has_shutdown |= bag.decode(record, topics.EVENTS).kind == EventKind.SHUTDOWN
                 continue
-            if not follows and tick > self._last[topic] + 1:
-                self._gaps[topic].append((self._last[topic] + 1, tick))
-            self._last[topic] = tick
-        self._end = max(self._last.values(), default=-1)
+            if not is_consecutive and tick > self._last_ticks[topic] + 1:
+                self._gaps[topic].append((self._last_ticks[topic] + 1, tick))
+            self._last_ticks[topic] = tick
+        self._last_tick = max(self._last_ticks.values(), default=-1)
 
     def __iter__(self) -> Iterator[RecordedTick]:
-        """Those of which the bag holds anything."""
         waiting: dict[int, list[_Message]] = {}
         numbers: list[int] = []
         for message in self._messages():
@@ -87,32 +89,26 @@ class TickReader:
             yield self._tick(number, waiting.pop(number))
 
     def _messages(self) -> Iterator[_Message]:
-        channels = {
-            topic: _Channel(hasattr(topic.signal, "sender"))
-            for topic in [topics.EVENTS, *self._expected]
-        }
+        streams = {topic: _TopicStream(topic) for topic in [topics.EVENTS, *self._expected]}
         newest = 0
-        for record in self._bag.records():
-            if not (topic := record.topic) or not (channel := channels.get(topic)):
-                continue
-            channel.count(record.sequence)
-            if len(record.data) < STAMP_BYTES:
-                self._bag.decode(record, topic)  # To be refused.
-            run_id, tick = cdr.stamp(record.data)
+        for topic, (run_id, tick), record in self._bag.messages(streams):
+            stream = streams[topic]
+            stream.count(record.sequence)
             if run_id != self._run_id or tick < 0:
                 continue
-            if topic is not topics.EVENTS and not channel.is_news(record.data, tick):
+            if topic is not topics.EVENTS and not stream.accepts(record.data, tick):
                 continue
             newest = max(newest, tick)
             if tick < newest - WINDOW_TICKS:
-                channel.unbroken = False
+                stream.is_unbroken = False
                 continue
-            yield _Message(topic, tick, record, channel.unbroken)
-            channel.unbroken = True
+            yield _Message(topic, tick, record, stream.is_unbroken)
+            stream.is_unbroken = True
 
     def _tick(self, number: int, messages: list[_Message]) -> RecordedTick:
-        ending = not self._shut_down and number > self._end - ENDING_TICKS
-        tick = RecordedTick(number, all_events=self._all_events and self._counted and not ending)
+        is_near_cut = not self._has_shutdown and number > self._last_tick - ENDING_TICKS
+        has_all_events = self._has_all_events and self._is_counted and not is_near_cut
+        tick = RecordedTick(number, has_all_events=has_all_events)
         for topic, _, record, _ in messages:
             signal = self._bag.decode(record, topic)
             if topic is topics.EVENTS:
@@ -120,49 +116,54 @@ class TickReader:
             else:
                 tick.signals[topic] = signal
         absent = (topic for topic in self._expected if topic not in tick.signals)
-        tick.lost = {topic for topic in absent if self._perhaps_published(topic, tick)}
+        tick.lost = {topic for topic in absent if self._may_have_been_published(topic, tick)}
         return tick
 
-    def _perhaps_published(self, topic: Topic[Any], tick: RecordedTick) -> bool:
+    def _may_have_been_published(self, topic: Topic[Any], tick: RecordedTick) -> bool:
         if topic is topics.APPLIED or _was_answered(topic, tick):
             return True
-        if tick.number > self._last[topic]:
-            return not (tick.has("shutdown") or (self._shut_down and self._counted))
+        if tick.number > self._last_ticks[topic]:
+            return not (tick.has(EventKind.SHUTDOWN) or (self._has_shutdown and self._is_counted))
         gaps = self._gaps[topic]
         index = bisect_right(gaps, tick.number, key=lambda gap: gap[0])
         return index > 0 and tick.number < gaps[index - 1][1]
 
 
 def _was_answered(topic: Topic[Any], tick: RecordedTick) -> bool:
-    """Whether a later stage shows that it had this topic's message."""
+    """Return whether a later stage shows that it had this topic's message."""
     if topic in (topics.REFERENCE, topics.TARGET):
-        later = topics.TARGET, topics.COMMANDS["off"], topics.COMMANDS["on"]
-        if any(own in tick.signals for own in later):
+        later_topics = topics.TARGET, topics.COMMANDS["off"], topics.COMMANDS["on"]
+        if any(later in tick.signals for later in later_topics):
             return True
     applied, state = tick.get(topics.APPLIED), tick.state()
     if not applied or applied.mode != "active" or applied.late:
         return False
-    own = state is not None and state.fallback and applied.source == "off"
-    obeyed = None if own else topics.COMMANDS.get(applied.source)
+    mapped_in_bridge = state is not None and state.fallback and applied.source == "off"
+    obeyed = None if mapped_in_bridge else topics.COMMANDS.get(applied.source)
     return topic in (topics.STATE, topics.REFERENCE, topics.TARGET, obeyed)
 
 
-class _Channel:
-    def __init__(self, signed: bool) -> None:
-        self._signed, self._own = signed, PublisherFilter()
+class _TopicStream:
+    """Follows one topic's messages, to tell whether any is missing since the last one used."""
+
+    def __init__(self, topic: Topic[Any]) -> None:
+        self._has_sender, self._filter = topic.has_sender, PublisherFilter()
         self._sender: bytes | None = None
-        self._next = 0
-        self.unbroken = True
+        self._next_sequence = 0
+        self.is_unbroken = True
 
     def count(self, sequence: int | None) -> None:
-        self.unbroken &= sequence == self._next
-        self._next = (sequence or 0) + 1
+        self.is_unbroken &= sequence == self._next_sequence
+        self._next_sequence = (sequence or 0) + 1
 
-    def is_news(self, data: bytes, tick: int) -> bool:
-        """A node that was started again has forgotten its history, which breaks the topic too."""
-        sender = data[-SENDER_BYTES:] if self._signed else b""
-        if not self._own.is_news(sender, tick):
+    def accepts(self, data: bytes, tick: int) -> bool:
+        """Return whether the graph used this message.
+
+        A node that was started again has lost its history, so a new sender is a break too.
+        """
+        sender = cdr.sender(data) if self._has_sender else b""
+        if not self._filter.accepts(sender, tick):
             return False
-        self.unbroken &= self._sender in (None, sender)
+        self.is_unbroken &= self._sender in (None, sender)
         self._sender = sender
         return True

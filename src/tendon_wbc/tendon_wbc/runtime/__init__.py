@@ -1,1 +1,1 @@
-"""Assembles a controller from settings, and runs it in a plain loop."""
+"""From settings to a run: typed configs, one builder for each stage, and the plain loop."""

@@ -1,8 +1,8 @@
-"""What a tick of the plain loop costs on this machine, beside its networks alone."""
+"""Measures what a tick of the plain loop costs on this machine, beside its networks alone."""
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,25 +14,25 @@ from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.inference import model
 from tendon_wbc.inference.backend import Backend
 from tendon_wbc.inference.onnx import open_session
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import RunConfig
+from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.loop import Loop
-from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.runtime.timing import resident_mb
 from tendon_wbc.signals import PERIOD_S
 
-BLOCK = 50
-"""Ticks and the loop of calls take turns in blocks of this many, so both meet the same machine."""
+BLOCK_TICKS = 50
+"""Ticks and bare network calls take turns in blocks of this many, so both meet the same load."""
 CALLS = 200
 
 
 @dataclass(frozen=True)
 class BenchResult:
-    """Times are in µs. A tick is all but the simulated robot, and its cost the median block's."""
+    """The cost of a tick without the simulated robot, in µs, as the median block's mean."""
 
     ticks: int
     tick_us: float
     bare_inference_us: float
-    """The part of it that its calls spend inside ONNX Runtime."""
+    """The part of a tick that is spent inside ONNX Runtime."""
     back_to_back_us: float
     """The same calls in a loop of their own, where the processor's caches keep the weights."""
     ratio: float
@@ -46,98 +46,96 @@ class BenchResult:
     """For each model and back end, the time of a call, or why there is none."""
 
 
-class _Stopwatch:
-    """Adds up the time that is spent in the methods it watches."""
-
-    def __init__(self) -> None:
-        self.spent_ns: dict[str, int] = defaultdict(int)
-
-    def watch(self, name: str, owner: object, *methods: str) -> None:
-        for method in methods:
-            setattr(owner, method, partial(self._timed, name, getattr(owner, method)))
-
-    def _timed(self, name: str, method: Callable[..., Any], *arguments: Any) -> Any:
-        began = time.perf_counter_ns()
-        result = method(*arguments)
-        self.spent_ns[name] += time.perf_counter_ns() - began
-        return result
-
-
-def bench(settings: Settings, ticks: int) -> BenchResult:
-    assembly = Assembly(settings)
-    used = _models(assembly)
-    calls = [bare_call(own.folder / model.NETWORK) for own in used.values()]
-    whole, blocks = _Ticks(settings, by_stage=False), []
-    for _ in range(max(ticks // BLOCK, 1)):
-        own, bare = zip(*(whole.next_us() for _ in range(BLOCK)), strict=True)
-        blocks.append([own, bare, tuple(_times_us(calls, BLOCK))])
+def bench(config: RunConfig, ticks: int) -> BenchResult:
+    """Time about this many ticks of the run, which starts again whenever it ends."""
+    timed_loop = _TimedLoop(config, by_stage=False)
+    models = _models(timed_loop.loop.controller)
+    calls = [bare_call(loaded.folder / model.NETWORK) for loaded in models.values()]
+    blocks = []
+    for _ in range(max(ticks // BLOCK_TICKS, 1)):
+        ticks_us, networks_us = zip(*(timed_loop.tick() for _ in range(BLOCK_TICKS)), strict=True)
+        blocks.append([ticks_us, networks_us, tuple(_times_us(calls, BLOCK_TICKS))])
     tick_us, bare_us, back_to_back_us = np.median(np.mean(blocks, axis=2), axis=0).tolist()
-    each = np.array(blocks)[:, 0].ravel()
+    every_tick_us = np.array(blocks)[:, 0].ravel()
     return BenchResult(
-        ticks=len(each),
+        ticks=len(every_tick_us),
         tick_us=tick_us,
         bare_inference_us=bare_us,
         back_to_back_us=back_to_back_us,
         ratio=tick_us / bare_us,
-        tick_p99_us=float(np.percentile(each, 99)),
-        tick_max_us=float(each.max()),
-        jitter_us=float(each.std()),
-        missed_deadlines=int((each > 1e6 * PERIOD_S).sum()),
-        stage_us=_Ticks(settings, by_stage=True).stages_us(min(len(each), CALLS)),
+        tick_p99_us=float(np.percentile(every_tick_us, 99)),
+        tick_max_us=float(every_tick_us.max()),
+        jitter_us=float(every_tick_us.std()),
+        missed_deadlines=int((every_tick_us > 1e6 * PERIOD_S).sum()),
+        stage_us=_TimedLoop(config, by_stage=True).stages_us(min(len(every_tick_us), CALLS)),
         memory_mb=resident_mb(),
-        network_us={name: dict(_back_ends(own)) for name, own in used.items()},
+        network_us={name: _call_us_by_backend(loaded) for name, loaded in models.items()},
     )
 
 
-class _Ticks:
-    """The run, begun again whenever it ends."""
-
-    def __init__(self, settings: Settings, by_stage: bool) -> None:
-        self._settings, self._by_stage, self._watch = settings, by_stage, _Stopwatch()
-        self._begin()
-
-    def next_us(self) -> tuple[float, float]:
-        """A tick's time, and that of its networks."""
-        if self._loop.run.over():
-            if self._loop.run.ticks < BLOCK:
-                raise InputError(f"the run is too short to time: {self._loop.run.result().reason}")
-            self._begin()
-        spent, began = self._watch.spent_ns, time.perf_counter_ns()
-        self._loop.tick()
-        whole_ns = time.perf_counter_ns() - began
-        return (whole_ns - spent.pop("robot")) / 1e3, spent.pop("networks", 0) / 1e3
-
-    def stages_us(self, ticks: int) -> dict[str, float]:
-        for _ in range(ticks):
-            self.next_us()
-        return {name: spent / ticks / 1e3 for name, spent in self._watch.spent_ns.items()}
-
-    def _begin(self) -> None:
-        assembly, watch = Assembly(self._settings), self._watch.watch
-        self._loop = loop = Loop(assembly)
-        watch("robot", loop.driver, "read", "advance")
-        for own in _models(assembly).values():
-            watch("networks", own.network, "run")
-        if self._by_stage:
-            watch("bridge", loop.run.bridge, "sense", "act")
-            watch("referee", loop.run, "watch")
-            for name in ("reference", "policy", "static", "mapper"):
-                if stage := getattr(assembly, name):
-                    watch(name, stage, "step")
-
-
-def _models(assembly: Assembly) -> dict[str, Any]:
-    found = {"policy": assembly.policy_model, "mapper": assembly.mapper and assembly.mapper.model}
-    return {name: own for name, own in found.items() if own}
-
-
 def bare_call(path: Path) -> Callable[[], object]:
+    """Return a function that runs this ONNX file once, with nothing of ours around it."""
     session = open_session(path)
     (port,) = session.get_inputs()
     return partial(session.run, None, {port.name: np.full((1, port.shape[1]), 0.1, np.float32)})
 
 
+class _TimedLoop:
+    """The plain loop, with the time spent in its robot, its networks and perhaps each stage."""
+
+    def __init__(self, config: RunConfig, by_stage: bool) -> None:
+        self._config, self._by_stage = config, by_stage
+        self._spent_ns: dict[str, int] = defaultdict(int)
+        self._start_run()
+
+    def tick(self) -> tuple[float, float]:
+        """Return the time of one tick without the robot, and that of its networks, in µs."""
+        run = self.loop.run
+        if run.over():
+            if run.ticks < BLOCK_TICKS:
+                raise InputError(f"the run is too short to time: {run.result().reason}")
+            self._start_run()
+        began = time.perf_counter_ns()
+        self.loop.tick()
+        tick_ns = time.perf_counter_ns() - began - self._spent_ns.pop("robot")
+        return tick_ns / 1e3, self._spent_ns.pop("networks", 0) / 1e3
+
+    def stages_us(self, ticks: int) -> dict[str, float]:
+        """Return each stage's mean time over this many ticks."""
+        for _ in range(ticks):
+            self.tick()
+        return {name: spent / ticks / 1e3 for name, spent in self._spent_ns.items()}
+
+    def _start_run(self) -> None:
+        self.loop = loop = Loop(self._config)
+        self._time_methods("robot", loop.driver, "read", "advance")
+        for loaded in _models(loop.controller).values():
+            self._time_methods("networks", loaded.network, "run")
+        if self._by_stage:
+            self._time_methods("bridge", loop.run.bridge, "sense", "act")
+            self._time_methods("referee", loop.run, "score")
+            for name in ("reference", "policy", "static", "mapper"):
+                if stage := getattr(loop.controller, name):
+                    self._time_methods(name, stage, "step")
+
+    def _time_methods(self, name: str, owner: object, *methods: str) -> None:
+        for method in methods:
+            setattr(owner, method, partial(self._timed_call, name, getattr(owner, method)))
+
+    def _timed_call(self, name: str, method: Callable[..., Any], *arguments: Any) -> Any:
+        began = time.perf_counter_ns()
+        result = method(*arguments)
+        self._spent_ns[name] += time.perf_counter_ns() - began
+        return result
+
+
+def _models(controller: Controller) -> dict[str, model.Model[Any]]:
+    stages = {"policy": controller.policy, "mapper": controller.mapper}
+    return {name: stage.model for name, stage in stages.items() if stage}
+
+
 def _times_us(calls: list[Callable[[], object]], count: int) -> list[float]:
+    """Return the time of each of `count` rounds of all the calls."""
     times = []
     for _ in range(count):
         began = time.perf_counter_ns()
@@ -147,12 +145,14 @@ def _times_us(calls: list[Callable[[], object]], count: int) -> list[float]:
     return times
 
 
-def _back_ends(loaded: model.Model[Any]) -> Iterable[tuple[str, float | str]]:
+def _call_us_by_backend(loaded: model.Model[Any]) -> dict[str, float | str]:
+    times: dict[str, float | str] = {}
     for backend in get_args(Backend):
         try:
             network = model.load(type(loaded.manifest), loaded.folder, backend).network
         except TendonError as error:
-            yield backend, str(error)
+            times[backend] = str(error)
         else:
             call = partial(network, loaded.arrays["check_input"])
-            yield backend, float(np.median(_times_us([call], CALLS)))
+            times[backend] = float(np.median(_times_us([call], CALLS)))
+    return times

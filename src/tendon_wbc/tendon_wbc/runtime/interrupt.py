@@ -11,13 +11,16 @@ SUSPEND_AND_QUIT = (signal.SIGTSTP, signal.SIGQUIT)
 
 @contextmanager
 def stop_requests(signals: Sequence[int] = STOP_SIGNALS) -> Iterator[Callable[[], bool]]:
-    """Yields a function that tells whether a stop has been asked for."""
+    """Catch these signals, and yield a function that tells whether one has come."""
     received: list[int] = []
-    nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    heeded = [number for number in signals if not (nohup and number == signal.SIGHUP)]
-    before = [signal.signal(s, lambda number, _: received.append(number)) for s in heeded]
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    old_handlers = {
+        number: signal.signal(number, lambda caught, _: received.append(caught))
+        for number in signals
+        if not (under_nohup and number == signal.SIGHUP)
+    }
     try:
         yield lambda: bool(received)
     finally:
-        for number, handler in zip(heeded, before, strict=True):
+        for number, handler in old_handlers.items():
             signal.signal(number, handler)

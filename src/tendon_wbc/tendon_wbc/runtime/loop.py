@@ -5,44 +5,53 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tendon_wbc.excitation.stages import HangingExcitationStage
 from tendon_wbc.files import require_new
 from tendon_wbc.recording.writer import BagWriter
-from tendon_wbc.runtime import on_hardware
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import RunConfig
+from tendon_wbc.runtime.controller import Controller
+from tendon_wbc.runtime.hardware import require_simulation
 from tendon_wbc.runtime.run import Run, RunResult, new_run_id
-from tendon_wbc.signals import PERIOD_NS, MotorCommand, PlantState, ReferenceCommand, Source
+from tendon_wbc.signals import PERIOD_NS, ReferenceCommand
+from tendon_wbc.sim.simulated_robot import SimulatedRobot
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc.transport.topics import Topic
 
-UPSTREAM: list[Topic[Any]] = [topics.STATE, topics.REFERENCE, topics.TARGET]
-
 
 class Loop:
+    """Runs a controller on a simulated robot in one thread, without ROS, and may record a bag."""
+
     def __init__(
         self,
-        assembly: Assembly,
+        config: RunConfig,
         keep_frames: bool = False,
-        watch: Callable[[ReferenceCommand], None] = lambda _: None,
+        on_reference: Callable[[ReferenceCommand], None] = lambda _: None,
+        controller: Controller | None = None,
+        driver: SimulatedRobot | None = None,
     ) -> None:
-        """`watch` sees each reference once the policy has answered it and the referee judged it."""
-        on_hardware.require_simulation(assembly.settings, "the plain loop")
-        self._assembly, self._watch = assembly, watch
-        record = assembly.settings.record
+        """The `controller` and the `driver` are built from the config, unless they are given.
+
+        `on_reference` is called once each tick's reference has been answered and scored.
+        """
+        require_simulation(config.settings, "the plain loop")
+        self.config, self._on_reference = config, on_reference
+        self.controller = controller or Controller.build(config)
+        record = config.settings.record
         self._folder = None if record is None else Path(record)
         if self._folder:
             require_new(self._folder)
-        self.driver = assembly.driver()
-        self.run = Run(assembly, self.driver, new_run_id(), True, keep_frames)
+        self.driver = driver or config.build_simulated_robot()
+        self.run = Run(config, self.driver, new_run_id(), once=True, keep_frames=keep_frames)
+        self._stages = topics.stages(config.sources)
         self._bag: BagWriter | None = None
         self._began_ns = time.time_ns()
 
     def finish(self, interrupted: Callable[[], bool] = lambda: False) -> RunResult:
-        """Ticks until the run is over or `interrupted` says so, and then damps the robot."""
+        """Tick until the run is over or `interrupted` says so, and then damp the robot."""
         run = self.run
         if self._folder:
-            self._bag = BagWriter(self._folder, topics.recorded(self._assembly.sources))
-            self._record(topics.RUN_INFO, self._assembly.run_info(run.bridge.run_id))
+            run_info = self.config.run_info(run.bridge.run_id)
+            self._bag = BagWriter(self._folder, topics.recorded(self.config.sources))
+            self._record(topics.RUN_INFO, run_info)
         try:
             while not run.over() and not interrupted():
                 self.tick()
@@ -54,41 +63,28 @@ class Loop:
                 self._bag.close()
 
     def tick(self) -> None:
-        run = self.run
-        state = run.sense(run.ticks * PERIOD_NS)
-        upstream, commands = self._answers(state)
-        for source, command in commands.items():
-            run.bridge.offer(source, command)
-        applied = run.act()
+        """Read the robot, run each stage, command the robot, and simulate one period."""
+        run, bridge = self.run, self.run.bridge
+        signals: dict[Topic[Any], Any] = {topics.STATE: run.sense(run.ticks * PERIOD_NS)}
+        for wiring in self._stages:
+            if stage := self.controller.stage(wiring):
+                signals[wiring.output] = output = stage.step(signals[wiring.input])
+                if wiring.source:
+                    bridge.offer(wiring.source, output)
+                elif wiring.output is topics.TARGET:
+                    bridge.offer_target(output)
+        if reference := signals.get(topics.REFERENCE):
+            run.score(reference)
+            self._on_reference(reference)
+        signals[topics.APPLIED] = run.act()
         if self._bag:
-            for topic, signal in zip(UPSTREAM, (state, *upstream), strict=False):
+            for topic, signal in signals.items():
                 self._record(topic, signal)
-            for source, command in commands.items():
-                self._record(topics.COMMANDS[source], command)
-            self._record(topics.APPLIED, applied)
         self._record_events()
         run.driver.advance()
 
-    def _answers(self, state: PlantState) -> tuple[tuple[object, ...], dict[Source, MotorCommand]]:
-        """The reference and the target, if there is a policy, and each source's command."""
-        assembly = self._assembly
-        if isinstance(assembly.excitation, HangingExcitationStage):
-            return (), {"excitation": assembly.excitation.step(state)}
-        assert assembly.policy
-        reference = assembly.reference.step(state)
-        self.run.watch(reference)
-        target = assembly.policy.step(reference)
-        self._watch(reference)
-        self.run.bridge.offer_target(target)
-        commands: dict[Source, MotorCommand] = {"off": assembly.static.step(target)}
-        if assembly.mapper:
-            commands["on"] = assembly.mapper.step(target)
-        if assembly.excitation:
-            commands["excitation"] = assembly.excitation.step(target)
-        return (reference, target), commands
-
     def _record_events(self) -> None:
-        for stage in (self._assembly.reference, self._assembly.excitation, self.run.bridge):
+        for stage in (self.controller.reference, self.controller.excitation, self.run.bridge):
             while stage and stage.events:
                 self._record(topics.EVENTS, stage.events.pop(0))
 

@@ -1,37 +1,44 @@
-"""An excitation that was cut short goes on in a further bag, inside the first."""
+"""Goes on with an excitation that was cut short, in a further bag inside the first."""
 
-import json
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.excitation.stages import FINISHED
 from tendon_wbc.recording.reader import bags_in
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.signals import EventKind
 from tendon_wbc.transport import topics
 
-PLANNED_BY = {"loaded", "seed", "unit", "delay_ms", "motion"}
+AnySettings = TypeVar("AnySettings", bound=Settings)
+MUST_MATCH = {"excite", "loaded", "seed", "unit", "delay_ms", "motion"}
+"""The settings that all parts of an excitation share, as they do their files."""
 
 
-def resumed(settings: Settings) -> dict[str, object]:
-    """The changes to the settings that leave out what is recorded already."""
+def resumed(settings: AnySettings) -> AnySettings:
+    """Return settings that leave out the trajectories which are recorded already, if `resume`."""
     if not settings.resume:
-        return {}
+        return settings
     if not (settings.excite and settings.record):
         raise InputError("only a recorded excitation can be resumed")
-    folder, assembly = Path(settings.record), Assembly(settings)
-    assert assembly.excitation
+    folder, config = Path(settings.record), resolve(settings)
+    assert config.excitation
+    wanted = settings.model_dump(include=MUST_MATCH) | config.hashes
     finished = set()
     for bag in bags_in(folder):
-        info = bag.info()
-        before = json.loads(info.settings_json) | json.loads(info.sha256_json)
-        now = settings.model_dump(include={"excite", *PLANNED_BY}) | assembly.hashes
-        for name in (name for name, value in now.items() if before.get(name) != value):
-            raise InputError(f"{bag.path}: was begun with another {name}; resume with the same")
-        finished |= {event.detail for event in bag.read(topics.EVENTS) if event.kind == FINISHED}
-    left = [k for k, own in enumerate(assembly.excitation.plan) if own.name not in finished]
+        run = bag.metadata()
+        recorded = run.raw_settings | run.hashes
+        if changed := [name for name, value in wanted.items() if recorded.get(name) != value]:
+            raise InputError(
+                f"{bag.path}: was begun with another {changed[0]}; resume with the same"
+            )
+        events = bag.read(topics.EVENTS)
+        finished |= {event.detail for event in events if event.kind == EventKind.EXCITED}
+    plan = config.excitation.plan
+    left = [index for index, trajectory in enumerate(plan) if trajectory.name not in finished]
     if not left:
         raise InputError(f"{folder}: holds the whole excitation, so there is nothing to resume")
-    part = next(part for k in count(2) if not (part := folder / f"part-{k}").exists())
-    return {"record": str(part), "skip": left[0], "resume": False}
+    parts = (folder / f"part-{number}" for number in count(2))
+    new_part = next(part for part in parts if not part.exists())
+    return settings.changed(record=str(new_part), skip=left[0], resume=False)

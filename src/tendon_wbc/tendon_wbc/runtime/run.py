@@ -8,21 +8,22 @@ import numpy as np
 from tendon_wbc.errors import InputError, LinkError
 from tendon_wbc.evaluation.tracking import TrackingEvaluator
 from tendon_wbc.plant.driver import Driver
-from tendon_wbc.runtime.assembly import Assembly
-from tendon_wbc.safety.bridge import MotorBridge
+from tendon_wbc.runtime.config import RunConfig
 from tendon_wbc.safety.connection import WATCHDOG_LOST, HardwareConnection, RemoteStopError
 from tendon_wbc.safety.faults import Fault, FaultKind
-from tendon_wbc.safety.preflight import PreflightCheck
 from tendon_wbc.signals import AppliedCommand, PlantState, ReferenceCommand, Sensors, ticks
 from tendon_wbc.sim.simulated_robot import SimulatedRobot
 
 
 def new_run_id() -> int:
+    """Return a random id that is not 0, and that a double holds exactly."""
     return 1 + secrets.randbits(52)
 
 
 @dataclass(frozen=True)
 class RunResult:
+    """The outcome of a run and its conditions: the keys of `tendon run --json`."""
+
     completed: bool
     reason: str | None
     ticks: int
@@ -40,43 +41,35 @@ class RunResult:
 
 
 class Run:
-    """The driver, the bridge and the referee, and when to end."""
+    """Joins the driver to the bridge, scores the tracking, and says when the run is over."""
 
     def __init__(
-        self, assembly: Assembly, driver: Driver, run_id: int, once: bool, keep_frames: bool = False
+        self, config: RunConfig, driver: Driver, run_id: int, once: bool, keep_frames: bool = False
     ) -> None:
-        """With `once`, the run ends with its motion or at the first failure."""
-        seconds = assembly.settings.seconds
-        self._limit = None if seconds is None else ticks(seconds)
-        if assembly.settings.hardware:  # Ending would drop the robot, so only its operator does.
-            once = False
-        elif assembly.excitation:
-            self._limit = min(self._limit or assembly.excitation.ticks, assembly.excitation.ticks)
-        if once and self._limit is None and not assembly.playlist:
+        """With `once`, a simulated run ends with its motion or at the first failure."""
+        settings = config.settings
+        self.config, self.driver = config, driver
+        self._tick_limit = None if settings.seconds is None else ticks(settings.seconds)
+        # Ending would drop a real robot, so only its operator ends the run.
+        self._once = once and not settings.hardware
+        if config.excitation and not settings.hardware:
+            plan_ticks = config.excitation.build_stage().ticks
+            self._tick_limit = min(self._tick_limit or plan_ticks, plan_ticks)
+        self._playing = bool(config.reference and config.reference.playlist_paths)
+        if self._once and self._tick_limit is None and not self._playing:
             raise InputError("there is no motion to play: give --motion, or --seconds to stand")
-        self.assembly = assembly
-        self.driver = driver
-        unit, hardware = assembly.calibration, assembly.settings.hardware
-        self.bridge = MotorBridge(
-            unit,
-            run_id,
-            "limp" if hardware else "active",
-            assembly.source,
-            assembly.settings.runs_policy,
-            PreflightCheck(unit, assembly.mapper) if hardware else None,
-        )
-        self.referee = TrackingEvaluator(assembly.kinematics, keep_frames)
+        self.bridge = config.build_bridge(run_id, settings.hardware)
+        self.evaluator = TrackingEvaluator(config.kinematics, keep_frames)
         self.ticks = 0
-        self._once = once
         self._first_failure: str | None = None
         self._warnings: list[str] = []
         self._delay_fault: Fault | None = None
-        if isinstance(driver, SimulatedRobot) and (text := assembly.delay_warning(driver.delay_ms)):
-            self._delay_fault = Fault(FaultKind.DELAY_OUT_OF_RANGE, text)
-        self._playing = bool(assembly.playlist)
+        if config.mapper and isinstance(driver, SimulatedRobot):
+            warning = config.mapper.delay_warning(driver.delay_ms)
+            self._delay_fault = Fault(FaultKind.DELAY_OUT_OF_RANGE, warning) if warning else None
 
     def read(self) -> tuple[Sensors, list[Fault]]:
-        """Return the driver's reading, and the faults of the connection. A lost link reads NaN."""
+        """Return the driver's reading and its connection's faults. If it is lost, all is NaN."""
         faults = []
         try:
             sensors = self.driver.read()
@@ -84,7 +77,7 @@ class Run:
             sensors = stop.sensors
             faults.append(Fault(FaultKind.EMERGENCY_STOP, str(stop)))
         except LinkError as error:
-            nan, quat = np.full(len(self.assembly.robot.joints), np.nan), np.full(4, np.nan)
+            nan, quat = np.full(len(self.config.robot.joints), np.nan), np.full(4, np.nan)
             sensors = Sensors(nan, nan, nan, nan, nan, quat, quat[1:], np.empty(0))
             faults.append(Fault(FaultKind.LINK_LOST, f"link: {error}"))
         if isinstance(self.driver, HardwareConnection) and self.driver.watchdog_lost:
@@ -94,17 +87,17 @@ class Run:
             self._warnings = [self._delay_fault.message]
         return sensors, faults
 
-    def sense(self, stamp_ns: int) -> PlantState:
-        """Read the driver, and begin a tick."""
+    def sense(self, simulated_ns: int) -> PlantState:
+        """Read the driver, and begin a tick at this simulated time."""
         sensors, faults = self.read()
-        return self.bridge.sense(sensors, stamp_ns, faults)
+        return self.bridge.sense(sensors, simulated_ns, faults, simulated_ns)
 
-    def watch(self, command: ReferenceCommand) -> None:
+    def score(self, command: ReferenceCommand) -> None:
         """Score one tick against its reference."""
         if command.state.run_id == self.bridge.run_id and command.state.tick >= 0:
-            self.referee.watch(command)
+            self.evaluator.watch(command)
             self._playing = command.playing
-            self._note_failure(self.referee.failure)
+            self._note_failure(self.evaluator.failure)
 
     def act(self) -> AppliedCommand:
         """End the tick, and send its command."""
@@ -113,7 +106,7 @@ class Run:
         self.ticks += 1
         if applied.mode != "active":
             self._note_failure(f"the supervisor went to {applied.mode}")
-        elif self.assembly.excitation and applied.source != "excitation":
+        elif self.config.excitation and applied.source != "excitation":
             self._note_failure(f"the source became {applied.source}")
         else:
             self._note_failure(None)
@@ -122,35 +115,35 @@ class Run:
     def over(self) -> bool:
         if self._once and self._first_failure:
             return True
-        if self._limit is None:
+        if self._tick_limit is None:
             return self._once and not self._playing
-        return self.ticks >= self._limit
+        return self.ticks >= self._tick_limit
 
     def result(self) -> RunResult:
-        """Ask before `shut_down`, which looks like a trip."""
-        unfinished = self._playing if self._limit is None else self.ticks < self._limit
+        """Return the outcome so far. Ask before `shut_down`, which would look like a trip."""
+        unfinished = self._playing if self._tick_limit is None else self.ticks < self._tick_limit
         self._note_failure(None)
         reason = self._first_failure or ("interrupted" if unfinished else None)
-        errors, assembly = self.referee.errors(), self.assembly
+        errors, config = self.evaluator.errors(), self.config
         return RunResult(
             completed=reason is None,
             reason=reason,
             ticks=self.ticks,
             joint_mae=errors.joint_mae,
             torso_error_deg=errors.torso_error_deg,
-            robot=assembly.robot.name,
-            plant=assembly.settings.plant,
-            unit=assembly.settings.unit,
+            robot=config.robot.name,
+            plant=config.settings.plant,
+            unit=config.settings.unit,
             source=self.bridge.supervisor.state.source,
-            calibration=assembly.calibration_name,
-            gantry=assembly.gantry,
-            balances=assembly.balances,
-            simulated=assembly.origin.kind == "simulation",
+            calibration=config.calibration_name,
+            gantry=config.hangs,
+            balances=bool(config.policy and config.policy.manifest.balances),
+            simulated=config.origin.kind == "simulation",
             warnings=self._warnings,
         )
 
     def shut_down(self) -> AppliedCommand:
-        """The last command of every run is damping."""
+        """Damp the motors, and return that command. It is the last of every run."""
         applied = self.bridge.shut_down()
         self._write(applied)
         return applied

@@ -16,50 +16,54 @@ def resident_mb() -> float:
 
 
 class TickTimer:
+    """Gathers the latency and the period of each tick. A histogram gives the percentiles."""
+
     def __init__(self, paced: bool) -> None:
-        """If it is `paced` by a clock, a period in which no tick began is a missed deadline."""
+        """In a node that is `paced` by a clock, a period with no tick is a missed deadline."""
         self._paced = paced
         self.missed_deadlines = 0
-        self._counts = np.zeros(BINS, dtype=np.int64)
+        self._histogram = np.zeros(BINS, dtype=np.int64)
         self._worst_ns = 0
         self._began_ns: int | None = None
         self._periods = 0
-        self._squares = 0.0
+        self._squared_jitter_sum = 0.0
         self._latency_ns: list[float] = []
         self._period_ns: list[float] = []
 
     def tick(self, began_ns: int, answered_ns: int | None) -> None:
-        """With no answer, the tick has no latency."""
+        """Add a tick, with the times of its input and its output. It may have had no output."""
         period = math.nan
         if self._began_ns is not None:
             period = began_ns - self._began_ns
-            self.missed_deadlines += self._paced * max(round(period / PERIOD_NS) - 1, 0)
+            if self._paced:
+                self.missed_deadlines += max(round(period / PERIOD_NS) - 1, 0)
             self._periods += 1
-            self._squares += (period - PERIOD_NS) ** 2
+            self._squared_jitter_sum += (period - PERIOD_NS) ** 2
         self._began_ns = began_ns
         self._period_ns.append(period)
         self._latency_ns.append(math.nan if answered_ns is None else answered_ns - began_ns)
         if answered_ns is not None:
-            self._counts[min((answered_ns - began_ns) // BIN_NS, BINS - 1)] += 1
+            self._histogram[min((answered_ns - began_ns) // BIN_NS, BINS - 1)] += 1
             self._worst_ns = max(self._worst_ns, answered_ns - began_ns)
 
     @property
     def unreported(self) -> int:
+        """The number of ticks since the last report."""
         return len(self._period_ns)
 
     def report(self, run_id: int, tick: int, node: str) -> Timing:
-        """Of the ticks since the last one."""
+        """Return the timing of the ticks since the last report."""
         latency, period = np.array([self._latency_ns, self._period_ns], dtype=np.float64) / 1e6
         self._latency_ns, self._period_ns = [], []
         return Timing(run_id, tick, node, latency, period, self.missed_deadlines, resident_mb())
 
     def jitter_ms(self) -> float:
-        """The root mean square of the periods' differences from 20 ms."""
-        return math.sqrt(self._squares / max(self._periods, 1)) / 1e6
+        """Return the root mean square of the periods' differences from 20 ms."""
+        return math.sqrt(self._squared_jitter_sum / max(self._periods, 1)) / 1e6
 
     def latency_ms(self) -> dict[str, float | None]:
-        """Percentiles are rounded up to the next 0.01 ms."""
-        total = np.cumsum(self._counts[: self._worst_ns // BIN_NS + 1])
+        """Return the median, the 99th percentile and the maximum, to the next 0.01 ms."""
+        total = np.cumsum(self._histogram[: self._worst_ns // BIN_NS + 1])
         if not total[-1]:
             return dict.fromkeys(("p50", "p99", "max"))
         edges = (np.searchsorted(total, np.array([0.5, 0.99]) * total[-1]) + 1) * BIN_NS

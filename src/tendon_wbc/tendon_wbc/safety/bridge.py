@@ -1,6 +1,7 @@
 """The motor bridge: the only clock, and the only way to the motors.
 
-A tick is `sense`, then any number of `offer`s, then `act`.
+A tick is `sense`, then any number of `offer`s, then `act`. Requests may come at any time. Each
+applied command lists the inputs that led to it, so that a replay can repeat the decisions.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,7 +12,7 @@ import numpy as np
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.math import rotation
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.safety import guards
+from tendon_wbc.safety import guards, input_log
 from tendon_wbc.safety.fade import CrossFade, Fade
 from tendon_wbc.safety.faults import Fault, FaultKind
 from tendon_wbc.safety.health import HealthMonitor
@@ -21,13 +22,16 @@ from tendon_wbc.safety.supervisor import (
     STIFF_MODES,
     Change,
     Monitored,
+    Resynchronise,
     ShutDown,
     Supervisor,
     SupervisorInput,
 )
 from tendon_wbc.signals import (
+    NO_SENSORS,
     PROBE_TICK,
     AppliedCommand,
+    BridgeInput,
     Event,
     JointTarget,
     Mode,
@@ -36,6 +40,7 @@ from tendon_wbc.signals import (
     PlantState,
     Sensors,
     Source,
+    SupervisorStatus,
     ticks,
 )
 
@@ -49,12 +54,12 @@ class MotorBridge:
         run_id: int,
         mode: Mode,
         source: Source,
-        policy: bool = True,
+        has_policy: bool = True,
         preflight: PreflightCheck | None = None,
     ) -> None:
-        """Without a `policy` the robot hangs, and there is no mapping to fall back to."""
-        self._policy, self.preflight = policy, preflight
-        self.supervisor = Supervisor(mode, source, policy, self._veto)
+        """Without a policy the robot hangs, and there is no mapping to fall back to."""
+        self._has_policy, self.preflight = has_policy, preflight
+        self.supervisor = Supervisor(mode, source, has_policy, self._veto)
         self.run_id = run_id
         self.tick = PROBE_TICK
         self.acted = True
@@ -62,34 +67,50 @@ class MotorBridge:
         self._calibration = calibration
         self._robot = robot = calibration.robot
         self._limits = robot.description.supervisor
-        self._mounted = not np.array_equal(robot.imu_mount, rotation.IDENTITY)
+        self._imu_is_rotated = not np.array_equal(robot.imu_mount, rotation.IDENTITY)
         self._health, self._limiter = HealthMonitor(calibration), Limiter(calibration)
-        self._bad_target = guards.CommandCheck(robot.joints)
-        self._bad_command = guards.CommandCheck(robot.motors)
-        self._feedback, self._plain = StaticStage.feedback(calibration), StaticStage(calibration)
-        self._hold = PdCommand(
+        self._check_target = guards.CommandCheck(robot.joints)
+        self._check_command = guards.CommandCheck(robot.motors)
+        self._feedback, self._static = StaticStage.feedback(calibration), StaticStage(calibration)
+        self._hold_command = PdCommand(
             calibration.motor_pos(robot.default_pos),
             calibration.motor_gain(robot.kp),
             calibration.motor_gain(robot.kd),
         )
         self._zeros = np.zeros(len(robot.motors))
         self._sensors: Sensors | None = None
-        self._motor_pos = self._hold.position
+        self._motor_pos = self._hold_command.position
         self._target: JointTarget | None = None
         self._newest_target: JointTarget | None = None
         self._obeyed_target: JointTarget | None = None
         self._offers: dict[Source, PdCommand] = {}
-        self._last: PdCommand | None = None
+        self._last_command: PdCommand | None = None
         # Only a simulated robot starts active, already in the pose that it will be asked for.
         self._obeyed: tuple[Mode, Source] = ("active" if mode == "active" else "limp", source)
         self._fade: Fade | CrossFade | None = None
         self._sensed_active = False
-        self._late = self._late_target = 0
+        self._ticks_command_late = self._ticks_target_late = 0
+        self._inputs: list[BridgeInput] = []
+        self._raw_sensors = NO_SENSORS
 
-    def submit(self, event: SupervisorInput) -> None:
-        """Pass a request or a fault to the supervisor. A refused request raises `RefusedError`."""
-        if changes := self.supervisor.update(event):
-            self._note(changes)
+    def submit(self, request: input_log.Request) -> None:
+        """Pass an operator's request to the supervisor. A refusal raises `RefusedError`."""
+        self._inputs.append(input_log.logged_request(request))
+        self._supervise(request)
+
+    def resynchronise(self, state: Resynchronise, next_tick: int | None = None) -> None:
+        """Take over a recorded state, in a replay that lacks the inputs which led to it."""
+        self._supervise(state)
+        if next_tick is not None:
+            self.tick = next_tick - 1
+        if self.preflight and state.mode == "active":
+            self.preflight.assume_passed()
+
+    def status(self) -> SupervisorStatus:
+        state, warnings = self.supervisor.state, self.supervisor.warnings
+        return SupervisorStatus(
+            self.run_id, self.tick, state.mode, state.source, state.fallback, state.cause, warnings
+        )
 
     def probe(self, sensors: Sensors) -> PlantState:
         """Return a state that the stages answer, and that starts nothing."""
@@ -106,23 +127,28 @@ class MotorBridge:
         )
         return AppliedCommand(self.run_id, PROBE_TICK, "limp", source, False, servo)
 
-    def sense(self, sensors: Sensors, stamp_ns: int, faults: Sequence[Fault] = ()) -> PlantState:
+    def sense(
+        self, sensors: Sensors, stamp_ns: int, faults: Sequence[Fault] = (), time_ns: int = 0
+    ) -> PlantState:
         """Begin the next tick, and return the state that the stages are to answer.
 
         The driver's IMU values are in the sensor's own frame. `faults` are those that others see
-        at this tick, such as a lost link.
+        at this tick, such as a lost connection. `PlantState` explains the two times.
         """
         self.tick, self.acted = self.tick + 1, False
         self._target, self._offers = None, {}
+        self._inputs += [*map(input_log.logged_fault, faults), input_log.READING]
         if cause := guards.bad_sensors(sensors, self._robot):
             seen = [Fault(FaultKind.INVALID_READING, cause)]
         else:
-            sensors, seen = self._examine(self._unmounted(sensors) if self._mounted else sensors)
+            raw = self._in_link_frame(sensors) if self._imu_is_rotated else sensors
+            sensors, seen = self._examine(raw)
+            self._raw_sensors = NO_SENSORS if sensors is raw else raw
             self._sensors, self._motor_pos = sensors, sensors.motor_pos
-        self.submit(Monitored([*faults, *seen]))
+        self._supervise(Monitored([*faults, *seen]))
         state = self.supervisor.state
         self._sensed_active = state.mode == "active"
-        last = self._last.position if self._last else self._motor_pos
+        last_command = self._last_command.position if self._last_command else self._motor_pos
         return PlantState(
             self.run_id,
             self.tick,
@@ -131,18 +157,22 @@ class MotorBridge:
             state.source,
             state.fallback,
             sensors,
-            last,
+            last_command,
+            time_ns,
         )
 
     def offer_target(self, target: JointTarget) -> None:
         """Take the policy's answer, unless it is to another run or tick."""
         if (target.state.run_id, target.state.tick) == (self.run_id, self.tick):
             self._target = self._newest_target = target
+            if self.tick != PROBE_TICK:
+                self._inputs.append(input_log.TARGET)
 
     def offer(self, source: Source, command: MotorCommand) -> None:
-        """Take a source's answer, unless it is to another run or tick."""
-        if (command.run_id, command.tick) == (self.run_id, self.tick):
+        """Take a source's answer, unless it is to another run or tick, or comes too late."""
+        if not self.acted and (command.run_id, command.tick) == (self.run_id, self.tick):
             self._offers[source] = command.servo
+            self._inputs.append(input_log.COMMANDS[source])
 
     def ready(self) -> bool:
         """Return whether `act` has all that it could use.
@@ -152,44 +182,55 @@ class MotorBridge:
         state = self.supervisor.state
         if state.mode not in (STIFF_MODES if self.preflight else ("active",)):
             return True
-        has_target = not self._policy or self._target is not None
-        return has_target and (state.source in self._offers or bool(self.own_mapping()))
+        has_target = not self._has_policy or self._target is not None
+        return has_target and (state.source in self._offers or bool(self.internal_mapping()))
 
-    def own_mapping(self) -> StaticStage | None:
+    def internal_mapping(self) -> StaticStage | None:
         """Return the mapping in use if it is computed here, where no other process can be lost."""
         state = self.supervisor.state
         if state.source == "feedback":
             return self._feedback
-        return self._plain if state.source == "off" and state.fallback else None
+        return self._static if state.source == "off" and state.fallback else None
 
     def act(self) -> AppliedCommand:
-        """End the tick, and return its command. One that has not been offered by now is late."""
-        wanted = self._active() if self.supervisor.state.mode == "active" else None
+        """End the tick, and return its command. One that has not been offered by now is late.
+
+        If no tick is open, as at a shutdown, this makes one that has no reading.
+        """
+        if self.acted:
+            self.tick += 1
+        wanted = self._active_command() if self.supervisor.state.mode == "active" else None
         mode, source = self.supervisor.state.mode, self.supervisor.state.source
         late = wanted is None and mode == "active"
         if mode == "hold":
             pose = self.preflight.hold_pose() if self.preflight else self._robot.default_pos
-            wanted = replace(self._hold, position=self._calibration.motor_pos(pose))
+            wanted = replace(self._hold_command, position=self._calibration.motor_pos(pose))
         if mode != "active":
-            self._late = self._late_target = 0
+            self._ticks_command_late = self._ticks_target_late = 0
 
         if mode not in STIFF_MODES:
-            kd = self._hold.kd if mode == "fault" else self._zeros
+            kd = self._hold_command.kd if mode == "fault" else self._zeros
             servo = PdCommand(self._calibration.clip(self._motor_pos), self._zeros, kd)
             self._obeyed = (mode, source)
         elif wanted is None:
-            servo = self._last or replace(self._hold, position=self._motor_pos)
+            servo = self._last_command or replace(self._hold_command, position=self._motor_pos)
         else:
             servo = self._limited(wanted, mode, source)
-        self._last, self.acted = servo, True
-        return AppliedCommand(self.run_id, self.tick, mode, source, late, servo)
+        self._last_command, self.acted = servo, True
+        inputs, raw_sensors = self._inputs, self._raw_sensors
+        self._inputs, self._raw_sensors = [], NO_SENSORS
+        return AppliedCommand(
+            self.run_id, self.tick, mode, source, late, servo, inputs, raw_sensors
+        )
 
     def shut_down(self) -> AppliedCommand:
         """Return damping, as the answer to the open tick or in one more, without the stages."""
         self.submit(ShutDown())
-        if self.acted:
-            self.tick += 1
         return self.act()
+
+    def _supervise(self, event: SupervisorInput) -> None:
+        if changes := self.supervisor.update(event):
+            self._note(changes)
 
     def _veto(self, before: Mode, mode: Mode, source: Source) -> str | None:
         """Return why a mode cannot be entered. One that would trip at once is refused."""
@@ -198,15 +239,16 @@ class MotorBridge:
         if (before, mode) == ("limp", "hold") and self._sensors:
             fault = self._health.imminent_trip(self._sensors)
             return None if fault is None else f"not while this lasts: {fault.message}"
-        if (before, mode) == ("hold", "active") and self._policy:
+        if (before, mode) == ("hold", "active") and self._has_policy:
             target = self._newest_target
             if target is None or self.tick - target.state.tick > self._limits.late_ticks + 1:
                 return "the policy does not answer"
-            if cause := self._bad_target(target):
+            if cause := self._check_target(target):
                 return f"policy: {cause}"
         return None
 
-    def _unmounted(self, sensors: Sensors) -> Sensors:
+    def _in_link_frame(self, sensors: Sensors) -> Sensors:
+        """Return the sensors with the IMU's values turned from its own frame into its link's."""
         mount = self._robot.imu_mount
         return replace(
             sensors,
@@ -218,7 +260,7 @@ class MotorBridge:
         """Return the sensors as the stages are to see them, and the faults that they show."""
         mode = self.supervisor.state.mode
         if self.preflight:
-            fault = self.preflight.update(mode, sensors, self._last)
+            fault = self.preflight.update(mode, sensors, self._last_command)
             self._note(self.preflight.notes)
             self.preflight.notes.clear()
             if fault:
@@ -226,44 +268,44 @@ class MotorBridge:
         if mode not in STIFF_MODES:
             self._health.rest()
             return sensors, []
-        return self._health.update(sensors, (self._last or self._hold).position)
+        return self._health.update(sensors, (self._last_command or self._hold_command).position)
 
-    def _active(self) -> PdCommand | None:
+    def _active_command(self) -> PdCommand | None:
         """Return the command of the source in use, or of its fallback, or None if there is none."""
         target, source = self._target, self.supervisor.state.source
         if not self._sensed_active:
             return None  # The stages have yet to see that they are in control.
         offered = self._offers.get(source)
-        self._late = 0 if self.ready() else self._late + 1
-        lost = self._late > self._limits.late_ticks
+        self._ticks_command_late = 0 if self.ready() else self._ticks_command_late + 1
+        lost = self._ticks_command_late > self._limits.late_ticks
 
-        if not self._policy:
-            cause = self._bad_command(offered) if offered else None
+        if not self._has_policy:
+            cause = self._check_command(offered) if offered else None
             if cause or lost:
                 message = f"excitation: {cause or 'lost'}"
-                self.submit(Fault(FaultKind.HANGING_EXCITATION_FAILED, message))
+                self._supervise(Fault(FaultKind.HANGING_EXCITATION_FAILED, message))
             return offered
-        self._late_target = 0 if target else self._late_target + 1
+        self._ticks_target_late = 0 if target else self._ticks_target_late + 1
         if target is None:
-            if self._late_target > self._limits.late_ticks:
-                self.submit(Fault(FaultKind.POLICY_FAILED, "policy: lost"))
+            if self._ticks_target_late > self._limits.late_ticks:
+                self._supervise(Fault(FaultKind.POLICY_FAILED, "policy: lost"))
             return None
-        if cause := self._bad_target(target):
-            self.submit(Fault(FaultKind.POLICY_FAILED, f"policy: {cause}"))
+        if cause := self._check_target(target):
+            self._supervise(Fault(FaultKind.POLICY_FAILED, f"policy: {cause}"))
             return None
 
-        if mapping := self.own_mapping():
+        if mapping := self.internal_mapping():
             return mapping.step(target).servo
         if offered is None and not lost:
             return None
         feedback = self._feedback_command()
         cause = "lost"
         if offered:
-            cause = self._bad_command(offered)
+            cause = self._check_command(offered)
             cause = cause or guards.out_of_bounds(offered, feedback, self._calibration)
         if cause:
-            self.submit(Fault(FaultKind.MAPPING_FAILED, f"mapping {source}: {cause}"))
-            self._late = 0
+            self._supervise(Fault(FaultKind.MAPPING_FAILED, f"mapping {source}: {cause}"))
+            self._ticks_command_late = 0
             return feedback
         return offered
 
@@ -274,7 +316,7 @@ class MotorBridge:
     def _limited(self, wanted: PdCommand, mode: Mode, source: Source) -> PdCommand:
         """Return the command within its limits, and blended if the mode or the source is new."""
         obeyed_mode, obeyed_source = self._obeyed
-        last = self._last
+        last = self._last_command
         if obeyed_mode not in STIFF_MODES:
             last = PdCommand(self._motor_pos, self._zeros, self._zeros)
         blend_ticks = ticks(self._limits.blend_seconds)

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 from tendon_wbc.errors import RefusedError
 from tendon_wbc.safety.faults import Fault, FaultKind, Response
-from tendon_wbc.signals import Mode, Source
+from tendon_wbc.signals import EventKind, Mode, Source
 
 NEXT_MODES: dict[Mode, tuple[Mode, ...]] = {
     "limp": ("limp", "hold"),
@@ -55,15 +55,15 @@ class Monitored:
 
 
 @dataclass(frozen=True)
-class Recorded:
-    """The state that a bag shows. A replay follows it, since a bag has no operator's requests."""
+class Resynchronise:
+    """The state that a bag shows, for a replay that lacks the inputs which led to it."""
 
     mode: Mode
     source: Source
     fallback: bool
 
 
-SupervisorInput = SetMode | SetMapping | Reset | ShutDown | Monitored | Fault | Recorded
+SupervisorInput = SetMode | SetMapping | Reset | ShutDown | Monitored | Fault | Resynchronise
 
 
 class SupervisorState(NamedTuple):
@@ -82,7 +82,7 @@ class SupervisorState(NamedTuple):
 class Change(NamedTuple):
     """Something that the operator and the bag are told: an event's kind and detail."""
 
-    kind: str
+    kind: EventKind
     detail: str
 
 
@@ -122,23 +122,23 @@ class Supervisor:
                 self.check(event)
                 cause = state.cause if state.fallback else ""
                 self._state = state._replace(mode=cast(Mode, mode), engaged=True, cause=cause)
-                return [] if mode == state.mode else [Change("mode", mode)]
+                return [] if mode == state.mode else [Change(EventKind.MODE, mode)]
             case SetMapping(source):
                 self.check(event)
                 if source == state.source and not state.fallback:
                     return []
                 cause = state.cause if state.mode == "fault" else ""
                 self._state = state._replace(source=source, fallback=False, cause=cause)
-                return [Change("switch", source)]
+                return [Change(EventKind.SWITCH, source)]
             case Reset():
                 if state.mode != "fault":
                     raise RefusedError(f"nothing to reset: the mode is {state.mode}")
                 self._state = state._replace(mode="limp", cause="")
-                return [Change("reset", state.cause)]
+                return [Change(EventKind.RESET, state.cause)]
             case ShutDown():
                 self._state = state._replace(mode="fault")
-                return [Change("shutdown", "damping")]
-            case Recorded(mode, source, fallback):
+                return [Change(EventKind.SHUTDOWN, "damping")]
+            case Resynchronise(mode, source, fallback):
                 self._state = state._replace(mode=mode, source=source, fallback=fallback)
                 return []
 
@@ -168,7 +168,9 @@ class Supervisor:
     def _monitor(self, faults: Sequence[Fault]) -> list[Change]:
         """Give each new warning once, and respond to the gravest of the other faults."""
         warnings = [fault for fault in faults if fault.response is Response.WARN]
-        changes = [Change("warning", f.message) for f in warnings if f not in self._warnings]
+        changes = [
+            Change(EventKind.WARNING, f.message) for f in warnings if f not in self._warnings
+        ]
         is_new, self._warnings = self._lasting_fault is None, warnings
         self._lasting_fault = None
         if len(faults) > len(warnings):
@@ -178,7 +180,7 @@ class Supervisor:
 
     def _respond(self, fault: Fault, is_new: bool) -> list[Change]:
         if fault.response is Response.WARN:
-            return [Change("warning", fault.message)]
+            return [Change(EventKind.WARNING, fault.message)]
         if fault.response is Response.DAMP:
             return self._damp(fault)
         if self._state.mode not in STIFF_MODES:
@@ -192,7 +194,7 @@ class Supervisor:
         if self._state.mode == "fault":
             return []
         self._state = self._state._replace(mode="fault", cause=fault.message)
-        return [Change("trip", fault.message)]
+        return [Change(EventKind.TRIP, fault.message)]
 
     def _stand(self, fault: Fault) -> list[Change]:
         """Latch the fallback. It is reported once, unless a later fault changes the source."""
@@ -205,7 +207,7 @@ class Supervisor:
         if state.fallback and source == state.source:
             return []
         self._state = state._replace(source=source, fallback=True, cause=fault.message)
-        return [Change("fallback", fault.message)]
+        return [Change(EventKind.FALLBACK, fault.message)]
 
     def _hold(self, fault: Fault, is_new: bool) -> list[Change]:
         """Pause the excitation of a hanging robot. A request for `active` goes on with it."""
@@ -213,5 +215,5 @@ class Supervisor:
         if not (is_new or was_active):
             return []
         self._state = self._state._replace(mode="hold", cause=fault.message)
-        changes = [Change("fallback", fault.message)]
-        return [*changes, Change("mode", "hold")] if was_active else changes
+        changes = [Change(EventKind.FALLBACK, fault.message)]
+        return [*changes, Change(EventKind.MODE, "hold")] if was_active else changes

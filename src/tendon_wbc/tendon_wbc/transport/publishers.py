@@ -1,32 +1,32 @@
-"""Tells a control topic's own publisher from any other."""
+"""Tells a control topic's regular publisher from any other."""
 
 from tendon_wbc.signals import PROBE_TICK, ticks
 
-GONE_TICKS = ticks(1.0)
-SENDER_BYTES = 8
-"""A message that has a `sender` ends with it."""
+TAKEOVER_TICKS = ticks(1.0)
 
 
 class PublisherFilter:
-    """The own publisher is the first to answer a tick. This guards against accident, not attack.
+    """Accepts the messages of the first publisher that answers a tick, and ignores all others.
 
-    Another, such as a node that was started again, takes its place after answering a second's
-    ticks alone. By then the supervisor has long answered the loss.
+    Another publisher, such as a node that was started again, takes over after answering a second's
+    ticks alone. By then the supervisor has long responded to the loss. This guards against
+    accidents, and not against attacks.
     """
 
     def __init__(self) -> None:
         self._sender: bytes | None = None
-        self._tick = self._foreign_tick = PROBE_TICK
-        self._foreign = 0
+        self._tick = self._last_foreign_tick = PROBE_TICK
+        self._foreign_ticks = 0
 
-    def is_news(self, sender: bytes, tick: int) -> bool:
-        """Whether a message is the own publisher's, and of a later tick than any before it."""
+    def accepts(self, sender: bytes, tick: int) -> bool:
+        """Return whether a message is the regular publisher's, and newer than any before it."""
         if tick <= self._tick:
-            return tick == self._tick == PROBE_TICK
+            return tick == self._tick == PROBE_TICK  # Probes are repeated.
         if self._sender not in (None, sender):
-            self._foreign += tick != self._foreign_tick
-            self._foreign_tick = tick
-            if self._foreign <= GONE_TICKS:
+            if tick != self._last_foreign_tick:
+                self._foreign_ticks += 1
+            self._last_foreign_tick = tick
+            if self._foreign_ticks <= TAKEOVER_TICKS:
                 return False
-        self._sender, self._tick, self._foreign = sender, tick, 0
+        self._sender, self._tick, self._foreign_ticks = sender, tick, 0
         return True

@@ -1,23 +1,30 @@
-"""The graph's topics: one table for the nodes, the recorder and the readers."""
+"""The graph's topics, and the one table of which stage reads and writes which.
 
+The plain loop, the nodes, the recorder and replay all follow this table.
+"""
+
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple
 
 from tendon_wbc import signals
-from tendon_wbc.signals import Source
-
-Signal = TypeVar("Signal")
+from tendon_wbc.signals import Signal, Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Topic(Generic[Signal]):
-    """Its name is relative, so that a graph works in any namespace."""
+    """A topic and the signal that it carries. The name is relative to the graph's namespace."""
 
     name: str
     signal: type[Signal]
     latched: bool = False
     probed: bool = True
-    """Whether it carries something before tick 0. The others have several publishers."""
+    """Whether it carries a message before tick 0. The other topics have several publishers."""
+
+    @property
+    def has_sender(self) -> bool:
+        """Whether its messages say who published them."""
+        return hasattr(self.signal, "sender")
 
 
 RUN_INFO = Topic("run_info", signals.RunInfo, latched=True)
@@ -32,10 +39,36 @@ COMMANDS: dict[Source, Topic[signals.MotorCommand]] = {
     "on": Topic("motor_command/on", signals.MotorCommand),
     "excitation": Topic("motor_command/excitation", signals.MotorCommand),
 }
+STATUS = Topic("supervisor_status", signals.SupervisorStatus, probed=False)
+"""It is not recorded, since the states and the events tell the same."""
 
 
-def recorded(sources: list[Source]) -> list[Topic[Any]]:
-    """All that a run with these sources of commands publishes."""
-    stages: list[Topic[Any]] = [REFERENCE, TARGET] if "off" in sources else []
-    commands = [COMMANDS[source] for source in sources]
-    return [RUN_INFO, EVENTS, STATE, *stages, *commands, APPLIED, TIMING]
+class StageWiring(NamedTuple):
+    """A stage's place in the graph. `source` is set if its output is a motor command."""
+
+    node: str
+    input: Topic[Any]
+    output: Topic[Any]
+    source: Source | None = None
+
+
+REFERENCE_STAGE = StageWiring("reference", STATE, REFERENCE)
+POLICY_STAGE = StageWiring("policy", REFERENCE, TARGET)
+STATIC_STAGE = StageWiring("static_calibration", TARGET, COMMANDS["off"], "off")
+MAPPER_STAGE = StageWiring("tendon_mapper", TARGET, COMMANDS["on"], "on")
+LOADED_EXCITATION_STAGE = StageWiring("excitation", TARGET, COMMANDS["excitation"], "excitation")
+HANGING_EXCITATION_STAGE = StageWiring("excitation", STATE, COMMANDS["excitation"], "excitation")
+
+
+def stages(sources: Collection[str]) -> list[StageWiring]:
+    """Return the stages of a run with these sources of commands, in the order that they run."""
+    if "off" not in sources:
+        return [HANGING_EXCITATION_STAGE]
+    mappings = (STATIC_STAGE, MAPPER_STAGE, LOADED_EXCITATION_STAGE)
+    return [REFERENCE_STAGE, POLICY_STAGE, *(m for m in mappings if m.source in sources)]
+
+
+def recorded(sources: Collection[str]) -> list[Topic[Any]]:
+    """Return the topics in the bag of a run with these sources of commands."""
+    outputs = [stage.output for stage in stages(sources)]
+    return [RUN_INFO, EVENTS, STATE, *outputs, APPLIED, TIMING]

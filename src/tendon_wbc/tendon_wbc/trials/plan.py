@@ -13,7 +13,8 @@ from pydantic import model_validator
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema, read_json
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
+from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S
@@ -123,13 +124,13 @@ def make_plan(
         )
     if settings.hardware and (len(units) > 1 or set(mappers) - {"off", "on", "feedback"}):
         raise InputError("on hardware a series has one unit, and the arms off, on or feedback")
-    assembly = Assembly(
+    config = resolve(
         settings.changed(motion=motions[0], calibration=next(iter(calibrations), None))
     )
     if settings.hardware:
-        units = [assembly.origin.unit or 1]
+        units = [config.origin.unit or 1]
     elif settings.push is None and not settings.randomise:
-        settings = settings.changed(push=assembly.robot.description.trial_push)
+        settings = settings.changed(push=config.robot.description.trial_push)
     blocks = [
         _block(settings.changed(unit=unit, calibration=calibration, motion=motion), mappers)
         for unit, calibration in zip_longest(units, calibrations)
@@ -140,10 +141,10 @@ def make_plan(
     names = list(mappers)
     return TrialPlan(
         format=1,
-        simulated=assembly.origin.kind != "hardware",
-        robot=assembly.robot.name,
+        simulated=config.origin.kind != "hardware",
+        robot=config.robot.name,
         plant=f"behind {settings.driver}" if settings.hardware else settings.plant,
-        gantry=assembly.gantry,
+        gantry=config.hangs,
         bags=bags,
         versions={name: version(name) for name in ("mujoco", "onnxruntime")},
         arms=names,
@@ -168,10 +169,11 @@ def _mappers(arms: Sequence[str]) -> dict[str, str | None]:
 
 
 def _block(settings: Settings, mappers: dict[str, str | None]) -> Block:
-    common, arms = Assembly(settings), {}
+    common, arms = resolve(settings), {}
     for name, mapper in mappers.items():
         if name == "rigid":  # The ceiling: the same delay, no cables, and nothing to calibrate.
-            delay = settings.delay_ms if settings.randomise else common.plant.delay_ms
+            assert common.simulation
+            delay = settings.delay_ms if settings.randomise else common.simulation.plant.delay_ms
             own = settings.changed(
                 plant="rigid", calibration=None, mapping="off", mapper=None, delay_ms=delay
             )
@@ -179,19 +181,24 @@ def _block(settings: Settings, mappers: dict[str, str | None]) -> Block:
             own = settings.changed(mapping=name)
         else:
             own = settings.changed(mapping="on", mapper=mapper)
-        assembly = Assembly(own)
-        if not own.hardware:
-            Loop(assembly)
-            warning = assembly.delay_warning(assembly.plant.delay_ms)
-            if warning and assembly.source == "on":
+        config = resolve(own)
+        # Building it loads the networks and the clips, and so refuses those that are bad.
+        if config.simulation:
+            Loop(config)
+        else:
+            Controller.build(config)
+        if config.simulation and config.mapper and config.first_source == "on":
+            warning = config.mapper.delay_warning(config.simulation.plant.delay_ms)
+            if warning:
                 print(f"Warning, for {name}: {warning}.", file=sys.stderr)
         arms[name] = TrialCondition(
-            settings=own, calibration=assembly.calibration_name, sha256=assembly.hashes
+            settings=own, calibration=config.calibration_name, sha256=config.hashes
         )
+    playlist = common.reference.playlist if common.reference else []
     return Block(
         unit=settings.unit,
-        motion=common.playlist[0].name if common.playlist else "standing",
-        seconds=settings.seconds or PERIOD_S * len(common.playlist[0]),
+        motion=playlist[0].name if playlist else "standing",
+        seconds=settings.seconds or PERIOD_S * len(playlist[0]),
         arms=arms,
     )
 

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import created, replaced
 from tendon_wbc.parallel import workers
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import RunConfig, resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.run import RunResult
 from tendon_wbc.trials.plan import PLAN, TrialCondition, TrialPlan, read_plan, require_unchanged
@@ -21,13 +21,12 @@ BAG_BYTES_PER_S = 500_000
 
 Played = tuple[RunResult, list[tuple[float, float]]]
 """With the joint and torso error at each frame."""
-Play = Callable[[Assembly], Played]
+Play = Callable[[RunConfig], Played]
 
 
-def in_plain_loop(assembly: Assembly) -> Played:
-    assembly.drop_idle_mapper()
-    loop = Loop(assembly, keep_frames=True)
-    return loop.finish(), loop.run.referee.frames
+def in_plain_loop(config: RunConfig) -> Played:
+    loop = Loop(config.without_idle_mapper(), keep_frames=True)
+    return loop.finish(), loop.run.evaluator.frames
 
 
 def begin(plan: TrialPlan, out: Path) -> None:
@@ -80,9 +79,9 @@ def _run(play: Play, job: tuple[Path, TrialCondition, int, bool]) -> None:
             return
         bag = folder / BAG
         set_aside(bag, "cut")
-        assembly = Assembly(arm.settings.changed(seed=seed, record=str(bag) if bags else None))
-        require_unchanged(arm, assembly.hashes)
-        result, frames = play(assembly)
+        config = resolve(arm.settings.changed(seed=seed, record=str(bag) if bags else None))
+        require_unchanged(arm, config.hashes)
+        result, frames = play(config)
         save(
             folder,
             Verdict(completed=result.completed, reason=result.reason, ticks=result.ticks),

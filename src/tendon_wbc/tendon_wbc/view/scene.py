@@ -1,6 +1,5 @@
 """What there is to see: a robot's shapes, and one or two figures that move them."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +8,14 @@ import numpy as np
 
 from tendon_wbc import shipped
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import parse, read_arrays
+from tendon_wbc.files import read_arrays
 from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.storage import is_storage
-from tendon_wbc.robot.description import Robot, RobotDescription
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.runtime.settings import RobotSettings
 from tendon_wbc.signals import Array
 from tendon_wbc.transport import topics
 
@@ -74,13 +74,12 @@ def load_scene(what: str, robot: str | None, mjcf: Path | None) -> Scene:
 
 def _recorded(bag: Bag, mjcf: Path | None) -> Scene:
     """The robot as its sensors saw it, and beside it the reference that it was given."""
-    info = bag.info()
-    settings = json.loads(info.settings_json)
-    description = parse(RobotDescription, json.loads(info.description_json), bag.path)
-    if mjcf is None and settings["model"]:
-        mjcf = Path(settings["model"])
+    run = bag.metadata()
+    settings, description = run.settings(RobotSettings), run.description
+    if mjcf is None and settings.model:
+        mjcf = Path(settings.model)
     elif mjcf is None and description.model:
-        mjcf = shipped.ROBOTS.locate(settings["robot"]).parent / description.model
+        mjcf = shipped.ROBOTS.locate(settings.robot).parent / description.model
     kinematics = Kinematics(Robot(description, mjcf))
     robot, root = kinematics.robot, kinematics.robot.root
 

@@ -35,12 +35,15 @@ CHORDS = {
 
 
 def typed(keys: str) -> str | None:
-    """Of keys that came at once, as pasted text and arrow keys do, only the stop counts."""
+    """Return the action of a key. Of several that came at once, only a stop counts."""
     return STOP if " " in keys else (KEYS | TRIAL_KEYS).get(keys)
 
 
 class Gamepad:
-    """All but the stop need a shoulder button held first, so a dropped pad asks for nothing."""
+    """Turns a gamepad's buttons into actions.
+
+    All but the stop need a shoulder button held first, so a dropped pad asks for nothing.
+    """
 
     def __init__(self) -> None:
         self._held: set[int] = set()

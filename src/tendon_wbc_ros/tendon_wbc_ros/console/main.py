@@ -10,7 +10,7 @@ from contextlib import suppress
 from tendon_wbc.cli.options import add_only, settings_from
 from tendon_wbc.cli.program import Parser, execute
 from tendon_wbc.errors import InputError
-from tendon_wbc_ros.graph import GraphSettings
+from tendon_wbc_ros.settings import GraphSettings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,18 +31,18 @@ def _operate(arguments: argparse.Namespace) -> None:
     from rclpy.executors import SingleThreadedExecutor
 
     from tendon_wbc_ros.console import screen
-    from tendon_wbc_ros.console.remote import GraphClient
+    from tendon_wbc_ros.console.graph_client import GraphClient
     from tendon_wbc_ros.nodes import process
 
-    with process.ros(settings.network, []) as interrupted:
+    with process.ros_context(settings.network, []) as interrupted:
         node = rclpy.create_node(f"console_{os.getpid()}", namespace=settings.namespace)
         executor = SingleThreadedExecutor()  # The events executor has been seen to hang here.
         executor.add_node(node)
-        remote = GraphClient(node, settings.motion)
+        graph = GraphClient(node, settings.motion)
         try:
             curses.setupterm()
         except curses.error as error:
             raise InputError(f"this terminal cannot be used: {error}; set TERM") from None
         with suppress(curses.error, OSError):  # The terminal was closed.
-            curses.wrapper(screen.run, remote, executor.spin_once, interrupted)
+            curses.wrapper(screen.run, graph, executor.spin_once, interrupted)
         executor.shutdown()

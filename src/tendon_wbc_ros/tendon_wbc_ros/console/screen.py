@@ -11,57 +11,56 @@ from contextlib import suppress
 
 from tendon_wbc.cli.program import printable
 from tendon_wbc_ros.console.bindings import KEYS, TRIAL_KEYS, typed
-from tendon_wbc_ros.console.remote import GraphClient
-from tendon_wbc_ros.graph import BRIDGE, TRIALS
+from tendon_wbc_ros.console.graph_client import GraphClient
+from tendon_wbc_ros.settings import BRIDGE, TRIALS
 
 POLL_S, REDRAW_S = 0.005, 0.1
 
 
-def lines(remote: GraphClient) -> list[str]:
-    bridge, trials = remote.report(BRIDGE), remote.report(TRIALS)
-    if bridge and remote.ready():
-        latency = ", ".join(f"{key} {bridge[f'latency_ms_{key}']}" for key in ("p50", "p99", "max"))
-        found = [
-            f"mode     {bridge['message']}",
-            f"source   {bridge['source']}",
-            f"latency  {latency} ms; missed {bridge['missed_deadlines']}",
-            f"worst    {bridge['worst_joint']}, {bridge['worst_joint_rad']} rad from its command",
-        ]
-    else:
-        found = [
-            "NO LINK to the bridge: keys may do nothing. Use the robot's own stop.",
-            "",
-            "",
-            "",
-        ]
-    found.append(
-        f"trial    {trials['message']}" if trials else f"motion   {remote.motions[0] or 'its own'}"
+def lines(graph: GraphClient) -> list[str]:
+    """Return the text of the screen."""
+    trials = graph.report(TRIALS)
+    motion = (
+        f"trial    {trials['message']}" if trials else f"motion   {graph.motions[0] or 'its own'}"
     )
     keys = KEYS | TRIAL_KEYS if trials else KEYS
-    legend = "  ".join(f"[{key.strip() or 'space'}]{what}" for key, what in keys.items())
-    lost = "GAMEPAD LOST: its stop button does nothing. Use space." if remote.gamepad.lost else ""
-    return [*found, lost, legend, "", *reversed(remote.log)]
+    legend = "  ".join(f"[{key.strip() or 'space'}]{action}" for key, action in keys.items())
+    lost = "GAMEPAD LOST: its stop button does nothing. Use space." if graph.gamepad.lost else ""
+    return [*_bridge_lines(graph), motion, lost, legend, "", *reversed(graph.log)]
+
+
+def _bridge_lines(graph: GraphClient) -> list[str]:
+    status, values = graph.status(), graph.report(BRIDGE)
+    if not (status and values and graph.ready()):
+        return ["NO LINK to the bridge: keys may do nothing. Use the robot's own stop.", "", "", ""]
+    latency = ", ".join(f"{key} {values[f'latency_ms_{key}']}" for key in ("p50", "p99", "max"))
+    return [
+        f"mode     {status.summary()}",
+        f"source   {status.source}",
+        f"latency  {latency} ms; missed {values['missed_deadlines']}",
+        f"worst    {values['worst_joint']}, {values['worst_joint_rad']} rad from its command",
+    ]
 
 
 def run(
     screen: curses.window,
-    remote: GraphClient,
+    graph: GraphClient,
     spin: Callable[[float], None],
     ended: Callable[[], bool],
 ) -> None:
-    """Leaving it asks nothing of the robot."""
+    """Read keys and redraw until the operator quits. Quitting asks nothing of the robot."""
     drawn = 0.0
     while not ended():
         if select.select([sys.stdin], [], [], 0.0)[0]:
             keys = os.read(sys.stdin.fileno(), 1024).decode(errors="replace")
             if not keys or typed(keys) == "quit":
                 return
-            remote.do(typed(keys))
+            graph.do(typed(keys))
         spin(POLL_S)
-        remote.watch_gamepad()
+        graph.watch_gamepad()
         if time.monotonic() > drawn + REDRAW_S:
             drawn = time.monotonic()
-            _draw(screen, lines(remote))
+            _draw(screen, lines(graph))
 
 
 def _draw(screen: curses.window, text: list[str]) -> None:
@@ -70,9 +69,8 @@ def _draw(screen: curses.window, text: list[str]) -> None:
         curses.resizeterm(height, width)
     width = max(screen.getmaxyx()[1] - 1, 1)
     screen.erase()
+    wrapped = [part for line in text for part in textwrap.wrap(printable(line), width) or [""]]
     with suppress(curses.error):  # What does not fit is left out.
-        for row, line in enumerate(
-            part for own in map(printable, text) for part in textwrap.wrap(own, width) or [""]
-        ):
+        for row, line in enumerate(wrapped):
             screen.addstr(row, 0, line)
     screen.refresh()

@@ -14,7 +14,6 @@ from tendon_wbc.files import Schema, read_yaml
 from tendon_wbc.plant.hardware import Hardware, Reading, require_gravity
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, PdCommand, Sensors
-from tendon_wbc_ros.graph import Namespace
 from tendon_wbc_ros.hardware.protocol import (
     COMMAND,
     COMMAND_QOS,
@@ -25,6 +24,7 @@ from tendon_wbc_ros.hardware.protocol import (
     TEMPERATURES,
     TopicsEndpoint,
 )
+from tendon_wbc_ros.settings import Namespace
 from tendon_wbc_ros.transport import wire
 
 CONNECT_S, TEMPERATURE_LASTS_S = 10.0, 5.0

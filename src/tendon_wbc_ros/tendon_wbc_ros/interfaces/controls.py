@@ -1,6 +1,7 @@
 """An operator's ways to the bridge: three services, the `stop` topic, the `mapping` parameter."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
@@ -15,57 +16,61 @@ from tendon_wbc.errors import RefusedError
 from tendon_wbc.safety import supervisor
 from tendon_wbc.safety.bridge import MotorBridge
 from tendon_wbc.safety.faults import EMERGENCY_STOP
+from tendon_wbc.safety.input_log import Request
 from tendon_wbc.signals import Source
-from tendon_wbc_ros.graph import mapping_word
+from tendon_wbc_ros.settings import mapping_word
 
 
-def serve(node: Node, bridge: MotorBridge, sources: list[Source]) -> None:
-    """Pass what arrives at the node's services, topic and parameter to the bridge's supervisor."""
+class OperatorControls:
+    """Passes what arrives at a node's services, topic and parameter to the bridge's supervisor."""
 
-    def service(event: Callable[[Any], supervisor.SupervisorInput]) -> Callable[[Any, Any], Any]:
-        def callback(request: Any, response: Any) -> Any:
-            try:
-                bridge.submit(event(request))
-                response.success, response.message = True, bridge.supervisor.state.mode
-            except RefusedError as error:
-                response.success, response.message = False, str(error)
-            return response
+    def __init__(self, node: Node, bridge: MotorBridge, sources: list[Source]) -> None:
+        self._bridge = bridge
+        self._mappings: list[Source] = [*sources, "feedback"] if "off" in sources else []
+        set_mode = partial(self._serve, lambda message: supervisor.SetMode(message.mode))
+        node.create_service(SetMode, "set_mode", set_mode)
+        node.create_service(Trigger, "stop", partial(self._serve, lambda _: EMERGENCY_STOP))
+        node.create_service(Trigger, "reset", partial(self._serve, lambda _: supervisor.Reset()))
+        # The first loses no message, and the second matches a publisher that the first would not.
+        for reliability in (ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT):
+            profile = QoSProfile(depth=1, reliability=reliability)
+            node.create_subscription(Empty, "stop", self._stop, profile)
+        node.add_pre_set_parameters_callback(_with_mapping_as_text)
+        node.add_on_set_parameters_callback(self._check_mapping)
+        node.add_post_set_parameters_callback(self._switch_mapping)
 
-        return callback
+    def _serve(self, to_request: Callable[[Any], Request], message: Any, response: Any) -> Any:
+        try:
+            self._bridge.submit(to_request(message))
+            response.success, response.message = True, self._bridge.supervisor.state.mode
+        except RefusedError as error:
+            response.success, response.message = False, str(error)
+        return response
 
-    node.create_service(SetMode, "set_mode", service(lambda r: supervisor.SetMode(r.mode)))
-    node.create_service(Trigger, "stop", service(lambda _: EMERGENCY_STOP))
-    node.create_service(Trigger, "reset", service(lambda _: supervisor.Reset()))
-    # The first loses no message, and the second matches a publisher that the first would not.
-    for reliability in (ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT):
-        profile = QoSProfile(depth=1, reliability=reliability)
-        node.create_subscription(Empty, "stop", lambda _: bridge.submit(EMERGENCY_STOP), profile)
+    def _stop(self, _: Empty) -> None:
+        self._bridge.submit(EMERGENCY_STOP)
 
-    mappings: list[Source] = [*sources, "feedback"] if "off" in sources else []
-
-    def asked(parameters: list[Parameter]) -> list[Any]:
-        return [mapping_word(item.value) for item in parameters if item.name == "mapping"]
-
-    def check(parameters: list[Parameter]) -> SetParametersResult:
-        for word in asked(parameters):
-            if word not in mappings:
-                choices = ", ".join(mappings) or "none while it excites the motors"
-                reason = f"no mapping {word!r} is running; this graph has: {choices}"
+    def _check_mapping(self, parameters: list[Parameter]) -> SetParametersResult:
+        for mapping in _requested_mappings(parameters):
+            if mapping not in self._mappings:
+                choices = ", ".join(self._mappings) or "none while it excites the motors"
+                reason = f"no mapping {mapping!r} is running; this graph has: {choices}"
                 return SetParametersResult(successful=False, reason=reason)
             try:
-                bridge.supervisor.check(supervisor.SetMapping(word))
+                self._bridge.supervisor.check(supervisor.SetMapping(mapping))
             except RefusedError as error:
                 return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
-    def switch(parameters: list[Parameter]) -> None:
-        for word in asked(parameters):
-            bridge.submit(supervisor.SetMapping(word))
+    def _switch_mapping(self, parameters: list[Parameter]) -> None:
+        for mapping in _requested_mappings(parameters):
+            self._bridge.submit(supervisor.SetMapping(mapping))
 
-    def as_words(parameters: list[Parameter]) -> list[Parameter]:
-        words = [Parameter("mapping", value=word) for word in asked(parameters)]
-        return [item for item in parameters if item.name != "mapping"] + words
 
-    node.add_pre_set_parameters_callback(as_words)
-    node.add_on_set_parameters_callback(check)
-    node.add_post_set_parameters_callback(switch)
+def _requested_mappings(parameters: list[Parameter]) -> list[Any]:
+    return [mapping_word(each.value) for each in parameters if each.name == "mapping"]
+
+
+def _with_mapping_as_text(parameters: list[Parameter]) -> list[Parameter]:
+    mappings = [Parameter("mapping", value=word) for word in _requested_mappings(parameters)]
+    return [each for each in parameters if each.name != "mapping"] + mappings

@@ -6,24 +6,28 @@ A thread loads each clip and, on hardware, waits for its rehearsal.
 import math
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
+import rclpy.task
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 from tendon_wbc_msgs.action import PlayMotion
 
+from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.evaluation.playback import PlaybackMonitor
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc.runtime.assembly import Assembly
-from tendon_wbc.runtime.clip_rehearsal import require_rehearsed
-from tendon_wbc.signals import PERIOD_S, Event, Mapping, ReferenceCommand
+from tendon_wbc.runtime.reference import ReferenceConfig
+from tendon_wbc.runtime.rehearsal_gate import RehearsalGate
+from tendon_wbc.runtime.settings import ReferenceSettings
+from tendon_wbc.signals import PERIOD_S, Event, EventKind, Mapping, ReferenceCommand
 
 FEEDBACK_TICKS = 5
-ANSWER_S = 0.3
+RESULT_DELIVERY_S = 0.3
 
 
 @dataclass
@@ -33,39 +37,41 @@ class _Goal:
     loading: Future[clip.Clip] | None = None
     mapping: Mapping = "off"
     """The mapping that the clip is rehearsed with."""
+    result: Any = field(default_factory=rclpy.task.Future)
 
 
 class PlayMotionServer:
-    def __init__(self, node: Node, assembly: Assembly) -> None:
-        self._assembly = assembly
-        self._stage = assembly.reference
+    """Serves `play_motion` and `cancel`. A goal is `accepted` while it loads, then `executing`."""
+
+    def __init__(
+        self,
+        node: Node,
+        settings: ReferenceSettings,
+        config: ReferenceConfig,
+        stage: ReferenceStage,
+    ) -> None:
+        self._config, self._stage = config, stage
+        self._on_hardware, self._gate = settings.hardware, RehearsalGate(settings, config)
         self._loader = ThreadPoolExecutor(max_workers=1)
-        self._loader_kinematics = Kinematics(assembly.robot)
+        self._loader_kinematics = Kinematics(config.kinematics.robot)
         self._waiting: list[_Goal] = []
         self._playing: _Goal | None = None
-        self._results: dict[int, Any] = {}
-        self._answered = -math.inf
+        self._last_result_s = -math.inf
         self._stopped = False
         self._rehearsals: SimpleQueue[str] = SimpleQueue()
         self._server = ActionServer(
             node,
             PlayMotion,
             "play_motion",
-            execute_callback=self._answer,
+            execute_callback=lambda _: None,  # Each goal is executed with a callback of its own.
             goal_callback=lambda _: GoalResponse.REJECT if self._stopped else GoalResponse.ACCEPT,
             handle_accepted_callback=self._accept,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
         node.create_service(Trigger, "cancel", self._cancel_all)
 
-    def _cancel_all(self, _: Any, response: Any) -> Any:
-        """Whoever asked for them."""
-        self._end_all("cancelled")
-        response.success = True
-        return response
-
-    def follow(self, command: ReferenceCommand) -> None:
-        """Called after each tick of the stage."""
+    def update(self, command: ReferenceCommand) -> None:
+        """Advance the goals by one tick, after the stage has given this command."""
         if self._playing:
             self._advance(self._playing, command)
         state = command.state
@@ -73,7 +79,7 @@ class PlayMotionServer:
             return
         while not self._rehearsals.empty():
             name = self._rehearsals.get()
-            self._stage.events.append(Event(state.run_id, state.tick + 1, "rehearse", name))
+            self._stage.events.append(Event(state.run_id, state.tick + 1, EventKind.REHEARSE, name))
         for goal in list(self._waiting):
             if reason := self._refusal(goal, command):
                 self._waiting.remove(goal)
@@ -84,16 +90,22 @@ class PlayMotionServer:
             self._begin(self._waiting.pop(0), loading, command)
 
     def stop(self) -> None:
+        """End every goal, and accept no more."""
         self._end_all("the graph shut down")
         self._stopped = True
         self._loader.shutdown(wait=False, cancel_futures=True)
 
-    def answering(self) -> bool:
-        """Whether a result may still be on its way out."""
-        return time.monotonic() < self._answered + ANSWER_S
+    def is_sending_result(self) -> bool:
+        return time.monotonic() < self._last_result_s + RESULT_DELIVERY_S
+
+    def _cancel_all(self, _: Any, response: Any) -> Any:
+        """Cancel every goal, whoever sent it."""
+        self._end_all("cancelled")
+        response.success = True
+        return response
 
     def _accept(self, handle: Any) -> None:
-        monitor = PlaybackMonitor(self._assembly.kinematics, self._assembly.gantry)
+        monitor = PlaybackMonitor(self._config.kinematics, self._config.hangs)
         self._waiting.append(_Goal(handle, monitor))
 
     def _refusal(self, goal: _Goal, command: ReferenceCommand) -> str | None:
@@ -111,15 +123,15 @@ class PlayMotionServer:
         goal.loading = self._loader.submit(self._load, goal)
 
     def _load(self, goal: _Goal) -> clip.Clip:
-        path = self._assembly.motion_path(goal.handle.request.motion)
+        path = self._config.policy.motion_path(goal.handle.request.motion)
         loaded = clip.load(path, self._loader_kinematics)
         if not goal.handle.request.force:
-            require_rehearsed(self._assembly, [path], goal.mapping, self._rehearsals.put)
+            self._gate.require_passed([path], goal.mapping, self._rehearsals.put)
         return loaded
 
     def _begin(self, goal: _Goal, loading: Future[clip.Clip], command: ReferenceCommand) -> None:
         """Play a goal's clip. A goal that cannot start leaves the one that is playing alone."""
-        if self._assembly.settings.hardware and goal.mapping != _mapping(command):
+        if self._on_hardware and goal.mapping != _mapping(command):
             self._prepare(goal, command)  # The verdict is for the mapping before a switch.
             self._waiting.insert(0, goal)
             return
@@ -132,6 +144,7 @@ class PlayMotionServer:
             self._end(self._playing, self._playing.monitor.failure or "another goal took over")
         self._stage.play(loaded)
         self._playing = goal
+        goal.handle.execute(partial(_await_result, goal))
 
     def _advance(self, goal: _Goal, command: ReferenceCommand) -> None:
         """Follow a goal through its clip and its way out, until the robot is standing."""
@@ -156,7 +169,7 @@ class PlayMotionServer:
         self._stage.cancel()
 
     def _end(self, goal: _Goal, reason: str | None) -> None:
-        """rclpy sends a result only from an execute callback, so one is run now for that alone."""
+        """Send a goal's result. With no `reason`, it has completed."""
         errors = goal.monitor.referee.errors()
         result = PlayMotion.Result(
             completed=reason is None,
@@ -164,21 +177,23 @@ class PlayMotionServer:
             joint_mae=math.nan if errors.joint_mae is None else errors.joint_mae,
             torso_error_deg=math.nan if errors.torso_error_deg is None else errors.torso_error_deg,
         )
-        self._results[id(goal.handle)] = result
-        goal.handle.execute()
-        self._answered = time.monotonic()
+        goal.result.set_result(result)
+        self._last_result_s = time.monotonic()
         if goal is self._playing:
             self._playing = None
+        else:  # rclpy sends a result only from a goal that it executes.
+            goal.handle.execute(partial(_await_result, goal))
 
-    def _answer(self, handle: Any) -> Any:
-        result = self._results.pop(id(handle))
-        if handle.is_cancel_requested:
-            handle.canceled()
-        elif result.completed:
-            handle.succeed()
-        else:
-            handle.abort()
-        return result
+
+async def _await_result(goal: _Goal, handle: Any) -> Any:
+    result = await goal.result
+    if handle.is_cancel_requested:
+        handle.canceled()
+    elif result.completed:
+        handle.succeed()
+    else:
+        handle.abort()
+    return result
 
 
 def _mapping(command: ReferenceCommand) -> Mapping:

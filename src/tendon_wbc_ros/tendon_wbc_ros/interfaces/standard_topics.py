@@ -1,4 +1,4 @@
-"""`joint_states`, `imu/data` and `/clock`, for the usual ROS tools."""
+"""Publishes `joint_states`, `imu/data` and `/clock`, for the usual ROS tools."""
 
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
@@ -13,14 +13,16 @@ DEPTH = 10
 
 
 class StandardTopics:
+    """Each state as standard messages, stamped with the time of its reading."""
+
     def __init__(self, node: Node, robot: Robot, lockstep: bool) -> None:
-        self._node, self._robot = node, robot
+        self._robot = robot
         self._joints = node.create_publisher(JointState, "joint_states", DEPTH)
         self._imu = node.create_publisher(Imu, "imu/data", DEPTH)
         self._clock = node.create_publisher(Clock, "/clock", DEPTH) if lockstep else None
 
     def publish(self, state: PlantState) -> None:
-        """A message that nobody listens to is not built."""
+        """Publish one state. A message that nobody listens to is not built."""
         sensors = state.sensors
         if self._joints.get_subscription_count():
             joints = JointState(
@@ -28,11 +30,11 @@ class StandardTopics:
                 position=wire.sequence(sensors.joint_pos),
                 velocity=wire.sequence(sensors.joint_vel),
             )
-            joints.header.stamp = self._stamp(state)
+            joints.header.stamp = _stamp(state)
             self._joints.publish(joints)
         if self._imu.get_subscription_count():
             imu = Imu()
-            imu.header.stamp = self._stamp(state)
+            imu.header.stamp = _stamp(state)
             imu.header.frame_id = self._robot.description.imu.link
             quat, gyro = imu.orientation, imu.angular_velocity
             quat.w, quat.x, quat.y, quat.z = sensors.imu_quat_w.tolist()
@@ -40,9 +42,8 @@ class StandardTopics:
             imu.linear_acceleration_covariance[0] = -1.0  # ROS's mark for "not measured".
             self._imu.publish(imu)
         if self._clock:
-            self._clock.publish(Clock(clock=self._stamp(state)))
+            self._clock.publish(Clock(clock=_stamp(state)))
 
-    def _stamp(self, state: PlantState) -> Time:
-        if self._clock:
-            return Time(sec=state.stamp_ns // 10**9, nanosec=state.stamp_ns % 10**9)
-        return self._node.get_clock().now().to_msg()
+
+def _stamp(state: PlantState) -> Time:
+    return Time(sec=state.time_ns // 10**9, nanosec=state.time_ns % 10**9)

@@ -9,8 +9,8 @@ from collections.abc import Collection
 from typing import Any
 
 from tendon_wbc.runtime.settings import CONTROL_ONLY, EXCITE_ONLY
-from tendon_wbc_ros.graph import REPLAY_ONLY, GraphSettings, parameters
 from tendon_wbc_ros.launching import replay, trials
+from tendon_wbc_ros.settings import REPLAY_ONLY, GraphSettings, parameter_values
 
 PRESETS: dict[str, dict[str, Any]] = {
     "deploy": {},
@@ -19,6 +19,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 """The settings that a launch file gives other values than `GraphSettings` does."""
 REQUIRED = {"excite": "record", "replay": "bag", "trials": "out"}
+PARAMS_FILE = "params_file"
 
 
 def launch_arguments() -> dict[str, dict[str, dict[str, Any]]]:
@@ -31,6 +32,10 @@ def launch_arguments() -> dict[str, dict[str, dict[str, Any]]]:
         "replay": _describe("replay", replay.OPTIONS),
         "trials": {name: str(option.help) for name, option in trials.launch_options().items()},
     }
+    for launch_name in PRESETS:
+        descriptions[launch_name][PARAMS_FILE] = (
+            "a ROS parameters file; an argument that is given here wins over it"
+        )
     return {
         launch_name: {
             name: {"description": description, "required": name == REQUIRED.get(launch_name)}
@@ -47,7 +52,7 @@ def _settings_except(unused: Collection[str]) -> list[str]:
 
 def _describe(launch_name: str, names: Collection[str]) -> dict[str, str]:
     """Return each setting's description, followed by its default if it has one."""
-    defaults = parameters(GraphSettings(**PRESETS[launch_name]))
+    defaults = parameter_values(GraphSettings(**PRESETS[launch_name]))
     descriptions = {}
     for name in names:
         descriptions[name] = str(GraphSettings.model_fields[name].description)

@@ -18,12 +18,13 @@ from ament_index_python import PackageNotFoundError, get_package_prefix
 
 # `process` imports what every node needs from ROS, so a broken installation is reported once, here.
 import tendon_wbc_ros.nodes.process  # noqa: F401
-from tendon_wbc.cli.program import Parser, execute
+from tendon_wbc.cli.program import Parser, execute, user_path
 from tendon_wbc.errors import InputError
-from tendon_wbc_ros import graph
 from tendon_wbc_ros.launching import replay, trials
-from tendon_wbc_ros.launching.arguments import PRESETS, REQUIRED
+from tendon_wbc_ros.launching.arguments import PARAMS_FILE, PRESETS, REQUIRED
+from tendon_wbc_ros.launching.params_file import read_params_file
 from tendon_wbc_ros.launching.plan import GraphPlan, plan
+from tendon_wbc_ros.settings import MAPPER, PACKAGE, GraphSettings, parameter_values, parse_settings
 from tendon_wbc_ros.transport import network, rosbag2
 
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
@@ -34,7 +35,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="check_launch", description="Check a launch, and print its plan.")
     parser.add_argument("launch_name", choices=[*PRESETS, "trials"])
     parser.add_argument("values", type=json.loads, help="the launch arguments, as a JSON object")
-    parser.add_argument("--scratch", type=Path, required=True, help="a folder for the run's files")
     parser.set_defaults(handler=_check)
     return execute(parser, argv)
 
@@ -47,49 +47,70 @@ def _check(arguments: argparse.Namespace) -> None:
     if launch_name == "trials":
         launch_plan = _plan_trials(values)
     else:
-        settings = graph.settings_from_text(PRESETS[launch_name] | values, "launch arguments")
-        if launch_name == "replay":
-            launch_plan = _describe(replay.plan(settings, arguments.scratch))
-            rosbag2.require_readable(replay.bag_path(settings))
-        else:
-            launch_plan = _describe(plan(settings))
+        launch_plan = _plan_graph(launch_name, values, names=list(arguments.values))
     print(f"\n{json.dumps(launch_plan)}", flush=True)
 
 
+def _plan_graph(launch_name: str, values: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    """Plan a deployment, an excitation or a replay. `names` are all of its launch arguments."""
+    params_file = values.pop(PARAMS_FILE, None)
+    source = "launch arguments"
+    if params_file:
+        params_file, source = user_path(params_file).absolute(), f"{source} or {params_file}"
+        namespace = (PRESETS[launch_name] | values).get("namespace", "")
+        values = read_params_file(params_file, namespace, names) | values
+    settings = parse_settings(GraphSettings, PRESETS[launch_name] | values, source)
+    if launch_name != "replay":
+        return _describe(plan(settings), params_file)
+    graph_plan = replay.plan(settings)
+    rosbag2.require_readable(replay.bag_path(settings))
+    return _describe(graph_plan)
+
+
 def _plan_trials(values: Mapping[str, str]) -> dict[str, Any]:
-    words = trials.words(values)
+    words = trials.command_line(values)
     settings = trials.for_operator(words)
     if settings:
         return _describe(plan(settings))
     trials.check_simulated(words)
     return {
-        "programs": {},
-        "parameters": {},
+        "nodes": {},
         # No other program talks to these graphs, so they need not use the shell's middleware.
         "environment": {"RMW_IMPLEMENTATION": network.FAST_DDS[0]},
         "command": [sys.executable, "-m", trials.__name__, *words],
     }
 
 
-def _describe(graph_plan: GraphPlan) -> dict[str, Any]:
+def _describe(graph_plan: GraphPlan, params_file: Path | None = None) -> dict[str, Any]:
     """Return the fields of the launch files' `LaunchPlan`."""
     settings = graph_plan.settings
-    programs = {name: {"package": graph.PACKAGE, "executable": name} for name in graph_plan.nodes}
-    if settings.mapper_node:
-        programs[graph.MAPPER] = _locate_mapper(settings.mapper_node)
+    nodes: dict[str, dict[str, Any]] = {
+        name: {
+            "package": PACKAGE,
+            "executable": name,
+            "namespace": settings.namespace,
+            "parameters": parameter_values(settings, name),
+            "ros_arguments": ["-p", f"network:={settings.network}"],
+        }
+        for name in graph_plan.nodes
+    }
+    if settings.mapper_node:  # We cannot know which settings it needs, so it gets them all.
+        nodes[MAPPER] |= _locate_mapper(settings.mapper_node)
+        nodes[MAPPER]["parameters"] = parameter_values(settings)
+        if params_file:
+            nodes[MAPPER]["ros_arguments"][:0] = ["--params-file", str(params_file)]
     return {
-        "programs": programs,
-        "parameters": graph.parameters(settings),
+        "nodes": nodes,
         "environment": network.environment(settings.network) | ONE_BLAS_THREAD,
         "command": [],
     }
 
 
-def _locate_mapper(mapper_node: str) -> dict[str, str]:
+def _locate_mapper(mapper_node: str) -> dict[str, str | None]:
     """Return the arguments of launch's `Node` for a path or a `package/executable`."""
     path = shutil.which(os.path.expanduser(mapper_node))
     if path:
-        return {"executable": os.path.abspath(path)}
+        return {"package": None, "executable": os.path.abspath(path)}
     argument = f"mapper_node:={mapper_node}"
     package, _, executable = mapper_node.partition("/")
     if not package.isidentifier() or not executable or "/" in executable:

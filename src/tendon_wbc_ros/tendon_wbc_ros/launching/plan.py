@@ -5,33 +5,34 @@ from pathlib import Path
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_new
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import resolve
+from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.resume import resumed
 from tendon_wbc.runtime.run import new_run_id
-from tendon_wbc_ros.graph import BRIDGE, MAPPER, RECORDER, ROSBAG2_RECORDER, TRIALS, GraphSettings
+from tendon_wbc.transport import topics
+from tendon_wbc_ros.settings import BRIDGE, RECORDER, ROSBAG2_RECORDER, TRIALS, GraphSettings
 from tendon_wbc_ros.transport import rosbag2
 
 
 @dataclass(frozen=True)
 class GraphPlan:
+    """The nodes of a run, and the settings that their parameters are taken from."""
+
     settings: GraphSettings
     nodes: list[str]
-    """Each is also the name of its executable, and of its module in `nodes`."""
+    """Each name is also that of the node's executable, and of its module in `nodes`."""
 
 
 def plan(settings: GraphSettings) -> GraphPlan:
     """Return the nodes of a run and their settings, with the default mapping resolved.
 
-    It assembles the controller once, so that bad input is refused before any node starts.
+    It builds every stage once, so that bad input is refused before any node starts.
     """
-    settings = settings.changed(**resumed(settings), run_id=new_run_id())
-    assembly = Assembly(settings, own_mapper=settings.mapper_node is not None)
-    settings = settings.changed(**assembly.settings.model_dump())
-    nodes = ["reference", "policy", "static_calibration"] if settings.runs_policy else []
-    if settings.excite:
-        nodes.append("excitation")
-    if "on" in assembly.sources:
-        nodes.append(MAPPER)
+    settings = resumed(settings)
+    config = resolve(settings, has_external_mapper=settings.mapper_node is not None)
+    Controller.build(config)
+    settings = settings.changed(mapping=config.settings.mapping, run_id=new_run_id())
+    nodes = [wiring.node for wiring in topics.stages(config.sources)]
     if settings.trials:
         nodes.append(TRIALS)
     return GraphPlan(settings, [*nodes, *recorders(settings), BRIDGE])

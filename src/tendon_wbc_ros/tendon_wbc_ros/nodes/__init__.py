@@ -1,1 +1,1 @@
-"""One file a node: parameters, message conversion and one call into the library."""
+"""One module for each node, and their base classes, parameters and process."""

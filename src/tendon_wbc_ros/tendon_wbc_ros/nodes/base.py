@@ -1,144 +1,134 @@
-"""What all our nodes share: their parameters, and for stages the one input."""
+"""The base classes of our nodes."""
 
 import time
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from tendon_wbc import names, priority
 from tendon_wbc.errors import InputError, MismatchError
-from tendon_wbc.runtime.assembly import Assembly
-from tendon_wbc.runtime.timing import TickTimer
-from tendon_wbc.signals import RATE_HZ, Event, RunInfo
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.signals import RunInfo, plant_state_of
 from tendon_wbc.transport import topics
-from tendon_wbc.transport.topics import Topic
-from tendon_wbc_ros import graph
-from tendon_wbc_ros.graph import GraphSettings
+from tendon_wbc.transport.run_metadata import RunMetadata
+from tendon_wbc.transport.topics import StageWiring
+from tendon_wbc_ros.nodes.parameters import declare_parameters
+from tendon_wbc_ros.settings import (
+    NODE_PARAMETERS,
+    ControlParameters,
+    GraphSettings,
+    NodeParameters,
+    parameter_values,
+)
 from tendon_wbc_ros.transport import wire
+from tendon_wbc_ros.transport.reporting import TimingPublisher
 
-Signal = TypeVar("Signal")
-Stage = TypeVar("Stage")
+Parameters = TypeVar("Parameters", bound=NodeParameters)
+StageParameters = TypeVar("StageParameters", bound=ControlParameters)
+RUN_INFO_SOURCE = f"the bridge's {topics.RUN_INFO.name}"
 
 
-class GraphNode(Node):
-    """Every node has all the settings as parameters, and assembles the controller for itself."""
+class GraphNode(Node, Generic[Parameters]):
+    """A node with typed parameters in `settings`, which `process.spin` can stop in good order."""
 
-    NAME: str
-    LIVE: frozenset[str] = frozenset()
-    """The parameters that may change while it runs."""
-    PRIORITY = 0
-    """A real-time one, if the motors wait for it."""
+    NAME: ClassVar[str]
+    WRITABLE: ClassVar[frozenset[str]] = frozenset()
+    """The parameters that may change while the node runs."""
 
-    def __init__(self, settings: GraphSettings | None = None) -> None:
-        """Without `settings`, they come from the process's ROS arguments."""
+    def __init__(self, graph_settings: GraphSettings | None = None) -> None:
+        """Without `graph_settings`, the parameters come from the process's ROS arguments."""
         self.polled: list[Any] = []
-        """Subscriptions that the node empties itself, so that their messages do not wake it."""
-        given = graph.parameters(settings) if settings else {}
+        """The subscriptions that the node empties itself, so that their messages do not wake it."""
+        values = parameter_values(graph_settings, self.NAME) if graph_settings else {}
         super().__init__(
             self.NAME,
-            namespace=settings.namespace if settings else None,
-            parameter_overrides=[Parameter(name, value=value) for name, value in given.items()],
+            namespace=graph_settings.namespace if graph_settings else None,
+            parameter_overrides=[Parameter(name, value=value) for name, value in values.items()],
         )
-        defaults = graph.parameters(GraphSettings())
-        values = {}
-        for name, field in GraphSettings.model_fields.items():
-            descriptor = ParameterDescriptor(
-                description=field.description, read_only=name not in self.LIVE, dynamic_typing=True
-            )
-            values[name] = self.declare_parameter(name, defaults.get(name, ""), descriptor).value
-        self.settings = graph.settings_from_text(values, f"the parameters of {self.NAME}")
+        schema = NODE_PARAMETERS[self.NAME]
+        self.settings = cast(Parameters, declare_parameters(self, schema, self.WRITABLE))
+        self.real_time_priority = 0
+        """The priority that its process should take, or 0 if no motor waits for it."""
         self.done = False
+        """Setting this ends the process."""
 
     @property
     def subscriptions(self) -> Iterator[Any]:
-        """What an executor waits on."""
-        return (own for own in super().subscriptions if own not in self.polled)
+        """The subscriptions that an executor waits on."""
+        return (each for each in super().subscriptions if each not in self.polled)
 
-    def assemble(self) -> Assembly:
-        return Assembly(self.settings, own_mapper=self.settings.mapper_node is not None)
+    def priority_was_refused(self) -> None:
+        """Respond to the system's refusal of `real_time_priority`."""
 
     def stop(self) -> None:
-        """The process is ending. The node can still publish."""
+        """Prepare for the end of the process. The node can still publish."""
 
     def lingers(self) -> bool:
-        """Whether, once stopped, it has yet to send or receive something."""
+        """Return whether the stopped node has yet to send or receive something."""
         return False
 
     def close(self) -> None:
-        """No callback runs after this."""
+        """Release what the node holds. No callback runs after this."""
+
+    def required(self, name: str) -> str:
+        """Return a parameter that has no default."""
+        if (value := getattr(self.settings, name)) is None:
+            raise InputError(f"this node has nothing to run: set its parameter `{name}`")
+        return value
 
 
-class StageNode(GraphNode):
-    """Fires on each arrival of its one input, once the bridge has confirmed the order of arrays."""
+class StageNode(GraphNode[StageParameters]):
+    """Runs one stage: each message on its input gives one on its output.
+
+    It begins once the bridge's `run_info` has confirmed the order of the arrays.
+    """
 
     PRIORITY = priority.STAGE
 
-    def __init__(self, settings: GraphSettings | None = None) -> None:
-        super().__init__(settings)
-        self.assembly = self.assemble()
-        self._inlet: wire.TickSubscriber[Any]
-        wire.subscribe(self, topics.RUN_INFO, self._adopt)
+    def connect(self, wiring: StageWiring, robot: Robot | None = None) -> None:
+        """Join the graph at this place. `robot` is the node's own, if it has loaded one."""
+        self.real_time_priority = 0 if self.settings.lockstep else self.PRIORITY
+        self.robot = robot
+        self._publisher = wire.TickPublisher(self, wiring.output)
+        self._timing = TimingPublisher(self)
+        self._subscriber = wire.TickSubscriber(self, wiring.input, self._on_input)
+        wire.subscribe(self, topics.RUN_INFO, self._on_run_info)
 
-    def listen(self, topic: Topic[Signal], callback: Callable[[Signal], None]) -> None:
-        timing = TimingPublisher(self)
+    def begin_run(self, run: RunMetadata) -> None:
+        """Take what the stage needs from the bridge's description of a new run."""
 
-        def timed(signal: Any) -> None:
-            began_ns = time.monotonic_ns()
-            callback(signal)
-            state = getattr(signal, "state", signal)
-            if state.tick >= 0:
-                timing.stopwatch.tick(began_ns, time.monotonic_ns())
-                timing.publish(state.run_id, state.tick)
+    def step(self, signal: Any) -> Any:
+        """Return the stage's output for one input."""
+        raise NotImplementedError
 
-        self._inlet = wire.TickSubscriber(self, topic, timed)
+    def after_step(self, output: Any) -> None:
+        """Do the work that the next stage need not wait for."""
 
-    def _adopt(self, info: RunInfo) -> None:
+    def _on_input(self, signal: Any) -> None:
+        began_ns = time.monotonic_ns()
+        output = self.step(signal)
+        self._publisher.publish(output)
+        self.after_step(output)
+        state = plant_state_of(signal)
+        if state.tick >= 0:
+            self._timing.timer.tick(began_ns, time.monotonic_ns())
+            self._timing.publish_if_due(state.run_id, state.tick)
+
+    def _on_run_info(self, info: RunInfo) -> None:
         if self.settings.run_id not in (0, info.run_id):
             return
-        robot = self.assembly.robot
-        source = f"the bridge's {topics.RUN_INFO.name}"
-        robot.match(info.robot, info.joint_names, source)
-        names.positions(robot.links, info.link_names, source, "link")
-        if (info.joint_names, info.link_names) != (robot.joints, robot.links):
-            raise MismatchError(f"{source}: is in another order; give every node the same robot")
-        self._inlet.follow(info.run_id)
+        if self.robot:
+            _require_same_order(self.robot, info)
+        self.begin_run(RunMetadata(info, RUN_INFO_SOURCE))
+        self._subscriber.follow(info.run_id)
 
 
-class TimingPublisher:
-    def __init__(self, node: Node, paced: bool = False) -> None:
-        self.stopwatch = TickTimer(paced)
-        self._name, self._publish = node.get_name(), wire.TickPublisher(node, topics.TIMING)
-
-    def publish(self, run_id: int, tick: int, at_least: int = RATE_HZ) -> None:
-        """Once that many ticks have gathered."""
-        if self.stopwatch.unreported >= at_least:
-            self._publish(self.stopwatch.report(run_id, tick, self._name))
-
-
-class EventPublisher:
-    def __init__(self, node: Node) -> None:
-        self._logger = node.get_logger()
-        # A first log call inspects every module, which takes longer than a tick.
-        self._logger.info("starting")
-        self._publish = wire.TickPublisher(node, topics.EVENTS)
-
-    def drain(self, events: list[Event]) -> None:
-        for event in events:
-            self._publish(event)
-            text = f"tick {event.tick}: {event.kind}: {event.detail}"
-            if event.kind in ("trip", "fallback"):
-                self._logger.error(text)
-            elif event.kind in ("stale", "warning"):
-                self._logger.warning(text)
-            else:
-                self._logger.info(text)
-        events.clear()
-
-
-def required(stage: Stage | None, parameter: str) -> Stage:
-    if stage is None:
-        raise InputError(f"this node has nothing to run: set its parameter `{parameter}`")
-    return stage
+def _require_same_order(robot: Robot, info: RunInfo) -> None:
+    robot.match(info.robot, info.joint_names, RUN_INFO_SOURCE)
+    names.positions(robot.links, info.link_names, RUN_INFO_SOURCE, "link")
+    if (info.joint_names, info.link_names) != (robot.joints, robot.links):
+        raise MismatchError(
+            f"{RUN_INFO_SOURCE}: is in another order; give every node the same robot"
+        )

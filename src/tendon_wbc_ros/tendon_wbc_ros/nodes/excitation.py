@@ -1,30 +1,47 @@
-"""plant_state, or joint_target if the robot stands → motor_command/excitation"""
+"""The node `excitation`: to `motor_command/excitation`.
+
+Its input is `plant_state` if the robot hangs, and `joint_target` if it stands.
+"""
 
 from typing import Any
 
 from tendon_wbc.cli import text
+from tendon_wbc.runtime.excitation import plan_excitation
+from tendon_wbc.runtime.networks import find_policy_of_run
+from tendon_wbc.signals import MotorCommand
 from tendon_wbc.transport import topics
-from tendon_wbc.transport.topics import Topic
-from tendon_wbc_ros.graph import GraphSettings
+from tendon_wbc.transport.run_metadata import RunMetadata
 from tendon_wbc_ros.nodes import process
-from tendon_wbc_ros.nodes.base import EventPublisher, StageNode, required
-from tendon_wbc_ros.transport import wire
+from tendon_wbc_ros.nodes.base import StageNode
+from tendon_wbc_ros.settings import ExcitationParameters, GraphSettings
+from tendon_wbc_ros.transport.reporting import EventPublisher
 
 
-class ExcitationNode(StageNode):
-    NAME = "excitation"
+class ExcitationNode(StageNode[ExcitationParameters]):
+    """Plays the sines of equation 21, planned around the bridge's calibration."""
 
-    def __init__(self, settings: GraphSettings | None = None) -> None:
-        super().__init__(settings)
-        self._stage = required(self.assembly.excitation, "excite")
-        self._publish = wire.TickPublisher(self, topics.COMMANDS["excitation"])
+    NAME = topics.HANGING_EXCITATION_STAGE.node
+
+    def __init__(self, graph_settings: GraphSettings | None = None) -> None:
+        super().__init__(graph_settings)
+        robot = self.settings.load_robot()
+        self._policy = find_policy_of_run(self.settings, robot)
         self._events = EventPublisher(self)
-        self.get_logger().info(text.excitation(self._stage.summary(), self.settings.loaded))
-        source: Topic[Any] = topics.TARGET if self.settings.loaded else topics.STATE
-        self.listen(source, self._step)
+        if self.settings.loaded:
+            self.connect(topics.LOADED_EXCITATION_STAGE, robot)
+        else:
+            self.connect(topics.HANGING_EXCITATION_STAGE, robot)
 
-    def _step(self, signal: Any) -> None:
-        self._publish(self._stage.step(signal))
+    def begin_run(self, run: RunMetadata) -> None:
+        settings, calibration = self.settings, run.calibration(self.robot)
+        excitation = plan_excitation(settings, settings.seed, calibration, self._policy)
+        self._stage = excitation.build_stage()
+        self.get_logger().info(text.excitation(self._stage.summary(), settings.loaded))
+
+    def step(self, signal: Any) -> MotorCommand:
+        return self._stage.step(signal)
+
+    def after_step(self, output: MotorCommand) -> None:
         self._events.drain(self._stage.events)
 
 

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import rclpy
 from rclpy.experimental.events_executor import EventsExecutor
@@ -20,13 +21,16 @@ from tendon_wbc_ros.transport import network
 
 SPIN_S = 0.05
 LINGER_S = 3.0
-SWITCH_S = 0.0005
-"""How long a tick waits for the GIL, several times over, while a clip is loading."""
+GIL_SWITCH_S = 0.0005
+"""While a thread loads a clip, a tick waits this long for the GIL, and does so several times."""
 
 
 @contextmanager
-def ros(reach: str, args: list[str]) -> Iterator[Callable[[], bool]]:
-    """rclpy's own signal handlers would end the context before damping could be published."""
+def ros_context(reach: str, args: list[str]) -> Iterator[Callable[[], bool]]:
+    """Start ROS, and yield a function that tells whether a stop has been asked for.
+
+    rclpy's own signal handlers would end the context before damping could be published.
+    """
     os.environ.update(network.environment(reach))
     with stop_requests() as interrupted:
         rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
@@ -36,8 +40,8 @@ def ros(reach: str, args: list[str]) -> Iterator[Callable[[], bool]]:
             rclpy.try_shutdown()
 
 
-def spin(nodes: Sequence[GraphNode], interrupted: Callable[[], bool]) -> None:
-    """Whatever ends it, every node is told to stop, is given time to finish, and is closed."""
+def spin(nodes: Sequence[GraphNode[Any]], interrupted: Callable[[], bool]) -> None:
+    """Run the nodes. Whatever ends that, each is stopped, given time to finish, and closed."""
     executor = EventsExecutor()
     with ExitStack() as closing:
         for node in nodes:
@@ -45,11 +49,10 @@ def spin(nodes: Sequence[GraphNode], interrupted: Callable[[], bool]) -> None:
             closing.callback(node.destroy_node)
             closing.callback(node.close)
         closing.callback(executor.shutdown)
-        last = nodes[-1]
-        wanted = last.PRIORITY and not last.settings.lockstep
-        if wanted and not raise_priority(last.PRIORITY) and last.settings.hardware:
-            last.get_logger().warning("no real-time priority: raise this user's `rtprio` limit")
-        sys.setswitchinterval(SWITCH_S)
+        most_urgent = max(nodes, key=lambda node: node.real_time_priority)
+        if most_urgent.real_time_priority and not raise_priority(most_urgent.real_time_priority):
+            most_urgent.priority_was_refused()
+        sys.setswitchinterval(GIL_SWITCH_S)
         gc.freeze()  # Or a full collection would walk all that is loaded, in mid-tick.
         try:
             while not interrupted() and not any(node.done for node in nodes):
@@ -62,17 +65,17 @@ def spin(nodes: Sequence[GraphNode], interrupted: Callable[[], bool]) -> None:
             executor.spin_once(SPIN_S)
 
 
-def run_alone(kind: type[GraphNode]) -> int:
-    """The `main` of a node's own executable."""
+def run_alone(node_class: type[GraphNode[Any]]) -> int:
+    """Run one node as the whole of its process, and return the exit status."""
     try:
-        with ros(_network_parameter(), sys.argv) as interrupted:
-            spin([kind()], interrupted)
+        with ros_context(_network_parameter(), sys.argv) as interrupted:
+            spin([node_class()], interrupted)
     except TendonError as error:
-        print(f"{kind.NAME}: {error}", file=sys.stderr)
+        print(f"{node_class.NAME}: {error}", file=sys.stderr)
         return BAD_INPUT
     return 0
 
 
 def _network_parameter() -> str:
-    """It is needed before ROS starts, and so before ROS can parse it."""
+    """Return the parameter `network`, which is needed before ROS starts and can parse it."""
     return "open" if "network:=open" in sys.argv else "loopback"

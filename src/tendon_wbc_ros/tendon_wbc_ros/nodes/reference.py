@@ -1,36 +1,44 @@
-"""plant_state → reference_command, and the `play_motion` action."""
+"""The node `reference`: from `plant_state` to `reference_command`."""
 
-from tendon_wbc.signals import PlantState
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.runtime.networks import find_policy
+from tendon_wbc.runtime.reference import configure_reference
+from tendon_wbc.signals import PlantState, ReferenceCommand
 from tendon_wbc.transport import topics
-from tendon_wbc_ros.graph import GraphSettings
 from tendon_wbc_ros.interfaces.play_motion import PlayMotionServer
 from tendon_wbc_ros.nodes import process
-from tendon_wbc_ros.nodes.base import EventPublisher, StageNode
-from tendon_wbc_ros.transport import wire
+from tendon_wbc_ros.nodes.base import StageNode
+from tendon_wbc_ros.settings import GraphSettings, ReferenceParameters
+from tendon_wbc_ros.transport.reporting import EventPublisher
 
 
-class ReferenceNode(StageNode):
-    NAME = "reference"
+class ReferenceNode(StageNode[ReferenceParameters]):
+    """Plays clips as the policy's reference, and serves the action `play_motion`."""
 
-    def __init__(self, settings: GraphSettings | None = None) -> None:
-        super().__init__(settings)
-        self._publish = wire.TickPublisher(self, topics.REFERENCE)
+    NAME = topics.REFERENCE_STAGE.node
+
+    def __init__(self, graph_settings: GraphSettings | None = None) -> None:
+        super().__init__(graph_settings)
+        robot = self.settings.load_robot()
+        policy = find_policy(self.settings, robot)
+        config = configure_reference(self.settings, policy, Kinematics(robot))
+        self._stage = config.build_stage()
         self._events = EventPublisher(self)
-        self._goals = PlayMotionServer(self, self.assembly)
-        self.listen(topics.STATE, self._step)
+        self._goals = PlayMotionServer(self, self.settings, config, self._stage)
+        self.connect(topics.REFERENCE_STAGE, robot)
 
-    def _step(self, state: PlantState) -> None:
-        stage = self.assembly.reference
-        command = stage.step(state)
-        self._publish(command)
-        self._events.drain(stage.events)
-        self._goals.follow(command)
+    def step(self, signal: PlantState) -> ReferenceCommand:
+        return self._stage.step(signal)
+
+    def after_step(self, output: ReferenceCommand) -> None:
+        self._events.drain(self._stage.events)
+        self._goals.update(output)
 
     def stop(self) -> None:
         self._goals.stop()
 
     def lingers(self) -> bool:
-        return self._goals.answering()
+        return self._goals.is_sending_result()
 
 
 def main() -> int:

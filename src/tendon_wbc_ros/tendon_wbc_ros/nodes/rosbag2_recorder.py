@@ -1,14 +1,16 @@
-"""The recorder, with rosbag2_py writing the bag."""
+"""The node `rosbag2_recorder`."""
 
 import os
 
-from tendon_wbc_ros.graph import ROSBAG2_RECORDER
 from tendon_wbc_ros.nodes import process
 from tendon_wbc_ros.nodes.recorder import NICENESS, RecorderNode
+from tendon_wbc_ros.settings import ROSBAG2_RECORDER
 from tendon_wbc_ros.transport import rosbag2
 
 
 class Rosbag2RecorderNode(RecorderNode):
+    """The recorder, with rosbag2_py writing the bag."""
+
     NAME = ROSBAG2_RECORDER
     WRITER = rosbag2.Rosbag2Writer
 

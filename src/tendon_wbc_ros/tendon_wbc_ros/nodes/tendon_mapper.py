@@ -1,20 +1,26 @@
-"""joint_target → motor_command/on"""
+"""The node `tendon_mapper`: from `joint_target` to `motor_command/on`."""
 
+from tendon_wbc.runtime.networks import build_mapper, find_mapper
+from tendon_wbc.signals import JointTarget, MotorCommand
 from tendon_wbc.transport import topics
-from tendon_wbc_ros.graph import MAPPER, GraphSettings
 from tendon_wbc_ros.nodes import process
-from tendon_wbc_ros.nodes.base import StageNode, required
-from tendon_wbc_ros.transport import wire
+from tendon_wbc_ros.nodes.base import StageNode
+from tendon_wbc_ros.settings import GraphSettings, MapperParameters
 
 
-class TendonMapperNode(StageNode):
-    NAME = MAPPER
+class TendonMapperNode(StageNode[MapperParameters]):
+    """Runs the learned mapper, which is Mapping ON."""
 
-    def __init__(self, settings: GraphSettings | None = None) -> None:
-        super().__init__(settings)
-        stage = required(self.assembly.mapper, "mapper")
-        publish = wire.TickPublisher(self, topics.COMMANDS["on"])
-        self.listen(topics.TARGET, lambda target: publish(stage.step(target)))
+    NAME = topics.MAPPER_STAGE.node
+
+    def __init__(self, graph_settings: GraphSettings | None = None) -> None:
+        super().__init__(graph_settings)
+        robot = self.settings.load_robot()
+        self._stage = build_mapper(find_mapper(self.settings, robot), robot, self.settings.backend)
+        self.connect(topics.MAPPER_STAGE, robot)
+
+    def step(self, signal: JointTarget) -> MotorCommand:
+        return self._stage.step(signal)
 
 
 def main() -> int:

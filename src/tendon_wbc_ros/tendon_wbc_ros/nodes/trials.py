@@ -1,4 +1,4 @@
-"""A planned series on a robot that stays up: its operator starts each trial, and judges it."""
+"""The node `trials`: a planned series on a robot that stays up between its trials."""
 
 import time
 from functools import partial
@@ -13,53 +13,54 @@ from tendon_wbc_msgs.action import PlayMotion
 from tendon_wbc_msgs.srv import TrialStep
 
 from tendon_wbc.errors import TendonError
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.runtime.networks import find_policy
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc.transport.topics import Topic
 from tendon_wbc.trials.session import OperatorSession
-from tendon_wbc_ros.graph import BRIDGE, TRIALS, GraphSettings
 from tendon_wbc_ros.nodes import process
-from tendon_wbc_ros.nodes.base import GraphNode, required
+from tendon_wbc_ros.nodes.base import GraphNode
+from tendon_wbc_ros.settings import BRIDGE, TRIALS, GraphSettings, TrialsParameters
 from tendon_wbc_ros.transport import wire
 
 REPORT_S = 0.2
 
 
-class TrialsNode(GraphNode):
+class TrialsNode(GraphNode[TrialsParameters]):
+    """Serves `trial`, through which an operator starts each trial and gives its verdict."""
+
     NAME = TRIALS
 
-    def __init__(self, settings: GraphSettings | None = None) -> None:
-        super().__init__(settings)
-        assembly = self.assemble()
-        self._session = OperatorSession(Path(required(self.settings.trials, "trials")), assembly)
-        for topic in topics.recorded(assembly.sources):
-            kind, profile = wire.message_class(topic), wire.qos(wire.EVERY, topic.latched)
-            self.create_subscription(
-                kind, topic.name, partial(self._take, topic), profile, raw=True
-            )
-        self._mapping = self.create_client(SetParameters, f"{BRIDGE}/set_parameters")
-        self._player = ActionClient(self, PlayMotion, "play_motion")
+    def __init__(self, graph_settings: GraphSettings | None = None) -> None:
+        super().__init__(graph_settings)
+        robot, out = self.settings.load_robot(), Path(self.required("trials"))
+        self._session = OperatorSession(out, Kinematics(robot), find_policy(self.settings, robot))
+        for topic in topics.recorded(["off", "on"]):
+            wire.subscribe_raw(self, topic, partial(self._on_message, topic), wire.RECORDING_DEPTH)
+        self._mapping_client = self.create_client(SetParameters, f"{BRIDGE}/set_parameters")
+        self._play_client = ActionClient(self, PlayMotion, "play_motion")
         self._goal: Any = None
         self._reports = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self.create_service(TrialStep, "trial", self._step)
+        self.create_service(TrialStep, "trial", self._on_request)
         self.create_timer(REPORT_S, self._report)
 
     def close(self) -> None:
         self._session.close()
 
-    def _take(self, topic: Topic[Any], data: bytes) -> None:
-        if self.settings.run_id not in (0, cdr.stamp(data)[0]):
+    def _on_message(self, topic: Topic[Any], data: bytes) -> None:
+        if self.settings.run_id not in (0, cdr.stamp(data, topic.signal).run_id):
             return
-        if (motion := self._session.hear(topic, time.time_ns(), data)) is not None:
+        if (motion := self._session.receive(topic, time.time_ns(), data)) is not None:
             # The series rehearsed its clips when it was planned.
             goal = PlayMotion.Goal(motion=motion, force=True)
-            self._player.send_goal_async(goal).add_done_callback(self._sent)
+            self._play_client.send_goal_async(goal).add_done_callback(self._on_goal_reply)
 
-    def _step(self, request: Any, response: Any) -> Any:
+    def _on_request(self, request: Any, response: Any) -> Any:
         try:
             if request.word == "next":
                 change = Parameter("mapping", value=self._session.begin()).to_parameter_msg()
-                asked = self._mapping.call_async(SetParameters.Request(parameters=[change]))
-                asked.add_done_callback(self._switched)
+                reply = self._mapping_client.call_async(SetParameters.Request(parameters=[change]))
+                reply.add_done_callback(self._on_switch_reply)
             else:
                 self._session.judge(request.word)
                 if self._goal:
@@ -70,24 +71,24 @@ class TrialsNode(GraphNode):
             response.success, response.message = False, str(error)
         return response
 
-    def _switched(self, done: Any) -> None:
-        (result,) = done.result().results
+    def _on_switch_reply(self, future: Any) -> None:
+        (result,) = future.result().results
         if not result.successful:
             self._session.abandon(result.reason)
 
-    def _sent(self, done: Any) -> None:
-        if (goal := done.result()).accepted:
+    def _on_goal_reply(self, future: Any) -> None:
+        if (goal := future.result()).accepted:
             self._goal = goal
-            goal.get_result_async().add_done_callback(partial(self._played, goal))
+            goal.get_result_async().add_done_callback(partial(self._on_result, goal))
 
-    def _played(self, goal: Any, done: Any) -> None:
+    def _on_result(self, goal: Any, future: Any) -> None:
         if goal is self._goal:
             self._goal = None
-            self._session.played(done.result().result.reason or None)
+            self._session.played(future.result().result.reason or None)
 
     def _report(self) -> None:
-        own = DiagnosticStatus(name=self.get_fully_qualified_name(), message=self._session.prompt())
-        self._reports.publish(DiagnosticArray(status=[own]))
+        name, prompt = self.get_fully_qualified_name(), self._session.prompt()
+        self._reports.publish(DiagnosticArray(status=[DiagnosticStatus(name=name, message=prompt)]))
 
 
 def main() -> int:

@@ -2,8 +2,10 @@
 
 import os
 from pathlib import Path
+from typing import IO
 
 from tendon_wbc.errors import InputError
+from tendon_wbc.locks import claim_name
 
 PROFILE = Path(__file__).with_name("loopback.xml")
 FAST_DDS = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp")
@@ -44,6 +46,13 @@ def environment(network: str) -> dict[str, str]:
         "FASTDDS_DEFAULT_PROFILES_FILE": str(PROFILE),
         "SKIP_DEFAULT_XML_FILE": "1",  # A profile in the working directory would replace ours.
     }
+
+
+def claim_namespace(namespace: str, domain: int) -> IO[str]:
+    """Return a lock that keeps any other run or replay on this machine out of the namespace."""
+    where = f"the namespace /{namespace.lstrip('/')} of ROS domain {domain}"
+    taken = f"another graph is running in {where}; stop it, or choose another namespace or domain"
+    return claim_name(where, taken)
 
 
 def _middleware() -> str:

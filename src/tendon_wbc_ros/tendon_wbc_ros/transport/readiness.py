@@ -1,4 +1,4 @@
-"""Who has yet to answer the probes, or a tick. The bridge and a replay's player both ask."""
+"""Waits until every stage has answered the probes, or in lockstep a tick."""
 
 from collections.abc import Callable, Collection
 
@@ -12,33 +12,37 @@ from tendon_wbc_ros.transport import wire
 START_TIMEOUT_S, TICK_TIMEOUT_S = 60.0, 10.0
 PROBE_EVERY_NS = 100_000_000
 LAST_DELIVERY_NS = 200_000_000
-"""Time for the last message to be delivered."""
+"""A node that stops waits this long for its last message to be delivered."""
 
 
 class ReadinessBarrier:
+    """Keeps the names of the topics that have yet to answer in `silent`."""
+
     def __init__(
         self, node: Node, topics: Collection[str], recorder: bool, clock_ns: Callable[[], int]
     ) -> None:
         """It begins with the probes, which a `recorder` must answer too."""
         self._topics, self._clock_ns = topics, clock_ns
         self.recorder_heard_ns: int | None = None
-        self.ask(PROBE_TICK)
+        self.expect(PROBE_TICK)
         if recorder:
             self.silent.add(wire.RECORDER_READY)
-            node.create_subscription(Empty, wire.RECORDER_READY, self._hear, wire.qos(1, True))
+            node.create_subscription(Empty, wire.RECORDER_READY, self._on_ready, wire.qos(1, True))
 
-    def ask(self, tick: int) -> None:
+    def expect(self, tick: int) -> None:
+        """Start waiting for every topic's answer to this tick."""
         self.silent = set(self._topics)
         self._tick, self._asked_ns = tick, self._clock_ns()
 
     def require_in_time(self) -> None:
-        probes = self._tick == PROBE_TICK
-        seconds = START_TIMEOUT_S if probes else TICK_TIMEOUT_S
+        """Raise `TendonError`, naming the silent topics, if the wait has lasted too long."""
+        is_probing = self._tick == PROBE_TICK
+        seconds = START_TIMEOUT_S if is_probing else TICK_TIMEOUT_S
         if self._clock_ns() - self._asked_ns > seconds * 1e9:
-            question = "the probes" if probes else f"tick {self._tick}"
+            question = "the probes" if is_probing else f"tick {self._tick}"
             silent = ", ".join(sorted(self.silent))
             raise TendonError(f"no answer to {question} on {silent} within {seconds:.0f} s")
 
-    def _hear(self, _: Empty) -> None:
+    def _on_ready(self, _: Empty) -> None:
         self.recorder_heard_ns = self._clock_ns()
         self.silent.discard(wire.RECORDER_READY)

@@ -13,20 +13,22 @@ from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.records import Channel
 from tendon_wbc.recording.storage import PACKED
 from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.migration import MessageMigration
 from tendon_wbc.transport.topics import Topic
 
-Stored = tuple[Topic[Any], bytes]
+StoredMessage = tuple[Topic[Any], bytes]
 
-BEHIND_BYTES = 2_000_000
+MAX_UNWRITTEN_BYTES = 2_000_000
 """rosbag2 holds a chunk of 768 KiB in memory before it writes."""
 
 
 def for_recording() -> Any:
-    return _library("the recorder rosbag2", "leave `recorder` at `own`")
+    """Return the module rosbag2_py, or raise `TendonError` with the remedy for a recorder."""
+    return _import_rosbag2("the recorder rosbag2", "leave `recorder` at `own`")
 
 
 class Rosbag2Writer:
-    """In place of `BagWriter`: an indexed MCAP bag, as `ros2 bag record` makes one."""
+    """Writes an indexed MCAP bag as `ros2 bag record` does, with the interface of `BagWriter`."""
 
     def __init__(
         self, folder: Path, recorded: Sequence[Topic[Any]], namespace: str, counted: bool = False
@@ -37,7 +39,7 @@ class Rosbag2Writer:
         self._folder = folder.resolve()
         self._names = {topic: f"{namespace.rstrip('/')}/{topic.name}" for topic in recorded}
         self._writer = rosbag2_py.SequentialWriter()
-        self._bytes = self._time_ns = 0
+        self._message_bytes = self._time_ns = 0
         self._error: str | None = None
         self.lost: Counter[str] = Counter()
         try:
@@ -46,23 +48,23 @@ class Rosbag2Writer:
             storage = rosbag2_py.StorageOptions(uri=str(self._folder), storage_id="mcap")
             self._writer.open(storage, rosbag2_py.ConverterOptions())
             for number, (topic, name) in enumerate(self._names.items()):
-                self._writer.create_topic(_described(rosbag2_py, number, name, topic))
+                self._writer.create_topic(_topic_metadata(rosbag2_py, number, name, topic))
         except (OSError, RuntimeError) as error:
             raise InputError(f"{folder}: cannot be written: {error}") from None
 
     @property
     def writing(self) -> bool:
-        """rosbag2 takes no notice of a full disk, so this looks at what has reached the file."""
-        if not self._error and self._bytes - self._stored() > BEHIND_BYTES:
+        """Whether the file keeps growing. rosbag2 itself takes no notice of a full disk."""
+        if not self._error and self._message_bytes - self._file_bytes() > MAX_UNWRITTEN_BYTES:
             self._error = "its file has stopped growing"
         return not self._error
 
     def write(self, topic: Topic[Any], time_ns: int, data: bytes) -> None:
-        """A time that goes back is held at the last one, since rosbag2 reads in order of time."""
+        """Write a message, never at an earlier time than the last: rosbag2 sorts by time."""
         if self._error:
             return
         self._time_ns = max(time_ns, self._time_ns)
-        self._bytes += len(data)
+        self._message_bytes += len(data)
         try:
             self._writer.write(self._names[topic], data, self._time_ns)
         except RuntimeError as error:
@@ -76,26 +78,31 @@ class Rosbag2Writer:
             self._writer.close()
         except RuntimeError as error:
             self._error = self._error or str(error)
-        if self._error or self._stored() < self._bytes:
+        if self._error or self._file_bytes() < self._message_bytes:
             cause = self._error or "its file is smaller than its messages"
             raise TendonError(f"{self._folder}: the recording is cut short: {cause}")
 
-    def _stored(self) -> int:
+    def _file_bytes(self) -> int:
         return sum(file.stat().st_size for file in self._folder.glob("*.mcap"))
 
 
-def read(path: Path, wanted: Collection[Topic[Any]]) -> Generator[Stored, None, None]:
-    """The messages on those topics of ours, in whatever namespace, in the order of recording."""
-    rosbag2_py = _library("a replay in the graph", "use `tendon bag replay`, which needs no ROS")
+def read(path: Path, wanted: Collection[Topic[Any]]) -> Generator[StoredMessage, None, None]:
+    """Yield the messages on these topics in the present format, in the order of recording."""
+    rosbag2_py = _import_rosbag2(
+        "a replay in the graph", "use `tendon bag replay`, which needs no ROS"
+    )
     with TemporaryDirectory() as scratch:
         try:
-            reader = _reader(rosbag2_py, path, Path(scratch))
-            held = reader.get_all_topics_and_types()
-            ours = {own.name: Channel(own.name, own.type).topic for own in held}
+            reader = _open_reader(rosbag2_py, path, Path(scratch))
+            topic_by_name = {
+                stored.name: Channel(stored.name, stored.type).topic
+                for stored in reader.get_all_topics_and_types()
+            }
+            migration = MessageMigration()
             while reader.has_next():
                 name, data, _ = reader.read_next()
-                if (topic := ours.get(name)) and topic in wanted:
-                    yield topic, data
+                if (topic := topic_by_name.get(name)) and topic in wanted:
+                    yield topic, migration.upgrade(topic, data)
         except RuntimeError as error:
             raise InputError(
                 f"{path}: rosbag2 cannot read it ({error}); `tendon bag repair` makes a whole copy"
@@ -107,19 +114,19 @@ def require_readable(path: Path) -> None:
         next(messages, None)
 
 
-def _library(user: str, otherwise: str) -> Any:
+def _import_rosbag2(needed_by: str, alternative: str) -> Any:
     try:
         import rosbag2_py
     except ImportError as error:
         raise TendonError(
-            f"{user} needs rosbag2_py, which does not import ({error}): source a full ROS 2 "
-            f"installation, or {otherwise}"
+            f"{needed_by} needs rosbag2_py, which does not import ({error}): source a full ROS 2 "
+            f"installation, or {alternative}"
         ) from None
     return rosbag2_py
 
 
-def _described(rosbag2_py: Any, number: int, name: str, topic: Topic[Any]) -> Any:
-    """With its QoS, or `ros2 bag play` would not latch what we latch."""
+def _topic_metadata(rosbag2_py: Any, number: int, name: str, topic: Topic[Any]) -> Any:
+    """Return a topic's description. Without its QoS, `ros2 bag play` would not latch it."""
     kind, qos = cdr.type_name(topic.signal), rosbag2_py._storage.QoS(100).reliable()
     return rosbag2_py.TopicMetadata(
         id=number,
@@ -131,7 +138,7 @@ def _described(rosbag2_py: Any, number: int, name: str, topic: Topic[Any]) -> An
     )
 
 
-def _reader(rosbag2_py: Any, path: Path, scratch: Path) -> Any:
+def _open_reader(rosbag2_py: Any, path: Path, scratch: Path) -> Any:
     reader = rosbag2_py.SequentialReader()
     if path.is_dir():
         metadata = rosbag2_py.MetadataIo().read_metadata(str(path))

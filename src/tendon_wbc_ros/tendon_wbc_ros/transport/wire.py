@@ -1,30 +1,29 @@
-"""Typed publishers and subscriptions over the library's table of topics, with one QoS table."""
+"""Publishers and subscriptions that carry the library's signals, with the graph's QoS."""
 
 import array
 import secrets
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, Generic
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.subscription import Subscription
 from tendon_wbc_msgs import msg
 
-from tendon_wbc.signals import Array
+from tendon_wbc.signals import Array, Signal
 from tendon_wbc.transport import cdr
-from tendon_wbc.transport.publishers import SENDER_BYTES, PublisherFilter
+from tendon_wbc.transport.publishers import PublisherFilter
 from tendon_wbc.transport.topics import Topic
 
-Signal = TypeVar("Signal")
-
-FEW = 8
+CONTROL_DEPTH = 8
 """Control uses only the newest message, but keeps a few, so a foreign one cannot push it out."""
-EVERY = 2000
+RECORDING_DEPTH = 2000
 """Publishers and the recorder keep this many, so a recorder that stalls loses nothing."""
 RECORDER_READY = "recorder_ready"
 
 
 def qos(depth: int, latched: bool = False) -> QoSProfile:
-    """Always reliable, so that whichever side starts first, the two match."""
+    """Return a reliable profile. Two such match whichever side starts first."""
     durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
     return QoSProfile(depth=depth, durability=durability)
 
@@ -34,39 +33,51 @@ def message_class(topic: Topic[Any]) -> Any:
 
 
 def sequence(values: Array) -> "array.array[float]":
+    """Return an array in the form that rclpy takes fastest for a `float64[]` field."""
     return array.array("d", values.astype("d", copy=False).tobytes())
-
-
-def _has_sender(topic: Topic[Any]) -> bool:
-    return hasattr(topic.signal, "sender")
-
-
-class TickPublisher(Generic[Signal]):
-    def __init__(self, node: Node, topic: Topic[Signal]) -> None:
-        profile = qos(EVERY, topic.latched)
-        self.publisher = node.create_publisher(message_class(topic), topic.name, profile)
-        self._sender = secrets.token_bytes(SENDER_BYTES) if _has_sender(topic) else None
-
-    def __call__(self, signal: Signal) -> None:
-        data = cdr.encode(signal)
-        self.publisher.publish(data[:-SENDER_BYTES] + self._sender if self._sender else data)
 
 
 def subscribe(
     node: Node, topic: Topic[Signal], callback: Callable[[Signal], None], depth: int = 1
 ) -> None:
-    """To every publisher, and every run."""
-    node.create_subscription(
-        message_class(topic),
-        topic.name,
-        lambda data: callback(cdr.decode(data, topic.signal)),
-        qos(depth, topic.latched),
-        raw=True,
-    )
+    """Call back with every signal on a topic, of any publisher and any run."""
+    subscribe_raw(node, topic, lambda data: callback(cdr.decode(data, topic.signal)), depth)
+
+
+def subscribe_raw(
+    node: Node, topic: Topic[Any], callback: Callable[[bytes], None], depth: int
+) -> Subscription:
+    """Call back with the bytes of every message on a topic."""
+    profile = qos(depth, topic.latched)
+    return node.create_subscription(message_class(topic), topic.name, callback, profile, raw=True)
+
+
+def take_waiting(subscription: Subscription) -> Iterator[tuple[bytes, dict[str, Any]]]:
+    """Yield the bytes and the middleware's information of each message that is waiting.
+
+    This is our one use of a subscription's handle. rclpy has no public call that takes a message,
+    so without it a stage could not skip to the newest, and the recorder would wake for each one.
+    """
+    with subscription.handle:
+        while taken := subscription.handle.take_message(subscription.msg_type, True):
+            yield taken
+
+
+class TickPublisher(Generic[Signal]):
+    """Publishes signals. On a topic that has a `sender`, it signs them with a random number."""
+
+    def __init__(self, node: Node, topic: Topic[Signal]) -> None:
+        profile = qos(RECORDING_DEPTH, topic.latched)
+        self.publisher = node.create_publisher(message_class(topic), topic.name, profile)
+        self._sender = secrets.token_bytes(cdr.SENDER_BYTES) if topic.has_sender else None
+
+    def publish(self, signal: Signal) -> None:
+        data = cdr.encode(signal)
+        self.publisher.publish(cdr.with_sender(data, self._sender) if self._sender else data)
 
 
 class TickSubscriber(Generic[Signal]):
-    """A control topic's newest message that is of this run, and from its own publisher."""
+    """Passes on a control topic's newest message that is of one run and its regular publisher."""
 
     def __init__(
         self,
@@ -76,32 +87,28 @@ class TickSubscriber(Generic[Signal]):
         run_id: int | None = None,
     ) -> None:
         """It passes nothing until it has a `run_id`."""
-        self._run_id = run_id
-        self._signal, self._callback, self._own = topic.signal, callback, PublisherFilter()
-        self._signed = _has_sender(topic)
-        self.subscription = node.create_subscription(
-            message_class(topic), topic.name, self._hear, qos(FEW), raw=True
-        )
+        self._signal_class, self._has_sender = topic.signal, topic.has_sender
+        self._callback, self._run_id, self._filter = callback, run_id, PublisherFilter()
+        self.subscription = subscribe_raw(node, topic, self._on_message, CONTROL_DEPTH)
 
     def follow(self, run_id: int) -> None:
+        """Pass the messages of this run from now on."""
         if run_id != self._run_id:
-            self._run_id, self._own = run_id, PublisherFilter()
+            self._run_id, self._filter = run_id, PublisherFilter()
 
     def poll(self) -> None:
-        """For one that no executor waits on."""
-        self._hear(self._take())
+        """Look for messages, on a subscription that no executor waits on."""
+        self._on_message(None)
 
-    def _hear(self, data: bytes | None) -> None:
-        newest = None
-        while data:
-            run_id, tick = cdr.stamp(data)
-            sender = data[-SENDER_BYTES:] if self._signed else b""
-            if run_id == self._run_id and self._own.is_news(sender, tick):
+    def _on_message(self, first: bytes | None) -> None:
+        newest = first if first and self._accepts(first) else None
+        for data, _ in take_waiting(self.subscription):
+            if self._accepts(data):
                 newest = data
-            data = self._take()
         if newest:
-            self._callback(cdr.decode(newest, self._signal))
+            self._callback(cdr.decode(newest, self._signal_class))
 
-    def _take(self) -> bytes | None:
-        taken = self.subscription.handle.take_message(self.subscription.msg_type, True)
-        return taken and taken[0]
+    def _accepts(self, data: bytes) -> bool:
+        run_id, tick = cdr.stamp(data, self._signal_class)
+        sender = cdr.sender(data) if self._has_sender else b""
+        return run_id == self._run_id and self._filter.accepts(sender, tick)

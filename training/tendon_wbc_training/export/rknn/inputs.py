@@ -9,7 +9,8 @@ from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.inference.backend import Network
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.inference.model import Model
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import RunConfig, resolve
+from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import Array, ReferenceCommand
@@ -52,34 +53,36 @@ def collect(model: AnyModel, settings: Settings) -> dict[str, Array]:
     settings = settings.changed(seconds=RUN_SECONDS)
     commands: list[ReferenceCommand] = []
     for plant in ("rigid", "tendon"):
-        assembly = _tapped(model, tap, settings.changed(plant=plant, randomise=True))
-        Loop(assembly, watch=commands.append).finish()
+        config = resolve(settings.changed(plant=plant, randomise=True))
+        Loop(config, on_reference=commands.append, controller=_tapped(model, tap, config)).finish()
     rows = {"recorded": tap.take()}
 
     for seed in range(FALLS):
-        loop = Loop(_tapped(model, tap, settings.changed(push=FALL_PUSH, seed=seed)))
+        config = resolve(settings.changed(push=FALL_PUSH, seed=seed))
+        loop = Loop(config, controller=_tapped(model, tap, config))
         while not loop.run.over():
             loop.tick()
         for _ in range(FALLEN_TICKS):
             loop.tick()
     rows["falls"] = tap.take()
 
-    _saturate(_tapped(model, tap, settings), commands)
+    _saturate(_tapped(model, tap, resolve(settings)), commands)
     return rows | {"saturated": tap.take()}
 
 
-def _tapped(model: AnyModel, tap: _Tap, settings: Settings) -> Assembly:
-    assembly, folder, manifest = Assembly(settings), model.folder, model.manifest
+def _tapped(model: AnyModel, tap: _Tap, config: RunConfig) -> Controller:
+    """Return the run's controller, with the tap in the place of this model's network."""
+    controller, folder, manifest = Controller.build(config), model.folder, model.manifest
     if isinstance(manifest, PolicyManifest):
-        assembly.policy = PolicyStage(Model(folder, manifest, tap, model.arrays), assembly.robot)
+        controller.policy = PolicyStage(Model(folder, manifest, tap, model.arrays), config.robot)
     else:
-        assembly.mapper = MapperStage(Model(folder, manifest, tap, model.arrays), assembly.robot)
-    return assembly
+        controller.mapper = MapperStage(Model(folder, manifest, tap, model.arrays), config.robot)
+    return controller
 
 
-def _saturate(assembly: Assembly, commands: list[ReferenceCommand]) -> None:
+def _saturate(controller: Controller, commands: list[ReferenceCommand]) -> None:
     """In spells, one kind of sensor or all of them stick at a rail: a few readings, or each."""
-    assert assembly.policy
+    assert controller.policy
     random = np.random.default_rng(0)
     spells = [
         (kinds, share) for kinds in [*([k] for k in RAILS), [*RAILS]] for share in (0.1, 0.5, 1.0)
@@ -98,6 +101,6 @@ def _saturate(assembly: Assembly, commands: list[ReferenceCommand]) -> None:
             }
             sensors = replace(sensors, **readings)
             state = replace(command.state, tick=tick, mode="active", sensors=sensors)
-            target = assembly.policy.step(replace(command, state=state))
-            if assembly.mapper:
-                assembly.mapper.step(target)
+            target = controller.policy.step(replace(command, state=state))
+            if controller.mapper:
+                controller.mapper.step(target)

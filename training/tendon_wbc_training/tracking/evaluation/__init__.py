@@ -9,7 +9,7 @@ from tendon_wbc_training.tracking.evaluation.trial import (
     Failure,
     Start,
     attempt,
-    load_controller,
+    configure,
 )
 
 __all__ = [
@@ -21,6 +21,6 @@ __all__ = [
     "attempt",
     "breakdown",
     "cases",
+    "configure",
     "evaluate",
-    "load_controller",
 ]

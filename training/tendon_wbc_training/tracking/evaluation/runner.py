@@ -8,7 +8,8 @@ from tqdm import tqdm
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.parallel import workers
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import RunConfig
+from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc_training.tracking.evaluation.clips import Case
 from tendon_wbc_training.tracking.evaluation.trial import (
@@ -16,7 +17,7 @@ from tendon_wbc_training.tracking.evaluation.trial import (
     Attempt,
     Start,
     attempt,
-    load_controller,
+    configure,
 )
 
 Trial = tuple[Case, int, Start]
@@ -24,7 +25,7 @@ Trial = tuple[Case, int, Start]
 
 
 def evaluate(
-    controller: Assembly,
+    config: RunConfig,
     cases: Sequence[Case],
     repeats: int = 1,
     starts: Sequence[Start] = STARTS,
@@ -32,11 +33,11 @@ def evaluate(
 ) -> list[Attempt]:
     """Return the outcome of each clip from each start, with `repeats` seeds.
 
-    `controller` is from `load_controller`, and the seeds count up from that of its settings.
+    `config` is from `configure`, and the seeds count up from that of its settings.
     `jobs` is the number of processes, by default one for each core. It changes no result.
     """
-    settings = controller.settings
-    if not controller.balances:
+    settings, loaded = config.settings, Controller.build(config)
+    if config.hangs:
         raise InputError(f"{settings.policy}: does not balance, so it would be judged hanging")
     trials = [
         (case, settings.seed + case.first_seed + repeat, start)
@@ -50,21 +51,22 @@ def evaluate(
         return list(tqdm(attempts, "trials", len(trials), unit="trial", disable=None))
 
     if min(jobs or os.cpu_count() or 1, len(trials)) == 1:
-        return collect(_run(controller, trial) for trial in trials)
+        return collect(_run(settings, loaded, trial) for trial in trials)
     with workers(len(trials), jobs) as pool:
         return collect(pool.map(partial(_run_in_worker, settings.model_dump_json()), trials))
 
 
-def _run(controller: Assembly, trial: Trial) -> Attempt:
+def _run(settings: Settings, loaded: Controller, trial: Trial) -> Attempt:
     case, seed, start = trial
-    return attempt(case, controller.settings.changed(seed=seed), start, controller)
+    return attempt(case, settings.changed(seed=seed), start, loaded)
 
 
 def _run_in_worker(settings_json: str, trial: Trial) -> Attempt:
-    return _run(_worker_controller(settings_json), trial)
+    return _run(*_load_in_worker(settings_json), trial)
 
 
 @cache
-def _worker_controller(settings_json: str) -> Assembly:
-    """Return the controller of a worker process, which is loaded for its first trial."""
-    return load_controller(Settings.model_validate_json(settings_json))
+def _load_in_worker(settings_json: str) -> tuple[Settings, Controller]:
+    """Return the settings and the controller of a worker, which loads them for its first trial."""
+    settings = Settings.model_validate_json(settings_json)
+    return settings, Controller.build(configure(settings))

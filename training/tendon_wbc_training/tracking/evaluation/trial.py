@@ -1,16 +1,13 @@
 """One trial: a clip played through the deployed stages, from its first state or from standing."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 import numpy as np
 
-from tendon_wbc.control.mapper import MapperStage
-from tendon_wbc.inference.manifest import PolicyManifest
-from tendon_wbc.inference.model import Model
 from tendon_wbc.motion import clip
-from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.runtime.assembly import Assembly
+from tendon_wbc.runtime.config import RunConfig, resolve
+from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.run import RunResult
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
@@ -58,42 +55,43 @@ class Attempt:
     figures: Figures = field(default_factory=dict)
 
 
-def load_controller(settings: Settings) -> Assembly:
-    """Return the controller that the settings describe, for many trials to share."""
-    controller = Assembly(settings.changed(motion=[NO_MOTION]))
-    controller.drop_idle_mapper()
-    return controller
+def configure(settings: Settings) -> RunConfig:
+    """Return the config of a run that stands, and has no mapper unless it is under Mapping ON."""
+    return resolve(settings.changed(motion=[NO_MOTION])).without_idle_mapper()
 
 
 def attempt(
-    case: Case, settings: Settings, start: Start = "first-state", controller: Assembly | None = None
+    case: Case,
+    settings: Settings,
+    start: Start = "first-state",
+    loaded: Controller | None = None,
 ) -> Attempt:
     """Play the case's clip once with `settings.seed`, and return the outcome.
 
-    A `controller` from `load_controller`, for the same settings but for the seed, saves loading
-    the policy, the mapper and the calibration again.
+    A `loaded` controller, of the same settings but for the seed, saves loading the networks again.
     """
-    controller = controller or load_controller(settings)
+    loaded = loaded or Controller.build(configure(settings))
     if start == "standing":
-        return _from_standing(case, settings, controller)
-    return _from_first_state(case, settings, controller)
+        return _from_standing(case, settings, loaded)
+    return _from_first_state(case, settings, loaded)
 
 
-def _from_first_state(case: Case, settings: Settings, controller: Assembly) -> Attempt:
+def _from_first_state(case: Case, settings: Settings, loaded: Controller) -> Attempt:
     """Set the robot down in the clip's first pose and velocity, and play to the clip's end."""
-    assembly = _TrialAssembly(settings.changed(motion=[str(case.path.absolute())]), controller)
+    config = resolve(settings.changed(motion=[str(case.path.absolute())]))
+    controller = loaded.for_next_run(config)
     references: list[Frame] = []
     actions: list[Array] = []
 
     def log(command: ReferenceCommand) -> None:
-        assert assembly.policy
-        if command.in_clip and not loop.run.referee.failure:
+        assert controller.policy
+        if command.in_clip and not loop.run.evaluator.failure:
             references.append(command.frame)
-            actions.append(assembly.policy.last_action)
+            actions.append(controller.policy.last_action)
             states.append()
 
-    loop = Loop(assembly, watch=log)
-    states = StateLog(assembly.robot, loop.driver.model, loop.driver.data)
+    loop = Loop(config, on_reference=log, controller=controller)
+    states = StateLog(config.robot, loop.driver.model, loop.driver.data)
     result = loop.finish()
 
     figures: Figures = {}
@@ -101,27 +99,32 @@ def _from_first_state(case: Case, settings: Settings, controller: Assembly) -> A
         now = states.frames()
         ref = Frame(*(np.array([getattr(row, name) for row in references]) for name in clip.FIELDS))
         figures = {"joint_mae": result.joint_mae}
-        figures |= errors(assembly.robot, now, ref, np.array(actions))
-        figures |= gait(assembly.robot, now, ref)
+        figures |= errors(config.robot, now, ref, np.array(actions))
+        figures |= gait(config.robot, now, ref)
     failure = None
     if result.reason:
         failure = Failure(result.reason, "clip", _last_tick_s(result), _last_tick_s(result))
     return Attempt(case, settings.seed, "first-state", result.ticks * PERIOD_S, failure, figures)
 
 
-def _from_standing(case: Case, settings: Settings, controller: Assembly) -> Attempt:
+def _from_standing(case: Case, settings: Settings, loaded: Controller) -> Attempt:
     """Stand, request the clip as a user does, and go on until the robot has stood again."""
-    motion = clip.load(case.path, controller.kinematics)
+    config = configure(settings)
+    motion = clip.load(case.path, config.kinematics)
     limit_s = len(motion) * PERIOD_S + TIMEOUT_S
-    assembly = _TrialAssembly(settings.changed(motion=[NO_MOTION], seconds=limit_s), controller)
-    progress = _Progress(len(motion))
+    config = replace(config, settings=config.settings.changed(seconds=limit_s))
+    controller, progress = loaded.for_next_run(config), _Progress(len(motion))
+    reference = controller.reference
+    assert reference
     loop = Loop(
-        assembly, watch=lambda command: progress.update(command, assembly.reference.is_standing)
+        config,
+        on_reference=lambda command: progress.update(command, reference.is_standing),
+        controller=controller,
     )
     run = loop.run
     while not run.over() and progress.ticks_standing_after < STAND_AFTER_TICKS:
         if run.ticks == STAND_BEFORE_TICKS:
-            assembly.reference.play(motion)
+            reference.play(motion)
         loop.tick()
 
     result, failure = run.result(), None
@@ -163,23 +166,3 @@ class _Progress:
             self.phase = "standing"
             if self._clip_start is not None:
                 self.ticks_standing_after += 1
-
-
-class _TrialAssembly(Assembly):
-    """An assembly that takes its policy model, mapper and calibration from a loaded controller.
-
-    The mapper is the only one of them with a memory, and it starts afresh at a run's first tick.
-    """
-
-    def __init__(self, settings: Settings, controller: Assembly) -> None:
-        self._controller = controller
-        super().__init__(settings)
-
-    def _load_policy(self) -> Model[PolicyManifest] | None:
-        return self._controller.policy_model
-
-    def _load_mapper(self) -> MapperStage | None:
-        return self._controller.mapper
-
-    def _load_calibration(self) -> tuple[Calibration, str]:
-        return self._controller.calibration, self._controller.calibration_name

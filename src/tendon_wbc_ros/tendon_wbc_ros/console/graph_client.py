@@ -15,37 +15,53 @@ from std_srvs.srv import Trigger
 from tendon_wbc_msgs.action import PlayMotion
 from tendon_wbc_msgs.srv import SetMode, TrialStep
 
-from tendon_wbc.signals import Event
+from tendon_wbc.signals import Event, EventKind, SupervisorStatus
 from tendon_wbc.transport import topics
 from tendon_wbc_ros.console.bindings import STOP, TRIAL_KEYS, Gamepad
-from tendon_wbc_ros.graph import BRIDGE, TRIALS
+from tendon_wbc_ros.settings import BRIDGE, TRIALS
 from tendon_wbc_ros.transport import wire
 
 MODES = {"hold": "hold", "balance": "active", "limp": "limp"}
+SERVICES = {
+    "stop": Trigger,
+    "reset": Trigger,
+    "cancel": Trigger,
+    "set_mode": SetMode,
+    "trial": TrialStep,
+    f"{BRIDGE}/set_parameters": SetParameters,
+}
 SILENT_S = 1.0
 
 
 class GraphClient:
+    """Sends an operator's actions to a graph, and keeps what the console shows of it."""
+
     def __init__(self, node: Node, motions: list[str]) -> None:
         self.motions, self.log = deque(motions), deque[str](maxlen=8)
         self._prefix = node.get_namespace().rstrip("/")
         self._reports: dict[str, tuple[float, dict[str, str]]] = {}
-        kinds = {"stop": Trigger, "reset": Trigger, "set_mode": SetMode, "trial": TrialStep}
-        kinds |= {"cancel": Trigger, f"{BRIDGE}/set_parameters": SetParameters}
-        self._clients = {name: node.create_client(kind, name) for name, kind in kinds.items()}
+        self._status: tuple[float, SupervisorStatus | None] = (0.0, None)
+        self._clients = {name: node.create_client(kind, name) for name, kind in SERVICES.items()}
         self._player = ActionClient(node, PlayMotion, "play_motion")
         self.gamepad = pad = Gamepad()
         self._answered_loss = False
         node.create_subscription(Joy, "joy", lambda joy: self.do(pad.pressed(joy.buttons)), 10)
-        node.create_subscription(DiagnosticArray, "/diagnostics", self._hear, 10)
-        wire.subscribe(node, topics.EVENTS, self._note, depth=8)
+        node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
+        wire.subscribe(node, topics.EVENTS, self._on_event, depth=8)
+        wire.subscribe(node, topics.STATUS, self._on_status)
+
+    def status(self) -> SupervisorStatus | None:
+        """Return the supervisor's state, unless the bridge has gone silent."""
+        heard, status = self._status
+        return status if time.monotonic() < heard + SILENT_S else None
 
     def report(self, name: str) -> dict[str, str] | None:
-        """That node's, unless it has gone silent."""
+        """Return a node's diagnostic values, unless it has gone silent."""
         heard, values = self._reports.get(f"{self._prefix}/{name}", (0.0, None))
         return values if time.monotonic() < heard + SILENT_S else None
 
     def ready(self) -> bool:
+        """Return whether a stop would reach the bridge."""
         return bool(self._clients["stop"].service_is_ready())
 
     def watch_gamepad(self) -> None:
@@ -56,6 +72,7 @@ class GraphClient:
         self._answered_loss = lost
 
     def do(self, action: str | None) -> None:
+        """Carry out the action of a key or a button."""
         if action in (STOP, "reset", "cancel"):
             self._call(action, action.lower())
         elif action in MODES:
@@ -73,7 +90,7 @@ class GraphClient:
             self.log.append("play: the trials choose the motions")
 
     def _call(self, action: str, service: str, **request: Any) -> None:
-        """A request that cannot go now is dropped, or it would act when nobody expects it."""
+        """Call a service now or never. A queued request would act when nobody expects it."""
 
         def answered(reply: Any) -> None:
             if hasattr(reply, "results"):
@@ -90,8 +107,8 @@ class GraphClient:
 
     def _play(self, motion: str, force: bool) -> None:
         def ended(reply: Any) -> None:
-            own = reply.result
-            self.log.append(f"play: {own.reason or 'completed'}, joint MAE {own.joint_mae:.3f} rad")
+            outcome, joint_mae = reply.result.reason or "completed", reply.result.joint_mae
+            self.log.append(f"play: {outcome}, joint MAE {joint_mae:.3f} rad")
 
         def accepted(goal: Any) -> None:
             if goal.accepted:
@@ -103,13 +120,16 @@ class GraphClient:
         else:
             self.log.append("play: NOT SENT, since no policy is running")
 
-    def _hear(self, array: DiagnosticArray) -> None:
+    def _on_diagnostics(self, array: DiagnosticArray) -> None:
         for status in array.status:
-            values = {own.key: own.value for own in status.values} | {"message": status.message}
+            values = {pair.key: pair.value for pair in status.values} | {"message": status.message}
             self._reports[status.name] = time.monotonic(), values
 
-    def _note(self, event: Event) -> None:
-        if event.kind not in ("mode", "switch", "excited"):
+    def _on_status(self, status: SupervisorStatus) -> None:
+        self._status = time.monotonic(), status
+
+    def _on_event(self, event: Event) -> None:
+        if event.kind not in (EventKind.MODE, EventKind.SWITCH, EventKind.EXCITED):
             self.log.append(f"{event.kind}: {event.detail}")
 
 

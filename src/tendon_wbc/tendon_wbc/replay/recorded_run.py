@@ -1,0 +1,182 @@
+"""The config that a bag was recorded with. Its settings name files here, and never a driver."""
+
+import os
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from tendon_wbc import shipped
+from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.files import read_yaml, sha256
+from tendon_wbc.inference.backend import Backend
+from tendon_wbc.inference.folders import MapperFolder, PolicyFolder
+from tendon_wbc.inference.model import folder_sha256
+from tendon_wbc.motion import clip
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.robot.description import Robot, RobotDescription
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.runtime.controller import ControllerConfig, Tracking
+from tendon_wbc.runtime.excitation import Excitation, plan_excitation
+from tendon_wbc.runtime.reference import ReferenceConfig
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.signals import Mapping
+from tendon_wbc.transport import topics
+
+CACHED_CLIPS = 8
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What to use in place of what the bag names."""
+
+    policy: str | None = None
+    mapper: str | None = None
+    mapping: Mapping | None = None
+    backend: Backend | None = None
+    robot: str | None = None
+    model: str | None = None
+    motion: list[str] = field(default_factory=list)
+
+
+class RecordedRun:
+    """Finds the files of a recorded run, and notes how they differ from those that it used."""
+
+    def __init__(self, bag: Bag, overrides: Overrides) -> None:
+        metadata = bag.metadata()
+        self.path, self.run_id = bag.path, metadata.run_id
+        self.settings = settings = metadata.settings(Settings)
+        self.overrides, self._hashes = overrides, metadata.hashes
+        if settings.excite and (overrides.mapper or overrides.mapping):
+            raise InputError(f"{bag.path}: is an excitation, which has no mapping to replace")
+        self.notes: list[str] = []
+        """The differences from the recorded run that nobody asked for."""
+        self.replaced = {"mapping"} if overrides.mapping else set()
+        """What differs from the recorded run on request."""
+        if overrides.backend not in (None, settings.backend):
+            self.replaced.add("backend")
+
+        robot = self._robot(metadata.description)
+        calibration, kinematics = metadata.calibration(robot), Kinematics(robot)
+        policy = reference = None
+        if overrides.policy or settings.runs_policy or "policy" in self._hashes:
+            policy = PolicyFolder(self._model_folder(shipped.POLICIES, robot), robot)
+        if policy and settings.runs_policy:
+            hangs = settings.gantry or not policy.manifest.balances
+            reference = ReferenceConfig(kinematics, policy, hangs)
+        # The hashes do not tell this: a trial under OFF may name a mapper that it did not run.
+        had_mapping_on = settings.mapping == "on" or not bag.missing([topics.COMMANDS["on"]])
+        activity: Tracking | Excitation
+        if settings.excite:
+            activity = plan_excitation(settings, settings.seed, calibration, policy)
+        else:
+            activity = self._tracking(robot, policy, had_mapping_on)
+        backend = overrides.backend or settings.backend
+        self.config = ControllerConfig(
+            kinematics, calibration, activity, policy, reference, backend
+        )
+        self.recorded_topics = topics.recorded(
+            [source for source in self.config.sources if source != "on" or had_mapping_on]
+        )
+
+        self._clip_paths = [shipped.MOTIONS.locate(name) for name in overrides.motion]
+        self.unplayed_clips = {path.stem for path in self._clip_paths}
+        self.find_clip = lru_cache(CACHED_CLIPS)(self._find_clip)
+
+    def _robot(self, description: RobotDescription) -> Robot:
+        """Return the bag's robot. One that is named on request gives the supervisor's limits."""
+        overrides = self.overrides
+        if overrides.robot:
+            limits = read_yaml(RobotDescription, shipped.ROBOTS.locate(overrides.robot)).supervisor
+            for name, recorded in description.supervisor:
+                if (value := getattr(limits, name)) != recorded:
+                    self.notes.append(
+                        f"the supervisor's `{name}` is {value:g} in {overrides.robot}, and was "
+                        f"{recorded:g} in the recording"
+                    )
+            description = description.model_copy(update={"supervisor": limits})
+        robot = Robot(description, self._mjcf(description))
+        is_requested = bool(overrides.model or overrides.robot)
+        self._compare_hash("mjcf", robot.mjcf(), sha256(robot.mjcf()), is_requested)
+        return robot
+
+    def _mjcf(self, description: RobotDescription) -> Path | None:
+        overrides, settings = self.overrides, self.settings
+        if overrides.model:
+            return Path(os.path.expanduser(overrides.model))
+        if description.model and (overrides.robot or not settings.model):
+            return self._locate(shipped.ROBOTS, settings.robot).parent / description.model
+        return Path(settings.model) if settings.model else None
+
+    def _tracking(
+        self, robot: Robot, policy: PolicyFolder | None, had_mapping_on: bool
+    ) -> Tracking:
+        mapping = self.overrides.mapping or self.settings.mapping or "off"
+        needs_our_mapper = "mapper" in self._hashes if had_mapping_on else mapping == "on"
+        if not (self.overrides.mapper or needs_our_mapper):
+            return Tracking(mapping, has_external_mapper=had_mapping_on)
+        mapper, gains = (
+            MapperFolder(self._model_folder(shipped.MAPPERS, robot), robot),
+            policy or robot,
+        )
+        try:
+            mapper.require_gains(gains.kp, gains.kd)
+        except MismatchError as error:
+            self.notes.append(str(error))
+        return Tracking(mapping, mapper)
+
+    def _model_folder(self, assets: shipped.AssetDirectory, robot: Robot) -> Path:
+        """Return the folder of the run's policy or mapper."""
+        kind = assets.kind
+        folder = self._locate(assets, getattr(self.settings, kind) or robot.name)
+        is_requested = bool(getattr(self.overrides, kind)) or kind not in self._hashes
+        self._compare_hash(kind, folder, folder_sha256(folder), is_requested)
+        return folder
+
+    def _locate(self, assets: shipped.AssetDirectory, recorded_name: str) -> Path:
+        if override := getattr(self.overrides, assets.kind):
+            return assets.locate(override)
+        try:
+            return assets.locate(recorded_name)
+        except InputError:
+            raise InputError(
+                f"{self.path}: needs the {assets.kind} {recorded_name}, which is not here; say "
+                f"where it is with --{assets.kind}"
+            ) from None
+
+    def _find_clip(self, name: str) -> tuple[clip.Clip | None, bool]:
+        """Return the clip that a `play` event names, and whether the bag has that file's hash."""
+        self.unplayed_clips.discard(name)
+        shipped_clips, policy = shipped.MOTIONS.entries(), self.config.policy
+        default_path = policy.default_motion() if policy else None
+        defaults = [default_path] if default_path else []
+        named = [shipped_clips.get(m, Path(os.path.expanduser(m))) for m in self.settings.motion]
+        candidates = [
+            path
+            for path in [*self._clip_paths, *named, *defaults, *shipped_clips.values()]
+            if path.stem == name and os.path.isfile(path)
+        ]
+        if not candidates:
+            return None, False
+        hashes = [digest for key, digest in self._hashes.items() if key.startswith("motion ")]
+        matching = [path for path in candidates if sha256(path) in hashes]
+        path = (matching or candidates)[0]
+        was_in_playlist = any(
+            listed.stem == name and f"motion {number}" in self._hashes
+            for number, listed in enumerate(named or defaults, 1)
+        )
+        if was_in_playlist and not matching and not self.settings.excite:
+            self._note_changed(f"clip {name}", path)
+        return clip.load(path, self.config.kinematics), bool(matching)
+
+    def _compare_hash(self, what: str, path: Path, digest: str, is_requested: bool) -> None:
+        if digest == self._hashes.get(what):
+            return
+        if is_requested:
+            self.replaced.add(what)
+        else:
+            self._note_changed(what, path)
+
+    def _note_changed(self, what: str, path: Path) -> None:
+        note = f"the {what} has changed since the recording: {path} has another hash"
+        if note not in self.notes:
+            self.notes.append(note)

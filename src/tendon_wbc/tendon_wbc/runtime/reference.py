@@ -1,0 +1,83 @@
+"""The config of the reference stage, and its builder."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from tendon_wbc import shipped
+from tendon_wbc.control.reference import ReferenceStage
+from tendon_wbc.errors import InputError
+from tendon_wbc.inference.folders import PolicyFolder
+from tendon_wbc.motion import clip
+from tendon_wbc.motion.clip import Clip
+from tendon_wbc.motion.transitions import TransitionPlanner
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.robot.kinematics import Kinematics
+from tendon_wbc.runtime.excitation import LoadedExcitation, plan_excitation
+from tendon_wbc.runtime.settings import NO_MOTION, ReferenceSettings
+
+
+@dataclass(frozen=True)
+class ReferenceConfig:
+    """The clips that a policy is asked to follow, and whether its robot hangs on the gantry."""
+
+    kinematics: Kinematics
+    policy: PolicyFolder
+    hangs: bool
+    playlist_paths: list[Path] = field(default_factory=list)
+    repeat_for_ticks: int = 0
+    """The playlist is repeated as often as it fits into this time, and at least once."""
+    lead_in_ticks: int = 0
+
+    @cached_property
+    def playlist(self) -> list[Clip]:
+        clips = {path: clip.load(path, self.kinematics) for path in self.playlist_paths}
+        return [clips[path] for path in self.playlist_paths]
+
+    def build_stage(self) -> ReferenceStage:
+        takes_steps = not self.hangs and self.policy.manifest.transitions == "steps"
+        playlist = self.playlist
+        if playlist and self.repeat_for_ticks:
+            cycle_ticks = TransitionPlanner(self.kinematics, takes_steps).cycle_ticks(playlist)
+            playlist = playlist * max(self.repeat_for_ticks // cycle_ticks, 1)
+        standing = standing_clip(self.policy, self.kinematics)
+        return ReferenceStage(self.kinematics, standing, playlist, self.lead_in_ticks, takes_steps)
+
+
+def configure_reference(
+    settings: ReferenceSettings, policy: PolicyFolder, kinematics: Kinematics
+) -> ReferenceConfig:
+    """Return the config of a run that has a policy. No clip is loaded yet."""
+    hangs = settings.gantry or not policy.manifest.balances
+    if settings.excite and hangs:
+        raise InputError("loaded excitation needs a policy that balances")
+    paths = _playlist_paths(settings, policy, kinematics.robot.description.gentle_motions)
+    config = ReferenceConfig(kinematics, policy, hangs, paths)
+    if not settings.excite:
+        return config
+    # Only the plan's timing matters here, and that is the same for any seed and calibration.
+    excitation = plan_excitation(settings, 0, Calibration.nominal(kinematics.robot), policy)
+    assert isinstance(excitation, LoadedExcitation)
+    plan_ticks = excitation.build_stage().ticks
+    return replace(config, repeat_for_ticks=plan_ticks, lead_in_ticks=excitation.lead_in_ticks)
+
+
+def standing_clip(policy: PolicyFolder | None, kinematics: Kinematics) -> Clip:
+    """Return the one frame in which the robot stands while it plays nothing."""
+    if policy and policy.manifest.stands_in == "first_frame" and (path := policy.default_motion()):
+        return clip.load(path, kinematics).held(0)
+    return clip.standing(kinematics, (policy or kinematics.robot).default_pos)
+
+
+def _playlist_paths(
+    settings: ReferenceSettings, policy: PolicyFolder, gentle_motions: list[str]
+) -> list[Path]:
+    if settings.motion == [NO_MOTION]:
+        return []
+    if settings.motion:
+        return [shipped.MOTIONS.locate(name) for name in settings.motion]
+    if settings.excite:
+        tracks_any_clip = policy.manifest.stands_in == "default_pose"
+        return [shipped.MOTIONS.locate(name) for name in gentle_motions] if tracks_any_clip else []
+    default = policy.default_motion()
+    return [default] if default else []

@@ -1,0 +1,64 @@
+"""The config of a simulated robot, and how the robot is set down at the start of a run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tendon_wbc import shipped
+from tendon_wbc.files import read_yaml, sha256_text
+from tendon_wbc.motion.tracks import PlacedClip
+from tendon_wbc.robot.calibration import Origin
+from tendon_wbc.runtime.controller import ControllerConfig
+from tendon_wbc.runtime.reference import standing_clip
+from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.signals import Frame
+from tendon_wbc.sim.plant_config import PlantConfig
+from tendon_wbc.sim.randomised import TABLE_2, RandomisedEpisode
+from tendon_wbc.sim.simulated_robot import Scenario
+
+FLOOR_CLEARANCE_M = 1e-4
+"""A foot that starts exactly on the floor would touch it or not by rounding."""
+
+
+@dataclass(frozen=True)
+class SimulationConfig:
+    """The plant that is simulated. Its `origin` tells calibrations of this unit from others."""
+
+    plant: PlantConfig
+    origin: Origin
+
+
+def configure_simulation(settings: Settings) -> SimulationConfig:
+    name, path = settings.plant, shipped.PLANTS.locate(settings.plant)
+    plant = read_yaml(PlantConfig, path)
+    if name not in shipped.PLANTS.entries():
+        name = f"custom-{sha256_text(plant.model_dump_json())[:8]}"
+    if settings.delay_ms is not None:
+        plant = plant.model_copy(update={"delay_ms": settings.delay_ms})
+    origin = Origin(kind="simulation", plant=name, unit=settings.unit)
+    return SimulationConfig(plant, origin)
+
+
+def build_scene(
+    settings: Settings, plant: PlantConfig, controller: ControllerConfig
+) -> tuple[Scenario, Frame]:
+    """Return the robot's world and its first state: the first pose that it will be asked for."""
+    robot, kinematics = controller.robot, controller.kinematics
+    playlist = controller.reference.playlist if controller.reference else []
+    first_clip = playlist[0] if playlist else standing_clip(controller.policy, kinematics)
+    heading = float(np.radians(settings.heading))
+    start = PlacedClip(first_clip, 0, robot.anchor, heading, np.zeros(3)).frame(0)
+    push, episode = settings.push or 0.0, None
+    if settings.randomise:
+        episode = RandomisedEpisode(robot, settings.seed)
+        start = episode.start(start)
+        if settings.push is None:
+            push = TABLE_2.push
+        if settings.delay_ms is None:
+            plant = plant.model_copy(update={"delay_ms": episode.delay_ms})
+    height = kinematics.resting_height(start.link_quat_w[robot.root], start.joint_pos)
+    start.link_pos_w[:, 2] += max(height + FLOOR_CLEARANCE_M - start.link_pos_w[robot.root, 2], 0.0)
+    scenario = Scenario(
+        plant, settings.unit, settings.seed, push, heading, controller.hangs, episode
+    )
+    return scenario, start
