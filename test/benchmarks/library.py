@@ -19,44 +19,50 @@ from tendon_wbc.files import read_yaml
 from tendon_wbc.motion.clip import FIELDS
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.motions.library import shards
-from tendon_wbc_training.motions.library.manifest import Record, Rules
+from tendon_wbc_training.motions.library.manifest import ClipRecord, LibraryRules
 from tendon_wbc_training.motions.library.reader import Library
-from tendon_wbc_training.motions.screening import Thresholds
+from tendon_wbc_training.motions.screening import ScreeningThresholds
 
 ROBOT = Robot.load(shipped.ROBOTS.locate("x3"))
 CLIP_FRAMES, DISTINCT_CLIPS, SAMPLES = 1000, 50, 2000
 
 
 def synthesise(folder, frames):
-    """Random numbers, packed by the code that packs real clips."""
+    """Write a library of random numbers, packed by the code that packs real clips."""
     rng = np.random.default_rng(0)
-    thresholds = read_yaml(Thresholds, shipped.SHARE / "config" / "screening.yaml")
-    rules = Rules(robot=ROBOT.name, robot_sha256="", screening=thresholds)
+    thresholds = read_yaml(ScreeningThresholds, shipped.SHARE / "config" / "screening.yaml")
+    rules = LibraryRules(robot=ROBOT.name, robot_sha256="", screening=thresholds)
     shapes = [(len(ROBOT.joints),)] * 2 + [(len(ROBOT.links), width) for width in (3, 4, 3, 3)]
     digests = []
     for index in range(DISTINCT_CLIPS):
         values = [rng.random((CLIP_FRAMES, *shape), dtype=np.float32) for shape in shapes]
         arrays = dict(zip(FIELDS, values, strict=True))
         np.savez(folder / f"{index}.npz", **arrays)
-        digests.append(shards.digest(shards.rows_of(arrays)))
+        digests.append(shards.rows_sha256(shards.rows_of(arrays)))
     records = []
     for index in rng.integers(DISTINCT_CLIPS, size=frames // CLIP_FRAMES):
-        key = rng.bytes(32).hex()
+        source_sha256 = rng.bytes(32).hex()
         labels = dict.fromkeys(["source", "made_by", "group", "licence"], "synthetic")
         clip = {"file": f"{index}.npz", "sha256": digests[index], "frames": CLIP_FRAMES}
-        source = {"source_sha256": key, "options": {}, "split": rules.split_of(key)}
-        records.append(Record(accepted=True, **labels, **clip, **source))
-    shards.assemble(folder, ROBOT, rules, records)
+        source = {
+            "source_sha256": source_sha256,
+            "options": {},
+            "split": rules.split_of(source_sha256),
+        }
+        records.append(ClipRecord(accepted=True, **labels, **clip, **source))
+    shards.pack_library(folder, ROBOT, rules, records)
 
 
 def peak_mb():
-    """Of this process, mapped files included."""
+    """Return the peak resident memory of this process, mapped files included."""
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1000
 
 
 def measure(folder):
-    before, began = peak_mb(), time.perf_counter()
+    """Return the time and memory that it takes to open a library and read random windows."""
+    before = peak_mb()
+    began = time.perf_counter()
     library = Library(folder, ROBOT)
     opened = time.perf_counter()
     for window in np.random.default_rng(0).choice(library.select("train"), SAMPLES):
@@ -83,4 +89,7 @@ def main():
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(Path(sys.argv[1])))) if sys.argv[1:] else main()
+    if len(sys.argv) > 1:  # `main` measures each library in a fresh process.
+        print(json.dumps(measure(Path(sys.argv[1]))))
+    else:
+        main()

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import sources
+import motion_files
 from examples import edited_x3, edited_yaml, refusal, reported, shuffled
 from tendon_wbc import shipped
 from tendon_wbc.motion import clip
@@ -22,30 +22,43 @@ SCREENING = shipped.SHARE / "config" / "screening.yaml"
 
 
 @pytest.fixture(scope="module")
-def files(tmp_path_factory):
+def source_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
     for group in ("people", "robots"):
         (folder / group).mkdir()
-    sources.write_bvh(folder / "people" / "walk.bvh", fps=30, seconds=12)
-    sources.write_smpl(folder / "people" / "walk.npz")
-    sources.write_pickle(folder / "robots" / "=walk.pkl")
+    motion_files.write_bvh(folder / "people" / "walk.bvh", fps=30, seconds=12)
+    motion_files.write_smpl(folder / "people" / "walk.npz")
+    motion_files.write_pickle(folder / "robots" / "=walk.pkl")
     (folder / "robots" / "broken.pkl").write_text("not a pickle")
     (folder / "robots" / "notes.txt").write_text("not a motion")
     return folder
 
 
 @pytest.fixture(scope="module")
-def built(files, tmp_path_factory):
+def library(source_folder, tmp_path_factory):
+    """A library that was imported from `source_folder`."""
     out = tmp_path_factory.mktemp("built") / "library"
-    assert main(["motion", "import", str(files), "--out", str(out), "--licence", "CC0"]) == 0
+    assert (
+        main(["motion", "import", str(source_folder), "--out", str(out), "--licence", "CC0"]) == 0
+    )
     return out
 
 
 @pytest.fixture
-def again(capsys, files):
+def run_import(capsys, source_folder):
+    """A function that imports paths, by default `source_folder`, and returns the report's rows."""
+
     def run(out, *paths):
-        words = ["motion", "import", *(paths or [files]), "--out", out, "--licence", "CC0"]
-        return reported(main, capsys, *words)["clips"]
+        arguments = [
+            "motion",
+            "import",
+            *(paths or [source_folder]),
+            "--out",
+            out,
+            "--licence",
+            "CC0",
+        ]
+        return reported(main, capsys, *arguments)["clips"]
 
     return run
 
@@ -55,7 +68,7 @@ def hashes(library):
     return manifest.sha256, manifest.shards, [record.sha256 for record in manifest.clips]
 
 
-def ages(library):
+def modification_times(library):
     return {
         path: path.stat().st_mtime_ns for path in library.rglob("*.np?") if path.parent != library
     }
@@ -76,16 +89,16 @@ def test_windows_cover_every_frame_and_end_with_the_clip(frames):
     assert set(np.diff(starts)) <= set(range(1, 449))
 
 
-def test_splits_keep_their_shares(built):
-    rules, rng = read_manifest(built).rules, np.random.default_rng(0)
+def test_splits_keep_their_shares(library):
+    rules, rng = read_manifest(library).rules, np.random.default_rng(0)
     splits = [rules.split_of(rng.bytes(32).hex()) for _ in range(4000)]
     shares = [splits.count(name) / 4000 for name in ("train", "validation", "test")]
     assert shares == pytest.approx([0.9, 0.05, 0.05], abs=0.015)
 
 
-def test_a_bad_file_is_reported_and_a_second_run_redoes_nothing(built, again):
-    before = ages(built)
-    rows = {Path(row["source"]).name: row for row in again(built)}
+def test_a_bad_file_is_reported_and_a_second_run_redoes_nothing(library, run_import):
+    before = modification_times(library)
+    rows = {Path(row["source"]).name: row for row in run_import(library)}
     assert {name: row["seconds"] for name, row in rows.items()} == {
         "walk.bvh": 12.0,
         "walk.npz": 2.4,
@@ -94,17 +107,19 @@ def test_a_bad_file_is_reported_and_a_second_run_redoes_nothing(built, again):
     }
     assert "not a whole pickle" in rows["broken.pkl"]["reason"]
     assert len({row["file"] for row in rows.values()}) == 4
-    assert ages(built) == before
+    assert modification_times(library) == before
 
 
-def test_an_empty_folder_or_a_missing_file_stops_nothing_else(built, again, files, tmp_path):
-    rows = again(built, tmp_path, tmp_path / "absent.bvh", files / "people")
+def test_an_empty_folder_or_a_missing_file_stops_nothing_else(
+    library, run_import, source_folder, tmp_path
+):
+    rows = run_import(library, tmp_path, tmp_path / "absent.bvh", source_folder / "people")
     assert [row["accepted"] for row in rows] == [False, False, True, True]
     assert "holds no motion files" in rows[0]["reason"]
 
 
-def test_the_table(capsys, built):
-    table = reported(main, capsys, "motion", "list", built)
+def test_list_counts_the_clips_frames_and_windows(capsys, library):
+    table = reported(main, capsys, "motion", "list", library)
     assert table["groups"]["people"] == {
         "sequences": 2,
         "frames": 722,
@@ -116,110 +131,125 @@ def test_the_table(capsys, built):
 
 
 def test_rebuilding_elsewhere_and_in_another_order_gives_the_same_hashes(
-    built, files, again, tmp_path
+    library, source_folder, run_import, tmp_path
 ):
-    moved = shutil.copytree(files, tmp_path / "moved")
+    moved = shutil.copytree(source_folder, tmp_path / "moved")
     for group in ("robots", "people"):
-        again(tmp_path / "library", moved / group)
-    assert hashes(tmp_path / "library") == hashes(built)
+        run_import(tmp_path / "library", moved / group)
+    assert hashes(tmp_path / "library") == hashes(library)
     assert len(list((tmp_path / "library" / "shards").iterdir())) == 1
 
 
-def test_a_stopped_import_resumes(built, again, tmp_path, monkeypatch, files):
-    def stop(*_):
+def test_a_stopped_import_resumes(library, run_import, tmp_path, monkeypatch, source_folder):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     out = tmp_path / "library"
     with monkeypatch.context() as patch:
-        patch.setattr(shards, "assemble", stop)
-        assert main(["motion", "import", str(files), "--out", str(out), "--licence", "CC0"]) == 130
+        patch.setattr(shards, "pack_library", interrupt)
+        assert (
+            main(["motion", "import", str(source_folder), "--out", str(out), "--licence", "CC0"])
+            == 130
+        )
     journal = out / "journal.jsonl"
     journal.write_bytes(journal.read_bytes()[:-40])
-    before = ages(out)
-    again(out)
-    assert sum(ages(out)[path] != age for path, age in before.items()) == 1
-    assert hashes(out) == hashes(built)
+    before = modification_times(out)
+    run_import(out)
+    assert sum(modification_times(out)[path] != time for path, time in before.items()) == 1
+    assert hashes(out) == hashes(library)
 
 
-def test_a_changed_source_replaces_its_clip_and_a_copy_is_not_counted(again, tmp_path):
-    path, out = sources.write_bvh(tmp_path / "a.bvh"), tmp_path / "library"
-    again(out, path)
-    copy = shutil.copy(sources.write_bvh(path, seconds=1.2), tmp_path / "b.bvh")
-    assert "is a copy of" in again(out, path, copy)[1]["reason"]
+def test_a_changed_source_replaces_its_clip_and_a_copy_is_not_counted(run_import, tmp_path):
+    path, out = motion_files.write_bvh(tmp_path / "a.bvh"), tmp_path / "library"
+    run_import(out, path)
+    copy = shutil.copy(motion_files.write_bvh(path, seconds=1.2), tmp_path / "b.bvh")
+    assert "is a copy of" in run_import(out, path, copy)[1]["reason"]
     assert [record.frames for record in read_manifest(out).clips] == [61]
     assert len(list(out.glob("clips/*/*"))) == 1
 
 
-def test_a_renamed_source_keeps_its_clip_when_its_old_name_is_reused(again, tmp_path):
-    path, out = sources.write_bvh(tmp_path / "a.bvh"), tmp_path / "library"
-    again(out, path)
+def test_a_renamed_source_keeps_its_clip_when_its_old_name_is_reused(run_import, tmp_path):
+    path, out = motion_files.write_bvh(tmp_path / "a.bvh"), tmp_path / "library"
+    run_import(out, path)
     renamed = path.rename(tmp_path / "b.bvh")
-    again(out, sources.write_bvh(path, seconds=1.2), renamed)
+    run_import(out, motion_files.write_bvh(path, seconds=1.2), renamed)
     kept = {Path(record.source).name: record.frames for record in read_manifest(out).clips}
     assert kept == {"a.bvh": 61, "b.bvh": 121}
 
 
 def test_other_options_replace_a_clip_only_on_request(capsys, tmp_path):
     out = tmp_path / "library"
-    words = ["motion", "import", sources.write_unitree_csv(tmp_path / "a.csv"), "--out", out]
-    (first,) = reported(main, capsys, *words, "--fps", 60, "--licence", "CC0")["clips"]
-    assert reported(main, capsys, *words)["clips"] == [first]
+    arguments = [
+        "motion",
+        "import",
+        motion_files.write_unitree_csv(tmp_path / "a.csv"),
+        "--out",
+        out,
+    ]
+    (first,) = reported(main, capsys, *arguments, "--fps", 60, "--licence", "CC0")["clips"]
+    assert reported(main, capsys, *arguments)["clips"] == [first]
     assert read_manifest(out).clips[0].licence == "CC0"
-    assert "with --fps 60.0; --redo replaces it" in refusal(main, capsys, *words, "--fps", 30)
-    (second,) = reported(main, capsys, *words, "--fps", 30, "--redo")["clips"]
+    assert "with --fps 60.0; --redo replaces it" in refusal(main, capsys, *arguments, "--fps", 30)
+    (second,) = reported(main, capsys, *arguments, "--fps", 30, "--redo")["clips"]
     assert (second["file"], first["seconds"], second["seconds"]) == (first["file"], 1.2, 2.4)
 
 
-def test_damage_is_mended_or_named_and_never_made_the_new_truth(capsys, built, again, tmp_path):
-    out = shutil.copytree(built, tmp_path / "library")
+def test_damage_is_mended_or_named_and_never_made_the_new_truth(
+    capsys, library, run_import, tmp_path
+):
+    out = shutil.copytree(library, tmp_path / "library")
     shard = next(out.glob("shards/*"))
     shard.write_bytes(shard.read_bytes()[:-4] + b"oops")
-    again(out)
-    assert shard.read_bytes() == next(built.glob("shards/*")).read_bytes()
+    run_import(out)
+    assert shard.read_bytes() == next(library.glob("shards/*")).read_bytes()
     shutil.rmtree(out / "clips")
-    words = ["motion", "generate", "--kind", "kick", "--out", out]
-    assert "was deleted or changed" in refusal(main, capsys, *words)
-    assert (hashes(out), shard.exists()) == (hashes(built), True)
+    arguments = ["motion", "generate", "--kind", "kick", "--out", out]
+    assert "was deleted, so the library was left as it was" in refusal(main, capsys, *arguments)
+    assert (hashes(out), shard.exists()) == (hashes(library), True)
 
 
 def test_a_rejected_clip_is_recorded_and_kept_out_of_the_windows(capsys, tmp_path, x3):
     strict = edited_yaml(SCREENING, tmp_path / "s.yaml", lambda s: s.update(joint_acceleration=20))
-    words = ["motion", "generate", "--kind", "stand", "walk", "--out", tmp_path / "library"]
-    stand, walk = reported(main, capsys, *words, "--screening", strict)["clips"]
+    arguments = ["motion", "generate", "--kind", "stand", "walk", "--out", tmp_path / "library"]
+    stand, walk = reported(main, capsys, *arguments, "--screening", strict)["clips"]
     assert (stand["accepted"], walk["accepted"]) == (True, False)
     assert walk["reason"].endswith(f"over 20, at frame {walk['frame']}")
     assert Library(tmp_path / "library", x3).groups == ["stand"]
     stored = json.loads((tmp_path / "library" / "manifest.json").read_text())
     assert stored["rules"]["screening"]["joint_acceleration"] == 20
-    assert "with another screening" in refusal(main, capsys, *words)
+    assert "with another screening" in refusal(main, capsys, *arguments)
 
 
-def test_windows_hold_their_clips_frames_in_any_robots_order(built, x3, kinematics, tmp_path):
-    other = Robot.load(Path(edited_x3(tmp_path, lambda r: r.update(joints=shuffled(r["joints"])))))
-    library, records = Library(built, other), read_manifest(built).clips
-    for window, row in enumerate(library.windows):
-        whole = clip.load(built / records[row["clip"]].file, kinematics).frames
-        start = (
-            row["start"] - library.windows[library.windows["clip"] == row["clip"]]["start"].min()
-        )
-        span, got = slice(start, start + row["frames"]), library.read(window)
-        assert np.array_equal(
-            got.joint_pos, whole.joint_pos[span][:, list(map(x3.joints.index, other.joints))]
-        )
-        assert got.link_ang_vel_w == pytest.approx(whole.link_ang_vel_w[span], abs=1e-4)
-        assert window in library.select(records[row["clip"]].split)
+def test_windows_hold_their_clips_frames_in_any_robots_order(library, x3, kinematics, tmp_path):
+    reordered_x3 = Robot.load(
+        Path(edited_x3(tmp_path, lambda r: r.update(joints=shuffled(r["joints"]))))
+    )
+    reader = Library(library, reordered_x3)
+    records = read_manifest(library).clips
+    joint_order = [x3.joints.index(name) for name in reordered_x3.joints]
+    for window, row in enumerate(reader.windows):
+        record = records[row["clip"]]
+        clip_frames = clip.load(library / record.file, kinematics).frames
+        clip_start = reader.windows[reader.windows["clip"] == row["clip"]]["start"].min()
+        span = slice(row["start"] - clip_start, row["start"] - clip_start + row["frames"])
+        frames = reader.read(window)
+        assert np.array_equal(frames.joint_pos, clip_frames.joint_pos[span][:, joint_order])
+        assert frames.link_ang_vel_w == pytest.approx(clip_frames.link_ang_vel_w[span], abs=1e-4)
+        assert window in reader.select(record.split)
 
 
-def test_opening_reads_no_frames(built, x3):
+def test_opening_reads_no_frames(library, x3):
     tracemalloc.start()
-    Library(built, x3)
+    Library(library, x3)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < next((built / "shards").iterdir()).stat().st_size / 2
+    assert peak < next((library / "shards").iterdir()).stat().st_size / 2
 
 
-def test_nothing_readable_is_an_error_and_leaves_nothing(capsys, files, tmp_path):
-    words = ["motion", "import", files / "robots" / "broken.pkl", "--out"]
-    assert "broken.pkl: not a whole pickle" in refusal(main, capsys, *words, tmp_path / "library")
+def test_nothing_readable_is_an_error_and_leaves_nothing(capsys, source_folder, tmp_path):
+    arguments = ["motion", "import", source_folder / "robots" / "broken.pkl", "--out"]
+    assert "broken.pkl: not a whole pickle" in refusal(
+        main, capsys, *arguments, tmp_path / "library"
+    )
     assert list(tmp_path.iterdir()) == []
-    assert "already exists" in refusal(main, capsys, *words, files)
+    assert "already exists" in refusal(main, capsys, *arguments, source_folder)

@@ -1,10 +1,15 @@
-"""A text table of numbers, as programs and spreadsheets save it."""
+"""Reads text tables of numbers, as programs and spreadsheets save them.
+
+Cells are separated by commas, semicolons, tabs or spaces. With the last three, a comma is a decimal
+point. Blank lines and `#` comments are skipped.
+"""
 
 import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,17 +21,27 @@ MAX_BYTES = 256 * 2**20
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _NO_VALUE = re.compile(r"-?nan|-?inf|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
-"""Not a spreadsheet's error value, such as #REF!, in a row's first cell."""
+"""A `#` that does not begin a spreadsheet's error value, such as #REF!, in a row's first cell."""
 
 
 @dataclass(frozen=True)
-class Table:
+class NumberTable:
+    """A table in which every cell is a finite number."""
+
     header: list[str]
     """The last line above the numbers that names each column differently, comment or not."""
     values: Array
+    """The numbers, (rows, columns)."""
+
+
+class _Line(NamedTuple):
+    number: int
+    is_comment: bool
+    cells: list[str]
 
 
 def read_text(path: Path) -> str:
+    """Return the text of a UTF-8 file of at most `MAX_BYTES`."""
     try:
         require_size(path, path.stat().st_size, MAX_BYTES)
         return path.read_text("utf-8-sig")
@@ -36,25 +51,24 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
-def read_table(path: Path) -> Table:
-    """Cells are parted by commas, semicolons, tabs or spaces; beside the last three, a comma is a
-    decimal point. Blank lines, `#` comments and lines of words above the numbers are passed over.
-    """
-    above: list[list[str]] = []
+def read_table(path: Path) -> NumberTable:
+    """Read a table of finite numbers. Lines of words above the numbers may hold its header."""
+    text_rows: list[list[str]] = []
     rows: list[list[float]] = []
-    for number, comment, cells in _lines(path):
+    for number, is_comment, cells in _read_lines(path):
         while cells and not cells[-1]:
             cells.pop()
-        wrong = [column for column, cell in enumerate(cells) if not _NUMBER.fullmatch(cell)]
-        words = [column for column in wrong if not _NO_VALUE.fullmatch(cells[column])]
+        non_numeric = [column for column, cell in enumerate(cells) if not _NUMBER.fullmatch(cell)]
+        words = [column for column in non_numeric if not _NO_VALUE.fullmatch(cells[column])]
         if not rows and 2 * len(words) > len(cells):
-            above.append(cells)
-        elif comment:
+            text_rows.append(cells)
+        elif is_comment:
             continue
-        elif wrong:
+        elif non_numeric:
+            column = non_numeric[0]
             raise InputError(
-                f"{path}: line {number}, column {wrong[0] + 1}: "
-                f"{cells[wrong[0]][:20]!r} is not a finite number"
+                f"{path}: line {number}, column {column + 1}: "
+                f"{cells[column][:20]!r} is not a finite number"
             )
         elif rows and len(cells) != len(rows[0]):
             raise InputError(
@@ -70,32 +84,39 @@ def read_table(path: Path) -> Table:
     values = np.array(rows, ndmin=2)
     if not np.isfinite(values).all():
         raise InputError(f"{path}: holds a number too large to be finite")
-    headers = [cells for cells in above if len(cells) == len(set(cells)) == values.shape[1]]
-    return Table(headers[-1] if headers else [], values)
+    headers = [cells for cells in text_rows if len(cells) == len(set(cells)) == values.shape[1]]
+    return NumberTable(headers[-1] if headers else [], values)
 
 
-class Columns:
+class NamedColumns:
     """A table whose columns are found by name. Those that nobody asks for may hold anything."""
 
     def __init__(self, path: Path, headings: list[str], rows: dict[int, list[str]]) -> None:
-        """`rows` are by their line's number."""
+        """`rows` holds the cells of each line, by the line's number."""
         self.headings = headings
-        self._path, self._rows = path, rows
+        self._path = path
+        self._rows = rows
 
     def words(self, heading: str) -> list[str]:
-        """Empty if there is no such column. Case counts only where it tells two apart."""
-        places = [k for k, own in enumerate(self.headings) if own == heading]
-        places = places or [k for k, own in enumerate(self.headings) if own.lower() == heading]
-        if len(places) > 1:
+        """Return a column's cells as text, or an empty list if there is no such column.
+
+        Case counts only where it tells two headings apart.
+        """
+        columns = [i for i, name in enumerate(self.headings) if name == heading]
+        if not columns:
+            columns = [i for i, name in enumerate(self.headings) if name.lower() == heading]
+        if not columns:
+            return []
+        if len(columns) > 1:
             raise InputError(f"{self._path}: has the column {heading} twice")
-        return [row[k] for k in places for row in self._rows.values()]
+        return [cells[columns[0]] for cells in self._rows.values()]
 
     def numbers(self, heading: str) -> Array:
-        """NaN where a cell is blank, or says that it has no value."""
+        """Return a column as numbers, with NaN where a cell is blank or says it has no value."""
         values = np.full(len(self._rows), np.nan)
-        for k, (line, cell) in enumerate(zip(self._rows, self.words(heading), strict=True)):
+        for row, (line, cell) in enumerate(zip(self._rows, self.words(heading), strict=True)):
             if _NUMBER.fullmatch(cell):
-                values[k] = float(cell.replace(",", "."))
+                values[row] = float(cell.replace(",", "."))
             elif cell.lower() not in ("", "na", "n/a", "none") and not _NO_VALUE.fullmatch(cell):
                 raise InputError(
                     f"{self._path}: line {line}, column {heading}: {cell[:20]!r} is not a number"
@@ -103,30 +124,34 @@ class Columns:
         return values
 
 
-def read_columns(path: Path, key: str) -> Columns:
-    """The headings are on the first line that has `key`, and come again where files were joined."""
+def read_columns(path: Path, key: str) -> NamedColumns:
+    """Read a table whose headings are on the first line that has the cell `key`.
+
+    The headings may come again where files were joined.
+    """
     headings: list[str] = []
     rows = {}
-    for number, comment, cells in _lines(path):
+    for number, is_comment, cells in _read_lines(path):
         if not headings:
-            headings = cells if key in map(str.lower, cells) else []
-        elif not comment and cells != headings:
-            named = max(k for k, heading in enumerate(headings) if heading) + 1
-            if len(cells) < named or any(cells[len(headings) :]):
+            if key in map(str.lower, cells):
+                headings = cells
+        elif not is_comment and cells != headings:
+            width = max(column for column, heading in enumerate(headings) if heading) + 1
+            if len(cells) < width or any(cells[len(headings) :]):
+                hint = "; is the file cut short?" if len(cells) < width else ""
                 raise InputError(
-                    f"{path}: line {number} has {len(cells)} values under {named} headings"
-                    + ("; is the file cut short?" if len(cells) < named else "")
+                    f"{path}: line {number} has {len(cells)} values under {width} headings{hint}"
                 )
             rows[number] = cells + [""] * (len(headings) - len(cells))
     if not headings:
         raise InputError(f"{path}: has no line of headings with a column named {key}")
     if not rows:
         raise InputError(f"{path}: has no rows of numbers")
-    return Columns(path, headings, rows)
+    return NamedColumns(path, headings, rows)
 
 
-def _lines(path: Path) -> Iterator[tuple[int, bool, list[str]]]:
-    """Of each line that is not blank: its number, whether it is a comment, and its cells."""
+def _read_lines(path: Path) -> Iterator[_Line]:
+    """Yield each line that is not blank, split at the delimiter that the middle line uses."""
     numbered = enumerate(read_text(path).splitlines(), 1)
     lines = [(number, line.strip(" ")) for number, line in numbered if line.strip(' \t,;"')]
     data = [line for _, line in lines if not _COMMENT.match(line.lstrip())]
@@ -134,10 +159,15 @@ def _lines(path: Path) -> Iterator[tuple[int, bool, list[str]]]:
         raise InputError(f"{path}: is empty")
     delimiter = next((mark for mark in ";\t," if mark in data[len(data) // 2].strip()), " ")
     for number, line in lines:
-        comment = _COMMENT.match(line.lstrip())
-        text = line.lstrip("# \t") if comment else line if delimiter == "\t" else line.strip()
+        is_comment = bool(_COMMENT.match(line.lstrip()))
+        if is_comment:
+            text = line.lstrip("# \t")
+        elif delimiter == "\t":
+            text = line  # A leading tab is an empty cell.
+        else:
+            text = line.strip()
         try:
             cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
             raise InputError(f"{path}: line {number}: {error}") from None
-        yield number, bool(comment), [cell.strip().replace("−", "-") for cell in cells]
+        yield _Line(number, is_comment, [cell.strip().replace("−", "-") for cell in cells])

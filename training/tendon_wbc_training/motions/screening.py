@@ -1,5 +1,6 @@
-"""Whether a clip is fit to train on (the paper's section 5.1), and if not, why and where."""
+"""Screening: whether a clip is fit to train on, as in section 5.1 of the paper."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,12 +11,16 @@ from scipy.ndimage import uniform_filter1d
 from tendon_wbc.files import Schema
 from tendon_wbc.math import rotation
 from tendon_wbc.motion.clip import Clip
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import RATE_HZ, Array
-from tendon_wbc_training.motions.retarget.quality import SEGMENTS, Quality
+from tendon_wbc_training.motions.retarget.quality import SEGMENT_NAMES, RetargetingQuality
+from tendon_wbc_training.motions.retarget.smoothing import Mask
 
 
-class Thresholds(Schema):
+class ScreeningThresholds(Schema):
+    """What a clip must meet to enter a library. `config/screening.yaml` gives the units."""
+
     format: Literal[1]
     root_height: tuple[NonNegativeFloat, PositiveFloat]
     joint_acceleration: PositiveFloat
@@ -26,49 +31,103 @@ class Thresholds(Schema):
 
 @dataclass(frozen=True)
 class Rejection:
+    """Why a clip is unfit, and the first frame in which it is."""
+
     frame: int
     reason: str
 
 
 def screen(
-    clip: Clip, quality: Quality | None, kinematics: Kinematics, limits: Thresholds
+    clip: Clip,
+    quality: RetargetingQuality | None,
+    kinematics: Kinematics,
+    thresholds: ScreeningThresholds,
 ) -> Rejection | None:
-    """The earliest frame that breaks a threshold."""
-    robot, angles = kinematics.robot, clip.frames.joint_pos
-    standing = kinematics.resting_height(rotation.IDENTITY, robot.default_pos)
-    height = clip.frames.link_pos_w[:, [robot.root], 2]
-    low, high = standing * np.array(limits.root_height)
-    acceleration = np.zeros_like(angles)
-    acceleration[1:-1] = np.abs(np.diff(angles, 2, axis=0)) * RATE_HZ**2
-    beyond = robot.past_limits(angles)
-    root, joints = [robot.description.root], robot.joints
-    found = [
-        _first(-height, -low, root, "height: {0} is at {3:.3f} m, under {4:.3f}"),
-        _first(height, high, root, "height: {0} is at {1:.3f} m, over {2:.3f}"),
-        _first(
-            beyond, limits.joint_limit_margin, joints, "joint limit: {0} is {1:.3f} rad past it"
-        ),
-        _first(
-            acceleration,
-            limits.joint_acceleration,
-            joints,
-            "joint acceleration: {0} has {1:.0f} rad/s², over {2:g}",
-        ),
+    """Return the rejection for the earliest frame that breaks a threshold, or None if none does."""
+    robot = kinematics.robot
+    results = [
+        *_check_root_height(clip, kinematics, thresholds),
+        *_check_joints(clip.frames.joint_pos, robot, thresholds),
     ]
     if quality:
-        lasting = uniform_filter1d(quality.limb_error, RATE_HZ, axis=0)
-        wording = "limb direction: the {0} is {1:.1f}° from the source's, over {2:g}"
-        found.append(_first(lasting, limits.limb_error_deg, SEGMENTS, wording))
-        depth = 1000.0 * quality.self_penetration_m[:, None]
-        wording = "self-penetration: {0} enters itself by {1:.1f} mm, over {2:g}"
-        found.append(_first(depth, limits.self_penetration_mm, [robot.name], wording))
-    return min(filter(None, found), key=lambda rejection: rejection.frame, default=None)
+        results += _check_retargeting(quality, robot, thresholds)
+    rejections = [result for result in results if result is not None]
+    return min(rejections, key=lambda rejection: rejection.frame, default=None)
 
 
-def _first(values: Array, limit: float, names: list[str], wording: str) -> Rejection | None:
-    for frame in np.flatnonzero((values > limit).any(axis=1))[:1].tolist():
-        worst = values[frame].argmax()
-        value = values[frame, worst]
-        reason = wording.format(names[worst], value, limit, -value, -limit)
-        return Rejection(frame, f"{reason}, at frame {frame}")
-    return None
+def _check_root_height(
+    clip: Clip, kinematics: Kinematics, thresholds: ScreeningThresholds
+) -> list[Rejection | None]:
+    robot = kinematics.robot
+    root = robot.description.root
+    standing_height = kinematics.resting_height(rotation.IDENTITY, robot.default_pos)
+    low, high = standing_height * np.array(thresholds.root_height)
+    height = clip.frames.link_pos_w[:, [robot.root], 2]
+    too_low = _first_violation(
+        height < low, height, lambda _, z: f"height: {root} is at {z:.3f} m, under {low:.3f}"
+    )
+    too_high = _first_violation(
+        height > high, height, lambda _, z: f"height: {root} is at {z:.3f} m, over {high:.3f}"
+    )
+    return [too_low, too_high]
+
+
+def _check_joints(
+    joint_pos: Array, robot: Robot, thresholds: ScreeningThresholds
+) -> list[Rejection | None]:
+    excess = robot.past_limits(joint_pos)
+    past_limit = _first_violation(
+        excess > thresholds.joint_limit_margin,
+        excess,
+        lambda joint, angle: f"joint limit: {robot.joints[joint]} is {angle:.3f} rad past it",
+    )
+    acceleration = np.zeros_like(joint_pos)
+    acceleration[1:-1] = np.abs(np.diff(joint_pos, 2, axis=0)) * RATE_HZ**2
+    too_abrupt = _first_violation(
+        acceleration > thresholds.joint_acceleration,
+        acceleration,
+        lambda joint, value: (
+            f"joint acceleration: {robot.joints[joint]} has {value:.0f} rad/s², "
+            f"over {thresholds.joint_acceleration:g}"
+        ),
+    )
+    return [past_limit, too_abrupt]
+
+
+def _check_retargeting(
+    quality: RetargetingQuality, robot: Robot, thresholds: ScreeningThresholds
+) -> list[Rejection | None]:
+    error_over_second = uniform_filter1d(quality.limb_error_deg, RATE_HZ, axis=0)
+    misdirected = _first_violation(
+        error_over_second > thresholds.limb_error_deg,
+        error_over_second,
+        lambda segment, error: (
+            f"limb direction: the {SEGMENT_NAMES[segment]} is {error:.1f}° from the source's, "
+            f"over {thresholds.limb_error_deg:g}"
+        ),
+    )
+    depth_mm = 1000.0 * quality.self_penetration_m[:, None]
+    penetrating = _first_violation(
+        depth_mm > thresholds.self_penetration_mm,
+        depth_mm,
+        lambda _, depth: (
+            f"self-penetration: {robot.name} enters itself by {depth:.1f} mm, "
+            f"over {thresholds.self_penetration_mm:g}"
+        ),
+    )
+    return [misdirected, penetrating]
+
+
+def _first_violation(
+    violated: Mask, values: Array, describe: Callable[[int, float], str]
+) -> Rejection | None:
+    """Return a rejection for the first frame with a violation. Both arrays are (frames, n).
+
+    `describe` words the reason, from the column and the value that are largest in that frame.
+    """
+    frames = np.flatnonzero(violated.any(axis=1))
+    if len(frames) == 0:
+        return None
+    frame = int(frames[0])
+    worst = int(values[frame].argmax())
+    return Rejection(frame, f"{describe(worst, values[frame, worst])}, at frame {frame}")

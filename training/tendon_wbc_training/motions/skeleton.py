@@ -1,9 +1,9 @@
-"""Skeletons: which bones are which parts of a body, and how a tree of bones moves."""
+"""Skeleton maps, which say which bones are which parts of a body, and forward kinematics."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import model_validator
@@ -13,91 +13,121 @@ from tendon_wbc.files import Schema, read_yaml
 from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
 
-Names = str | list[str]
+BoneNames = str | list[str]
 """A bone's name, or several of which the first that exists counts. `{side}` is each of `sides`."""
 
 
-class Parts(Schema):
-    pelvis: Names
-    chest: Names
-    hip: Names
-    knee: Names
-    ankle: Names
-    toe: Names
-    shoulder: Names
-    elbow: Names
-    wrist: Names
+class BodyPartBones(Schema):
+    """The name of the bone whose origin is each part of the body."""
+
+    pelvis: BoneNames
+    chest: BoneNames
+    hip: BoneNames
+    knee: BoneNames
+    ankle: BoneNames
+    toe: BoneNames
+    shoulder: BoneNames
+    elbow: BoneNames
+    wrist: BoneNames
 
 
 class Bone(Schema):
-    """In metres, x forward, y left, z up. The right side mirrors the left."""
+    """A bone's place in its parent: in m, with x forward, y left and z up.
+
+    A bone with `{side}` in its name is given for the left, and the right mirrors it.
+    """
 
     parent: str | None = None
     offset: tuple[float, float, float] = (0.0, 0.0, 0.0)
     tilt: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """A fixed rotation vector, in rad."""
     joint: str | None = None
     axis: Literal["x", "y", "z"] = "y"
     index: list[int] = []  # noqa: RUF012
+    """The joint's place in a motion file, for each side."""
+
+
+class PartMatch(NamedTuple):
+    """The result of looking for the parts of a body among a file's bones."""
+
+    part_bones: dict[str, list[int]]
+    """The index of each part's left and right bone."""
+    missing: list[str]
+    """The names of the bones that the file lacks."""
 
 
 class Skeleton(Schema):
-    """`bones` is for formats whose files carry none, and `robot` marks a robot's."""
+    """A skeleton map, as in `config/skeletons`."""
 
     format: Literal[1]
     robot: str | None = None
+    """The robot's name, if the skeleton is not a human's."""
     sides: tuple[str, str]
-    parts: Parts
+    parts: BodyPartBones
     optional: list[str] = []  # noqa: RUF012
+    """The joints that a robot's motion file may leave out."""
     bones: dict[str, Bone] = {}  # noqa: RUF012
+    """The tree of bones, for formats whose files carry none."""
 
     @model_validator(mode="after")
-    def _parents_come_first(self) -> "Skeleton":
-        names = list(self.bones)
-        for place, (name, bone) in enumerate(self.bones.items()):
-            if bone.parent not in names[:place] and (place or bone.parent):
-                raise ValueError(f"{name} must come after its parent, and the root first")
-            if (bone.index or bone.joint) and len(bone.index) != 1 + ("{side}" in name):
+    def _check_bones(self) -> "Skeleton":
+        earlier: list[str] = []
+        for name, bone in self.bones.items():
+            if not earlier and bone.parent:
+                raise ValueError(f"the first bone must be the root, but {name} has a parent")
+            if earlier and bone.parent is None:
+                raise ValueError(f"{name} needs a parent, since only the first bone is the root")
+            if earlier and bone.parent not in earlier:
+                raise ValueError(f"{name} must come after its parent, {bone.parent}")
+            side_count = 2 if "{side}" in name else 1
+            if (bone.index or bone.joint) and len(bone.index) != side_count:
                 raise ValueError(f"{name} needs one index for each side")
-        if self.bones and (lacking := self.find(list(self.both_sides()))[1]):
-            raise ValueError(f"no bones for {', '.join(lacking)}")
+            earlier.append(name)
+        if self.bones:
+            missing = self.match_parts(list(self.expanded_bones())).missing
+            if missing:
+                raise ValueError(f"no bones for {', '.join(missing)}")
         return self
 
-    def find(self, bones: Sequence[str]) -> tuple[dict[str, list[int]], list[str]]:
-        """Each part's left and right bone among these, and the bones that are lacking.
+    def match_parts(self, bone_names: Sequence[str]) -> PartMatch:
+        """Look for each part's left and right bone among these names.
 
         Case and a prefix such as `mixamorig:` do not count.
         """
-        places = {name.rpartition(":")[2].lower(): i for i, name in enumerate(bones)}
-        found: dict[str, list[int]] = {}
-        lacking = []
+        index_of = {name.rpartition(":")[2].lower(): i for i, name in enumerate(bone_names)}
+        part_bones: dict[str, list[int]] = {}
+        missing = []
         for part, names in self.parts:
             for side in self.sides:
-                choices = [n.replace("{side}", side) for n in np.atleast_1d(names).tolist()]
-                if present := [places[n.lower()] for n in choices if n.lower() in places]:
-                    found.setdefault(part, []).append(present[0])
-                else:
-                    lacking.append(choices[0])
-        return found, list(dict.fromkeys(lacking))
+                choices = [name.replace("{side}", side) for name in np.atleast_1d(names).tolist()]
+                present = [name for name in map(str.lower, choices) if name in index_of]
+                if present:
+                    part_bones.setdefault(part, []).append(index_of[present[0]])
+                elif choices[0] not in missing:
+                    missing.append(choices[0])
+        return PartMatch(part_bones, missing)
 
-    def both_sides(self) -> dict[str, Bone]:
+    def expanded_bones(self) -> dict[str, Bone]:
+        """Return the bones, with each `{side}` entry replaced by a left bone and a right one."""
         bones = {}
         for name, bone in self.bones.items():
-            for k, side in enumerate(self.sides if "{side}" in name else [""]):
-                mirror = np.array([1.0, -1.0 if k else 1.0, 1.0])
+            for side_index, side in enumerate(self.sides if "{side}" in name else [""]):
+                sign = -1.0 if side_index == 1 else 1.0
                 bones[name.replace("{side}", side)] = Bone(
-                    parent=bone.parent and bone.parent.replace("{side}", side),
-                    offset=(mirror * bone.offset).tolist(),
-                    tilt=(mirror[1] * mirror * bone.tilt).tolist(),
-                    joint=bone.joint and bone.joint.replace("{side}", side),
+                    parent=bone.parent.replace("{side}", side) if bone.parent else None,
+                    offset=np.multiply([1.0, sign, 1.0], bone.offset).tolist(),
+                    tilt=np.multiply([sign, 1.0, sign], bone.tilt).tolist(),
+                    joint=bone.joint.replace("{side}", side) if bone.joint else None,
                     axis=bone.axis,
-                    index=bone.index[k : k + 1],
+                    index=bone.index[side_index : side_index + 1],
                 )
         return bones
 
 
-def load_skeletons(own: Sequence[str] = ()) -> dict[str, Skeleton]:
-    """A user's own come first, and so win."""
-    paths: list[Path] = [*map(shipped.SKELETONS.locate, own), *shipped.SKELETONS.entries().values()]
+def load_skeletons(user_maps: Sequence[str] = ()) -> dict[str, Skeleton]:
+    """Return the user's skeleton maps and the shipped ones, by name. The user's take priority."""
+    paths: list[Path] = [shipped.SKELETONS.locate(name) for name in user_maps]
+    paths += shipped.SKELETONS.entries().values()
     skeletons: dict[str, Skeleton] = {}
     for path in paths:
         skeletons.setdefault(path.stem, read_yaml(Skeleton, path))
@@ -105,7 +135,7 @@ def load_skeletons(own: Sequence[str] = ()) -> dict[str, Skeleton]:
 
 
 @dataclass(frozen=True)
-class Posed:
+class BonePoses:
     """Every bone's origin (frames, bones, 3) and orientation (frames, bones, 4) in the world."""
 
     fps: float
@@ -114,20 +144,27 @@ class Posed:
     quat_w: Array
 
 
-def pose(
-    fps: float, parents: dict[str, str | None], offsets: Sequence[Array], turns: Sequence[Array]
-) -> Posed:
-    """Forward kinematics, from each bone's offset and turn in its parent. The root comes first."""
+def forward_kinematics(
+    fps: float,
+    parents: dict[str, str | None],
+    offsets: Sequence[Array],
+    local_quats: Sequence[Array],
+) -> BonePoses:
+    """Return the bones' world poses, from each one's offset and orientation in its parent.
+
+    The root comes first, and its pose has a row for each frame.
+    """
     names = list(parents)
-    pos = np.empty((len(turns[0]), len(names), 3))
-    quat = np.empty((len(turns[0]), len(names), 4))
-    for bone, (parent, offset, turn) in enumerate(
-        zip(parents.values(), offsets, turns, strict=True)
-    ):
-        if parent is None:
-            pos[:, bone], quat[:, bone] = offset, turn
+    frames = len(local_quats[0])
+    pos_w = np.empty((frames, len(names), 3))
+    quat_w = np.empty((frames, len(names), 4))
+    local_poses = zip(parents.values(), offsets, local_quats, strict=True)
+    for bone, (parent_name, offset, local_quat) in enumerate(local_poses):
+        if parent_name is None:
+            pos_w[:, bone] = offset
+            quat_w[:, bone] = local_quat
         else:
-            above = names.index(parent)
-            pos[:, bone] = pos[:, above] + rotation.rotate(quat[:, above], offset)
-            quat[:, bone] = rotation.multiply(quat[:, above], turn)
-    return Posed(fps, names, pos, quat)
+            parent = names.index(parent_name)
+            pos_w[:, bone] = pos_w[:, parent] + rotation.rotate(quat_w[:, parent], offset)
+            quat_w[:, bone] = rotation.multiply(quat_w[:, parent], local_quat)
+    return BonePoses(fps, names, pos_w, quat_w)

@@ -1,1 +1,1 @@
-"""Readers of the motion files that people have."""
+"""Readers of the motion file formats that can be imported."""

@@ -13,18 +13,20 @@ from tendon_wbc_training.table import MAX_BYTES
 
 
 class _Dtype:
-    """Stands in for numpy's, whose own unpickling trusts the file."""
+    """Stands in for `numpy.dtype`, whose own unpickling trusts the file."""
 
     def __init__(self, code: str, *_: object) -> None:
-        self.real = np.dtype(str(code))
-        if self.real.kind not in "biufU":
-            raise pickle.UnpicklingError(f"it holds an array of {self.real}")
+        self.numpy_dtype = np.dtype(str(code))
+        if self.numpy_dtype.kind not in "biufU":
+            raise pickle.UnpicklingError(f"it holds an array of {self.numpy_dtype}")
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.real = self.real.newbyteorder(state[1])
+        self.numpy_dtype = self.numpy_dtype.newbyteorder(state[1])
 
 
 class _Array:
+    """Stands in for `numpy.ndarray`, and builds its values from the raw bytes."""
+
     values: Any = None
 
     def __init__(self, *_: object) -> None:
@@ -36,7 +38,7 @@ class _Array:
 
 
 def _from_buffer(data: bytes, dtype: _Dtype, shape: Any, order: Any) -> Any:
-    return np.frombuffer(data, dtype.real).reshape(shape, order=order)
+    return np.frombuffer(data, dtype.numpy_dtype).reshape(shape, order=order)
 
 
 _STAND_INS = {
@@ -50,6 +52,8 @@ _STAND_INS = {
 
 
 class _Unpickler(pickle.Unpickler):
+    """Refuses every class and function that has no stand-in."""
+
     def find_class(self, module: str, name: str) -> Any:
         stand_in = _STAND_INS.get((module.partition(".")[0], name))
         if stand_in is None:
@@ -59,6 +63,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 def read_plain_pickle(path: Path) -> dict[str, Any]:
+    """Return a pickled dictionary, which may hold only numbers, text and plain arrays."""
     try:
         require_size(path, path.stat().st_size, MAX_BYTES)
         with path.open("rb") as stream:
@@ -68,9 +73,12 @@ def read_plain_pickle(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except EOFError:
-        raise InputError(f"{path}: is empty or cut short") from None
+        cause = "is cut short" if path.stat().st_size else "is empty"
+        raise InputError(f"{path}: {cause}") from None
     except Exception as error:  # A damaged pickle can raise anything.
         raise InputError(f"{path}: not a whole pickle of plain arrays: {error}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path}: holds a {type(content).__name__}, not a dictionary")
-    return {key: v.values if isinstance(v, _Array) else v for key, v in content.items()}
+    return {
+        key: value.values if isinstance(value, _Array) else value for key, value in content.items()
+    }

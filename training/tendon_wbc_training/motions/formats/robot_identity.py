@@ -1,4 +1,4 @@
-"""Which robot a motion file was made for, and which column is which joint."""
+"""Works out which robot a motion file was made for, and which column is which joint."""
 
 from dataclasses import dataclass
 
@@ -7,33 +7,39 @@ import numpy as np
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.math import rotation
 from tendon_wbc_training.motions.formats.robot_files import RobotFile
-from tendon_wbc_training.motions.skeleton import Posed, Skeleton, pose
+from tendon_wbc_training.motions.skeleton import BonePoses, Skeleton, forward_kinematics
 
-MATCH_M = 0.03
-SAMPLES = 20
-MAX_ANGLE = 2.0 * np.pi
+MAX_LINK_ERROR_M = 0.03
+"""How near knees, ankles and elbows must come to the file's links for a joint order to count."""
+COMPARED_FRAMES = 20
+MAX_ANGLE_RAD = 2.0 * np.pi
 
 
 @dataclass(frozen=True)
-class Identity:
+class RobotIdentity:
+    """The robot that a file was made for, and the joint that each of its columns holds."""
+
     skeleton: Skeleton
     joints: list[str]
 
 
-def identify(file: RobotFile, skeletons: dict[str, Skeleton]) -> Identity:
-    """By its names. Without those, an order counts only if it reproduces the stored link positions;
-    with neither, only a robot's full set of joints in the vendor's order is taken.
+def identify(file: RobotFile, skeletons: dict[str, Skeleton]) -> RobotIdentity:
+    """Return the known robot, and the order of its joints, that fit a file.
+
+    The file's joint names decide. Without them, an order counts only if it reproduces the stored
+    link positions. With neither, only a robot's full set of joints in the vendor's order is taken.
     """
     count = file.joint_pos.shape[1]
-    if (largest := np.abs(file.joint_pos).max()) > MAX_ANGLE:
+    largest = np.abs(file.joint_pos).max()
+    if largest > MAX_ANGLE_RAD:
         raise InputError(f"{file.path}: has a joint angle of {largest:.0f}; expected radians")
     robots = [skeleton for skeleton in skeletons.values() if skeleton.robot]
     for skeleton in robots:
-        for joints in _orders(file, skeleton):
-            identity = Identity(skeleton, joints)
+        for joints in _candidate_orders(file, skeleton):
+            identity = RobotIdentity(skeleton, joints)
             if len(set(joints)) == count and _reproduces_links(file, identity):
                 return identity
-    known = ", ".join(f"{s.robot} ({len(_vendor_order(s))} joints)" for s in robots)
+    known = ", ".join(f"{robot.robot} ({len(_vendor_order(robot))} joints)" for robot in robots)
     names = f"begin with {file.joints[0]}" if file.joints else "have no names"
     raise MismatchError(
         f"{file.path}: its {count} joints {names}, and fit no robot that we know: {known}; "
@@ -41,49 +47,63 @@ def identify(file: RobotFile, skeletons: dict[str, Skeleton]) -> Identity:
     )
 
 
-def posed(file: RobotFile, identity: Identity, fps: float, frames: slice = slice(None)) -> Posed:
-    """Joints that the file lacks stay at zero."""
+def bone_poses(
+    file: RobotFile, identity: RobotIdentity, fps: float, frames: slice = slice(None)
+) -> BonePoses:
+    """Return the poses of the robot's links in these frames. Joints the file lacks are zero."""
     angles = dict(zip(identity.joints, file.joint_pos[frames].T, strict=True))
-    bones = identity.skeleton.both_sides()
-    offsets, turns = [file.root_pos_w[frames]], [file.root_quat_w[frames]]
+    bones = identity.skeleton.expanded_bones()
+    offsets = [file.root_pos_w[frames]]
+    local_quats = [file.root_quat_w[frames]]
     for bone in list(bones.values())[1:]:
         vector = np.outer(angles.get(bone.joint or "", 0.0), np.eye(3)["xyz".index(bone.axis)])
         tilt = rotation.from_vector(np.array(bone.tilt))
         offsets.append(np.array(bone.offset))
-        turns.append(rotation.multiply(tilt, rotation.from_vector(vector)))
-    return pose(fps, {name: bone.parent for name, bone in bones.items()}, offsets, turns)
+        local_quats.append(rotation.multiply(tilt, rotation.from_vector(vector)))
+    return forward_kinematics(
+        fps, {name: bone.parent for name, bone in bones.items()}, offsets, local_quats
+    )
 
 
 def _vendor_order(skeleton: Skeleton) -> dict[str, str]:
-    """Each joint, with its link."""
-    jointed = [(b.index, b.joint, name) for name, b in skeleton.both_sides().items() if b.joint]
+    """Return the link that each joint moves, with the joints in the vendor's order."""
+    bones = skeleton.expanded_bones()
+    jointed = [(bone.index, bone.joint, link) for link, bone in bones.items() if bone.joint]
     return {joint: link for _, joint, link in sorted(jointed)}
 
 
-def _orders(file: RobotFile, skeleton: Skeleton) -> list[list[str]]:
+def _candidate_orders(file: RobotFile, skeleton: Skeleton) -> list[list[str]]:
+    """Return the lists of this robot's joints that the file's columns might hold."""
     vendor = _vendor_order(skeleton)
-    optional = {n.replace("{side}", side) for n in skeleton.optional for side in skeleton.sides}
-    if named := file.named_as(vendor):
-        lacking = [joint for joint in vendor if joint not in {*named, *optional}]
-        if lacking and set(named) <= set(vendor):
-            raise MismatchError(f"{file.path}: lacks the {skeleton.robot}'s {', '.join(lacking)}")
-        return [named] if set(named) <= set(vendor) else []
+    optional = {
+        name.replace("{side}", side) for name in skeleton.optional for side in skeleton.sides
+    }
+    named = file.named_as(vendor)
+    if named:
+        if not set(named) <= set(vendor):
+            return []
+        missing = [joint for joint in vendor if joint not in named and joint not in optional]
+        if missing:
+            raise MismatchError(f"{file.path}: lacks the {skeleton.robot}'s {', '.join(missing)}")
+        return [named]
     if file.link_pos_w is None:
         return [list(vendor)]
     depth: dict[str | None, int] = {None: 0}
-    for name, bone in skeleton.both_sides().items():
+    for name, bone in skeleton.expanded_bones().items():
         depth[name] = depth[bone.parent] + 1
-    present = [joint for joint, link in vendor.items() if link in (file.links or [link])]
+    present = [joint for joint, link in vendor.items() if not file.links or link in file.links]
     breadth_first = sorted(present, key=lambda joint: depth[vendor[joint]])  # As Isaac lists them.
-    return [list(vendor), present, breadth_first, [j for j in vendor if j not in optional]]
+    required = [joint for joint in vendor if joint not in optional]
+    return [list(vendor), present, breadth_first, required]
 
 
-def _reproduces_links(file: RobotFile, identity: Identity) -> bool:
+def _reproduces_links(file: RobotFile, identity: RobotIdentity) -> bool:
+    """Return whether forward kinematics agrees with the file's link positions, if it has any."""
     if file.link_pos_w is None:
         return True
-    frames = slice(None, None, max(len(file.joint_pos) // SAMPLES, 1))
-    ours = posed(file, identity, 1.0, frames)
-    parts = identity.skeleton.find(ours.names)[0]
-    landmarks = ours.pos_w[:, parts["knee"] + parts["ankle"] + parts["elbow"]]
+    frames = slice(None, None, max(len(file.joint_pos) // COMPARED_FRAMES, 1))
+    poses = bone_poses(file, identity, 1.0, frames)
+    part_bones = identity.skeleton.match_parts(poses.names).part_bones
+    landmarks = poses.pos_w[:, part_bones["knee"] + part_bones["ankle"] + part_bones["elbow"]]
     distance = np.linalg.norm(landmarks[:, :, None] - file.link_pos_w[frames, None], axis=-1)
-    return bool(distance.mean(axis=0).min(axis=1).max() < MATCH_M)
+    return bool(distance.mean(axis=0).min(axis=1).max() < MAX_LINK_ERROR_M)

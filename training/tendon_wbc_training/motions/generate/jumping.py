@@ -1,89 +1,110 @@
 """The kinds `jump` and `hop`: on both feet or on one, in place, forwards and with a turn."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from scipy.interpolate import CubicHermiteSpline
 
 from tendon_wbc.math import rotation
+from tendon_wbc.motion.tracks import ease
 from tendon_wbc.signals import GRAVITY, Array
+from tendon_wbc_training.motions.generate.common import LEFT, REST_S, RIGHT, SIDES, frame_times
 from tendon_wbc_training.motions.generate.dynamic import (
-    Contact,
+    DynamicPlan,
+    FootContact,
     FootPath,
-    Plan,
     foot_path,
-    frame_times,
-    smoothstep,
-    toe_place,
+    standing_toe_pos,
+    toe_pose,
 )
-from tendon_wbc_training.motions.generate.score import REST_S
-from tendon_wbc_training.motions.retarget.body import smoothed
-from tendon_wbc_training.motions.retarget.figure import Figure
+from tendon_wbc_training.motions.retarget.proportions import RobotProportions
+from tendon_wbc_training.motions.retarget.smoothing import smoothed
 
 SINK_S = 0.55
 """The time to sink into the first crouch, and to rise from the last."""
 TAKE_OFF_DEPTH = 0.2
 """The share of the crouch that remains at take-off and landing, so that knees need not snap."""
-GATHER_S = 0.4
+SPEED_UP_S = 0.4
 """The time in which speed over the floor is gained before a flight, and lost after it."""
-PUSH_OFF_RAD, LEAN_RAD, ARM_SWING_RAD = 0.7, 1.3, 2.5
-"""The feet's pitch at take-off. For each leg length of crouch the trunk leans forwards, and the
-arms swing back, by the other two."""
-SHIFT_S, CARRIED_FOOT = 0.8, np.array([-0.2, 0.0, 0.16])
-"""The time to get on to one leg, and where the other foot is then held, in leg lengths."""
+PUSH_OFF_RAD = 0.7
+"""The feet's pitch at take-off."""
+LEAN_RAD, ARM_SWING_RAD = 1.3, 2.5
+"""How far the trunk leans forwards, and the arms swing back, for each leg length of crouch."""
+SHIFT_S = 0.8
+"""The time to get on to one leg for hopping."""
+CARRIED_FOOT = np.array([-0.2, 0.0, 0.16])
+"""Where the other foot is then held, from its standing place, in leg lengths."""
+
+
+class _HeightKey(NamedTuple):
+    """A keyframe of the hips' height above standing, in m."""
+
+    time: float
+    height: float
+    climb_rate: float = 0.0
 
 
 def jump(
-    figure: Figure,
+    proportions: RobotProportions,
     rng: Generator,
     repeats: float,
     height: float,
     distance: float,
     angle: float,
     depth: float,
-) -> Plan:
+) -> DynamicPlan:
     """Return jumps on both feet that each rise by `height`, cover `distance` and turn by `angle`.
 
     About half of the clips stand up between jumps. The others rebound from a crouch of `depth`.
     """
     rebound = bool(rng.integers(2))
-    return _jumps(figure, round(repeats), height, distance, angle, depth, rebound, REST_S)[0]
+    plan, _ = _plan_jumps(
+        proportions, round(repeats), height, distance, angle, depth, rebound, REST_S
+    )
+    return plan
 
 
 def hop(
-    figure: Figure,
+    proportions: RobotProportions,
     rng: Generator,
     repeats: float,
     height: float,
     distance: float,
     angle: float,
     depth: float,
-) -> Plan:
+) -> DynamicPlan:
     """Return rebounding jumps on one foot, with the other held behind."""
-    side, rest_s = int(rng.integers(2)), REST_S + 2.0 * SHIFT_S
-    plan, times = _jumps(figure, round(repeats), height, distance, angle, depth, True, rest_s)
-    from_end = np.minimum(times, times[-1] - times) - REST_S
-    shifted, lifted = smoothstep(from_end / SHIFT_S), smoothstep(from_end / SHIFT_S - 1.0)
-    facing = rotation.about_z(plan.heading)
-    hips = plan.hips + shifted[:, None] * rotation.rotate(facing, figure.foot_pos[side] * [0, 1, 0])
+    side = int(rng.integers(2))
+    rest_s = REST_S + 2.0 * SHIFT_S
+    plan, times = _plan_jumps(
+        proportions, round(repeats), height, distance, angle, depth, rebound=True, rest_s=rest_s
+    )
+    from_end_s = np.minimum(times, times[-1] - times) - REST_S
+    shifted = ease(from_end_s / SHIFT_S)
+    lifted = ease(from_end_s / SHIFT_S - 1.0)
+    heading_quat = rotation.about_z(plan.heading)
+    to_standing_foot = rotation.rotate(heading_quat, proportions.foot_pos[side] * [0, 1, 0])
+    hips = plan.hips_pos + shifted[:, None] * to_standing_foot
 
-    toe = np.r_[toe_place(figure, 1 - side, np.zeros(3))[:2], 0.0]
-    held = hips + rotation.rotate(facing, toe + figure.leg_length * CARRIED_FOOT - figure.hips)
-    held[:, 2] = np.maximum(held[:, 2], 0.5 * figure.leg_length * CARRIED_FOOT[2])
-    other = plan.feet[1 - side]
+    toe = standing_toe_pos(proportions, 1 - side)
+    hips_to_held = toe + proportions.leg_length * CARRIED_FOOT - proportions.hips_pos
+    held_pos = hips + rotation.rotate(heading_quat, hips_to_held)
+    held_pos[:, 2] = np.maximum(held_pos[:, 2], 0.5 * proportions.leg_length * CARRIED_FOOT[2])
+    grounded = plan.feet[1 - side]
     carried = FootPath(
-        toe=other.toe + lifted[:, None] * (smoothed(held, 2.0) - other.toe),
+        toe=grounded.toe + lifted[:, None] * (smoothed(held_pos, 2.0) - grounded.toe),
         heading=plan.heading,
         pitch=PUSH_OFF_RAD * lifted,
-        down=lifted == 0.0,
+        in_contact=lifted == 0.0,
     )
-    feet = (plan.feet[0], carried) if side == 0 else (carried, plan.feet[1])
-    return replace(plan, hips=hips, feet=feet)
+    feet = (plan.feet[LEFT], carried) if side == LEFT else (carried, plan.feet[RIGHT])
+    return replace(plan, hips_pos=hips, feet=feet)
 
 
-def _jumps(
-    figure: Figure,
+def _plan_jumps(
+    proportions: RobotProportions,
     count: int,
     height: float,
     distance: float,
@@ -91,60 +112,78 @@ def _jumps(
     depth: float,
     rebound: bool,
     rest_s: float,
-) -> tuple[Plan, Array]:
+) -> tuple[DynamicPlan, Array]:
     """Return the plan of jumps on both feet, and its times. Lengths are in leg lengths."""
-    length = figure.leg_length
-    height, depth = length * max(height, 0.01), length * max(depth, 0.05)
-    launch = np.sqrt(2.0 * GRAVITY * height)
-    leaving = -TAKE_OFF_DEPTH * depth
-    flight_s, push_s = 2.0 * launch / GRAVITY, 2.0 * (depth + leaving) / launch
-
-    # Each key is a time, the hips' height above standing, and their vertical speed.
-    keys, take_offs = [(0.0, 0.0, 0.0), (rest_s, 0.0, 0.0)], []
-    for index in range(count):
-        if index == 0 or not rebound:
-            keys.append((keys[-1][0] + SINK_S, -depth, 0.0))
-        take_offs.append(keys[-1][0] + push_s)
-        landing = take_offs[-1] + flight_s
-        keys += [(take_offs[-1], leaving, launch), (landing, leaving, -launch)]
-        keys.append((landing + push_s, -depth, 0.0))
-        if index == count - 1 or not rebound:
-            keys.append((keys[-1][0] + SINK_S, 0.0, 0.0))
-    times = frame_times(keys[-1][0] + rest_s)
-    rise = CubicHermiteSpline(*np.array(keys).T)(np.minimum(times, keys[-1][0]))
-
-    body, stands = np.zeros((len(times), 3)), [np.zeros(3)]
-    for take_off in take_offs:
-        from_flight = np.abs(times - take_off - 0.5 * flight_s) - 0.5 * flight_s
-        progress = np.cumsum(smoothstep(1.0 - from_flight / GATHER_S))
-        direction = stands[-1][2] + 0.5 * angle
-        move = np.r_[length * distance * np.array([np.cos(direction), np.sin(direction)]), angle]
-        body += np.outer(progress / progress[-1], move)
-        stands.append(stands[-1] + move)
+    length = proportions.leg_length
+    height_m = length * max(height, 0.01)
+    depth_m = length * max(depth, 0.05)
+    keys, take_offs, flight_s = _height_keys(count, height_m, depth_m, rebound, rest_s)
+    times = frame_times(keys[-1].time + rest_s)
+    rise = CubicHermiteSpline(*np.array(keys).T)(np.minimum(times, keys[-1].time))
+    base_poses, stand_poses = _ground_path(times, take_offs, flight_s, length * distance, angle)
 
     landings = [0.0, *(take_off + flight_s for take_off in take_offs)]
-    stances = list(zip(landings, [*take_offs, times[-1]], stands, strict=True))
-    left, right = (
-        foot_path(
-            [
-                Contact(land, lift, toe_place(figure, side, stand), PUSH_OFF_RAD, height)
-                for land, lift, stand in stances
-            ],
-            times,
-        )
-        for side in range(2)
-    )
-    crouch, lift = (smoothed(part.clip(min=0.0), 3.0) / length for part in (-rise, rise))
+    stances = list(zip(landings, [*take_offs, times[-1]], stand_poses, strict=True))
+    feet = []
+    for side in SIDES:
+        contacts = [
+            FootContact(land_s, lift_s, toe_pose(proportions, side, pose), PUSH_OFF_RAD, height_m)
+            for land_s, lift_s, pose in stances
+        ]
+        feet.append(foot_path(contacts, times))
+
+    crouch = smoothed((-rise).clip(min=0.0), 3.0) / length
+    lift = smoothed(rise.clip(min=0.0), 3.0) / length
     lean = LEAN_RAD * crouch
     # Leaning forwards puts the hips behind the centre of mass.
-    behind = np.outer(np.sin(lean), [figure.hips[2] - figure.com[2], 0.0, 0.0])
-    hips = rotation.rotate(rotation.about_z(body[:, 2]), figure.hips + behind)
-    plan = Plan(
-        hips=hips + np.c_[body[:, :2], rise],
-        heading=body[:, 2],
+    behind = np.outer(np.sin(lean), [proportions.hips_pos[2] - proportions.com[2], 0.0, 0.0])
+    hips = rotation.rotate(rotation.about_z(base_poses[:, 2]), proportions.hips_pos + behind)
+    plan = DynamicPlan(
+        hips_pos=hips + np.c_[base_poses[:, :2], rise],
+        heading=base_poses[:, 2],
         lean=lean,
         arm_swing=np.tile(ARM_SWING_RAD * smoothed(lift - 0.5 * crouch, 3.0)[:, None], 2),
         elbow_bend=smoothed(2.0 * (lift + crouch), 5.0),
-        feet=(left, right),
+        feet=(feet[LEFT], feet[RIGHT]),
     )
     return plan, times
+
+
+def _height_keys(
+    count: int, height_m: float, depth_m: float, rebound: bool, rest_s: float
+) -> tuple[list[_HeightKey], list[float], float]:
+    """Return the keyframes of the hips' height, the times of take-off, and a flight's duration."""
+    launch_speed = np.sqrt(2.0 * GRAVITY * height_m)
+    take_off_height = -TAKE_OFF_DEPTH * depth_m
+    flight_s = 2.0 * launch_speed / GRAVITY
+    push_s = 2.0 * (depth_m + take_off_height) / launch_speed
+    keys = [_HeightKey(0.0, 0.0), _HeightKey(rest_s, 0.0)]
+    take_offs = []
+    for index in range(count):
+        if index == 0 or not rebound:
+            keys.append(_HeightKey(keys[-1].time + SINK_S, -depth_m))
+        take_off = keys[-1].time + push_s
+        landing = take_off + flight_s
+        take_offs.append(take_off)
+        keys.append(_HeightKey(take_off, take_off_height, launch_speed))
+        keys.append(_HeightKey(landing, take_off_height, -launch_speed))
+        keys.append(_HeightKey(landing + push_s, -depth_m))
+        if index == count - 1 or not rebound:
+            keys.append(_HeightKey(keys[-1].time + SINK_S, 0.0))
+    return keys, take_offs, flight_s
+
+
+def _ground_path(
+    times: Array, take_offs: list[float], flight_s: float, distance_m: float, angle: float
+) -> tuple[Array, list[Array]]:
+    """Return the body's ground pose in each frame, (frames, 3), and in each stand between jumps."""
+    base_poses = np.zeros((len(times), 3))
+    stand_poses = [np.zeros(3)]
+    for take_off in take_offs:
+        from_flight_s = np.abs(times - take_off - 0.5 * flight_s) - 0.5 * flight_s
+        progress = np.cumsum(ease(1.0 - from_flight_s / SPEED_UP_S))
+        direction = stand_poses[-1][2] + 0.5 * angle
+        move = np.r_[distance_m * np.array([np.cos(direction), np.sin(direction)]), angle]
+        base_poses += np.outer(progress / progress[-1], move)
+        stand_poses.append(stand_poses[-1] + move)
+    return base_poses, stand_poses

@@ -1,4 +1,4 @@
-"""Draws the parameters of generated clips, and turns one such recipe into a clip."""
+"""Draws the parameters of generated clips, and generates the clip for a set of them."""
 
 import inspect
 import zlib
@@ -13,77 +13,110 @@ from pydantic import model_validator
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema, read_yaml
 from tendon_wbc.motion.clip import Clip
-from tendon_wbc_training.motions.generate.balance import balanced
-from tendon_wbc_training.motions.generate.dynamic import Plan, performed
+from tendon_wbc_training.motions.generate.balance import solve_balanced
+from tendon_wbc_training.motions.generate.choreographed_kinds import CHOREOGRAPHED_KINDS
+from tendon_wbc_training.motions.generate.choreography import Choreography
+from tendon_wbc_training.motions.generate.dynamic import DynamicPlan, solve_dynamic
 from tendon_wbc_training.motions.generate.jumping import hop, jump
 from tendon_wbc_training.motions.generate.kicking import snap_kick
-from tendon_wbc_training.motions.generate.kinds import SCORED_KINDS
 from tendon_wbc_training.motions.generate.running import run
-from tendon_wbc_training.motions.generate.score import Score
-from tendon_wbc_training.motions.retarget.ik import Solver
+from tendon_wbc_training.motions.retarget.ik import IkSolver
 
-DYNAMIC_KINDS: dict[str, Callable[..., Plan]] = {
+DYNAMIC_KINDS: dict[str, Callable[..., DynamicPlan]] = {
     kind.__name__: kind for kind in (run, jump, hop, snap_kick)
 }
-KINDS: dict[str, Callable[..., object]] = {**SCORED_KINDS, **DYNAMIC_KINDS}
-COUNTS = ("gestures", "repeats", "steps", "phrases")
-TIMES = ("seconds", "move_time", "step_time", "beat")
-LARGEST = 200.0
+KINDS: dict[str, Callable[..., object]] = {**CHOREOGRAPHED_KINDS, **DYNAMIC_KINDS}
+COUNT_PARAMETERS = ("gestures", "repeats", "steps", "phrases")
+TIME_PARAMETERS = ("seconds", "move_time", "step_time", "beat")
+MAX_PARAMETER = 200.0
 
 
 class Ranges(Schema):
+    """The low, typical and high values of each kind's parameters, as in `config/motions.yaml`."""
+
     format: Literal[1]
     kinds: dict[str, dict[str, tuple[float, float, float]]]
 
     @model_validator(mode="after")
-    def _fit_the_kinds(self) -> "Ranges":
+    def _check_ranges(self) -> "Ranges":
         for kind, ranges in self.kinds.items():
             if kind not in KINDS:
                 raise ValueError(f"no kind {kind}; have {', '.join(KINDS)}")
-            wanted = list(inspect.signature(KINDS[kind]).parameters)[2:]
-            if set(ranges) != set(wanted):
-                raise ValueError(f"{kind} takes {', '.join(wanted)}")
+            # A kind's first two parameters are the robot or choreography, and the generator.
+            parameters = list(inspect.signature(KINDS[kind]).parameters)[2:]
+            if set(ranges) != set(parameters):
+                raise ValueError(f"{kind} takes {', '.join(parameters)}")
             for name, (low, typical, high) in ranges.items():
-                least = 1.0 if name in COUNTS else 0.2 if name in TIMES else -LARGEST
-                least, most = (0.0, 1.0) if name == "side" else (least, LARGEST)
-                if not least <= low <= typical <= high <= most:
-                    raise ValueError(f"{kind}.{name} must rise, from {least:g} to {most:g} at most")
+                if not low <= typical <= high:
+                    raise ValueError(f"{kind}.{name} must be in the order low, typical, high")
+                minimum, maximum = _allowed_range(name)
+                if low < minimum or high > maximum:
+                    raise ValueError(f"{kind}.{name} must lie between {minimum:g} and {maximum:g}")
         return self
 
 
+def _allowed_range(parameter: str) -> tuple[float, float]:
+    if parameter == "side":
+        return 0.0, 1.0
+    if parameter in COUNT_PARAMETERS:
+        return 1.0, MAX_PARAMETER
+    if parameter in TIME_PARAMETERS:
+        return 0.2, MAX_PARAMETER
+    return -MAX_PARAMETER, MAX_PARAMETER
+
+
 @dataclass(frozen=True)
-class Recipe:
+class ClipRecipe:
+    """All that decides a generated clip. A library's manifest stores these fields."""
+
     name: str
     kind: str
     parameters: dict[str, float]
     seed: list[int]
 
 
-def draw(path: Path, kinds: list[str] | None, count: int | None, seed: int) -> list[Recipe]:
-    """`count` random clips of each kind; without it, the one typical clip, named as its kind."""
-    known = read_yaml(Ranges, path).kinds
+def draw_recipes(
+    path: Path, kinds: list[str] | None, count: int | None, seed: int
+) -> list[ClipRecipe]:
+    """Return `count` random recipes for each kind, drawn from the ranges in the file at `path`.
+
+    Without a count, each kind has one recipe with its typical values, which is named as the kind.
+    """
+    ranges_by_kind = read_yaml(Ranges, path).kinds
     recipes = []
-    for kind in kinds or known:
-        if kind not in known:
-            raise InputError(f"{kind}: no such kind of clip; choose from: {', '.join(known)}")
-        ranges = dict(sorted(known[kind].items()))
+    for kind in kinds or ranges_by_kind:
+        if kind not in ranges_by_kind:
+            raise InputError(
+                f"{kind}: no such kind of clip; choose from: {', '.join(ranges_by_kind)}"
+            )
+        ranges = dict(sorted(ranges_by_kind[kind].items()))
         if count is None:
-            recipes.append(Recipe(kind, kind, {name: r[1] for name, r in ranges.items()}, [seed]))
-        for index in range(count or 0):
-            own = [seed, index, zlib.crc32(kind.encode())]
-            rng = np.random.default_rng([*own, 0])
-            values = {name: round(rng.uniform(r[0], r[2]), 4) for name, r in ranges.items()}
-            recipes.append(Recipe(f"{kind}-{seed}-{index}", kind, values, [*own, 1]))
+            typical_values = {name: typical for name, (_, typical, _) in ranges.items()}
+            recipes.append(ClipRecipe(kind, kind, typical_values, [seed]))
+        else:
+            recipes += [_random_recipe(kind, ranges, seed, index) for index in range(count)]
     return recipes
 
 
-def perform(recipe: Recipe, solver: Solver) -> Clip:
+def _random_recipe(
+    kind: str, ranges: dict[str, tuple[float, float, float]], seed: int, index: int
+) -> ClipRecipe:
+    """Draw one recipe. It has its own generator, so it does not depend on what else is drawn."""
+    clip_seed = [seed, index, zlib.crc32(kind.encode())]
+    rng = np.random.default_rng([*clip_seed, 0])
+    values = {name: round(rng.uniform(low, high), 4) for name, (low, _, high) in ranges.items()}
+    return ClipRecipe(f"{kind}-{seed}-{index}", kind, values, [*clip_seed, 1])
+
+
+def generate_clip(recipe: ClipRecipe, solver: IkSolver) -> Clip:
     """Return the clip that a recipe describes."""
-    figure, rng = solver.figure, np.random.default_rng(recipe.seed)
+    proportions = solver.proportions
+    rng = np.random.default_rng(recipe.seed)
     if recipe.kind in DYNAMIC_KINDS:
-        motion = performed(DYNAMIC_KINDS[recipe.kind](figure, rng, **recipe.parameters), solver)
+        plan = DYNAMIC_KINDS[recipe.kind](proportions, rng, **recipe.parameters)
+        trajectory = solve_dynamic(plan, solver)
     else:
-        score = Score(figure)
-        SCORED_KINDS[recipe.kind](score, rng, **recipe.parameters)
-        motion = balanced(score, solver)
-    return motion.clip(recipe.name, figure.kinematics)
+        choreography = Choreography(proportions)
+        CHOREOGRAPHED_KINDS[recipe.kind](choreography, rng, **recipe.parameters)
+        trajectory = solve_balanced(choreography, solver)
+    return trajectory.to_clip(recipe.name, proportions.kinematics)

@@ -6,23 +6,23 @@ from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.tracks import ease
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc.signals import PERIOD_S, ticks
+from tendon_wbc_training.motions.generate.common import frame_times
 
 SECONDS = 10.0
 RAMP_S = 1.5
-PERIOD_OF_SWING_S = 2.5
+SWING_PERIOD_S = 2.5
 SHARE_OF_SWEEP = 0.7
 
 
-def swing(kinematics: Kinematics) -> clip.Clip:
-    """From the default pose and back, with neighbouring chains in opposite phase."""
+def swing_clip(kinematics: Kinematics) -> clip.Clip:
+    """Return a clip from the default pose and back, with neighbouring chains in opposite phase."""
     robot = kinematics.robot
-    time = np.arange(ticks(SECONDS) + 1) * PERIOD_S
-    ramp = np.array([ease(min(t, SECONDS - t) / RAMP_S) for t in time])[:, None]
+    time = frame_times(SECONDS)
+    ramp = ease(np.minimum(time, SECONDS - time) / RAMP_S)[:, None]
     phase = np.zeros(len(robot.joints))
     for number, chain in enumerate(robot.chains):
         phase[chain] = np.pi * number + 0.6 * np.arange(len(chain))
-    wave = np.sin(2.0 * np.pi * time[:, None] / PERIOD_OF_SWING_S - phase)
+    wave = np.sin(2.0 * np.pi * time[:, None] / SWING_PERIOD_S - phase)
     pose = robot.sweep.mean(axis=0) + SHARE_OF_SWEEP * np.ptp(robot.sweep, axis=0) / 2 * wave
     joint_pos = robot.default_pos + ramp * (pose - robot.default_pos)
 

@@ -1,1 +1,1 @@
-"""The training set: screened clips, in windows, shards and splits."""
+"""A motion library: the training set of screened clips, in windows, shards and splits."""

@@ -1,4 +1,4 @@
-"""Adds clips to a library on all cores, and leaves alone those that it has."""
+"""Adds clips to a library on all cores, and leaves alone those that it already has."""
 
 import os
 from collections.abc import Sequence
@@ -13,76 +13,119 @@ from tendon_wbc.parallel import workers
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc_training.motions.library import worker
-from tendon_wbc_training.motions.library.folder import Folder
-from tendon_wbc_training.motions.library.jobs import Job, Order, source_hash, source_of
-from tendon_wbc_training.motions.library.manifest import Record
+from tendon_wbc_training.motions.library.manifest import ClipRecord
+from tendon_wbc_training.motions.library.options import BuildOptions
+from tendon_wbc_training.motions.library.sources import (
+    ClipSource,
+    clip_name,
+    source_hash,
+    source_label,
+)
+from tendon_wbc_training.motions.library.worker import ClipJob, ClipOutcome
+from tendon_wbc_training.motions.library.writer import LibraryWriter
 
 
-def build(order: Order, jobs: Sequence[Job], processes: int | None) -> list[dict[str, Any]]:
-    """A row for each job. One that cannot be read has no `file`, and is tried again next time."""
-    Kinematics(order.robot)  # Refuses a bad robot once, and not for every file.
-    folder = Folder(order.out, order.robot, order.rules())
+def build_library(
+    options: BuildOptions, sources: Sequence[ClipSource], processes: int | None
+) -> list[dict[str, Any]]:
+    """Add the sources to the library at `options.out`, and return a report row for each.
+
+    A source that could not be added has no `file` in its row, and is tried again next time.
+    """
+    Kinematics(options.robot)  # Refuses a bad robot once, and not for every file.
+    writer = LibraryWriter(options.out, options.robot, options.rules())
     try:
-        outcomes: dict[str, Record | str] = {}
-        needed: dict[str, Job] = {}
-        for job in tqdm(jobs, "checking", unit="clip", disable=None, leave=False):
-            outcomes[source_of(job)] = _check(order, folder, job, needed)
+        outcomes: dict[str, ClipOutcome] = {}
+        pending: dict[str, ClipSource] = {}
+        for source in tqdm(sources, "checking", unit="clip", disable=None, leave=False):
+            outcomes[source_label(source)] = _look_up_or_queue(options, writer, source, pending)
         # Only now are all moved sources known, and with them which files are free to reuse.
-        work = [
-            worker.Work(job, key, _file(order, folder, job, key)) for key, job in needed.items()
+        jobs = [
+            ClipJob(source, source_sha256, _clip_file(options, writer, source, source_sha256))
+            for source_sha256, source in pending.items()
         ]
-        with workers(len(work), processes, worker.begin, order) as pool:
-            results = tqdm(pool.map(worker.make, work), "clips", len(work), disable=None)
-            for job, result in zip(needed.values(), results, strict=True):
-                if isinstance(result, Record):
-                    folder.add(result)
-                elif folder.made_from(source_of(job)):
-                    result += " (the library keeps its earlier version)"
-                outcomes[source_of(job)] = result
-        folder.finish()
+        outcomes |= _run_jobs(options, writer, jobs, processes)
+        writer.finish()
     finally:
-        folder.close()
-    return [_row(order.out, source, outcome) for source, outcome in outcomes.items()]
+        writer.close()
+    return [_report_row(options.out, label, outcome) for label, outcome in outcomes.items()]
 
 
-def _check(order: Order, folder: Folder, job: Job, needed: dict[str, Job]) -> Record | str:
-    """What is known of a job already. If it needs work, it joins `needed` under its hash."""
-    source = source_of(job)
+def _look_up_or_queue(
+    options: BuildOptions, writer: LibraryWriter, source: ClipSource, pending: dict[str, ClipSource]
+) -> ClipOutcome:
+    """Return what is already known of a source. One that needs work joins `pending`, by hash."""
+    label = source_label(source)
     try:
-        key = source_hash(job)
+        source_sha256 = source_hash(source)
     except OSError as error:
-        return f"{source}: {error.strerror}"
+        return f"{label}: {error.strerror}"
     except InputError as error:
         return str(error)
-    if key in needed:
-        return f"{source}: is a copy of {source_of(needed[key])}"
-    known = folder.records.get(key)
-    if known and known.source != source and not _holds(known.source, key):
-        known = known.model_copy(update={"source": source})
-        folder.add(known)
-    if known and not order.redo and (order.out / known.file).exists():
-        if conflicts := order.conflicts(known):
-            return f"{source}: is in the library with {', '.join(conflicts)}; --redo replaces it"
-        return known
-    needed[key] = job
+    if source_sha256 in pending:
+        return f"{label}: is a copy of {source_label(pending[source_sha256])}"
+    record = writer.records.get(source_sha256)
+    if record and record.source != label and not _source_is_in_place(record):
+        record = record.model_copy(update={"source": label})
+        writer.add(record)
+    if record and not options.redo and (options.out / record.file).exists():
+        conflicts = options.conflicts_with(record)
+        if conflicts:
+            return f"{label}: is in the library with {', '.join(conflicts)}; --redo replaces it"
+        return record
+    pending[source_sha256] = source
     return "not made yet"
 
 
-def _holds(source: str, key: str) -> bool:
-    return os.path.isfile(source) and sha256(Path(source)) == key
+def _source_is_in_place(record: ClipRecord) -> bool:
+    """Return whether a clip's source file is still at its recorded path, unchanged."""
+    return os.path.isfile(record.source) and sha256(Path(record.source)) == record.source_sha256
 
 
-def _file(order: Order, folder: Folder, job: Job, key: str) -> str:
-    if earlier := folder.records.get(key) or folder.made_from(source_of(job)):
+def _clip_file(
+    options: BuildOptions, writer: LibraryWriter, source: ClipSource, source_sha256: str
+) -> str:
+    """Return the file for a source's clip: that of its earlier version, or else a new one."""
+    earlier = writer.records.get(source_sha256) or writer.record_of(source_label(source))
+    if earlier:
         return earlier.file
-    return folder.reserve(order.group_of(job), job.stem if isinstance(job, Path) else job.name, key)
+    return writer.reserve_file(options.group_of(source), clip_name(source), source_sha256)
 
 
-def _row(out: Path, source: str, outcome: Record | str) -> dict[str, Any]:
-    row: dict[str, Any] = {"source": source, "file": None, "seconds": None}
-    row |= {"accepted": False, "reason": outcome}
-    if isinstance(outcome, Record):
-        row |= outcome.model_dump(include={*row, "frame", "group", "split", "quality"} - {"source"})
-        row["file"] = str(out / outcome.file)
-        row["seconds"] = round((outcome.frames - 1) * PERIOD_S, 2)
-    return row
+def _run_jobs(
+    options: BuildOptions, writer: LibraryWriter, jobs: list[ClipJob], processes: int | None
+) -> dict[str, ClipOutcome]:
+    """Make the clips in worker processes, record them, and return each source's outcome."""
+    outcomes = {}
+    with workers(len(jobs), processes, worker.initialise, options) as pool:
+        results = tqdm(pool.map(worker.run_job, jobs), "clips", len(jobs), disable=None)
+        for job, outcome in zip(jobs, results, strict=True):
+            label = source_label(job.source)
+            if isinstance(outcome, ClipRecord):
+                writer.add(outcome)
+            elif writer.record_of(label):
+                outcome += " (the library keeps its earlier version)"
+            outcomes[label] = outcome
+    return outcomes
+
+
+def _report_row(library: Path, label: str, outcome: ClipOutcome) -> dict[str, Any]:
+    if isinstance(outcome, str):
+        return {
+            "source": label,
+            "file": None,
+            "seconds": None,
+            "accepted": False,
+            "reason": outcome,
+        }
+    return {
+        "source": label,
+        "file": str(library / outcome.file),
+        "seconds": round((outcome.frames - 1) * PERIOD_S, 2),
+        "accepted": outcome.accepted,
+        "reason": outcome.reason,
+        "group": outcome.group,
+        "split": outcome.split,
+        "frame": outcome.frame,
+        "quality": outcome.quality,
+    }

@@ -7,75 +7,89 @@ from pydantic import ValidationError
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema
-from tendon_wbc_training.motions.screening import Thresholds
+from tendon_wbc_training.motions.screening import ScreeningThresholds
 
 MANIFEST = "manifest.json"
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
 
-class Rules(Schema):
-    """All that a library's clips share."""
+class LibraryRules(Schema):
+    """What all of a library's clips share. It is fixed when the library is made."""
 
     robot: str
     robot_sha256: str
-    screening: Thresholds
+    screening: ScreeningThresholds
     split_shares: tuple[float, float, float] = (0.9, 0.05, 0.05)
     window: int = 512
+    """The length of a window, in frames."""
     stride: int = 448
 
     def split_of(self, source_sha256: str) -> Split:
-        """By the source alone, so a clip keeps its split as the library grows."""
-        draw = int(source_sha256[:12], 16) / 16**12
-        train, validation, _ = self.split_shares
-        return SPLITS[(draw >= train) + (draw >= train + validation)]
+        """Return a clip's split. Only the source decides, so it stays as the library grows."""
+        uniform = int(source_sha256[:12], 16) / 16**12
+        train_share, validation_share, _ = self.split_shares
+        if uniform < train_share:
+            return "train"
+        if uniform < train_share + validation_share:
+            return "validation"
+        return "test"
 
 
-class Record(Schema):
-    """One source. `options` is whatever else decided its clip; `sha256` is of the clip's frames."""
+class ClipRecord(Schema):
+    """Where a clip came from, and whether it passed screening."""
 
     source: str
     source_sha256: str
     options: dict[str, Any]
+    """Whatever decided the clip besides its source."""
     made_by: str
+    """The release that made the clip. It is for information, and is never compared."""
     group: str
     licence: str
     split: Split
     file: str
     sha256: str
+    """The hash of the clip's frames, and not of its file."""
     frames: int
     accepted: bool
     reason: str | None = None
     frame: int | None = None
+    """The first frame at which a rejected clip breaks a threshold."""
     quality: dict[str, float] | None = None
 
 
 class Shard(Schema):
+    """An `.npy` file that holds whole clips end to end, with one row for each frame."""
+
     file: str
     frames: int
     sha256: str
 
 
-class Manifest(Schema):
+class LibraryManifest(Schema):
+    """The content of `manifest.json`."""
+
     format: Literal[1]
     sha256: str
-    rules: Rules
+    """The hash of what training sees: the accepted clips, their groups, splits and windows."""
+    rules: LibraryRules
     shards: list[Shard]
-    clips: list[Record]
+    clips: list[ClipRecord]
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> LibraryManifest:
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(f"{folder}: not a finished motion library, since it has no {MANIFEST}")
     try:
-        return Manifest.model_validate_json(path.read_bytes())
+        return LibraryManifest.model_validate_json(path.read_bytes())
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
 def window_starts(frames: int, window: int, stride: int) -> list[int]:
-    """At each stride, and one more that ends with the clip."""
+    """Return where a clip's windows start: at each stride, and a last that ends with the clip."""
     last = max(frames - window, 0)
     return [*range(0, last, stride), last]

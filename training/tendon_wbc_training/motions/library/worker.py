@@ -1,72 +1,88 @@
-"""One process's share of the work: a job becomes a screened clip and its record."""
+"""What a worker process does: it turns a source into a screened clip and that clip's record."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc_training.motions.convert import Converted, Converter
-from tendon_wbc_training.motions.generate.recipes import Recipe, perform
-from tendon_wbc_training.motions.library.jobs import Job, Order, source_of
-from tendon_wbc_training.motions.library.manifest import Record
-from tendon_wbc_training.motions.library.shards import digest, rows_of
+from tendon_wbc_training.motions.convert import ConvertedClip, MotionConverter
+from tendon_wbc_training.motions.generate.recipes import ClipRecipe, generate_clip
+from tendon_wbc_training.motions.library.manifest import ClipRecord
+from tendon_wbc_training.motions.library.options import BuildOptions
+from tendon_wbc_training.motions.library.shards import rows_of, rows_sha256
+from tendon_wbc_training.motions.library.sources import ClipSource, source_label
 from tendon_wbc_training.motions.screening import screen
+
+ClipOutcome = ClipRecord | str
+"""A clip's record, or the message that says why there is none."""
 
 
 @dataclass(frozen=True)
-class Work:
-    job: Job
+class ClipJob:
+    """A clip to make, and the file in the library to save it to."""
+
+    source: ClipSource
     source_sha256: str
     file: str
 
 
-class _Worker:
-    current: "_Worker"
+class _ClipMaker:
+    """Holds the robot's model and the solver, which all the jobs of a process share."""
 
-    def __init__(self, order: Order) -> None:
-        self._order, self._rules = order, order.rules()
-        self._kinematics = Kinematics(order.robot)
-        self._converter = Converter(self._kinematics, order.skeletons, order.fps, order.up)
+    current: "_ClipMaker"
 
-    def make(self, work: Work) -> Record:
-        order, robot, job = self._order, self._order.robot, work.job
-        if isinstance(job, Recipe):
-            made = Converted(perform(job, self._converter.solver))
+    def __init__(self, options: BuildOptions) -> None:
+        self._options = options
+        self._rules = options.rules()
+        self._kinematics = Kinematics(options.robot)
+        self._converter = MotionConverter(
+            self._kinematics, options.skeletons, options.fps, options.up
+        )
+
+    def make(self, job: ClipJob) -> ClipRecord:
+        """Make, screen and save a clip. A rejected one is saved too, so that it can be viewed."""
+        options, source = self._options, job.source
+        robot = options.robot
+        if isinstance(source, ClipRecipe):
+            converted = ConvertedClip(generate_clip(source, self._converter.solver))
         else:
-            made = self._converter.convert(job)
-        frames = made.clip.frames
-        rejection = screen(made.clip, made.quality, self._kinematics, order.thresholds)
-        if not rejection:
-            clip.require_no_jumps(frames.joint_pos, robot, source_of(job))
-        (order.out / work.file).unlink(missing_ok=True)  # An earlier version, or a stopped run's.
-        clip.save(order.out / work.file, robot, frames, robot.links)
-        return Record(
-            source=source_of(job),
-            source_sha256=work.source_sha256,
-            options=order.options(job),
+            converted = self._converter.convert(source)
+        frames = converted.clip.frames
+        rejection = screen(converted.clip, converted.quality, self._kinematics, options.thresholds)
+        if rejection is None:
+            clip.require_no_jumps(frames.joint_pos, robot, source_label(source))
+        path = options.out / job.file
+        path.unlink(missing_ok=True)  # An earlier version, or a stopped run's.
+        clip.save(path, robot, frames, robot.links)
+        return ClipRecord(
+            source=source_label(source),
+            source_sha256=job.source_sha256,
+            options=options.recorded_options(source),
             made_by=f"tendon-wbc {version('tendon-wbc')}",
-            group=order.group_of(job),
-            licence=order.licence or "unknown",
-            split=self._rules.split_of(work.source_sha256),
-            file=work.file,
-            sha256=digest(rows_of({name: getattr(frames, name) for name in clip.FIELDS})),
-            frames=len(made.clip),
+            group=options.group_of(source),
+            licence=options.licence or "unknown",
+            split=self._rules.split_of(job.source_sha256),
+            file=job.file,
+            sha256=rows_sha256(rows_of({name: getattr(frames, name) for name in clip.FIELDS})),
+            frames=len(converted.clip),
             accepted=rejection is None,
-            quality=made.quality.summary() if made.quality else None,
-            **(asdict(rejection) if rejection else {}),
+            reason=rejection.reason if rejection else None,
+            frame=rejection.frame if rejection else None,
+            quality=converted.quality.summary() if converted.quality else None,
         )
 
 
-def begin(order: Order) -> None:
-    _Worker.current = _Worker(order)
+def initialise(options: BuildOptions) -> None:
+    """Prepare this process for `run_job`."""
+    _ClipMaker.current = _ClipMaker(options)
 
 
-def make(work: Work) -> Record | str:
-    """The record, or why there is none."""
+def run_job(job: ClipJob) -> ClipOutcome:
+    """Make one clip. A failure is returned as a message, so that the other jobs go on."""
     try:
-        return _Worker.current.make(work)
+        return _ClipMaker.current.make(job)
     except InputError as error:
         return str(error)
-    except Exception as error:  # Whatever one odd file does, the others go on.
-        return f"{source_of(work.job)}: could not be converted: {error!r}"
+    except Exception as error:  # An odd file can raise anything.
+        return f"{source_label(job.source)}: could not be converted: {error!r}"

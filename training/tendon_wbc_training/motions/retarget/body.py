@@ -1,120 +1,141 @@
-"""A body's motion with all that was particular to its file removed: unit, axes, rest pose, rate."""
+"""Brings a source's motion into a standard form, free of its file's unit, axes, pose and rate."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
-from tendon_wbc_training.motions.retarget.curves import smoothed_in_motion
-from tendon_wbc_training.motions.skeleton import Posed
-from tendon_wbc_training.motions.trajectory import Resampler, continuous, normalised
+from tendon_wbc_training.motions.retarget.smoothing import smoothed_keeping_end_speed
+from tendon_wbc_training.motions.skeleton import BonePoses
+from tendon_wbc_training.motions.trajectory import Resampler, normalised, without_sign_flips
 
+LANDMARKS = ("hip", "knee", "ankle", "shoulder", "elbow", "wrist", "toe")
+HIP, KNEE, ANKLE, SHOULDER, ELBOW, WRIST, TOE = range(len(LANDMARKS))
 SMOOTHING_S = 0.02
 LEAD_IN_S = 0.2
-LEAP = 4.0
-"""Leg lengths a second, on top of twice the pace that follows, that mark a frame as lead-in."""
-UP_AXES = {"y": np.array([0.5, 0.5, 0.5, 0.5]), "z": rotation.IDENTITY}
-UPRIGHT = 0.7
+"""The longest stretch at the start of a file that can be taken for a T-pose or a stray pose."""
+LEAD_IN_SPEED = 4.0
+"""A frame is lead-in if it exceeds twice the later speed by this many leg lengths a second."""
+TO_Z_UP = {"y": np.array([0.5, 0.5, 0.5, 0.5]), "z": rotation.IDENTITY}
+MIN_UPRIGHTNESS = 0.7
+"""The least mean cosine between the body and an axis for that axis to count as up."""
 
 
 @dataclass(frozen=True)
-class Body:
-    """At 50 Hz, z up, in leg lengths. Axes are time, then left and right.
+class SourceBody:
+    """A source's motion at 50 Hz, with z up and lengths in leg lengths.
 
-    The orientations of pelvis and chest are the identity when upright and facing +x.
+    The orientations of pelvis and chest, (frames, 4), are the identity when upright and facing +x.
     """
 
     legs: Array
-    """(frames, 2, 3, 3): hip, knee, ankle."""
+    """The positions of each side's hip, knee and ankle, (frames, 2, 3, 3)."""
     arms: Array
-    """(frames, 2, 3, 3): shoulder, elbow, wrist."""
+    """The positions of each side's shoulder, elbow and wrist, (frames, 2, 3, 3)."""
     toes: Array
+    """The positions of the toes, (frames, 2, 3)."""
     pelvis_quat: Array
     chest_quat: Array
     foot_quat: Array
-    """Of the foot's bone, whichever way its axes point."""
+    """The orientations of the feet's bones, (frames, 2, 4), whichever way their axes point."""
 
-    def directions(self) -> Array:
-        """(frames, 4, 2, 3): for each leg and each arm, along its upper and its lower segment."""
+    def limb_directions(self) -> Array:
+        """Return unit vectors (frames, 4, 2, 3) along the two segments of each leg and each arm."""
         return normalised(np.diff(np.concatenate([self.legs, self.arms], axis=1), axis=2))
 
 
-def body_of(posed: Posed, parts: dict[str, list[int]], up: str | None) -> Body:
-    order = ("hip", "knee", "ankle", "shoulder", "elbow", "wrist", "toe")
-    points = np.stack([posed.pos_w[:, parts[part]] for part in order], axis=2)
-    quat = posed.quat_w[:, [parts["pelvis"][0], parts["chest"][0], *parts["ankle"]]]
-    segments = np.median(np.linalg.norm(np.diff(points, axis=2), axis=-1), axis=0)[:, [0, 1, 3, 4]]
-    if not segments.min() > 0.05 * segments.max():
-        raise InputError("a limb has no length; the skeleton map names the wrong bones")
-    points = points / segments[:, :2].sum(axis=1).mean()
+def extract_body(poses: BonePoses, part_bones: dict[str, list[int]], up: str | None) -> SourceBody:
+    """Return the body that these bones describe. Without `up`, the up axis is detected."""
+    # The points are (frames, 2, landmarks, 3). The quaternions are of pelvis, chest and both feet.
+    points = np.stack([poses.pos_w[:, part_bones[part]] for part in LANDMARKS], axis=2)
+    points = points / _leg_length(points)
+    oriented_bones = [part_bones["pelvis"][0], part_bones["chest"][0], *part_bones["ankle"]]
+    quat = without_sign_flips(poses.quat_w[:, oriented_bones])
 
     # The lead-in is replaced by carrying the motion on backwards, and not cut, so that times in the
     # clip stay those of the file.
-    first, quat = _lead_in(points, posed.fps), continuous(quat)
+    first = _lead_in_frames(points, poses.fps)
     for values in (points, quat):
         values[:first] = 2.0 * values[first] - values[2 * first : first : -1]
     quat = normalised(quat)
-    spine = (points[:, :, 3] - points[:, :, 0]).mean(axis=1)
-    to_z_up = UP_AXES[up] if up else _upright(points)
-    for bone, across in enumerate((points[:, :, 0], points[:, :, 3])):
-        axes = _own_axes(quat[:, bone], across[:, 0] - across[:, 1], spine)
-        quat[:, bone] = rotation.multiply(quat[:, bone], axes)
 
-    clock = Resampler(len(points), posed.fps)
-    blur = SMOOTHING_S * posed.fps
-    points = clock.values(smoothed_in_motion(rotation.rotate(to_z_up, points), blur))
-    quat = clock.orientations(smoothed_in_motion(rotation.multiply(to_z_up, quat), blur))
-    return Body(
-        points[:, :, :3], points[:, :, 3:6], points[:, :, 6], quat[:, 0], quat[:, 1], quat[:, 2:]
+    to_z_up = TO_Z_UP[up] if up else _detect_to_z_up(points)
+    spine_w = (points[:, :, SHOULDER] - points[:, :, HIP]).mean(axis=1)
+    for bone, landmark in enumerate((HIP, SHOULDER)):
+        left_w = points[:, 0, landmark] - points[:, 1, landmark]
+        axes_quat = _anatomical_axes(quat[:, bone], left_w, spine_w)
+        quat[:, bone] = rotation.multiply(quat[:, bone], axes_quat)
+
+    resampler = Resampler(len(points), poses.fps)
+    smoothing_frames = SMOOTHING_S * poses.fps
+    points = smoothed_keeping_end_speed(rotation.rotate(to_z_up, points), smoothing_frames)
+    points = resampler.values(points)
+    quat = smoothed_keeping_end_speed(rotation.multiply(to_z_up, quat), smoothing_frames)
+    quat = resampler.orientations(quat)
+    return SourceBody(
+        legs=points[:, :, HIP : ANKLE + 1],
+        arms=points[:, :, SHOULDER : WRIST + 1],
+        toes=points[:, :, TOE],
+        pelvis_quat=quat[:, 0],
+        chest_quat=quat[:, 1],
+        foot_quat=quat[:, 2:],
     )
 
 
-def smoothed(values: Array, frames: float) -> Array:
-    return gaussian_filter1d(values, frames, axis=0, mode="nearest")
+def _leg_length(points: Array) -> float:
+    """Return the length of thigh plus shank, in the file's unit. Every limb must have a length."""
+    to_next_landmark = np.median(np.linalg.norm(np.diff(points, axis=2), axis=-1), axis=0)
+    segments = to_next_landmark[:, [HIP, KNEE, SHOULDER, ELBOW]]
+    if not segments.min() > 0.05 * segments.max():
+        raise InputError("a limb has no length; the skeleton map names the wrong bones")
+    return segments[:, :2].sum(axis=1).mean()
 
 
-def _lead_in(points: Array, fps: float) -> int:
-    """The first frame after a T-pose, a blend out of one, or a stray first pose."""
+def _lead_in_frames(points: Array, fps: float) -> int:
+    """Return how many frames at the start are a T-pose, a blend out of one, or a stray pose."""
     speed = np.linalg.norm(np.diff(points, axis=0), axis=-1).max(axis=(1, 2)) * fps
-    early = max(round(LEAD_IN_S * fps), 2)
-    following = speed[early : 3 * early]
-    if len(following) < early:
+    max_frames = max(round(LEAD_IN_S * fps), 2)
+    later_speed = speed[max_frames : 3 * max_frames]
+    if len(later_speed) < max_frames:
         return 0
-    leaps = np.flatnonzero(speed[:early] > LEAP + 2.0 * following.max())
-    if not len(leaps):
+    leaps = np.flatnonzero(speed[:max_frames] > LEAD_IN_SPEED + 2.0 * later_speed.max())
+    if len(leaps) == 0:
         return 0
     frame = int(leaps[-1]) + 1
-    while frame < early and speed[frame] > 1.2 * speed[frame + 1]:
+    while frame < max_frames and speed[frame] > 1.2 * speed[frame + 1]:
         frame += 1  # A blend dies away gradually.
     return frame
 
 
-def _upright(points: Array) -> Array:
-    """The turn to z up, from the axis along which the shoulders mostly are above the feet."""
-    rise = normalised((points[:, :, 3] - points[:, :, 2]).mean(axis=1)).mean(axis=0)
-    axis = _nearest_axis(rise)
-    if rise @ axis < UPRIGHT:
+def _detect_to_z_up(points: Array) -> Array:
+    """Return the rotation to z up. Up is the axis along which shoulders are mostly above feet."""
+    upwards = normalised((points[:, :, SHOULDER] - points[:, :, ANKLE]).mean(axis=1)).mean(axis=0)
+    axis = _nearest_axis(upwards)
+    if upwards @ axis < MIN_UPRIGHTNESS:
         raise InputError("the body is seldom upright, so which axis is up is unclear; give --up")
     if axis[2] < 0.0:
-        return np.array([0.0, 1.0, 0.0, 0.0])
+        return np.array([0.0, 1.0, 0.0, 0.0])  # Half a turn about x.
     return rotation.from_vector(np.pi / 2 * np.cross(axis, [0.0, 0.0, 1.0]))
 
 
-def _own_axes(quat: Array, left_w: Array, up_w: Array) -> Array:
-    """Which of a bone's axes are forward, left and up. Rest poses cannot be trusted to tell."""
+def _anatomical_axes(quat: Array, left_w: Array, up_w: Array) -> Array:
+    """Return the orientation, in a bone's frame, of its axes that point forward, left and up.
+
+    They are found from the motion, since rest poses cannot be trusted to tell.
+    """
     left = _nearest_axis(rotation.unrotate(quat, left_w).mean(axis=0))
     up = rotation.unrotate(quat, up_w).mean(axis=0)
     up = _nearest_axis(up - left * (up @ left))
-    if left @ up:
+    if left @ up != 0.0:
         raise InputError("the shoulders are not above the hips; the skeleton map is wrong")
     axes = np.column_stack([np.cross(left, up), left, up])
     return Rotation.from_matrix(axes).as_quat(scalar_first=True)
 
 
 def _nearest_axis(vector: Array) -> Array:
+    """Return whichever of ±x, ±y and ±z is nearest to the vector."""
     index = np.abs(vector).argmax()
     return np.copysign(1.0, vector[index]) * np.eye(3)[index]

@@ -1,4 +1,4 @@
-"""The path of the centre of mass nearest to a given one that the floor's forces can produce.
+"""Finds the nearest path of the centre of mass that the floor's forces can produce.
 
 With c the centre of mass, L the angular momentum about it for each kg, and p the zero-moment point:
 
@@ -13,18 +13,19 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from tendon_wbc.signals import GRAVITY, PERIOD_S, Array
-from tendon_wbc_training.motions.retarget.curves import (
+from tendon_wbc.signals import GRAVITY, Array
+from tendon_wbc_training.motions.retarget.smoothing import (
     Mask,
     constrained_fit,
     derivative_matrix,
-    smoothed_in_motion,
+    smoothed_keeping_end_speed,
+    time_derivative,
 )
 
 HEIGHT_CUTOFF_HZ, SWAY_CUTOFF_HZ = 5.0, 4.0
 """Motion of the centre of mass above these frequencies is smoothed away."""
 HEIGHT_ITERATIONS, SWAY_ITERATIONS = 150, 40
-LEAST_LOAD, MOST_LOAD = 0.1, 3.5
+MIN_LOAD, MAX_LOAD = 0.1, 3.5
 """The range of the floor's vertical force while a foot is down, in body weights."""
 ACCELERATION_GAIN_S2, BOUNDS_GAIN = 0.02, 2.0
 """These scale the constraints on the height, which decides only how fast the fit converges."""
@@ -40,21 +41,24 @@ _EDGES = np.array(list(combinations(range(4), 2))).T
 
 
 def feasible_height(height: Array, bounds: Array, airborne: Mask) -> Array:
-    """Return a height (frames,), in m, that falls freely while `airborne`, never falls faster than
-    that, and stays between the lower and upper `bounds`, (2, frames).
+    """Return the nearest height (frames,), in m, that the floor's vertical force can produce.
+
+    It falls freely while `airborne`, never falls faster than that, and stays between the lower and
+    upper `bounds`, (2, frames).
     """
-    frames, flying = len(height), airborne[1:-1]
+    frames = len(height)
     operator = sparse.vstack(
         [
             ACCELERATION_GAIN_S2 * derivative_matrix(frames, 2),
             BOUNDS_GAIN * sparse.eye_array(frames),
         ]
     ).tocsr()
-    least, most = (
-        ACCELERATION_GAIN_S2 * GRAVITY * (np.where(flying, 0.0, load) - 1.0)
-        for load in (LEAST_LOAD, MOST_LOAD)
+    min_acceleration, max_acceleration = (
+        ACCELERATION_GAIN_S2 * GRAVITY * (np.where(airborne[1:-1], 0.0, load) - 1.0)
+        for load in (MIN_LOAD, MAX_LOAD)
     )
-    low, high = np.r_[least, BOUNDS_GAIN * bounds[0]], np.r_[most, BOUNDS_GAIN * bounds[1]]
+    low = np.r_[min_acceleration, BOUNDS_GAIN * bounds[0]]
+    high = np.r_[max_acceleration, BOUNDS_GAIN * bounds[1]]
     return constrained_fit(
         height, HEIGHT_CUTOFF_HZ, operator, lambda rows: rows.clip(low, high), HEIGHT_ITERATIONS
     )
@@ -69,7 +73,7 @@ def balanced_path(path: Array, height: Array, momentum: Array, support: Array) -
     frames = len(path)
     acceleration = derivative_matrix(frames, 2)
     load = np.maximum(1.0 + acceleration @ height / GRAVITY, 0.0)[:, None]
-    torque = np.gradient(smoothed_in_motion(momentum, 2.0), PERIOD_S, axis=0)[1:-1] / GRAVITY
+    torque = time_derivative(smoothed_keeping_end_speed(momentum, 2.0))[1:-1] / GRAVITY
     tipping = np.minimum(load, 1.0) * np.c_[torque[:, 1], -torque[:, 0]]
     operator = (
         sparse.diags_array(load[:, 0], offsets=1, shape=(frames - 2, frames))
@@ -93,10 +97,11 @@ def nearest_in_hull(points: Array, corners: Array) -> Array:
     """Return the point of each hull of four `corners` (frames, 4, 2) nearest to `points`."""
     # Complex numbers stand for vectors in the plane: a · b is the real part of a* b.
     relative = (corners - points[:, None]) @ np.array([1.0, 1.0j])
-    start, edge = relative[:, _EDGES[0]], relative[:, _EDGES[1]] - relative[:, _EDGES[0]]
+    start = relative[:, _EDGES[0]]
+    edge = relative[:, _EDGES[1]] - start
     along = -(start.conj() * edge).real / np.maximum(np.abs(edge) ** 2, 1e-12)
     candidates = start + along.clip(0.0, 1.0) * edge
     nearest = candidates[np.arange(len(points)), np.abs(candidates).argmin(axis=1)]
     # A point is outside if every corner lies on the far side of the nearest edge.
     outside = (relative.conj() * nearest[:, None]).real.min(axis=1) > 0.0
-    return points + outside[:, None] * np.c_[nearest.real, nearest.imag]
+    return points + np.where(outside[:, None], np.c_[nearest.real, nearest.imag], 0.0)

@@ -1,90 +1,114 @@
-"""The robot's feet: still on the floor in stance, rolling over heel and toe, and clear in swing."""
+"""Places the robot's feet: still in stance, rolling over heel and toe, and clear in swing."""
 
 import numpy as np
 from scipy import ndimage
 
 from tendon_wbc.math import rotation
-from tendon_wbc.signals import PERIOD_S, Array
-from tendon_wbc_training.motions.retarget.body import smoothed
-from tendon_wbc_training.motions.retarget.curves import Fade, Mask, with_backlash
-from tendon_wbc_training.motions.retarget.figure import Figure
-from tendon_wbc_training.motions.retarget.stance import spans
+from tendon_wbc.signals import Array
+from tendon_wbc_training.motions.retarget.proportions import RobotProportions
+from tendon_wbc_training.motions.retarget.smoothing import (
+    FadeToZero,
+    Mask,
+    smoothed,
+    time_derivative,
+    true_spans,
+    with_backlash,
+)
 
 FLAT_RAD = 0.15
 """A source's planted foot that pitches by less than this is flat."""
-PITCH_GAIN, PITCH_RANGE = 0.8, (-0.25, 0.7)
-"""The share of the remaining pitch that is kept, and its range in rad. Heel up is positive. A rigid
-foot rolls over its tip, and so lifts the ankle further than a human's, which bends at the ball."""
+PITCH_GAIN = 0.8
+"""The share of a planted foot's pitch beyond `FLAT_RAD` that is kept. A rigid foot rolls over its
+tip, and so lifts the ankle further than a human's, which bends at the ball."""
+PITCH_RANGE = (-0.25, 0.7)
+"""The range of a planted foot's pitch, in rad. Heel up is positive."""
 LANDING_FRAMES, PUSH_OFF_FRAMES = 5, 14
 """For how long after landing, and before lifting, the robot may stand on its toes alone."""
 TIPTOE_RAD_PER_M = 11.0
 """The pitch that is added to a source's foot for each metre by which it misses the floor."""
 SLIDE_M, TWIST_RAD = 0.06, 0.3
 """How far a source's planted foot may creep and turn before the robot's follows it."""
-KNEE_TWIST_RAD, SLIGHT_BEND = 0.4, 0.1
-"""The most that a foot is turned towards its knee, and 1 − cos of the knee's angle at which it is
-turned half of the way."""
-ROLL_MARGIN_RAD, EDGE_RAD = 0.03, 0.4
-"""How near its limit an ankle rolls before the sole tips sideways, and how far the sole may tip."""
+KNEE_TWIST_RAD = 0.4
+"""The most that a foot is turned towards its knee."""
+SLIGHT_BEND = 0.1
+"""The knee's bend, as 1 − cos of its angle, at which the foot is turned half of the way."""
+ROLL_MARGIN_RAD = 0.03
+"""How near its limit an ankle rolls before the sole tips sideways."""
+EDGE_RAD = 0.4
+"""How far the sole may tip sideways."""
 FADE_S = 0.06
 """The time constant with which a lifted foot returns to the source's path."""
-SWING_CLEARANCE_M, CLEARANCE_S = 0.025, 0.025
-"""A swinging sole clears the floor by the distance it travels in that time, up to that height."""
+CLEARANCE_S = 0.025
+SWING_CLEARANCE_M = 0.025
+"""A swinging sole clears the floor by the distance it travels in `CLEARANCE_S`, up to this."""
 SUPPORT_SHARE = 0.55
 """The middle part of a sole's length in which the weight is meant to lie."""
-GRIP_FRAMES = 6
+RELEASE_FRAMES = 6
 """The frames over which the inverse kinematics loosens its hold on a lifted foot."""
 
 
-class Feet:
-    """Both feet over one clip. Arrays are (frames, 2, ...), left then right.
+class FootPlacement:
+    """The placement of both feet over one clip. Arrays are (frames, 2, ...), left then right.
 
     A foot's footprint is where the middle of its toe edge would be if it were rolled flat. Holding
     that still makes a foot roll without slipping, and pivot about its toe.
     """
 
-    def __init__(self, figure: Figure, source_quat: Array, legs: Array, down: Mask) -> None:
-        """`legs` (frames, 2, 2, 3) holds the directions of the source's thighs and shanks."""
-        self._figure, self.down = figure, down
-        self._heel, self._toe = figure.soles[:, :2].mean(axis=1), figure.soles[:, 2:].mean(axis=1)
-        self._fades = [Fade(down[:, side], FADE_S) for side in range(2)]
+    def __init__(
+        self,
+        proportions: RobotProportions,
+        source_quat: Array,
+        leg_directions: Array,
+        in_contact: Mask,
+    ) -> None:
+        """`leg_directions` (frames, 2, 2, 3) runs along the source's thighs and shanks."""
+        self._proportions = proportions
+        self.in_contact = in_contact
+        self._heel_offsets = proportions.heel_offsets
+        self._toe_offsets = proportions.toe_offsets
+        self._fades = [FadeToZero(in_contact[:, side], FADE_S) for side in range(2)]
         axes = rotation.matrix(source_quat)
-        heading = _under_knees(np.unwrap(_heading_of(axes[..., 1]), axis=0), legs, down)
-        heading = _held(heading[..., None], down, TWIST_RAD)[..., 0]
+        heading = np.unwrap(_heading_of(axes[..., 1]), axis=0)
+        heading = _turned_towards_knees(heading, leg_directions, in_contact)
+        heading = _held_in_stance(heading[..., None], in_contact, TWIST_RAD)[..., 0]
         self._flat_quat = rotation.about_z(heading)
-        self._pitch = _stance_pitch(np.arctan2(-axes[..., 2, 0], axes[..., 2, 2]), down)
-        rolled = rotation.from_vector(self._pitch[..., None] * [0.0, 1.0, 0.0])
-        planted_quat = _on_edge(rotation.multiply(self._flat_quat, rolled), legs, figure)
-        turn = rotation.between(source_quat, planted_quat)
-        self.quat = rotation.multiply(rotation.from_vector(self._faded(turn)), source_quat)
+        self._pitch = _stance_pitch(np.arctan2(-axes[..., 2, 0], axes[..., 2, 2]), in_contact)
+        pitch_quat = rotation.from_vector(self._pitch[..., None] * [0.0, 1.0, 0.0])
+        planted_quat = rotation.multiply(self._flat_quat, pitch_quat)
+        planted_quat = _tipped_sideways(planted_quat, leg_directions, proportions)
+        correction = rotation.between(source_quat, planted_quat)
+        self.quat = rotation.multiply(rotation.from_vector(self._faded(correction)), source_quat)
+        """The feet's orientations, (frames, 2, 4): planted in stance, and the source's in swing."""
 
-        edge = np.where(self._pitch[..., None] < 0.0, self._heel, self._toe)
+        edge = np.where(self._pitch[..., None] < 0.0, self._heel_offsets, self._toe_offsets)
         self._to_footprint = rotation.rotate(self.quat, edge)
-        self._to_footprint += rotation.rotate(self._flat_quat, self._toe - edge)
+        self._to_footprint += rotation.rotate(self._flat_quat, self._toe_offsets - edge)
 
     def footprints(self, foot_pos: Array) -> Array:
-        """Return the footprints (frames, 2, 3) of feet at `foot_pos`. Only stance has any."""
+        """Return the footprints (frames, 2, 3) of feet at `foot_pos`, valid only in stance."""
         return foot_pos + self._to_footprint
 
-    def planted(self, foot_pos: Array) -> Array:
+    def planted_footprints(self, foot_pos: Array) -> Array:
         """Return the footprints of feet at `foot_pos`, held still on the floor in each stance."""
-        footprints = _held(self.footprints(foot_pos), self.down, SLIDE_M)
+        footprints = _held_in_stance(self.footprints(foot_pos), self.in_contact, SLIDE_M)
         footprints[..., 2] = 0.0
         return footprints
 
-    def through(self, footprints: Array, foot_pos: Array) -> Array:
+    def positions_in(self, footprints: Array, foot_pos: Array) -> Array:
         """Return positions that stand in `footprints`, and follow `foot_pos` above the floor."""
         pos = foot_pos + self._faded(footprints - self.footprints(foot_pos))
-        toes = pos + rotation.rotate(self.quat, self._toe)
-        speed = np.linalg.norm(np.gradient(toes[..., :2], PERIOD_S, axis=0), axis=-1)
-        wanted = np.minimum(CLEARANCE_S * speed, SWING_CLEARANCE_M * _ramp(self.down, 5))
-        lacking = np.maximum(wanted - self._figure.sole_height(pos, self.quat), 0.0)
-        lift = smoothed(ndimage.maximum_filter1d(lacking, 3, axis=0), 1.5)
-        pos[..., 2] += lift * _ramp(self.down, 3)
-        pos[..., 2] -= np.minimum(self._figure.sole_height(pos, self.quat), 0.0)
+        toes = pos + rotation.rotate(self.quat, self._toe_offsets)
+        speed = np.linalg.norm(time_derivative(toes[..., :2]), axis=-1)
+        clearance = np.minimum(
+            CLEARANCE_S * speed, SWING_CLEARANCE_M * _swing_ramp(self.in_contact, 5)
+        )
+        shortfall = np.maximum(clearance - self._proportions.sole_height(pos, self.quat), 0.0)
+        lift = smoothed(ndimage.maximum_filter1d(shortfall, 3, axis=0), 1.5)
+        pos[..., 2] += lift * _swing_ramp(self.in_contact, 3)
+        pos[..., 2] -= np.minimum(self._proportions.sole_height(pos, self.quat), 0.0)
         return pos
 
-    def support(self, footprints: Array) -> Array:
+    def support_points(self, footprints: Array) -> Array:
         """Return four points (frames, 4, 2) whose convex hull should bear the weight.
 
         They are the ends of a line along each planted sole, which shrinks to one end as the other
@@ -93,16 +117,17 @@ class Feet:
         tipped = (self._pitch / FLAT_RAD).clip(-1.0, 1.0)[..., None]
         from_middle = (np.array([-1.0, 1.0]) + 2.0 * tipped).clip(-1.0, 1.0)
         from_toe = 0.5 - 0.5 * SUPPORT_SHARE * from_middle
-        backwards = rotation.rotate(self._flat_quat, self._heel - self._toe)
+        backwards = rotation.rotate(self._flat_quat, self._heel_offsets - self._toe_offsets)
         points = footprints[:, :, None] + from_toe[..., None] * backwards[:, :, None]
-        points = np.where(self.down[..., None, None], points, points[:, ::-1])
+        points = np.where(self.in_contact[..., None, None], points, points[:, ::-1])
         return points[..., :2].reshape(-1, 4, 2)
 
-    def grip(self) -> Array:
-        """Return (frames, 2): 1 where a foot is planted, falling to 0 in its swing."""
-        return 1.0 - _ramp(self.down, GRIP_FRAMES + 1)
+    def contact_weight(self) -> Array:
+        """Return a weight (frames, 2) that is 1 for a planted foot, and falls to 0 in swing."""
+        return 1.0 - _swing_ramp(self.in_contact, RELEASE_FRAMES + 1)
 
     def _faded(self, values: Array) -> Array:
+        """Return `values` (frames, 2, n) as they are in stance, and fading to zero in swing."""
         return np.stack([fade(values[:, side]) for side, fade in enumerate(self._fades)], axis=1)
 
 
@@ -121,32 +146,35 @@ def _heading_of(left_w: Array) -> Array:
     return np.arctan2(-left_w[..., 0], left_w[..., 1])
 
 
-def _under_knees(heading: Array, legs: Array, down: Mask) -> Array:
+def _turned_towards_knees(heading: Array, leg_directions: Array, in_contact: Mask) -> Array:
     """Return the feet's headings (frames, 2), turned in each stance towards where the knee points.
 
     A human's foot can twist under the shank. The robot's cannot, so its knee follows its foot.
     """
-    thigh, shank = legs[:, :, 0], legs[:, :, 1]
+    thigh, shank = leg_directions[:, :, 0], leg_directions[:, :, 1]
     twist = np.sin(_heading_of(np.cross(thigh, shank)) - heading)
     bend = 1.0 - (thigh * shank).sum(axis=-1)
-    heading, moment = heading.copy(), bend * twist
+    weighted_twist = bend * twist
+    heading = heading.copy()
     for side in range(2):
-        for span in spans(down[:, side]):
-            mean = moment[span, side].mean() / (bend[span, side].mean() + SLIGHT_BEND)
-            heading[span, side] += mean.clip(-KNEE_TWIST_RAD, KNEE_TWIST_RAD)
+        for span in true_spans(in_contact[:, side]):
+            mean_twist = weighted_twist[span, side].mean() / (bend[span, side].mean() + SLIGHT_BEND)
+            heading[span, side] += mean_twist.clip(-KNEE_TWIST_RAD, KNEE_TWIST_RAD)
     return heading
 
 
-def _on_edge(foot_quat: Array, legs: Array, figure: Figure) -> Array:
+def _tipped_sideways(
+    foot_quat: Array, leg_directions: Array, proportions: RobotProportions
+) -> Array:
     """Return the feet tipped on to their sides where a leg leans further than its ankle rolls."""
-    up_leg_b = rotation.unrotate(foot_quat, -legs.sum(axis=2))
+    up_leg_b = rotation.unrotate(foot_quat, -leg_directions.sum(axis=2))
     lean = np.arctan2(-up_leg_b[..., 1], np.abs(up_leg_b[..., 2]))
-    most = figure.ankle_roll - ROLL_MARGIN_RAD
-    roll = (lean - lean.clip(-most, most)).clip(-EDGE_RAD, EDGE_RAD)
+    max_roll = proportions.max_ankle_roll - ROLL_MARGIN_RAD
+    roll = (lean - lean.clip(-max_roll, max_roll)).clip(-EDGE_RAD, EDGE_RAD)
     return rotation.multiply(foot_quat, rotation.from_vector(roll[..., None] * [1.0, 0.0, 0.0]))
 
 
-def _stance_pitch(source_pitch: Array, down: Mask) -> Array:
+def _stance_pitch(source_pitch: Array, in_contact: Mask) -> Array:
     """Return the pitch (frames, 2) of planted feet, in rad.
 
     The robot cannot balance on an edge. So except in landing and pushing off, the pitch that all
@@ -154,37 +182,39 @@ def _stance_pitch(source_pitch: Array, down: Mask) -> Array:
     """
     beyond_flat = source_pitch - source_pitch.clip(-FLAT_RAD, FLAT_RAD)
     pitch = (PITCH_GAIN * beyond_flat).clip(*PITCH_RANGE)
-    shared = np.where(down, pitch, PITCH_RANGE[1]).min(axis=1).clip(min=0.0)
-    frames = np.arange(len(down))
+    shared = np.where(in_contact, pitch, PITCH_RANGE[1]).min(axis=1).clip(min=0.0)
+    frames = np.arange(len(in_contact))
     for side in range(2):
-        for span in spans(down[:, side]):
+        for span in true_spans(in_contact[:, side]):
             settled = np.ones(span.stop - span.start)
             if span.start > 0:
-                settled *= _eased((frames[span] - span.start) / LANDING_FRAMES)
-            if span.stop < len(down):
-                settled *= _eased((span.stop - 1 - frames[span]) / PUSH_OFF_FRAMES)
+                settled *= _cosine_ease((frames[span] - span.start) / LANDING_FRAMES)
+            if span.stop < len(in_contact):
+                settled *= _cosine_ease((span.stop - 1 - frames[span]) / PUSH_OFF_FRAMES)
             lowering = smoothed(settled * shared[span], 2.0)
             pitch[span, side] -= np.minimum(lowering, pitch[span, side].clip(min=0.0))
             pitch[span, side] = smoothed(pitch[span, side], 1.0)
     return pitch
 
 
-def _held(values: Array, down: Mask, play: float) -> Array:
+def _held_in_stance(values: Array, in_contact: Mask, play: float) -> Array:
     """Return `values` (frames, 2, n), constant in each stance unless they stray by `play`."""
     held = values.copy()
     for side in range(2):
-        for span in spans(down[:, side]):
+        for span in true_spans(in_contact[:, side]):
             held[span, side] = with_backlash(values[span, side], play)
     return held
 
 
-def _ramp(down: Mask, frames: int) -> Array:
-    """Return (frames, 2): 0 in stance, rising to 1 at that many frames from the nearest stance."""
-    away = np.full(down.shape, float(frames))
+def _swing_ramp(in_contact: Mask, frames: int) -> Array:
+    """Return a ramp (frames, 2) that is 0 in stance, and 1 that many frames from any stance."""
+    from_stance = np.full(in_contact.shape, float(frames))
     for distance in reversed(range(frames)):
-        away[ndimage.maximum_filter1d(down, 2 * distance + 1, axis=0)] = distance
-    return _eased(away / frames)
+        is_near = ndimage.maximum_filter1d(in_contact, 2 * distance + 1, axis=0)
+        from_stance[is_near] = distance
+    return _cosine_ease(from_stance / frames)
 
 
-def _eased(share: Array) -> Array:
+def _cosine_ease(share: Array) -> Array:
+    """Return half a cosine that rises from 0 to 1 as `share` does, and is flat outside."""
     return 0.5 - 0.5 * np.cos(np.pi * share.clip(0.0, 1.0))

@@ -1,4 +1,4 @@
-"""Orientations of pelvis and chest that the robot's waist and hips can reach."""
+"""Limits the orientations of pelvis and chest to what the robot's waist and hips can reach."""
 
 from dataclasses import replace
 
@@ -9,34 +9,37 @@ from scipy.ndimage import maximum_filter1d
 from tendon_wbc.math import rotation
 from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import Array
-from tendon_wbc_training.motions.retarget.body import smoothed
-from tendon_wbc_training.motions.retarget.figure import Figure
-from tendon_wbc_training.motions.retarget.ik import CHEST_COST, PELVIS_COST, Targets
+from tendon_wbc_training.motions.retarget.ik_targets import IkTargets
+from tendon_wbc_training.motions.retarget.ik_tasks import CHEST_COST, PELVIS_COST
+from tendon_wbc_training.motions.retarget.proportions import RobotProportions
+from tendon_wbc_training.motions.retarget.smoothing import smoothed
 
 STRAIGHTENING_FRAMES = 3
 """The smoothing of the angle by which the trunk straightens up."""
 
 
-class Trunk:
-    """What the waist cannot bend about, and how far the hips flex, measured on the model."""
+class TrunkLimits:
+    """The axes about which the waist cannot bend, and how far the hips flex, from the model."""
 
-    def __init__(self, figure: Figure) -> None:
-        model, data = figure.model, mujoco.MjData(figure.model)
-        data.qpos = figure.standing
+    def __init__(self, proportions: RobotProportions) -> None:
+        model = proportions.model
+        data = mujoco.MjData(model)
+        data.qpos = proportions.standing_qpos
         mujoco.mj_kinematics(model, data)
-        waist_axes = data.xaxis[joints_above(model, figure.anchor)]
-        self._locked = np.eye(3) - np.linalg.pinv(waist_axes) @ waist_axes
+        waist_axes = data.xaxis[joints_above(model, proportions.anchor_id)]
+        self._onto_locked_axes = np.eye(3) - np.linalg.pinv(waist_axes) @ waist_axes
 
-        hip_joints = joints_above(model, model.body_parentid[figure.limbs[0, 1]])
-        pitch = max(hip_joints, key=lambda joint: abs(data.xaxis[joint, 1]))
-        turns = (model.jnt_range[pitch] - data.qpos[model.jnt_qposadr[pitch]]) * data.xaxis[
-            pitch, 1
-        ]
+        hip_joints = joints_above(model, model.body_parentid[proportions.limb_ids[0, 1]])
+        pitch_joint = max(hip_joints, key=lambda joint: abs(data.xaxis[joint, 1]))
+        standing_angle = data.qpos[model.jnt_qposadr[pitch_joint]]
+        pitch_range = (model.jnt_range[pitch_joint] - standing_angle) * data.xaxis[pitch_joint, 1]
         # A thigh that starts below the pitch axis is carried forwards too, and so flexes less.
-        spared = (data.xanchor[pitch, 2] - figure.hips[2]) / figure.lengths[0, 0]
-        self._most_flexion = _flexion(figure.directions[0, 0]) - turns.min() + spared
+        below_axis = data.xanchor[pitch_joint, 2] - proportions.hips_pos[2]
+        allowance = below_axis / proportions.segment_lengths[0, 0]
+        standing_flexion = _flexion(proportions.limb_directions[0, 0])
+        self._max_flexion = standing_flexion - pitch_range.min() + allowance
 
-    def reachable(self, targets: Targets) -> Targets:
+    def reachable(self, targets: IkTargets) -> IkTargets:
         """Return the targets with a pelvis and a chest that the robot can hold.
 
         A bend that the waist lacks is shared between the two, as their costs would share it. Where
@@ -45,17 +48,24 @@ class Trunk:
         """
         pelvis, chest = targets.pelvis_quat, targets.chest_quat
         bend = rotation.unrotate(pelvis, rotation.between(pelvis, chest))
-        locked = rotation.rotate(pelvis, bend @ self._locked)
+        locked_bend = rotation.rotate(pelvis, bend @ self._onto_locked_axes)
         share = CHEST_COST**2 / (CHEST_COST**2 + PELVIS_COST**2)
-        pelvis, chest = _turned(pelvis, share * locked), _turned(chest, (share - 1.0) * locked)
+        pelvis = _rotated_by(pelvis, share * locked_bend)
+        chest = _rotated_by(chest, (share - 1.0) * locked_bend)
 
-        thighs = rotation.unrotate(pelvis[:, None], targets.directions[:, :2, 0])
+        thighs = rotation.unrotate(pelvis[:, None], targets.limb_directions[:, :2, 0])
         # A thigh that points sideways has no flexion to speak of.
         in_plane = np.hypot(thighs[..., 0], thighs[..., 2])
-        excess = (_flexion(thighs) - self._most_flexion) * (2.0 * in_plane - 0.5).clip(0.0, 1.0)
+        excess = (_flexion(thighs) - self._max_flexion) * (2.0 * in_plane - 0.5).clip(0.0, 1.0)
         excess = maximum_filter1d(excess.max(axis=1).clip(min=0.0), 2 * STRAIGHTENING_FRAMES + 1)
-        back = -smoothed(excess, STRAIGHTENING_FRAMES)[:, None] * rotation.matrix(pelvis)[..., 1]
-        return replace(targets, pelvis_quat=_turned(pelvis, back), chest_quat=_turned(chest, back))
+        straightening = (
+            -smoothed(excess, STRAIGHTENING_FRAMES)[:, None] * rotation.matrix(pelvis)[..., 1]
+        )
+        return replace(
+            targets,
+            pelvis_quat=_rotated_by(pelvis, straightening),
+            chest_quat=_rotated_by(chest, straightening),
+        )
 
 
 def _flexion(thigh_b: Array) -> Array:
@@ -63,5 +73,6 @@ def _flexion(thigh_b: Array) -> Array:
     return np.arctan2(thigh_b[..., 0], -thigh_b[..., 2])
 
 
-def _turned(quat: Array, turn_w: Array) -> Array:
+def _rotated_by(quat: Array, turn_w: Array) -> Array:
+    """Return the orientations after a further rotation vector in the world."""
     return rotation.multiply(rotation.from_vector(turn_w), quat)

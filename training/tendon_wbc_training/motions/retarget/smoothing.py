@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,18 +10,34 @@ from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
 from scipy.sparse.linalg import splu
 
-from tendon_wbc.signals import RATE_HZ, Array
+from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
 
 Mask = NDArray[np.bool_]
 
 
-def smoothed_in_motion(values: Array, frames: float) -> Array:
+def true_spans(mask: Mask) -> list[slice]:
+    """Return a slice for each unbroken run of frames in which `mask` (frames,) is true."""
+    edges = [0, *(np.flatnonzero(np.diff(mask)) + 1), len(mask)]
+    return [slice(start, stop) for start, stop in pairwise(edges) if mask[start]]
+
+
+def time_derivative(values: Array) -> Array:
+    """Return the rate of change per second, by central differences."""
+    return np.gradient(values, PERIOD_S, axis=0)
+
+
+def smoothed(values: Array, frames: float) -> Array:
+    """Return a Gaussian average, with a deviation of `frames`. The end values are held."""
+    return gaussian_filter1d(values, frames, axis=0, mode="nearest")
+
+
+def smoothed_keeping_end_speed(values: Array, frames: float) -> Array:
     """Return a Gaussian average, with a deviation of `frames`, that keeps the speed at both ends.
 
     The signal is continued by point reflection, since a clip may be cut in mid-stride.
     """
     margin = int(4.0 * frames) + 1
-    widths = [(margin, margin)] + [(0, 0)] * (values.ndim - 1)
+    widths = [(margin, margin) if axis == 0 else (0, 0) for axis in range(values.ndim)]
     padded = np.pad(values, widths, mode="reflect", reflect_type="odd")
     return gaussian_filter1d(padded, frames, axis=0)[margin:-margin]
 
@@ -34,7 +51,7 @@ def derivative_matrix(frames: int, order: int) -> sparse.csr_array:
     return matrix
 
 
-class Fade:
+class FadeToZero:
     """Carries values from the frames in which they are `known` smoothly to zero elsewhere.
 
     The fade has the time constant `seconds`, and matches the slope at each end of a gap.
@@ -66,12 +83,12 @@ def with_backlash(values: Array, play: float) -> Array:
         return path
     middle = int(distance.argmin())
     for frames in (range(middle, len(values)), range(middle, -1, -1)):
-        place = median
+        position = median
         for frame in frames:
-            pull = values[frame] - place
-            place = place + pull * (1.0 - play / max(float(np.linalg.norm(pull)), play))
-            path[frame] = place
-    return smoothed_in_motion(path, 2.0)
+            pull = values[frame] - position
+            position = position + pull * (1.0 - play / max(float(np.linalg.norm(pull)), play))
+            path[frame] = position
+    return smoothed_keeping_end_speed(path, 2.0)
 
 
 def constrained_fit(
@@ -92,14 +109,15 @@ def constrained_fit(
     jerk = derivative_matrix(len(reference), 3) / (2.0 * np.pi * cutoff_hz) ** 3
     end_velocity = derivative_matrix(len(reference), 1)[[0, -1]]
     nearness = sparse.eye_array(len(reference)) + end_weight * end_velocity.T @ end_velocity
-    cost, pull = nearness + jerk.T @ jerk, nearness @ reference
+    cost = nearness + jerk.T @ jerk
+    pull = nearness @ reference
     transposed = operator.T.tocsr()
     solve = splu((cost + transposed @ operator).tocsc()).solve
     path = splu(cost.tocsc()).solve(pull)
     multiplier = np.zeros_like(operator @ path)
     for _ in range(iterations):
-        wanted = operator @ path + multiplier
-        allowed = project(wanted)
-        multiplier = wanted - allowed
+        unconstrained = operator @ path + multiplier
+        allowed = project(unconstrained)
+        multiplier = unconstrained - allowed
         path = solve(pull + transposed @ (allowed - multiplier))
     return path
