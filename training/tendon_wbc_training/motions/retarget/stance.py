@@ -106,5 +106,6 @@ def _limited_angle(angle: Array) -> Array:
 
 def _shortest_rotation(start: Array, end: Array) -> Array:
     """Return the shortest rotation from one unit vector to another."""
-    cosine = (start * end).sum(axis=-1, keepdims=True)
-    return normalised(np.concatenate([1.0 + cosine, np.cross(start, end)], axis=-1))
+    normal = np.cross(start, end)
+    angle = np.arctan2(np.linalg.norm(normal, axis=-1), (start * end).sum(axis=-1))
+    return rotation.from_vector(angle[..., None] * normalised(normal))
