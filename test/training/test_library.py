@@ -21,6 +21,10 @@ from tendon_wbc_training.motions.library.reader import Library
 SCREENING = shipped.SHARE / "config" / "screening.yaml"
 
 
+def import_arguments(out, *paths):
+    return ["motion", "import", *map(str, paths), "--out", str(out), "--licence", "CC0"]
+
+
 @pytest.fixture(scope="module")
 def source_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
@@ -38,9 +42,7 @@ def source_folder(tmp_path_factory):
 def library(source_folder, tmp_path_factory):
     """A library that was imported from `source_folder`."""
     out = tmp_path_factory.mktemp("built") / "library"
-    assert (
-        main(["motion", "import", str(source_folder), "--out", str(out), "--licence", "CC0"]) == 0
-    )
+    assert main(import_arguments(out, source_folder)) == 0
     return out
 
 
@@ -49,15 +51,7 @@ def run_import(capsys, source_folder):
     """A function that imports paths, by default `source_folder`, and returns the report's rows."""
 
     def run(out, *paths):
-        arguments = [
-            "motion",
-            "import",
-            *(paths or [source_folder]),
-            "--out",
-            out,
-            "--licence",
-            "CC0",
-        ]
+        arguments = import_arguments(out, *(paths or [source_folder]))
         return reported(main, capsys, *arguments)["clips"]
 
     return run
@@ -147,10 +141,7 @@ def test_a_stopped_import_resumes(library, run_import, tmp_path, monkeypatch, so
     out = tmp_path / "library"
     with monkeypatch.context() as patch:
         patch.setattr(shards, "pack_library", interrupt)
-        assert (
-            main(["motion", "import", str(source_folder), "--out", str(out), "--licence", "CC0"])
-            == 130
-        )
+        assert main(import_arguments(out, source_folder)) == 130
     journal = out / "journal.jsonl"
     journal.write_bytes(journal.read_bytes()[:-40])
     before = modification_times(out)
@@ -179,13 +170,8 @@ def test_a_renamed_source_keeps_its_clip_when_its_old_name_is_reused(run_import,
 
 def test_other_options_replace_a_clip_only_on_request(capsys, tmp_path):
     out = tmp_path / "library"
-    arguments = [
-        "motion",
-        "import",
-        motion_files.write_unitree_csv(tmp_path / "a.csv"),
-        "--out",
-        out,
-    ]
+    path = motion_files.write_unitree_csv(tmp_path / "a.csv")
+    arguments = ["motion", "import", path, "--out", out]
     (first,) = reported(main, capsys, *arguments, "--fps", 60, "--licence", "CC0")["clips"]
     assert reported(main, capsys, *arguments)["clips"] == [first]
     assert read_manifest(out).clips[0].licence == "CC0"

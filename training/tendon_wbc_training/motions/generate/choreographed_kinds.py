@@ -47,7 +47,7 @@ def _lift_offset(choreography: Choreography, lift: float) -> Array:
 
 
 def _swung_arm(choreography: Choreography, angle: float) -> Array:
-    """Return the pose of a hanging arm that is swung forward by `angle`, and its forearm by more."""
+    """Return the pose of a hanging arm swung forward by `angle`, and its forearm by more."""
     turns = rotation.from_vector(np.outer([angle, 1.3 * angle + 0.1], [0.0, -1.0, 0.0]))
     return rotation.rotate(turns, choreography.proportions.limb_directions[2])
 
