@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tendon_wbc_training.transmission.csv_log import COLUMNS
+from tendon_wbc_training.transmission.data.csv_log import COLUMNS
 from tendon_wbc_training.transmission.log import Log
 
 UNIT = {"unit": 3, "delay_ms": 10}

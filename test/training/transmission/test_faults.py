@@ -4,7 +4,7 @@ import pytest
 from examples import refusal, reported
 from logs import changed, columns_of, wrist, write_csv
 from tendon_wbc_training.cli.main import main
-from tendon_wbc_training.transmission.faults import find_faults
+from tendon_wbc_training.transmission.identification.sensor_faults import find_faults
 from tendon_wbc_training.transmission.sources import read_log
 
 

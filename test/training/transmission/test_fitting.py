@@ -20,13 +20,14 @@ from tendon_wbc.transport import topics
 from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.export.network import export_network
 from tendon_wbc_training.export.zero_policy import write_zero_policy
-from tendon_wbc_training.transmission import fit, predictors
-from tendon_wbc_training.transmission.calibrate import calibrate
-from tendon_wbc_training.transmission.checks import check
-from tendon_wbc_training.transmission.identify import identify
+from tendon_wbc_training.transmission.identification import predictors
+from tendon_wbc_training.transmission.identification.calibrate import calibrate
+from tendon_wbc_training.transmission.identification.identify import identify
 from tendon_wbc_training.transmission.log import MotorLog
-from tendon_wbc_training.transmission.network import bounded_mapper
-from tendon_wbc_training.transmission.rollout import Episodes
+from tendon_wbc_training.transmission.mapper import fit
+from tendon_wbc_training.transmission.mapper.checks import check
+from tendon_wbc_training.transmission.mapper.network import bounded_mapper
+from tendon_wbc_training.transmission.mapper.rollout import Episodes
 
 KNEE = 3
 

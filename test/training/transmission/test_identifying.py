@@ -11,12 +11,12 @@ from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.sim.plant_config import assemble, draws
 from tendon_wbc_training.cli.main import main
-from tendon_wbc_training.transmission.calibrate import calibrate
-from tendon_wbc_training.transmission.forward import delayed
-from tendon_wbc_training.transmission.identify import identify
+from tendon_wbc_training.transmission.identification.calibrate import calibrate
+from tendon_wbc_training.transmission.identification.forward_model import delayed
+from tendon_wbc_training.transmission.identification.identify import identify
+from tendon_wbc_training.transmission.identification.predictors import heldout_errors
+from tendon_wbc_training.transmission.identification.regression import PENALTIES, tuned_ridge
 from tendon_wbc_training.transmission.log import HELD_OUT, MotorLog
-from tendon_wbc_training.transmission.predictors import heldout_errors
-from tendon_wbc_training.transmission.regression import PENALTIES, tuned_ridge
 from tendon_wbc_training.transmission.sources import read_log
 
 

@@ -9,8 +9,8 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.files import created, require_new
 
 if TYPE_CHECKING:
+    from tendon_wbc_training.transmission.identification.summary import Survey
     from tendon_wbc_training.transmission.log import Log
-    from tendon_wbc_training.transmission.survey import Survey
 
 FIT_STEPS, MAX_STEPS = 1500, 1_000_000
 
@@ -83,8 +83,8 @@ def _read_for_training(arguments: argparse.Namespace, *modules: str) -> "Log":
 
 
 def _calibrate(arguments: argparse.Namespace) -> None:
-    from tendon_wbc_training.transmission.calibrate import calibrate
-    from tendon_wbc_training.transmission.faults import find_faults, listed
+    from tendon_wbc_training.transmission.identification.calibrate import calibrate
+    from tendon_wbc_training.transmission.identification.sensor_faults import find_faults, listed
     from tendon_wbc_training.transmission.log import MotorLog
 
     log = _read(arguments)
@@ -111,9 +111,9 @@ def _calibrate(arguments: argparse.Namespace) -> None:
 
 def _identify(arguments: argparse.Namespace) -> None:
     log = _read_for_training(arguments, "torch")
-    from tendon_wbc_training.transmission.faults import find_faults
-    from tendon_wbc_training.transmission.report import write_page
-    from tendon_wbc_training.transmission.survey import survey
+    from tendon_wbc_training.transmission.identification.report import write_page
+    from tendon_wbc_training.transmission.identification.sensor_faults import find_faults
+    from tendon_wbc_training.transmission.identification.summary import survey
 
     surveyed = survey(log, find_faults(log), arguments.steps)
     content = surveyed.content()
@@ -126,13 +126,13 @@ def _identify(arguments: argparse.Namespace) -> None:
 
 def _fit(arguments: argparse.Namespace) -> None:
     log = _read_for_training(arguments, "torch", "onnxscript")
-    from tendon_wbc_training.transmission.fit import fit_mapper
+    from tendon_wbc_training.transmission.mapper.fit import fit_mapper
 
     _report(arguments, *fit_mapper(log, arguments.out, arguments.objective, arguments.steps))
 
 
 def _report(arguments: argparse.Namespace, surveyed: "Survey", content: dict[str, Any]) -> None:
-    from tendon_wbc_training.transmission.report import PAGE, paragraphs, sections
+    from tendon_wbc_training.transmission.identification.report import PAGE, paragraphs, sections
 
     lines = [*paragraphs(surveyed, content), *content.get("warnings", [])]
     if arguments.out:

@@ -19,7 +19,7 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.transport import topics
 from tendon_wbc.trials.results import BAG, VERDICT
 from tendon_wbc_training.transmission.bags import read_bag, robot_of
-from tendon_wbc_training.transmission.csv_log import CsvLog, Machine
+from tendon_wbc_training.transmission.data.csv_log import CsvLog, Machine
 from tendon_wbc_training.transmission.log import Log
 
 MAX_BAG_BYTES = 2 * 2**30

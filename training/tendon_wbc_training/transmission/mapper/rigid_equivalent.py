@@ -4,8 +4,8 @@ import torch
 from tqdm import trange
 
 from tendon_wbc_training.transmission.log import FITTED
-from tendon_wbc_training.transmission.network import Mapper, bounded_mapper
-from tendon_wbc_training.transmission.rollout import EPISODE_TICKS, Episodes, Rollouts
+from tendon_wbc_training.transmission.mapper.network import Mapper, bounded_mapper
+from tendon_wbc_training.transmission.mapper.rollout import EPISODE_TICKS, Episodes, Rollouts
 
 LIKELY, OTHER, RESTING = 48, 32, 16
 """The episodes of a batch: near the data's delay, at any that is to be borne, and at rest."""

@@ -7,12 +7,12 @@ import numpy as np
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.signals import Array
-from tendon_wbc_training.transmission.backlash import apparent_backlash
-from tendon_wbc_training.transmission.calibrate import calibrate
-from tendon_wbc_training.transmission.faults import Fault
-from tendon_wbc_training.transmission.identify import Identified, identify
+from tendon_wbc_training.transmission.identification.backlash import apparent_backlash
+from tendon_wbc_training.transmission.identification.calibrate import calibrate
+from tendon_wbc_training.transmission.identification.identify import Identified, identify
+from tendon_wbc_training.transmission.identification.predictors import heldout_errors
+from tendon_wbc_training.transmission.identification.sensor_faults import Fault
 from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, Log, MotorLog
-from tendon_wbc_training.transmission.predictors import heldout_errors
 
 THIN_SHARE = 0.25
 """Of a joint's range: less than this is named as not covered."""

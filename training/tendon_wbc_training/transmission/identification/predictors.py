@@ -13,9 +13,14 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from tendon_wbc.signals import Array
-from tendon_wbc_training.transmission.backlash import play
-from tendon_wbc_training.transmission.forward import COMMANDS
-from tendon_wbc_training.transmission.identify import tensor
+from tendon_wbc_training.transmission.identification.backlash import play
+from tendon_wbc_training.transmission.identification.forward_model import COMMANDS
+from tendon_wbc_training.transmission.identification.identify import tensor
+from tendon_wbc_training.transmission.identification.regression import (
+    least_squares,
+    standardised,
+    tuned_ridge,
+)
 from tendon_wbc_training.transmission.log import (
     FITTED,
     HELD_OUT,
@@ -25,7 +30,6 @@ from tendon_wbc_training.transmission.log import (
     Log,
     Rows,
 )
-from tendon_wbc_training.transmission.regression import least_squares, standardised, tuned_ridge
 
 DEPTHS = (1, 2, 4, 8, 16, 32)
 """Samples of history that ridge may choose from."""

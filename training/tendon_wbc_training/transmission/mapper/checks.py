@@ -11,9 +11,9 @@ from torch import Tensor
 from tendon_wbc.control.mapper import CHANNELS
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array, ticks
-from tendon_wbc_training.transmission.identify import tensor
+from tendon_wbc_training.transmission.identification.identify import tensor
 from tendon_wbc_training.transmission.log import HELD_OUT
-from tendon_wbc_training.transmission.rollout import (
+from tendon_wbc_training.transmission.mapper.rollout import (
     EPISODE_TICKS,
     Episodes,
     Mapping,

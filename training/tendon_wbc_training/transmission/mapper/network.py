@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from tendon_wbc.control.mapper import CHANNELS
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array
-from tendon_wbc_training.transmission.identify import tensor
+from tendon_wbc_training.transmission.identification.identify import tensor
 
 HISTORY = 4
 FEATURES = 8

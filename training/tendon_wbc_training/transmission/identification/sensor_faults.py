@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tendon_wbc.signals import Array
+from tendon_wbc_training.transmission.identification.regression import least_squares
 from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, Log
-from tendon_wbc_training.transmission.regression import least_squares
 
 MOVED_RAD = 0.05
 """The RMS that a signal must show before what follows it is judged."""

@@ -7,11 +7,11 @@ from tqdm import trange
 
 from tendon_wbc.control.mapper import CHANNELS
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc_training.transmission import forward
-from tendon_wbc_training.transmission.forward import COMMANDS
-from tendon_wbc_training.transmission.identify import Identified, Recorded, tensor
+from tendon_wbc_training.transmission.identification import forward_model
+from tendon_wbc_training.transmission.identification.forward_model import COMMANDS
+from tendon_wbc_training.transmission.identification.identify import Identified, Recorded, tensor
 from tendon_wbc_training.transmission.log import FITTED, MotorLog
-from tendon_wbc_training.transmission.network import HISTORY, Mapper
+from tendon_wbc_training.transmission.mapper.network import HISTORY, Mapper
 
 INPUTS = ("target", "joint_pos", "motor_pos", "motor_vel", "motor_current")
 HIDDEN, BATCH, LEARNING_RATE = 128, 256, 0.003
@@ -50,9 +50,9 @@ def train_paper(log: MotorLog, identified: Identified, unit: Calibration, steps:
         history = torch.stack([mapper.features(own) for own in now], dim=1)
         command = mapper.command(now[-1], history).clamp(low, high)
         commands = torch.cat([data.commands(rows)[:, :-1], command[:, None]], dim=1)
-        model = forward.in_recordings(identified.model, data.recording[rows])
+        model = forward_model.in_recordings(identified.model, data.recording[rows])
         servo = commands, data.kp[rows], data.kd[rows]
-        reached = forward.step(model, data.state(rows), *servo, identified.load[rows]).state
+        reached = forward_model.step(model, data.state(rows), *servo, identified.load[rows]).state
         optimiser.zero_grad()
         (reached.joint_pos - target).square().sum(dim=1).mean().backward()
         optimiser.step()

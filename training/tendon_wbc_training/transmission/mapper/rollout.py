@@ -14,9 +14,14 @@ from torch import Tensor
 
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import PERIOD_S, Array
-from tendon_wbc_training.transmission import forward
-from tendon_wbc_training.transmission.forward import COMMANDS, MAX_DELAY_S, State, Transmission
-from tendon_wbc_training.transmission.identify import Identified, Recorded, tensor
+from tendon_wbc_training.transmission.identification import forward_model
+from tendon_wbc_training.transmission.identification.forward_model import (
+    COMMANDS,
+    MAX_DELAY_S,
+    State,
+    Transmission,
+)
+from tendon_wbc_training.transmission.identification.identify import Identified, Recorded, tensor
 from tendon_wbc_training.transmission.log import HELD_OUT, MotorLog
 
 EPISODE_TICKS = 48
@@ -146,11 +151,11 @@ class Rollouts:
         self._targets = torch.cat([self._targets[:, 1:], target[:, None]], dim=1)
         load = self._load[rows] - self._effort
         kp, kd = self._motor_gains
-        self._state, received = forward.step(model, before, self._commands, kp, kd, load)
+        self._state, received = forward_model.step(model, before, self._commands, kp, kd, load)
 
         # The rigid robot, too, gets its target late, and spends torque on turning its rotor.
         after = self._state
-        asked = forward.delayed(self._targets, model.delay_s).mean(dim=1)
+        asked = forward_model.delayed(self._targets, model.delay_s).mean(dim=1)
         servo = self._kp * (asked - (before.joint_pos + after.joint_pos) / 2)
         servo = servo - self._kd * (after.joint_pos - before.joint_pos) / PERIOD_S
         spin_up = self._rotor * (after.joint_vel - before.joint_vel) / PERIOD_S

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from tendon_wbc import page
 from tendon_wbc.cli.text import number
 from tendon_wbc.page import Section
-from tendon_wbc_training.transmission.faults import listed
-from tendon_wbc_training.transmission.predictors import static_map
-from tendon_wbc_training.transmission.survey import Survey
+from tendon_wbc_training.transmission.identification.predictors import static_map
+from tendon_wbc_training.transmission.identification.sensor_faults import listed
+from tendon_wbc_training.transmission.identification.summary import Survey
 
 PAGE = "report.html"
 POINTS = 1500

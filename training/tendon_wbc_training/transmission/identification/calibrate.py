@@ -7,7 +7,7 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array
-from tendon_wbc_training.transmission.cable_fit import fit_cables
+from tendon_wbc_training.transmission.identification.cable_fit import fit_cables
 from tendon_wbc_training.transmission.log import MotorLog, Rows
 
 MIN_TRAVEL_RAD = 0.01

@@ -10,16 +10,16 @@ from tendon_wbc.files import created
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest, Objective, ServoGains
 from tendon_wbc_training.export.network import export_network
-from tendon_wbc_training.transmission.calibrate import calibrate
-from tendon_wbc_training.transmission.checks import check
-from tendon_wbc_training.transmission.faults import find_faults, listed
+from tendon_wbc_training.transmission.identification.calibrate import calibrate
+from tendon_wbc_training.transmission.identification.report import write_page
+from tendon_wbc_training.transmission.identification.sensor_faults import find_faults, listed
+from tendon_wbc_training.transmission.identification.summary import Survey, survey
 from tendon_wbc_training.transmission.log import Log, MotorLog
-from tendon_wbc_training.transmission.network import HISTORY
-from tendon_wbc_training.transmission.paper import train_paper
-from tendon_wbc_training.transmission.report import write_page
-from tendon_wbc_training.transmission.rigid_equivalent import train_rigid_equivalent
-from tendon_wbc_training.transmission.rollout import Episodes
-from tendon_wbc_training.transmission.survey import Survey, survey
+from tendon_wbc_training.transmission.mapper.checks import check
+from tendon_wbc_training.transmission.mapper.network import HISTORY
+from tendon_wbc_training.transmission.mapper.paper import train_paper
+from tendon_wbc_training.transmission.mapper.rigid_equivalent import train_rigid_equivalent
+from tendon_wbc_training.transmission.mapper.rollout import Episodes
 
 IDENTIFYING_SHARE = 0.5
 """Of the mapper's steps."""

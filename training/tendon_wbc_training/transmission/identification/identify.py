@@ -12,8 +12,8 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.safety.lag import acting_age
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
-from tendon_wbc_training.transmission import forward
-from tendon_wbc_training.transmission.forward import (
+from tendon_wbc_training.transmission.identification import forward_model
+from tendon_wbc_training.transmission.identification.forward_model import (
     COMMANDS,
     MAX_DELAY_S,
     STEP_S,
@@ -136,8 +136,10 @@ class Unknowns(nn.Module):
     def _step(
         model: Transmission, data: Recorded, rows: Tensor, state: State, load: Tensor
     ) -> Step:
-        model = forward.in_recordings(model, data.recording[rows])
-        return forward.step(model, state, data.commands(rows), data.kp[rows], data.kd[rows], load)
+        model = forward_model.in_recordings(model, data.recording[rows])
+        return forward_model.step(
+            model, state, data.commands(rows), data.kp[rows], data.kd[rows], load
+        )
 
 
 @dataclass(frozen=True)

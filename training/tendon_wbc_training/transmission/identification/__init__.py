@@ -1,0 +1,1 @@
+"""What a log shows of a transmission: its faults, its calibration and its forward model."""
