@@ -2,27 +2,44 @@
 
 import numpy as np
 
+from tendon_wbc.math import static_map
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.signals import JointTarget, MotorCommand
+from tendon_wbc.signals import JointTarget, MotorCommand, PdCommand
 
 
 class StaticStage:
-    """p_cmd = clip(C q_des + b + gain × deflection). A gain of zero is Mapping OFF."""
+    """Turns joint targets into motor commands: p_cmd = clip(C q_des + b + gain × deflection).
+
+    The feedback term is bounded as the robot's description says. A gain of zero is Mapping OFF.
+    """
 
     def __init__(self, calibration: Calibration, gain: float = 0.0) -> None:
         self._calibration = calibration
-        self._gain = gain
-        self._high = np.full_like(calibration.offset, calibration.robot.description.feedback.bound)
-        self._low = -self._high
+        # numpy multiplies by an array more quickly than by a float.
+        self._gain = np.full_like(calibration.offset, gain) if gain else None
+        self._matrix_t = np.ascontiguousarray(calibration.matrix.T)
+        bound = np.full_like(calibration.offset, calibration.robot.description.feedback.bound)
+        self._feedback_limits = (-bound, bound)
+        lowest, highest = calibration.motor_limits
+        self._motor_limits = (lowest, highest)
 
     @classmethod
     def feedback(cls, calibration: Calibration) -> "StaticStage":
+        """Return the `feedback` mapping, with the gain of the robot's description."""
         return cls(calibration, calibration.robot.description.feedback.gain)
 
     def step(self, target: JointTarget) -> MotorCommand:
-        unit, state = self._calibration, target.state
-        position = unit.motor_pos(target.position)
-        if self._gain:
-            deflection = unit.deflection(state.sensors.joint_pos, state.sensors.motor_pos)
-            position += np.minimum(np.maximum(self._gain * deflection, self._low), self._high)
-        return MotorCommand(state.run_id, state.tick, unit.servo(position, target.kp, target.kd))
+        calibration, state = self._calibration, target.state
+        position = static_map.command(
+            np,
+            self._matrix_t,
+            calibration.offset,
+            target.position,
+            state.sensors.joint_pos,
+            state.sensors.motor_pos,
+            gain=self._gain,
+            feedback_limits=self._feedback_limits,
+            motor_limits=self._motor_limits,
+        )
+        kp, kd = calibration.motor_gain(target.kp), calibration.motor_gain(target.kd)
+        return MotorCommand(state.run_id, state.tick, PdCommand(position, kp, kd))
