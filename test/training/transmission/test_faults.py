@@ -1,8 +1,10 @@
+"""Each fault of a sensor is named at its joint, and sound logs show none."""
+
 import numpy as np
 import pytest
 
 from examples import refusal, reported
-from logs import changed, columns_of, wrist, write_csv
+from logs import columns_of, edited_log, wrist_columns, write_csv
 from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.transmission.identification.sensor_faults import find_faults
 from tendon_wbc_training.transmission.sources import read_log
@@ -17,7 +19,7 @@ def frozen_for_a_time(values):
     return values
 
 
-def test_sound_recordings_have_none(log, bag, loaded_bag):
+def test_sound_recordings_have_no_faults(log, bag, loaded_bag):
     assert find_faults(log) == find_faults(read_log([loaded_bag])) == []
     assert find_faults(read_log([bag, loaded_bag])) == []
 
@@ -41,14 +43,14 @@ def test_sound_recordings_have_none(log, bag, loaded_bag):
         ),
         ({"command": np.degrees}, "the other seems to be in degrees"),
         (
-            {"motor_vel": lambda own: own * 30 / np.pi},
+            {"motor_vel": lambda values: values * 30 / np.pi},
             "velocity has the wrong unit: it seems to be in rpm",
         ),
-        ({"joint_pos": lambda own: own + 3.0}, "far past its limits"),
+        ({"joint_pos": lambda values: values + 3.0}, "far past its limits"),
     ],
 )
-def test_each_is_named_at_its_joint_alone(log, joint, edits, cause):
-    (fault,) = find_faults(changed(log, joint, **edits))
+def test_each_fault_is_named_at_its_joint_alone(log, joint, edits, cause):
+    (fault,) = find_faults(edited_log(log, joint, **edits))
     assert fault.joint == log.joints[joint]
     assert cause in fault.cause
 
@@ -56,15 +58,15 @@ def test_each_is_named_at_its_joint_alone(log, joint, edits, cause):
 @pytest.mark.parametrize(
     ("edit", "cause"), [(stuck, "dead"), (np.negative, "reversed"), (np.degrees, "degrees")]
 )
-def test_identify_names_them_with_no_robot_and_no_motors(capsys, tmp_path, edit, cause):
-    columns = wrist(300)
+def test_identify_names_faults_with_no_robot_and_no_motors(capsys, tmp_path, edit, cause):
+    columns = wrist_columns(300)
     path = write_csv(tmp_path / "log.csv", columns | {"joint.b": edit(columns["joint.b"])})
     (fault,) = reported(main, capsys, "mapper", "identify", path)["faults"]
     assert (fault["joint"], cause in fault["cause"]) == ("b", True)
 
 
-def test_nothing_is_fitted_on_one(capsys, log, tmp_path):
-    path = write_csv(tmp_path / "log.csv", columns_of(changed(log, 3, joint_pos=np.degrees)))
+def test_nothing_is_fitted_to_a_faulty_log(capsys, log, tmp_path):
+    path = write_csv(tmp_path / "log.csv", columns_of(edited_log(log, 3, joint_pos=np.degrees)))
     for command in (["calibrate"], ["mapper", "fit"]):
         message = refusal(main, capsys, *command, path, "--out", tmp_path / "out")
         assert "left_knee_joint: against its motor" in message

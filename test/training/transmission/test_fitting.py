@@ -9,6 +9,7 @@ import torch
 from examples import refusal, reported, run, state
 from logs import UNIT
 from tendon_wbc.control.mapper import MapperStage
+from tendon_wbc.control.static import StaticStage
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest
 from tendon_wbc.recording.reader import Bag
@@ -20,33 +21,34 @@ from tendon_wbc.transport import topics
 from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.export.network import export_network
 from tendon_wbc_training.export.zero_policy import write_zero_policy
-from tendon_wbc_training.transmission.identification import predictors
+from tendon_wbc_training.transmission.data.motor_log import MotorLog
+from tendon_wbc_training.transmission.identification import ensemble
 from tendon_wbc_training.transmission.identification.calibrate import calibrate
 from tendon_wbc_training.transmission.identification.identify import identify
-from tendon_wbc_training.transmission.log import MotorLog
 from tendon_wbc_training.transmission.mapper import fit
-from tendon_wbc_training.transmission.mapper.checks import check
-from tendon_wbc_training.transmission.mapper.network import bounded_mapper
-from tendon_wbc_training.transmission.mapper.rollout import Episodes
+from tendon_wbc_training.transmission.mapper.checks import check_mapper, static_mapping
+from tendon_wbc_training.transmission.mapper.episodes import EpisodeSource
+from tendon_wbc_training.transmission.mapper.network import affine_maps, bounded_mapper
 
 KNEE = 3
 
 
 @pytest.fixture(autouse=True)
-def _short_survey(monkeypatch):
-    monkeypatch.setattr(predictors, "STEPS", 50)
+def _short_ensemble_training(monkeypatch):
+    monkeypatch.setattr(ensemble, "STEPS", 50)
 
 
 @pytest.fixture(scope="module")
 def episodes(log):
     torch.manual_seed(0)
-    motors = MotorLog(log)
-    unit = calibrate(motors).calibration
-    return Episodes(motors, identify(motors, unit, 200), unit, motors.joint_gains())
+    motor_log = MotorLog(log)
+    calibration = calibrate(motor_log).calibration
+    identified = identify(motor_log, calibration, 200)
+    return EpisodeSource(motor_log, identified, calibration, motor_log.joint_gains())
 
 
 def with_knee_filter(episodes, feature, weight):
-    """The `feedback` map, plus so much of one of the knee's newest features."""
+    """Return the untrained mapper, plus this weight on one of the knee's newest features."""
     mapper = bounded_mapper(episodes.calibration, *episodes.gains, np.ones(28))
     with torch.no_grad():
         mapper.network.filter[KNEE, 3 * 8 + feature] = weight
@@ -56,14 +58,14 @@ def with_knee_filter(episodes, feature, weight):
 def test_the_stage_computes_what_was_trained(x3, tmp_path):
     shipped = Assembly(Settings()).mapper.calibration
     torch.manual_seed(0)
-    twin = bounded_mapper(shipped, x3.kp, x3.kd, np.ones(28))
+    torch_mapper = bounded_mapper(shipped, x3.kp, x3.kd, np.ones(28))
     with torch.no_grad():
-        for parameter in twin.parameters():
+        for parameter in torch_mapper.parameters():
             parameter += 0.05 * torch.randn_like(parameter)
-    export_network(twin.network, 4 * 8 * 28, tmp_path / model.NETWORK)
+    export_network(torch_mapper.network, 4 * 8 * 28, tmp_path / model.NETWORK)
     assert b"tendon_wbc_training" not in (tmp_path / model.NETWORK).read_bytes()
     manifest = model.load(MapperManifest, MAPPERS.locate("x3")).manifest
-    stage = MapperStage(model.complete(tmp_path, manifest, twin.arrays), x3)
+    stage = MapperStage(model.complete(tmp_path, manifest, torch_mapper.arrays), x3)
 
     history, rng = None, np.random.default_rng(0)
     names = ["joint_pos", "joint_vel", "motor_pos", "motor_vel", "motor_current"]
@@ -71,8 +73,39 @@ def test_the_stage_computes_what_was_trained(x3, tmp_path):
         values = rng.normal(0, 0.05, (7, 28))
         now = state(x3, tick, **dict(zip(names, values[1:6], strict=True)))
         target = JointTarget(replace(now, last_command=values[6]), values[0], x3.kp, x3.kd)
-        expected, history = twin(torch.tensor(values.reshape(1, -1), dtype=torch.float32), history)
+        expected, history = torch_mapper(
+            torch.tensor(values.reshape(1, -1), dtype=torch.float32), history
+        )
         assert stage.step(target).servo.position == pytest.approx(expected[0].tolist(), abs=1e-5)
+
+
+@pytest.fixture(scope="module")
+def shipped_mapper(x3):
+    return MapperStage(model.load(MapperManifest, MAPPERS.locate("x3")), x3)
+
+
+def test_the_shipped_linear_map_is_the_one_that_a_fit_writes(x3, shipped_mapper):
+    arrays = affine_maps(shipped_mapper.calibration, x3.kp, x3.kd, np.ones(28))
+    for name in ("linear_matrix", "linear_offset"):
+        assert arrays[name] == pytest.approx(shipped_mapper.model.arrays[name], abs=1e-6)
+
+
+@pytest.mark.parametrize("deflection", [0.1, 1.0])
+def test_the_checks_baseline_is_the_robots_feedback_and_the_linear_map_is_it_unbounded(
+    x3, shipped_mapper, deflection
+):
+    calibration, feedback = shipped_mapper.calibration, x3.description.feedback
+    pose, zeros = x3.limits.mean(axis=0), np.zeros(28)
+    motor_pos = calibration.motor_pos(pose) + deflection
+    target = JointTarget(state(x3, 0, joint_pos=pose, motor_pos=motor_pos), pose, x3.kp, x3.kd)
+    on_robot = StaticStage.feedback(calibration).step(target).servo.position
+
+    inputs = torch.tensor(np.r_[pose, pose, zeros, motor_pos, zeros, zeros, zeros]).float()[None]
+    baseline, _ = static_mapping(calibration, feedback.gain)(inputs, None)
+    untrained, _ = bounded_mapper(calibration, x3.kp, x3.kd, np.ones(28))(inputs, None)
+    past_bound = max(feedback.gain * deflection - feedback.bound, 0.0)
+    assert baseline[0].tolist() == pytest.approx(on_robot, abs=1e-5)
+    assert untrained[0].tolist() == pytest.approx(on_robot + past_bound, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -84,13 +117,13 @@ def test_the_stage_computes_what_was_trained(x3, tmp_path):
     ],
 )
 def test_the_check_names_the_joint_that_fails_it(episodes, feature, weight, cause):
-    found = check(with_knee_filter(episodes, feature, weight), episodes, (0.0, 0.005))
-    assert found.failure() == cause
+    check = check_mapper(with_knee_filter(episodes, feature, weight), episodes, (0.0, 0.005))
+    assert check.failure() == cause
 
 
 def test_a_mapper_that_oscillates_is_not_written(capsys, bag, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        fit, "train_rigid_equivalent", lambda own, _: with_knee_filter(own, 5, -1.5)
+        fit, "train_rigid_equivalent", lambda source, _: with_knee_filter(source, 5, -1.5)
     )
     words = ["mapper", "fit", bag, "--out", tmp_path / "m", "--steps", 100]
     assert "no mapper was written: it oscillates" in refusal(main, capsys, *words)
@@ -111,14 +144,15 @@ def test_a_fitted_mapper_brings_the_robot_nearer_to_rigid_than_feedback(
     capsys, bag, loaded_bag, tmp_path, x3
 ):
     """Hanging and with no residual, so that no policy makes up for a mapping."""
-    write_zero_policy(x3, zero := tmp_path / "zero", "swing")
+    zero = tmp_path / "zero"
+    write_zero_policy(x3, zero, "swing")
     out = tmp_path / "m"
-    found = reported(main, capsys, "mapper", "fit", bag, loaded_bag, "--out", out, "--steps", 400)
-    errors, predicted = found["torque_error_rad"], found["heldout_rmse"]
+    report = reported(main, capsys, "mapper", "fit", bag, loaded_bag, "--out", out, "--steps", 400)
+    errors, predicted = report["torque_error_rad"], report["heldout_rmse"]
     assert errors["on"] < 0.7 * errors["feedback"] < 0.7 * errors["off"]
     assert predicted["model"] < predicted["linear"] < 0.1 * predicted["static"]
     assert model.load(MapperManifest, out).manifest.delay_ms == (0, 45)
-    assert "left_wrist_roll_joint" in " ".join(found["not_covered"])
+    assert "left_wrist_roll_joint" in " ".join(report["not_covered"])
     assert (out / "report.html").read_text().count("<img") == 2
 
     def joints(name, **options):
@@ -137,11 +171,11 @@ def test_a_fitted_mapper_brings_the_robot_nearer_to_rigid_than_feedback(
 def test_the_shipped_mapper_is_near_rigid_and_does_not_shake(delay_ms, tmp_path):
     def squat(name, **options):
         result = run(motion=["squat"], delay_ms=delay_ms, record=str(tmp_path / name), **options)
-        speeds = [own.sensors.joint_vel for own in Bag(tmp_path / name).read(topics.STATE)]
+        speeds = [tick.sensors.joint_vel for tick in Bag(tmp_path / name).read(topics.STATE)]
         # The cables start relaxed, so the wrists rattle for half a second under any mapping.
         return result.joint_mae, np.std(speeds[25:], axis=0)
 
-    (rigid, calm), (off, _) = squat("rigid", plant="rigid"), squat("off", mapping="off")
+    (rigid, rigid_speeds), (off, _) = squat("rigid", plant="rigid"), squat("off", mapping="off")
     on, speeds = squat("on", mapping="on")
     assert on - rigid < 0.1 * (off - rigid)
-    assert (speeds < 1.1 * calm + 0.05).all()
+    assert (speeds < 1.1 * rigid_speeds + 0.05).all()

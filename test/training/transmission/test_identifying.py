@@ -5,18 +5,19 @@ import pytest
 import torch
 
 from examples import refusal, reported, run
-from logs import BACKLASH, UNIT, changed, columns_of, wrist, write_csv
+from logs import BACKLASH, UNIT, columns_of, edited_log, wrist_columns, write_csv
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.runtime.assembly import Assembly
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.sim.plant_config import assemble, draws
 from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.identification.calibrate import calibrate
 from tendon_wbc_training.transmission.identification.forward_model import delayed
 from tendon_wbc_training.transmission.identification.identify import identify
 from tendon_wbc_training.transmission.identification.predictors import heldout_errors
 from tendon_wbc_training.transmission.identification.regression import PENALTIES, tuned_ridge
-from tendon_wbc_training.transmission.log import HELD_OUT, MotorLog
+from tendon_wbc_training.transmission.log import HELD_OUT
 from tendon_wbc_training.transmission.sources import read_log
 
 
@@ -25,7 +26,7 @@ def truth(x3):
     return assemble(x3, Assembly(Settings()).plant.cables, UNIT["unit"])
 
 
-def identified(*paths, steps=500):
+def identify_from(*paths, steps=500):
     torch.manual_seed(0)
     torch.set_num_threads(1)
     log = MotorLog(read_log(paths))
@@ -39,18 +40,18 @@ def test_excitation_stays_clear_of_the_joint_limits(log, x3):
 
 def test_the_calibration_finds_ratios_coupling_and_zeros(capsys, bag, truth, x3, tmp_path):
     reported(main, capsys, "calibrate", bag, "--out", tmp_path / "unit.yaml")
-    found = Calibration.load(tmp_path / "unit.yaml", x3)
-    assert np.abs(found.matrix - truth.matrix).max() < 0.015
+    calibration = Calibration.load(tmp_path / "unit.yaml", x3)
+    assert np.abs(calibration.matrix - truth.matrix).max() < 0.015
     zero = truth.zero - truth.matrix @ (0.005 * draws(x3, UNIT["unit"], "encoder bias"))
-    assert np.abs(found.offset - zero).mean() < 0.006
-    assert (found.origin.kind, found.origin.unit) == ("simulation", 3)
+    assert np.abs(calibration.offset - zero).mean() < 0.006
+    assert (calibration.origin.kind, calibration.origin.unit) == ("simulation", 3)
 
 
 def test_the_calibration_follows_reversed_motors_and_far_zeros(log):
-    turned = changed(log, motor_pos=lambda own: 2.0 - own, motor_current=np.negative)
-    plain, other = (calibrate(MotorLog(own)).calibration for own in (log, turned))
-    assert other.matrix == pytest.approx(-plain.matrix, abs=1e-3)
-    assert other.offset == pytest.approx(2.0 - plain.offset, abs=1e-3)
+    reversed_log = edited_log(log, motor_pos=lambda angle: 2.0 - angle, motor_current=np.negative)
+    plain, mirrored = (calibrate(MotorLog(each)).calibration for each in (log, reversed_log))
+    assert mirrored.matrix == pytest.approx(-plain.matrix, abs=1e-3)
+    assert mirrored.offset == pytest.approx(2.0 - plain.offset, abs=1e-3)
 
 
 def test_a_delayed_command_arrives_at_its_substep():
@@ -62,18 +63,18 @@ def test_a_delayed_command_arrives_at_its_substep():
 
 def test_the_transmission_is_recovered_and_each_bags_own_delay(bag, loaded_bag, truth, tmp_path):
     run(excite=True, seed=1, seconds=20, unit=3, delay_ms=30, record=str(tmp_path / "late"))
-    found = identified(bag, loaded_bag, tmp_path / "late")
-    assert found.model.delay_s.tolist() == pytest.approx([0.01, 0.01, 0.03], abs=0.002)
-    assert found.delays_s == pytest.approx([0.01, 0.01, 0.03], abs=0.002)
-    assert np.median(np.abs(found.model.stiffness.numpy() / truth.stiffness - 1)) < 0.04
-    assert np.median(np.abs(found.model.backlash.numpy() / truth.backlash - 1)) < 0.04
+    identified = identify_from(bag, loaded_bag, tmp_path / "late")
+    assert identified.model.delay_s.tolist() == pytest.approx([0.01, 0.01, 0.03], abs=0.002)
+    assert identified.delays_s == pytest.approx([0.01, 0.01, 0.03], abs=0.002)
+    assert np.median(np.abs(identified.model.stiffness.numpy() / truth.stiffness - 1)) < 0.04
+    assert np.median(np.abs(identified.model.backlash.numpy() / truth.backlash - 1)) < 0.04
 
 
-def test_and_from_a_csv_with_no_joint_velocity(log, truth, tmp_path):
-    found = identified(write_csv(tmp_path / "log.csv", columns_of(log, {"joint_velocity"})))
-    assert found.delays_s[1] == pytest.approx(0.01, abs=0.003)
-    assert np.median(np.abs(found.model.stiffness.numpy() / truth.stiffness - 1)) < 0.15
-    assert np.median(np.abs(found.model.backlash.numpy() / truth.backlash - 1)) < 0.1
+def test_the_transmission_is_recovered_from_a_csv_with_no_joint_velocity(log, truth, tmp_path):
+    identified = identify_from(write_csv(tmp_path / "log.csv", columns_of(log, {"joint_velocity"})))
+    assert identified.delays_s.median == pytest.approx(0.01, abs=0.003)
+    assert np.median(np.abs(identified.model.stiffness.numpy() / truth.stiffness - 1)) < 0.15
+    assert np.median(np.abs(identified.model.backlash.numpy() / truth.backlash - 1)) < 0.1
 
 
 def test_a_delay_past_the_model_is_refused(capsys, bag, tmp_path):
@@ -85,7 +86,7 @@ def test_a_delay_past_the_model_is_refused(capsys, bag, tmp_path):
 
 
 def test_ridge_takes_the_best_of_its_choices():
-    """Against a solve of each."""
+    """The expected result comes from solving for each choice directly."""
     rng = np.random.default_rng(0)
     x = rng.normal(size=(60, 30))
     y = x[:, :3].sum(axis=1, keepdims=True) + rng.normal(size=(60, 1))
@@ -97,31 +98,31 @@ def test_ridge_takes_the_best_of_its_choices():
         return z[:, :width] @ np.linalg.solve(gram, a.T @ centred[:rows]) + y[:50].mean()
 
     choices = [(width, penalty) for width in (1, 3, 30) for penalty in PENALTIES]
-    best = min(choices, key=lambda own: ((solved(35, *own) - y)[35:50] ** 2).sum())
-    found = tuned_ridge(x, y, np.arange(35), np.arange(35, 50), [1, 3, 30])
+    best = min(choices, key=lambda choice: ((solved(35, *choice) - y)[35:50] ** 2).sum())
+    predicted = tuned_ridge(x, y, np.arange(35), np.arange(35, 50), [1, 3, 30])
     assert best[0] == 3
-    assert found == pytest.approx(solved(50, *best))
+    assert predicted == pytest.approx(solved(50, *best))
 
 
 def test_backlash_without_motors_is_found_and_learned(capsys, tmp_path):
-    columns = {name.replace(".a", ".<a>$"): own for name, own in wrist().items()}
+    columns = {name.replace(".a", ".<a>$"): values for name, values in wrist_columns().items()}
     path, out = write_csv(tmp_path / "log.csv", columns), tmp_path / "out"
-    found = reported(main, capsys, "mapper", "identify", path, "--out", out)
-    errors = found["heldout_rmse"]
+    report = reported(main, capsys, "mapper", "identify", path, "--out", out)
+    errors = report["heldout_rmse"]
     assert errors["model"] < 0.5 * errors["linear"] < 0.2 * errors["static"]
-    widths = [own["backlash_rad"] for own in found["joints"].values()]
+    widths = [joint["backlash_rad"] for joint in report["joints"].values()]
     assert widths == pytest.approx(list(BACKLASH.values()), rel=0.15)
-    assert (found["delay_ms"], found["faults"]) == (None, [])
+    assert (report["delay_ms"], report["faults"]) == (None, [])
     page = (out / "report.html").read_text()
     assert ("<a>" in page, "&lt;a&gt;$" in page, page.count("<img")) == (False, True, 2)
 
 
 def test_no_predictor_sees_what_it_is_to_predict(tmp_path):
     """Noise that is added to the held-out joints cannot be foreseen."""
-    log = read_log([write_csv(tmp_path / "log.csv", wrist(1000))])
-    noise = np.random.default_rng(1).normal(0, 0.2, (1000, 2)) * (log.part == HELD_OUT)[:, None]
-    errors = heldout_errors(changed(log, joint_pos=lambda own: own + noise), None)
-    assert min(own.min() for own in errors.values()) > 0.18
+    log = read_log([write_csv(tmp_path / "log.csv", wrist_columns(1000))])
+    noise = np.random.default_rng(1).normal(0, 0.2, (1000, 2)) * (log.split == HELD_OUT)[:, None]
+    errors = heldout_errors(edited_log(log, joint_pos=lambda angle: angle + noise), None)
+    assert min(rmse.min() for rmse in errors.values()) > 0.18
 
 
 def test_motion_that_training_never_saw_does_not_blow_the_model_up(tmp_path):
@@ -135,8 +136,8 @@ def test_motion_that_training_never_saw_does_not_blow_the_model_up(tmp_path):
 
 def test_on_real_cables_the_model_is_a_tenth_better_than_ridge(capsys, public_data):
     path = public_data / "tendon_logs" / "dvrk_peg_transfer.csv"
-    found = reported(main, capsys, "mapper", "identify", path)
-    errors = found["heldout_rmse"]
+    report = reported(main, capsys, "mapper", "identify", path)
+    errors = report["heldout_rmse"]
     assert [errors["static"], errors["linear"]] == pytest.approx([0.087, 0.0068], rel=0.02)
     assert errors["model"] < 0.9 * errors["linear"]
-    assert (found["breaks"], found["faults"]) == (0, [])
+    assert (report["breaks"], report["faults"]) == (0, [])

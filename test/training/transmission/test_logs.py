@@ -6,30 +6,32 @@ import numpy as np
 import pytest
 
 from examples import refusal, run
-from logs import columns_of, wrist, write_csv
+from logs import columns_of, wrist_columns, write_csv
 from tendon_wbc.cli.main import main as tendon
 from tendon_wbc.errors import InputError
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.writer import BagWriter
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc_training.cli.main import main
-from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, TRAINING, TUNING, Log, MotorLog
-from tendon_wbc_training.transmission.sources import Stated, read_log
+from tendon_wbc_training.transmission.data.motor_log import MotorLog
+from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, TRAINING, TUNING, TransmissionLog
+from tendon_wbc_training.transmission.sources import CsvOptions, read_log
 
 
 @pytest.fixture
-def read(tmp_path):
+def read_columns(tmp_path):
     return lambda columns: read_log([write_csv(tmp_path / "log.csv", columns)])
 
 
 def breaks(log):
+    """Return the rows that do not follow the row before."""
     return np.flatnonzero(~log.recordings[0].follows).tolist()
 
 
-def test_the_parts_share_no_trajectory(log):
-    parts = [set(log.trajectory[log.part == part]) for part in (TRAINING, TUNING, HELD_OUT)]
-    assert [len(own) for own in parts] == [30, 4, 8]
-    assert len(set.union(*parts)) == 42
+def test_the_splits_share_no_trajectory(log):
+    splits = [set(log.trajectory[log.split == split]) for split in (TRAINING, TUNING, HELD_OUT)]
+    assert [len(trajectories) for trajectories in splits] == [30, 4, 8]
+    assert len(set.union(*splits)) == 42
 
 
 def test_a_sine_that_was_played_twice_is_one_trajectory(tmp_path):
@@ -38,23 +40,26 @@ def test_a_sine_that_was_played_twice_is_one_trajectory(tmp_path):
     assert read_log([tmp_path]).trajectory.tolist() == 2 * ([0] * 250 + [1] * 50)
 
 
-def test_one_trajectory_is_split_into_blocks_and_no_window_spans_two(read):
-    log = read(wrist(1000))
-    assert np.flatnonzero(log.part == HELD_OUT).tolist() == list(range(800, 1000))
-    assert (log.part == TUNING).sum() == 100
-    for part in (TRAINING, TUNING, HELD_OUT):
-        assert (log.part[log.windows(4, 1, part)[:, None] + np.arange(-4, 2)] == part).all()
+def test_one_trajectory_is_split_into_blocks_and_no_window_spans_two(read_columns):
+    log = read_columns(wrist_columns(1000))
+    assert np.flatnonzero(log.split == HELD_OUT).tolist() == list(range(800, 1000))
+    assert (log.split == TUNING).sum() == 100
+    for split in (TRAINING, TUNING, HELD_OUT):
+        assert (log.split[log.windows(4, 1, split)[:, None] + np.arange(-4, 2)] == split).all()
 
 
 @pytest.mark.parametrize(("sizes", "held_out"), [((600, 400), 400), ((990, 5, 5), 200)])
-def test_few_trajectories_are_held_out_whole_unless_that_leaves_nothing(read, sizes, held_out):
+def test_few_trajectories_are_held_out_whole_unless_that_leaves_nothing(
+    read_columns, sizes, held_out
+):
     names = np.repeat(["slow sweep", "fast", "other"][: len(sizes)], sizes)
-    assert (read(wrist(1000) | {"trajectory": names}).part == HELD_OUT).sum() == held_out
+    log = read_columns(wrist_columns(1000) | {"trajectory": names})
+    assert (log.split == HELD_OUT).sum() == held_out
 
 
-def test_a_label_is_the_same_however_it_was_typed(read):
-    assert read(
-        wrist(5) | {"trajectory": ["slow", "Slow", "slow.", "ｓlow", "fast"]}
+def test_a_label_is_the_same_however_it_was_typed(read_columns):
+    assert read_columns(
+        wrist_columns(5) | {"trajectory": ["slow", "Slow", "slow.", "ｓlow", "fast"]}
     ).trajectory.tolist() == [0, 0, 0, 0, 1]
 
 
@@ -71,21 +76,21 @@ def test_no_window_spans_a_lost_tick(short_bag, tmp_path):
     assert not set(log.windows(4, 1, *FITTED, HELD_OUT)) & set(range(59, 64))
 
 
-def test_lost_rows_gaps_restarts_and_missing_values_break_a_csv(read):
-    columns = wrist(100)
+def test_lost_rows_gaps_restarts_and_missing_values_break_a_csv(read_columns):
+    columns = wrist_columns(100)
     columns["time"] += np.random.default_rng(0).uniform(-0.02, 0.02, 100)
     columns["time"][30:] += 60.0
     columns["time"][50:] -= 70.0
     columns["time"][70] = columns["time"][69]
     columns["joint.a"][90] = np.nan
-    log = read({name: np.delete(own, 10) for name, own in columns.items()})
+    log = read_columns({name: np.delete(values, 10) for name, values in columns.items()})
     assert (len(log), breaks(log)) == (98, [0, 10, 29, 49, 69, 70, 89])
 
 
-def test_a_log_paced_by_a_camera_is_not_all_gaps(read):
+def test_a_log_paced_by_a_camera_is_not_all_gaps(read_columns):
     time = np.cumsum(np.random.default_rng(0).uniform(0.2, 0.62, 500))
     time[300:] += 1.0
-    assert breaks(read(wrist(500) | {"time": time})) == [0, 300]
+    assert breaks(read_columns(wrist_columns(500) | {"time": time})) == [0, 300]
 
 
 @pytest.mark.parametrize(
@@ -103,13 +108,14 @@ def test_a_log_paced_by_a_camera_is_not_all_gaps(read):
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_log(tmp_path, saved):
-    clean = write_csv(tmp_path / "clean.csv", wrist(50))
-    (other := tmp_path / "other.csv").write_text(saved(clean.read_text()), "utf-8")
+    clean = write_csv(tmp_path / "clean.csv", wrist_columns(50))
+    other = tmp_path / "other.csv"
+    other.write_text(saved(clean.read_text()), "utf-8")
     np.testing.assert_equal(read_log([other]).signals, read_log([clean]).signals)
 
 
 def test_files_that_were_joined_break_where_they_meet(tmp_path):
-    path = write_csv(tmp_path / "log.csv", wrist(50))
+    path = write_csv(tmp_path / "log.csv", wrist_columns(50))
     path.write_text(2 * path.read_text())
     assert breaks(read_log([path])) == [0, 50]
 
@@ -128,24 +134,24 @@ def test_files_that_were_joined_break_where_they_meet(tmp_path):
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(capsys, tmp_path, edit, cause):
-    path = write_csv(tmp_path / "log.csv", wrist(50))
+    path = write_csv(tmp_path / "log.csv", wrist_columns(50))
     path.write_text(edit(path.read_text()))
     assert cause in refusal(main, capsys, "mapper", "identify", path)
 
 
-def test_time_in_milliseconds_is_named(read):
+def test_time_in_milliseconds_is_named(read_columns):
     with pytest.raises(InputError, match="rises by 20 a row; it must be in seconds"):
-        read(wrist(50) | {"time": 20 * np.arange(50)})
+        read_columns(wrist_columns(50) | {"time": 20 * np.arange(50)})
 
 
 def test_a_csv_of_a_shipped_robot_is_read_in_its_order_and_claims_no_origin(log, tmp_path):
     path = write_csv(tmp_path / "x3.csv", dict(sorted(columns_of(log).items())))
-    found = read_log([path])
-    np.testing.assert_equal(found.signals, log.signals)
-    assert np.array_equal(found.part, log.part)
-    assert MotorLog(found).origin.kind == "unstated"
+    csv_log = read_log([path])
+    np.testing.assert_equal(csv_log.signals, log.signals)
+    assert np.array_equal(csv_log.split, log.split)
+    assert MotorLog(csv_log).origin.kind == "unstated"
     with pytest.raises(InputError, match="lacks the joints waist_pitch_joint"):
-        read_log([path], Stated(robot="g1"))
+        read_log([path], CsvOptions(robot="g1"))
 
 
 def test_a_series_of_trials_is_its_bags_that_have_cables(tmp_path):
@@ -161,7 +167,7 @@ def test_recordings_that_cannot_serve_are_refused(capsys, bag, short_bag, tmp_pa
     assert "never move on their own" in refusal(main, capsys, "calibrate", short_bag, *out)
     assert "unit=1, but" in refusal(main, capsys, "mapper", "fit", bag, short_bag, *out)
     assert "the same recording" in refusal(main, capsys, "calibrate", short_bag, short_bag, *out)
-    plain = write_csv(tmp_path / "log.csv", wrist(50))
+    plain = write_csv(tmp_path / "log.csv", wrist_columns(50))
     assert "motor.NAME" in refusal(main, capsys, "mapper", "fit", plain, *out)
     assert not (tmp_path / "out").exists()
 
@@ -170,4 +176,4 @@ def test_a_mapper_is_not_fitted_for_the_average_of_two_servos(log):
     (first,) = log.recordings
     other = replace(first, path="b", sha256="", gains=2 * first.gains)
     with pytest.raises(InputError, match="b: has other gains at left_hip_pitch_joint than"):
-        MotorLog(Log([first, other])).joint_gains()
+        MotorLog(TransmissionLog([first, other])).joint_gains()

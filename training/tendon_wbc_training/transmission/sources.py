@@ -1,7 +1,7 @@
-"""From the paths that a user gives to one log."""
+"""Reads the bags and CSV files that a user names into one log."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -19,16 +19,16 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.transport import topics
 from tendon_wbc.trials.results import BAG, VERDICT
 from tendon_wbc_training.transmission.bags import read_bag, robot_of
-from tendon_wbc_training.transmission.data.csv_log import CsvLog, Machine
-from tendon_wbc_training.transmission.log import Log
+from tendon_wbc_training.transmission.data.csv_log import CsvLog, RecordingMetadata
+from tendon_wbc_training.transmission.log import TransmissionLog
 
 MAX_BAG_BYTES = 2 * 2**30
 MAX_ROWS = 500_000
 
 
 @dataclass(frozen=True)
-class Stated:
-    """What the user says of CSV logs."""
+class CsvOptions:
+    """The command-line options that say how CSV logs were recorded."""
 
     robot: str | None = None
     calibration: str | None = None
@@ -36,67 +36,86 @@ class Stated:
     origin: Literal["hardware", "simulation"] | None = None
 
 
-def read_log(paths: Sequence[Path], stated: Stated | None = None) -> Log:
-    """CSV files that come with bags are taken to be of the same unit and servos."""
-    tables = [path for path in paths if path.is_file() and not storage.is_storage(path)]
-    bags = [bag for path in paths if path not in tables for bag in bags_in(path)]
+def read_log(paths: Sequence[Path], options: CsvOptions | None = None) -> TransmissionLog:
+    """Read bags, folders of bags and CSV files as one log.
+
+    CSV files that come with bags are taken to be of the same unit and servos.
+    """
+    options = options or CsvOptions()
+    csv_paths = [path for path in paths if path.is_file() and not storage.is_storage(path)]
+    bags = [bag for path in paths if path not in csv_paths for bag in bags_in(path)]
     if sum(file.stat().st_size for bag in bags for file in bag.files) > MAX_BAG_BYTES:
         raise InputError("these bags pass the limit of 2 GiB, about an hour; give fewer")
-    logs = [CsvLog(path) for path in tables]
+    csv_logs = [CsvLog(path) for path in csv_paths]
     if bags:
-        if stated and stated != Stated():
-            raise InputError("a bag states its own robot, calibration, policy and origin")
-        log = _from_bags(bags)
-        first = log.recordings[0]
-        machine = Machine(first.origin, first.calibration, first.gains)
-        log = Log([*log.recordings, *(own.recording(machine) for own in logs)], log.notes)
+        if flags := [f"--{name}" for name, value in asdict(options).items() if value is not None]:
+            raise InputError(
+                "a bag states its own robot, calibration, policy and origin; "
+                f"leave out {', '.join(flags)}"
+            )
+        bag_log = _read_bags(bags)
+        recordings, notes = bag_log.recordings, bag_log.notes
+        first = recordings[0]
+        metadata = RecordingMetadata(first.origin, first.calibration, first.gains)
     else:
-        machine = _machine(stated or Stated(), logs[0].joints)
-        log = Log([own.recording(machine) for own in logs])
+        recordings, notes = [], []
+        metadata = _metadata_from_options(options, csv_logs[0].joints)
+    log = TransmissionLog(recordings + [csv_log.recording(metadata) for csv_log in csv_logs], notes)
     if len(log) > MAX_ROWS:
         raise InputError(f"these {len(log):,} samples pass the limit of {MAX_ROWS:,}; give fewer")
     return log
 
 
-def _from_bags(bags: list[Bag]) -> Log:
-    # A trial that was cut short ran again, and in simulation gave the same rows.
-    bags = [
-        bag
-        for bag in bags
-        if bag.path.name in (BAG, BAG + REPAIRED) or not (bag.path.parent / VERDICT).exists()
-    ] or bags
+def _read_bags(bags: list[Bag]) -> TransmissionLog:
+    """Read the bags in which a robot moved. Those of the rigid plant count only if all are."""
+    bags = [bag for bag in bags if not _is_superseded(bag)] or bags
     for bag in bags:
         bag.require([topics.RUN_INFO, topics.STATE, topics.APPLIED])
     robot = robot_of(bags[0])
-    found = [own for bag in bags if (own := read_bag(bag, robot))]
-    if not found:
+    moving = [recording for bag in bags if (recording := read_bag(bag, robot))]
+    if not moving:
         raise InputError(
             f"{bags[0].path}: has no tick with both a {topics.STATE.name} and an active "
             f"{topics.APPLIED.name}; record one with `tendon excite`"
         )
-    kept = [own for own in found if own.origin.plant != "rigid"] or found
-    left_out = {"no moving robot": len(bags) - len(found), "no cables": len(found) - len(kept)}
-    return Log(kept, [f"Bags left out for having {why}: {n}." for why, n in left_out.items() if n])
+    kept = [recording for recording in moving if recording.origin.plant != "rigid"] or moving
+    left_out = {"no moving robot": len(bags) - len(moving), "no cables": len(moving) - len(kept)}
+    notes = [
+        f"Bags left out for having {why}: {count}." for why, count in left_out.items() if count
+    ]
+    return TransmissionLog(kept, notes)
 
 
-def _machine(stated: Stated, joints: list[str]) -> Machine:
-    origin = Origin(kind=stated.origin or "unstated")
-    if stated.robot:
-        robots = [Robot.load(shipped.ROBOTS.locate(stated.robot))]
-    else:
-        robots = list(map(Robot.load, shipped.ROBOTS.entries().values()))
-        robots = [robot for robot in robots if sorted(robot.joints) == joints]
-    if not robots:
-        if stated.calibration or stated.policy:
-            raise InputError("--calibration and --policy need the log's --robot")
-        return Machine(origin, None, None)
-    robot = robots[0]
-    unit = Calibration.nominal(robot)
-    if stated.calibration:
-        unit = Calibration.load(shipped.CALIBRATIONS.locate(stated.calibration), robot)
-    servo: Robot | PolicyStage = robot
-    if stated.policy:
-        servo = PolicyStage(
-            model.load(PolicyManifest, shipped.POLICIES.locate(stated.policy)), robot
-        )
-    return Machine(origin, unit, np.array([servo.kp, servo.kd]))
+def _is_superseded(bag: Bag) -> bool:
+    """Return whether the bag is of a trial that was cut short, and then ran again to its end.
+
+    In simulation the second run gave the same rows.
+    """
+    return bag.path.name not in (BAG, BAG + REPAIRED) and (bag.path.parent / VERDICT).exists()
+
+
+def _metadata_from_options(options: CsvOptions, joints: list[str]) -> RecordingMetadata:
+    origin = Origin(kind=options.origin or "unstated")
+    robot = _find_robot(options, joints)
+    if robot is None:
+        if options.calibration or options.policy:
+            flag = "--calibration" if options.calibration else "--policy"
+            raise InputError(f"no shipped robot has the log's joints, so {flag} needs --robot")
+        return RecordingMetadata(origin, None, None)
+    calibration = Calibration.nominal(robot)
+    if options.calibration:
+        calibration = Calibration.load(shipped.CALIBRATIONS.locate(options.calibration), robot)
+    gains = [robot.kp, robot.kd]
+    if options.policy:
+        folder = shipped.POLICIES.locate(options.policy)
+        policy = PolicyStage(model.load(PolicyManifest, folder), robot)
+        gains = [policy.kp, policy.kd]
+    return RecordingMetadata(origin, calibration, np.array(gains))
+
+
+def _find_robot(options: CsvOptions, joints: list[str]) -> Robot | None:
+    """Return the robot that the options name, or else a shipped one with these sorted joints."""
+    if options.robot:
+        return Robot.load(shipped.ROBOTS.locate(options.robot))
+    robots = map(Robot.load, shipped.ROBOTS.entries().values())
+    return next((robot for robot in robots if sorted(robot.joints) == joints), None)

@@ -1,4 +1,4 @@
-"""A transmission log in CSV, from a machine without ROS."""
+"""Reads a transmission log in CSV, from a robot without ROS."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from tendon_wbc.files import sha256
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.signals import Array
 from tendon_wbc_training.table import read_columns
-from tendon_wbc_training.transmission.log import Recording
+from tendon_wbc_training.transmission.log import Recording, Rows
 
 COLUMNS = {
     "command": "command",
@@ -22,6 +22,7 @@ COLUMNS = {
     "current": "motor_current",
     "joint_velocity": "joint_vel",
 }
+"""The signal that the columns PREFIX.NAME hold, by their prefix. NAME is a joint's."""
 MAX_JOINTS = 64
 MAX_PERIOD_S = 1.0 - 1e-6
 """A log at 1 kHz or slower whose time is in milliseconds is past this."""
@@ -29,8 +30,8 @@ MAX_VALUE = 1e9
 
 
 @dataclass(frozen=True)
-class Machine:
-    """What a bag says of itself, and a CSV file does not."""
+class RecordingMetadata:
+    """The fields of a `Recording` that a bag states, and a CSV file does not."""
 
     origin: Origin
     calibration: Calibration | None
@@ -38,80 +39,106 @@ class Machine:
 
 
 class CsvLog:
+    """A CSV file whose headings have been checked. Its `joints` tell which robot it may be of."""
+
     def __init__(self, path: Path) -> None:
-        self._path, self._table = path, read_columns(path, "time")
-        self._named: dict[str, dict[str, str]] = {}
-        for heading in self._table.headings:
-            kind, _, name = (part.strip() for part in heading.partition("."))
-            if name and kind.lower() in COLUMNS:
-                if name in (own := self._named.setdefault(kind.lower(), {})):
-                    raise InputError(f"{path}: has the column {heading} twice")
-                own[name] = heading
-        for kind in {"joint", "command"} - self._named.keys():
-            raise InputError(
-                f"{path}: has no column {kind}.NAME; a log has time, and command.NAME and "
-                "joint.NAME for each joint"
-            )
-        self.joints = sorted(self._named["joint"])
+        self._path = path
+        self._table = read_columns(path, "time")
+        self._headings = _headings_by_prefix(self._table.headings, path)
+        self.joints = sorted(self._headings["joint"])
         if len(self.joints) > MAX_JOINTS:
             raise InputError(f"{path}: has more than the limit of {MAX_JOINTS} joints")
-        for kind, own in self._named.items():
-            for name in sorted(set(self.joints) ^ own.keys()):
-                lacking = "joint" if name in own else kind
-                raise InputError(f"{path}: lacks the column {lacking}.{name}")
+        for prefix, by_joint in self._headings.items():
+            if unmatched := set(self.joints) ^ by_joint.keys():
+                name = min(unmatched)
+                missing_prefix = "joint" if name in by_joint else prefix
+                raise InputError(f"{path}: lacks the column {missing_prefix}.{name}")
 
-    def recording(self, machine: Machine) -> Recording:
-        """A row with a value missing counts as lost."""
-        path, table, unit = self._path, self._table, machine.calibration
-        joints = unit.robot.joints if unit else self.joints
-        names.positions(joints, self.joints, path, "joint")
+    def recording(self, metadata: RecordingMetadata) -> Recording:
+        """Read the values, in the robot's order of joints. An incomplete row counts as lost."""
+        calibration = metadata.calibration
+        joints = calibration.robot.joints if calibration else self.joints
+        names.positions(joints, self.joints, self._path, "joint")
         signals = {
-            COLUMNS[kind]: np.column_stack([table.numbers(own[name]) for name in joints])
-            for kind, own in self._named.items()
+            COLUMNS[prefix]: np.column_stack([self._table.numbers(by_joint[j]) for j in joints])
+            for prefix, by_joint in self._headings.items()
         }
-        time, measured = table.numbers("time"), np.hstack(list(signals.values()))
-        headings = [own[name] for own in self._named.values() for name in joints]
-        for column in np.flatnonzero(np.isnan(measured).all(axis=0)):
-            raise InputError(f"{path}: the column {headings[column]} has no values")
-        kept = np.flatnonzero(np.isfinite(time) & np.isfinite(measured).all(axis=1))
-        if np.abs(measured[kept]).max(initial=0.0) > MAX_VALUE:
-            raise InputError(f"{path}: holds values past {MAX_VALUE:g}; they must be in SI units")
-        waited = np.diff(time[kept])
-        period, longest = _pace(waited, path)
-        signals = {name: values[kept] for name, values in signals.items()}
-        if unit and machine.gains is not None:
-            for name, gain in zip(("kp", "kd"), unit.motor_gain(machine.gains), strict=True):
-                signals[name] = np.tile(gain, (len(kept), 1))
-        typed = table.words("trajectory") or [""] * len(time)
-        labels = [normalize("NFKC", label).casefold().rstrip(".") for label in typed]
-        digest = sha256(path)
+        time = self._table.numbers("time")
+        rows = self._complete_rows(time, signals, joints)
+        intervals = np.diff(time[rows])
+        period, max_interval = _sample_period(intervals, self._path)
+        unbroken = (np.diff(rows) == 1) & (intervals > 0.0) & (intervals < max_interval)
+
+        signals = {name: values[rows] for name, values in signals.items()}
+        if calibration and metadata.gains is not None:
+            kp, kd = calibration.motor_gain(metadata.gains)
+            signals |= {"kp": np.tile(kp, (len(rows), 1)), "kd": np.tile(kd, (len(rows), 1))}
+        typed_labels = self._table.words("trajectory") or [""] * len(time)
+        labels = [normalize("NFKC", label).casefold().rstrip(".") for label in typed_labels]
+        digest = sha256(self._path)
         return Recording(
-            path=path,
+            path=self._path,
             sha256=digest,
             joints=joints,
             period_s=period,
             signals=signals,
-            labels=[f"{digest} {labels[row]}" for row in kept],
-            follows=np.r_[False, (np.diff(kept) == 1) & (waited > 0.0) & (waited < longest)],
-            origin=machine.origin,
-            calibration=unit,
-            gains=machine.gains,
+            labels=[f"{digest} {labels[row]}" for row in rows],
+            follows=np.r_[False, unbroken],
+            origin=metadata.origin,
+            calibration=calibration,
+            gains=metadata.gains,
         )
 
+    def _complete_rows(self, time: Array, signals: dict[str, Array], joints: list[str]) -> Rows:
+        """Return the rows that lack no value. Empty columns and absurd values are refused."""
+        values = np.hstack(list(signals.values()))
+        headings = [by_joint[name] for by_joint in self._headings.values() for name in joints]
+        is_empty = np.isnan(values).all(axis=0)
+        if is_empty.any():
+            raise InputError(
+                f"{self._path}: the column {headings[is_empty.argmax()]} has no values"
+            )
+        rows = np.flatnonzero(np.isfinite(time) & np.isfinite(values).all(axis=1))
+        if np.abs(values[rows]).max(initial=0.0) > MAX_VALUE:
+            raise InputError(
+                f"{self._path}: holds values past {MAX_VALUE:g}; they must be in SI units"
+            )
+        return rows
 
-def _pace(waited: Array, path: Path) -> tuple[float, float]:
-    """The usual wait between samples, and the longest that is not a gap.
 
-    On a regular clock that is half a period more. A log paced by a camera gets a little
+def _headings_by_prefix(headings: list[str], path: Path) -> dict[str, dict[str, str]]:
+    """Return the headings of the signals' columns, by prefix and then by joint."""
+    by_prefix: dict[str, dict[str, str]] = {}
+    for heading in headings:
+        prefix, _, name = (part.strip() for part in heading.partition("."))
+        if name and prefix.lower() in COLUMNS:
+            by_joint = by_prefix.setdefault(prefix.lower(), {})
+            if name in by_joint:
+                raise InputError(f"{path}: has the column {heading} twice")
+            by_joint[name] = heading
+    for prefix in ("command", "joint"):
+        if prefix not in by_prefix:
+            raise InputError(
+                f"{path}: has no column {prefix}.NAME; a log has time, and command.NAME and "
+                "joint.NAME for each joint"
+            )
+    return by_prefix
+
+
+def _sample_period(intervals: Array, path: Path) -> tuple[float, float]:
+    """Return the median interval between samples, and the longest that is not a gap, in s.
+
+    On a regular clock the longest is one and a half periods. A log paced by a camera gets a little
     more room, but never enough for a lost sample.
     """
-    if 2 * (waited > 0.0).sum() <= len(waited):
+    if 2 * (intervals > 0.0).sum() <= len(intervals):
         raise InputError(f"{path}: its time does not rise from row to row")
-    waited = waited[waited > 0.0]
-    period = float(np.median(waited))
+    intervals = intervals[intervals > 0.0]
+    period = float(np.median(intervals))
     if period > MAX_PERIOD_S:
         raise InputError(
             f"{path}: its time rises by {period:g} a row; it must be in seconds, under 1 a row"
         )
-    spread = period - np.quantile(waited, 0.05)  # Of the short waits, which no loss can explain.
-    return period, period + float(np.clip(2.5 * spread, 0.5 * period, 0.7 * period))
+    # Jitter is measured on the short intervals, which no lost sample can explain.
+    jitter = period - np.quantile(intervals, 0.05)
+    return period, period + float(np.clip(2.5 * jitter, 0.5 * period, 0.7 * period))

@@ -4,38 +4,43 @@ import numpy as np
 
 from tendon_wbc.signals import Array
 from tendon_wbc_training.transmission.identification.regression import least_squares
-from tendon_wbc_training.transmission.log import FITTED, Log
+from tendon_wbc_training.transmission.log import FITTED, TransmissionLog
 
-WIDTHS_RAD = np.r_[0.0, np.geomspace(0.002, 0.4, 40)]
+HALF_WIDTHS_RAD = np.r_[0.0, np.geomspace(0.002, 0.4, 40)]
 MAX_ROWS = 20_000
+SWEEPS = 2
 
 
-def play(commands: Array, half_widths: Array) -> Array:
-    """What follows the commands along their first axis only once it is a half-width behind.
+def play_operator(commands: Array, half_widths: Array) -> Array:
+    """Return the far end of a backlash, which moves only once the command is a half-width away.
 
-    The half-widths make a new last axis.
+    Time is the first axis of `commands`. The half-widths make a new last axis.
     """
-    followed = np.empty((*commands.shape, len(half_widths)))
-    last = commands[0][..., None]
-    for k, command in enumerate(commands[..., None]):
-        followed[k] = last = np.clip(last, command - half_widths, command + half_widths)
-    return followed
+    outputs = np.empty((*commands.shape, len(half_widths)))
+    output = commands[0][..., None]
+    for row, command in enumerate(commands[..., None]):
+        output = np.clip(output, command - half_widths, command + half_widths)
+        outputs[row] = output
+    return outputs
 
 
-def apparent_backlash(log: Log) -> Array:
-    """For each command, the half-width that lets a static map explain its joint best.
+def apparent_backlash(log: TransmissionLog) -> Array:
+    """Return for each command the half-width, in rad, that lets a static map fit its joint best.
 
-    Stretch under friction, and a servo's lag, pass for backlash here.
+    The widths of a chain are searched one at a time. Stretch under friction, and a servo's lag,
+    are mistaken for backlash here.
     """
-    command, joint_pos = log.signals["command"], log.signals["joint_pos"]
     rows = log.windows(0, 1, *FITTED)[:MAX_ROWS]
-    followed, chosen = play(command[rows], WIDTHS_RAD), np.zeros(len(log.joints), dtype=int)
-    for chain in log.chains * 2:
-        for place, joint in enumerate(chain):
-            inputs, errors = followed[:, chain, chosen[chain]], []
-            for own in followed[:, joint].T:
-                inputs[:, place] = own
-                weights, level = least_squares(inputs, joint_pos[rows + 1, joint])
-                errors.append(np.std(inputs @ weights + level - joint_pos[rows + 1, joint]))
-            chosen[joint] = np.argmin(errors)
-    return WIDTHS_RAD[chosen]
+    next_joint_pos = log.signals["joint_pos"][rows + 1]
+    candidates = play_operator(log.signals["command"][rows], HALF_WIDTHS_RAD)
+    best = np.zeros(len(log.joints), dtype=int)
+    for _ in range(SWEEPS):
+        for chain in log.chains:
+            for column, joint in enumerate(chain):
+                inputs, errors = candidates[:, chain, best[chain]], []
+                for candidate in candidates[:, joint].T:
+                    inputs[:, column] = candidate
+                    weights, intercept = least_squares(inputs, next_joint_pos[:, joint])
+                    errors.append(np.std(inputs @ weights + intercept - next_joint_pos[:, joint]))
+                best[joint] = np.argmin(errors)
+    return HALF_WIDTHS_RAD[best]

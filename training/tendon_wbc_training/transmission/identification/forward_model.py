@@ -15,85 +15,99 @@ import torch
 from torch import Tensor
 
 from tendon_wbc.signals import PERIOD_S
+from tendon_wbc_training.transmission.data.tensors import TransmissionState
 
 SUBSTEPS = 8
-STEP_S = PERIOD_S / SUBSTEPS
-COMMANDS = 4
+SUBSTEP_S = PERIOD_S / SUBSTEPS
+COMMAND_HISTORY = 4
 """How many of the latest commands may still be acting, which bounds the delay at 60 ms."""
-MAX_DELAY_S = (COMMANDS - 1) * PERIOD_S
+MAX_DELAY_S = (COMMAND_HISTORY - 1) * PERIOD_S
 
 
-class State(NamedTuple):
-    """Tensors of shape (batch, joints)."""
+class TickPrediction(NamedTuple):
+    """What the forward model predicts for one tick."""
 
-    joint_pos: Tensor
-    joint_vel: Tensor
-    motor_pos: Tensor
-    motor_vel: Tensor
-    motor_current: Tensor
+    state: TransmissionState
+    """The state at the end of the tick."""
+    joint_torque: Tensor
+    """The mean torque that the cables gave each joint, net of friction, in N·m."""
 
 
 @dataclass(frozen=True)
-class Transmission:
-    """ψ. Each tensor is per joint, and may have a batch axis in front."""
+class ForwardModel:
+    """F_ψ with its constants ψ, in SI units.
+
+    A tensor has a value for each joint unless it says otherwise, and may have a batch axis first.
+    """
 
     matrix: Tensor
+    """C, as (motors, joints)."""
     offset: Tensor
-    rotor: Tensor
+    rotor_inertia: Tensor
     stiffness: Tensor
     damping: Tensor
     backlash: Tensor
+    """Half the width of the dead band."""
     friction: Tensor
+    """The friction at no load."""
     load_friction: Tensor
-    mobility: Tensor
-    """W's (joints, joints) pattern, with ones on the diagonal."""
-    lightness: Tensor
+    """The further friction, as a share of the cable's elastic torque."""
+    inertia_coupling: Tensor
+    """W scaled to have ones on its diagonal, as (joints, joints)."""
+    inv_inertia_sqrt: Tensor
     """The square root of W's diagonal."""
     current_per_torque: Tensor
     torque_limit: Tensor
     delay_s: Tensor
+    """One command delay for each recording, or for each row of a batch."""
 
+    def for_recordings(self, recording_index: Tensor) -> "ForwardModel":
+        """Return the model for a batch, in which each row has the delay of its recording."""
+        return replace(self, delay_s=self.delay_s[recording_index])
 
-class Step(NamedTuple):
-    state: State
-    torque: Tensor
-    """The mean that the cables gave each joint, net of friction."""
+    def step(
+        self, state: TransmissionState, commands: Tensor, kp: Tensor, kd: Tensor, load: Tensor
+    ) -> TickPrediction:
+        """Simulate one tick, by semi-implicit Euler steps.
 
+        `commands` is (batch, COMMAND_HISTORY, joints), oldest first. The gains are the motors', and
+        `load` is the external torque on each joint.
+        """
+        q, q_vel, p, p_vel, _ = state
+        limit, matrix = self.torque_limit, self.matrix
+        rotor_step = SUBSTEP_S / (self.rotor_inertia + SUBSTEP_S * kd)
+        joint_step = SUBSTEP_S * self.inv_inertia_sqrt
+        stopping_torque_per_vel = 1.0 / (joint_step * self.inv_inertia_sqrt)
+        joint_torques = []
+        for command in delayed(commands, self.delay_s).unbind(dim=1):
+            deflection = p - q @ matrix.T - self.offset
+            stretch = deflection - deflection.clamp(-self.backlash, self.backlash)
+            spring_torque = self.stiffness * stretch
+            cable_torque = spring_torque + self.damping * (p_vel - q_vel @ matrix.T)
+            servo_torque = (kp * (command - p) - kd * p_vel).clamp(-limit, limit)
+            p_vel = p_vel + rotor_step * (servo_torque - cable_torque)
 
-def in_recordings(model: Transmission, recordings: Tensor) -> Transmission:
-    """From a delay for each recording to one for each row of a batch."""
-    return replace(model, delay_s=model.delay_s[recordings])
+            # Friction is the torque that would stop the joint within this step, up to its limit.
+            pull = cable_torque @ matrix
+            friction_limit = self.friction + self.load_friction * spring_torque.abs()
+            stopping_torque = stopping_torque_per_vel * q_vel + pull + load
+            joint_torque = pull - stopping_torque.clamp(-friction_limit, friction_limit)
+            scaled_torque = self.inv_inertia_sqrt * (joint_torque + load)
+            q_vel = q_vel + joint_step * (scaled_torque @ self.inertia_coupling)
+            p, q = p + SUBSTEP_S * p_vel, q + SUBSTEP_S * q_vel
+            joint_torques.append(joint_torque)
+        current = self.current_per_torque * (kp * (command - p) - kd * p_vel).clamp(-limit, limit)
+        mean_torque = torch.stack(joint_torques).mean(dim=0)
+        return TickPrediction(TransmissionState(q, q_vel, p, p_vel, current), mean_torque)
 
 
 def delayed(commands: Tensor, delay_s: Tensor) -> Tensor:
-    """(batch, COMMANDS, joints), oldest first → what acts, as (batch, SUBSTEPS, joints)."""
-    age = torch.arange(COMMANDS - 2, -1, -1) * SUBSTEPS + torch.arange(1, SUBSTEPS + 1)[:, None]
-    arrived = (age - delay_s.reshape(-1, 1, 1) / STEP_S).clamp(0.0, 1.0)
-    return commands[:, :1] + arrived @ commands.diff(dim=1)
+    """Return the command that acts in each substep, as (batch, SUBSTEPS, joints).
 
-
-def step(
-    model: Transmission, state: State, commands: Tensor, kp: Tensor, kd: Tensor, load: Tensor
-) -> Step:
-    """One tick, by semi-implicit Euler steps."""
-    q, q_vel, p, p_vel, _ = state
-    limit, matrix = model.torque_limit, model.matrix
-    rotor_step = STEP_S / (model.rotor + STEP_S * kd)
-    joint_step = STEP_S * model.lightness
-    stopping = 1.0 / (joint_step * model.lightness)
-    received = []
-    for command in delayed(commands, model.delay_s).unbind(dim=1):
-        lead = p - q @ matrix.T - model.offset
-        spring = model.stiffness * (lead - lead.clamp(-model.backlash, model.backlash))
-        cable = spring + model.damping * (p_vel - q_vel @ matrix.T)
-        servo = (kp * (command - p) - kd * p_vel).clamp(-limit, limit)
-        p_vel = p_vel + rotor_step * (servo - cable)
-
-        pull = cable @ matrix
-        grip = model.friction + model.load_friction * spring.abs()
-        net = pull - (stopping * q_vel + pull + load).clamp(-grip, grip)
-        q_vel = q_vel + joint_step * ((model.lightness * (net + load)) @ model.mobility)
-        p, q = p + STEP_S * p_vel, q + STEP_S * q_vel
-        received.append(net)
-    current = model.current_per_torque * (kp * (command - p) - kd * p_vel).clamp(-limit, limit)
-    return Step(State(q, q_vel, p, p_vel, current), torch.stack(received).mean(dim=0))
+    `commands` is (batch, COMMAND_HISTORY, joints), oldest first. A command that arrives within a
+    substep is blended with the one before, which makes the result differentiable in the delay.
+    """
+    age_at_tick = torch.arange(COMMAND_HISTORY - 2, -1, -1) * SUBSTEPS
+    age_in_substeps = age_at_tick + torch.arange(1, SUBSTEPS + 1)[:, None]
+    arrived_share = (age_in_substeps - delay_s.reshape(-1, 1, 1) / SUBSTEP_S).clamp(0.0, 1.0)
+    return commands[:, :1] + arrived_share @ commands.diff(dim=1)

@@ -1,4 +1,4 @@
-"""Least squares, plain and ridge."""
+"""Least squares, plain and ridge. Inputs and outputs have a row for each sample."""
 
 import numpy as np
 
@@ -6,45 +6,49 @@ from tendon_wbc.signals import Array
 from tendon_wbc_training.transmission.log import Rows
 
 PENALTIES = np.logspace(-8, 1, 19)
-LEAST_SPREAD = 1e-3
-"""Or an input that was at rest in training would be magnified without bound once it moves."""
+MIN_STD = 1e-3
+"""Without this floor, an input that rested in training would be magnified without bound."""
 
 
 def least_squares(inputs: Array, outputs: Array) -> tuple[Array, Array]:
-    """The weights, as (inputs, outputs), and the intercepts."""
-    middle, level = inputs.mean(axis=0), outputs.mean(axis=0)
-    weights = np.linalg.lstsq(inputs - middle, outputs - level)[0]
-    return weights, level - middle @ weights
+    """Return the weights, as (inputs, outputs), and the intercepts."""
+    input_mean, output_mean = inputs.mean(axis=0), outputs.mean(axis=0)
+    weights = np.linalg.lstsq(inputs - input_mean, outputs - output_mean)[0]
+    return weights, output_mean - input_mean @ weights
 
 
 def standardised(values: Array, rows: Rows) -> Array:
-    return (values - values[rows].mean(axis=0)) / np.maximum(values[rows].std(axis=0), LEAST_SPREAD)
+    """Return all the values, scaled so that those of `rows` have mean 0 and deviation 1."""
+    return (values - values[rows].mean(axis=0)) / np.maximum(values[rows].std(axis=0), MIN_STD)
 
 
 def tuned_ridge(
-    inputs: Array, outputs: Array, training: Rows, tuning: Rows, widths: list[int]
+    inputs: Array, outputs: Array, training: Rows, tuning: Rows, input_counts: list[int]
 ) -> Array:
-    """Predicts every row. Each output takes the penalty, and the number of leading inputs among
-    `widths`, that do best on the tuning rows, and is then fitted on both kinds of row.
+    """Return ridge regression's prediction for every row.
+
+    Each output takes the penalty, and the number of leading inputs among `input_counts`, that do
+    best on the tuning rows. It is then fitted on the training and tuning rows together.
     """
     fitted = np.r_[training, tuning]
-    x, level = standardised(inputs, fitted), outputs[fitted].mean(axis=0)
-    y = outputs - level
-    first, both = ((x[rows].T @ x[rows], x[rows].T @ y[rows]) for rows in (training, fitted))
-    least, predicted = np.full(y.shape[1], np.inf), np.zeros_like(y)
-    for width in widths:
-        tried, final = (
-            _path(gram[:width, :width], moment[:width], len(fitted))
-            for gram, moment in (first, both)
-        )
-        errors = ((x[tuning, :width] @ tried - y[tuning]) ** 2).mean(axis=1)
-        for k in np.flatnonzero(errors.min(axis=0) < least):
-            least[k] = errors[:, k].min()
-            predicted[:, k] = x[:, :width] @ final[errors[:, k].argmin(), :, k]
-    return predicted + level
+    output_mean = outputs[fitted].mean(axis=0)
+    x, y = standardised(inputs, fitted), outputs - output_mean
+    training_gram, training_moment = x[training].T @ x[training], x[training].T @ y[training]
+    fitted_gram, fitted_moment = x[fitted].T @ x[fitted], x[fitted].T @ y[fitted]
+    best_error = np.full(y.shape[1], np.inf)
+    predicted = np.zeros_like(y)
+    for n in input_counts:
+        trial_weights = _ridge_path(training_gram[:n, :n], training_moment[:n], len(fitted))
+        final_weights = _ridge_path(fitted_gram[:n, :n], fitted_moment[:n], len(fitted))
+        errors = ((x[tuning, :n] @ trial_weights - y[tuning]) ** 2).mean(axis=1)
+        for output in np.flatnonzero(errors.min(axis=0) < best_error):
+            penalty = errors[:, output].argmin()
+            best_error[output] = errors[penalty, output]
+            predicted[:, output] = x[:, :n] @ final_weights[penalty, :, output]
+    return predicted + output_mean
 
 
-def _path(gram: Array, moment: Array, rows: int) -> Array:
-    """The weights under each penalty, as (penalties, inputs, outputs)."""
+def _ridge_path(gram: Array, moment: Array, samples: int) -> Array:
+    """Return the weights under each penalty, as (penalties, inputs, outputs), from XᵀX and XᵀY."""
     values, vectors = np.linalg.eigh(gram)
-    return vectors @ (vectors.T @ moment / (values + rows * PENALTIES[:, None])[:, :, None])
+    return vectors @ (vectors.T @ moment / (values + samples * PENALTIES[:, None])[:, :, None])

@@ -1,5 +1,9 @@
-"""A survey, and the checks of a mapper, as people read them."""
+"""The summary of a transmission, and the checks of a mapper, as text, tables and plots.
 
+`content` is what `--json` prints: the summary's, and after a fit the mapper's too.
+"""
+
+import math
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -10,118 +14,137 @@ from matplotlib.figure import Figure
 
 from tendon_wbc import page
 from tendon_wbc.cli.text import number
+from tendon_wbc.math import static_map
 from tendon_wbc.page import Section
-from tendon_wbc_training.transmission.identification.predictors import static_map
-from tendon_wbc_training.transmission.identification.sensor_faults import listed
-from tendon_wbc_training.transmission.identification.summary import Survey
+from tendon_wbc_training.transmission.identification.predictors import fit_command_map
+from tendon_wbc_training.transmission.identification.sensor_faults import describe_faults
+from tendon_wbc_training.transmission.identification.summary import TransmissionSummary
 
 PAGE = "report.html"
-POINTS = 1500
+MAX_PLOT_POINTS = 1500
 HEADINGS = {"static": "static", "linear": "ridge", "model": "model", "physics": "physics alone"}
 
 
-def paragraphs(survey: Survey, content: dict[str, Any]) -> list[str]:
-    errors = ", ".join(f"{HEADINGS[k]} {own:.4f}" for k, own in content["heldout_rmse"].items())
-    found = [
-        f"{content['samples']} samples over {survey.log.seconds:.0f} s, origin "
+def paragraphs(summary: TransmissionSummary, content: dict[str, Any]) -> list[str]:
+    """Return the report's prose."""
+    errors = ", ".join(
+        f"{HEADINGS[predictor]} {rmse:.4f}" for predictor, rmse in content["heldout_rmse"].items()
+    )
+    lines = [
+        f"{content['samples']} samples over {summary.log.seconds:.0f} s, origin "
         f"{content['origin']}. Trajectories: {content['trajectories']}. Gaps, lost samples or "
         f"restarts: {content['breaks']}. Held out: {content['heldout_samples']} samples.",
-        *survey.log.notes,
+        *summary.log.notes,
         f"Held-out error of the next joint position, rad RMS: {errors}.",
     ]
-    if survey.physics:
-        low, usual, high = (1000.0 * delay for delay in survey.physics.delays_s)
-        found.append(f"The command delay is {usual:.1f} ms ({low:.1f} to {high:.1f}).")
-    if survey.faults:
-        found.append(f"FAULTS. {listed(survey.faults)}.")
-    return found + [f"Not covered. {text}" for text in content["not_covered"]]
+    if summary.physics:
+        shortest, median, longest = (1000.0 * delay for delay in summary.physics.delays_s)
+        lines.append(f"The command delay is {median:.1f} ms ({shortest:.1f} to {longest:.1f}).")
+    if summary.faults:
+        lines.append(f"FAULTS. {describe_faults(summary.faults)}.")
+    return lines + [f"Not covered. {text}" for text in content["not_covered"]]
 
 
 def sections(content: dict[str, Any]) -> list[Section]:
-    def span(ends: list[float] | None, digits: int) -> str:
-        return "-" if ends is None else " to ".join(f"{end:z.{digits}f}" for end in ends)
-
-    kinds, joints = list(content["heldout_rmse"]), content["joints"].items()
-    found = [
-        Section(
-            "Joints",
-            "Held-out error of the next position in rad RMS. The cable's backlash, as ± rad, and "
-            "stiffness, in N·m/rad, are as its motor meets them. Then what the data covered.",
-            ["joint", *map(HEADINGS.__getitem__, kinds), "backlash", "stiffness", "rad", "N·m"],
-            [
-                [
-                    name,
-                    *(number(own["heldout_rmse"][kind], 4) for kind in kinds),
-                    number(own["backlash_rad"], 3),
-                    number(own["stiffness_nm_per_rad"], 0),
-                    span(own["angle_rad"], 2),
-                    span(own["torque_nm"], 1),
-                ]
-                for name, own in joints
-            ],
-        )
-    ]
+    """Return the report's tables."""
     if "checks" in content:
-        note = (
-            "In the identified model, on held-out trajectories: the torque that the joints failed "
-            "to get, over kp, in rad RMS; and how far a command still moves a tick at rest, in rad."
-        )
-        rows = [
-            [" to ".join(f"{end:.0f}" for end in check["delay_ms"])]
-            + [
-                number(value, 4)
-                for value in (*check["torque_error_rad"].values(), check["ringing"])
-            ]
-            for check in content["checks"]
-        ]
-        found.append(
-            Section("Mapper", note, ["delay, ms", "off", "feedback", "on", "ringing"], rows)
-        )
-    return found
+        return [_joints_table(content), _mapper_table(content["checks"])]
+    return [_joints_table(content)]
 
 
-def write_page(folder: Path, survey: Survey, content: dict[str, Any]) -> None:
+def write_page(folder: Path, summary: TransmissionSummary, content: dict[str, Any]) -> None:
+    """Write the report, with its plots, as one HTML file in the folder."""
     svgs = {}
     with matplotlib.rc_context(page.FIGURE_STYLE | {"svg.fonttype": "none"}):
-        for caption, figure in (_hysteresis(survey), _coupling(survey)):
-            figure.savefig(stream := BytesIO(), format="svg", dpi=80, metadata={"Date": None})
+        for caption, figure in (_plot_hysteresis(summary), _plot_coupling(summary)):
+            stream = BytesIO()
+            figure.savefig(stream, format="svg", dpi=80, metadata={"Date": None})
             svgs[caption] = stream.getvalue()
-    words = [*content.get("warnings", []), *paragraphs(survey, content)]
-    text = page.render("The transmission", words, sections(content), svgs)
-    (folder / PAGE).write_text(text, "utf-8")
+    prose = [*content.get("warnings", []), *paragraphs(summary, content)]
+    html = page.render("The transmission", prose, sections(content), svgs)
+    (folder / PAGE).write_text(html, "utf-8")
 
 
-def _hysteresis(survey: Survey) -> tuple[str, Figure]:
-    log, torque = survey.log, survey.torque
+def _joints_table(content: dict[str, Any]) -> Section:
+    predictors = list(content["heldout_rmse"])
+    note = (
+        "Held-out error of the next position in rad RMS. The cable's backlash, as ± rad, and "
+        "stiffness, in N·m/rad, are as its motor meets them. Then what the data covered."
+    )
+    error_headings = [HEADINGS[predictor] for predictor in predictors]
+    rows = [
+        [
+            name,
+            *(number(joint["heldout_rmse"][predictor], 4) for predictor in predictors),
+            number(joint["backlash_rad"], 3),
+            number(joint["stiffness_nm_per_rad"], 0),
+            _format_range(joint["angle_rad"], 2),
+            _format_range(joint["torque_nm"], 1),
+        ]
+        for name, joint in content["joints"].items()
+    ]
+    header = ["joint", *error_headings, "backlash", "stiffness", "rad", "N·m"]
+    return Section("Joints", note, header, rows)
+
+
+def _mapper_table(checks: list[dict[str, Any]]) -> Section:
+    note = (
+        "In the identified model, on held-out trajectories: the torque that the joints failed "
+        "to get, over kp, in rad RMS; and how far a command still moves a tick at rest, in rad."
+    )
+    rows = [
+        [
+            _format_range(check["delay_ms"], 0),
+            *(number(error, 4) for error in check["torque_error_rad"].values()),
+            number(check["ringing"], 4),
+        ]
+        for check in checks
+    ]
+    return Section("Mapper", note, ["delay, ms", "off", "feedback", "on", "ringing"], rows)
+
+
+def _format_range(ends: list[float] | None, digits: int) -> str:
+    return "-" if ends is None else " to ".join(f"{end:z.{digits}f}" for end in ends)
+
+
+def _plot_hysteresis(summary: TransmissionSummary) -> tuple[str, Figure]:
+    """Return a caption, and a figure with each joint's hysteresis loop."""
+    log, torque = summary.log, summary.motor_torque
     command, joint_pos = log.signals["command"], log.signals["joint_pos"]
-    if survey.physics and torque is not None:
-        matrix, offset = survey.physics.model.matrix.numpy(), survey.physics.model.offset.numpy()
-        x, y = torque[:-1], (log.signals["motor_pos"] - joint_pos @ matrix.T - offset)[:-1]
+    if summary.physics and torque is not None:
+        model, motor_pos = summary.physics.model, log.signals["motor_pos"]
+        matrix, offset = model.matrix.numpy(), model.offset.numpy()
+        x, y = torque, static_map.deflection(np, matrix.T, offset, joint_pos, motor_pos)
         caption = "how far each motor leads its joints, in rad, against its torque, in N·m"
     else:
-        matrix, offset = static_map(log)
+        matrix, offset = fit_command_map(log)
         x, y = command[:-1], joint_pos[1:] - command[:-1] @ matrix.T - offset
         caption = "how far each joint is from the static map against its command, in rad"
-    rows = np.flatnonzero(np.diff(log.stretch) == 0)
-    rows = rows[:: 1 + len(rows) // POINTS]
-    rising = (joint_pos[rows + 1] > joint_pos[rows]).T
-    columns = min(len(log.joints), 4)
-    lines = -(-len(log.joints) // columns)
-    figure = Figure(figsize=(9.0, 0.4 + 1.7 * lines), layout="constrained")
+    rows = np.flatnonzero(np.diff(log.segment) == 0)
+    rows = rows[:: 1 + len(rows) // MAX_PLOT_POINTS]
+    rising = joint_pos[rows + 1] > joint_pos[rows]
+    grid_columns = min(len(log.joints), 4)
+    grid_rows = math.ceil(len(log.joints) / grid_columns)
+    figure = Figure(figsize=(9.0, 0.4 + 1.7 * grid_rows), layout="constrained")
     for j, name in enumerate(log.joints):
-        axes = figure.add_subplot(lines, columns, j + 1, title=name)
-        colours = np.where(rising[j], "#0072b2", "#d55e00")
+        axes = figure.add_subplot(grid_rows, grid_columns, j + 1, title=name)
+        colours = np.where(rising[:, j], "#0072b2", "#d55e00")
         axes.scatter(x[rows, j], y[rows, j], 2.0, colours, linewidths=0.0, rasterized=True)
         axes.locator_params(nbins=3)
     return f"Hysteresis: {caption}. Blue while the joint rises, orange while it falls.", figure
 
 
-def _coupling(survey: Survey) -> tuple[str, Figure]:
-    physics, names = survey.physics, survey.log.joints
-    matrix = np.linalg.inv(physics.model.matrix.numpy()) if physics else static_map(survey.log)[0]
+def _plot_coupling(summary: TransmissionSummary) -> tuple[str, Figure]:
+    """Return a caption, and a heat map of the matrix from motor angles to joint angles."""
+    names = summary.log.joints
+    if summary.physics:
+        matrix = np.linalg.inv(summary.physics.model.matrix.numpy())
+    else:
+        matrix, _ = fit_command_map(summary.log)
     figure = Figure(figsize=(9.0, 3.0 + 0.17 * len(names)), layout="constrained")
-    axes, most = figure.add_subplot(), np.abs(matrix).max()
-    image = axes.imshow(matrix, "RdBu", vmin=-most, vmax=most, interpolation="none")
+    axes = figure.add_subplot()
+    largest = np.abs(matrix).max()
+    image = axes.imshow(matrix, "RdBu", vmin=-largest, vmax=largest, interpolation="none")
     figure.colorbar(image, shrink=0.6)
     axes.set_xticks(range(len(names)), names, rotation=90)
     axes.set_yticks(range(len(names)), names)

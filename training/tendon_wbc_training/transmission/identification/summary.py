@@ -7,105 +7,134 @@ import numpy as np
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.signals import Array
+from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.identification.backlash import apparent_backlash
 from tendon_wbc_training.transmission.identification.calibrate import calibrate
-from tendon_wbc_training.transmission.identification.identify import Identified, identify
+from tendon_wbc_training.transmission.identification.identify import (
+    IdentifiedTransmission,
+    identify,
+)
 from tendon_wbc_training.transmission.identification.predictors import heldout_errors
-from tendon_wbc_training.transmission.identification.sensor_faults import Fault
-from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, Log, MotorLog
+from tendon_wbc_training.transmission.identification.sensor_faults import SensorFault
+from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, TransmissionLog
 
-THIN_SHARE = 0.25
-"""Of a joint's range: less than this is named as not covered."""
-LIGHT_SHARE = 0.05
-"""The same, of its torque limit."""
+MIN_TRAVEL_RAD = 0.1
+MIN_RANGE_SHARE = 0.25
+"""A joint that moved through less than this share of its range is named as not covered."""
+MIN_TORQUE_SHARE = 0.05
+"""So is a joint whose motor never reached this share of its torque limit."""
 
 
 @dataclass(frozen=True)
-class Survey:
-    log: Log
-    faults: list[Fault]
-    errors: dict[str, Array]
-    physics: Identified | None
-    no_physics: str | None
-    """Why there is none."""
+class TransmissionSummary:
+    """The result of `mapper identify`. Its arrays have a value for each joint."""
+
+    log: TransmissionLog
+    faults: list[SensorFault]
+    heldout_rmse: dict[str, Array]
+    """The error of the next joint position in rad, by predictor."""
+    physics: IdentifiedTransmission | None
+    no_physics_reason: str | None
     backlash: Array
+    """Half the dead band, in rad."""
 
     @property
-    def torque(self) -> Array | None:
-        """Of each motor, in N·m."""
+    def motor_torque(self) -> Array | None:
+        """The logged torques in N·m, as (rows, motors). Without physics they are unknown."""
         if self.physics is None:
             return None
         return self.log.signals["motor_current"] / self.physics.model.current_per_torque.numpy()
 
     def content(self) -> dict[str, Any]:
-        log, model = self.log, self.physics and self.physics.model
-        spans = {"angle_rad": log.signals["joint_pos"], "torque_nm": self.torque}
+        """Return the summary as `--json` prints it."""
+        log = self.log
+        angle_ranges = _ranges(log.signals["joint_pos"])
+        torque = self.motor_torque
+        torque_ranges = None if torque is None else _ranges(torque)
         joints = {
             name: {
-                "heldout_rmse": {kind: float(own[j]) for kind, own in self.errors.items()},
+                "heldout_rmse": {kind: float(rmse[j]) for kind, rmse in self.heldout_rmse.items()},
                 "backlash_rad": float(self.backlash[j]),
-                "stiffness_nm_per_rad": model and float(model.stiffness[j]),
-                **{
-                    key: None if own is None else np.quantile(own[:, j], [0.001, 0.999]).tolist()
-                    for key, own in spans.items()
-                },
+                "stiffness_nm_per_rad": (
+                    float(self.physics.model.stiffness[j]) if self.physics else None
+                ),
+                "angle_rad": angle_ranges[j].tolist(),
+                "torque_nm": None if torque_ranges is None else torque_ranges[j].tolist(),
             }
             for j, name in enumerate(log.joints)
         }
         return {
             "origin": log.recordings[0].origin.kind,
             "samples": len(log),
-            "heldout_samples": int((log.part == HELD_OUT).sum()),
+            "heldout_samples": int((log.split == HELD_OUT).sum()),
             "trajectories": int(log.trajectory.max()) + 1,
-            "breaks": sum(int((~own.follows[1:]).sum()) for own in log.recordings),
-            "heldout_rmse": {k: float(np.sqrt((own**2).mean())) for k, own in self.errors.items()},
-            "delay_ms": self.physics and 1000.0 * self.physics.delays_s[1],
+            "breaks": sum(int((~recording.follows[1:]).sum()) for recording in log.recordings),
+            "heldout_rmse": {
+                kind: float(np.sqrt((rmse**2).mean())) for kind, rmse in self.heldout_rmse.items()
+            },
+            "delay_ms": 1000.0 * self.physics.delays_s.median if self.physics else None,
             "joints": joints,
             "faults": [{"joint": fault.joint, "cause": fault.cause} for fault in self.faults],
-            "not_covered": self._not_covered(joints),
+            "not_covered": self._missing_data() + self._thin_coverage(angle_ranges, torque_ranges),
         }
 
-    def _not_covered(self, joints: dict[str, Any]) -> list[str]:
-        log, unit = self.log, self.log.recordings[0].calibration
-        found = [f"Stiffness and delay are unknown. {self.no_physics}."] * (not self.physics)
-        travel = np.array([np.ptp(own["angle_rad"]) for own in joints.values()])
-        groups = {"Hardly moved": travel < 0.1}
-        if unit:
-            groups["Moved through under a quarter of their range"] = travel < THIN_SHARE * np.ptp(
-                unit.robot.limits, axis=0
-            )
-        if unit and self.physics:
-            low, high = (
-                np.array([own["torque_nm"] for own in joints.values()]).T / unit.motor_torque
-            )
-            groups["Loaded by under 5 % of their torque limit"] = (
-                np.maximum(-low, high) < LIGHT_SHARE
-            )
-            groups["Loaded one way only, which leaves their zero uncertain"] = low * high > 0.0
-            if log.standing.all():
-                found.append("No bag is of a hanging robot; `tendon excite` records one.")
-            if not log.standing.any():
-                found.append("No bag is of a standing robot; `tendon excite --loaded` records one.")
-        return found + [
-            f"{what}: {', '.join(np.array(log.joints)[which])}."
-            for what, which in groups.items()
-            if which.any()
-        ]
+    def _missing_data(self) -> list[str]:
+        """Return a sentence for each kind of recording that the log lacks."""
+        if self.physics is None:
+            return [f"Stiffness and delay are unknown. {self.no_physics_reason}."]
+        if self.log.standing.all():
+            return ["No bag is of a hanging robot; `tendon excite` records one."]
+        if not self.log.standing.any():
+            return ["No bag is of a standing robot; `tendon excite --loaded` records one."]
+        return []
+
+    def _thin_coverage(self, angle_ranges: Array, torque_ranges: Array | None) -> list[str]:
+        """Return sentences that name the joints which were moved or loaded too little."""
+        calibration, travel = self.log.calibration, np.ptp(angle_ranges, axis=1)
+        masks = {"Hardly moved": travel < MIN_TRAVEL_RAD}
+        if calibration:
+            min_travel = MIN_RANGE_SHARE * np.ptp(calibration.robot.limits, axis=0)
+            masks["Moved through under a quarter of their range"] = travel < min_travel
+        if calibration and torque_ranges is not None:
+            low, high = torque_ranges.T / calibration.motor_torque
+            peak = np.maximum(-low, high)
+            masks["Loaded by under 5 % of their torque limit"] = peak < MIN_TORQUE_SHARE
+            masks["Loaded one way only, which leaves their zero uncertain"] = low * high > 0.0
+        names = np.array(self.log.joints)
+        return [f"{what}: {', '.join(names[mask])}." for what, mask in masks.items() if mask.any()]
 
 
-def survey(log: Log, faults: list[Fault], steps: int, need_physics: bool = False) -> Survey:
-    """Of the held-out rows, the models know only their delay to a tick, and means and spreads."""
-    physics, no_physics = None, None
+def summarise(
+    log: TransmissionLog, faults: list[SensorFault], steps: int, require_physics: bool = False
+) -> TransmissionSummary:
+    """Identify the forward model in so many steps, if the log allows, and score the predictors.
+
+    Of the held-out rows, the models know only their delay to a tick, and means and spreads.
+    """
+    physics, no_physics_reason = None, None
     try:
-        motors = MotorLog(log)
-        if faults:
-            raise InputError("The motors cannot be modelled until the faults are mended")
-        physics = identify(motors, calibrate(motors, log.windows(0, 0, *FITTED)).calibration, steps)
+        physics = _identify_physics(log, faults, steps)
     except InputError as error:
-        if need_physics:
+        if require_physics:
             raise
-        no_physics = str(error)
+        no_physics_reason = str(error)
     # Velocities that we derive look ahead, and would give the next position away.
-    fair = physics.next_joint_pos if physics and "joint_vel" in log.signals else None
+    prediction = physics.next_joint_pos if physics and "joint_vel" in log.signals else None
     backlash = physics.model.backlash.numpy() if physics else apparent_backlash(log)
-    return Survey(log, faults, heldout_errors(log, fair), physics, no_physics, backlash)
+    errors = heldout_errors(log, prediction)
+    return TransmissionSummary(log, faults, errors, physics, no_physics_reason, backlash)
+
+
+def _identify_physics(
+    log: TransmissionLog, faults: list[SensorFault], steps: int
+) -> IdentifiedTransmission:
+    motor_log = MotorLog(log)
+    if faults:
+        raise InputError("The motors cannot be modelled until the faults are mended")
+    calibration = calibrate(motor_log, log.windows(0, 0, *FITTED)).calibration
+    return identify(motor_log, calibration, steps)
+
+
+def _ranges(signal: Array) -> Array:
+    """Return each column's lowest and highest value, outliers aside, as (columns, 2)."""
+    return np.quantile(signal, [0.001, 0.999], axis=0).T

@@ -1,7 +1,6 @@
 """What a mapper must pass, in the identified model and on held-out trajectories."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,17 +8,17 @@ import torch
 from torch import Tensor
 
 from tendon_wbc.control.mapper import CHANNELS
+from tendon_wbc.math import static_map
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array, ticks
-from tendon_wbc_training.transmission.identification.identify import tensor
+from tendon_wbc_training.transmission.data.tensors import tensor
 from tendon_wbc_training.transmission.log import HELD_OUT
-from tendon_wbc_training.transmission.mapper.rollout import (
+from tendon_wbc_training.transmission.mapper.episodes import (
     EPISODE_TICKS,
-    Episodes,
-    Mapping,
-    Range,
-    Rollouts,
+    DelayRange,
+    EpisodeSource,
 )
+from tendon_wbc_training.transmission.mapper.rollout import EpisodeBatch, MappingFunction
 
 EPISODES = 256
 SETTLING_TICKS, RESTING_TICKS = ticks(2.0), ticks(1.0)
@@ -28,66 +27,92 @@ MAX_RINGING_RAD = 0.02
 
 
 @dataclass(frozen=True)
-class Check:
-    """Arrays are for each joint."""
+class MapperCheck:
+    """How a mapper did over one range of delays. The arrays have a value for each joint, in rad."""
 
     joints: list[str]
-    delays_s: Range
+    delays_s: DelayRange
     torque_errors: dict[str, Array]
+    """The RMS of the smoothed torque error over kp, for `off`, `feedback` and `on`."""
     ringing: Array
-    """The RMS change a tick, with the target and the load at rest, that nine in ten stay under."""
+    """The command's RMS change in a tick, with target and load at rest.
+
+    Nine episodes in ten stay under it.
+    """
 
     def failure(self) -> str | None:
-        names, errors = np.array(self.joints), self.torque_errors
-        if (rings := ~(self.ringing < MAX_RINGING_RAD)).any():
-            return f"it oscillates at {', '.join(names[rings])}"
-        if (worse := ~(errors["on"] < errors["off"])).any():
-            return (
-                f"on held-out data it is no better than the static map at {', '.join(names[worse])}"
-            )
+        """Return why the mapper fails, or None if it passes. NaN fails."""
+        names = np.array(self.joints)
+        is_calm = self.ringing < MAX_RINGING_RAD
+        if not is_calm.all():
+            return f"it oscillates at {', '.join(names[~is_calm])}"
+        is_better = self.torque_errors["on"] < self.torque_errors["off"]
+        if not is_better.all():
+            joints = ", ".join(names[~is_better])
+            return f"on held-out data it is no better than the static map at {joints}"
         return None
 
     def content(self) -> dict[str, Any]:
-        def finite(value: float) -> float | None:
-            return float(value) if np.isfinite(value) else None
-
+        """Return the check as `--json` prints it, and as the manifest records it."""
         return {
             "delay_ms": [round(1000.0 * end, 1) for end in self.delays_s],
             "torque_error_rad": {
-                name: finite(np.sqrt((own**2).mean())) for name, own in self.torque_errors.items()
+                name: _finite_or_none(np.sqrt((errors**2).mean()))
+                for name, errors in self.torque_errors.items()
             },
-            "ringing": finite(self.ringing.max()),
+            "ringing": _finite_or_none(self.ringing.max()),
         }
 
 
 @torch.no_grad()
-def check(mapper: Mapping, episodes: Episodes, delays_s: Range) -> Check:
-    """Every mapping meets the same episodes."""
-    unit, delays = episodes.calibration, torch.linspace(*delays_s, EPISODES)
-    mappings: dict[str, Mapping] = {
-        "off": partial(_static, unit, 0.0),
-        "feedback": partial(_static, unit, unit.robot.description.feedback.gain),
+def check_mapper(
+    mapper: MappingFunction, source: EpisodeSource, delays_s: DelayRange
+) -> MapperCheck:
+    """Run the mapper and the static mappings on the same held-out episodes, and then at rest."""
+    calibration, delays = source.calibration, torch.linspace(*delays_s, EPISODES)
+    mappings = {
+        "off": static_mapping(calibration, None),
+        "feedback": static_mapping(calibration, calibration.robot.description.feedback.gain),
         "on": mapper,
     }
-    errors = {}
+    torque_errors = {}
     with torch.random.fork_rng():
         for name, mapping in mappings.items():
             torch.manual_seed(0)
-            squares = Rollouts(episodes, [HELD_OUT], delays).advance(mapping, EPISODE_TICKS)
-            errors[name] = squares.slow_torque.mean(dim=0).sqrt().numpy()
-        resting = Rollouts(episodes, [HELD_OUT], delays, resting=EPISODES)
+            errors = EpisodeBatch(source, [HELD_OUT], delays).advance(mapping, EPISODE_TICKS)
+            torque_errors[name] = errors.smoothed_torque.mean(dim=0).sqrt().numpy()
+        resting = EpisodeBatch(source, [HELD_OUT], delays, resting=EPISODES)
         resting.advance(mapper, SETTLING_TICKS)
-        rates = resting.advance(mapper, RESTING_TICKS).rate.sqrt()
-    return Check(
-        unit.robot.joints, delays_s, errors, rates.quantile(RINGING_QUANTILE, dim=0).numpy()
-    )
+        rates = resting.advance(mapper, RESTING_TICKS).correction_rate.sqrt()
+    ringing = rates.quantile(RINGING_QUANTILE, dim=0).numpy()
+    return MapperCheck(calibration.robot.joints, delays_s, torque_errors, ringing)
 
 
-def _static(
-    calibration: Calibration, gain: float, now: Tensor, _: Tensor | None
-) -> tuple[Tensor, None]:
-    named = dict(zip(CHANNELS, now.chunk(len(CHANNELS), dim=1), strict=True))
-    matrix, offset = tensor(calibration.matrix), tensor(calibration.offset)
-    deflection = named["motor_pos"] - named["joint_pos"] @ matrix.T - offset
-    bound = calibration.robot.description.feedback.bound
-    return named["target"] @ matrix.T + offset + (gain * deflection).clamp(-bound, bound), None
+def static_mapping(calibration: Calibration, gain: float | None) -> MappingFunction:
+    """Return the robot's `feedback` mapping with this gain, or with None its `off`, for rollouts.
+
+    It leaves out the motors' limits, as rollouts do for the mapper that it is compared with.
+    """
+    matrix_t, offset = tensor(calibration.matrix).T, tensor(calibration.offset)
+    bound = tensor(calibration.robot.description.feedback.bound)
+
+    def mapping(inputs: Tensor, _history: Tensor | None) -> tuple[Tensor, None]:
+        channels = dict(zip(CHANNELS, inputs.chunk(len(CHANNELS), dim=1), strict=True))
+        command = static_map.command(
+            torch,
+            matrix_t,
+            offset,
+            channels["target"],
+            channels["joint_pos"],
+            channels["motor_pos"],
+            gain=gain,
+            feedback_limits=(-bound, bound),
+            motor_limits=None,
+        )
+        return command, None
+
+    return mapping
+
+
+def _finite_or_none(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

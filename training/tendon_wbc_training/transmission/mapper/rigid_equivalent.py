@@ -1,45 +1,61 @@
 """Our objective: each joint is to get the torque that its target means on a rigid robot."""
 
 import torch
+from torch import Tensor
 from tqdm import trange
 
 from tendon_wbc_training.transmission.log import FITTED
-from tendon_wbc_training.transmission.mapper.network import Mapper, bounded_mapper
-from tendon_wbc_training.transmission.mapper.rollout import EPISODE_TICKS, Episodes, Rollouts
+from tendon_wbc_training.transmission.mapper.episodes import EPISODE_TICKS, EpisodeSource
+from tendon_wbc_training.transmission.mapper.network import TorchMapper, bounded_mapper
+from tendon_wbc_training.transmission.mapper.rollout import EpisodeBatch, RolloutErrors
 
-LIKELY, OTHER, RESTING = 48, 32, 16
-"""The episodes of a batch: near the data's delay, at any that is to be borne, and at rest."""
+MEASURED_DELAY_EPISODES, ANY_DELAY_EPISODES, RESTING_EPISODES = 48, 32, 16
+"""The three groups of a batch: near the log's delay, at any tolerated delay, and at rest."""
 GROUP_WEIGHTS = (1.0, 0.5, 0.25)
-HORIZON = 6
-INTERLEAVED = 8
-"""Batches of episodes that take turns, so that successive updates see different ones."""
+HORIZON_TICKS = 6
+"""The ticks of one update, through which gradients flow."""
+INTERLEAVED_BATCHES = 8
+"""Batches take turns, so that successive updates see different episodes."""
 LEARNING_RATE = 0.01
-FAST_WEIGHT = 1.0
+TORQUE_WEIGHT = 1.0
 RATE_WEIGHT = 0.12
 
 
-def train_rigid_equivalent(episodes: Episodes, steps: int) -> Mapper:
-    def draw() -> Rollouts:
-        likely = torch.empty(LIKELY).uniform_(*episodes.likely_delays_s)
-        other = torch.empty(OTHER + RESTING).uniform_(*episodes.borne_delays_s)
-        return Rollouts(episodes, FITTED, torch.cat([likely, other]), RESTING)
-
-    current_per_torque = episodes.identified.model.current_per_torque.numpy()
-    mapper = bounded_mapper(episodes.calibration, *episodes.gains, current_per_torque)
+def train_rigid_equivalent(source: EpisodeSource, steps: int) -> TorchMapper:
+    """Train our mapper for so many updates, by truncated backpropagation through the model."""
+    current_per_torque = source.identified.model.current_per_torque.numpy()
+    mapper = bounded_mapper(source.calibration, *source.gains, current_per_torque)
     optimiser = torch.optim.Adam(mapper.parameters(), LEARNING_RATE, betas=(0.9, 0.98))
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    batches = [draw() for _ in range(INTERLEAVED)]
+    batches = [_draw_batch(source) for _ in range(INTERLEAVED_BATCHES)]
     for step in trange(steps, desc="mapper", disable=None):
-        turn = step % INTERLEAVED
-        if batches[turn].ticks + HORIZON > EPISODE_TICKS:
-            batches[turn] = draw()
-        errors = batches[turn].advance(mapper, HORIZON)
-        loss = errors.slow_torque + FAST_WEIGHT * errors.torque + RATE_WEIGHT * errors.rate
-        # Logarithms, or the large errors of long delays would hide a small ringing at rest.
-        groups = torch.stack([own.mean().log() for own in loss.split([LIKELY, OTHER, RESTING])])
+        turn = step % INTERLEAVED_BATCHES
+        if batches[turn].ticks + HORIZON_TICKS > EPISODE_TICKS:
+            batches[turn] = _draw_batch(source)
+        loss = _loss(batches[turn].advance(mapper, HORIZON_TICKS))
         optimiser.zero_grad()
-        (groups @ torch.tensor(GROUP_WEIGHTS)).backward()
+        loss.backward()
         if torch.nn.utils.clip_grad_norm_(mapper.parameters(), 1.0).isfinite():
             optimiser.step()
             schedule.step()
     return mapper
+
+
+def _draw_batch(source: EpisodeSource) -> EpisodeBatch:
+    measured = torch.empty(MEASURED_DELAY_EPISODES).uniform_(*source.measured_delays_s)
+    others = torch.empty(ANY_DELAY_EPISODES + RESTING_EPISODES).uniform_(*source.tolerated_delays_s)
+    return EpisodeBatch(source, FITTED, torch.cat([measured, others]), RESTING_EPISODES)
+
+
+def _loss(errors: RolloutErrors) -> Tensor:
+    """Return the weighted sum of the logarithms of the groups' mean errors.
+
+    Without logarithms, the large errors of long delays would hide a small ringing at rest.
+    """
+    total = (
+        errors.smoothed_torque
+        + TORQUE_WEIGHT * errors.torque
+        + RATE_WEIGHT * errors.correction_rate
+    )
+    groups = total.split([MEASURED_DELAY_EPISODES, ANY_DELAY_EPISODES, RESTING_EPISODES])
+    return torch.stack([group.mean().log() for group in groups]) @ torch.tensor(GROUP_WEIGHTS)

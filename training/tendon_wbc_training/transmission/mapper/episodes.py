@@ -1,0 +1,130 @@
+"""What a mapper's episodes are drawn from: a log, varied transmissions, and a policy's habits."""
+
+from dataclasses import replace
+from functools import cache, partial
+
+import torch
+from torch import Tensor
+
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.signals import Array
+from tendon_wbc_training.transmission.data.motor_log import MotorLog
+from tendon_wbc_training.transmission.data.tensors import LogTensors, tensor
+from tendon_wbc_training.transmission.identification.forward_model import (
+    COMMAND_HISTORY,
+    MAX_DELAY_S,
+    ForwardModel,
+)
+from tendon_wbc_training.transmission.identification.identify import IdentifiedTransmission
+from tendon_wbc_training.transmission.log import HELD_OUT
+
+EPISODE_TICKS = 48
+DELAY_MARGIN_S = 0.005
+POLICY_DELAY_S = 0.04
+"""The longest delay that policies are trained to bear, in the paper's Table 2."""
+
+UNIT_SPREAD = 0.35
+"""The half-range of the logarithms of stiffness, backlash and friction.
+
+It stands for other units, and for this one as it ages.
+"""
+OFFSET_SPREAD_RAD = 0.02
+MIN_LIMB_INERTIA_SHARE = 0.3
+MIN_ROTOR_INERTIA_SHARE = 0.5
+"""A joint's least inertia is the smaller of these shares of its hanging limb's and its rotor's.
+
+Once the torso is free, a waist or a hip may turn little more than the pelvis, however heavy its
+limb.
+"""
+MAX_LIMB_INERTIA_SHARE = 20.0
+"""A foot that is down makes a joint heavier than it was on the gantry."""
+
+MAX_EFFORT_SHARE = 0.3
+"""The largest RMS of the slow load that targets lean against, as a share of the torque limit."""
+MAX_JITTER_RAD = 0.12
+MAX_KP_REACTION, MAX_KD_REACTION = 1.5, 0.75
+"""The largest shares that the targets add to kp and kd, by answering the joint's motion."""
+
+DelayRange = tuple[float, float]
+"""The shortest and the longest command delay, in s."""
+
+
+class EpisodeSource:
+    """A log with its identified model, and the ranges of delay that a mapper is trained for.
+
+    `gains` are the joints' kp and kd. `measured_delays_s` covers the delays of the log, and
+    `tolerated_delays_s` also any that a policy is trained to bear.
+    """
+
+    def __init__(
+        self,
+        motor_log: MotorLog,
+        identified: IdentifiedTransmission,
+        calibration: Calibration,
+        gains: tuple[Array, Array],
+    ) -> None:
+        self.data, self.identified = LogTensors(motor_log), identified
+        self.calibration, self.gains = calibration, gains
+        self.start_rows = cache(partial(motor_log.log.windows, COMMAND_HISTORY, EPISODE_TICKS))
+        """Given splits of the log, returns the rows at which an episode may start."""
+        self.start_rows(HELD_OUT)  # This refuses too little data before any training.
+        shortest = max(identified.delays_s.shortest - DELAY_MARGIN_S, 0.0)
+        longest = min(identified.delays_s.longest + DELAY_MARGIN_S, MAX_DELAY_S)
+        self.measured_delays_s = (shortest, longest)
+        self.tolerated_delays_s = (0.0, max(POLICY_DELAY_S + DELAY_MARGIN_S, longest))
+
+
+class TargetPerturbation:
+    """Makes logged targets behave as a standing policy's do, with random sizes for each episode.
+
+    They lean against a slowly changing load, jitter, and react to the joints' motion. Tensors are
+    (episodes, joints), and episodes that are not `moving` get no perturbation.
+    """
+
+    def __init__(self, source: EpisodeSource, moving: Tensor) -> None:
+        self._kp, self._kd = map(tensor, source.gains)
+        mask, shape = moving[:, None], (len(moving), len(self._kp))
+        torque_limit = tensor(source.calibration.robot.torque)
+        self._effort_rms = mask * MAX_EFFORT_SHARE * torque_limit * torch.rand(shape)
+        self._jitter_rms = mask * MAX_JITTER_RAD * torch.rand(shape)
+        self._kp_reaction = mask * MAX_KP_REACTION * torch.rand(shape)
+        self._kd_reaction = mask * MAX_KD_REACTION * torch.rand(shape)
+        self._slow_noise = torch.randn(shape)
+        self._jitter = torch.zeros(shape)
+        self.effort = torch.zeros(shape)
+        """The extra torque that the targets ask for, in N·m. The caller applies the opposite."""
+
+    def step(self, logged_target: Tensor, drift: Tensor, joint_vel: Tensor) -> Tensor:
+        """Return the next tick's target. `drift` is how far the joints are from the logged ones."""
+        # Both are low-pass filtered white noise, with weights that preserve its variance.
+        self._slow_noise = 0.97 * self._slow_noise + 0.24 * torch.randn_like(self._slow_noise)
+        self._jitter = 0.8 * self._jitter + 0.6 * self._jitter_rms * torch.randn_like(self._jitter)
+        self.effort = torch.lerp(self.effort, self._effort_rms * self._slow_noise, 0.3)
+        reaction = self._kp_reaction * drift + self._kd_reaction * self._kd / self._kp * joint_vel
+        return logged_target + self.effort / self._kp + self._jitter - reaction.detach()
+
+
+def randomised(model: ForwardModel, delay_s: Tensor) -> ForwardModel:
+    """Return a batch of random transmissions near this one: one for each delay."""
+
+    def uniform(low: float, high: float) -> Tensor:
+        return torch.empty(len(delay_s), len(model.offset)).uniform_(low, high)
+
+    def varied(values: Tensor) -> Tensor:
+        return values * uniform(-UNIT_SPREAD, UNIT_SPREAD).exp()
+
+    min_share = MIN_ROTOR_INERTIA_SHARE * model.rotor_inertia * model.inv_inertia_sqrt**2
+    min_share = min_share.clamp(max=MIN_LIMB_INERTIA_SHARE)
+    # The smaller of two draws favours light joints.
+    exponent = uniform(0.0, 1.0).minimum(uniform(0.0, 1.0))
+    inertia_share = min_share * (MAX_LIMB_INERTIA_SHARE / min_share) ** exponent
+    return replace(
+        model,
+        offset=model.offset + uniform(-OFFSET_SPREAD_RAD, OFFSET_SPREAD_RAD),
+        stiffness=varied(model.stiffness),
+        backlash=varied(model.backlash),
+        friction=varied(model.friction),
+        load_friction=varied(model.load_friction),
+        inv_inertia_sqrt=model.inv_inertia_sqrt / inertia_share.sqrt(),
+        delay_s=delay_s,
+    )
