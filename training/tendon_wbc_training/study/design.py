@@ -1,32 +1,35 @@
 """The study as the commands that a user would type, in stages."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tendon_wbc import shipped
 
 MOTIONS = ("walk", "squat", "dance")
-PAIR = ["off", "on"]
-UNITS, UNSEEN_UNITS = (1, 2), (3, 4, 5)
+OFF_AND_ON = ["off", "on"]
+UNITS = (1, 2)
+UNSEEN_UNITS = (3, 4, 5)
 PLANTS = ("mild", "worn")
 DELAYS_MS = (0, 10, 20, 40)
 REFIT_DELAY_MS = 20
 SIDE_SHARE = 0.4
-"""Of the pairs of the main series: those of each other one."""
+"""Every other series has this share of the main series' pairs of trials."""
 EXCITATION_SEED = 1_000_000
-"""Trials take their seeds from 0."""
+"""It is far from the trials' seeds, which count from 0."""
 UNSEEN_RANGES = shipped.SHARE / "config/motions-unseen.yaml"
-UNSEEN_CLIPS = 12
-"""Of each kind."""
+UNSEEN_CLIPS_PER_KIND = 12
 
 
 @dataclass(frozen=True)
 class Step:
+    """One command of the study, and the file or folder that it writes."""
+
     words: list[str]
     out: Path
     cost: float
-    """Roughly, in trials of the X3."""
+    """Roughly how long it takes, in trials of the X3."""
 
 
 @dataclass(frozen=True)
@@ -38,88 +41,143 @@ class Other:
 
 
 class Design:
-    """The steps of a stage may run side by side. A series fills the cores, so is its own."""
+    """All the study's commands. Its `stages` run in order, and a stage's steps side by side.
 
-    def __init__(self, out: Path, pairs: int, steps: int, g1: Other | None) -> None:
-        self._out, self._steps = out, steps
-        self.stages: list[list[Step]] = [[], [], [], []]
-        side = round(SIDE_SHARE * pairs)
-        own = [self._unit(f"unit{unit}", "--unit", unit) for unit in UNITS]
-        ours = ["--mapper", self._fit("ours", "unit1")]
-        paper = [f"paper={self._fit('paper', 'unit1', '--objective', 'paper')}"]
-        given: list[object] = ["--calibration", *own]
-        self._series("main", pairs, [*PAIR, "feedback", "rigid"], *given, *ours, units=UNITS)
-        self._series("main-paper", pairs, paper, *given, units=UNITS)
-        for plant in PLANTS:
-            given = ["--plant", plant, "--calibration", self._unit(plant, "--plant", plant)]
-            self._series(plant, side, [*PAIR, "feedback"], *given, *ours)
-            self._series(f"{plant}-paper", side, paper, *given)
-        given = ["--calibration", *(self._unit(f"unit{k}", "--unit", k) for k in UNSEEN_UNITS)]
-        each = side / len(UNSEEN_UNITS)
-        self._series("unseen-units", each, PAIR, *given, *ours, units=UNSEEN_UNITS)
-        for delay in DELAYS_MS:
-            late, arms = ["--delay-ms", delay], PAIR
-            if delay == REFIT_DELAY_MS:
-                self._unit("late", *late)
-                arms = [*PAIR, f"refit={self._fit('refit', 'late')}", "rigid"]
-            self._series(f"delay-{delay}", side, arms, *late, "--calibration", own[0], *ours)
+    `pairs` is the number of paired trials for each unit in the main series, and `fit_steps` the
+    training steps of each mapper.
+    """
+
+    def __init__(self, out: Path, pairs: int, fit_steps: int, g1: Other | None) -> None:
+        self._out, self._fit_steps = out, fit_steps
+        self._pairs, self._side_pairs = pairs, round(SIDE_SHARE * pairs)
+        self._hanging_excitations: list[Step] = []
+        self._first_calibrations: list[Step] = []
+        self._loaded_excitations: list[Step] = []
+        self._fits: list[Step] = []
+        self._evaluations: list[Step] = []
+
+        calibrations = [self._add_calibration(f"unit{unit}", "--unit", unit) for unit in UNITS]
+        mapper = self._add_mapper("ours", "unit1")
+        paper_mapper = self._add_mapper("paper", "unit1", "--objective", "paper")
+        self._add_main_series(calibrations, mapper, paper_mapper)
+        self._add_plant_series(mapper, paper_mapper)
+        self._add_unseen_unit_series(mapper)
+        self._add_delay_series(calibrations[0], mapper)
         if g1:
-            robot = ["--robot", "g1", "--model", g1.model]
-            given = ["--calibration", self._unit("g1", *robot, loaded=False), "--policy", g1.policy]
-            self._series("g1", side, PAIR, *robot, *given, "--mapper", self._fit("g1", "g1"))
-        clips, count = out / "unseen-clips", min(UNSEEN_CLIPS, pairs)
-        ranges = ["--ranges", UNSEEN_RANGES, "--count", count, "--seed", 4, "--out", clips]
-        self._add(4, out / "unseen-clips.json", 4 * count, "tendon-train motion generate", *ranges)
-        judged = ["--motion", clips, "--split", "all", "--start", "first-state"]
-        self._add(5, out / "policy.json", 10 * count, "tendon-train policy eval", *judged)
+            self._add_g1_series(g1)
+        self._add_policy_evaluation()
+        self.stages = [
+            self._hanging_excitations,
+            self._first_calibrations,
+            self._loaded_excitations,
+            self._fits,
+            *([step] for step in self._evaluations),  # Each of these fills the cores.
+        ]
 
-    def _add(self, stage: int, out: Path, cost: float, command: str, *words: object) -> Path:
-        step = Step([*command.split(), *map(str, words)], out, cost)
-        if stage < 4:
-            self.stages[stage].append(step)
-        else:
-            self.stages.append([step])
-        return out
+    def _add_main_series(self, calibrations: list[Path], mapper: Path, paper_mapper: Path) -> None:
+        options = ["--calibration", *calibrations]
+        arms = [*OFF_AND_ON, "feedback", "rigid"]
+        self._add_series("main", self._pairs, arms, *options, "--mapper", mapper, units=UNITS)
+        self._add_series(
+            "main-paper", self._pairs, [f"paper={paper_mapper}"], *options, units=UNITS
+        )
 
-    def _unit(self, name: str, *options: object, loaded: bool = True) -> Path:
-        """Excites it hanging, and then standing under that first calibration."""
+    def _add_plant_series(self, mapper: Path, paper_mapper: Path) -> None:
+        for plant in PLANTS:
+            calibration = self._add_calibration(plant, "--plant", plant)
+            options = ["--plant", plant, "--calibration", calibration]
+            arms = [*OFF_AND_ON, "feedback"]
+            self._add_series(plant, self._side_pairs, arms, *options, "--mapper", mapper)
+            self._add_series(
+                f"{plant}-paper", self._side_pairs, [f"paper={paper_mapper}"], *options
+            )
+
+    def _add_unseen_unit_series(self, mapper: Path) -> None:
+        calibrations = [self._add_calibration(f"unit{k}", "--unit", k) for k in UNSEEN_UNITS]
+        options = ["--calibration", *calibrations, "--mapper", mapper]
+        pairs = self._side_pairs / len(UNSEEN_UNITS)
+        self._add_series("unseen-units", pairs, OFF_AND_ON, *options, units=UNSEEN_UNITS)
+
+    def _add_delay_series(self, calibration: Path, mapper: Path) -> None:
+        for delay in DELAYS_MS:
+            arms = OFF_AND_ON
+            if delay == REFIT_DELAY_MS:
+                self._add_calibration("late", "--delay-ms", delay)
+                arms = [*OFF_AND_ON, f"refit={self._add_mapper('refit', 'late')}", "rigid"]
+            options = ["--delay-ms", delay, "--calibration", calibration, "--mapper", mapper]
+            self._add_series(f"delay-{delay}", self._side_pairs, arms, *options)
+
+    def _add_g1_series(self, g1: Other) -> None:
+        robot = ["--robot", "g1", "--model", g1.model]
+        calibration = self._add_calibration("g1", *robot, loaded=False)
+        mapper = self._add_mapper("g1", "g1")
+        options = [*robot, "--calibration", calibration, "--policy", g1.policy, "--mapper", mapper]
+        self._add_series("g1", self._side_pairs, OFF_AND_ON, *options, motions=())
+
+    def _add_policy_evaluation(self) -> None:
+        """Generate clips that the policy never saw, and evaluate it on them."""
+        clips, count = self._out / "unseen-clips", min(UNSEEN_CLIPS_PER_KIND, self._pairs)
+        generate = ["--ranges", UNSEEN_RANGES, "--count", count, "--seed", 4, "--out", clips]
+        evaluate = ["--motion", clips, "--split", "all", "--start", "first-state"]
+        self._evaluations += [
+            _step("tendon-train motion generate", generate, clips.with_suffix(".json"), 4 * count),
+            _step("tendon-train policy eval", evaluate, self._out / "policy.json", 10 * count),
+        ]
+
+    def _add_calibration(self, name: str, *options: object, loaded: bool = True) -> Path:
+        """Add the steps that record and calibrate a simulated robot, and return the calibration.
+
+        It is excited hanging, and then, if `loaded`, standing under that first calibration.
+        """
         bags, folder = self._out / "bags" / name, self._out / "calibrations"
-        excite = ["--seed", EXCITATION_SEED, *options, "--record"]
+        hanging_bag, loaded_bag = bags / "hanging", bags / "loaded"
         first, final = folder / f"{name}-hanging.yaml", folder / f"{name}.yaml"
-        self._add(0, bags / "hanging", 14, "tendon excite", *excite, bags / "hanging")
-        self._add(1, first, 3, "tendon-train calibrate", bags / "hanging", "--out", first)
+        excite = ["--seed", EXCITATION_SEED, *options, "--record"]
+        self._hanging_excitations.append(
+            _step("tendon excite", [*excite, hanging_bag], hanging_bag, cost=14)
+        )
+        self._first_calibrations.append(
+            _step("tendon-train calibrate", [hanging_bag, "--out", first], first, cost=3)
+        )
         if not loaded:
             return first
-        self._add(
-            2,
-            bags / "loaded",
-            12,
-            "tendon excite",
-            *excite,
-            bags / "loaded",
-            "--loaded",
-            "--calibration",
-            first,
-        )
-        return self._add(3, final, 5, "tendon-train calibrate", bags, "--out", final)
+        excite += [loaded_bag, "--loaded", "--calibration", first]
+        self._loaded_excitations.append(_step("tendon excite", excite, loaded_bag, cost=12))
+        self._fits.append(_step("tendon-train calibrate", [bags, "--out", final], final, cost=5))
+        return final
 
-    def _fit(self, name: str, unit: str, *options: object) -> Path:
-        out, cost = self._out / "mappers" / name, 40 + self._steps / 8
-        given = [self._out / "bags" / unit, "--steps", self._steps, *options, "--out", out]
-        return self._add(3, out, cost, "tendon-train mapper fit", *given)
+    def _add_mapper(self, name: str, bags: str, *options: object) -> Path:
+        """Add the fit of a mapper to the bags of this name, and return the mapper's folder."""
+        out, cost = self._out / "mappers" / name, 40 + self._fit_steps / 8
+        arguments = [self._out / "bags" / bags, "--steps", self._fit_steps, *options, "--out", out]
+        self._fits.append(_step("tendon-train mapper fit", arguments, out, cost))
+        return out
 
-    def _series(
+    def _add_series(
         self,
         name: str,
         pairs: float,
         arms: list[str],
         *options: object,
         units: tuple[int, ...] = (1,),
+        motions: tuple[str, ...] = MOTIONS,
     ) -> None:
-        """`pairs` are for each unit. The G1 plays its policy's own, longer, motion."""
-        out, motions = self._out / "trials" / name, () if name == "g1" else MOTIONS
-        length = 0.3 if name.endswith("paper") else 1.0 if motions else 2.0
-        given = ["--arms", *arms, "--unit", *units, *options, *(motions and ("--motion", *motions))]
-        given += ["--repeats", max(math.ceil(pairs / (len(motions) or 1)), 1), "--no-bags"]
-        cost = length * pairs * len(arms) * len(units)
-        self._add(4, out, cost, "tendon trials", *given, "--out", out)
+        """Add a series of trials, with so many pairs for each unit.
+
+        With no motions, the policy plays its own, which for the G1's is longer.
+        """
+        out = self._out / "trials" / name
+        arguments = ["--arms", *arms, "--unit", *units, *options]
+        if motions:
+            arguments += ["--motion", *motions]
+        repeats = max(math.ceil(pairs / max(len(motions), 1)), 1)
+        arguments += ["--repeats", repeats, "--no-bags", "--out", out]
+        trial_cost = 1.0 if motions else 2.0
+        if name.endswith("paper"):
+            trial_cost = 0.3  # The robot soon falls.
+        cost = trial_cost * pairs * len(arms) * len(units)
+        self._evaluations.append(_step("tendon trials", arguments, out, cost))
+
+
+def _step(command: str, arguments: Sequence[object], out: Path, cost: float) -> Step:
+    return Step([*command.split(), *map(str, arguments)], out, cost)
