@@ -17,7 +17,8 @@ VENDOR = RNG.permutation(28)
 """The vendor's number for each of our joints."""
 IDS = RNG.permutation(28)
 """The vendor's number for each of the policy's joints."""
-OURS = np.argsort(VENDOR)[IDS]
+JOINTS = np.argsort(VENDOR)[IDS]
+"""The robot's index of each of the policy's joints."""
 WEIGHTS = RNG.normal(0, 0.05, (2 * (56 + 6 + 3 + 28 + 28), 28))
 SCALE, OFFSET, DEFAULT = RNG.uniform(0.1, 0.3, (3, 28))
 LEAN = Rotation.from_euler("ZY", [1.0, 0.2])
@@ -33,7 +34,7 @@ def robot(tmp_path):
 
 
 def write_motion(folder, x3, fps, suffix="csv"):
-    """Two seconds in which every joint but the waist's turns at 0.05 rad/s."""
+    """Write two seconds in which every joint but the waist's turns at 0.05 rad/s."""
     time = np.arange(2 * fps + 1)[:, None] / fps
     joints = x3.default_pos + time * [0.05 * ("waist" not in name) for name in x3.joints]
     pos, ones = np.array([1.0, 2.0, 0.8]), np.ones_like(time)
@@ -46,7 +47,7 @@ def write_motion(folder, x3, fps, suffix="csv"):
         np.savez(
             folder / "params" / "motion.npz",
             fps=[fps],
-            joint_pos=joints[:, OURS],
+            joint_pos=joints[:, JOINTS],
             body_pos_w=(ones * pos)[:, None],
             body_quat_w=(ones * LEAN.as_quat(scalar_first=True))[:, None],
         )
@@ -54,7 +55,7 @@ def write_motion(folder, x3, fps, suffix="csv"):
 
 @pytest.fixture
 def folder(tmp_path, x3):
-    folder = tmp_path / "theirs"
+    folder = tmp_path / "deployment"
     (folder / "params").mkdir(parents=True)
     (folder / "exported").mkdir()
     write_linear_network(
@@ -90,7 +91,7 @@ def folder(tmp_path, x3):
 
 @pytest.fixture
 def words(folder, robot, tmp_path):
-    return ["policy", "import", folder, "--robot", robot, "--out", tmp_path / "ours"]
+    return ["policy", "import", folder, "--robot", robot, "--out", tmp_path / "imported"]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "npz"])
@@ -100,7 +101,8 @@ def test_the_stage_computes_what_their_deployment_does(capsys, x3, folder, robot
     (folder / "exported" / "policy.onnx.data").unlink()
     assembly = Assembly(Settings(robot=robot, policy=str(words[-1])))
     speed = np.array([0.05 * ("waist" not in name) for name in x3.joints])
-    pelvis, before, action = Rotation.from_euler("ZX", [-2.0, 0.1]), None, np.zeros(28)
+    pelvis = Rotation.from_euler("ZX", [-2.0, 0.1])
+    previous, action = None, np.zeros(28)
     for tick in range(3):
         angles, gyro = x3.default_pos + speed * tick, np.array([0.5, 3.0, -0.1 * tick])
         quat = pelvis.as_quat(scalar_first=True)
@@ -110,15 +112,15 @@ def test_the_stage_computes_what_their_deployment_does(capsys, x3, folder, robot
         reference = x3.default_pos + speed * (0.5 + tick / 50)
         aligned = Rotation.from_euler("Z", -3.0) * LEAN
         terms = [
-            np.r_[reference[OURS], speed[OURS]],
+            np.r_[reference[JOINTS], speed[JOINTS]],
             (pelvis.inv() * aligned).as_matrix()[:, :2].ravel(),
             0.2 * gyro.clip(-1, 1),
-            angles[OURS] - DEFAULT,
+            angles[JOINTS] - DEFAULT,
             action,
         ]
-        action = np.concatenate(list(map(np.append, before or terms, terms))) @ WEIGHTS
-        before = terms
-        assert target.position[OURS] == pytest.approx(OFFSET + SCALE * action, abs=1e-5)
+        action = np.concatenate(list(map(np.append, previous or terms, terms))) @ WEIGHTS
+        previous = terms
+        assert target.position[JOINTS] == pytest.approx(OFFSET + SCALE * action, abs=1e-5)
     assert target.kp == pytest.approx(40.0 + VENDOR)
 
 
@@ -145,13 +147,21 @@ def test_a_frame_rate_is_neither_guessed_nor_overruled(capsys, x3, folder, words
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda d: d["observations"].update(base_lin_vel={}), "observation terms base_lin_vel;"),
-        (lambda d: d["observations"].pop("last_action"), "maps 242 values to 28"),
-        (lambda d: d["joint_ids_map"].remove(int(VENDOR[3])), "lacks the joints left_knee_joint"),
-        (lambda d: d.update(step_dt=0.01), "step_dt is 0.01"),
-        (lambda d: d["stiffness"].pop(), "stiffness has 27 values for 28 joints"),
         (
-            lambda d: d.update(actions={"JointVelocityAction": {"scale": 1, "offset": 0}}),
+            lambda config: config["observations"].update(base_lin_vel={}),
+            "observation terms base_lin_vel;",
+        ),
+        (lambda config: config["observations"].pop("last_action"), "maps 242 values to 28"),
+        (
+            lambda config: config["joint_ids_map"].remove(int(VENDOR[3])),
+            "lacks the joints left_knee_joint",
+        ),
+        (lambda config: config.update(step_dt=0.01), "step_dt is 0.01"),
+        (lambda config: config["stiffness"].pop(), "stiffness has 27 values for 28 joints"),
+        (
+            lambda config: config.update(
+                actions={"JointVelocityAction": {"scale": 1, "offset": 0}}
+            ),
             "one joint position action",
         ),
     ],

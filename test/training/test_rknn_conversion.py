@@ -21,11 +21,11 @@ from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.export.rknn import environment
 from tendon_wbc_training.export.rknn.convert import reach
 from tendon_wbc_training.export.rknn.inputs import collect
-from tendon_wbc_training.export.rknn.layers import Layer, evaluate, read_layers
+from tendon_wbc_training.export.rknn.layers import NetworkLayer, preactivations, read_layers
 from tendon_wbc_training.export.rknn.toolkit import build_and_simulate
 
-SHELVES = pytest.mark.parametrize(
-    "shelf", [shipped.POLICIES, shipped.MAPPERS], ids=lambda shelf: shelf.kind
+EACH_MODEL_KIND = pytest.mark.parametrize(
+    "assets", [shipped.POLICIES, shipped.MAPPERS], ids=lambda assets: assets.kind
 )
 
 
@@ -49,13 +49,13 @@ def test_a_normaliser_and_a_skip_are_folded_into_the_layers(tmp_path):
     assert list(last.weights) == [0, 1]
 
 
-@SHELVES
-def test_the_layers_are_the_network(shelf):
-    path = shelf.locate("x3") / model.NETWORK
+@EACH_MODEL_KIND
+def test_the_layers_are_the_network(assets):
+    path = assets.locate("x3") / model.NETWORK
     network = OnnxNetwork(path)
     rows = large_inputs(20, network.inputs, 2.0)
-    wanted = np.array([network(row) for row in rows])
-    assert evaluate(read_layers(path), rows)[-1] == pytest.approx(wanted, abs=1e-4)
+    expected = np.array([network(row) for row in rows])
+    assert preactivations(read_layers(path), rows)[-1] == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("body", ["y = Sin(x)", "y = Mul(x, x)", "y = Elu<alpha = 0.5>(x)"])
@@ -65,10 +65,10 @@ def test_other_networks_are_refused(tmp_path, body):
 
 
 def test_the_reach_falls_with_the_gain():
-    assert reach([Layer({0: 100.0 * np.eye(4)}, np.zeros(4), "Identity")]) == 128
+    assert reach([NetworkLayer({0: 100.0 * np.eye(4)}, np.zeros(4), "Identity")]) == 128
 
 
-def test_the_inputs_hold_falls_and_rails(tmp_path):
+def test_the_inputs_hold_falls_and_saturated_sensors(tmp_path):
     terms = [{"name": "imu_gravity"}, {"name": "imu_gyro"}, {"name": "joint_vel"}]
     policy = linear_policy(tmp_path / "policy", np.zeros((34, 28)), terms, balances=True)
     rows = collect(policy, Settings(policy=str(policy.folder)))
@@ -118,19 +118,20 @@ def test_a_failed_install_leaves_nothing_to_be_reused(cache, monkeypatch):
 
 
 @pytest.mark.long
-@SHELVES
-def test_the_shipped_models_convert_within_5_mrad_to_the_shipped_files(shelf, tmp_path, capsys):
-    source, kind = shelf.locate("x3"), {"policy": PolicyManifest, "mapper": MapperManifest}
+@EACH_MODEL_KIND
+def test_the_shipped_models_convert_within_5_mrad_to_the_shipped_files(assets, tmp_path, capsys):
+    source = assets.locate("x3")
+    schema = {"policy": PolicyManifest, "mapper": MapperManifest}[assets.kind]
     skipped = shutil.ignore_patterns(model.CONVERTED)
     folder = shutil.copytree(source, tmp_path / "model", ignore=skipped)
     result = reported(main, capsys, "rknn", folder)
-    inputs = result[shelf.kind]["inputs"]
+    inputs = result[assets.kind]["inputs"]
     for name in ("recorded", "falls", "saturated", "large"):
         assert inputs[name]["rows"] >= 300
         assert 0.0 < inputs[name]["max_error"] <= result["max_error"] <= 0.005
     assert inputs["saturated"]["largest_input"] > 5 * inputs["recorded"]["largest_input"]
-    assert inputs["large"]["largest_input"] == result[shelf.kind]["reach"]
-    assert len({model.load(kind[shelf.kind], own).sha256() for own in (source, folder)}) == 1
+    assert inputs["large"]["largest_input"] == result[assets.kind]["reach"]
+    assert len({model.load(schema, path).sha256() for path in (source, folder)}) == 1
     same = (folder / model.CONVERTED).read_bytes() == (source / model.CONVERTED).read_bytes()
     assert same, "the shipped file is not what `tendon-train rknn x3` writes"
 
@@ -149,8 +150,10 @@ def test_plain_fp16_would_miss():
     """The simulator does round, and the pairs are needed."""
     policy = model.load(PolicyManifest, shipped.POLICIES.locate("x3"))
     path, rows = policy.folder / model.NETWORK, collect(policy, Settings())["saturated"]
-    _, (found,) = build_and_simulate(onnx.load(path), "plain", rows[None].astype(np.float32), path)
-    error = error_rad(policy.manifest, found, np.array([policy.network(row) for row in rows]))
+    _, (outputs,) = build_and_simulate(
+        onnx.load(path), "plain", rows[None].astype(np.float32), path
+    )
+    error = error_rad(policy.manifest, outputs, np.array([policy.network(row) for row in rows]))
     print(f"plain fp16 on saturated sensors: {error:.4f} rad")
     assert 0.005 < error < 1.0
 

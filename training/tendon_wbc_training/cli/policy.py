@@ -1,4 +1,4 @@
-"""`tendon-train policy ...`"""
+"""The commands `tendon-train policy ...`."""
 
 import argparse
 import math
@@ -13,12 +13,12 @@ from tendon_wbc_training.cli.robot import add_robot_options, load_robot
 
 def add_commands(commands: Any) -> None:
     group = commands.add_parser("policy", help="Train, judge and import policies.")
-    own = group.add_subparsers(required=True, metavar="COMMAND")
-    tracking.add_policy_commands(own)
-    evaluation.add_policy_commands(own)
+    subcommands = group.add_subparsers(required=True, metavar="COMMAND")
+    tracking.add_policy_commands(subcommands)
+    evaluation.add_policy_commands(subcommands)
 
     summary = "Import a tracking policy of BeyondMimic, mjlab, unitree_rl_lab or unitree_rl_mjlab."
-    parser = add_command(own, "import", summary, _import)
+    parser = add_command(subcommands, "import", summary, _import)
     parser.add_argument(
         "path", type=user_path, help="an .onnx file, or a folder with exported/ and params/"
     )
@@ -36,7 +36,7 @@ def add_commands(commands: Any) -> None:
     add_robot_options(parser, "g1")
 
     summary = "Write the policy with no residual, to follow clips on the gantry."
-    parser = add_command(own, "zero", summary, _zero)
+    parser = add_command(subcommands, "zero", summary, _zero)
     parser.add_argument("--out", type=user_path, required=True, help="the new policy folder")
     parser.add_argument("--motion", help="its default clip: a shipped name or a path")
     add_robot_options(parser, "x3")
@@ -44,35 +44,36 @@ def add_commands(commands: Any) -> None:
 
 def _import(arguments: argparse.Namespace) -> None:
     from tendon_wbc.robot.mjcf import load_spec
-    from tendon_wbc_training.export import beyondmimic, foreign, unitree
+    from tendon_wbc_training.export.importers import beyondmimic, unitree
+    from tendon_wbc_training.export.importers.policy import write_imported_policy
 
-    path, out, bound = arguments.path, arguments.out, arguments.action_clip
-    if bound is not None and not 0.0 < bound < math.inf:
+    path, out, action_clip = arguments.path, arguments.out, arguments.action_clip
+    if action_clip is not None and not 0.0 < action_clip < math.inf:
         raise InputError("--action-clip must be a positive number")
     require_new(out)
     robot = load_robot(arguments)
     if arguments.model:
-        load_spec(robot)
+        load_spec(robot)  # This refuses an MJCF that does not fit the robot.
     read = unitree.read_folder if path.is_dir() else beyondmimic.read_file
-    theirs = read(path, robot, arguments.motion, arguments.fps)
-    manifest = foreign.write_policy(
-        theirs,
+    policy = read(path, robot, arguments.motion, arguments.fps)
+    manifest = write_imported_policy(
+        policy,
         robot,
         out,
         start=arguments.start,
         end=arguments.end,
-        action_clip=bound,
+        action_clip=action_clip,
         robot_gains=arguments.robot_gains,
     )
     terms = [term.name for term in manifest.observation.terms]
-    first, last = manifest.provenance["motion_seconds"]
-    seconds = round(last - first, 2)
+    start, end = manifest.provenance["motion_seconds"]
+    seconds = round(end - start, 2)
     content = {"out": str(out), "robot": robot.name, "terms": terms, "seconds": seconds}
     lines = [
         f"Wrote {out}: a policy for {robot.name}, and its motion of {seconds:.1f} s.",
         f"It observes {', '.join(terms)}.",
     ]
-    report(arguments, content | {"warnings": theirs.notes}, "\n".join(lines + theirs.notes))
+    report(arguments, content | {"warnings": policy.warnings}, "\n".join(lines + policy.warnings))
 
 
 def _zero(arguments: argparse.Namespace) -> None:

@@ -1,4 +1,4 @@
-"""`tendon-train rknn`"""
+"""The command `tendon-train rknn`."""
 
 import argparse
 from dataclasses import asdict
@@ -13,10 +13,12 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_yaml
 
 if TYPE_CHECKING:
-    from tendon_wbc_training.export.rknn.convert import Conversion
+    from tendon_wbc_training.export.rknn.convert import RknnConversion
 
 
-class _Kind(BaseModel):
+class _ManifestKind(BaseModel):
+    """The one field that says which schema the rest of a manifest has."""
+
     kind: Literal["policy", "mapper"]
 
 
@@ -36,41 +38,47 @@ def add_commands(commands: Any) -> None:
 
 
 def _rknn(arguments: argparse.Namespace) -> None:
-    done = dict(_convert(folder, arguments) for folder in _folders(arguments.name))
-    content: dict[str, Any] = {"max_error": max(own.max_error for own in done.values())}
+    # Nothing is written until every model has passed.
+    conversions = dict(_convert(folder, arguments) for folder in _model_folders(arguments.name))
+    content: dict[str, Any] = {
+        "max_error": max(conversion.max_error for conversion in conversions.values())
+    }
     lines = []
-    for kind, own in done.items():
-        own.write()
+    for kind, conversion in conversions.items():
+        conversion.write()
         content[kind] = {
-            "file": str(own.file),
-            "bytes": len(own.content),
-            "max_error": own.max_error,
-            "reach": own.reach,
-            "inputs": {name: asdict(checked) for name, checked in own.inputs.items()},
+            "file": str(conversion.path),
+            "bytes": len(conversion.content),
+            "max_error": conversion.max_error,
+            "reach": conversion.reach,
+            "inputs": {name: asdict(check) for name, check in conversion.checks.items()},
         }
-        where = "joint target" if kind == "policy" else "motor command"
-        lines.append(f"Wrote {own.file}. Simulated, its largest error at the {where} is:")
+        output = "joint target" if kind == "policy" else "motor command"
+        lines.append(f"Wrote {conversion.path}. Simulated, its largest error at the {output} is:")
         lines += [
-            f"  {c.max_error:.5f} rad on {name} inputs ({c.rows}, up to {c.largest_input:.4g})"
-            for name, c in own.inputs.items()
+            f"  {check.max_error:.5f} rad on {name} inputs "
+            f"({check.rows}, up to {check.largest_input:.4g})"
+            for name, check in conversion.checks.items()
         ]
-        lines.append(f"  The CPU will answer for any input beyond ±{own.reach}.")
+        lines.append(f"  The CPU will answer for any input beyond ±{conversion.reach}.")
     report(arguments, content, "\n".join(lines))
 
 
-def _folders(name: str) -> list[Path]:
-    shelves = [shipped.POLICIES.entries(), shipped.MAPPERS.entries()]
-    if found := [shelf[name] for shelf in shelves if name in shelf]:
-        return found
+def _model_folders(name: str) -> list[Path]:
+    """Return the shipped policy and mapper of this name, or else the folder at this path."""
+    policies, mappers = shipped.POLICIES.entries(), shipped.MAPPERS.entries()
+    if folders := [entries[name] for entries in (policies, mappers) if name in entries]:
+        return folders
     if not (name and (user_path(name) / "manifest.yaml").is_file()):
         raise InputError(
             f"{name}: no such model; give a folder with a manifest.yaml or one of: "
-            f"{', '.join(shelves[0] | shelves[1])}"
+            f"{', '.join(policies | mappers)}"
         )
     return [user_path(name)]
 
 
-def _convert(folder: Path, arguments: argparse.Namespace) -> tuple[str, "Conversion"]:
+def _convert(folder: Path, arguments: argparse.Namespace) -> tuple[str, "RknnConversion"]:
+    """Return the model's kind, `policy` or `mapper`, and its checked conversion."""
     from tendon_wbc.files import parse
     from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
     from tendon_wbc.inference.model import MANIFEST, load
@@ -78,7 +86,8 @@ def _convert(folder: Path, arguments: argparse.Namespace) -> tuple[str, "Convers
     from tendon_wbc_training.export.rknn.convert import convert
     from tendon_wbc_training.export.rknn.inputs import AnyModel
 
-    kind, path = read_yaml(_Kind, folder / MANIFEST).kind, str(folder.absolute())
+    kind = read_yaml(_ManifestKind, folder / MANIFEST).kind
+    path = str(folder.absolute())
     model: AnyModel
     if kind == "mapper":
         model = load(MapperManifest, folder)
@@ -86,7 +95,8 @@ def _convert(folder: Path, arguments: argparse.Namespace) -> tuple[str, "Convers
     elif arguments.policy:
         raise InputError(f"{folder}: is a policy itself, and --policy is only for a mapper")
     else:
-        model, options = load(PolicyManifest, folder), {"policy": path}
+        model = load(PolicyManifest, folder)
+        options = {"policy": path}
     options |= {"robot": arguments.robot or model.manifest.robot, "model": arguments.model}
     settings = parse(Settings, options | {"motion": arguments.motion}, "the options")
     return kind, convert(model, settings)

@@ -8,6 +8,7 @@ from tendon_wbc.robot.description import Robot
 
 
 def add_robot_options(parser: argparse.ArgumentParser, default: str) -> None:
+    """Add --robot, whose default is this shipped robot, and --model."""
     parser.add_argument(
         "--robot", default=default, help=f"a shipped robot or a robot's YAML (default: {default})"
     )
@@ -15,4 +16,5 @@ def add_robot_options(parser: argparse.ArgumentParser, default: str) -> None:
 
 
 def load_robot(arguments: argparse.Namespace) -> Robot:
+    """Load the robot that --robot and --model name."""
     return Robot.load(shipped.ROBOTS.locate(arguments.robot), arguments.model)

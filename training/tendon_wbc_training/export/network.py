@@ -1,4 +1,4 @@
-"""A torch module as one ONNX file, checked against torch."""
+"""Exports a torch module to ONNX."""
 
 import logging
 import warnings
@@ -14,6 +14,7 @@ TOLERANCE = 1e-4
 
 
 def export_network(module: torch.nn.Module, inputs: int, path: Path) -> None:
+    """Write a module of (1, inputs) as one ONNX file, and check the file against torch."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It reports torchvision as missing.
     samples = 0.3 * torch.randn(8, 1, inputs)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
@@ -29,7 +30,7 @@ def export_network(module: torch.nn.Module, inputs: int, path: Path) -> None:
     proto = program.model_proto
     graph = proto.graph
     for part in [graph, *graph.node, *graph.input, *graph.output, *graph.value_info]:
-        del part.metadata_props[:]  # Stack traces, with the paths of this machine.
+        del part.metadata_props[:]  # These are stack traces, with the paths of this machine.
     onnx.save(proto, path)
 
     network = OnnxNetwork(path)

@@ -1,6 +1,7 @@
-"""A trained actor as a policy folder, with what it takes to train on from it."""
+"""Writes a trained actor as a policy folder, with all that is needed to train it further."""
 
 import csv
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rsl_rl.models import MLPModel
@@ -17,7 +18,10 @@ RECIPE, CURVE, MOTION = "recipe.yaml", "curve.csv", "motion.npz"
 
 
 def own_motion(source: Path) -> str | bytes | None:
-    """What a policy trained on this plays by default: a shipped clip's name, or a clip's bytes."""
+    """Return the default motion of a policy that was trained on this source.
+
+    That is a shipped clip's name, or any other clip's bytes. A folder of clips gives None.
+    """
     if source in shipped.MOTIONS.entries().values():
         return source.stem
     return source.read_bytes() if source.is_file() else None
@@ -26,6 +30,7 @@ def own_motion(source: Path) -> str | bytes | None:
 def write_policy(
     out: Path, robot: Robot, actor: MLPModel, checkpoint: Checkpoint, motion: str | bytes | None
 ) -> None:
+    """Write the network, its manifest, the checkpoint, the recipe and the learning curve."""
     record = checkpoint.record
     recipe = record.stages[-1].recipe
     stages = [stage.model_dump(exclude={"recipe", "length"}) for stage in record.stages]
@@ -44,8 +49,12 @@ def write_policy(
         model.complete(folder, manifest, arrays)
         checkpoint.save(folder / CHECKPOINT)
         write_yaml(recipe.model_dump(mode="json", exclude_none=True), folder / RECIPE)
-        with (folder / CURVE).open("w", newline="") as stream:
-            columns = list(dict.fromkeys(name for row in record.curve for name in row))
-            table = csv.DictWriter(stream, columns, lineterminator="\n")
-            table.writeheader()
-            table.writerows({k: f"{v:.12g}" for k, v in row.items()} for row in record.curve)
+        _write_curve(folder / CURVE, record.curve)
+
+
+def _write_curve(path: Path, curve: Sequence[Mapping[str, float]]) -> None:
+    columns = list(dict.fromkeys(name for row in curve for name in row))
+    with path.open("w", newline="") as stream:
+        writer = csv.DictWriter(stream, columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows({name: f"{value:.12g}" for name, value in row.items()} for row in curve)

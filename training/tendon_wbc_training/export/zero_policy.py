@@ -7,17 +7,18 @@ import onnx
 import onnx.parser
 
 from tendon_wbc import shipped
-from tendon_wbc.control.observation import width
 from tendon_wbc.files import created, read_yaml
 from tendon_wbc.inference import model
 from tendon_wbc.robot.description import Robot
+from tendon_wbc_training.export.observation import identity_normaliser, observation_size
 from tendon_wbc_training.tracking.recipe import Recipe
 
 
 def write_zero_policy(robot: Robot, out: Path, motion: str | None) -> None:
+    """Write its folder. `motion` is the clip that it plays by default."""
     manifest = read_yaml(Recipe, shipped.RECIPES.locate("paper")).manifest(robot, {"stages": []})
     manifest = manifest.model_copy(update={"balances": False, "motion": motion})
-    inputs = sum(term.history * width(term.name, robot) for term in manifest.observation.terms)
+    inputs = observation_size(manifest.observation, robot)
     outputs = len(robot.joints)
     network = onnx.parser.parse_model(
         f"""<ir_version: 8, opset_import: ["": 17]>
@@ -31,5 +32,4 @@ def write_zero_policy(robot: Robot, out: Path, motion: str | None) -> None:
     with created(out) as folder:
         folder.mkdir()
         onnx.save(network, folder / model.NETWORK)
-        unchanged = {"observation_mean": np.zeros(inputs), "observation_std": np.ones(inputs)}
-        model.complete(folder, manifest, unchanged)
+        model.complete(folder, manifest, identity_normaliser(inputs))

@@ -1,4 +1,4 @@
-"""The motion that comes with a policy that others trained."""
+"""The motion that comes with a policy that another framework trained."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,31 +15,40 @@ from tendon_wbc_training.motions.trajectory import Resampler, Trajectory
 
 
 @dataclass(frozen=True)
-class Motion:
-    """`links` has the positions and orientations of whichever links the source names."""
+class ImportedMotion:
+    """The reference motion of an imported policy, at its source's frame rate until resampled."""
 
     source: Path
     trajectory: Trajectory
-    links: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    link_poses: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    """World positions (frames, 3) and quaternions (frames, 4) of the links that the file names."""
 
-    def played(self, robot: Robot, start: float, end: float | None) -> "Motion":
-        """That span, at 50 Hz."""
-        whole = self.trajectory
+    def resampled(self, robot: Robot, start: float, end: float | None) -> "ImportedMotion":
+        """Return the part from `start` to `end`, in s, at 50 Hz."""
         try:
-            clock = Resampler(len(whole.joint_pos), whole.fps, start, end)
+            resampler = Resampler(len(self.trajectory.joint_pos), self.trajectory.fps, start, end)
         except InputError as error:
             raise InputError(f"{self.source}: {error}") from None
-        span = whole.resampled(start, end)
-        clip.require_no_jumps(span.joint_pos, robot, f"{self.source}, from {start:g} s on")
-        links = {n: (clock.values(p), clock.orientations(q)) for n, (p, q) in self.links.items()}
-        return Motion(self.source, span, links)
+        trajectory = self.trajectory.resampled(start, end)
+        clip.require_no_jumps(trajectory.joint_pos, robot, f"{self.source}, from {start:g} s on")
+        link_poses = {
+            name: (resampler.values(pos_w), resampler.orientations(quat_w))
+            for name, (pos_w, quat_w) in self.link_poses.items()
+        }
+        return ImportedMotion(self.source, trajectory, link_poses)
 
     def save(self, path: Path, robot: Robot) -> None:
-        """Loading checks the links against the joints: now, or else once there is an MJCF."""
-        own = self.trajectory
-        links = self.links | {robot.description.root: (own.root_pos_w, own.root_quat_w)}
-        pos_w, quat_w = (np.stack(part, axis=1) for part in zip(*links.values(), strict=True))
-        clip.save(path, robot, clip.with_velocities(own.joint_pos, pos_w, quat_w), list(links))
+        """Write the motion as a clip, and load it again to check its links against its joints.
+
+        If the robot has no MJCF yet, that check waits until the clip is first played.
+        """
+        trajectory = self.trajectory
+        root_pose = (trajectory.root_pos_w, trajectory.root_quat_w)
+        poses = self.link_poses | {robot.description.root: root_pose}
+        pos_w = np.stack([pos for pos, _ in poses.values()], axis=1)
+        quat_w = np.stack([quat for _, quat in poses.values()], axis=1)
+        frames = clip.with_velocities(trajectory.joint_pos, pos_w, quat_w)
+        clip.save(path, robot, frames, list(poses))
         try:
             robot.mjcf()
         except InputError:
@@ -47,23 +56,26 @@ class Motion:
         clip.load(path, Kinematics(robot))
 
 
-def read_motion(path: Path, robot: Robot, fps: float | None, own_order: list[str]) -> Motion:
-    """Without names, a `.npz` is in the policy's order and a CSV in the vendor's."""
-    if path.suffix.lower() == ".npz":
-        file, order = robot_files.read_npz(path), own_order
-    else:
-        file, order = robot_files.read_csv(path), None
+def read_motion(
+    path: Path, robot: Robot, fps: float | None, policy_order: list[str]
+) -> ImportedMotion:
+    """Read a motion file. Unnamed joints are in the policy's order, or in a CSV the vendor's."""
+    is_npz = path.suffix.lower() == ".npz"
+    file = robot_files.read_npz(path) if is_npz else robot_files.read_csv(path)
     if file.fps and fps is not None and not abs(fps - file.fps) <= 0.01 * file.fps:
         raise InputError(f"{path}: says that it has {file.fps:g} fps, but --fps says {fps:g}")
-    joints = file.named_as(robot.joints) or order or vendor_order(robot, path)
-    return Motion(path, file.for_robot(robot, joints, fps))
+    joints = file.named_as(robot.joints)
+    if not joints:
+        joints = policy_order if is_npz else vendor_order(robot, path)
+    return ImportedMotion(path, file.for_robot(robot, joints, fps))
 
 
 def vendor_order(robot: Robot, source: Path) -> list[str]:
-    numbered = {joint.vendor_index: name for name, joint in robot.description.joints.items()}
-    if set(numbered) != set(range(len(robot.joints))):
+    """Return the joints' names in the order of their `vendor_index`."""
+    by_index = {joint.vendor_index: name for name, joint in robot.description.joints.items()}
+    if set(by_index) != set(range(len(robot.joints))):
         raise MismatchError(
             f"{source}: numbers its joints, and the robot {robot.name} does not say how: "
             "choose the robot that it was made for, or give each joint a vendor_index from 0"
         )
-    return [numbered[index] for index in range(len(numbered))]
+    return [by_index[index] for index in range(len(by_index))]

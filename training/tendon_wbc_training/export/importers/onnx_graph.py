@@ -1,4 +1,4 @@
-"""Takes an ONNX graph apart: the network behind one output, or the table behind another."""
+"""Takes an ONNX graph apart: the network that computes one output, or the table of another."""
 
 import math
 from pathlib import Path
@@ -13,7 +13,7 @@ from tendon_wbc.files import MAX_ARRAY_BYTES, require_size
 
 
 def read_onnx(path: Path) -> onnx.ModelProto:
-    """With any weights that lie in a second file."""
+    """Load a model, with any weights that lie in a second file."""
     require_size(path, path.stat().st_size, MAX_ARRAY_BYTES)
     try:
         proto = onnx.load(path, format="protobuf")
@@ -25,9 +25,10 @@ def read_onnx(path: Path) -> onnx.ModelProto:
     return proto
 
 
-def behind(proto: onnx.ModelProto, output: str) -> onnx.ModelProto:
-    """A model of only what that output is computed from."""
-    graph, needed, nodes = proto.graph, {output}, []
+def subgraph(proto: onnx.ModelProto, output: str) -> onnx.ModelProto:
+    """Return a model of only what this output is computed from."""
+    graph = proto.graph
+    needed, nodes = {output}, []
     for node in reversed(graph.node):  # ONNX sorts them so that each follows its inputs.
         if needed.intersection(node.output):
             needed.update(node.input)
@@ -46,10 +47,11 @@ def behind(proto: onnx.ModelProto, output: str) -> onnx.ModelProto:
     )
 
 
-def table(proto: onnx.ModelProto, output: str) -> NDArray[Any] | None:
-    """All the rows that an output picks one of: the largest constant behind it."""
-    graph = behind(proto, output).graph
-    inline = [a.t for node in graph.node if node.op_type == "Constant" for a in node.attribute]
+def lookup_table(proto: onnx.ModelProto, output: str) -> NDArray[Any] | None:
+    """Return all the rows that an output picks one of: the largest constant of its subgraph."""
+    graph = subgraph(proto, output).graph
+    constant_nodes = [node for node in graph.node if node.op_type == "Constant"]
+    inline = [attribute.t for node in constant_nodes for attribute in node.attribute]
     try:
         largest = max([*graph.initializer, *inline], key=lambda tensor: math.prod(tensor.dims))
         return onnx.numpy_helper.to_array(largest)
@@ -57,8 +59,8 @@ def table(proto: onnx.ModelProto, output: str) -> NDArray[Any] | None:
         return None
 
 
-def normalises(proto: onnx.ModelProto) -> bool:
-    """Whether anything stands between the input and the first layer."""
+def has_normaliser(proto: onnx.ModelProto) -> bool:
+    """Return whether anything stands between the input and the first layer."""
     inputs = {port.name for port in proto.graph.input}
     layers = [node for node in proto.graph.node if node.op_type in ("Gemm", "MatMul")]
     return not any(inputs.intersection(node.input) for node in layers)

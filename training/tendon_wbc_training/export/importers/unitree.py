@@ -16,116 +16,139 @@ from tendon_wbc.files import parse, read_yaml
 from tendon_wbc.inference.manifest import Observation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_training.export import foreign, graph
-from tendon_wbc_training.export.foreign_motion import read_motion, vendor_order
+from tendon_wbc_training.export.importers.motion import read_motion, vendor_order
+from tendon_wbc_training.export.importers.onnx_graph import read_onnx
+from tendon_wbc_training.export.importers.policy import ImportedPolicy
+from tendon_wbc_training.export.importers.terms import (
+    COMMON_TERMS,
+    by_joint,
+    per_joint,
+    term_scale,
+    translate_terms,
+)
 
-TERMS = foreign.TERMS | {"joint_pos": "joint_pos"}
+TERMS = COMMON_TERMS | {"joint_pos": "joint_pos"}
+SWITCHES = ("scale_first", "use_gym_history")
+"""Settings that stand among the observation's terms. `scale_first` holds for those after it."""
 
 
-class _Theirs(BaseModel):
+class _FiniteModel(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
 
-class _Term(_Theirs):
+class _TermConfig(_FiniteModel):
     params: dict[str, Any] | None = None
     clip: tuple[float, float] | None = None
     scale: list[float] | float | None = None
     history_length: int = 1
 
 
-class _Action(_Theirs):
+class _ActionConfig(_FiniteModel):
     scale: list[float] | float | None
     offset: list[float] | float | None
     clip: list[tuple[float, float]] | None = None
     joint_ids: list[int] | None = None
 
 
-class _Deploy(_Theirs):
-    """`stiffness` and `damping` are in the vendor's order, and all else in the policy's."""
+class _DeployConfig(_FiniteModel):
+    """deploy.yaml. Stiffness and damping are in the vendor's order, all else in the policy's."""
 
     joint_ids_map: list[int]
     step_dt: float
     stiffness: list[NonNegativeFloat]
     damping: list[NonNegativeFloat]
     default_joint_pos: list[float]
-    actions: dict[str, _Action]
+    actions: dict[str, _ActionConfig]
     observations: dict[str, Any]
 
 
 def read_folder(
-    folder: Path, robot: Robot, motion: Path | None, fps: float | None
-) -> foreign.Foreign:
-    settings, weights = folder / "params" / "deploy.yaml", folder / "exported" / "policy.onnx"
-    for path in (settings, weights):
+    folder: Path, robot: Robot, motion_path: Path | None, fps: float | None
+) -> ImportedPolicy:
+    """Read the deployment folder. A motion at `motion_path` takes the place of the one in it."""
+    config_path = folder / "params" / "deploy.yaml"
+    network_path = folder / "exported" / "policy.onnx"
+    for path in (config_path, network_path):
         if not path.is_file():
             raise InputError(
                 f"{folder}: has no {path.relative_to(folder)}; "
                 "expected a unitree_rl_lab or unitree_rl_mjlab policy folder"
             )
-    deploy = read_yaml(_Deploy, settings)
-    if abs(deploy.step_dt - PERIOD_S) > 1e-6:
-        raise MismatchError(f"{settings}: step_dt is {deploy.step_dt}; we run at {PERIOD_S}")
-    observation = _observation(deploy, robot, settings)
-    joints = _joints(deploy, robot, settings)
-    played = read_motion(motion or _only_motion(settings.parent), robot, fps, list(joints))
-    return foreign.Foreign(folder, weights, graph.read_onnx(weights), observation, joints, played)
+    config = read_yaml(_DeployConfig, config_path)
+    if abs(config.step_dt - PERIOD_S) > 1e-6:
+        raise MismatchError(f"{config_path}: step_dt is {config.step_dt}; we run at {PERIOD_S}")
+    observation = _observation(config, robot, config_path)
+    joints = _joints(config, robot, config_path)
+    motion = read_motion(motion_path or _find_motion(config_path.parent), robot, fps, list(joints))
+    return ImportedPolicy(
+        source=folder,
+        network_path=network_path,
+        network=read_onnx(network_path),
+        observation=observation,
+        joints=joints,
+        motion=motion,
+    )
 
 
-def _only_motion(folder: Path) -> Path:
-    """A `.npz` is what was trained on, so it wins over the CSV that it was made from."""
-    found = {p.stem: p for suffix in ("csv", "npz") for p in sorted(folder.glob(f"*.{suffix}"))}
-    if len(found) != 1:
-        names = ", ".join(path.name for path in found.values()) or "none"
+def _find_motion(folder: Path) -> Path:
+    """Return the folder's one motion.
+
+    A `.npz` is what was trained on, so it wins over the CSV that it was made from.
+    """
+    by_stem = {
+        path.stem: path for suffix in ("csv", "npz") for path in sorted(folder.glob(f"*.{suffix}"))
+    }
+    if len(by_stem) != 1:
+        names = ", ".join(path.name for path in by_stem.values()) or "none"
         raise InputError(f"{folder}: needs one .csv or .npz motion, and has {names}; give --motion")
-    return next(iter(found.values()))
+    (path,) = by_stem.values()
+    return path
 
 
-def _joints(deploy: _Deploy, robot: Robot, source: Path) -> dict[str, dict[str, Any]]:
-    vendor, numbers = vendor_order(robot, source), deploy.joint_ids_map
-    names = [vendor[n] if 0 <= n < len(vendor) else f"number {n}" for n in numbers]
+def _joints(config: _DeployConfig, robot: Robot, source: Path) -> dict[str, dict[str, Any]]:
+    """Return a manifest's fields for each joint, in the network's order."""
+    vendor_names, indices = vendor_order(robot, source), config.joint_ids_map
+    names = [vendor_names[i] if 0 <= i < len(vendor_names) else f"number {i}" for i in indices]
     robot.match(robot.name, names, source)
-    if len(deploy.actions) != 1 or (kind := next(iter(deploy.actions))) != "JointPositionAction":
-        raise InputError(f"{source}: needs one joint position action; has {list(deploy.actions)}")
-    action, count = deploy.actions[kind], len(names)
-    if action.joint_ids not in (None, list(range(count))):
+    if list(config.actions) != ["JointPositionAction"]:
+        raise InputError(f"{source}: needs one joint position action; has {list(config.actions)}")
+    (action,) = config.actions.values()
+    if action.joint_ids not in (None, list(range(len(names)))):
         raise InputError(f"{source}: the action moves only some joints (joint_ids)")
 
-    def each(key: str, values: Any, default: Any = None) -> list[Any]:
-        return foreign.each_joint(key, values, count, source, default)
+    def column(key: str, values: Any, default: Any = None) -> list[Any]:
+        return per_joint(key, values, len(names), source, default)
 
-    kp, kd = each("stiffness", deploy.stiffness), each("damping", deploy.damping)
+    kp, kd = column("stiffness", config.stiffness), column("damping", config.damping)
     columns = {
-        "kp": [kp[number] for number in numbers],
-        "kd": [kd[number] for number in numbers],
-        "default": each("default_joint_pos", deploy.default_joint_pos),
-        "scale": each("the action's scale", action.scale, 1.0),
-        "offset": each("the action's offset", action.offset, 0.0),
-        "limits": each("the action's clip", action.clip),
+        "kp": [kp[index] for index in indices],
+        "kd": [kd[index] for index in indices],
+        "default": column("default_joint_pos", config.default_joint_pos),
+        "scale": column("the action's scale", action.scale, 1.0),
+        "offset": column("the action's offset", action.offset, 0.0),
+        "limits": column("the action's clip", action.clip),
     }
-    return {name: {key: columns[key][i] for key in columns} for i, name in enumerate(names)}
+    return by_joint(names, columns)
 
 
-def _observation(deploy: _Deploy, robot: Robot, source: Path) -> Observation:
-    entries = deploy.observations
-    if len(entries) == 1 and (name := next(iter(entries))) not in TERMS:
-        group = entries[name]
-        if isinstance(group, dict) and not set(group) & set(_Term.model_fields):
-            entries = group
-    switches = ("scale_first", "use_gym_history")
-    ours = foreign.our_terms((n for n in entries if n not in switches), TERMS, robot, source)
+def _observation(config: _DeployConfig, robot: Robot, source: Path) -> Observation:
+    entries = _without_group(config.observations)
+    exported_names = [name for name in entries if name not in SWITCHES]
+    term_names = translate_terms(exported_names, TERMS, robot, source)
     terms, scale_first = [], False
     for name, entry in entries.items():
-        if name in switches:
-            scale_first = bool(entry) if name == "scale_first" else scale_first
+        if name == "scale_first":
+            scale_first = bool(entry)
+        if name in SWITCHES:
             continue
-        term = parse(_Term, entry or {}, f"{source}: {name}")
+        term = parse(_TermConfig, entry or {}, f"{source}: {name}")
         _require_all_joints(name, term, robot, source)
         terms.append(
             {
-                "name": ours[name],
+                "name": term_names[name],
                 "history": max(term.history_length, 1),
                 "clip": term.clip,
-                "scale": foreign.term_scale(name, term.scale, width(ours[name], robot), source),
+                "scale": term_scale(name, term.scale, width(term_names[name], robot), source),
                 "scale_first": scale_first,
             }
         )
@@ -133,8 +156,18 @@ def _observation(deploy: _Deploy, robot: Robot, source: Path) -> Observation:
     return parse(Observation, {"layout": layout, "terms": terms}, source)
 
 
-def _require_all_joints(name: str, term: _Term, robot: Robot, source: Path) -> None:
+def _without_group(entries: dict[str, Any]) -> dict[str, Any]:
+    """Return the terms themselves, if the file nests them under the name of a single group."""
+    if len(entries) != 1:
+        return entries
+    ((name, entry),) = entries.items()
+    if name in TERMS or not isinstance(entry, dict) or set(entry) & set(_TermConfig.model_fields):
+        return entries
+    return entry
+
+
+def _require_all_joints(name: str, term: _TermConfig, robot: Robot, source: Path) -> None:
     asset = (term.params or {}).get("asset_cfg")
-    chosen = asset.get("joint_ids") if isinstance(asset, dict) else None
-    if isinstance(chosen, list) and chosen not in ([], list(range(len(robot.joints)))):
+    joint_ids = asset.get("joint_ids") if isinstance(asset, dict) else None
+    if isinstance(joint_ids, list) and joint_ids not in ([], list(range(len(robot.joints)))):
         raise InputError(f"{source}: cannot supply {name} for only some joints (joint_ids)")

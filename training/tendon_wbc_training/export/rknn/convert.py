@@ -20,17 +20,17 @@ from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import Array
 from tendon_wbc_training.export.rknn.graph import paired_graph
 from tendon_wbc_training.export.rknn.inputs import AnyModel, collect
-from tendon_wbc_training.export.rknn.layers import Layer, evaluate, read_layers
+from tendon_wbc_training.export.rknn.layers import NetworkLayer, preactivations, read_layers
 from tendon_wbc_training.export.rknn.toolkit import build_and_simulate
 
 LARGE_ROWS = 300
-CEILING = 2.0**14
+MAX_PREACTIVATION = 2.0**14
 """A quarter of fp16's largest number."""
 
 
 @dataclass(frozen=True)
-class Checked:
-    """One kind of input."""
+class ConversionCheck:
+    """How the converted network did on one kind of input. `max_error` is in rad."""
 
     rows: int
     largest_input: float
@@ -38,62 +38,71 @@ class Checked:
 
 
 @dataclass(frozen=True)
-class Conversion:
-    file: Path
+class RknnConversion:
+    """A converted network that has passed its checks, and is yet to be written to `path`."""
+
+    path: Path
     content: bytes
     reach: int
-    inputs: dict[str, Checked]
+    """The largest input that the NPU is given. The CPU answers for any beyond it."""
+    checks: dict[str, ConversionCheck]
+    """The checks by kind of input."""
 
     @property
     def max_error(self) -> float:
-        return max(checked.max_error for checked in self.inputs.values())
+        return max(check.max_error for check in self.checks.values())
 
     def write(self) -> None:
-        with replaced(self.file) as scratch:
+        with replaced(self.path) as scratch:
             scratch.write_bytes(self.content)
 
 
-def convert(model: AnyModel, settings: Settings) -> Conversion:
-    """`settings` must run this model in simulation. Every row goes through the simulator."""
+def convert(model: AnyModel, settings: Settings) -> RknnConversion:
+    """Convert the model's network, and check it in the toolkit's simulator on every input row.
+
+    The rows come from runs with `settings`, which must run this model in simulation.
+    """
     source, network = model.folder / NETWORK, model.network
     layers = read_layers(source)
     stamp = ConversionStamp(sha256(source), reach(layers))
-    kinds = collect(model, settings)
-    large = [large_inputs(n, network.inputs, stamp.reach) for n in (LARGE_ROWS, NPU_CHECK_ROWS)]
-    kinds |= {"large": np.vstack(large), "check_vector": model.arrays["check_input"][None]}
+    inputs = collect(model, settings)
+    inputs["large"] = np.vstack(
+        [large_inputs(count, network.inputs, stamp.reach) for count in (LARGE_ROWS, NPU_CHECK_ROWS)]
+    )
+    inputs["check_vector"] = model.arrays["check_input"][None]
 
     with np.errstate(over="ignore", invalid="ignore"):
-        given = split(np.vstack(list(kinds.values())))
-        content, parts = build_and_simulate(paired_graph(layers), str(stamp), given, source)
-        outputs = join(parts, network.outputs)
-    ends = np.cumsum([len(rows) for rows in kinds.values()])
-    checked = {
-        kind: _check(model, kind, rows, found)
-        for (kind, rows), found in zip(kinds.items(), np.split(outputs, ends[:-1]), strict=True)
-    }
-    return Conversion(model.folder / CONVERTED, content, stamp.reach, checked)
+        input_pairs = split(np.vstack(list(inputs.values())))
+        graph = paired_graph(layers)
+        content, output_pairs = build_and_simulate(graph, str(stamp), input_pairs, source)
+        all_outputs = join(output_pairs, network.outputs)
+    ends = np.cumsum([len(rows) for rows in inputs.values()])
+    outputs = dict(zip(inputs, np.split(all_outputs, ends[:-1]), strict=True))
+    checks = {kind: _check(model, kind, inputs[kind], outputs[kind]) for kind in inputs}
+    return RknnConversion(model.folder / CONVERTED, content, stamp.reach, checks)
 
 
-def reach(layers: list[Layer]) -> int:
-    """The largest power of two at which large inputs keep every sum under the ceiling."""
-    inputs, size = layers[0].weights[0].shape[1], int(CEILING)
+def reach(layers: list[NetworkLayer]) -> int:
+    """Return the largest input size, a power of two, at which no layer comes near overflowing."""
+    inputs, size = layers[0].weights[0].shape[1], int(MAX_PREACTIVATION)
     while size > 1:
-        sums = evaluate(layers, large_inputs(LARGE_ROWS, inputs, size))
-        if max(np.abs(values).max() for values in sums) <= CEILING:
+        sums = preactivations(layers, large_inputs(LARGE_ROWS, inputs, size))
+        if max(np.abs(values).max() for values in sums) <= MAX_PREACTIVATION:
             break
         size //= 2
     return size
 
 
-def _check(model: AnyModel, kind: str, rows: Array, found: Array) -> Checked:
-    if not len(rows):
+def _check(model: AnyModel, kind: str, inputs: Array, outputs: Array) -> ConversionCheck:
+    """Compare the simulator's outputs with ONNX Runtime's, and refuse too large an error."""
+    if not len(inputs):
         raise InputError(f"{model.folder}: the simulated runs gave it no {kind} inputs to check")
-    error = error_rad(model.manifest, found, np.array([model.network(row) for row in rows]))
-    largest = float(np.abs(rows).max())
+    error = error_rad(model.manifest, outputs, np.array([model.network(row) for row in inputs]))
+    largest = float(np.abs(inputs).max())
     if not error <= TOLERANCE_RAD:
-        miss = f"is {error:.3g} rad from ONNX" if np.isfinite(error) else "overflows"
+        failure = f"is {error:.3g} rad from ONNX" if np.isfinite(error) else "overflows"
         raise InputError(
-            f"{model.folder}: in fp16 it {miss} on {kind} inputs, which go up to {largest:.3g}; "
+            f"{model.folder}: in fp16 it {failure} on {kind} inputs, which go up to {largest:.3g}; "
             f"the limit is {TOLERANCE_RAD} rad, so {CONVERTED} was not written"
         )
-    return Checked(len(rows), largest, error)
+    return ConversionCheck(len(inputs), largest, error)

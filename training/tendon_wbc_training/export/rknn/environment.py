@@ -24,11 +24,12 @@ PACKAGES = (
     "tqdm==4.70.2",
     "typing_extensions==4.16.0",
 )
-"""All that it imports, but for torch and OpenCV: see the worker."""
-PYTHONS = ("3.12", "3.11")
+"""All that the toolkit imports, except torch and OpenCV, for which worker.py has stand-ins."""
+PYTHON_VERSIONS = ("3.12", "3.11")
 
 
 def toolkit_python() -> Path:
+    """Return the environment's interpreter. The first call installs the environment."""
     if sys.platform != "linux" or platform.machine() not in ("x86_64", "aarch64"):
         raise InputError(
             f"{TOOLKIT} runs on Linux, x86_64 or aarch64, and this is {platform.system()} on "
@@ -42,33 +43,41 @@ def toolkit_python() -> Path:
         with (folder.parent / "rknn.lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not python.exists():
-                _make(base, folder)
+                _install(base, folder)
     return python
 
 
 def _base_python() -> Path:
-    """This one if the toolkit is built for it, or else one on the PATH."""
-    own = ".".join(platform.python_version_tuple()[:2])
-    if own in PYTHONS:
+    """Return this interpreter if the toolkit is built for it, or else one on the PATH."""
+    running_version = ".".join(platform.python_version_tuple()[:2])
+    if running_version in PYTHON_VERSIONS:
         return Path(sys.executable).resolve()
-    for version in PYTHONS:
-        if found := shutil.which(f"python{version}"):
-            return Path(found).resolve()
+    for version in PYTHON_VERSIONS:
+        if path := shutil.which(f"python{version}"):
+            return Path(path).resolve()
     raise InputError(
-        f"{TOOLKIT} needs Python {' or '.join(PYTHONS)}, and this is {own}; "
-        f"put a python{PYTHONS[0]} on the PATH"
+        f"{TOOLKIT} needs Python {' or '.join(PYTHON_VERSIONS)}, and this is {running_version}; "
+        f"put a python{PYTHON_VERSIONS[0]} on the PATH"
     )
 
 
-def _make(base: Path, folder: Path) -> None:
-    """Renaming breaks an environment's scripts, but not its `python`, which is all we use."""
+def _install(base: Path, folder: Path) -> None:
+    """Build the environment in a scratch folder, and rename it once it is whole.
+
+    Renaming breaks an environment's scripts, but not its `python`, which is all we use.
+    """
     print(f"Installing {TOOLKIT} in {folder}, once.", file=sys.stderr, flush=True)
     with created(folder) as scratch:
-        install = ["pip", "install", "--no-deps", "--no-compile", "--only-binary=:all:", *PACKAGES]
-        for python, words in ((base, ["venv", str(scratch)]), (scratch / "bin/python", install)):
-            done = subprocess.run([python, "-I", "-m", *words], capture_output=True, text=True)
-            if done.returncode:
-                lines = (done.stdout + done.stderr).splitlines()
-                errors = [line for line in lines if line.lower().startswith("error")]
-                said = " ".join(" ".join(errors or lines[-8:]).split())
-                raise InputError(f"{folder}: cannot be set up, since {words[0]} failed: {said}")
+        _run_module(base, ["venv", str(scratch)], folder)
+        options = ["--no-deps", "--no-compile", "--only-binary=:all:"]
+        _run_module(scratch / "bin/python", ["pip", "install", *options, *PACKAGES], folder)
+
+
+def _run_module(python: Path, arguments: list[str], folder: Path) -> None:
+    """Run `python -m`, as a step of setting up the folder. A failure quotes its error lines."""
+    result = subprocess.run([python, "-I", "-m", *arguments], capture_output=True, text=True)
+    if result.returncode:
+        lines = (result.stdout + result.stderr).splitlines()
+        errors = [line for line in lines if line.lower().startswith("error")]
+        output = " ".join(" ".join(errors or lines[-8:]).split())
+        raise InputError(f"{folder}: cannot be set up, since {arguments[0]} failed: {output}")

@@ -18,30 +18,32 @@ from onnx import helper, numpy_helper
 
 from tendon_wbc.inference.converted import padded
 from tendon_wbc.signals import Array
-from tendon_wbc_training.export.rknn.layers import Layer
+from tendon_wbc_training.export.rknn.layers import NetworkLayer
 
-LIFT = 2.0**8
-"""W_lo is stored times this, and x_hi divided by it, or W_lo would be subnormal."""
+LOW_WEIGHT_SCALE = 2.0**8
+"""W_lo is stored times this, and x_hi divided by it, since W_lo would otherwise be subnormal."""
 
 
 @dataclass(frozen=True)
-class _Value:
-    """Names in the graph. What tanh has bounded needs no low part."""
+class _Pair:
+    """The names of x_hi and x_lo in the graph. A value that tanh has bounded needs no low part."""
 
     high: str
     low: str | None = None
 
 
-_Terms = list[tuple[str, Array]]
-"""A sum of products: each a value's name and its weights."""
+_Products = list[tuple[str, Array]]
+"""The terms of a sum: each is the name of a value, and the weights that multiply it."""
 
 
-class _Graph:
+class _GraphBuilder:
+    """Collects nodes and constants. A method that adds one returns the name of its result."""
+
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
 
-    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
+    def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         name = f"{operator.lower()}{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [name], name, None, **attributes))
         return name
@@ -52,67 +54,82 @@ class _Graph:
         return name
 
     def reshape(self, value: str, *shape: int) -> str:
-        return self.add("Reshape", value, self.constant(shape, np.int64))
+        return self.node("Reshape", value, self.constant(shape, np.int64))
 
-    def total(self, terms: _Terms, bias: Array) -> str:
-        """As one 1×1 convolution, which is how the NPU does a linear layer."""
-        names, weights = zip(*terms, strict=True)
-        joined = self.add("Concat", *names, axis=1) if len(names) > 1 else names[0]
+    def linear(self, products: _Products, bias: Array) -> str:
+        """Add the sum as one 1×1 convolution, which is how the NPU does a linear layer."""
+        names, weights = zip(*products, strict=True)
+        joined = self.node("Concat", *names, axis=1) if len(names) > 1 else names[0]
         kernel = np.hstack(weights)[..., None, None]
-        return self.add("Conv", joined, self.constant(kernel), self.constant(bias))
+        return self.node("Conv", joined, self.constant(kernel), self.constant(bias))
 
-    def terms(self, layer: Layer, values: list[_Value]) -> tuple[_Terms, _Terms]:
-        """Those of c, and those that r has besides."""
+    def products(self, layer: NetworkLayer, values: list[_Pair]) -> tuple[_Products, _Products]:
+        """Return the coarse products, W_hi x_hi, and the fine ones, W_hi x_lo and W_lo x_hi."""
         coarse, fine = [], []
         for source, weights in layer.weights.items():
-            value, high = values[source], weights.astype(np.float16).astype(np.float64)
-            coarse.append((value.high, high))
+            value = values[source]
+            high_weights = weights.astype(np.float16).astype(np.float64)
+            coarse.append((value.high, high_weights))
             if value.low:
-                lowered = self.add("Mul", value.high, self.constant(1 / LIFT))
-                fine += [(value.low, high), (lowered, LIFT * (weights - high))]
+                scaled_down = self.node("Mul", value.high, self.constant(1 / LOW_WEIGHT_SCALE))
+                fine.append((value.low, high_weights))
+                fine.append((scaled_down, LOW_WEIGHT_SCALE * (weights - high_weights)))
         return coarse, fine
 
-    def pair(self, layer: Layer, values: list[_Value]) -> tuple[str, str]:
-        """c and r."""
-        coarse, fine = self.terms(layer, values)
-        rounded = self.total(coarse, layer.bias)
-        taken = (rounded, -np.eye(len(layer.bias)))
-        return rounded, self.total([*coarse, *fine, taken], layer.bias)
+    def paired_linear(self, layer: NetworkLayer, values: list[_Pair]) -> tuple[str, str]:
+        """Add a layer without its activation, and return its rounded sum c and the remainder r."""
+        coarse, fine = self.products(layer, values)
+        rounded = self.linear(coarse, layer.bias)
+        minus_rounded = (rounded, -np.eye(len(layer.bias)))
+        return rounded, self.linear([*coarse, *fine, minus_rounded], layer.bias)
 
-    def hidden(self, layer: Layer, values: list[_Value]) -> _Value:
+    def hidden_layer(self, layer: NetworkLayer, values: list[_Pair]) -> _Pair:
+        """Add a layer with its activation. `values` are the input and the earlier layers'."""
         if layer.activation == "Tanh":
-            coarse, fine = self.terms(layer, values)
-            return _Value(self.add("Tanh", self.total(coarse + fine, layer.bias)))
-        rounded, rest = self.pair(layer, values)
-        high = self.add("Add", rounded, rest)
-        low = self.add("Sub", rest, self.add("Sub", high, rounded))
+            coarse, fine = self.products(layer, values)
+            return _Pair(self.node("Tanh", self.linear(coarse + fine, layer.bias)))
+        rounded, remainder = self.paired_linear(layer, values)
+        high = self.node("Add", rounded, remainder)
+        low = self.node("Sub", remainder, self.node("Sub", high, rounded))
         if layer.activation == "Swish":
-            active = self.add("Mul", high, self.add("Sigmoid", high))
+            activated = self.node("Mul", high, self.node("Sigmoid", high))
         else:
-            active = self.add(layer.activation, high)
+            activated = self.node(layer.activation, high)
         # The low part counts only far from zero, where each activation has the slope 0 or 1.
-        slope = self.add("Clip", high, self.constant(0.0), self.constant(1.0))
-        return _Value(active, self.add("Mul", low, slope))
+        slope = self.node("Clip", high, self.constant(0.0), self.constant(1.0))
+        return _Pair(activated, self.node("Mul", low, slope))
 
 
-def _pad(values: Array) -> Array:
-    return np.pad(values, [(0, padded(size) - size) for size in values.shape])
-
-
-def paired_graph(layers: list[Layer]) -> onnx.ModelProto:
-    layers = [
-        Layer({j: _pad(w) for j, w in layer.weights.items()}, _pad(layer.bias), layer.activation)
-        for layer in layers
-    ]
+def paired_graph(layers: list[NetworkLayer]) -> onnx.ModelProto:
+    """Return the model from the input's (high, low) to the output's (c, r), each (1, padded)."""
+    layers = [_padded_layer(layer) for layer in layers]
     inputs, outputs = layers[0].weights[0].shape[1], len(layers[-1].bias)
-    graph, given = _Graph(), ["high", "low"]
-    values = [_Value(*(graph.reshape(name, 1, inputs, 1, 1) for name in given))]
+    builder = _GraphBuilder()
+    input_names = ["high", "low"]
+    values = [_Pair(*(builder.reshape(name, 1, inputs, 1, 1) for name in input_names))]
     for layer in layers[:-1]:
-        values.append(graph.hidden(layer, values))
-    results = [graph.reshape(name, 1, outputs) for name in graph.pair(layers[-1], values)]
-    ports = [
-        [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, size]) for name in names]
-        for names, size in ((given, inputs), (results, outputs))
+        values.append(builder.hidden_layer(layer, values))
+    last_pair = builder.paired_linear(layers[-1], values)
+    output_names = [builder.reshape(name, 1, outputs) for name in last_pair]
+    graph = helper.make_graph(
+        builder.nodes,
+        "paired",
+        _ports(input_names, inputs),
+        _ports(output_names, outputs),
+        builder.constants,
+    )
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+
+
+def _padded_layer(layer: NetworkLayer) -> NetworkLayer:
+    def pad(values: Array) -> Array:
+        return np.pad(values, [(0, padded(size) - size) for size in values.shape])
+
+    weights = {source: pad(matrix) for source, matrix in layer.weights.items()}
+    return NetworkLayer(weights, pad(layer.bias), layer.activation)
+
+
+def _ports(names: list[str], size: int) -> list[onnx.ValueInfoProto]:
+    return [
+        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, size]) for name in names
     ]
-    whole = helper.make_graph(graph.nodes, "paired", ports[0], ports[1], graph.constants)
-    return helper.make_model(whole, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

@@ -18,13 +18,15 @@ from tendon_wbc.inference.onnx import OnnxNetwork
 from tendon_wbc.signals import Array
 
 Activation = Literal["Elu", "Relu", "Swish", "Tanh", "Identity"]
-PROBE = 2.0**40
+PROBE_LENGTH = 2.0**40
 """The length of the unit vectors: so long that a bias costs no digit of a weight."""
 TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
-class Layer:
+class NetworkLayer:
+    """NetworkLayer k of a network. It may read the input and any earlier layer."""
+
     weights: dict[int, Array]
     """W_kj by j, each (outputs, inputs)."""
     bias: Array
@@ -33,13 +35,15 @@ class Layer:
 
 @dataclass(frozen=True)
 class _Cut:
+    """An activation that was removed, with the names of its input and its output."""
+
     before: str
     after: str
     activation: Activation
 
 
-def evaluate(layers: list[Layer], rows: Array) -> list[Array]:
-    """Each layer's values before its activation, (rows, width). The last are the outputs."""
+def preactivations(layers: list[NetworkLayer], rows: Array) -> list[Array]:
+    """Return each layer's values before its activation, (rows, width). The last is the output."""
     values, sums = [rows], []
     for layer in layers:
         total = np.tile(layer.bias, (len(rows), 1))
@@ -50,16 +54,19 @@ def evaluate(layers: list[Layer], rows: Array) -> list[Array]:
     return sums
 
 
-def read_layers(path: Path) -> list[Layer]:
-    original, network = onnx.load(path), OnnxNetwork(path)
+def read_layers(path: Path) -> list[NetworkLayer]:
+    """Return the layers of an ONNX network. One that they do not reproduce is refused."""
+    original = onnx.load(path)
+    network = OnnxNetwork(path)
     operators = sorted({node.op_type for node in original.graph.node})
-    cuts = _remove_activations(cut := onnx.load(path))
+    affine_pieces = onnx.load(path)
+    cuts = _remove_activations(affine_pieces)
     with np.errstate(all="ignore"):
-        layers = _probe(cut, cuts, _shapes(original, cuts, network.inputs))
+        layers = _probe(affine_pieces, cuts, _shapes(original, cuts, network.inputs))
         rows = np.random.default_rng(0).normal(size=(3, network.inputs)) * [[0.1], [1.0], [30.0]]
-        wanted = np.array([network(row) for row in rows])
-        error = np.abs(evaluate(layers, rows)[-1] - wanted).max(axis=1)
-    if not (error <= TOLERANCE * (1.0 + np.abs(wanted).max(axis=1))).all():
+        expected = np.array([network(row) for row in rows])
+        error = np.abs(preactivations(layers, rows)[-1] - expected).max(axis=1)
+    if not (error <= TOLERANCE * (1.0 + np.abs(expected).max(axis=1))).all():
         raise InputError(
             f"{path}: only linear layers with ELU, ReLU, SiLU or tanh between them can be "
             f"converted; this has {', '.join(operators)}"
@@ -82,6 +89,7 @@ def _activate(activation: Activation, values: Array) -> Array:
 
 
 def _remove_activations(model: onnx.ModelProto) -> list[_Cut]:
+    """Delete the activations from the model, and return them in order. x × sigmoid(x) is one."""
     nodes = model.graph.node
     sigmoids = {node.output[0]: node.input[0] for node in nodes if node.op_type == "Sigmoid"}
     cuts = []
@@ -98,16 +106,17 @@ def _remove_activations(model: onnx.ModelProto) -> list[_Cut]:
 
 
 def _shapes(model: onnx.ModelProto, cuts: list[_Cut], inputs: int) -> dict[str, tuple[int, ...]]:
-    """Of y_0, y_1, … by their names in the graph."""
+    """Return the shapes of y_0, y_1, … by their names in the graph."""
     session = _session(model, [cut.after for cut in cuts])
     name = session.get_inputs()[0].name
-    _, *found = session.run(None, {name: np.zeros((1, inputs), np.float32)})
-    return {name: (1, inputs)} | {cut.after: y.shape for cut, y in zip(cuts, found, strict=True)}
+    _, *hidden = session.run(None, {name: np.zeros((1, inputs), np.float32)})
+    return {name: (1, inputs)} | {cut.after: y.shape for cut, y in zip(cuts, hidden, strict=True)}
 
 
 def _probe(
     model: onnx.ModelProto, cuts: list[_Cut], shapes: dict[str, tuple[int, ...]]
-) -> list[Layer]:
+) -> list[NetworkLayer]:
+    """Read off the biases with every y_j at zero, and then each column of W_kj in turn."""
     model.graph.input.extend(
         helper.make_tensor_value_info(cut.after, onnx.TensorProto.FLOAT, shapes[cut.after])
         for cut in cuts
@@ -120,23 +129,28 @@ def _probe(
         return [values.ravel().astype(np.float64) for values in (*hidden, last)]
 
     activations: list[Activation] = [*(cut.activation for cut in cuts), "Identity"]
-    layers = [Layer({}, *own) for own in zip(sums(), activations, strict=True)]
-    for source, given in enumerate(feed.values()):
-        columns = []
-        for index in range(given.size):
-            given.flat[index] = PROBE
-            columns.append(sums()[source:])
-            given.flat[index] = 0.0
-        for layer, own in zip(layers[source:], zip(*columns, strict=True), strict=True):
-            weights = (np.array(own) - layer.bias).T / PROBE
-            if weights.any() or (layer is layers[source] and not layer.weights):
+    layers = [
+        NetworkLayer({}, bias, activation)
+        for bias, activation in zip(sums(), activations, strict=True)
+    ]
+    for source, values in enumerate(feed.values()):
+        responses = []
+        for index in range(values.size):
+            values.flat[index] = PROBE_LENGTH
+            responses.append(sums()[source:])
+            values.flat[index] = 0.0
+        for k, layer in enumerate(layers[source:]):
+            columns = np.array([response[k] for response in responses]) - layer.bias
+            weights = columns.T / PROBE_LENGTH
+            would_have_no_input = k == 0 and not layer.weights
+            if weights.any() or would_have_no_input:
                 layer.weights[source] = weights
     return layers
 
 
-def _session(model: onnx.ModelProto, also: list[str]) -> Any:
-    """Its outputs are the model's own, and then `also`."""
-    for index, name in enumerate(also):
+def _session(model: onnx.ModelProto, extra_outputs: list[str]) -> Any:
+    """Return a session of the model, after adding the named values to the model's outputs."""
+    for index, name in enumerate(extra_outputs):
         model.graph.node.append(helper.make_node("Identity", [name], [f"probe {index}"]))
         model.graph.output.append(helper.make_empty_tensor_value_info(f"probe {index}"))
     options = onnxruntime.SessionOptions()

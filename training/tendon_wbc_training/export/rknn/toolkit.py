@@ -15,15 +15,15 @@ from tendon_wbc_training.export.rknn.environment import toolkit_python
 
 WORKER = Path(__file__).with_name("worker.py")
 TIMEOUT_S = 1800
-"""Some graphs send its optimiser round in circles."""
+"""Some graphs send the toolkit's optimiser round in circles."""
 ZEROED_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0"}
-"""It copies unwritten memory into the file, which would then differ from run to run."""
+"""The toolkit copies unwritten memory into the file, which would then differ from run to run."""
 
 
 def build_and_simulate(
     graph: onnx.ModelProto, stamp: str, inputs: NDArray[np.float32], source: Path
 ) -> tuple[bytes, NDArray[np.float32]]:
-    """The `.rknn` file, and the simulator's outputs. Both arrays are (ports, rows, values)."""
+    """Return the `.rknn` file and the simulator's outputs. Arrays are (ports, rows, values)."""
     command = [str(toolkit_python()), "-I", str(WORKER), stamp]
     env = os.environ | ZEROED_HEAP
     with tempfile.TemporaryDirectory(prefix="tendon-rknn-") as name:
@@ -31,13 +31,15 @@ def build_and_simulate(
         onnx.save(graph, folder / "graph.onnx")
         np.save(folder / "inputs.npy", inputs)
         try:
-            done = subprocess.run(
+            result = subprocess.run(
                 command, cwd=folder, env=env, capture_output=True, timeout=TIMEOUT_S
             )
         except subprocess.TimeoutExpired:
             raise InputError(f"{source}: rknn-toolkit2 took over {TIMEOUT_S} s") from None
-        if done.returncode:
-            log = re.sub(r"\x1b\[[\d;]*m", "", (done.stdout + done.stderr).decode(errors="replace"))
-            last = (log.strip().splitlines() or [f"status {done.returncode}"])[-1]
-            raise InputError(f"{source}: rknn-toolkit2 in {command[0]} failed: {last}")
+        if result.returncode:
+            log = re.sub(
+                r"\x1b\[[\d;]*m", "", (result.stdout + result.stderr).decode(errors="replace")
+            )
+            last_line = (log.strip().splitlines() or [f"status {result.returncode}"])[-1]
+            raise InputError(f"{source}: rknn-toolkit2 in {command[0]} failed: {last_line}")
         return (folder / "model.rknn").read_bytes(), np.load(folder / "outputs.npy")

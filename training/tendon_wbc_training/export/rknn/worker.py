@@ -16,9 +16,10 @@ SPLITTING_RULES = ["fuse_concat_conv", "tiling_conv_channelin"]
 
 
 def import_toolkit() -> Any:
-    """It imports torch and OpenCV, several GB, but needs them only to quantise and to read images.
+    """Return the toolkit's RKNN class, imported with stand-ins for torch and OpenCV.
 
-    These stand-ins hold just what importing takes, so any real use of them is an error.
+    Those take several GB, and it needs them only to quantise and to read images. The stand-ins hold
+    just what importing takes, so any real use of them is an error.
     """
     torch, nn, functional, cv2 = map(
         ModuleType, ["torch", "torch.nn", "torch.nn.functional", "cv2"]
@@ -29,7 +30,7 @@ def import_toolkit() -> Any:
     return importlib.import_module("rknn.api").RKNN
 
 
-def require(status: int, step: str) -> None:
+def require_success(status: int, step: str) -> None:
     if status != 0:
         sys.exit(f"{step} failed")
 
@@ -37,14 +38,14 @@ def require(status: int, step: str) -> None:
 def main(stamp: str) -> None:
     toolkit = import_toolkit()(verbose=False)
     options = {"custom_string": stamp, "disable_rules": SPLITTING_RULES}
-    require(toolkit.config(target_platform="rk3588", **options), "config")
-    require(toolkit.load_onnx("graph.onnx"), "load_onnx")
-    require(toolkit.build(do_quantization=False), "build")
-    require(toolkit.export_rknn("model.rknn"), "export_rknn")
-    require(toolkit.init_runtime(), "init_runtime")
+    require_success(toolkit.config(target_platform="rk3588", **options), "config")
+    require_success(toolkit.load_onnx("graph.onnx"), "load_onnx")
+    require_success(toolkit.build(do_quantization=False), "build")
+    require_success(toolkit.export_rknn("model.rknn"), "export_rknn")
+    require_success(toolkit.init_runtime(), "init_runtime")
     rows = np.load("inputs.npy").swapaxes(0, 1)[:, :, None]
-    found = np.array([toolkit.inference(list(row)) for row in rows])
-    np.save("outputs.npy", found[:, :, 0].swapaxes(0, 1))
+    outputs = np.array([toolkit.inference(list(row)) for row in rows])
+    np.save("outputs.npy", outputs[:, :, 0].swapaxes(0, 1))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,18 @@
+"""The input of a policy whose network needs no normaliser in front of it."""
+
+import numpy as np
+
+from tendon_wbc.control.observation import width
+from tendon_wbc.inference.manifest import Observation
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.signals import Array
+
+
+def observation_size(observation: Observation, robot: Robot) -> int:
+    """Return the number of values that the network takes, histories included."""
+    return sum(width(term.name, robot) * term.history for term in observation.terms)
+
+
+def identity_normaliser(size: int) -> dict[str, Array]:
+    """Return the arrays of a policy folder that leave the observation as it is."""
+    return {"observation_mean": np.zeros(size), "observation_std": np.ones(size)}
