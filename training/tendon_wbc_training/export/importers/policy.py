@@ -1,0 +1,149 @@
+"""A tracking policy that another framework trained, and how it becomes a model folder."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+
+from tendon_wbc.control.policy import PolicyStage
+from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.files import created, parse, sha256
+from tendon_wbc.inference import model
+from tendon_wbc.inference.manifest import Observation, PolicyManifest
+from tendon_wbc.inference.onnx import OnnxNetwork
+from tendon_wbc.robot.description import Robot
+from tendon_wbc_training.export.importers.motion import ImportedMotion
+from tendon_wbc_training.export.observation import identity_normaliser, observation_size
+
+GAIN_TOLERANCE = 0.1
+
+
+@dataclass(frozen=True)
+class ImportedPolicy:
+    """A policy as it was read from another framework's export."""
+
+    source: Path
+    """The file or folder that the user named."""
+    network_path: Path
+    network: onnx.ModelProto
+    observation: Observation
+    joints: dict[str, dict[str, Any]]
+    """A manifest's fields for each joint, in the network's order."""
+    motion: ImportedMotion
+    warnings: list[str] = field(default_factory=list)
+
+
+def write_imported_policy(
+    policy: ImportedPolicy,
+    robot: Robot,
+    out: Path,
+    *,
+    start: float = 0.0,
+    end: float | None = None,
+    action_clip: float | None = None,
+    robot_gains: bool = False,
+) -> PolicyManifest:
+    """Write the policy's folder, with its motion from `start` to `end` in s, if it all loads."""
+    motion = policy.motion.resampled(robot, start, end)
+    content = {
+        "format": 1,
+        "kind": "policy",
+        "robot": robot.name,
+        "motion": f"{motion.source.stem}.clip.npz",
+        "stands_in": "first_frame",
+        "observation": policy.observation,
+        "action": {"form": "absolute", "clip": action_clip},
+        "joints": _with_robot_gains(policy, robot) if robot_gains else policy.joints,
+        "provenance": {
+            "imported_from": policy.source.resolve().name,
+            "network_sha256": sha256(policy.network_path),
+            "gains": "robot" if robot_gains else "imported",
+            "motion_sha256": sha256(motion.source),
+            "motion_fps": policy.motion.trajectory.fps,
+            "motion_seconds": [start, start + motion.trajectory.seconds],
+        },
+    }
+    if not robot_gains:
+        _require_servo_gains(policy, robot)
+    manifest = parse(PolicyManifest, content, policy.source)
+    with tempfile.TemporaryDirectory() as scratch:
+        _write_and_load(Path(scratch), policy, motion, manifest, robot)
+        with created(out) as folder:
+            folder.mkdir()
+            for path in Path(scratch).iterdir():
+                shutil.copyfile(path, folder / path.name)
+    return manifest
+
+
+def _write_and_load(
+    folder: Path,
+    policy: ImportedPolicy,
+    motion: ImportedMotion,
+    manifest: PolicyManifest,
+    robot: Robot,
+) -> None:
+    """Fill a scratch folder, and load it as a robot would. Errors name the user's files."""
+    network_path, motion_path = folder / model.NETWORK, folder / str(manifest.motion)
+    onnx.save(policy.network, network_path)
+    try:
+        inputs = observation_size(policy.observation, robot)
+        _require_working_network(network_path, inputs, len(robot.joints))
+        motion.save(motion_path, robot)
+        PolicyStage(model.complete(folder, manifest, identity_normaliser(inputs)), robot)
+    except InputError as error:
+        message = str(error)
+        originals = {
+            network_path: policy.network_path,
+            motion_path: motion.source,
+            folder: policy.source,
+        }
+        for copy, original in originals.items():
+            message = message.replace(str(copy), str(original))
+        raise InputError(message) from None
+
+
+def _with_robot_gains(policy: ImportedPolicy, robot: Robot) -> dict[str, dict[str, Any]]:
+    joints = dict(policy.joints)
+    for name, kp, kd in zip(robot.joints, robot.kp, robot.kd, strict=True):
+        joints[name] = joints[name] | {"kp": float(kp), "kd": float(kd)}
+    return joints
+
+
+def _require_servo_gains(policy: ImportedPolicy, robot: Robot) -> None:
+    """Refuse gains that are placeholders, or on the wrong joints.
+
+    Exporters read gains off the simulator's actuators, which need not be the servos.
+    """
+    remedy = f"if it was trained with the gains in {robot.name}'s YAML, give --robot-gains"
+    kp = np.array([policy.joints[name]["kp"] for name in robot.joints])
+    kd = np.array([policy.joints[name]["kd"] for name in robot.joints])
+    is_placeholder = (kp <= 0.0) | (kp == kd) | ((kp == 1.0) & (kd == 0.0))
+    if is_placeholder.any():
+        joint = is_placeholder.argmax()
+        raise InputError(
+            f"{policy.source}: {robot.joints[joint]} has a stiffness of {kp[joint]:g} and a "
+            f"damping of {kd[joint]:g}, which are placeholders; {remedy}"
+        )
+    same_values = np.allclose(np.sort(kp), np.sort(robot.kp), rtol=0.01)
+    if same_values and not np.allclose(kp, robot.kp, rtol=GAIN_TOLERANCE):
+        raise MismatchError(
+            f"{policy.source}: has {robot.name}'s stiffnesses, but on other joints; {remedy}"
+        )
+
+
+def _require_working_network(path: Path, inputs: int, outputs: int) -> None:
+    network = OnnxNetwork(path)
+    if (network.inputs, network.outputs) != (inputs, outputs):
+        message = (
+            f"{path}: maps {network.inputs} values to {network.outputs}, but its terms and joints "
+            f"make {inputs} to {outputs}"
+        )
+        if network.inputs > inputs and network.inputs % inputs == 0:
+            message += "; it may have a history that its exporter was too old to record"
+        raise MismatchError(message)
+    if not np.isfinite(network(np.zeros(inputs))).all():
+        raise InputError(f"{path}: gives NaN or infinite actions")

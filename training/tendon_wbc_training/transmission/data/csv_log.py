@@ -1,0 +1,144 @@
+"""Reads a transmission log in CSV, from a robot without ROS."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from unicodedata import normalize
+
+import numpy as np
+
+from tendon_wbc import names
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import sha256
+from tendon_wbc.robot.calibration import Calibration, Origin
+from tendon_wbc.signals import Array
+from tendon_wbc_training.table import read_columns
+from tendon_wbc_training.transmission.log import Recording, Rows
+
+COLUMNS = {
+    "command": "command",
+    "joint": "joint_pos",
+    "motor": "motor_pos",
+    "velocity": "motor_vel",
+    "current": "motor_current",
+    "joint_velocity": "joint_vel",
+}
+"""The signal that the columns PREFIX.NAME hold, by their prefix. NAME is a joint's."""
+MAX_JOINTS = 64
+MAX_PERIOD_S = 1.0 - 1e-6
+"""A log at 1 kHz or slower whose time is in milliseconds is past this."""
+MAX_VALUE = 1e9
+
+
+@dataclass(frozen=True)
+class RecordingMetadata:
+    """The fields of a `Recording` that a bag states, and a CSV file does not."""
+
+    origin: Origin
+    calibration: Calibration | None
+    gains: Array | None
+
+
+class CsvLog:
+    """A CSV file whose headings have been checked. Its `joints` tell which robot it may be of."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._table = read_columns(path, "time")
+        self._headings = _headings_by_prefix(self._table.headings, path)
+        self.joints = sorted(self._headings["joint"])
+        if len(self.joints) > MAX_JOINTS:
+            raise InputError(f"{path}: has more than the limit of {MAX_JOINTS} joints")
+        for prefix, by_joint in self._headings.items():
+            if unmatched := set(self.joints) ^ by_joint.keys():
+                name = min(unmatched)
+                missing_prefix = "joint" if name in by_joint else prefix
+                raise InputError(f"{path}: lacks the column {missing_prefix}.{name}")
+
+    def recording(self, metadata: RecordingMetadata) -> Recording:
+        """Read the values, in the robot's order of joints. An incomplete row counts as lost."""
+        calibration = metadata.calibration
+        joints = calibration.robot.joints if calibration else self.joints
+        names.positions(joints, self.joints, self._path, "joint")
+        signals = {
+            COLUMNS[prefix]: np.column_stack([self._table.numbers(by_joint[j]) for j in joints])
+            for prefix, by_joint in self._headings.items()
+        }
+        time = self._table.numbers("time")
+        rows = self._complete_rows(time, signals, joints)
+        intervals = np.diff(time[rows])
+        period, max_interval = _sample_period(intervals, self._path)
+        unbroken = (np.diff(rows) == 1) & (intervals > 0.0) & (intervals < max_interval)
+
+        signals = {name: values[rows] for name, values in signals.items()}
+        if calibration and metadata.gains is not None:
+            kp, kd = calibration.motor_gain(metadata.gains)
+            signals |= {"kp": np.tile(kp, (len(rows), 1)), "kd": np.tile(kd, (len(rows), 1))}
+        typed_labels = self._table.words("trajectory") or [""] * len(time)
+        labels = [normalize("NFKC", label).casefold().rstrip(".") for label in typed_labels]
+        digest = sha256(self._path)
+        return Recording(
+            path=self._path,
+            sha256=digest,
+            joints=joints,
+            period_s=period,
+            signals=signals,
+            labels=[f"{digest} {labels[row]}" for row in rows],
+            follows=np.r_[False, unbroken],
+            origin=metadata.origin,
+            calibration=calibration,
+            gains=metadata.gains,
+        )
+
+    def _complete_rows(self, time: Array, signals: dict[str, Array], joints: list[str]) -> Rows:
+        """Return the rows that lack no value. Empty columns and absurd values are refused."""
+        values = np.hstack(list(signals.values()))
+        headings = [by_joint[name] for by_joint in self._headings.values() for name in joints]
+        is_empty = np.isnan(values).all(axis=0)
+        if is_empty.any():
+            raise InputError(
+                f"{self._path}: the column {headings[is_empty.argmax()]} has no values"
+            )
+        rows = np.flatnonzero(np.isfinite(time) & np.isfinite(values).all(axis=1))
+        if np.abs(values[rows]).max(initial=0.0) > MAX_VALUE:
+            raise InputError(
+                f"{self._path}: holds values past {MAX_VALUE:g}; they must be in SI units"
+            )
+        return rows
+
+
+def _headings_by_prefix(headings: list[str], path: Path) -> dict[str, dict[str, str]]:
+    """Return the headings of the signals' columns, by prefix and then by joint."""
+    by_prefix: dict[str, dict[str, str]] = {}
+    for heading in headings:
+        prefix, _, name = (part.strip() for part in heading.partition("."))
+        if name and prefix.lower() in COLUMNS:
+            by_joint = by_prefix.setdefault(prefix.lower(), {})
+            if name in by_joint:
+                raise InputError(f"{path}: has the column {heading} twice")
+            by_joint[name] = heading
+    for prefix in ("command", "joint"):
+        if prefix not in by_prefix:
+            raise InputError(
+                f"{path}: has no column {prefix}.NAME; a log has time, and command.NAME and "
+                "joint.NAME for each joint"
+            )
+    return by_prefix
+
+
+def _sample_period(intervals: Array, path: Path) -> tuple[float, float]:
+    """Return the median interval between samples, and the longest that is not a gap, in s.
+
+    On a regular clock the longest is one and a half periods. A log paced by a camera gets a little
+    more room, but never enough for a lost sample.
+    """
+    if 2 * (intervals > 0.0).sum() <= len(intervals):
+        raise InputError(f"{path}: its time does not rise from row to row")
+    intervals = intervals[intervals > 0.0]
+    period = float(np.median(intervals))
+    if period > MAX_PERIOD_S:
+        raise InputError(
+            f"{path}: its time rises by {period:g} a row; it must be in seconds, under 1 a row"
+        )
+    # Jitter is measured on the short intervals, which no lost sample can explain.
+    jitter = period - np.quantile(intervals, 0.05)
+    return period, period + float(np.clip(2.5 * jitter, 0.5 * period, 0.7 * period))
