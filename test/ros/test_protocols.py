@@ -18,14 +18,16 @@ CAUSES = {
 
 
 def doctor(lab, calibration, folder):
-    """The exit status, and what failed."""
+    """Run `tendon doctor --drift`, and return its exit status and the details of its failures."""
     calibration.save(folder / "unit.yaml")
     words = [*lab.options, "--calibration", folder / "unit.yaml", "--policy", "x3", "--drift"]
     with closing(Program("doctor", *words)) as program:
         while (line := program.line()) is not None:
             if line.endswith("type move."):
                 program.type("move")
-        failed = [own["detail"] for own in program.result()["checks"] if own["status"] == "failed"]
+        failed = [
+            check["detail"] for check in program.result()["checks"] if check["status"] == "failed"
+        ]
         return program.process.wait(), failed
 
 
@@ -33,7 +35,7 @@ def doctor(lab, calibration, folder):
     ("protocol", "fault"),
     [(p, fault) for p in PROTOCOLS for fault in CAUSES if (p, fault) != ("topics", "protocol")],
 )
-def test_the_doctor_names_it(tmp_path, x3, protocol, fault):
+def test_the_doctor_names_the_mistake(tmp_path, x3, protocol, fault):
     with closing(Lab(protocol, tmp_path, "--fault", fault)) as lab:
         status, (cause,) = doctor(lab, true_calibration(x3), tmp_path)
     assert (status, CAUSES[fault] in cause) == (1, True), cause
@@ -41,7 +43,7 @@ def test_the_doctor_names_it(tmp_path, x3, protocol, fault):
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 @pytest.mark.parametrize("kind", ["rehearsal", "hardware"])
-def test_a_sound_robot_passes_but_a_rehearsal_never_passes_for_hardware(
+def test_a_sound_robot_passes_but_mock_hardware_never_passes_for_real_hardware(
     tmp_path, x3, protocol, kind
 ):
     with closing(Lab(protocol, tmp_path)) as lab:
@@ -56,7 +58,7 @@ def test_a_sound_robot_passes_but_a_rehearsal_never_passes_for_hardware(
         *((f, CAUSES[f]) for f in ("degrees", "upside-down")),
     ],
 )
-def test_so_does_commissioning_before_it_powers_a_motor(tmp_path, fault, cause):
+def test_commissioning_names_the_mistake_before_it_powers_a_motor(tmp_path, fault, cause):
     with closing(Lab("droidup", tmp_path, "--fault", fault)) as lab:
         program = lab.commission(tmp_path / "unit.yaml")
     said = "\n".join(program.said)
@@ -67,10 +69,11 @@ def test_so_does_commissioning_before_it_powers_a_motor(tmp_path, fault, cause):
 def test_the_graph_refuses_to_hold_a_robot_that_reads_wrongly(graph, tmp_path, x3):
     from tendon_wbc_msgs.srv import SetMode
 
-    true_calibration(x3).save(unit := tmp_path / "unit.yaml")
+    calibration_file = tmp_path / "unit.yaml"
+    true_calibration(x3).save(calibration_file)
     with closing(Lab("topics", tmp_path, "--fault", "degrees")) as lab:
         graph.start_a_process_a_node(
-            lockstep=True, policy="x3", calibration=str(unit), **lab.settings
+            lockstep=True, policy="x3", calibration=str(calibration_file), **lab.settings
         )
         graph.wait_ticks(1)
         assert "in degrees" in graph.call(SetMode, "set_mode", mode="hold").message
@@ -82,11 +85,14 @@ def test_the_graph_refuses_to_hold_a_robot_that_reads_wrongly(graph, tmp_path, x
 def test_in_real_time_a_robot_that_goes_silent_trips_the_bridge(graph, tmp_path, x3, protocol):
     from examples import edited_x3
 
-    robot = edited_x3(tmp_path, lambda own: own.update(supervisor={"late_ticks": 100}))
-    true_calibration(x3).save(unit := tmp_path / "unit.yaml")
+    robot = edited_x3(
+        tmp_path, lambda description: description.update(supervisor={"late_ticks": 100})
+    )
+    calibration_file = tmp_path / "unit.yaml"
+    true_calibration(x3).save(calibration_file)
     with closing(Lab(protocol, tmp_path, lockstep=False)) as lab:
         graph.start_a_process_a_node(
-            robot=robot, excite=True, calibration=str(unit), **lab.settings
+            robot=robot, excite=True, calibration=str(calibration_file), **lab.settings
         )
         graph.wait_ticks(150)
         assert graph.trips() == []
@@ -107,7 +113,7 @@ def test_each_reading_of_topics_has_the_newest_of_all_three(graph, tmp_path, x3)
     ):
         stamps, topic = [], f"{driver.address.split()[0]}/motors"
         graph.node.create_subscription(
-            JointState, topic, lambda own: stamps.append(own.header.stamp.nanosec), 10
+            JointState, topic, lambda message: stamps.append(message.header.stamp.nanosec), 10
         )
         for tick in range(1, 9):
             driver.write(PdCommand(0 * x3.kp, 0 * x3.kp, 0 * x3.kd))

@@ -1,3 +1,5 @@
+"""The simulated robot's drives, cables, delay, gantry and pushes."""
+
 import numpy as np
 import pytest
 
@@ -8,14 +10,16 @@ from tendon_wbc.sim.plant_config import CableConfig, NoiseConfig, PlantConfig, a
 from tendon_wbc.sim.pushes import Pushes
 from tendon_wbc.sim.simulated_robot import Scenario, SimulatedRobot
 
-QUIET = NoiseConfig(**dict.fromkeys(NoiseConfig.model_fields, 0.0))
+NO_NOISE = NoiseConfig(**dict.fromkeys(NoiseConfig.model_fields, 0.0))
 CABLES = CableConfig(stiffness=2.3, damping=0.004, backlash=0.03, friction=0.0, load_friction=0.0)
 
 
 @pytest.fixture
 def hanging(x3, kinematics):
+    """Return a function that makes a noiseless robot, which by default is rigid and hangs."""
+
     def make(cables=None, delay_ms=0.0, gantry=True):
-        plant = PlantConfig(format=1, noise=QUIET, delay_ms=delay_ms).model_copy(
+        plant = PlantConfig(format=1, noise=NO_NOISE, delay_ms=delay_ms).model_copy(
             update={"cables": cables}
         )
         start = clip.standing(kinematics, x3.default_pos)[0]
@@ -25,6 +29,7 @@ def hanging(x3, kinematics):
 
 
 def hold(robot, x3, pose, ticks):
+    """Command a pose for some ticks, and return the sensors then."""
     robot.write(PdCommand(x3.routing() @ pose, x3.kp, x3.kd))
     for _ in range(ticks):
         robot.advance()
@@ -45,13 +50,13 @@ def test_the_compiled_model_holds_the_drives(x3, hanging):
 def test_a_loaded_cable_takes_up_its_backlash_and_stretches(x3, hanging):
     pose, shoulder = x3.default_pos.copy(), x3.joints.index("left_shoulder_roll_joint")
     pose[shoulder] = 1.4
-    seen = hold(hanging(CABLES), x3, pose, 400)
-    unit = assemble(x3, CABLES, 1)
-    lead = (seen.motor_pos - unit.matrix @ seen.joint_pos - unit.zero)[shoulder]
-    torque = seen.motor_current[shoulder]
+    sensors = hold(hanging(CABLES), x3, pose, 400)
+    cables = assemble(x3, CABLES, 1)
+    deflection = (sensors.motor_pos - cables.matrix @ sensors.joint_pos - cables.zero)[shoulder]
+    torque = sensors.motor_current[shoulder]
     assert torque > 5
-    assert lead == pytest.approx(
-        unit.backlash[shoulder] + torque / unit.stiffness[shoulder], rel=0.01
+    assert deflection == pytest.approx(
+        cables.backlash[shoulder] + torque / cables.stiffness[shoulder], rel=0.01
     )
 
 
@@ -117,14 +122,14 @@ def test_a_diverged_simulation_reads_as_nan(x3, hanging, tmp_path, monkeypatch):
 
 
 def test_units_differ_within_their_spread(x3):
-    one, again, two = (assemble(x3, CABLES, number) for number in (1, 1, 2))
-    assert np.array_equal(one.stiffness, again.stiffness)
-    assert 0.1 < np.abs(one.stiffness / two.stiffness - 1).max() <= 0.5
-    assert 0.01 < np.abs(np.diag(one.matrix) - 1).max() <= 0.02
+    first, again, second = (assemble(x3, CABLES, unit) for unit in (1, 1, 2))
+    assert np.array_equal(first.stiffness, again.stiffness)
+    assert 0.1 < np.abs(first.stiffness / second.stiffness - 1).max() <= 0.5
+    assert 0.01 < np.abs(np.diag(first.matrix) - 1).max() <= 0.02
 
 
 def test_pushes_come_every_one_to_three_seconds_within_their_size():
     pushes = Pushes(0.3, seed=5, heading=0.0)
-    shoves = {tick: push for tick in range(10_000) if (push := pushes.next())}
-    assert 50 <= np.diff(list(shoves)).min() < np.diff(list(shoves)).max() <= 150
-    assert 0.28 < np.abs([linear for linear, _ in shoves.values()]).max() <= 0.3
+    by_tick = {tick: push for tick in range(10_000) if (push := pushes.next())}
+    assert 50 <= np.diff(list(by_tick)).min() < np.diff(list(by_tick)).max() <= 150
+    assert 0.28 < np.abs([linear for linear, _ in by_tick.values()]).max() <= 0.3

@@ -6,11 +6,13 @@ from tendon_wbc.signals import PdCommand, Sensors
 
 
 class Driver(Protocol):
+    """A robot that is read, written and advanced once a tick, whether simulated or real."""
+
     def read(self) -> Sensors:
-        """The present measurements, in the robot's order, with the IMU in its own frame."""
+        """Return the present measurements, in the robot's order, with the IMU in its own frame."""
 
     def write(self, servo: PdCommand) -> None:
-        """In force until the next write."""
+        """Send a command, which stays in force until the next write."""
 
     def advance(self) -> None:
-        """One period has passed. A simulation integrates it; hardware has nothing to do."""
+        """Let one period pass. A simulation integrates it, and hardware has nothing to do."""

@@ -1,4 +1,4 @@
-"""Serves the simulated robot as a DroidUp X3 would be, on loopback."""
+"""Serves the mock hardware over the DroidUp X3's gRPC protocol, on loopback."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -18,13 +18,13 @@ from tendon_wbc.signals import PdCommand
 from tendon_wbc.sim.mock_hardware import MockHardware
 
 HOST = "127.0.0.1"
-PRESSED_KEY = 127
+REMOTE_STOP_PRESSED = 127
 
 
 @contextmanager
-def serve(rehearsal: MockHardware, port: int) -> Iterator["DroidUpServer"]:
+def serve(device: MockHardware, port: int) -> Iterator["DroidUpServer"]:
     """Serve the legs at `port` and the arms at the next, or with 0 at any two free ports."""
-    server = DroidUpServer(rehearsal, port)
+    server = DroidUpServer(device, port)
     try:
         yield server
     finally:
@@ -32,11 +32,11 @@ def serve(rehearsal: MockHardware, port: int) -> Iterator["DroidUpServer"]:
 
 
 class DroidUpServer:
-    """The two gRPC services. `config` is what a driver needs to reach them."""
+    """A gRPC server of the legs' and the arms' services. `config` tells a driver where it is."""
 
-    def __init__(self, rehearsal: MockHardware, port: int) -> None:
-        self._limbs = _Limbs(rehearsal)
-        self._package = "droidup.api" if rehearsal.fault == "protocol" else "droidgrpc"
+    def __init__(self, device: MockHardware, port: int) -> None:
+        self._services = _LimbServices(device)
+        self._package = "droidup.api" if device.fault == "protocol" else "droidgrpc"
         self._ports = [port, port + 1] if port else [0, 0]
         self._server: Any = None
         self.plug()
@@ -48,12 +48,12 @@ class DroidUpServer:
         if self._server:
             return
         server = grpc.server(ThreadPoolExecutor(2), options=[("grpc.so_reuseport", 0)])
-        for place, (limb, port) in enumerate(zip(LIMBS, self._ports, strict=True)):
+        for index, (limb, port) in enumerate(zip(LIMBS, self._ports, strict=True)):
             handlers = {
-                f"Get{limb}Config": _handler(partial(self._limbs.config, limb), messages.Empty),
-                f"Get{limb}State": _handler(partial(self._limbs.state, limb), messages.Empty),
+                f"Get{limb}Config": _handler(partial(self._services.config, limb), messages.Empty),
+                f"Get{limb}State": _handler(partial(self._services.state, limb), messages.Empty),
                 f"Set{limb}Command": _handler(
-                    partial(self._limbs.command, limb), messages.DroidCommandRequest
+                    partial(self._services.command, limb), messages.DroidCommandRequest
                 ),
             }
             service = f"{self._package}.{limb}Service"
@@ -61,7 +61,7 @@ class DroidUpServer:
                 [grpc.method_handlers_generic_handler(service, handlers)]
             )
             try:
-                self._ports[place] = server.add_insecure_port(f"{HOST}:{port}")
+                self._ports[index] = server.add_insecure_port(f"{HOST}:{port}")
             except RuntimeError:
                 raise InputError(f"the port {port} is taken; give another --port") from None
         server.start()
@@ -75,58 +75,70 @@ class DroidUpServer:
 
 
 def _handler(method: Callable[[Any, Any], Any], request: Any) -> Any:
+    """Wrap a method as a gRPC handler. `request` is the class of the message that it takes."""
     return grpc.unary_unary_rpc_method_handler(
         method, request.FromString, lambda reply: reply.SerializeToString()
     )
 
 
-class _Limbs:
-    """Joints are served in the order of their names, which is not ours."""
+class _LimbServices:
+    """The methods of the legs' and the arms' services.
 
-    def __init__(self, rehearsal: MockHardware) -> None:
-        self._rehearsal, robot = rehearsal, rehearsal.robot
-        arms = [own.joints for name, own in robot.description.chains.items() if "arm" in name]
+    Joints are served in alphabetical order, so that a driver has to match them by name.
+    """
+
+    def __init__(self, device: MockHardware) -> None:
+        self._device = device
+        robot = device.robot
+        chains = robot.description.chains
+        arm_joints = {joint for name in chains if "arm" in name for joint in chains[name].joints}
         self._joints: dict[str, list[int]] = {limb: [] for limb in LIMBS}
-        for name in sorted(robot.joints[: rehearsal.served]):
-            self._joints[LIMBS[any(name in own for own in arms)]].append(robot.joints.index(name))
-        self._servo, self._waiting = np.zeros((3, len(robot.joints))), set(LIMBS)
+        for name in sorted(robot.joints[: device.served_joint_count]):
+            limb = "Arm" if name in arm_joints else "Leg"
+            self._joints[limb].append(robot.joints.index(name))
+        self._targets = np.zeros((3, len(robot.joints)))
+        """Each motor's position, kp and kd."""
+        self._awaited_limbs = set(LIMBS)
         self._lock = threading.Lock()
 
     def config(self, limb: str, _: Any, context: Any) -> Any:
-        robot, own = self._rehearsal.robot, self._joints[limb]
-        context.set_trailing_metadata([(protocol.REHEARSAL, self._rehearsal.pace)])
+        robot, joints = self._device.robot, self._joints[limb]
+        context.set_trailing_metadata([(protocol.MOCK_PACE_KEY, self._device.pace)])
         return messages.DroidConfigs(
-            joint_name=[robot.joints[j] for j in own], imax=robot.torque[own]
+            joint_name=[robot.joints[j] for j in joints], imax=robot.torque[joints]
         )
 
     def state(self, limb: str, _: Any, __: Any) -> Any:
-        reading, own = self._rehearsal.reading, self._joints[limb]
+        reading, joints = self._device.reading, self._joints[limb]
         sensors = reading.sensors
         state = messages.DroidStateResponse(
             system_tic=round(1000.0 * reading.stamp_s),
-            position=sensors.motor_pos[own].tolist(),
-            velocity=sensors.motor_vel[own].tolist(),
-            torque=sensors.motor_current[own].tolist(),
-            temperature=sensors.motor_celsius[own].tolist(),
-            abs_encoder=np.degrees(sensors.joint_pos[own]).tolist(),
+            position=sensors.motor_pos[joints].tolist(),
+            velocity=sensors.motor_vel[joints].tolist(),
+            torque=sensors.motor_current[joints].tolist(),
+            temperature=sensors.motor_celsius[joints].tolist(),
+            abs_encoder=np.degrees(sensors.joint_pos[joints]).tolist(),
         )
         if limb == "Leg":
-            state.imu_acc.extend(self._rehearsal.acceleration.tolist())
+            state.imu_acc.extend(self._device.acceleration.tolist())
             state.imu_euler.extend(rotation.euler(sensors.imu_quat_w).tolist())
             state.imu_gyro.extend(sensors.imu_gyro_b.tolist())
-            state.rc_keys.append(PRESSED_KEY if reading.stop else 0)
+            state.rc_keys.append(REMOTE_STOP_PRESSED if reading.stop else 0)
         return state
 
     def command(self, limb: str, request: Any, context: Any) -> Any:
-        own = self._joints[limb]
+        """Store one limb's command, and pass on the whole once both limbs have sent theirs."""
+        joints = self._joints[limb]
         rows = [request.position, request.kp, request.kd, request.ens, request.mode]
-        if request.cmd_enable != protocol.MOTOR_MODE or any(len(row) != len(own) for row in rows):
-            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "needs motor mode, and every joint")
+        if request.cmd_enable != protocol.MOTOR_MODE:
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "a command must be in motor mode")
+        if any(len(row) != len(joints) for row in rows):
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "a command must cover every joint")
         position, kp, kd, enabled, _ = np.array(rows).reshape(5, -1)
         with self._lock:
-            self._servo[:, own] = position, kp * enabled, kd * enabled
-            self._waiting.discard(limb)
-            if not self._waiting:
-                self._waiting = set(LIMBS)
-                self._rehearsal.command(PdCommand(*self._servo.copy()))
+            self._targets[:, joints] = position, kp * enabled, kd * enabled
+            self._awaited_limbs.discard(limb)
+            if not self._awaited_limbs:
+                self._awaited_limbs = set(LIMBS)
+                self._device.command(PdCommand(*self._targets.copy()))
         return messages.Empty()

@@ -7,55 +7,62 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Frame, Sensors
+from tendon_wbc.sim.plant_config import CableParameters
 from tendon_wbc.sim.simulated_robot import Scenario, SimulatedRobot
 
-ROOM_CELSIUS, HEAT_CELSIUS, SLACK_RAD = 25.0, 30.0, 0.2
+ROOM_CELSIUS = 25.0
+HEAT_STEP_CELSIUS = 30.0
+ADDED_SLACK_RAD = 0.2
 
 
 class FaultInjector(SimulatedRobot):
-    """Nothing mends. Its motors report a temperature, which only `heat` changes."""
+    """A simulated robot whose cables, joint encoders and motors fail on request, and for good.
+
+    Its motors report a temperature, which only the failure `heat` changes.
+    """
 
     def __init__(self, robot: Robot, scenario: Scenario, start: Frame) -> None:
         super().__init__(robot, scenario, start)
         self._celsius = np.full(len(robot.motors), ROOM_CELSIUS)
-        self._freezing: list[int] = []
-        self._frozen = np.full((2, len(robot.joints)), np.nan)
+        self._joints_to_freeze: list[int] = []
+        self._frozen_state = np.full((2, len(robot.joints)), np.nan)
+        """The position and velocity at which each encoder froze, or NaN if it works."""
         self.failures = {
-            "break": self._break,
-            "loosen": self._loosen,
-            "freeze": self._freezing.append,
-            "heat": self._heat,
+            "break": self._break_cable,
+            "loosen": self._loosen_cable,
+            "freeze": self._joints_to_freeze.append,
+            "heat": self._heat_motor,
         }
 
-    def fail(self, how: str, joint: str) -> None:
-        self.failures[how](self._robot.place(joint))
+    def fail(self, failure: str, joint: str) -> None:
+        """Inject one of `failures` at the joint of this name."""
+        self.failures[failure](self._robot.place(joint))
 
     def read(self) -> Sensors:
-        read = super().read()
-        joints = np.array([read.joint_pos, read.joint_vel])
-        while self._freezing:
-            k = self._freezing.pop()
-            self._frozen[:, k] = joints[:, k]
-        joint_pos, joint_vel = np.where(np.isnan(self._frozen), joints, self._frozen)
+        sensors = super().read()
+        state = np.array([sensors.joint_pos, sensors.joint_vel])
+        for joint in self._joints_to_freeze:
+            self._frozen_state[:, joint] = state[:, joint]
+        self._joints_to_freeze.clear()
+        joint_pos, joint_vel = np.where(np.isnan(self._frozen_state), state, self._frozen_state)
         return replace(
-            read, joint_pos=joint_pos, joint_vel=joint_vel, motor_celsius=self._celsius.copy()
+            sensors, joint_pos=joint_pos, joint_vel=joint_vel, motor_celsius=self._celsius.copy()
         )
 
-    def _break(self, k: int) -> None:
-        cable = self._cable(k)
-        assert self._unit
-        self._unit.stiffness[k] = 0.0
-        self.model.tendon_stiffness[cable] = self.model.tendon_damping[cable] = 0.0
+    def _break_cable(self, joint: int) -> None:
+        self._require_cables().stiffness[joint] = 0.0
+        tendon = self._tendon_ids[joint]
+        self.model.tendon_stiffness[tendon] = self.model.tendon_damping[tendon] = 0.0
 
-    def _loosen(self, k: int) -> None:
-        self.model.tendon_lengthspring[self._cable(k)] += [-SLACK_RAD, SLACK_RAD]
-        assert self._unit
-        self._unit.backlash[k] += SLACK_RAD
+    def _loosen_cable(self, joint: int) -> None:
+        self._require_cables().backlash[joint] += ADDED_SLACK_RAD
+        tendon = self._tendon_ids[joint]
+        self.model.tendon_lengthspring[tendon] += [-ADDED_SLACK_RAD, ADDED_SLACK_RAD]
 
-    def _heat(self, k: int) -> None:
-        self._celsius[k] += HEAT_CELSIUS
+    def _heat_motor(self, joint: int) -> None:
+        self._celsius[joint] += HEAT_STEP_CELSIUS
 
-    def _cable(self, k: int) -> int:
-        if not self._cables:
+    def _require_cables(self) -> CableParameters:
+        if self._cables is None:
             raise InputError("a rigid plant has no cables")
-        return self._cables[k]
+        return self._cables

@@ -1,6 +1,6 @@
-"""The simulated robot in a lab: a rope that lowers and hoists it, and hands that pose it."""
+"""The simulated robot on a lab's gantry, whose rope lowers, hoists and tilts it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import mujoco
 import numpy as np
@@ -11,98 +11,100 @@ from tendon_wbc.motion.tracks import ease
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, Frame, ticks
 from tendon_wbc.sim.fault_injection import FaultInjector
+from tendon_wbc.sim.hands import OperatorAction, OperatorHands
 from tendon_wbc.sim.simulated_robot import Scenario
 from tendon_wbc.sim.transmission import GANTRY, GANTRY_LIFT_M
 
-BEND_RAD, TILT_RAD = 0.3, 0.3
-HAND_TICKS, ROPE_TICKS, SETTLING_TICKS = ticks(0.3), ticks(2.0), ticks(3.0)
-LIMIT_CLEAR_RAD = 0.02
-
-Action = Iterator[None]
-"""It takes a step with each tick."""
+TILT_RAD = 0.3
+ROPE_TICKS = ticks(2.0)
+SETTLING_TICKS = ticks(3.0)
+LIMIT_CLEARANCE_RAD = 0.02
+"""A joint must first have been this far from its limits, for reaching one to count as a hit."""
+_HARNESS_WELD = -1
+"""The harness is the model's last equality constraint."""
 
 
 class SimulatedGantry(FaultInjector):
+    """A simulated robot that hangs from a rope, with an operator who does as they are told."""
+
     def __init__(self, robot: Robot, scenario: Scenario, start: Frame) -> None:
         super().__init__(robot, scenario, start)
         self._harness = self.model.body(GANTRY).mocapid[0]
-        self._anchor = self.model.body(robot.description.anchor).id
-        self._top = self.data.mocap_pos[self._harness, 2]
-        self._posed: Array | None = None
-        self._bent = -1
-        self._clear = np.zeros(len(robot.joints), dtype=bool)
-        self.hits: list[str] = []
-        """Joints that came to a limit while their motors had a stiffness."""
+        self._anchor_body = self.model.body(robot.description.anchor).id
+        self._hoisted_height = self.data.mocap_pos[self._harness, 2]
+        self._hands = OperatorHands(robot, lambda: self.data.qpos[self._joint_qpos])
+        self._clear_of_limits = np.zeros(len(robot.joints), dtype=bool)
+        self.limit_hits: list[str] = []
+        """The joints that have reached a limit while their motors were stiff."""
 
-    def action(self, words: list[str]) -> Action:
-        """What a line typed by the operator asks for."""
-        actions: dict[str, Callable[[], Action]] = {
-            "zero": lambda: self._pose(np.zeros(len(self._clear))),
-            "bend": lambda: self._bend(words[1:]),
-            "tilt": lambda: self._carry(self._top, TILT_RAD),
+    def action(self, words: list[str]) -> OperatorAction:
+        """Return the action that a typed line asks for. A failure is injected at once."""
+        actions: dict[str, Callable[[], OperatorAction]] = {
+            "zero": self._hands.hold_zero_pose,
+            "bend": lambda: self._hands.bend(words[1] if len(words) > 1 else None),
+            "tilt": lambda: self._move_harness(self._hoisted_height, TILT_RAD),
             "release": self._release,
-            "lower": lambda: self._carry(self._top - GANTRY_LIFT_M, 0.0),
-            "slack": self._slacken,
-            "hoist": lambda: self._carry(self._top, 0.0),
+            "lower": lambda: self._move_harness(self._hoisted_height - GANTRY_LIFT_M),
+            "slack": self._slacken_rope,
+            "hoist": lambda: self._move_harness(self._hoisted_height),
         }
         if len(words) == 2 and words[0] in self.failures:
             self.fail(*words)
             return iter(())
         if not words or words[0] not in actions:
-            choices = [*actions, *(f"{how} JOINT" for how in self.failures)]
+            choices = [*actions, *(f"{failure} JOINT" for failure in self.failures)]
             raise InputError(f"type one of: {', '.join(choices)}")
         return actions[words[0]]()
 
     def advance(self) -> None:
         super().advance()
-        data, (low, high) = self.data, self._robot.limits
-        if self._posed is not None:
-            data.qpos[self._joint_q], data.qvel[:] = self._posed, 0.0
-            if self._unit:
-                data.qpos[self._motor_q] = self._routing @ self._posed + self._unit.zero
-            mujoco.mj_forward(self.model, data)
-        room = np.minimum(data.qpos[self._joint_q] - low, high - data.qpos[self._joint_q])
-        driven = self.model.actuator_gainprm[:, 0] > 0.0
-        self.hits += [self._robot.joints[j] for j in np.flatnonzero(self._clear & (room <= 0.0))]
-        self._clear = driven & (room > 0.0) & (self._clear | (room > LIMIT_CLEAR_RAD))
+        if self._hands.held_pos is not None:
+            self._pin_joints(self._hands.held_pos)
+        self._record_limit_hits()
 
-    def _bend(self, names: list[str]) -> Action:
-        """Of the zero pose, one joint: the named one, further if it is bent, or else the next."""
-        joints = self._robot.joints
-        before = self._bent
-        self._bent = self._robot.place(names[0]) if names else (before + 1) % len(joints)
-        angle = BEND_RAD * (1 + (self._bent == before)) * self._robot.roomy_side
-        return self._pose((angle * np.eye(len(joints))[self._bent]).clip(*self._robot.limits))
+    def _pin_joints(self, joint_pos: Array) -> None:
+        """Put the robot at rest in this pose, with its cables relaxed."""
+        self.data.qpos[self._joint_qpos] = joint_pos
+        self.data.qvel[:] = 0.0
+        if self._cables:
+            self.data.qpos[self._motor_qpos] = self._routing @ joint_pos + self._cables.zero
+        mujoco.mj_forward(self.model, self.data)
 
-    def _pose(self, goal: Array) -> Action:
-        start = self.data.qpos[self._joint_q]
-        for tick in range(1, HAND_TICKS + 1):
-            self._posed = start + ease(tick / HAND_TICKS) * (goal - start)
-            yield
+    def _record_limit_hits(self) -> None:
+        low, high = self._robot.limits
+        joint_pos = self.data.qpos[self._joint_qpos]
+        room = np.minimum(joint_pos - low, high - joint_pos)
+        hit = self._clear_of_limits & (room <= 0.0)
+        self.limit_hits += [self._robot.joints[joint] for joint in np.flatnonzero(hit)]
+        stiff = self.model.actuator_gainprm[:, 0] > 0.0
+        has_been_clear = self._clear_of_limits | (room > LIMIT_CLEARANCE_RAD)
+        self._clear_of_limits = stiff & (room > 0.0) & has_been_clear
 
-    def _release(self) -> Action:
-        yield from self._carry(self._top, 0.0)
-        self._posed = None
+    def _release(self) -> OperatorAction:
+        """Hang the robot upright, let go of its joints, and wait for them to settle."""
+        yield from self._move_harness(self._hoisted_height)
+        self._hands.let_go()
         for _ in range(SETTLING_TICKS):
             yield
 
-    def _slacken(self) -> Action:
-        self.data.eq_active[-1] = False
+    def _slacken_rope(self) -> OperatorAction:
+        self.data.eq_active[_HARNESS_WELD] = False
         yield
 
-    def _carry(self, height: float, pitch: float) -> Action:
-        """The harness takes the torso where it is."""
+    def _move_harness(self, height: float, pitch: float = 0.0) -> OperatorAction:
+        """Catch the torso where it is, and carry it to this height (m) and pitch (rad)."""
         data = self.data
-        pos, quat = data.xpos[self._anchor].copy(), data.xquat[self._anchor].copy()
-        leaning = rotation.from_vector(np.array([0.0, pitch, 0.0]))
-        turn = rotation.between(
-            quat, rotation.multiply(rotation.about_z(rotation.heading(quat)), leaning)
-        )
-        data.eq_active[-1] = True
+        start_pos = data.xpos[self._anchor_body].copy()
+        start_quat = data.xquat[self._anchor_body].copy()
+        lean = rotation.from_vector(np.array([0.0, pitch, 0.0]))
+        goal_quat = rotation.multiply(rotation.about_z(rotation.heading(start_quat)), lean)
+        turn = rotation.between(start_quat, goal_quat)
+        rise = np.array([0.0, 0.0, height - start_pos[2]])
+        data.eq_active[_HARNESS_WELD] = True
         for tick in range(ROPE_TICKS + 1):
-            share = ease(tick / ROPE_TICKS)
-            data.mocap_pos[self._harness] = pos + np.array([0.0, 0.0, share * (height - pos[2])])
+            progress = ease(tick / ROPE_TICKS)
+            data.mocap_pos[self._harness] = start_pos + progress * rise
             data.mocap_quat[self._harness] = rotation.multiply(
-                rotation.from_vector(share * turn), quat
+                rotation.from_vector(progress * turn), start_quat
             )
             yield

@@ -1,4 +1,4 @@
-"""A plant's YAML, and one unit assembled from it."""
+"""The schema of a plant's YAML, and the cable parameters that it gives each simulated unit."""
 
 import zlib
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from tendon_wbc.signals import Array
 
 
 class UnitSpread(Schema):
-    """Half-widths of the uniform differences between units: fractions, but `zero` in rad."""
+    """How far units differ, as half-widths of uniform draws: fractions, but `zero` in rad."""
 
     stiffness: float = Field(default=0.2, ge=0.0, lt=1.0)
     backlash: float = Field(default=0.3, ge=0.0, le=1.0)
@@ -23,7 +23,7 @@ class UnitSpread(Schema):
 
 
 class CableConfig(Schema):
-    """Relative to each joint's drive, so that one plant fits every robot."""
+    """The nominal cable. It is relative to each joint's drive, so one plant fits every robot."""
 
     stiffness: PositiveFloat = Field(le=10.0, description="× the servo's kp")
     damping: NonNegativeFloat = Field(description="× the cable's stiffness, s")
@@ -34,7 +34,10 @@ class CableConfig(Schema):
 
 
 class NoiseConfig(Schema):
-    """Standard deviations, but `encoder_bias` is the half-width of each joint's fixed error."""
+    """Standard deviations of the sensors' Gaussian noise, in SI units.
+
+    The exception is `encoder_bias`, which is the half-width of each joint's fixed error.
+    """
 
     encoder: NonNegativeFloat = 0.0005
     encoder_bias: NonNegativeFloat = 0.005
@@ -45,6 +48,8 @@ class NoiseConfig(Schema):
 
 
 class PlantConfig(Schema):
+    """A plant's YAML: its cables (none for a rigid robot), sensor noise and command delay."""
+
     format: Literal[1]
     cables: CableConfig | None = None
     noise: NoiseConfig = NoiseConfig()
@@ -52,7 +57,7 @@ class PlantConfig(Schema):
 
     @field_validator("cables", mode="before")
     @classmethod
-    def _not_blank(cls, cables: object) -> object:
+    def _refuse_blank(cls, cables: object) -> object:
         if cables is None:
             raise ValueError("is blank; fill it in, or for a rigid robot leave the key out")
         return cables
@@ -60,7 +65,10 @@ class PlantConfig(Schema):
 
 @dataclass(frozen=True)
 class CableParameters:
-    """A cable's stretch is p − (matrix q + zero), less the backlash."""
+    """One unit's true transmission. `matrix` is (motors, joints), and the rest are (motors,).
+
+    A cable's stretch is p − (matrix q + zero), less the backlash.
+    """
 
     matrix: Array
     zero: Array
@@ -71,23 +79,27 @@ class CableParameters:
     load_friction: Array
 
 
-def draws(robot: Robot, number: int, what: str) -> Array:
-    """Uniform in ±1 for each joint. Seeded by name, so the YAML's order changes no unit."""
-    seeds = [[number, zlib.crc32(f"{what} {joint}".encode())] for joint in robot.joints]
+def draws(robot: Robot, unit: int, quantity: str) -> Array:
+    """Return one unit's uniform draws in [−1, 1] for a quantity, (joints,).
+
+    Each is seeded by its joint's name, so the order in the YAML changes no unit.
+    """
+    seeds = [[unit, zlib.crc32(f"{quantity} {joint}".encode())] for joint in robot.joints]
     return np.array([np.random.default_rng(seed).uniform(-1.0, 1.0) for seed in seeds])
 
 
-def assemble(robot: Robot, cables: CableConfig, number: int) -> CableParameters:
+def assemble(robot: Robot, cables: CableConfig, unit: int) -> CableParameters:
+    """Return the cable parameters of this unit, drawn within the spread about the nominal cable."""
     spread = cables.spread
 
-    def factor(what: str, half_width: float) -> Array:
-        return 1.0 + half_width * draws(robot, number, what)
+    def factor(quantity: str, half_width: float) -> Array:
+        return 1.0 + half_width * draws(robot, unit, quantity)
 
     stiffness = cables.stiffness * robot.kp * factor("stiffness", spread.stiffness)
     friction = factor("friction", spread.friction)
     return CableParameters(
         matrix=factor("ratio", spread.ratio)[:, None] * robot.routing(),
-        zero=spread.zero * draws(robot, number, "zero"),
+        zero=spread.zero * draws(robot, unit, "zero"),
         stiffness=stiffness,
         damping=cables.damping * stiffness,
         backlash=cables.backlash * factor("backlash", spread.backlash),

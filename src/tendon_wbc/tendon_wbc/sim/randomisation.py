@@ -1,4 +1,4 @@
-"""Table 2, drawn in one place for the training task and for the simulated robot."""
+"""The domain randomisation of Table 2, drawn here for training and for the simulated robot."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -17,7 +17,11 @@ Xyz = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
 
 @dataclass(frozen=True)
 class EpisodeDraws:
-    """What lasts from one reset to the next, a row a robot. Factors multiply; the rest add."""
+    """The perturbations that last from one reset to the next, with a row for each robot.
+
+    A factor multiplies its nominal value, and `friction` and `delay_ticks` replace theirs. The rest
+    are offsets.
+    """
 
     root_pos: Array
     root_turn: Array
@@ -45,7 +49,11 @@ class SensorNoise:
 
 
 class Randomisation(Schema):
-    """Half-widths of uniform draws in SI units, but for `friction` and `delay_ticks`."""
+    """The ranges of Table 2, as half-widths of uniform draws in SI units.
+
+    The exceptions are `friction`, which is [low, high], and `delay_ticks`, which is the longest
+    delay.
+    """
 
     root_position: Xyz = (0.05, 0.05, 0.01)
     root_orientation: Xyz = (0.1, 0.1, 0.2)
@@ -64,30 +72,31 @@ class Randomisation(Schema):
 
     @field_validator("friction")
     @classmethod
-    def _rises(cls, friction: tuple[float, float]) -> tuple[float, float]:
+    def _require_ordered(cls, friction: tuple[float, float]) -> tuple[float, float]:
         if friction[0] > friction[1]:
             raise ValueError("must be [low, high]")
         return friction
 
-    def episode(
-        self, rng: Generator, count: int, joints: int, strength: float = 1.0
-    ) -> EpisodeDraws:
-        """`strength` narrows every range, at 0 to the nominal robot on a friction of 1."""
+    def episode(self, rng: Generator, count: int, joints: int, scale: float = 1.0) -> EpisodeDraws:
+        """Draw an episode's perturbations for each of `count` robots.
 
-        def within(half_width: ArrayLike, size: int) -> Array:
-            return strength * np.asarray(half_width) * rng.uniform(-1.0, 1.0, (count, size))
+        `scale` narrows every range. At 0 it gives the nominal robot, on a friction of 1.
+        """
+
+        def uniform(half_width: ArrayLike, size: int) -> Array:
+            return scale * np.asarray(half_width) * rng.uniform(-1.0, 1.0, (count, size))
 
         return EpisodeDraws(
-            root_pos=within(self.root_position, 3),
-            root_turn=rotation.from_vector(within(self.root_orientation, 3)),
-            joint_pos=within(self.joint_offset, joints),
-            torso_com=within(self.torso_com, 3),
-            encoder_bias=within(self.encoder_bias, joints),
-            friction=1.0 + strength * (rng.uniform(*self.friction, count) - 1.0),
-            delay_ticks=rng.uniform(0.0, 1.0 + strength * self.delay_ticks, count).astype(np.intp),
-            kp_factor=1.0 + within(self.gains, joints),
-            kd_factor=1.0 + within(self.gains, joints),
-            mapping_residual=within(self.mapping_residual, joints),
+            root_pos=uniform(self.root_position, 3),
+            root_turn=rotation.from_vector(uniform(self.root_orientation, 3)),
+            joint_pos=uniform(self.joint_offset, joints),
+            torso_com=uniform(self.torso_com, 3),
+            encoder_bias=uniform(self.encoder_bias, joints),
+            friction=1.0 + scale * (rng.uniform(*self.friction, count) - 1.0),
+            delay_ticks=rng.uniform(0.0, 1.0 + scale * self.delay_ticks, count).astype(np.intp),
+            kp_factor=1.0 + uniform(self.gains, joints),
+            kd_factor=1.0 + uniform(self.gains, joints),
+            mapping_residual=uniform(self.mapping_residual, joints),
         )
 
     def sensor_noise(self, draws: Any) -> SensorNoise:

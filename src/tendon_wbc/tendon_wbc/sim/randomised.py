@@ -1,4 +1,4 @@
-"""One simulated robot under Table 2: what its seed makes of its start, body, sensors and servos."""
+"""The domain randomisation of Table 2, applied to one simulated robot."""
 
 from dataclasses import replace
 
@@ -14,43 +14,59 @@ TABLE_2 = Randomisation()
 
 
 class RandomisedEpisode:
-    """Joints take their draws in the order of their names, so the YAML's order changes nothing."""
+    """One seed's perturbations of the start, the model, the sensors and the commands.
+
+    Joints take their draws in the order of their names, so the YAML's order changes nothing.
+    """
 
     def __init__(self, robot: Robot, seed: int) -> None:
         self._robot = robot
         self._rng = np.random.default_rng([seed, 2])
-        self._own = (0, robot.name_rank)
+        self._joint_index = (0, robot.name_rank)
+        """Selects the only row of an array of draws, in the robot's order of joints."""
         self._episode = episode = TABLE_2.episode(self._rng, 1, len(robot.joints))
-        self._residual = robot.routing() @ episode.mapping_residual[self._own]
+        self._mapping_residual = robot.routing() @ episode.mapping_residual[self._joint_index]
         self.delay_ms = 1000.0 * PERIOD_S * float(episode.delay_ticks[0])
 
     def start(self, frame: Frame) -> Frame:
-        """Only its root and joints are of use."""
+        """Return the first frame with its root and joints perturbed.
+
+        The other links are not moved to match, and must not be used.
+        """
         episode = self._episode
         return replace(
             frame,
-            joint_pos=np.clip(frame.joint_pos + episode.joint_pos[self._own], *self._robot.limits),
+            joint_pos=np.clip(
+                frame.joint_pos + episode.joint_pos[self._joint_index], *self._robot.limits
+            ),
             link_pos_w=frame.link_pos_w + episode.root_pos,
             link_quat_w=rotation.multiply(episode.root_turn, frame.link_quat_w),
         )
 
-    def build(self, model: mujoco.MjModel) -> None:
+    def perturb_model(self, model: mujoco.MjModel) -> None:
+        """Move the torso's centre of mass and set the friction of every geom, in place."""
         anchor = model.body(self._robot.description.anchor)
         anchor.ipos += self._episode.torso_com[0]
         anchor.sameframe[:] = 0
         model.geom_friction[:, 0] = self._episode.friction[0]
 
-    def sensors(self, read: Sensors) -> Sensors:
-        draws = self._rng.uniform(-1.0, 1.0, (1, noise_draws(len(read.joint_pos))))
+    def perturb_sensors(self, sensors: Sensors) -> Sensors:
+        """Return the sensors with the encoders' bias and one tick's noise added."""
+        draws = self._rng.uniform(-1.0, 1.0, (1, noise_draws(len(sensors.joint_pos))))
         noise = TABLE_2.sensor_noise(draws)
         return replace(
-            read,
-            joint_pos=read.joint_pos + (self._episode.encoder_bias + noise.joint_pos)[self._own],
-            joint_vel=read.joint_vel + noise.joint_vel[self._own],
-            imu_quat_w=rotation.multiply(noise.attitude[0], read.imu_quat_w),
-            imu_gyro_b=read.imu_gyro_b + noise.gyro[0],
+            sensors,
+            joint_pos=sensors.joint_pos
+            + (self._episode.encoder_bias + noise.joint_pos)[self._joint_index],
+            joint_vel=sensors.joint_vel + noise.joint_vel[self._joint_index],
+            imu_quat_w=rotation.multiply(noise.attitude[0], sensors.imu_quat_w),
+            imu_gyro_b=sensors.imu_gyro_b + noise.gyro[0],
         )
 
-    def servo(self, sent: PdCommand) -> PdCommand:
-        kp, kd = self._episode.kp_factor[self._own], self._episode.kd_factor[self._own]
-        return PdCommand(sent.position + self._residual, kp * sent.kp, kd * sent.kd)
+    def perturb_command(self, servo: PdCommand) -> PdCommand:
+        """Return the command with its gains scaled and the mapping's residual added."""
+        kp, kd = (
+            self._episode.kp_factor[self._joint_index],
+            self._episode.kd_factor[self._joint_index],
+        )
+        return PdCommand(servo.position + self._mapping_residual, kp * servo.kp, kd * servo.kd)

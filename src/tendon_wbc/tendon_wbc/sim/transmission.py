@@ -17,13 +17,14 @@ def rotor_name(joint: str) -> str:
 
 
 def add_rigid_drives(spec: mujoco.MjSpec, robot: Robot) -> None:
+    """Give each joint its drive's armature and an ideal position servo."""
     for name, armature, torque in zip(robot.joints, robot.armature, robot.torque, strict=True):
         spec.joint(name).armature = armature
         _add_servo(spec, name, torque)
 
 
-def add_cable_drives(spec: mujoco.MjSpec, robot: Robot, unit: CableParameters) -> None:
-    """For each joint a rotor, and a tendon whose length is the motor's lead over its joints."""
+def add_cable_drives(spec: mujoco.MjSpec, robot: Robot, cables: CableParameters) -> None:
+    """Give each joint a rotor with a servo, and a tendon whose length is p − matrix q."""
     for k, name in enumerate(robot.joints):
         spec.joint(name).armature = PULLEY_SHARE * robot.armature[k]
         body = spec.worldbody.add_body(name=rotor_name(name))
@@ -38,20 +39,20 @@ def add_cable_drives(spec: mujoco.MjSpec, robot: Robot, unit: CableParameters) -
             damping=0.0,
             stiffness=0.0,
         )
-        cable = spec.add_tendon(
+        tendon = spec.add_tendon(
             name=rotor_name(name),
-            stiffness=unit.stiffness[k],
-            damping=unit.damping[k],
-            springlength=unit.zero[k] + unit.backlash[k] * np.array([-1.0, 1.0]),
+            stiffness=cables.stiffness[k],
+            damping=cables.damping[k],
+            springlength=cables.zero[k] + cables.backlash[k] * np.array([-1.0, 1.0]),
         )
-        cable.wrap_joint(rotor_name(name), 1.0)
-        for j in np.flatnonzero(unit.matrix[k]):
-            cable.wrap_joint(robot.joints[j], -unit.matrix[k, j])
+        tendon.wrap_joint(rotor_name(name), 1.0)
+        for j in np.flatnonzero(cables.matrix[k]):
+            tendon.wrap_joint(robot.joints[j], -cables.matrix[k, j])
         _add_servo(spec, rotor_name(name), robot.torque[k])
 
 
 def add_gantry(spec: mujoco.MjSpec, robot: Robot) -> None:
-    """A stiff harness holds the torso where the robot starts, and the floor is out of reach."""
+    """Weld the torso to a movable harness, and lower the floor out of the feet's reach."""
     spec.worldbody.add_body(name=GANTRY, mocap=True)
     weld = spec.add_equality(
         type=mujoco.mjtEq.mjEQ_WELD,
@@ -68,7 +69,7 @@ def add_gantry(spec: mujoco.MjSpec, robot: Robot) -> None:
 
 
 def _add_servo(spec: mujoco.MjSpec, joint: str, torque: float) -> None:
-    """Its gains come with each command."""
+    """Add a torque-limited position actuator, whose gains are set by each command."""
     servo = spec.add_actuator(name=joint, target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT)
     servo.set_to_position(kp=0.0)
     servo.gear = [1, 0, 0, 0, 0, 0]

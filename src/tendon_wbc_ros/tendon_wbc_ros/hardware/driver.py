@@ -18,8 +18,8 @@ from tendon_wbc_ros.graph import Namespace
 from tendon_wbc_ros.hardware.protocol import (
     COMMAND,
     COMMAND_QOS,
+    MOCK_FRAME_PREFIX,
     NOT_MEASURED,
-    REHEARSAL,
     SENSOR_QOS,
     SENSORS,
     TEMPERATURES,
@@ -27,34 +27,43 @@ from tendon_wbc_ros.hardware.protocol import (
 )
 from tendon_wbc_ros.transport import wire
 
-CONNECT_S, TEMPERATURE_LASTS_S = 10.0, 5.0
+CONNECT_TIMEOUT_S = 10.0
+TEMPERATURE_LIFETIME_S = 5.0
 
 
 class TopicsConfig(Schema):
+    """The `--driver-config` of the driver `topics`."""
+
     format: Literal[1]
     namespace: Namespace = "/hardware"
     network: Literal["loopback", "open"] = "loopback"
 
 
 class TopicsHardware(Hardware):
+    """A robot behind a lab's own ROS node, which publishes `joints`, `motors` and `imu`."""
+
     allows_second_connection = True
 
     def __init__(self, robot: Robot, config: Path | None) -> None:
-        own = read_yaml(TopicsConfig, config) if config else TopicsConfig(format=1)
+        settings = read_yaml(TopicsConfig, config) if config else TopicsConfig(format=1)
         self._names = {"joints": robot.joints, "motors": robot.motors}
-        self._end = TopicsEndpoint(f"tendon_driver_{os.getpid()}", own.namespace, own.network)
-        node = self._end.node
+        self._endpoint = TopicsEndpoint(
+            f"tendon_driver_{os.getpid()}", settings.namespace, settings.network
+        )
+        node = self._endpoint.node
         self.address = f"{node.get_namespace()} of ROS domain {node.context.get_domain_id()}"
         self._newest: dict[str, Any] = {}
         self._orders: dict[str, tuple[list[str], names.Indices]] = {}
+        """For each topic, the names in its last message, and where the robot's lie among them."""
         self._celsius: dict[str, tuple[float, float]] = {}
+        """For each motor, its temperature and the time at which that expires."""
         self._stamps: dict[str, float] = {}
-        self._inlets = {
-            topic: node.create_subscription(kind, topic, lambda _: None, SENSOR_QOS)
-            for topic, kind in (SENSORS | {TEMPERATURES: DriveTemperatures}).items()
+        self._subscriptions = {
+            topic: node.create_subscription(message_type, topic, lambda _: None, SENSOR_QOS)
+            for topic, message_type in (SENSORS | {TEMPERATURES: DriveTemperatures}).items()
         }
         self._sequence = 0
-        self._commands = node.create_publisher(DriveCommand, COMMAND, COMMAND_QOS)
+        self._command_publisher = node.create_publisher(DriveCommand, COMMAND, COMMAND_QOS)
         try:
             self._connect()
         except TendonError:
@@ -62,77 +71,91 @@ class TopicsHardware(Hardware):
             raise
 
     def read(self) -> Reading:
-        self._take()
+        self._take_messages()
         stamps = {
-            topic: own.header.stamp.sec + 1e-9 * own.header.stamp.nanosec
-            for topic, own in self._newest.items()
+            topic: message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec
+            for topic, message in self._newest.items()
         }
-        # Time moves on only when all three have, so that one which stops is a lost link.
+        # Time advances only when all three stamps have, so a topic that stops is a lost connection.
         if all(stamp != self._stamps.get(topic) for topic, stamp in stamps.items()):
             self._stamps = stamps
-        message = self._newest["imu"]
-        quat, gyro = message.orientation, message.angular_velocity
         joint_pos, joint_vel = self._values("joints", "position", "velocity")
         motor_pos, motor_vel, current = self._values("motors", "position", "velocity", "effort")
-        imu = np.array([quat.w, quat.x, quat.y, quat.z]), np.array([gyro.x, gyro.y, gyro.z])
-        covariances = message.orientation_covariance, message.angular_velocity_covariance
-        for values, covariance in zip(imu, covariances, strict=True):
-            if covariance[0] == NOT_MEASURED:
-                values[:] = np.nan
+        imu_quat_w, imu_gyro_b = _imu_values(self._newest["imu"])
         sensors = Sensors(
-            joint_pos, joint_vel, motor_pos, motor_vel, current, *imu, np.empty(0), self._heat()
+            joint_pos=joint_pos,
+            joint_vel=joint_vel,
+            motor_pos=motor_pos,
+            motor_vel=motor_vel,
+            motor_current=current,
+            imu_quat_w=imu_quat_w,
+            imu_gyro_b=imu_gyro_b,
+            root_pos_w=np.empty(0),
+            motor_celsius=self._temperatures(),
         )
         return Reading(self._stamps["joints"], sensors)
 
     def write(self, servo: PdCommand) -> None:
-        if not self._commands.get_subscription_count():
+        if not self._command_publisher.get_subscription_count():
             raise LinkError(f"{self.address}: nothing listens to {COMMAND}")
         values = {name: wire.sequence(getattr(servo, name)) for name in ("position", "kp", "kd")}
         self._sequence += 1
-        stamp = self._end.node.get_clock().now().to_msg()
-        self._commands.publish(
+        stamp = self._endpoint.node.get_clock().now().to_msg()
+        self._command_publisher.publish(
             DriveCommand(name=self._names["motors"], stamp=stamp, sequence=self._sequence, **values)
         )
 
     def close(self) -> None:
-        self._end.close()
+        self._endpoint.close()
 
-    def _take(self) -> None:
-        """With no executor, which would leave some of the three for the next tick."""
-        for topic, inlet in self._inlets.items():
-            with inlet.handle:
-                if taken := inlet.handle.take_message(inlet.msg_type, False):
-                    self._keep(topic, taken[0])
+    def _take_messages(self) -> None:
+        """Take each topic's newest message. An executor would leave some for the next tick."""
+        for topic, subscription in self._subscriptions.items():
+            with subscription.handle:
+                if taken := subscription.handle.take_message(subscription.msg_type, False):
+                    self._store(topic, taken[0])
 
-    def _keep(self, topic: str, message: Any) -> None:
+    def _store(self, topic: str, message: Any) -> None:
         if topic != TEMPERATURES:
             self._newest[topic] = message
             return
         for name, celsius in zip(message.name, message.celsius, strict=False):
             if name in self._names["motors"]:
-                self._celsius[name] = celsius, time.monotonic() + TEMPERATURE_LASTS_S
+                self._celsius[name] = celsius, time.monotonic() + TEMPERATURE_LIFETIME_S
 
-    def _heat(self) -> Array:
-        """NaN for a motor that has not been named lately."""
+    def _temperatures(self) -> Array:
+        """Return the motors' temperatures in °C, with NaN for those not reported lately.
+
+        The array is empty if none has been.
+        """
         now = time.monotonic()
-        known = {name: own for name, (own, until) in self._celsius.items() if until > now}
-        return np.array([known.get(name, np.nan) for name in self._names["motors"] if known])
+        recent = {
+            name: celsius for name, (celsius, expiry) in self._celsius.items() if expiry > now
+        }
+        if not recent:
+            return np.empty(0)
+        return np.array([recent.get(name, np.nan) for name in self._names["motors"]])
+
+    def _missing_peers(self) -> list[str]:
+        """Return a phrase for each topic that has nobody at its other end."""
+        missing = [f"{topic} is not published" for topic in SENSORS if topic not in self._newest]
+        if not self._command_publisher.get_subscription_count():
+            missing.append(f"nothing listens to {COMMAND}")
+        return missing
 
     def _connect(self) -> None:
-        deadline = time.monotonic() + CONNECT_S
-        while silent := [
-            *(f"{topic} is not published" for topic in SENSORS if topic not in self._newest),
-            *[f"nothing listens to {COMMAND}"] * (not self._commands.get_subscription_count()),
-        ]:
+        """Wait for the hardware node, note whether it is a mock, and check its IMU."""
+        deadline = time.monotonic() + CONNECT_TIMEOUT_S
+        while missing := self._missing_peers():
             if time.monotonic() > deadline:
                 raise LinkError(
-                    f"{self.address}: {', '.join(silent)}; is the hardware node running?"
+                    f"{self.address}: {', '.join(missing)}; is the hardware node running?"
                 )
             time.sleep(0.02)
-            self._take()
+            self._take_messages()
         frame, imu = self._newest["joints"].header.frame_id, self._newest["imu"]
-        if frame.startswith(REHEARSAL):
-            self.rehearsal = frame.removeprefix(REHEARSAL)
+        if frame.startswith(MOCK_FRAME_PREFIX):
+            self.rehearsal = frame.removeprefix(MOCK_FRAME_PREFIX)
         quat, up = self.read().sensors.imu_quat_w, imu.linear_acceleration
         if not abs(np.linalg.norm(quat) - 1.0) < 0.01:
             raise InputError(f"{self.address}: imu has no orientation; run it through a filter")
@@ -140,14 +163,34 @@ class TopicsHardware(Hardware):
             require_gravity(quat, np.array([up.x, up.y, up.z]))
 
     def _values(self, topic: str, *fields: str) -> list[Array]:
-        """By name, whatever order each message has."""
-        message, wanted = self._newest[topic], self._names[topic]
-        if (given := list(message.name)) != self._orders.get(topic, ([],))[0] or not given:
-            source = f"{self.address}: {topic}, with {len(given)} names to {len(wanted)} here"
+        """Return these fields of a topic's newest `JointState`, in the robot's order."""
+        message = self._newest[topic]
+        order = self._order(topic, list(message.name))
+        for field in fields:
+            if len(getattr(message, field)) != len(message.name):
+                raise LinkError(f"{self.address}: {topic} lacks a {field} for each name")
+        return [np.array(getattr(message, field))[order] for field in fields]
+
+    def _order(self, topic: str, published: list[str]) -> names.Indices:
+        """Return where the robot's names lie among the published ones, whose order may change."""
+        if topic not in self._orders or self._orders[topic][0] != published:
+            wanted = self._names[topic]
+            source = f"{self.address}: {topic}, with {len(published)} names to {len(wanted)} here"
             try:
-                self._orders[topic] = given, names.positions(wanted, given, source, topic[:-1])
+                order = names.positions(wanted, published, source, topic.removesuffix("s"))
             except MismatchError as error:
                 raise LinkError(str(error)) from None
-        for field in (field for field in fields if len(getattr(message, field)) != len(given)):
-            raise LinkError(f"{self.address}: {topic} lacks a {field} for each name")
-        return [np.array(getattr(message, field))[self._orders[topic][1]] for field in fields]
+            self._orders[topic] = published, order
+        return self._orders[topic][1]
+
+
+def _imu_values(message: Any) -> tuple[Array, Array]:
+    """Return an `Imu`'s quaternion (w, x, y, z) and gyro, each NaN if it is not measured."""
+    orientation, velocity = message.orientation, message.angular_velocity
+    quat = np.array([orientation.w, orientation.x, orientation.y, orientation.z])
+    gyro = np.array([velocity.x, velocity.y, velocity.z])
+    if message.orientation_covariance[0] == NOT_MEASURED:
+        quat[:] = np.nan
+    if message.angular_velocity_covariance[0] == NOT_MEASURED:
+        gyro[:] = np.nan
+    return quat, gyro

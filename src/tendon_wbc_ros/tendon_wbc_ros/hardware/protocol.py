@@ -1,4 +1,4 @@
-"""The topics, and a node for either end of them."""
+"""The topics between the driver `topics` and a hardware node, and a ROS node for either end."""
 
 import os
 
@@ -12,16 +12,16 @@ from tendon_wbc_ros.transport import network
 SENSORS = {"joints": JointState, "motors": JointState, "imu": Imu}
 COMMAND, TEMPERATURES = "motor_command", "temperatures"
 SENSOR_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-"""For subscribing: it matches any publisher."""
+"""The subscribers' QoS, which matches any publisher's."""
 COMMAND_QOS = QoSProfile(depth=1)
 NOT_MEASURED = -1.0
 """As the first entry of a covariance, it says that an Imu message lacks that quantity."""
-REHEARSAL = "tendon-wbc rehearsal, "
-"""Begins the joints' `frame_id` if our own server sends them."""
+MOCK_FRAME_PREFIX = "tendon-wbc rehearsal, "
+"""The joints' `frame_id` begins with this, followed by the pace, if our mock server sends them."""
 
 
 class TopicsEndpoint:
-    """In a ROS context of its own, so that it works inside a node's callback and without a node."""
+    """A ROS node in its own context, so that it works with or without another node around it."""
 
     def __init__(self, name: str, namespace: str, reach: str) -> None:
         os.environ.update(network.environment(reach))

@@ -1,4 +1,4 @@
-"""Serves the simulated robot as a lab's hardware node would, on loopback."""
+"""Serves the mock hardware as a lab's hardware node would, on loopback."""
 
 import threading
 from collections.abc import Iterator
@@ -14,63 +14,66 @@ from std_msgs.msg import Header
 from tendon_wbc_msgs.msg import DriveCommand, DriveTemperatures
 
 from tendon_wbc.files import parse
-from tendon_wbc.signals import PERIOD_S, Array, PdCommand
+from tendon_wbc.signals import PERIOD_S, Array, PdCommand, Sensors
 from tendon_wbc.sim.mock_hardware import MockHardware
 from tendon_wbc_ros.hardware.driver import TopicsConfig
 from tendon_wbc_ros.hardware.protocol import (
     COMMAND,
     COMMAND_QOS,
+    MOCK_FRAME_PREFIX,
     NOT_MEASURED,
-    REHEARSAL,
     SENSORS,
     TEMPERATURES,
     TopicsEndpoint,
 )
 from tendon_wbc_ros.transport import wire
 
-HEAT_TICKS = 10
+TEMPERATURE_PERIOD_TICKS = 10
 STALE_S = 0.1
 
 
 @contextmanager
-def serve(rehearsal: MockHardware, namespace: str) -> Iterator["TopicsServer"]:
+def serve(device: MockHardware, namespace: str) -> Iterator["TopicsServer"]:
     """Publish the sensors and obey the commands in this namespace, from a thread."""
     parse(TopicsConfig, {"format": 1, "namespace": namespace}, "--namespace")
-    with closing(TopicsEndpoint("tendon_serve", namespace, "loopback")) as end:
-        server, over = TopicsServer(end.node, rehearsal), threading.Event()
-        executor = SingleThreadedExecutor(context=end.node.context)
-        executor.add_node(end.node)
+    with closing(TopicsEndpoint("tendon_serve", namespace, "loopback")) as endpoint:
+        server = TopicsServer(endpoint.node, device)
+        stopping = threading.Event()
+        executor = SingleThreadedExecutor(context=endpoint.node.context)
+        executor.add_node(endpoint.node)
 
         def spin() -> None:
-            while not over.is_set():
+            while not stopping.is_set():
                 executor.spin_once(PERIOD_S / 2)
-                server.publish()  # Also unchanged, for a subscriber that has only now come.
+                server.publish()  # Even an unchanged reading, for a new subscriber's sake.
 
         thread = threading.Thread(target=spin, daemon=True)
         thread.start()
         try:
             yield server
         finally:
-            over.set()
+            stopping.set()
             thread.join()
             executor.shutdown()
 
 
 class TopicsServer:
-    """A lab's hardware node. `config` is what a driver needs to reach it.
+    """Stands in for a lab's hardware node. `config` is what a driver needs to reach it.
 
-    Joints are served in the order of their names, which is not ours.
+    Joints are served in alphabetical order, so that a driver has to match them by name.
     """
 
-    def __init__(self, node: Any, rehearsal: MockHardware) -> None:
-        self._rehearsal, self._logger = rehearsal, node.get_logger()
+    def __init__(self, node: Any, device: MockHardware) -> None:
+        self._device, self._logger = device, node.get_logger()
         self.config = {"namespace": node.get_namespace()}
-        self._clock, self._plugged = node.get_clock(), True
-        self._served = np.argsort(rehearsal.robot.joints[: rehearsal.served])
-        self._out = {
-            topic: node.create_publisher(kind, topic, 1) for topic, kind in SENSORS.items()
+        self._clock = node.get_clock()
+        self._plugged = True
+        self._served_order = np.argsort(device.robot.joints[: device.served_joint_count])
+        self._publishers = {
+            topic: node.create_publisher(message_type, topic, 1)
+            for topic, message_type in SENSORS.items()
         }
-        self._temperatures = node.create_publisher(DriveTemperatures, TEMPERATURES, 1)
+        self._temperature_publisher = node.create_publisher(DriveTemperatures, TEMPERATURES, 1)
         node.create_subscription(DriveCommand, COMMAND, self._obey, COMMAND_QOS)
 
     def plug(self) -> None:
@@ -81,54 +84,58 @@ class TopicsServer:
         self._plugged = False
 
     def publish(self) -> None:
+        """Publish the device's newest reading."""
         if not self._plugged:
             return
-        rehearsal, reading = self._rehearsal, self._rehearsal.reading
-        own, (seconds, part) = reading.sensors, divmod(round(1e9 * reading.stamp_s), 10**9)
-        header = Header(stamp=Time(sec=seconds, nanosec=part), frame_id=REHEARSAL + rehearsal.pace)
+        robot, reading = self._device.robot, self._device.reading
+        sensors = reading.sensors
+        seconds, nanoseconds = divmod(round(1e9 * reading.stamp_s), 10**9)
+        stamp = Time(sec=seconds, nanosec=nanoseconds)
+        header = Header(stamp=stamp, frame_id=MOCK_FRAME_PREFIX + self._device.pace)
+        joints = self._fields(robot.joints, position=sensors.joint_pos, velocity=sensors.joint_vel)
+        motors = self._fields(
+            robot.motors,
+            position=sensors.motor_pos,
+            velocity=sensors.motor_vel,
+            effort=sensors.motor_current,
+        )
+        imu = self._imu_message(header, sensors)
+        if round(reading.stamp_s / PERIOD_S) % TEMPERATURE_PERIOD_TICKS == 0:
+            temperatures = self._fields(robot.motors, celsius=sensors.motor_celsius)
+            self._temperature_publisher.publish(DriveTemperatures(**temperatures))
+        self._publishers["imu"].publish(imu)
+        self._publishers["joints"].publish(JointState(header=header, **joints))
+        self._publishers["motors"].publish(JointState(header=header, **motors))
 
-        def state(names: list[str], **fields: Array) -> JointState:
-            values = {name: wire.sequence(own[self._served]) for name, own in fields.items()}
-            return JointState(header=header, name=[names[k] for k in self._served], **values)
+    def _fields(self, names: list[str], **arrays: Array) -> dict[str, Any]:
+        """Return a message's `name` and these arrays, in the order in which they are served."""
+        order = self._served_order
+        values = {field: wire.sequence(array[order]) for field, array in arrays.items()}
+        return {"name": [names[index] for index in order], **values}
 
+    def _imu_message(self, header: Header, sensors: Sensors) -> Imu:
         imu = Imu(header=header)
         quat, gyro, up = imu.orientation, imu.angular_velocity, imu.linear_acceleration
-        quat.w, quat.x, quat.y, quat.z = own.imu_quat_w.tolist()
-        gyro.x, gyro.y, gyro.z = own.imu_gyro_b.tolist()
-        up.x, up.y, up.z = rehearsal.acceleration.tolist()
-        if rehearsal.fault == "no-orientation":
+        quat.w, quat.x, quat.y, quat.z = sensors.imu_quat_w.tolist()
+        gyro.x, gyro.y, gyro.z = sensors.imu_gyro_b.tolist()
+        up.x, up.y, up.z = self._device.acceleration.tolist()
+        if self._device.fault == "no-orientation":
             imu.orientation_covariance[0] = NOT_MEASURED
-        robot = rehearsal.robot
-        if round(reading.stamp_s / PERIOD_S) % HEAT_TICKS == 0:
-            names, celsius = (
-                [robot.motors[k] for k in self._served],
-                own.motor_celsius[self._served],
-            )
-            self._temperatures.publish(
-                DriveTemperatures(name=names, celsius=wire.sequence(celsius))
-            )
-        self._out["imu"].publish(imu)
-        self._out["joints"].publish(
-            state(robot.joints, position=own.joint_pos, velocity=own.joint_vel)
-        )
-        self._out["motors"].publish(
-            state(
-                robot.motors,
-                position=own.motor_pos,
-                velocity=own.motor_vel,
-                effort=own.motor_current,
-            )
-        )
+        return imu
 
     def _obey(self, command: DriveCommand) -> None:
         age_s = (self._clock.now() - rclpy.time.Time.from_msg(command.stamp)).nanoseconds / 1e9
-        is_stale = self._rehearsal.pace == "real time" and age_s > STALE_S
+        is_stale = self._device.pace == "real time" and age_s > STALE_S
         # A late command that stiffens is dropped, but one that damps is always welcome.
         if not self._plugged or (is_stale and any(command.kp)):
             return
-        motors, rows = self._rehearsal.robot.motors, [command.position, command.kp, command.kd]
-        if sorted(command.name) != sorted(motors) or {*map(len, rows)} != {len(motors)}:
-            self._logger.error("a command needs every motor's name, position, kp and kd")
+        motors = self._device.robot.motors
+        if sorted(command.name) != sorted(motors):
+            self._logger.error("a command must name each of the robot's motors once")
+            return
+        rows = [command.position, command.kp, command.kd]
+        if any(len(row) != len(motors) for row in rows):
+            self._logger.error("a command must have a position, a kp and a kd for every motor")
             return
         order = [command.name.index(name) for name in motors]
-        self._rehearsal.command(PdCommand(*np.array(rows)[:, order]))
+        self._device.command(PdCommand(*np.array(rows)[:, order]))

@@ -6,6 +6,7 @@ messages, services = grpc.protos_and_services("tendon_wbc/plant/droidup/droidgrp
 
 LIMBS = ("Leg", "Arm")
 PORTS = (50051, 50052)
-POSITION_CONTROL = MOTOR_MODE = 1
-REHEARSAL = "tendon-wbc-rehearsal"
-"""The trailing metadata by which our own server says that it is no robot."""
+POSITION_CONTROL = 1
+MOTOR_MODE = 1
+MOCK_PACE_KEY = "tendon-wbc-rehearsal"
+"""The key of the trailing metadata by which our server says that it is a mock, and at what pace."""
