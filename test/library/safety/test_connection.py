@@ -1,3 +1,5 @@
+"""`HardwareConnection` against a device whose clock can stop, and whose writes can fail."""
+
 from contextlib import closing, nullcontext
 
 import numpy as np
@@ -13,52 +15,61 @@ from tendon_wbc.safety.connection import HardwareConnection
 from tendon_wbc.signals import PdCommand
 
 
-class Mock(Hardware):
+class FakeDevice(Hardware):
     def __init__(self, robot, config):
-        self.address, self.sensors = str(config), sensors(robot, motor_vel=np.ones(28))
-        self.stamp, self.ticking, self.deaf, self.written = 0, True, False, []
+        self.address = str(config)
+        self.sensors = sensors(robot, motor_vel=np.ones(28))
+        self.stamp = 0
+        self.ticking = True
+        self.refuses_writes = False
+        self.written = []
 
     def read(self):
-        self.stamp += self.ticking
+        if self.ticking:
+            self.stamp += 1
         return Reading(self.stamp, self.sensors)
 
     def write(self, servo):
-        if self.deaf:
-            raise LinkError("deaf")
+        if self.refuses_writes:
+            raise LinkError("write refused")
         self.written.append(servo)
 
 
 @pytest.fixture
-def linked(x3, tmp_path):
-    ones, device = np.ones(28), Mock(x3, tmp_path)
-    with closing(HardwareConnection(device, Wiring(-ones, 0.5 * ones, -ones, 2 * ones), 2)) as link:
-        yield link, device
+def connected(x3, tmp_path):
+    ones, device = np.ones(28), FakeDevice(x3, tmp_path)
+    with closing(
+        HardwareConnection(device, Wiring(-ones, 0.5 * ones, -ones, 2 * ones), 2)
+    ) as connection:
+        yield connection, device
 
 
-def test_signs_and_zeros_go_both_ways(linked, x3):
-    link, device = linked
-    read = link.read()
-    assert (read.joint_pos[3], read.motor_pos[3], read.motor_vel[3]) == pytest.approx(
+def test_signs_and_zeros_go_both_ways(connected, x3):
+    connection, device = connected
+    reading = connection.read()
+    assert (reading.joint_pos[3], reading.motor_pos[3], reading.motor_vel[3]) == pytest.approx(
         (0.05, 1.55, -1)
     )
-    link.write(PdCommand(read.motor_pos, x3.kp, x3.kd))
+    connection.write(PdCommand(reading.motor_pos, x3.kp, x3.kd))
     assert device.written[0].position == pytest.approx(device.sensors.motor_pos)
-    assert link.kind == "hardware"
+    assert connection.kind == "hardware"
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"ticking": False}, "stands still"), ({"deaf": True}, "deaf")]
+    ("change", "cause"),
+    [({"ticking": False}, "stands still"), ({"refuses_writes": True}, "write refused")],
 )
-def test_the_third_failure_in_a_row_is_an_error_and_it_can_recover(linked, x3, change, cause):
-    link, device = linked
-    servo, before = PdCommand(x3.default_pos, x3.kp, x3.kd), {k: getattr(device, k) for k in change}
+def test_the_third_failure_in_a_row_is_an_error_and_it_can_recover(connected, x3, change, cause):
+    connection, device = connected
+    servo = PdCommand(x3.default_pos, x3.kp, x3.kd)
+    before = {name: getattr(device, name) for name in change}
     vars(device).update(change)
     for _ in range(2):
-        link.exchange(servo)
+        connection.exchange(servo)
     with pytest.raises(LinkError, match=cause):
-        link.exchange(servo)
+        connection.exchange(servo)
     vars(device).update(before)
-    link.exchange(servo)
+    connection.exchange(servo)
 
 
 def test_the_last_command_is_sent_until_it_arrives_or_the_failure_is_loud(
@@ -67,18 +78,19 @@ def test_the_last_command_is_sent_until_it_arrives_or_the_failure_is_loud(
     monkeypatch.setattr("tendon_wbc.safety.connection.SHUTDOWN_TIMEOUT_S", 0.2)
     damping = PdCommand(x3.default_pos, 0 * x3.kp, x3.kd)
     for heals in (True, False):
-        link = HardwareConnection(device := Mock(x3, tmp_path), Wiring.plain(28), 2)
-        device.deaf = True
-        link.write(damping)
-        device.deaf = not heals
+        device = FakeDevice(x3, tmp_path)
+        connection = HardwareConnection(device, Wiring.plain(28), 2)
+        device.refuses_writes = True
+        connection.write(damping)
+        device.refuses_writes = not heals
         with nullcontext() if heals else pytest.raises(TendonError, match="MAY STILL BE STIFF"):
-            link.close()
+            connection.close()
         assert bool(device.written) == heals
 
 
-def test_one_program_at_a_time(linked, x3, tmp_path):
+def test_one_program_at_a_time(connected, x3, tmp_path):
     with pytest.raises(RefusedError, match="another program is connected"):
-        HardwareConnection(Mock(x3, tmp_path), Wiring.plain(28), 2)
+        HardwareConnection(FakeDevice(x3, tmp_path), Wiring.plain(28), 2)
 
 
 def test_a_driver_is_a_shipped_name_or_a_class():
@@ -104,29 +116,30 @@ def test_euler_angles_are_rz_ry_rx_and_must_agree_with_the_accelerometer():
 def test_after_a_stall_nothing_stiff_is_sent_and_the_read_fails_once(
     x3, tmp_path, monkeypatch, stalled_before
 ):
-    now, device = [0.0], Mock(x3, tmp_path)
+    now, device = [0.0], FakeDevice(x3, tmp_path)
     monkeypatch.setattr("time.monotonic", lambda: now[0])
     stiff = PdCommand(x3.default_pos, x3.kp, x3.kd)
-    with closing(HardwareConnection(device, Wiring.plain(28), 2, stall_s=0.25)) as link:
-        link.write(stiff)
+    with closing(HardwareConnection(device, Wiring.plain(28), 2, stall_s=0.25)) as connection:
+        connection.write(stiff)
         now[0] += 0.3
         if stalled_before == "write":
-            link.write(stiff)
+            connection.write(stiff)
         with pytest.raises(LinkError, match="the bridge stalled"):
-            link.read()
+            connection.read()
         assert len(device.written) == 1
-        link.write(PdCommand(x3.default_pos, 0 * x3.kp, x3.kd))
+        connection.write(PdCommand(x3.default_pos, 0 * x3.kp, x3.kd))
         now[0] += 10.0
-        link.read()
+        connection.read()
 
 
-def test_damping_that_is_published_into_a_dead_link_does_not_count_as_delivered(
+def test_damping_that_is_published_into_a_dead_connection_does_not_count_as_delivered(
     x3, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("tendon_wbc.safety.connection.SHUTDOWN_TIMEOUT_S", 0.2)
-    link = HardwareConnection(device := Mock(x3, tmp_path), Wiring.plain(28), 2)
-    link.exchange(PdCommand(x3.default_pos, x3.kp, x3.kd))
+    device = FakeDevice(x3, tmp_path)
+    connection = HardwareConnection(device, Wiring.plain(28), 2)
+    connection.exchange(PdCommand(x3.default_pos, x3.kp, x3.kd))
     device.ticking = False
-    link.write(PdCommand(x3.default_pos, 0 * x3.kp, x3.kd))
+    connection.write(PdCommand(x3.default_pos, 0 * x3.kp, x3.kd))
     with pytest.raises(TendonError, match="MAY STILL BE STIFF"):
-        link.close()
+        connection.close()

@@ -15,77 +15,82 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.safety.supervisor import SetMapping, SetMode
 
 KNEE = "left_knee_joint"
-ONE = np.eye(28)[3]
+AT_KNEE = np.eye(28)[3]
+"""1 at the knee, and 0 at every other joint."""
 
 
-def held(bench, count, **measured):
-    """Both encoders of every cable jitter, as live ones do."""
+def run_ticks(bench, count, **measured):
+    """Run ticks at rest but for `measured`, and return the last command. Encoders jitter."""
     for tick in range(count):
         rest = {"joint_pos": bench.robot.default_pos, "motor_pos": bench.rest} | measured
         applied = bench.tick(
-            **rest | {k: rest[k] + 1e-6 * tick for k in ("joint_pos", "motor_pos")}
+            **rest | {field: rest[field] + 1e-6 * tick for field in ("joint_pos", "motor_pos")}
         )
     return applied
 
 
-def bent(x3, angle):
-    joint_pos = x3.default_pos + angle * ONE
+def bent_knee(x3, angle):
+    """Return the joints and motors with the knee turned by this angle, and no deflection."""
+    joint_pos = x3.default_pos + angle * AT_KNEE
     return {"joint_pos": joint_pos, "motor_pos": x3.routing() @ joint_pos}
 
 
 @pytest.mark.parametrize(
     ("measured", "cause"),
     [
-        (lambda x3: bent(x3, -0.8), f"position: {KNEE} is at -0.35 rad"),
-        (lambda _: {"joint_vel": -41 * ONE}, f"speed: {KNEE} turns at -41 rad/s"),
-        (lambda _: {"motor_current": 360 * ONE}, f"current: {KNEE} draws 360"),
-        (lambda x3: {"motor_pos": bent(x3, 0)["motor_pos"] + 0.4 * ONE}, f"broken cable: {KNEE}"),
+        (lambda x3: bent_knee(x3, -0.8), f"position: {KNEE} is at -0.35 rad"),
+        (lambda _: {"joint_vel": -41 * AT_KNEE}, f"speed: {KNEE} turns at -41 rad/s"),
+        (lambda _: {"motor_current": 360 * AT_KNEE}, f"current: {KNEE} draws 360"),
+        (
+            lambda x3: {"motor_pos": bent_knee(x3, 0)["motor_pos"] + 0.4 * AT_KNEE},
+            f"broken cable: {KNEE}",
+        ),
     ],
 )
 def test_two_bad_ticks_pass_and_the_third_damps(x3, measured, cause):
     bench = Bench(x3)
     for _ in range(2):
-        held(bench, 2, **measured(x3))
-        assert held(bench, 1).mode == "active"
-    assert is_damping(held(bench, 3, **measured(x3)), x3)
+        run_ticks(bench, 2, **measured(x3))
+        assert run_ticks(bench, 1).mode == "active"
+    assert is_damping(run_ticks(bench, 3, **measured(x3)), x3)
     assert bench.supervisor.state.cause.startswith(cause)
 
 
 def test_a_deflection_that_the_load_explains_is_no_fault(x3):
     bench = Bench(x3)
-    held(bench, 50, motor_pos=bench.rest + 0.45 * ONE, motor_current=0.4 * x3.kp * ONE)
+    run_ticks(bench, 50, motor_pos=bench.rest + 0.45 * AT_KNEE, motor_current=0.4 * x3.kp * AT_KNEE)
     assert not bench.events()
 
 
 def test_a_slack_cable_stands_until_it_is_taut_and_a_mapping_is_chosen(x3):
     bench = Bench(x3, source="on")
-    applied = held(bench, 10, motor_pos=bench.rest + 0.2 * ONE)
+    applied = run_ticks(bench, 10, motor_pos=bench.rest + 0.2 * AT_KNEE)
     assert (applied.mode, applied.source, bench.state.fallback) == ("active", "on", True)
-    held(bench, 5)  # It rattles.
+    run_ticks(bench, 5)  # It rattles.
     with pytest.raises(RefusedError, match=f"slack cable: {KNEE}"):
         bench.bridge.submit(SetMapping("on"))
-    held(bench, 100)
+    run_ticks(bench, 100)
     assert bench.state.fallback
     bench.bridge.submit(SetMapping("on"))
-    held(bench, 1)
+    run_ticks(bench, 1)
     assert not bench.state.fallback
     assert [kind for _, kind, _ in bench.events()] == ["fallback", "switch"]
 
 
 def test_a_warm_motor_stands_and_a_hot_one_damps(x3):
     bench = Bench(x3)
-    assert held(bench, 5, motor_celsius=79 * ONE).mode == "active"
-    assert held(bench, 5, motor_celsius=81 * ONE).mode == "active"
-    assert is_damping(held(bench, 5, motor_celsius=101 * ONE), x3)
+    assert run_ticks(bench, 5, motor_celsius=79 * AT_KNEE).mode == "active"
+    assert run_ticks(bench, 5, motor_celsius=81 * AT_KNEE).mode == "active"
+    assert is_damping(run_ticks(bench, 5, motor_celsius=101 * AT_KNEE), x3)
     heat = f"heat: {KNEE} is at %d °C"
     assert bench.events() == [(5, "fallback", heat % 81), (10, "trip", heat % 101)]
 
 
 def test_without_a_thermometer_a_lasting_current_is_heat(x3):
     bench = Bench(x3)
-    held(bench, 300, motor_current=x3.current * ONE)
+    run_ticks(bench, 300, motor_current=x3.current * AT_KNEE)
     assert not bench.events()
-    held(bench, 50, motor_current=x3.current * ONE)
+    run_ticks(bench, 50, motor_current=x3.current * AT_KNEE)
     assert bench.supervisor.state.cause.startswith(f"heat: {KNEE} keeps drawing 70%")
 
 
@@ -95,23 +100,23 @@ def test_current_may_be_in_any_unit_that_the_drive_states(x3):
         for name, drive in x3.description.drives.items()
     }
     bench = Bench(Robot(x3.description.model_copy(update={"drives": drives})))
-    held(bench, 10, motor_current=60_000 * ONE, motor_pos=bench.rest + 0.45 * ONE)
+    run_ticks(bench, 10, motor_current=60_000 * AT_KNEE, motor_pos=bench.rest + 0.45 * AT_KNEE)
     assert not bench.events()
 
 
 def test_a_hanging_robot_answers_heat_by_holding(x3):
     bench = Bench(x3, source="excitation", policy=False)
-    assert held(bench, 1, motor_celsius=90 * ONE).mode == "hold"
+    assert run_ticks(bench, 1, motor_celsius=90 * AT_KNEE).mode == "hold"
     with pytest.raises(RefusedError, match="heat"):
         bench.bridge.submit(SetMode("active"))
-    assert held(bench, 10).mode == "hold"
+    assert run_ticks(bench, 10).mode == "hold"
 
 
 def test_an_imu_that_repeats_a_turn_is_frozen_and_one_at_rest_is_not(x3):
     bench = Bench(x3)
-    assert held(bench, 50, imu_gyro_b=np.full(3, 0.001)).mode == "active"
-    assert held(bench, 5, imu_gyro_b=np.full(3, 0.02)).mode == "active"
-    assert is_damping(held(bench, 1, imu_gyro_b=np.full(3, 0.02)), x3)
+    assert run_ticks(bench, 50, imu_gyro_b=np.full(3, 0.001)).mode == "active"
+    assert run_ticks(bench, 5, imu_gyro_b=np.full(3, 0.02)).mode == "active"
+    assert is_damping(run_ticks(bench, 1, imu_gyro_b=np.full(3, 0.02)), x3)
     assert bench.supervisor.state.cause == "the IMU is frozen"
 
 
@@ -121,7 +126,7 @@ def test_an_orientation_that_ignores_a_turning_gyro_is_a_fault_and_a_bias_is_not
 ):
     bench, rng = Bench(x3), np.random.default_rng(0)
     for _ in range(500 if mode == "active" else 12):
-        applied = held(bench, 1, imu_gyro_b=rng.normal([0, turn_rate, 0], 0.01))
+        applied = run_ticks(bench, 1, imu_gyro_b=rng.normal([0, turn_rate, 0], 0.01))
     assert applied.mode == mode
     assert ("orientation stays fixed" in bench.supervisor.state.cause) == (mode == "fault")
 
@@ -130,7 +135,7 @@ def test_an_orientation_that_ignores_a_turning_gyro_is_a_fault_and_a_bias_is_not
     ("measured", "cause"),
     [
         ({"imu_quat_w": np.zeros(4)}, "imu_quat is not a unit quaternion"),
-        ({"joint_vel": 1e200 * ONE}, f"joint_vel of {KNEE} is absurdly large"),
+        ({"joint_vel": 1e200 * AT_KNEE}, f"joint_vel of {KNEE} is absurdly large"),
         ({"motor_celsius": np.zeros(3)}, "motor_celsius has 3 values, not 28"),
         ({"motor_vel": np.zeros(27)}, "motor_vel has 27 values, not 28"),
     ],
@@ -145,9 +150,9 @@ def test_a_reading_that_cannot_be_right_damps_at_once(x3, measured, cause):
 def test_the_other_end_of_a_cable_stands_in_for_a_frozen_encoder(x3, end):
     bench = Bench(x3, source="on")
     for angle in np.arange(0.0, 0.6, 0.025):
-        true = bent(x3, angle)
-        stuck = np.where(ONE, bent(x3, 0)[f"{end}_pos"], true[f"{end}_pos"])
-        applied = bench.tick(angle * ONE, angle * ONE, **true | {f"{end}_pos": stuck})
+        true = bent_knee(x3, angle)
+        stuck = np.where(AT_KNEE, bent_knee(x3, 0)[f"{end}_pos"], true[f"{end}_pos"])
+        applied = bench.tick(angle * AT_KNEE, angle * AT_KNEE, **true | {f"{end}_pos": stuck})
     assert bench.events() == [
         (5, "fallback", f"suspect encoder: that of the {end} {KNEE} is frozen")
     ]
@@ -159,8 +164,8 @@ def test_a_coarse_encoder_on_a_stuck_joint_is_not_frozen(x3):
     """Its motor crosses the backlash, and then stretches the cable."""
     bench = Bench(x3)
     for lead in np.arange(-0.05, 0.3, 0.005):
-        load = 2.3 * x3.kp * max(lead - 0.05, 0.0) * ONE
-        bench.tick(motor_pos=bench.rest + lead * ONE, motor_current=load)
+        load = 2.3 * x3.kp * max(lead - 0.05, 0.0) * AT_KNEE
+        bench.tick(motor_pos=bench.rest + lead * AT_KNEE, motor_current=load)
     assert not bench.events()
 
 
@@ -180,14 +185,14 @@ def test_no_command_passes_the_limits_of_rate_and_torque(x3, targets):
 
 def test_a_gain_that_turns_bad_is_caught_after_many_good_ones(x3):
     bench = Bench(x3, source="on")
-    held(bench, 5)
+    run_ticks(bench, 5)
     good = bench.command
     bench.command = lambda extra: replace(good(extra), servo=replace(good(extra).servo, kd=-x3.kd))
     assert bench.tick().source == "feedback"
 
 
 @pytest.mark.parametrize(
-    ("how", "cause", "after"),
+    ("failure", "cause", "after"),
     [
         ("mapper", "mapping on: lost", ("active", "feedback", True)),
         ("freeze", "suspect encoder", ("active", "off", True)),
@@ -195,41 +200,41 @@ def test_a_gain_that_turns_bad_is_caught_after_many_good_ones(x3):
         ("break", "broken cable", ("fault", "on", False)),
     ],
 )
-def test_in_mid_dance_the_robot_stays_up_unless_a_cable_breaks(how, cause, after):
-    found = fail(how, KNEE, at=150, mapping="on", motion=["dance"])
-    assert found.cause.startswith(cause)
-    assert (found.mode, found.source, found.standing) == after
+def test_in_mid_dance_the_robot_stays_up_unless_a_cable_breaks(failure, cause, after):
+    outcome = fail(failure, KNEE, at=150, mapping="on", motion=["dance"])
+    assert outcome.cause.startswith(cause)
+    assert (outcome.mode, outcome.source, outcome.standing) == after
 
 
 def test_a_joint_that_falls_away_from_a_resting_motor_is_a_broken_cable(x3):
     bench = Bench(x3)
     for angle in np.arange(0.0, 0.6, 0.025):
-        bench.tick(joint_pos=bent(x3, angle)["joint_pos"])
+        bench.tick(joint_pos=bent_knee(x3, angle)["joint_pos"])
     assert bench.supervisor.state.cause.startswith(f"broken cable: {KNEE}")
 
 
 def test_one_wild_reading_of_a_motor_moves_nothing(x3):
     bench = Bench(x3)
-    held(bench, 3)
-    servo = bench.tick(motor_pos=bench.rest + 2 * np.pi * ONE).servo
+    run_ticks(bench, 3)
+    servo = bench.tick(motor_pos=bench.rest + 2 * np.pi * AT_KNEE).servo
     assert servo.position == pytest.approx(bench.rest)
 
 
 def test_an_unknown_temperature_or_one_wild_reading_drops_nothing(x3):
     bench = Bench(x3)
-    assert held(bench, 10, motor_celsius=np.full(28, np.nan)).mode == "active"
+    assert run_ticks(bench, 10, motor_celsius=np.full(28, np.nan)).mode == "active"
     assert not bench.events()
-    bench.tick(motor_celsius=np.where(ONE, 255.0, np.nan))
-    assert held(bench, 10, motor_celsius=30 * ONE).mode == "active"
+    bench.tick(motor_celsius=np.where(AT_KNEE, 255.0, np.nan))
+    assert run_ticks(bench, 10, motor_celsius=30 * AT_KNEE).mode == "active"
     assert bench.supervisor.state.cause == f"heat: {KNEE} is at 255 °C"
 
 
 def test_a_motor_with_a_low_ratio_may_draw_more_than_its_joint_s_torque(x3):
-    unit = Calibration(x3, 0.5 * x3.routing(), np.zeros(28), Origin(kind="nominal"))
-    assert unit.peak_current == pytest.approx(2 * x3.torque)
+    calibration = Calibration(x3, 0.5 * x3.routing(), np.zeros(28), Origin(kind="nominal"))
+    assert calibration.peak_current == pytest.approx(2 * x3.torque)
 
 
 def test_heat_in_a_hold_with_no_policy_is_said_once(x3):
     bench = Bench(x3, "hold", "excitation", policy=False)
-    held(bench, 20, motor_celsius=90 * ONE)
+    run_ticks(bench, 20, motor_celsius=90 * AT_KNEE)
     assert bench.events() == [(0, "fallback", f"heat: {KNEE} is at 90 °C")]

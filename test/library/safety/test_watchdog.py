@@ -48,14 +48,15 @@ class SharedBus(Bus):
 FREEZING_BRIDGE = """
 import os, signal, sys
 from tendon_wbc import shipped
-from tendon_wbc.safety.connection import Link
+from tendon_wbc.safety.connection import HardwareConnection
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.wiring import Wiring
-from tendon_wbc.signals import Servo
+from tendon_wbc.signals import PdCommand
 
 x3 = Robot.load(shipped.ROBOTS.locate("x3"))
-link = Link.open("one_connection:Bus", sys.argv[1], x3, Wiring.plain(28), 2, 0.25, x3.kd)
-link.write(Servo(x3.default_pos, x3.kp, x3.kd))
+wiring = Wiring.plain(28)
+connection = HardwareConnection.open("one_connection:Bus", sys.argv[1], x3, wiring, 2, 0.25, x3.kd)
+connection.write(PdCommand(x3.default_pos, x3.kp, x3.kd))
 os.kill(os.getpid(), signal.SIGSTOP)
 """
 
@@ -82,8 +83,8 @@ def wait_for(condition):
 
 
 def test_it_damps_motors_that_were_left_stiff_once_the_bus_is_free(x3, bus):
-    with closing(connect(x3, bus)) as link:
-        link.write(PdCommand(x3.default_pos, x3.kp, x3.kd))
+    with closing(connect(x3, bus)) as connection:
+        connection.write(PdCommand(x3.default_pos, x3.kp, x3.kd))
     wait_for(lambda: bus.read_text().split()[-3:] == ["damped"] * 3)
 
 
@@ -97,27 +98,27 @@ def test_it_ends_a_frozen_bridge_that_holds_the_bus(bus):
 
 
 def test_it_leaves_limp_motors_alone(x3, bus):
-    with closing(connect(x3, bus)) as link:
-        link.write(PdCommand(x3.default_pos, x3.kp, x3.kd))
-        link.write(PdCommand(x3.default_pos, 0 * x3.kp, 0 * x3.kd))
+    with closing(connect(x3, bus)) as connection:
+        connection.write(PdCommand(x3.default_pos, x3.kp, x3.kd))
+        connection.write(PdCommand(x3.default_pos, 0 * x3.kp, 0 * x3.kd))
     connect(x3, bus).close()  # A watchdog that had stayed would refuse this.
     assert set(bus.read_text().split()) == {"stiff", "limp"}
 
 
 def test_a_bridge_that_wakes_after_it_has_fired_sends_nothing_stiff(x3, bus):
-    with closing(connect(x3, bus, stall_s=0.05, driver="SharedBus")) as link:
-        link._stall_s = 60.0  # Only the watchdog notices the stall.
+    with closing(connect(x3, bus, stall_s=0.05, driver="SharedBus")) as connection:
+        connection._stall_s = 60.0  # Only the watchdog notices the stall.
         stiff = PdCommand(x3.default_pos, x3.kp, x3.kd)
-        link.write(stiff)
-        wait_for(link._has_stalled)
-        link.write(stiff)
+        connection.write(stiff)
+        wait_for(connection._has_stalled)
+        connection.write(stiff)
         with pytest.raises(LinkError, match="the watchdog damped the motors"):
-            link.read()
-        link.write(PdCommand(x3.default_pos, 0 * x3.kp, x3.kd))
+            connection.read()
+        connection.write(PdCommand(x3.default_pos, 0 * x3.kp, x3.kd))
     assert bus.read_text().split().count("stiff") == 1
 
 
-def test_no_link_opens_if_the_watchdog_cannot_reach_the_robot(x3, bus):
+def test_no_connection_opens_if_the_watchdog_cannot_reach_the_robot(x3, bus):
     with bus.open() as other:
         fcntl.flock(other, fcntl.LOCK_EX)
         with pytest.raises(TendonError, match="the bus is in use"):

@@ -1,6 +1,7 @@
-"""With the motors limp: the IMU, the zero pose, and which way each joint's encoder counts.
+"""The first step of commissioning, in which the operator moves the limp robot by hand.
 
-No jog can find the last: it shows a motor against its joint, and neither against the drawing.
+It checks the IMU, and finds the zero pose and the direction in which each joint's encoder counts.
+A jog cannot find that direction: it compares a motor with its joint, and neither with the MJCF.
 """
 
 from dataclasses import fields, replace
@@ -19,68 +20,97 @@ from tendon_wbc.safety import diagnosis, guards
 from tendon_wbc.safety.connection import HardwareConnection
 from tendon_wbc.signals import Array, PdCommand, Sensors
 
-AVERAGED, SHOWN_EVERY = 10, 5
-BENT_RAD, DEGREES_FROM = 0.15, 4.0
-TILTED_RAD = 0.15
-SEEN_FROM = (("the front", "behind"), ("the robot's left", "the robot's right"), ("above", "below"))
+AVERAGED_TICKS = 10
+DISPLAY_PERIOD_TICKS = 5
+MIN_BEND_RAD = 0.15
+MAX_BEND_RAD = 4.0
+"""A joint that reads a larger turn than this must be reading in degrees."""
+MIN_TILT_RAD = 0.15
+VIEWPOINTS = (
+    ("the front", "behind"),
+    ("the robot's left", "the robot's right"),
+    ("above", "below"),
+)
+"""For each of x, y and z, the words for a view from its positive and from its negative side."""
 
 
 class ManualCommissioning:
-    def __init__(self, robot: Robot, link: HardwareConnection, terminal: Terminal) -> None:
-        self._robot, self._link, self._terminal = robot, link, terminal
-        self._now = link.read()
+    """Asks the operator for one pose after another, and keeps the motors limp meanwhile."""
+
+    def __init__(self, robot: Robot, connection: HardwareConnection, terminal: Terminal) -> None:
+        self._robot, self._connection, self._terminal = robot, connection, terminal
+        self._sensors = connection.read()
 
     def wiring(self) -> Wiring:
-        """But for the motors' signs."""
+        """Return every encoder's zero and the joints' signs. The motors' signs are left at 1."""
         robot = self._robot
-        self._check_imu(hanging := self.wait("hoist: let the robot hang upright and still", []))
-        found = Wiring.plain(len(robot.joints))
+        hanging = self.wait("hoist: let the robot hang upright and still", [])
+        self._check_imu(hanging)
+        wiring = Wiring.plain(len(robot.joints))
         for name, chain in zip(robot.description.chains, robot.chains, strict=True):
             held = self.wait(f"zero: hold {name} in the zero pose of the MJCF", chain)
-            found.joint_zero[chain] = held.joint_pos[chain]
-            found.motor_zero[chain] = held.motor_pos[chain]
-        for joint, way in enumerate(_roomy_ways(robot)):
-            found.joint_sign[joint] = self._sign(
-                joint, way, found.joint_zero[joint], hanging.joint_pos[joint]
+            wiring.joint_zero[chain] = held.joint_pos[chain]
+            wiring.motor_zero[chain] = held.motor_pos[chain]
+        for joint, direction in enumerate(_bend_directions(robot)):
+            wiring.joint_sign[joint] = self._joint_sign(
+                joint, direction, wiring.joint_zero[joint], hanging.joint_pos[joint]
             )
-        return found
+        return wiring
 
-    def wait(self, request: str, shown: list[int], word: str = "") -> Sensors:
-        """Shows those encoders until the operator answers, and gives the mean reading then."""
-        self._terminal.ask(f"{request}, and {f'type {word}' if word else 'press Enter'}.")
+    def wait(self, request: str, shown_joints: list[int], word: str = "") -> Sensors:
+        """Make a request, and return the mean reading once the operator has answered it.
+
+        The answer is `word`, or any line if there is none. Until then the joints are displayed.
+        """
+        answer = f"type {word}" if word else "press Enter"
+        self._terminal.ask(f"{request}, and {answer}.")
         for tick in count():
-            if (line := self._terminal.line()) is not None and word in ("", line):
+            line = self._terminal.line()
+            if line is not None and (not word or line == word):
                 break
-            if self._tick() and tick % SHOWN_EVERY == 0:
-                pairs = zip(self._now.joint_pos[shown], self._now.motor_pos[shown], strict=True)
-                tilt = f"tilt {np.degrees(rotation.tilt(self._attitude(self._now))):.0f}°"
-                self._terminal.show("  ".join([tilt, *(f"{q:+.2f}/{p:+.2f}" for q, p in pairs)]))
-        taken = [self._tick() for _ in range(AVERAGED)]
+            self._tick()
+            if tick % DISPLAY_PERIOD_TICKS == 0:
+                self._display(shown_joints)
+        return self._mean_reading()
+
+    def _display(self, joints: list[int]) -> None:
+        """Show the IMU's tilt, and for each of these joints its angle and its motor's."""
+        sensors = self._sensors
+        tilt = np.degrees(rotation.tilt(self._link_quat_w(sensors)))
+        angles = [f"{sensors.joint_pos[j]:+.2f}/{sensors.motor_pos[j]:+.2f}" for j in joints]
+        self._terminal.show("  ".join([f"tilt {tilt:.0f}°", *angles]))
+
+    def _mean_reading(self) -> Sensors:
+        """Return the mean of the next few readings, with the last one's orientation."""
+        readings = [self._tick() for _ in range(AVERAGED_TICKS)]
         means = {
-            f.name: np.mean([getattr(own, f.name) for own in taken], 0) for f in fields(Sensors)
+            field.name: np.mean([getattr(reading, field.name) for reading in readings], axis=0)
+            for field in fields(Sensors)
         }
-        return replace(Sensors(**means), imu_quat_w=self._now.imu_quat_w)
+        return replace(Sensors(**means), imu_quat_w=self._sensors.imu_quat_w)
 
     def _tick(self) -> Sensors:
-        none = np.zeros(len(self._robot.joints))
-        self._now = self._link.exchange(PdCommand(self._now.motor_pos, none, none))
-        if cause := guards.bad_sensors(self._now, self._robot):
+        no_gain = np.zeros(len(self._robot.joints))
+        limp = PdCommand(self._sensors.motor_pos, no_gain, no_gain)
+        self._sensors = self._connection.exchange(limp)
+        if cause := guards.bad_sensors(self._sensors, self._robot):
             raise InputError(cause)
-        return self._now
+        return self._sensors
 
-    def _attitude(self, sensors: Sensors) -> Array:
+    def _link_quat_w(self, sensors: Sensors) -> Array:
+        """Return the orientation of the link on which the IMU is mounted."""
         return rotation.multiply(sensors.imu_quat_w, rotation.inverse(self._robot.imu_mount))
 
     def _check_imu(self, hanging: Sensors) -> None:
-        """Upright shows which way is down, and a tilt which way is forward."""
+        """Check the IMU's mounting. Hanging shows which way is down, and a tilt shows forward."""
         link = self._robot.description.imu.link
-        upright = self._attitude(hanging)
+        upright = self._link_quat_w(hanging)
         if cause := diagnosis.imu_fault(upright, self._robot):
             raise InputError(cause)
         while True:
-            tilted = self._attitude(self.wait(f"tilt: lean {link} forward by 15° or more", []))
+            tilted = self._link_quat_w(self.wait(f"tilt: lean {link} forward by 15° or more", []))
             forward, left, _ = rotation.gravity(tilted) - rotation.gravity(upright)
-            if np.hypot(forward, left) > TILTED_RAD:
+            if np.hypot(forward, left) > MIN_TILT_RAD:
                 break
             self._terminal.say("The IMU hardly turned.")
         if forward < 2.0 * abs(left):
@@ -89,37 +119,47 @@ class ManualCommissioning:
                 "vertical: give its `quat` in the robot's YAML"
             )
 
-    def _sign(self, joint: int, way: str, zero: float, hanging: float) -> float:
-        """A joint that was let go is where gravity puts it, which says nothing of its sign."""
+    def _joint_sign(self, joint: int, direction: str, zero: float, hanging: float) -> float:
+        """Ask for a joint to be bent until it clearly is, and return its encoder's sign.
+
+        `zero` and `hanging` are its raw readings in those poses. A joint that is still where
+        gravity puts it may have been let go, which says nothing of its sign.
+        """
         names = self._robot.joints
+        request = f"bend {names[joint]}: from the zero pose, turn it by 20° or more {direction}"
         while True:
-            before = self._now.joint_pos
-            request = f"bend {names[joint]}: from the zero pose, turn it by 20° or more {way}"
+            before = self._sensors.joint_pos
             bent = self.wait(request, [joint]).joint_pos
-            turned, moved = bent[joint] - zero, np.abs(bent - before)
-            if abs(turned) > DEGREES_FROM:
+            turn = bent[joint] - zero
+            if abs(turn) > MAX_BEND_RAD:
                 raise InputError(
-                    f"{names[joint]} turned by {abs(turned):.0f}: it reads in degrees, "
+                    f"{names[joint]} turned by {abs(turn):.0f}: it reads in degrees, "
                     "and must read in radians"
                 )
-            if abs(turned) > BENT_RAD > abs(bent[joint] - hanging):
+            if abs(turn) <= MIN_BEND_RAD:
+                message = f"{names[joint]} hardly turned."
+                moved = np.abs(bent - before)
+                if moved.max() > MIN_BEND_RAD:
+                    message += f" {names[moved.argmax()]} did: is the order permuted?"
+                self._terminal.say(message)
+            elif abs(bent[joint] - hanging) < MIN_BEND_RAD:
                 self._terminal.say(f"{names[joint]} hangs there by itself: hold it further out.")
-                continue
-            if abs(turned) > BENT_RAD:
-                return float(np.sign(turned) * self._robot.roomy_side[joint])
-            other = f" {names[moved.argmax()]} did: is the order permuted?"
-            self._terminal.say(
-                f"{names[joint]} hardly turned.{other * bool(moved.max() > BENT_RAD)}"
-            )
+            else:
+                return float(np.sign(turn) * self._robot.roomy_side[joint])
 
 
-def _roomy_ways(robot: Robot) -> list[str]:
-    """For each joint, its roomier direction in words: that of its far link, in the zero pose."""
+def _bend_directions(robot: Robot) -> list[str]:
+    """Describe for each joint how its child link turns from the zero pose to its roomier side."""
     model = load_spec(robot).compile()
-    mujoco.mj_kinematics(model, data := mujoco.MjData(model))
-    axes = np.array([data.joint(name).xaxis for name in robot.joints]) * robot.roomy_side[:, None]
-    return [
-        f"(the part further from {robot.description.root} anticlockwise, seen from "
-        f"{SEEN_FROM[k][int(axis[k] < 0.0)]})"
-        for axis, k in zip(axes, np.abs(axes).argmax(axis=1), strict=True)
-    ]
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    directions = []
+    for name, side in zip(robot.joints, robot.roomy_side, strict=True):
+        axis_w = side * data.joint(name).xaxis
+        nearest = np.abs(axis_w).argmax()
+        from_positive, from_negative = VIEWPOINTS[nearest]
+        viewpoint = from_negative if axis_w[nearest] < 0.0 else from_positive
+        directions.append(
+            f"(the part further from {robot.description.root} anticlockwise, seen from {viewpoint})"
+        )
+    return directions

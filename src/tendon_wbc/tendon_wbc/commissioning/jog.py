@@ -1,7 +1,11 @@
-"""Jogs one motor at a time at low current, for its sign, its ratio and its coupling."""
+"""The second step of commissioning, which jogs one motor at a time at low current.
+
+It finds each motor's sign, its ratio, and its coupling to the other joints of its chain.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -12,151 +16,201 @@ from tendon_wbc.robot.clearance import SelfCollisionCheck
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.safety import guards
 from tendon_wbc.safety.connection import HardwareConnection
-from tendon_wbc.signals import PERIOD_S, Array, PdCommand, ticks
+from tendon_wbc.signals import PERIOD_S, Array, PdCommand, Sensors, ticks
 
 TORQUE_SHARE = 0.15
-FEELING_SPEED, SPEED = 0.15, 0.3
-FOUND_RAD, STROKE_RAD = 0.1, 0.4
-MAX_MOTOR_TRAVEL_RAD, STRAYED_RAD = 1.0, 0.2
-STALL_TICKS, RAMP_TICKS = ticks(0.5), ticks(1.0)
-SLACK_RAD, TAUT_TICKS = 0.08, 10
+"""The share of its torque limit that a motor may use."""
+PROBE_RAD_S, STROKE_RAD_S = 0.15, 0.3
+PROBE_RAD, STROKE_RAD = 0.1, 0.4
+"""How far the joint moves in the slow probe that finds the motor's sign, and in a whole stroke."""
+MAX_PAST_LIMITS_RAD = 0.1
+MAX_MOTOR_TRAVEL_RAD = 1.0
+WRONG_JOINT_RAD = 0.2
+"""If another joint moves this far, and the motor's own joint hardly does, the order is wrong."""
+STALL_TICKS = ticks(0.5)
+STIFFENING_TICKS = ticks(1.0)
+SLACK_RAD = 0.08
+"""A cable is taken to be taut once its motor has turned this far."""
+MIN_TAUT_TICKS = 10
 STRETCH_SHARE = 0.35
-"""Of a servo's own give: what a cable is assumed to add, or gravity would pass for a ratio."""
-LEAST_COUPLING, RATIOS = 0.15, (0.33, 3.0)
+"""A cable's assumed stretch, as a share of its servo's position error.
+
+Without it, the stretch under gravity would be mistaken for a part of the ratio.
+"""
+MIN_COUPLING = 0.15
+MIN_RATIO, MAX_RATIO = 0.33, 3.0
 
 
 class MotorJog:
-    """The link knows the joints' signs and zeros. The others hold while one motor moves."""
+    """Moves each motor through a short stroke while the others hold, and fits C of equation 20.
 
-    def __init__(self, robot: Robot, link: HardwareConnection, terminal: Terminal) -> None:
-        self._robot, self._link, self._terminal = robot, link, terminal
-        self._now = link.read()
-        self._goal, self._signs = self._now.motor_pos.copy(), np.ones(len(robot.joints))
-        self._reach = TORQUE_SHARE * robot.torque / robot.kp
+    The connection's wiring must already have every zero and the joints' signs.
+    """
+
+    def __init__(self, robot: Robot, connection: HardwareConnection, terminal: Terminal) -> None:
+        self._robot, self._connection, self._terminal = robot, connection, terminal
+        self._sensors = connection.read()
+        self._set_point = self._sensors.motor_pos.copy()
+        self._motor_signs = np.ones(len(robot.joints))
+        self._max_error = TORQUE_SHARE * robot.torque / robot.kp
+        """How far each set point may lead its motor, in rad, which bounds the torque."""
         self._clearance = SelfCollisionCheck(robot)
         self._strokes: list[list[Array]] = [[] for _ in robot.joints]
+        """Each motor's strokes, (ticks, 1 + joints): its angle and the joints', less the means."""
 
     def calibration(self, unit: int) -> Calibration:
+        """Jog every motor, and return the provisional calibration. The motors are left damped."""
         robot = self._robot
-        past = robot.past_limits(self._now.joint_pos)
-        if past.max() > FOUND_RAD:
+        past = robot.past_limits(self._sensors.joint_pos)
+        if past.max() > MAX_PAST_LIMITS_RAD:
             raise InputError(
                 f"{robot.joints[past.argmax()]} hangs {past.max():.2f} rad past its limits: "
                 "its zero pose or its direction was not as asked; begin again"
             )
         try:
-            for tick in range(RAMP_TICKS):
-                self._tick(tick / RAMP_TICKS)
-            # From the far end, since a joint drags the cables that pass over it.
-            left = [joint for chain in robot.chains for joint in reversed(chain)]
-            while left:
-                joint, side = self._next(left)
+            for tick in range(STIFFENING_TICKS):
+                self._tick(stiffness=tick / STIFFENING_TICKS)
+            # Each chain is jogged from its far end, since a joint drags the cables that cross it.
+            remaining = [joint for chain in robot.chains for joint in reversed(chain)]
+            while remaining:
+                joint, side = self._next_joint(remaining)
                 self._terminal.say(f"Jogging {robot.motors[joint]}.")
                 self._jog(joint, side)
-                left.remove(joint)
+                remaining.remove(joint)
         finally:
-            self._link.write(PdCommand(self._now.motor_pos, 0.0 * robot.kp, robot.kd))
-        return self._fitted(Origin(kind=self._link.kind, unit=unit))
+            self._connection.write(PdCommand(self._sensors.motor_pos, 0.0 * robot.kp, robot.kd))
+        origin = Origin(kind=self._connection.kind, unit=unit)
+        wiring = replace(self._connection.wiring, motor_sign=self._motor_signs)
+        return Calibration(robot, self._fit_matrix(), np.zeros(len(robot.joints)), origin, wiring)
+
+    def _next_joint(self, remaining: list[int]) -> tuple[int, float]:
+        """Return the first joint with room for a stroke, and the stroke's side, 1 or −1.
+
+        A stroke towards the middle of a joint's sweep is preferred.
+        """
+        robot, pose = self._robot, self._sensors.joint_pos
+        self._clearance.rest_in(pose)
+        inwards = np.where(robot.sweep.mean(axis=0) > pose, 1.0, -1.0)
+        cause: str | None = "it would reach a limit"
+        for sides, joint in product((inwards, -inwards), remaining):
+            end = pose.copy()
+            end[joint] += sides[joint] * (STROKE_RAD + 0.05)
+            if robot.limits[0, joint] < end[joint] < robot.limits[1, joint]:
+                cause = self._clearance.broken(np.linspace(pose, end, 12)[2:])
+                if not cause:
+                    return joint, sides[joint]
+        raise InputError(f"{robot.joints[remaining[-1]]} has no room for a jog: {cause}")
 
     def _jog(self, joint: int, side: float) -> None:
-        start, (low, high) = self._now.joint_pos[joint], self._robot.sweep[:, joint]
-        behind = abs(self._robot.limits[int(side < 0), joint] - start)
-        # It is not known which way the joint will go, so it may go this far the wrong way.
-        wrong = float(np.clip(behind - 0.03, 0.008, 0.05))
+        """Find the motor's sign, make a stroke to this side and back, and park the joint."""
+        start = self._sensors.joint_pos[joint]
+        limit_behind = self._robot.limits[0 if side > 0 else 1, joint]
+        room_behind = abs(limit_behind - start)
 
         def progress() -> float:
-            return side * (self._now.joint_pos[joint] - start)
+            return side * (self._sensors.joint_pos[joint] - start)
 
-        def feel(way: float) -> None:
-            least = min(progress(), 0.0) - wrong
-            self._turn(joint, way * FEELING_SPEED, lambda: least < progress() < FOUND_RAD)
+        direction = self._probe(joint, progress, room_behind)
+        self._motor_signs[joint] = direction * side
+        self._turn_while(joint, direction * STROKE_RAD_S, lambda: progress() < STROKE_RAD)
+        self._turn_while(joint, -direction * STROKE_RAD_S, lambda: progress() > PROBE_RAD)
+        low, high = self._robot.sweep[:, joint]
+        if low < start < high:
+            parked = max(PROBE_RAD - room_behind, 0.0)
+            self._turn_while(joint, -direction * PROBE_RAD_S, lambda: progress() > parked)
+        else:  # It is parked nearer its sweep, off its limit and out of the others' way.
+            self._turn_while(joint, direction * STROKE_RAD_S, lambda: progress() < STROKE_RAD)
 
-        for way in (1.0, -1.0, 1.0, -1.0):
-            feel(way)
-            if progress() >= FOUND_RAD:
-                break
-        else:
-            raise InputError(
-                f"{self._robot.motors[joint]} does not move its joint with {TORQUE_SHARE:.0%} of "
-                "its torque: it is not enabled, its cable is off, or the joint is blocked"
+    def _probe(self, joint: int, progress: Callable[[], float], room_behind: float) -> float:
+        """Turn the motor slowly each way, and return the direction in which `progress` grows."""
+        # The first try may go the wrong way, so it must stop short of the limit behind.
+        max_retreat = float(np.clip(room_behind - 0.03, 0.008, 0.05))
+
+        def reaches_probe_distance(direction: float) -> bool:
+            lowest = min(progress(), 0.0) - max_retreat
+            self._turn_while(
+                joint, direction * PROBE_RAD_S, lambda: lowest < progress() < PROBE_RAD
             )
-        self._signs[joint] = way * side
-        self._turn(joint, way * SPEED, lambda: progress() < STROKE_RAD)
-        self._turn(joint, -way * SPEED, lambda: progress() > FOUND_RAD)
-        if not low < start < high:  # It is left nearer its sweep, off its limit and out of the way.
-            self._turn(joint, way * SPEED, lambda: progress() < STROKE_RAD)
-        else:
-            self._turn(
-                joint, -way * FEELING_SPEED, lambda: progress() > max(FOUND_RAD - behind, 0.0)
-            )
+            return progress() >= PROBE_RAD
 
-    def _next(self, left: list[int]) -> tuple[int, float]:
-        """The first joint with room for a stroke, towards the middle of its sweep if it can."""
-        robot, pose = self._robot, self._now.joint_pos
-        self._clearance.rest_in(pose)
-        towards = np.where(robot.sweep.mean(axis=0) > pose, 1.0, -1.0)
-        cause: str | None = "it would reach a limit"
-        for side, joint in [(way * towards[joint], joint) for way in (1, -1) for joint in left]:
-            end = pose + side * (STROKE_RAD + 0.05) * np.eye(len(pose))[joint]
-            inside = robot.limits[0, joint] < end[joint] < robot.limits[1, joint]
-            if inside and not (cause := self._clearance.broken(np.linspace(pose, end, 12)[2:])):
-                return joint, side
-        raise InputError(f"{robot.joints[left[-1]]} has no room for a jog: {cause}")
+        for direction in (1.0, -1.0, 1.0, -1.0):
+            if reaches_probe_distance(direction):
+                return direction
+        raise InputError(
+            f"{self._robot.motors[joint]} does not move its joint with {TORQUE_SHARE:.0%} of "
+            "its torque: it is not enabled, its cable is off, or the joint is blocked"
+        )
 
-    def _turn(self, joint: int, speed: float, going: Callable[[], bool]) -> None:
-        """Also ends if the motor stalls, or has gone too far."""
-        start, stalled, names = self._now, 0, self._robot.joints
-        taut = []
-        while going() and stalled < STALL_TICKS:
-            self._goal[joint] += speed * PERIOD_S
-            here, reach = self._now.motor_pos[joint], self._reach[joint]
-            stalled = stalled + 1 if abs(self._goal[joint] - here) > reach else 0
-            self._goal[joint] = np.clip(self._goal[joint], here - reach, here + reach)
+    def _turn_while(self, joint: int, velocity: float, condition: Callable[[], bool]) -> None:
+        """Turn a joint's motor until the condition fails or the motor stalls.
+
+        At the speed of a stroke, the ticks in which the cable is taut are kept for the fit.
+        """
+        start, max_error = self._sensors, self._max_error[joint]
+        stalled_ticks = 0
+        samples = []
+        while condition() and stalled_ticks < STALL_TICKS:
+            angle = self._sensors.motor_pos[joint]
+            wanted = self._set_point[joint] + velocity * PERIOD_S
+            stalled_ticks = stalled_ticks + 1 if abs(wanted - angle) > max_error else 0
+            self._set_point[joint] = np.clip(wanted, angle - max_error, angle + max_error)
             self._tick()
-            moved = np.abs(self._now.joint_pos - start.joint_pos)
-            if moved.max() > STRAYED_RAD and moved[joint] < moved.max() / 4:
-                other = names[moved.argmax()]
-                raise InputError(f"the order is permuted: {names[joint]}'s motor turns {other}")
-            if abs(here - start.motor_pos[joint]) > MAX_MOTOR_TRAVEL_RAD:
-                raise InputError(
-                    f"{names[joint]} turned by {moved[joint]:.2f} rad and its motor by 1: its "
-                    "cable is off, or the motor's angle is in degrees or before its gear"
-                )
-            if abs(here - start.motor_pos[joint]) > SLACK_RAD and abs(speed) == SPEED:
-                angle = self._now.motor_pos[joint]
-                taut.append(
-                    [angle - STRETCH_SHARE * (self._goal[joint] - angle), *self._now.joint_pos]
-                )
-        if len(taut) >= TAUT_TICKS:
-            self._strokes[joint].append(np.array(taut) - np.mean(taut, axis=0))
+            motor_travel = abs(angle - start.motor_pos[joint])
+            self._require_own_joint_follows(joint, start, motor_travel)
+            if motor_travel > SLACK_RAD and abs(velocity) == STROKE_RAD_S:
+                samples.append([self._unstretched_angle(joint), *self._sensors.joint_pos])
+        if len(samples) >= MIN_TAUT_TICKS:
+            self._strokes[joint].append(np.array(samples) - np.mean(samples, axis=0))
+
+    def _require_own_joint_follows(self, joint: int, start: Sensors, motor_travel: float) -> None:
+        names = self._robot.joints
+        moved = np.abs(self._sensors.joint_pos - start.joint_pos)
+        if moved.max() > WRONG_JOINT_RAD and moved[joint] < moved.max() / 4:
+            other = names[moved.argmax()]
+            raise InputError(f"the order is permuted: {names[joint]}'s motor turns {other}")
+        if motor_travel > MAX_MOTOR_TRAVEL_RAD:
+            raise InputError(
+                f"{names[joint]} turned by {moved[joint]:.2f} rad and its motor by "
+                f"{MAX_MOTOR_TRAVEL_RAD:g}: its cable is off, or the motor's angle is in degrees "
+                "or before its gear"
+            )
+
+    def _unstretched_angle(self, motor: int) -> float:
+        angle = self._sensors.motor_pos[motor]
+        return angle - STRETCH_SHARE * (self._set_point[motor] - angle)
 
     def _tick(self, stiffness: float = 1.0) -> None:
+        """Command the set points for one tick, within the torque share, at this share of kp."""
         self._terminal.require_no_stop()
-        robot, here = self._robot, self._now.motor_pos
-        position = np.clip(self._goal, here - self._reach, here + self._reach)
-        now = self._link.exchange(PdCommand(position, stiffness * robot.kp, robot.kd))
-        if cause := guards.bad_sensors(now, robot):
+        robot, angles = self._robot, self._sensors.motor_pos
+        position = np.clip(self._set_point, angles - self._max_error, angles + self._max_error)
+        sensors = self._connection.exchange(PdCommand(position, stiffness * robot.kp, robot.kd))
+        if cause := guards.bad_sensors(sensors, robot):
             raise InputError(cause)
-        self._now = now
+        self._sensors = sensors
 
-    def _fitted(self, origin: Origin) -> Calibration:
-        """So short a jog cannot tell a slight coupling from backlash, and leaves it out."""
-        robot, count = self._robot, len(self._signs)
+    def _fit_matrix(self) -> Array:
+        """Return C, (motors, joints), as the inverse of the joints' response to each motor.
+
+        So short a jog cannot tell a slight coupling from backlash. One is therefore left out,
+        unless the robot's description has it.
+        """
+        robot, count = self._robot, len(self._motor_signs)
         response = np.zeros((count, count))
         for chain in robot.chains:
-            for k in chain:
-                if not self._strokes[k]:
-                    raise InputError(f"{robot.motors[k]} stalled before it had made a stroke")
-                angle, joints = np.split(np.vstack(self._strokes[k]), [1], axis=1)
-                response[chain, k] = self._signs[k] * np.linalg.lstsq(angle, joints[:, chain])[0][0]
-        drawn = robot.routing() != 0.0
+            for motor in chain:
+                if not self._strokes[motor]:
+                    raise InputError(f"{robot.motors[motor]} stalled before it had made a stroke")
+                angle, joint_pos = np.split(np.vstack(self._strokes[motor]), [1], axis=1)
+                slopes, *_ = np.linalg.lstsq(angle, joint_pos[:, chain])
+                response[chain, motor] = self._motor_signs[motor] * slopes[0]
         matrix: Array = np.linalg.inv(response).astype(np.float64)
-        matrix *= (np.abs(matrix) > LEAST_COUPLING * np.diag(matrix)[:, None]) | drawn
-        for motor, ratio in zip(robot.motors, np.diag(matrix), strict=True):
-            if not RATIOS[0] < ratio < RATIOS[1]:
+        significant = np.abs(matrix) > MIN_COUPLING * np.diag(matrix)[:, None]
+        matrix[~significant & (robot.routing() == 0.0)] = 0.0
+        for name, ratio in zip(robot.motors, np.diag(matrix), strict=True):
+            if not MIN_RATIO < ratio < MAX_RATIO:
                 raise InputError(
-                    f"{motor} turns {ratio:.2g} times as far as its joint; the driver must give "
+                    f"{name} turns {ratio:.2g} times as far as its joint; the driver must give "
                     "motor angles after their gears, in radians"
                 )
-        wiring = replace(self._link.wiring, motor_sign=self._signs)
-        return Calibration(robot, matrix.round(3), np.zeros(count), origin, wiring)
+        return matrix.round(3)

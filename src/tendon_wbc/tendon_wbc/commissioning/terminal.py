@@ -1,4 +1,4 @@
-"""The operator at a keyboard, asked without ever blocking the ticks."""
+"""Talks to the operator at the keyboard, without blocking the ticks."""
 
 import os
 import select
@@ -12,36 +12,41 @@ from tendon_wbc.signals import PERIOD_S
 
 
 class Terminal:
+    """Writes to standard error, and reads whole lines from standard input."""
+
     def __init__(self, interrupted: Callable[[], bool]) -> None:
-        self._interrupted, self._typed = interrupted, b""
+        self._interrupted = interrupted
+        self._typed = b""
 
     def say(self, text: str) -> None:
+        """Print a line that stays, in place of any status line."""
         print(f"\r\x1b[K{text}" if sys.stderr.isatty() else text, file=sys.stderr, flush=True)
 
     def ask(self, text: str) -> None:
-        """What was typed before the question does not answer it."""
+        """Print a question, and discard what was typed before it."""
         while self.line() is not None:
             pass
         self.say(text)
 
     def confirm(self, request: str, word: str) -> None:
-        """Blocks until the word is typed, so it is for when nothing ticks."""
+        """Wait until the operator types `word`. It blocks, so nothing may be ticking."""
         self.ask(f"{request}, and type {word}.")
         while self.line() != word:
             time.sleep(PERIOD_S)
 
     def show(self, text: str) -> None:
-        """A line that the next one replaces."""
+        """Print a status line, which the next output replaces."""
         if sys.stderr.isatty():
             width = shutil.get_terminal_size().columns - 1
             print(f"\r\x1b[K{text[:width]}", end="", file=sys.stderr, flush=True)
 
     def line(self) -> str | None:
-        """One that has been entered, if any."""
+        """Return the next line that has been entered, in lower case, or None. It never blocks."""
         if self._interrupted():
             raise KeyboardInterrupt
         if b"\n" not in self._typed and select.select([sys.stdin], [], [], 0.0)[0]:
-            if not (more := os.read(sys.stdin.fileno(), 4096)):
+            more = os.read(sys.stdin.fileno(), 4096)
+            if not more:
                 raise RefusedError("the input has ended: this needs an operator at the keyboard")
             self._typed += more
         if b"\n" not in self._typed:
@@ -50,5 +55,6 @@ class Terminal:
         return line.decode(errors="replace").strip().lower()
 
     def require_no_stop(self) -> None:
+        """Raise `RefusedError` if the operator has pressed Enter."""
         if self.line() is not None:
             raise RefusedError("stopped from the keyboard")

@@ -1,8 +1,10 @@
-"""Each cable has an encoder at either end. What their disagreement says, and which one is wrong."""
+"""Compares the encoders at the two ends of each cable, to find bad cables and frozen encoders."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tendon_wbc.math.components import largest
 from tendon_wbc.robot.calibration import Calibration
@@ -10,92 +12,124 @@ from tendon_wbc.signals import Array, Sensors
 
 FROZEN_TICKS = 3
 STRETCH_MARGIN = 1.5
-PROVISIONAL_RAD = 0.15
-"""What the ratios of a calibration that is only commissioned may be off by, across a sweep."""
+"""A cable may stretch this many times as far as it did when it was calibrated."""
+PROVISIONAL_ERROR_RAD = 0.15
+"""The error across a sweep that is allowed for the rough ratios which commissioning finds."""
+_MOTOR_ROW = 1
 
 
 class CableMonitor:
-    """The deflection p − (C q + b), in its joint's radians, against what load and backlash allow.
+    """Compares each deflection p − (C q + b) with what the cable's load and backlash allow.
 
-    An encoder is frozen if its reading has not changed at all while the deflection has changed by
-    more than the load explains. It stays so until its reading changes, and the cable's other end
-    stands in for it. A motor that was not asked to move may rest while its joint falls away.
+    Deflections are in radians of the cable's joint. An encoder is frozen if its reading has not
+    changed at all while the deflection has changed by more than the load explains. It stays frozen
+    until its reading changes, and the cable's other end stands in for it. A motor that was not
+    asked to move may rest while its joint falls away, and so is not frozen.
     """
 
-    def __init__(self, unit: Calibration) -> None:
-        self._unit, robot = unit, unit.robot
+    def __init__(self, calibration: Calibration) -> None:
+        self._calibration = calibration
+        robot = calibration.robot
         limits, count = robot.description.supervisor, len(robot.joints)
-        self._ratio = ratio = np.diag(unit.matrix)
-        self._deflect = np.hstack([-unit.matrix, np.eye(count)]) / ratio[:, None]
-        self._offset = unit.offset / ratio
-        self._stretch = robot.torque / unit.peak_current / (limits.cable_stiffness * robot.kp)
-        self._backlash = np.full(count, PROVISIONAL_RAD if unit.wiring else 0.0)
-        self._travel = np.full(count, limits.encoder_travel)
-        if unit.give:
-            measured = STRETCH_MARGIN * np.abs(unit.give.stretch / ratio)
-            self._stretch = np.maximum(self._stretch, measured)
-            self._backlash = unit.give.backlash / np.abs(ratio)
-            self._travel = np.maximum(self._travel, 3.0 * self._backlash)
-        self._names = [*(f"joint {n}" for n in robot.joints), *(f"motor {n}" for n in robot.motors)]
-        self.forget()
+        self._ratio = ratio = np.diag(calibration.matrix)
+        self._deflection_matrix = np.hstack([-calibration.matrix, np.eye(count)]) / ratio[:, None]
+        self._offset = calibration.offset / ratio
+        stiffness = limits.cable_stiffness * robot.kp
+        self._stretch_per_current = robot.torque / calibration.peak_current / stiffness
+        self._backlash = np.full(count, PROVISIONAL_ERROR_RAD if calibration.wiring else 0.0)
+        self._allowed_travel = np.full(count, limits.encoder_travel)
+        if compliance := calibration.give:
+            measured = STRETCH_MARGIN * np.abs(compliance.stretch / ratio)
+            self._stretch_per_current = np.maximum(self._stretch_per_current, measured)
+            self._backlash = compliance.backlash / np.abs(ratio)
+            self._allowed_travel = np.maximum(self._allowed_travel, 3.0 * self._backlash)
+        self._encoder_names = [f"joint {name}" for name in robot.joints]
+        self._encoder_names += [f"motor {name}" for name in robot.motors]
+        self.reset()
 
-    def forget(self) -> None:
-        self._last: tuple[Array, Array, Array, Array] | None = None
-        self._stuck: _Stuck | None = None
-        self.frozen: str | None = None
+    def reset(self) -> None:
+        """Forget all earlier readings."""
+        self._last_angles = np.empty(0)
+        self._last_state: _CableState | None = None
+        self._detector: _FreezeDetector | None = None
+        self.frozen_message: str | None = None
+        """Names a frozen encoder, if there was one at the last update."""
 
-    def watch(self, sensors: Sensors, command: Array) -> tuple[Sensors, Array]:
-        """The sensors with frozen encoders replaced, and each cable's unexplained deflection."""
+    def update(self, sensors: Sensors, command: Array) -> tuple[Sensors, Array]:
+        """Return the sensors with frozen encoders replaced, and each unexplained deflection in rad.
+
+        `command` is the motors' last set point.
+        """
         angles = np.concatenate((sensors.joint_pos, sensors.motor_pos))
-        deflection = self._deflect.dot(angles) - self._offset
-        stretch = self._stretch * sensors.motor_current
-        before, self._last = self._last, (angles, deflection, stretch, command)
-        if before and largest(same := angles == before[0]):
-            self._stuck = self._stuck or _Stuck(*before[1:])
-            frozen = self._stuck.step(same.reshape(2, -1), self._travel, *self._last[1:])
-            sensors, deflection = self._mended(sensors, deflection, frozen)
+        deflection = self._deflection_matrix.dot(angles) - self._offset
+        stretch = self._stretch_per_current * sensors.motor_current
+        state = _CableState(deflection, stretch, command)
+        if self._last_state and largest(unchanged := angles == self._last_angles):
+            if self._detector is None:
+                self._detector = _FreezeDetector(self._last_state, self._allowed_travel)
+            frozen = self._detector.update(unchanged.reshape(2, -1), state)
+            sensors, deflection = self._replace_frozen(sensors, deflection, frozen)
         else:
-            self._stuck = self.frozen = None
+            self._detector = self.frozen_message = None
+        self._last_angles, self._last_state = angles, state
         return sensors, abs(deflection) - abs(stretch) - self._backlash
 
-    def _mended(self, sensors: Sensors, deflection: Array, frozen: Array) -> tuple[Sensors, Array]:
+    def _replace_frozen(
+        self, sensors: Sensors, deflection: Array, frozen: NDArray[np.bool_]
+    ) -> tuple[Sensors, Array]:
+        """Return the sensors and deflections with each frozen end inferred from the other end."""
         if not frozen.any():
-            self.frozen = None
+            self.frozen_message = None
             return sensors, deflection
-        self.frozen = f"suspect encoder: that of the {self._names[frozen.argmax()]} is frozen"
-        unit, (joints, motors) = self._unit, frozen
-        joint_pos, coupling = sensors.joint_pos.copy(), -self._deflect[:, : len(joints)]
+        encoder = self._encoder_names[frozen.argmax()]
+        self.frozen_message = f"suspect encoder: that of the {encoder} is frozen"
+        calibration = self._calibration
+        joints, motors = frozen
+        coupling = -self._deflection_matrix[:, : len(joints)]
+        joint_pos = sensors.joint_pos.copy()
         joint_pos[joints] += np.linalg.solve(coupling[joints][:, joints], deflection[joints])
-        joint_vel = np.where(
-            joints, unit.joint_pos(sensors.motor_vel + unit.offset), sensors.joint_vel
-        )
-        motor_pos = np.where(motors, unit.motor_pos(joint_pos), sensors.motor_pos)
-        motor_vel = np.where(motors, unit.matrix @ joint_vel, sensors.motor_vel)
-        mended = replace(
+        # Adding b cancels the offset that `joint_pos` subtracts, which leaves C⁻¹ ṗ.
+        inferred_vel = calibration.joint_pos(sensors.motor_vel + calibration.offset)
+        joint_vel = np.where(joints, inferred_vel, sensors.joint_vel)
+        motor_pos = np.where(motors, calibration.motor_pos(joint_pos), sensors.motor_pos)
+        motor_vel = np.where(motors, calibration.matrix @ joint_vel, sensors.motor_vel)
+        inferred = replace(
             sensors,
             joint_pos=joint_pos,
             joint_vel=joint_vel,
             motor_pos=motor_pos,
             motor_vel=motor_vel,
         )
-        return mended, unit.deflection(joint_pos, motor_pos) / self._ratio
+        return inferred, calibration.deflection(joint_pos, motor_pos) / self._ratio
 
 
-class _Stuck:
-    """For the joints' encoders and the motors', (2, cables): how things were at its last change."""
+class _CableState(NamedTuple):
+    """One tick's deflection, the stretch that the load explains, and the command, each in rad."""
 
-    def __init__(self, *then: Array) -> None:
-        """That is the deflection, the stretch and the command."""
-        self._then = np.array(then)[:, None].repeat(2, axis=1)
-        self._ticks = np.zeros(self._then.shape[1:], dtype=int)
-        self._frozen = self._ticks > 0
+    deflection: Array
+    stretch: Array
+    command: Array
 
-    def step(self, same: Array, travel: Array, *now: Array) -> Array:
-        values = np.array(now)[:, None]
-        self._ticks = (self._ticks + 1) * same
-        self._then = np.where(same, self._then, values)
-        deflection, stretch, command = abs(values - self._then)
-        moved = deflection - stretch > travel
-        moved[1] &= command[1] > travel / 2
-        self._frozen = (self._frozen | moved) & (self._ticks >= FROZEN_TICKS)
+
+class _FreezeDetector:
+    """Follows how far each cable has moved since each of its encoders last changed.
+
+    Its masks are (2, cables): a row for the joints' encoders, and a row for the motors'.
+    """
+
+    def __init__(self, start: _CableState, allowed_travel: Array) -> None:
+        self._allowed_travel = allowed_travel
+        self._state_at_change = np.array(start)[:, None].repeat(2, axis=1)
+        self._ticks_unchanged = np.zeros((2, len(allowed_travel)), dtype=int)
+        self._frozen = np.zeros((2, len(allowed_travel)), dtype=bool)
+
+    def update(self, unchanged: NDArray[np.bool_], state: _CableState) -> NDArray[np.bool_]:
+        """Return the mask of frozen encoders, given that of readings which have not changed."""
+        values = np.array(state)[:, None]
+        self._ticks_unchanged = np.where(unchanged, self._ticks_unchanged + 1, 0)
+        self._state_at_change = np.where(unchanged, self._state_at_change, values)
+        change = _CableState(*abs(values - self._state_at_change))
+        should_have_moved = change.deflection - change.stretch > self._allowed_travel
+        should_have_moved[_MOTOR_ROW] &= change.command[_MOTOR_ROW] > self._allowed_travel / 2
+        self._frozen = (self._frozen | should_have_moved) & (self._ticks_unchanged >= FROZEN_TICKS)
         return self._frozen

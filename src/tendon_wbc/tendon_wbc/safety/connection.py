@@ -1,4 +1,4 @@
-"""Hardware as the bridge needs it: guarded, in our signs and zeros, with silence as an error."""
+"""The bridge's connection to hardware, with a watchdog and in the robot's signs and zeros."""
 
 import math
 import time
@@ -14,10 +14,11 @@ from tendon_wbc.safety.watchdog import Watchdog
 from tendon_wbc.signals import PERIOD_S, Array, PdCommand, Sensors
 
 LOCKSTEP_TIMEOUT_S = 10.0
+LOCKSTEP_POLL_S = 0.0003
 DELIVERIES = 3
 """A command has surely arrived once it has been sent this often while the robot's readings came in.
 
-That a write succeeds proves nothing, since a message may be published into a link that is down.
+That a write succeeds proves nothing, since a message may be published into a dead connection.
 """
 SHUTDOWN_TIMEOUT_S = 2.0
 WATCHDOG_LOST = "the watchdog is lost; support the robot, and start this program again"
@@ -32,7 +33,10 @@ class RemoteStopError(RefusedError):
 
 
 class HardwareConnection:
-    """A connection to a robot. It gives the last reading again for `patience` failures in a row."""
+    """A `Driver` for a `Hardware`, which treats silence as an error.
+
+    It tolerates `patience` failed reads or writes in a row, and meanwhile repeats the last reading.
+    """
 
     def __init__(
         self,
@@ -43,27 +47,30 @@ class HardwareConnection:
         watchdog: Watchdog | None = None,
     ) -> None:
         """Stiff motors that were left alone for `stall_s` may have been damped by a watchdog."""
-        self._stall_s, self._written = stall_s, math.inf
-        self._stall: str | None = None
         self.wiring, self._hardware, self._patience = wiring, hardware, patience
+        self._stall_s = stall_s
+        self._stiff_write_s = math.inf
+        """When the last command was written, or infinity if no stall can follow from it."""
+        self._stall_cause: str | None = None
         self._watchdog = watchdog
         self.kind: OriginKind = "rehearsal" if hardware.rehearsal else "hardware"
         self.address = hardware.address
         self.lockstep = hardware.rehearsal == "lockstep"
-        with ExitStack() as closing:
+        with ExitStack() as cleanup:
             if watchdog:
-                closing.callback(watchdog.close)
-            closing.callback(hardware.close)
+                cleanup.callback(watchdog.close)
+            cleanup.callback(hardware.close)
             busy = f"another program is connected to the robot at {hardware.address}; stop it first"
-            closing.enter_context(claim_name(f"robot {hardware.address}", busy))
+            cleanup.enter_context(claim_name(f"robot {hardware.address}", busy))
             self._reading = first_reading(hardware)
-            self._closing = closing.pop_all()
-        self._unread = self._unwritten = 0
-        self._slack_writes = DELIVERIES
+            self._cleanup = cleanup.pop_all()
+        self._failed_reads = self._failed_writes = 0
+        self._writes_without_stiffness = DELIVERIES
+        """The limp or damping commands sent to a reachable robot since the last stiff one."""
         self._write_error = ""
-        self._last: PdCommand | None = None
-        self._stepping = False
-        self._due = time.monotonic()
+        self._last_command: PdCommand | None = None
+        self._awaiting_step = False
+        self._next_tick_s = time.monotonic()
 
     @classmethod
     def open(
@@ -94,13 +101,14 @@ class HardwareConnection:
     def read(self) -> Sensors:
         """Return the newest reading, or raise `LinkError` or `RemoteStopError`."""
         if self._has_stalled():
-            stall, self._stall = self._stall, None
-            raise LinkError(f"the bridge stalled, and {stall}")
+            message = f"the bridge stalled, and {self._stall_cause}"
+            self._stall_cause = None
+            raise LinkError(message)
         self._refresh()
         sensors = self.wiring.sensors(self._reading.sensors)
         if self._reading.stop:
             raise RemoteStopError(sensors)
-        if self._unwritten > self._patience:
+        if self._failed_writes > self._patience:
             raise LinkError(self._write_error)
         return sensors
 
@@ -109,30 +117,35 @@ class HardwareConnection:
         stiff = bool(servo.kp.any())
         if self._has_stalled() and stiff:
             return  # It was worked out before the stall.
-        self._last, self._stepping = servo, self.lockstep
-        self._written = time.monotonic() if stiff and not self.lockstep else math.inf
+        self._last_command = servo
+        self._awaiting_step = self.lockstep
+        self._stiff_write_s = time.monotonic() if stiff and not self.lockstep else math.inf
         if stiff:
-            self._slack_writes = 0
+            self._writes_without_stiffness = 0
             self._beat()
         try:
             self._hardware.write(self.wiring.raw_servo(servo))
-            self._unwritten = 0
+            self._failed_writes = 0
         except LinkError as error:
-            self._unwritten, self._write_error = self._unwritten + 1, str(error)
+            self._failed_writes += 1
+            self._write_error = str(error)
         if not stiff:
-            self._slack_writes += self._is_up()
+            if self._is_reachable():
+                self._writes_without_stiffness += 1
             self._beat()
 
     def advance(self) -> None:
         """Wait for a robot in lockstep to take its step. Any other keeps its own time."""
         deadline = time.monotonic() + LOCKSTEP_TIMEOUT_S
-        while self._stepping:
-            if (reading := self._hardware.read()).stamp_s != self._reading.stamp_s:
-                self._reading, self._stepping = reading, False
+        while self._awaiting_step:
+            reading = self._hardware.read()
+            if reading.stamp_s != self._reading.stamp_s:
+                self._reading = reading
+                self._awaiting_step = False
             elif time.monotonic() > deadline:
                 raise LinkError("the simulated robot did not take its step")
             else:
-                time.sleep(0.0003)
+                time.sleep(LOCKSTEP_POLL_S)
 
     def exchange(self, servo: PdCommand) -> Sensors:
         """Run one tick, for a program that has no other clock and no supervisor."""
@@ -148,25 +161,39 @@ class HardwareConnection:
         self.advance()
         if not self.lockstep:
             # After a stall it does not hurry to catch up.
-            self._due = max(self._due + PERIOD_S, time.monotonic() + PERIOD_S / 2)
-            time.sleep(max(self._due - time.monotonic(), 0.0))
+            self._next_tick_s = max(self._next_tick_s + PERIOD_S, time.monotonic() + PERIOD_S / 2)
+            time.sleep(max(self._next_tick_s - time.monotonic(), 0.0))
 
     def close(self) -> None:
         """Send the last command until it has surely arrived, since it stays in force for good."""
-        with self._closing:
-            deadline, sent = time.monotonic() + SHUTDOWN_TIMEOUT_S, 0
-            while self._last and sent < DELIVERIES and time.monotonic() < deadline:
-                self.write(self._last)
-                time.sleep(PERIOD_S)
-                with suppress(LinkError):
-                    self._refresh()
-                sent += self._is_up()
-            if sent == DELIVERIES and self._last and not self._last.kp.any():
-                self._slack_writes = DELIVERIES
-                self._beat()
-            if self._last and not sent:
-                cause = self._write_error if self._unwritten else "The robot does not answer."
+        with self._cleanup:
+            if self._last_command is None:
+                return
+            deliveries = self._resend(self._last_command)
+            if deliveries == 0:
+                cause = self._write_error if self._failed_writes else "The robot does not answer."
                 raise TendonError(f"THE MOTORS MAY STILL BE STIFF: use the robot's stop. {cause}")
+            if deliveries == DELIVERIES and not self._last_command.kp.any():
+                self._writes_without_stiffness = DELIVERIES
+                self._beat()
+
+    def _resend(self, servo: PdCommand) -> int:
+        """Send a command until it has `DELIVERIES` or time is up, and return how many it has.
+
+        This is stricter than the count in `write`, which can only judge by the reading before a
+        command. Here a command counts only if a new reading follows it, since no later tick would
+        notice a connection that has just died.
+        """
+        deadline = time.monotonic() + SHUTDOWN_TIMEOUT_S
+        deliveries = 0
+        while deliveries < DELIVERIES and time.monotonic() < deadline:
+            self.write(servo)
+            time.sleep(PERIOD_S)
+            with suppress(LinkError):
+                self._refresh()
+            if self._is_reachable():
+                deliveries += 1
+        return deliveries
 
     def _refresh(self) -> None:
         """Take a new reading. A failure is raised only once the patience is used up."""
@@ -174,23 +201,29 @@ class HardwareConnection:
             reading = self._reading if self.lockstep else self._hardware.read()
             if reading.stamp_s == self._reading.stamp_s and not (self.lockstep or reading.stop):
                 raise LinkError("the robot's clock stands still")
-            self._reading, self._unread = reading, 0
+            self._reading = reading
+            self._failed_reads = 0
         except LinkError:
-            self._unread += 1
-            if self._unread > self._patience:
+            self._failed_reads += 1
+            if self._failed_reads > self._patience:
                 raise
 
-    def _is_up(self) -> bool:
-        return not (self._unread or self._unwritten)
+    def _is_reachable(self) -> bool:
+        """Return whether both the last read and the last write succeeded."""
+        return not (self._failed_reads or self._failed_writes)
 
     def _beat(self) -> None:
+        """Tell the watchdog that this process is alive, and whether the motors may be stiff."""
         if self._watchdog:
-            self._watchdog.beat(stiff=self._slack_writes < DELIVERIES)
+            self._watchdog.beat(stiff=self._writes_without_stiffness < DELIVERIES)
 
     def _has_stalled(self) -> bool:
         """Return whether stiff motors were left alone, and no read has reported that yet."""
-        if (seconds := time.monotonic() - self._written) > self._stall_s:
-            self._stall, self._written = f"left the motors alone for {seconds:.2f} s", math.inf
+        idle_s = time.monotonic() - self._stiff_write_s
+        if idle_s > self._stall_s:
+            self._stall_cause = f"left the motors alone for {idle_s:.2f} s"
+            self._stiff_write_s = math.inf
         if self._watchdog and self._watchdog.poll():
-            self._stall, self._written = "the watchdog damped the motors", math.inf
-        return self._stall is not None
+            self._stall_cause = "the watchdog damped the motors"
+            self._stiff_write_s = math.inf
+        return self._stall_cause is not None

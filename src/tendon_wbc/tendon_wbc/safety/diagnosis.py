@@ -1,4 +1,4 @@
-"""What one reading of a hanging robot says is wrong with its wiring."""
+"""Explains from one reading of a hanging robot what is wrong with its IMU or its wiring."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,15 +13,22 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.signals import Array, Sensors
 
-MAX_TILT_RAD, UPSIDE_DOWN_RAD = 0.6, 2.3
+MAX_TILT_RAD = 0.6
+UPSIDE_DOWN_RAD = 2.3
 MAX_DEFLECTION_RAD = 0.3
-"""More than backlash and a hanging limb's weight explain."""
+"""This is more than backlash and a hanging limb's weight explain."""
 PAST_LIMITS_RAD = 0.2
 MAX_SUSPECTS = 8
+"""With more bad joints than this, no single reversal or swap is looked for."""
+_ENCODER_FIELDS = {
+    "joints": ["joint_pos"],
+    "motors": ["motor_pos"],
+    "joints and motors": ["joint_pos", "motor_pos"],
+}
 
 
 def imu_fault(imu_quat_w: Array, robot: Robot) -> str | None:
-    """The orientation is that of the IMU's link."""
+    """Return a message if the IMU's link, whose orientation this is, does not hang upright."""
     tilt, link = float(rotation.tilt(imu_quat_w)), robot.description.imu.link
     if tilt <= MAX_TILT_RAD:
         return None
@@ -31,51 +38,64 @@ def imu_fault(imu_quat_w: Array, robot: Robot) -> str | None:
     return f"the IMU {cause}: hang {link} upright, or give the IMU's `quat` in the robot's YAML"
 
 
-def wiring_fault(sensors: Sensors, unit: Calibration) -> str | None:
-    """Names the one mistake that would explain all that disagrees, if there is one."""
-    wrong = _disagreeing(sensors, unit)
-    if not wrong.any():
+def wiring_fault(sensors: Sensors, calibration: Calibration) -> str | None:
+    """Return a message if joints disagree with their motors or lie past their limits.
+
+    It names the single mistake that would explain all of them, if there is one.
+    """
+    deflected, past_limits = _bad_joints(sensors, calibration)
+    suspects = np.flatnonzero(deflected | past_limits).tolist()
+    if not suspects:
         return None
-    for cause, mended in _mistakes(sensors, unit, np.flatnonzero(wrong).tolist()):
-        if not _disagreeing(mended, unit).any():
+    for cause, corrected in _candidate_mistakes(sensors, calibration, suspects):
+        if not np.any(_bad_joints(corrected, calibration)):
             return cause
+    names = np.array(calibration.robot.joints)
+    symptoms = []
+    if deflected.any():
+        symptoms.append(f"{', '.join(names[deflected])}: joint and motor disagree")
+    if past_limits.any():
+        symptoms.append(f"{', '.join(names[past_limits])}: past the limits")
     return (
-        f"{', '.join(np.array(unit.robot.joints)[wrong])}: joint and motor disagree, or are past "
-        "the limits. A zero, a sign or the order has changed, or a cable is off: commission again"
+        f"{'; '.join(symptoms)}. A zero, a sign or the order has changed, or a cable is off: "
+        "commission again"
     )
 
 
-def _disagreeing(sensors: Sensors, unit: Calibration) -> NDArray[np.bool_]:
-    deflection = unit.deflection(sensors.joint_pos, sensors.motor_pos) / np.diag(unit.matrix)
-    past = unit.robot.past_limits(sensors.joint_pos)
-    return (np.abs(deflection) > MAX_DEFLECTION_RAD) | (past > PAST_LIMITS_RAD)
+def _bad_joints(
+    sensors: Sensors, calibration: Calibration
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Return a mask of the joints that disagree with their motors, and one of those past limits."""
+    deflection = calibration.deflection(sensors.joint_pos, sensors.motor_pos)
+    deflected = np.abs(deflection / np.diag(calibration.matrix)) > MAX_DEFLECTION_RAD
+    return deflected, calibration.robot.past_limits(sensors.joint_pos) > PAST_LIMITS_RAD
 
 
-def _mistakes(
-    sensors: Sensors, unit: Calibration, wrong: list[int]
+def _candidate_mistakes(
+    sensors: Sensors, calibration: Calibration, suspects: list[int]
 ) -> Iterator[tuple[str, Sensors]]:
-    """Each with the reading as it would be without it."""
-    names = unit.robot.joints
-    wiring = unit.wiring or Wiring.plain(len(names))
+    """Yield each mistake that may have been made, and the reading as it would be without it."""
+    names = calibration.robot.joints
+    wiring = calibration.wiring or Wiring.plain(len(names))
     raw = wiring.inverse().sensors(sensors)
-    groups = {"joints": ["joint_pos"], "motors": ["motor_pos"]}
-    groups["joints and motors"] = ["joint_pos", "motor_pos"]
-    for what, fields in groups.items():
-        mended = replace(raw, **{name: np.radians(getattr(raw, name)) for name in fields})
-        if all(np.abs(getattr(raw, name)).max() > 2.0 * np.pi for name in fields):
-            yield f"the {what} are in degrees, and must be in radians", wiring.sensors(mended)
-    if len(wrong) > MAX_SUSPECTS:
+    for encoders, fields in _ENCODER_FIELDS.items():
+        if all(np.abs(getattr(raw, field)).max() > 2.0 * np.pi for field in fields):
+            corrected = replace(raw, **{field: np.radians(getattr(raw, field)) for field in fields})
+            cause = f"the {encoders} are in degrees, and must be in radians"
+            yield cause, wiring.sensors(corrected)
+    if len(suspects) > MAX_SUSPECTS:
         return
-    for k in wrong:
-        cause = f"{names[k]}: its motor is reversed against its joint"
-        flip = 1.0 - 2.0 * np.eye(len(names))[k]
-        yield cause, replace(sensors, motor_pos=flip * sensors.motor_pos)
-        for name in ("motor_pos", "joint_pos"):
-            yield cause, wiring.sensors(replace(raw, **{name: flip * getattr(raw, name)}))
-    for a, b in combinations(wrong, 2):
+    for joint in suspects:
+        cause = f"{names[joint]}: its motor is reversed against its joint"
+        signs = np.ones(len(names))
+        signs[joint] = -1.0
+        yield cause, replace(sensors, motor_pos=signs * sensors.motor_pos)
+        yield cause, wiring.sensors(replace(raw, motor_pos=signs * raw.motor_pos))
+        yield cause, wiring.sensors(replace(raw, joint_pos=signs * raw.joint_pos))
+    for first, second in combinations(suspects, 2):
         order = np.arange(len(names))
-        order[[a, b]] = b, a
-        cause = f"the order is permuted: {names[a]} and {names[b]} are swapped"
-        for fields in groups.values():
-            mended = replace(raw, **{name: getattr(raw, name)[order] for name in fields})
-            yield cause, wiring.sensors(mended)
+        order[[first, second]] = second, first
+        cause = f"the order is permuted: {names[first]} and {names[second]} are swapped"
+        for fields in _ENCODER_FIELDS.values():
+            corrected = replace(raw, **{field: getattr(raw, field)[order] for field in fields})
+            yield cause, wiring.sensors(corrected)

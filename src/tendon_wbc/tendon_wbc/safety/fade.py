@@ -9,7 +9,7 @@ from tendon_wbc.signals import Array, PdCommand
 
 
 class Fade:
-    """Begins at the last command, whose difference from the new source then dies away.
+    """Blends from the last command to a new source, by letting their first difference decay.
 
     The new source's own feedback acts in full from the start, and the old source may be dead.
     """
@@ -31,7 +31,7 @@ class Fade:
             self._difference = self._last - values
         values += (1.0 - ease(self._elapsed / self._ticks)) * self._difference
         self._elapsed += 1
-        return _servo(values)
+        return _unstacked(values)
 
 
 class CrossFade:
@@ -65,12 +65,14 @@ class CrossFade:
         self._elapsed += 1
         share = self._elapsed / self._ticks
         continued = _stacked(self._feedback()) + self._offset
-        return _servo((1.0 - share) * continued + share * _stacked(wanted))
+        return _unstacked((1.0 - share) * continued + share * _stacked(wanted))
 
 
 def _stacked(servo: PdCommand) -> Array:
+    """Return a command's position, kp and kd as one array, (3, motors)."""
     return np.array([servo.position, servo.kp, servo.kd])
 
 
-def _servo(values: Array) -> PdCommand:
+def _unstacked(values: Array) -> PdCommand:
+    """Return the command of a (3, motors) array, with any negative gain raised to zero."""
     return PdCommand(values[0], np.maximum(values[1], 0.0), np.maximum(values[2], 0.0))

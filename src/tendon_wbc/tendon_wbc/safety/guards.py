@@ -1,6 +1,6 @@
-"""What makes one reading or one command unusable. Each function gives the cause, or None.
+"""Checks of one reading or one command. Each returns why it is unusable, or None.
 
-They run in every tick, so each first asks one quick question, and looks for names only if it must.
+They run in every tick, so each makes one quick test first, and looks for names only if that fails.
 """
 
 import math
@@ -12,74 +12,104 @@ from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, PdCommand, Sensors
 
-GAIN_FACTOR = 2.0
+MAX_GAIN_FACTOR = 2.0
+"""A mapper's gains may differ from those of `feedback` by this factor."""
 
 
 def _unusable(names: list[str], **arrays: Array) -> str | None:
-    for what, values in arrays.items():
+    """Return what is wrong with the first array that lacks a sane value for each name."""
+    for field, values in arrays.items():
         if values.shape != (len(names),):
-            return f"{what} has {values.size} values, not {len(names)}"
+            return f"{field} has {values.size} values, not {len(names)}"
         if not usable(values):
-            how = "is absurdly large" if np.isfinite(values).all() else "is not finite"
-            return f"{what} of {names[np.abs(values).argmax()]} {how}"
+            problem = "is absurdly large" if np.isfinite(values).all() else "is not finite"
+            return f"{field} of {names[np.abs(values).argmax()]} {problem}"
     return None
 
 
 def bad_sensors(sensors: Sensors, robot: Robot) -> str | None:
-    s, count = sensors, len(robot.joints)
-    if len(s.motor_celsius) not in (0, count):
-        return f"motor_celsius has {len(s.motor_celsius)} values, not {count}"
-    arrays = [s.joint_pos, s.joint_vel, s.motor_pos, s.motor_vel, s.motor_current]
-    arrays += [s.imu_quat_w, s.imu_gyro_b]
-    if [*map(len, arrays)] != [count] * 5 + [4, 3] or not usable(np.concatenate(arrays)):
-        motors = {"motor_pos": s.motor_pos, "motor_vel": s.motor_vel}
-        return (
-            _unusable(robot.joints, joint_pos=s.joint_pos, joint_vel=s.joint_vel)
-            or _unusable(robot.motors, **motors, motor_current=s.motor_current)
-            or ("the IMU gives no orientation" if np.isnan(s.imu_quat_w).all() else None)
-            or _unusable(list("wxyz"), imu_quat=s.imu_quat_w)
-            or _unusable(list("xyz"), imu_gyro=s.imu_gyro_b)
-        )
-    if abs(math.hypot(*s.imu_quat_w.tolist()) - 1.0) > 0.1:
+    """Return why a reading is unusable: a wrong length, an insane value, or a bad quaternion."""
+    count = len(robot.joints)
+    if len(sensors.motor_celsius) not in (0, count):
+        return f"motor_celsius has {len(sensors.motor_celsius)} values, not {count}"
+    arrays = (
+        sensors.joint_pos,
+        sensors.joint_vel,
+        sensors.motor_pos,
+        sensors.motor_vel,
+        sensors.motor_current,
+        sensors.imu_quat_w,
+        sensors.imu_gyro_b,
+    )
+    lengths = [count, count, count, count, count, 4, 3]
+    if list(map(len, arrays)) != lengths or not usable(np.concatenate(arrays)):
+        return _first_unusable_sensor(sensors, robot)
+    if abs(math.hypot(*sensors.imu_quat_w.tolist()) - 1.0) > 0.1:
         return "imu_quat is not a unit quaternion"
     return None
 
 
+def _first_unusable_sensor(sensors: Sensors, robot: Robot) -> str | None:
+    cause = (
+        _unusable(robot.joints, joint_pos=sensors.joint_pos, joint_vel=sensors.joint_vel)
+        or _unusable(robot.motors, motor_pos=sensors.motor_pos, motor_vel=sensors.motor_vel)
+        or _unusable(robot.motors, motor_current=sensors.motor_current)
+    )
+    if cause:
+        return cause
+    if np.isnan(sensors.imu_quat_w).all():
+        return "the IMU gives no orientation"
+    bad_quat = _unusable(list("wxyz"), imu_quat=sensors.imu_quat_w)
+    return bad_quat or _unusable(list("xyz"), imu_gyro=sensors.imu_gyro_b)
+
+
 class CommandCheck:
-    """Of targets or of motor commands. Gains seldom change, so it remembers the last good ones."""
+    """Checks joint targets or motor commands for sane values and non-negative gains.
+
+    Gains seldom change, so it remembers the last good ones and does not check them again.
+    """
 
     def __init__(self, names: list[str]) -> None:
-        self._names, self._gains = names, (b"", b"")
+        self._names = names
+        self._good_gains = (b"", b"")
 
     def __call__(self, command: PdCommand | JointTarget) -> str | None:
-        names, position, kp, kd = self._names, command.position, command.kp, command.kd
+        names = self._names
+        position, kp, kd = command.position, command.kp, command.kd
         gains = kp.tobytes(), kd.tobytes()
-        if gains == self._gains and len(position) == len(kp) == len(names) and usable(position):
+        if (
+            gains == self._good_gains
+            and len(position) == len(kp) == len(names)
+            and usable(position)
+        ):
             return None
         if cause := _unusable(names, position=position, kp=kp, kd=kd):
             return cause
-        if (negative := np.minimum(kp, kd) < 0.0).any():
+        negative = np.minimum(kp, kd) < 0.0
+        if negative.any():
             return f"a gain of {names[negative.argmax()]} is negative"
-        self._gains = gains
+        self._good_gains = gains
         return None
 
 
 def out_of_bounds(mapped: PdCommand, feedback: PdCommand, calibration: Calibration) -> str | None:
-    """Whether a mapper strays further from `feedback` than a share of each motor's torque."""
+    """Return a message if a mapper's command strays too far from that of `feedback`.
+
+    Its position may differ by a share of each motor's torque, and its gains by `MAX_GAIN_FACTOR`.
+    """
     robot = calibration.robot
     torque = feedback.kp * abs(mapped.position - feedback.position)
-    excess = torque / calibration.motor_torque
-    if largest(excess) > robot.description.supervisor.mapper_torque:
-        worst = excess.argmax()
+    torque_share = torque / calibration.motor_torque
+    if largest(torque_share) > robot.description.supervisor.mapper_torque:
+        worst = torque_share.argmax()
         return f"{robot.motors[worst]} is {torque[worst]:.0f} N·m away from the static map"
     if mapped.kp.tobytes() + mapped.kd.tobytes() == feedback.kp.tobytes() + feedback.kd.tobytes():
         return None
-    given, wanted = (
-        np.concatenate((mapped.kp, mapped.kd)),
-        np.concatenate((feedback.kp, feedback.kd)),
-    )
-    far = np.maximum(given - GAIN_FACTOR * wanted, wanted - GAIN_FACTOR * given)
-    if largest(far) > 0.0:
-        gain, k = divmod(int(far.argmax()), len(robot.motors))
-        return f"{('kp', 'kd')[gain]} of {robot.motors[k]} is far from the policy's"
+    gains = np.concatenate((mapped.kp, mapped.kd))
+    nominal = np.concatenate((feedback.kp, feedback.kd))
+    gain_excess = np.maximum(gains - MAX_GAIN_FACTOR * nominal, nominal - MAX_GAIN_FACTOR * gains)
+    if largest(gain_excess) > 0.0:
+        row, motor = divmod(int(gain_excess.argmax()), len(robot.motors))
+        gain = "kp" if row == 0 else "kd"
+        return f"{gain} of {robot.motors[motor]} is far from the policy's"
     return None

@@ -12,10 +12,13 @@ from tendon_wbc.safety.faults import Fault, FaultKind
 from tendon_wbc.safety.imu import ImuMonitor
 from tendon_wbc.signals import PERIOD_S, Array, Sensors, ticks
 
-BRIEF_TICKS, SLACK_TICKS = 3, ticks(0.2)
-"""How long each must last, so that a foot's impact or one bad reading trips nothing."""
-HEAT_TICKS, HEAT_S = ticks(0.1), 10.0
-"""Heat is looked at this often, and the current's mean square is taken over that long."""
+TRIP_TICKS = 3
+"""How long a passed limit or a broken cable must last, so that one impact or reading is no trip."""
+SLACK_TICKS = ticks(0.2)
+"""How long a cable must be slack to count as such."""
+HEAT_PERIOD_TICKS = ticks(0.1)
+HEAT_WINDOW_S = 10.0
+"""The time over which the current's mean square is taken."""
 
 
 class HealthMonitor:
@@ -25,42 +28,45 @@ class HealthMonitor:
         self._calibration = calibration
         self._robot = robot = calibration.robot
         self._limits = limits = robot.description.supervisor
-        self._cables, self._peak = CableMonitor(calibration), calibration.peak_current
+        self._peak_current = calibration.peak_current
+        self._cables = CableMonitor(calibration)
         self._imu = ImuMonitor()
         zeros = np.zeros(len(robot.joints))
+        # Joint angles, joint speeds and currents are stacked, to be checked in one operation.
         self._middle = np.concatenate([robot.limits.mean(axis=0), zeros, zeros])
         room = np.ptp(robot.limits, axis=0) / 2 + limits.past_limits
         self._allowed = np.concatenate(
-            [room, limits.overspeed * robot.speed, limits.overcurrent * self._peak]
+            [room, limits.overspeed * robot.speed, limits.overcurrent * self._peak_current]
         )
-        self._upright = math.cos(min(limits.tilt, math.pi))
-        self._mean_square = zeros
+        self._min_tilt_cosine = math.cos(min(limits.tilt, math.pi))
+        self._mean_square_current = zeros
         self._heat_fault: Fault | None = None
         self._slack_fault: Fault | None = None
         self._ticks = self._ticks_outside = self._ticks_broken = 0
         self._ticks_slack = 0.0
 
     def rest(self) -> None:
-        """Pass a tick with slack motors, in which anyone may move the joints, and motors cool."""
-        self._cables.forget()
-        self._imu.forget()
-        self._mean_square = self._mean_square * (1.0 - PERIOD_S / HEAT_S)
+        """Pass a tick without stiffness, in which anyone may move the joints, and motors cool."""
+        self._cables.reset()
+        self._imu.reset()
+        self._mean_square_current = self._mean_square_current * (1.0 - PERIOD_S / HEAT_WINDOW_S)
         self._heat_fault = self._slack_fault = None
         self._ticks = self._ticks_outside = self._ticks_slack = self._ticks_broken = 0
 
     def update(self, sensors: Sensors, command: Array) -> tuple[Sensors, list[Fault]]:
         """Return the sensors with any frozen encoder replaced, and the faults at this tick."""
-        if self._ticks % HEAT_TICKS == 0:
+        if self._ticks % HEAT_PERIOD_TICKS == 0:
             self._heat_fault = self._update_heat(sensors)
         self._ticks += 1
-        sensors, excess = self._cables.watch(sensors, command)
+        sensors, excess = self._cables.update(sensors, command)
+        frozen = self._cables.frozen_message
         beyond_limit = self._beyond_limit(sensors)
         self._ticks_outside = self._ticks_outside + 1 if beyond_limit else 0
         faults = (
             self._fall(sensors),
             self._imu.update(sensors),
-            beyond_limit if self._ticks_outside >= BRIEF_TICKS else None,
-            Fault(FaultKind.ENCODER_FROZEN, self._cables.frozen) if self._cables.frozen else None,
+            beyond_limit if self._ticks_outside >= TRIP_TICKS else None,
+            Fault(FaultKind.ENCODER_FROZEN, frozen) if frozen else None,
             self._update_cables(excess),
             self._heat_fault,
         )
@@ -68,7 +74,7 @@ class HealthMonitor:
 
     def imminent_trip(self, sensors: Sensors) -> Fault | None:
         """Return the fault that would damp stiff motors if this reading lasted."""
-        _, excess = CableMonitor(self._calibration).watch(sensors, sensors.motor_pos)
+        _, excess = CableMonitor(self._calibration).update(sensors, sensors.motor_pos)
         if largest(excess) > self._limits.cable_broken:
             return self._cable_fault(FaultKind.CABLE_BROKEN, "broken", excess)
         overheated = self._hotter_than(self._limits.hot_celsius, FaultKind.MOTOR_HOT, sensors)
@@ -76,27 +82,29 @@ class HealthMonitor:
 
     def _fall(self, sensors: Sensors) -> Fault | None:
         up = components.up(sensors.imu_quat_w.tolist())[2]
-        if up >= self._upright:
+        if up >= self._min_tilt_cosine:
             return None
         link, tilt = self._robot.description.imu.link, math.degrees(math.acos(max(up, -1.0)))
         return Fault(FaultKind.FALL, f"fall: {link} is tilted by {tilt:.0f}°")
 
     def _beyond_limit(self, sensors: Sensors) -> Fault | None:
+        """Return a fault for the angle, speed or current that is furthest beyond its limit."""
         values = np.concatenate((sensors.joint_pos, sensors.joint_vel, sensors.motor_current))
         share = abs(values - self._middle) / self._allowed
         if largest(share) <= 1.0:
             return None
         robot, value = self._robot, values[share.argmax()]
-        quantity, k = divmod(int(share.argmax()), len(robot.joints))
+        quantity, index = divmod(int(share.argmax()), len(robot.joints))
         messages = (
-            f"position: {robot.joints[k]} is at {value:.2f} rad, past its limits",
-            f"speed: {robot.joints[k]} turns at {value:.0f} rad/s",
-            f"current: {robot.motors[k]} draws {value:.3g}, and its drive's `current` is "
-            f"{self._peak[k]:.3g}",
+            f"position: {robot.joints[index]} is at {value:.2f} rad, past its limits",
+            f"speed: {robot.joints[index]} turns at {value:.0f} rad/s",
+            f"current: {robot.motors[index]} draws {value:.3g}, and its drive's `current` is "
+            f"{self._peak_current[index]:.3g}",
         )
         return Fault(FaultKind.LIMIT_EXCEEDED, messages[quantity])
 
     def _update_cables(self, excess: Array) -> Fault | None:
+        """Return a broken or slack cable's fault, given each unexplained deflection in rad."""
         worst, limits = largest(excess), self._limits
         self._ticks_broken = self._ticks_broken + 1 if worst > limits.cable_broken else 0
         # A joint rattles across its slack, so the ticks in between count only a little against it.
@@ -104,7 +112,7 @@ class HealthMonitor:
             self._ticks_slack = min(self._ticks_slack + 1, SLACK_TICKS)
         else:
             self._ticks_slack = max(self._ticks_slack - 0.2, 0.0)
-        if self._ticks_broken >= BRIEF_TICKS:
+        if self._ticks_broken >= TRIP_TICKS:
             return self._cable_fault(FaultKind.CABLE_BROKEN, "broken", excess)
         if self._ticks_slack >= SLACK_TICKS:
             self._slack_fault = self._cable_fault(FaultKind.CABLE_SLACK, "slack", excess)
@@ -120,16 +128,20 @@ class HealthMonitor:
         )
 
     def _update_heat(self, sensors: Sensors) -> Fault | None:
+        """Return a fault for a high temperature, or else for a high current that has lasted."""
         limits = self._limits
-        square = (sensors.motor_current / self._peak) ** 2
-        weight = HEAT_TICKS * PERIOD_S / HEAT_S
-        self._mean_square = self._mean_square + weight * (square - self._mean_square)
+        square = (sensors.motor_current / self._peak_current) ** 2
+        weight = HEAT_PERIOD_TICKS * PERIOD_S / HEAT_WINDOW_S
+        self._mean_square_current = self._mean_square_current + weight * (
+            square - self._mean_square_current
+        )
         if warm := self._hotter_than(limits.warm_celsius, FaultKind.MOTOR_WARM, sensors):
             hot = self._hotter_than(limits.hot_celsius, FaultKind.MOTOR_HOT, sensors)
             # One hot reading from a motor that was cool is not enough to drop the robot.
             return hot if hot and self._heat_fault else warm
-        if (share := math.sqrt(largest(self._mean_square))) > limits.sustained_current:
-            motor = self._robot.motors[self._mean_square.argmax()]
+        share = math.sqrt(largest(self._mean_square_current))
+        if share > limits.sustained_current:
+            motor = self._robot.motors[self._mean_square_current.argmax()]
             message = f"heat: {motor} keeps drawing {share:.0%} of its peak current"
             return Fault(FaultKind.MOTOR_WARM, message)
         return None

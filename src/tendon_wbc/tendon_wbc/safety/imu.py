@@ -16,24 +16,25 @@ Their ratio is the largest bias of a gyro that passes for rest.
 
 
 class ImuMonitor:
-    """Compares each reading with the last."""
+    """Detects a frozen IMU by comparing each reading with the last."""
 
     def __init__(self) -> None:
-        self.forget()
+        self.reset()
 
-    def forget(self) -> None:
-        self._quat: list[float] = []
-        self._gyro: list[float] = []
-        self._turn = [0.0, 0.0, 0.0]
+    def reset(self) -> None:
+        """Forget all earlier readings."""
+        self._last_quat: list[float] = []
+        self._last_gyro: list[float] = []
+        self._unseen_turn = [0.0, 0.0, 0.0]
         self._ticks_same_quat = self._ticks_same_reading = 0
 
     def update(self, sensors: Sensors) -> Fault | None:
         """Return a fault if the IMU repeats itself, or its orientation ignores its gyro."""
         quat, gyro = sensors.imu_quat_w.tolist(), sensors.imu_gyro_b.tolist()
-        same_quat, same_gyro = quat == self._quat, gyro == self._gyro
-        self._quat, self._gyro = quat, gyro
+        same_quat, same_gyro = quat == self._last_quat, gyro == self._last_gyro
+        self._last_quat, self._last_gyro = quat, gyro
         if not same_quat:
-            self._turn = [0.0, 0.0, 0.0]
+            self._unseen_turn = [0.0, 0.0, 0.0]
             self._ticks_same_quat = self._ticks_same_reading = 0
             return None
 
@@ -42,11 +43,14 @@ class ImuMonitor:
         if self._ticks_same_reading >= FROZEN_TICKS:
             return Fault(FaultKind.IMU_FROZEN, "the IMU is frozen")
         self._ticks_same_quat += 1
-        self._turn = [
+        self._unseen_turn = [
             angle + PERIOD_S * (rate - angle / TURN_MEMORY_S)
-            for angle, rate in zip(self._turn, gyro, strict=True)
+            for angle, rate in zip(self._unseen_turn, gyro, strict=True)
         ]
-        if self._ticks_same_quat >= FROZEN_TICKS and math.hypot(*self._turn) > UNSEEN_TURN_RAD:
+        if (
+            self._ticks_same_quat >= FROZEN_TICKS
+            and math.hypot(*self._unseen_turn) > UNSEEN_TURN_RAD
+        ):
             message = "the IMU's orientation stays fixed while its gyro turns; it needs a filter"
             return Fault(FaultKind.IMU_FROZEN, message)
         return None

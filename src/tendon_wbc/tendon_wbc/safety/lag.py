@@ -1,4 +1,4 @@
-"""A servo's current tells which command it is obeying, and so the delay to within a tick."""
+"""Measures the command delay to within a tick, from which command a servo's current follows."""
 
 import numpy as np
 
@@ -6,17 +6,19 @@ from tendon_wbc.signals import Array
 
 
 def acting_age(torques: list[Array], current: Array) -> int:
-    """`torques` has what the servos would give under the command of 1, 2, ... ticks before.
+    """Return the age in ticks, from 1, of the command that best explains the motors' current.
 
-    Each is (samples, motors), as the current is. The current may be in any unit.
+    `torques[k]` is what the servos would give under the command of k + 1 ticks before. Each is
+    (samples, motors), as the current is. The current may be in any unit.
     """
-    measured = current - current.mean(axis=0)
+    current = current - current.mean(axis=0)
 
-    def unexplained(torque: Array) -> float:
-        own = torque - torque.mean(axis=0)
-        shared = (own * measured).sum(axis=0) ** 2
-        return np.log1p(
-            -shared / ((own**2).sum(axis=0) * (measured**2).sum(axis=0) * 1.000001 + 1e-12)
-        ).sum()
+    def log_unexplained(torque: Array) -> float:
+        """Return log(1 − r²) summed over the motors, where r correlates torque and current."""
+        torque = torque - torque.mean(axis=0)
+        covariance = (torque * current).sum(axis=0)
+        variances = (torque**2).sum(axis=0) * (current**2).sum(axis=0)
+        # The two small terms keep the logarithm finite for a perfect fit and for a still motor.
+        return np.log1p(-(covariance**2) / (variances * 1.000001 + 1e-12)).sum()
 
-    return 1 + int(np.argmin([unexplained(torque) for torque in torques]))
+    return 1 + int(np.argmin([log_unexplained(torque) for torque in torques]))

@@ -11,24 +11,33 @@ from tendon_wbc.signals import PERIOD_S, Array, PdCommand
 class Limiter:
     """Limits gains, torque, rate and position in turn. Where they conflict, the later holds."""
 
-    def __init__(self, unit: Calibration) -> None:
-        robot, self._unit = unit.robot, unit
+    def __init__(self, calibration: Calibration) -> None:
+        self._calibration = calibration
+        robot = calibration.robot
         limits = robot.description.supervisor
-        self.torque = limits.command_torque * unit.motor_torque
-        """Of the servo's spring, kp |position − p|."""
-        self.step = limits.command_speed * robot.speed * np.abs(np.diag(unit.matrix)) * PERIOD_S
-        self._max_kp = GAIN_RANGE * unit.motor_gain(robot.kp)
-        self._max_kd = GAIN_RANGE * unit.motor_gain(robot.kd)
+        self._max_torque = limits.command_torque * calibration.motor_torque
+        """The largest torque of each servo's spring, kp |position − p|, in N·m."""
+        self._max_step = (
+            limits.command_speed * robot.speed * np.abs(np.diag(calibration.matrix)) * PERIOD_S
+        )
+        """The largest change of each set point in one tick, in rad."""
+        self._max_kp = GAIN_RANGE * calibration.motor_gain(robot.kp)
+        self._max_kd = GAIN_RANGE * calibration.motor_gain(robot.kd)
 
-    def apply(self, servo: PdCommand, last: Array, motor_pos: Array) -> PdCommand:
+    def apply(self, servo: PdCommand, last_position: Array, motor_pos: Array) -> PdCommand:
+        """Return the command within the limits, given the last set point and the motors' angles."""
         position = servo.position
         kp, kd = np.minimum(servo.kp, self._max_kp), np.minimum(servo.kd, self._max_kd)
-        share = abs(position - motor_pos) * kp / self.torque
-        if largest(share) > 1.0:
-            limited = motor_pos + (position - motor_pos) / np.maximum(share, 1.0)
+        torque_share = abs(position - motor_pos) * kp / self._max_torque
+        if largest(torque_share) > 1.0:
+            limited = motor_pos + (position - motor_pos) / np.maximum(torque_share, 1.0)
             # It only holds a command back, or one bad reading would drag the command along.
-            limited = limited.clip(np.minimum(last, position), np.maximum(last, position))
-            position = np.where(share > 1.0, limited, position)
-        if largest(abs(position - last) - self.step) > 0.0:
-            position = np.clip(position, last - self.step, last + self.step)
-        return PdCommand(self._unit.clip(position), kp, kd)
+            limited = limited.clip(
+                np.minimum(last_position, position), np.maximum(last_position, position)
+            )
+            position = np.where(torque_share > 1.0, limited, position)
+        if largest(abs(position - last_position) - self._max_step) > 0.0:
+            position = np.clip(
+                position, last_position - self._max_step, last_position + self._max_step
+            )
+        return PdCommand(self._calibration.clip(position), kp, kd)

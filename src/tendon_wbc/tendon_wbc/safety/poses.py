@@ -1,4 +1,4 @@
-"""A few small poses that tell every joint from every other, and what their readings show."""
+"""The small test poses of the preflight check, and what their readings show."""
 
 from dataclasses import dataclass, field
 
@@ -13,96 +13,118 @@ from tendon_wbc.safety.lag import acting_age
 from tendon_wbc.signals import PERIOD_S, Array, PdCommand, Sensors, ticks
 
 STEP_RAD = 0.25
-MOVE_TICKS, POSE_TICKS = ticks(1.0), ticks(1.4)
-SHARE_MOVED = (0.4, 1.7)
-OLDEST_COMMAND = 6
-ENDS = (0.03, 0.97)
-BLOCK, TAUT_BLOCKS, TAUT_RAD = POSE_TICKS // 5, 6, 0.002
-"""Ticks whose currents are averaged, and how many such must show a stretch."""
+MOVE_TICKS = ticks(1.0)
+POSE_TICKS = ticks(1.4)
+"""The time for each pose: the move to it, and then a rest in which it is measured."""
+MIN_SHARE_MOVED, MAX_SHARE_MOVED = 0.4, 1.7
+"""The bounds on how far a sound joint moves, as shares of the step that was commanded."""
+MAX_DELAY_TICKS = 6
+BACKLASH_QUANTILES = (0.03, 0.97)
+"""The quantiles of a cable's unloaded deflection that are taken as the ends of its backlash."""
+BLOCK_TICKS = POSE_TICKS // 5
+TAUT_RAD = 0.002
+MIN_TAUT_BLOCKS = 6
+"""A cable is judged under load if its mean stretch exceeds `TAUT_RAD` in this many blocks."""
 
 
 class PreflightPoses:
-    """From the pose in the sweeps that is nearest the default one, pose b moves the joints whose
-    number has bit b set. So each has a pattern of its own. The last pose is the default one again.
+    """A sequence of poses in which each joint moves in a pattern of its own.
+
+    It starts from the pose within the sweeps that is nearest the default pose. Pose b then moves
+    the joints whose number, from 1, has bit b set. The last pose is the default pose again.
     """
 
     def __init__(self, robot: Robot) -> None:
-        count, self._robot = len(robot.joints), robot
+        self._robot = robot
+        count = len(robot.joints)
         bits = (np.arange(1, count + 1) >> np.arange(count.bit_length())[:, None]) & 1
         self._patterns = np.pad(bits, ((1, 0), (0, 0)))
         base = robot.default_pos.clip(*robot.sweep)
         low, high = robot.sweep - base
-        self._step = np.where(high >= -low, high, low).clip(-STEP_RAD, STEP_RAD)
-        self._poses = np.vstack([base + self._step * self._patterns, robot.default_pos])
+        self._step_rad = np.where(high >= -low, high, low).clip(-STEP_RAD, STEP_RAD)
+        self._poses = np.vstack([base + self._step_rad * self._patterns, robot.default_pos])
         self.ticks = len(self._poses) * POSE_TICKS
-        if cause := SelfCollisionCheck(robot).broken(
-            np.array([*map(self.position, range(self.ticks))])
-        ):
+        path = np.array([self.position(tick) for tick in range(self.ticks)])
+        if cause := SelfCollisionCheck(robot).broken(path):
             raise InputError(
                 f"{robot.name} cannot be checked safely: {cause}; in its YAML, move or narrow the "
                 "`sweep` of the joints between them"
             )
 
     def position(self, tick: int) -> Array:
+        """Return the joint angles to command at this tick of the sequence."""
         pose, elapsed = divmod(tick, POSE_TICKS)
         before = self._poses[pose - 1]
         return before + ease(elapsed / MOVE_TICKS) * (self._poses[pose] - before)
 
     def fault(self, joint_pos: Array) -> str | None:
-        """From the joints at each tick."""
+        """Return what is wrong with each joint that did not follow its own pattern, or None.
+
+        `joint_pos` is measured at each tick of the sequence, (ticks, joints).
+        """
         names = self._robot.joints
         held = joint_pos.reshape(len(self._poses), POSE_TICKS, -1)[:-1, MOVE_TICKS:].mean(axis=1)
-        moved, patterns = held - held.mean(axis=0), self._patterns - self._patterns.mean(axis=0)
+        moved = held - held.mean(axis=0)
+        patterns = self._patterns - self._patterns.mean(axis=0)
         lengths = np.linalg.norm(patterns, axis=0)
-        along = moved.T @ patterns / lengths
-        found = []
-        for joint, followed in enumerate(np.abs(along).argmax(axis=1)):
-            share = along[joint, followed] / lengths[followed] / self._step[followed]
-            if abs(share) < SHARE_MOVED[0]:
-                found.append(f"{names[joint]} hardly moves: its encoder or its motor is dead")
+        projections = moved.T @ patterns / lengths
+        faults = []
+        for joint, followed in enumerate(np.abs(projections).argmax(axis=1)):
+            share = projections[joint, followed] / lengths[followed] / self._step_rad[followed]
+            if abs(share) < MIN_SHARE_MOVED:
+                faults.append(f"{names[joint]} hardly moves: its encoder or its motor is dead")
             elif followed != joint:
-                found.append(f"the order is permuted: {names[joint]} follows {names[followed]}")
+                faults.append(f"the order is permuted: {names[joint]} follows {names[followed]}")
             elif share < 0.0:
-                found.append(f"{names[joint]}: its motor is reversed against its joint")
-            elif share > SHARE_MOVED[1]:
-                found.append(f"{names[joint]} moves {share:.2g} times too far: its unit is wrong")
-        return "; ".join(found) or None
+                faults.append(f"{names[joint]}: its motor is reversed against its joint")
+            elif share > MAX_SHARE_MOVED:
+                faults.append(f"{names[joint]} moves {share:.2g} times too far: its unit is wrong")
+        return "; ".join(faults) or None
 
 
 @dataclass
 class PreflightReadings:
-    """At each tick: the state, and the command of the tick before."""
+    """The sensors at each tick of the poses, and the command of the tick before each."""
 
     sensors: list[Sensors] = field(default_factory=list)
     servos: list[PdCommand] = field(default_factory=list)
 
     def of(self, name: str) -> Array:
-        return np.array([getattr(own, name) for own in self.sensors])
+        """Return one field of the sensors over time, (ticks, joints)."""
+        return np.array([getattr(sensors, name) for sensors in self.sensors])
 
     def delay_ms(self) -> tuple[float, float]:
-        """The command delay lies between these."""
-        commands, gains = np.array([own.position for own in self.servos]), self.servos[-1]
-        rows = np.arange(OLDEST_COMMAND, len(commands))
-        rest = gains.kp * self.of("motor_pos")[rows] + gains.kd * self.of("motor_vel")[rows]
-        torques = [gains.kp * commands[rows - age] - rest for age in range(OLDEST_COMMAND)]
+        """Return a lower and an upper bound on the command delay, one tick apart."""
+        commands = np.array([servo.position for servo in self.servos])
+        kp, kd = self.servos[-1].kp, self.servos[-1].kd
+        rows = np.arange(MAX_DELAY_TICKS, len(commands))
+        state_term = kp * self.of("motor_pos")[rows] + kd * self.of("motor_vel")[rows]
+        torques = [kp * commands[rows - age] - state_term for age in range(MAX_DELAY_TICKS)]
         age = acting_age(torques, self.of("motor_current")[rows])
         return 1000.0 * PERIOD_S * (age - 1), 1000.0 * PERIOD_S * age
 
-    def drift(self, unit: Calibration) -> Array | None:
-        """For each cable, by how many rad its backlash ends somewhere else than it did.
+    def drift(self, calibration: Calibration) -> Array | None:
+        """Return how far the ends of each cable's backlash have moved, in its joint's rad.
 
-        A new zero moves both ends, and a new tension moves them apart or together.
+        A new zero moves both ends, and a new tension moves them apart or together. The result is
+        None for a calibration that has no compliance to compare with.
         """
-        if unit.give is None:
+        compliance = calibration.give
+        if compliance is None:
             return None
-        lead = unit.deflection(self.of("joint_pos"), self.of("motor_pos"))
-        stretch = unit.give.stretch * self.of("motor_current")
-        ends = np.quantile(lead - stretch, ENDS, axis=0)
-        moved = np.abs(np.abs(ends).max(axis=0) - unit.give.backlash)
-        # A cable that gravity holds to one end could pass for being at the other, but for its load.
-        lead, stretch = (own.reshape(-1, BLOCK, len(moved)).mean(axis=1) for own in (lead, stretch))
-        astray = lead - stretch - unit.give.backlash * np.sign(stretch)
-        for k, taut in enumerate(np.abs(stretch.T) > TAUT_RAD):
-            if taut.sum() >= TAUT_BLOCKS:
-                moved[k] = max(moved[k], abs(np.median(astray[taut, k])))
-        return moved / np.abs(np.diag(unit.matrix))
+        deflection = calibration.deflection(self.of("joint_pos"), self.of("motor_pos"))
+        stretch = compliance.stretch * self.of("motor_current")
+        ends = np.quantile(deflection - stretch, BACKLASH_QUANTILES, axis=0)
+        drift = np.abs(np.abs(ends).max(axis=0) - compliance.backlash)
+        # Gravity may hold a cable at one end throughout. Only the sign of its load tells which.
+        deflection, stretch = _block_means(deflection), _block_means(stretch)
+        error = deflection - stretch - compliance.backlash * np.sign(stretch)
+        for cable, taut in enumerate(np.abs(stretch.T) > TAUT_RAD):
+            if taut.sum() >= MIN_TAUT_BLOCKS:
+                drift[cable] = max(drift[cable], abs(np.median(error[taut, cable])))
+        return drift / np.abs(np.diag(calibration.matrix))
+
+
+def _block_means(values: Array) -> Array:
+    """Average (ticks, cables) over each block of `BLOCK_TICKS`."""
+    return values.reshape(-1, BLOCK_TICKS, values.shape[1]).mean(axis=1)

@@ -16,12 +16,12 @@ from tendon_wbc.errors import LinkError, TendonError
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
 
-STIFF, SLACK = b"S", b"-"
+STIFF, NOT_STIFF = b"S", b"-"
 """The bridge's heartbeat, which says whether the motors may be stiff."""
 ARMED, FIRED = b"A", b"F"
 """The watchdog's own heartbeat, and its report that it has taken over."""
 START_TIMEOUT_S = 60.0
-SILENT_S = 2.0
+SILENCE_TIMEOUT_S = 2.0
 """A watchdog that has not been heard for this long is lost."""
 
 
@@ -42,7 +42,7 @@ class Watchdog:
                 pass_fds=[far_end.fileno()],
                 start_new_session=True,
             )
-        orders = {
+        setup = {
             "driver": driver,
             "config": config,
             "description": robot.description.model_dump(mode="json"),
@@ -53,33 +53,34 @@ class Watchdog:
         }
         self._ended = self._stiff = False
         try:
-            self._arm(orders)
+            self._arm(setup)
         except BaseException:
             self.close()
             raise
-        self._heard = time.monotonic()
+        self._last_heard_s = time.monotonic()
 
     @property
     def armed(self) -> bool:
         """Whether the process was alive and answering at the last `poll`."""
-        return not self._ended and time.monotonic() < self._heard + SILENT_S
+        return not self._ended and time.monotonic() < self._last_heard_s + SILENCE_TIMEOUT_S
 
     def beat(self, stiff: bool) -> None:
         """Say that the bridge is alive, and whether the motors may be stiff. It never blocks."""
         self._stiff = stiff
         with suppress(OSError):
-            self._socket.send(STIFF if stiff else SLACK)
+            self._socket.send(STIFF if stiff else NOT_STIFF)
 
     def poll(self) -> bool:
         """Return whether the watchdog has damped the motors since the last call."""
         try:
-            news = self._socket.recv(4096)
+            received = self._socket.recv(4096)
         except BlockingIOError:
             return False
         except ConnectionError:
-            news = b""
-        self._heard, self._ended = time.monotonic(), not news
-        return FIRED in news
+            received = b""
+        self._last_heard_s = time.monotonic()
+        self._ended = not received
+        return FIRED in received
 
     def close(self) -> None:
         """End the heartbeat. If the motors may still be stiff, the process stays to damp them."""
@@ -88,10 +89,11 @@ class Watchdog:
             self._process.kill()
             self._process.wait()
 
-    def _arm(self, orders: dict[str, object]) -> None:
+    def _arm(self, setup: dict[str, object]) -> None:
+        """Send the process its setup, and wait for its answer: ready, or a reason to refuse."""
         self._socket.settimeout(START_TIMEOUT_S)
         try:
-            self._socket.sendall(json.dumps(orders).encode() + b"\n")
+            self._socket.sendall(json.dumps(setup).encode() + b"\n")
             with self._socket.makefile("rb", buffering=0) as replies:
                 reply = replies.readline()
         except OSError as error:

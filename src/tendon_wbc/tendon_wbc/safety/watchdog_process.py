@@ -26,7 +26,7 @@ from tendon_wbc.safety.connection import DELIVERIES
 from tendon_wbc.safety.watchdog import ARMED, FIRED, STIFF
 from tendon_wbc.signals import PERIOD_S, PdCommand
 
-BEAT_S = 0.2
+HEARTBEAT_PERIOD_S = 0.2
 GIVE_UP_S = 60.0
 """After this long the robot may have been restarted, and damping could drop it."""
 IGNORED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
@@ -36,39 +36,42 @@ IGNORED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT,
 class MotorDamper:
     """The watchdog's connection to the robot, and the one command that it sends."""
 
-    def __init__(self, orders: dict[str, Any]) -> None:
-        """Connect once, to be sure that it can. A driver that cannot share the robot lets go."""
-        self._driver, self._config = orders["driver"], orders["config"]
-        self._robot = Robot(RobotDescription(**orders["description"]), Path(orders["mjcf"]))
+    def __init__(self, setup: dict[str, Any]) -> None:
+        """Connect once to prove that it can, and let go if the driver cannot share the robot."""
+        self._driver, self._config = setup["driver"], setup["config"]
+        self._robot = Robot(RobotDescription(**setup["description"]), Path(setup["mjcf"]))
         hardware = open_hardware(self._driver, self._robot, self._config)
         self._hardware: Hardware | None = hardware
-        self.address, self.lockstep = hardware.address, hardware.rehearsal == "lockstep"
-        self._bridge_id = os.getppid()
-        self._shared = hardware.allows_second_connection
-        kd = np.array(orders["kd"])
+        self.address = hardware.address
+        self.lockstep = hardware.rehearsal == "lockstep"
+        self._bridge_pid = os.getppid()
+        self._allows_second_connection = hardware.allows_second_connection
+        kd = np.array(setup["kd"])
         try:
             reading = first_reading(hardware)
             self._damping = PdCommand(reading.sensors.motor_pos, np.zeros_like(kd), kd)
             self._stamp_s = reading.stamp_s
         finally:
-            self.rest()
+            self.release_if_exclusive()
 
     def send(self) -> bool:
-        """Try once to damp the motors, and return whether the link seems to be up."""
+        """Try once to damp the motors, and return whether the connection seems to be up."""
         try:
             if self._hardware is None:
                 self._hardware = open_hardware(self._driver, self._robot, self._config)
             self._hardware.write(self._damping)
-            before, self._stamp_s = self._stamp_s, self._hardware.read().stamp_s
+            previous_stamp_s = self._stamp_s
+            self._stamp_s = self._hardware.read().stamp_s
         except Exception:  # Whatever a driver raises, the next try may succeed.
-            if not self._shared and self._hardware is None and os.getppid() == self._bridge_id:
-                os.kill(self._bridge_id, signal.SIGKILL)  # It is frozen, and may hold the bus.
+            locked_out = self._hardware is None and not self._allows_second_connection
+            if locked_out and os.getppid() == self._bridge_pid:
+                os.kill(self._bridge_pid, signal.SIGKILL)  # It is frozen, and may hold the bus.
             return False
-        return self._stamp_s != before
+        return self._stamp_s != previous_stamp_s
 
-    def rest(self) -> None:
+    def release_if_exclusive(self) -> None:
         """Leave the robot to the bridge, if only one of the two can be connected."""
-        if not self._shared:
+        if not self._allows_second_connection:
             self.close()
 
     def close(self) -> None:
@@ -79,29 +82,36 @@ class MotorDamper:
 
 def guard(bridge: socket.socket, damper: MotorDamper, timeout_s: float) -> None:
     """Follow the heartbeat until the bridge has ended, and damp stiff motors whenever it stops."""
-    stiff, heard, answered = False, time.monotonic(), -math.inf
+    stiff = False
+    last_heard_s = time.monotonic()
+    last_answer_s = -math.inf
     while True:
-        wait_s = min(BEAT_S, heard + timeout_s - time.monotonic()) if stiff else BEAT_S
+        wait_s = HEARTBEAT_PERIOD_S
+        if stiff:
+            wait_s = min(wait_s, last_heard_s + timeout_s - time.monotonic())
         if select.select([bridge], [], [], max(wait_s, 0.0))[0]:
             if not (beats := _receive(bridge)):
                 break
-            stiff, heard = beats.endswith(STIFF), time.monotonic()
-        elif stiff and time.monotonic() >= heard + timeout_s:
-            _tell(bridge, FIRED)
+            stiff = beats.endswith(STIFF)
+            last_heard_s = time.monotonic()
+        elif stiff and time.monotonic() >= last_heard_s + timeout_s:
+            _send_to_bridge(bridge, FIRED)
             _damp(damper, f"the bridge has been silent for {timeout_s:g} s", bridge)
             stiff = False
-        if time.monotonic() >= answered + BEAT_S:
-            _tell(bridge, ARMED)
-            answered = time.monotonic()
+        if time.monotonic() >= last_answer_s + HEARTBEAT_PERIOD_S:
+            _send_to_bridge(bridge, ARMED)
+            last_answer_s = time.monotonic()
     if stiff:
         _damp(damper, "the bridge has ended", None)
 
 
 def _damp(damper: MotorDamper, cause: str, bridge: socket.socket | None) -> None:
     """Send damping until it has surely arrived, or a frozen `bridge` wakes to do that itself."""
-    deadline, delivered = time.monotonic() + GIVE_UP_S, 0
+    deadline = time.monotonic() + GIVE_UP_S
+    delivered = 0
     while delivered < DELIVERIES and time.monotonic() < deadline:
-        delivered += damper.send()
+        if damper.send():
+            delivered += 1
         if bridge and _has_woken(bridge):
             break
         time.sleep(PERIOD_S)
@@ -110,7 +120,7 @@ def _damp(damper: MotorDamper, cause: str, bridge: socket.socket | None) -> None
         if delivered < DELIVERIES:
             outcome = "THE MOTORS MAY STILL BE STIFF: use the robot's stop"
         _say(f"{cause}; {outcome}")
-    damper.rest()
+    damper.release_if_exclusive()
 
 
 def _has_woken(bridge: socket.socket) -> bool:
@@ -129,9 +139,9 @@ def _receive(bridge: socket.socket) -> bytes:
         return b""
 
 
-def _tell(bridge: socket.socket, news: bytes) -> None:
+def _send_to_bridge(bridge: socket.socket, message: bytes) -> None:
     with suppress(OSError):
-        bridge.send(news, socket.MSG_DONTWAIT)
+        bridge.send(message, socket.MSG_DONTWAIT)
 
 
 def _say(text: str) -> None:
@@ -140,14 +150,15 @@ def _say(text: str) -> None:
 
 
 def main(descriptor: int) -> None:
+    """Read the setup from the socket with this descriptor, connect, and guard the robot."""
     for number in IGNORED_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     bridge = socket.socket(fileno=descriptor)
     with bridge.makefile("rb") as lines:
-        orders = json.loads(lines.readline())
-    sys.path[:] = orders["python_path"]  # A lab's driver is found where the bridge finds it.
+        setup = json.loads(lines.readline())
+    sys.path[:] = setup["python_path"]  # A lab's driver is found where the bridge finds it.
     try:
-        damper = MotorDamper(orders)
+        damper = MotorDamper(setup)
         lock = claim_name(
             f"watchdog {damper.address}",
             f"another program is connected to the robot at {damper.address}, or its watchdog is "
@@ -161,7 +172,7 @@ def main(descriptor: int) -> None:
             priority.raise_priority(priority.WATCHDOG)
         bridge.sendall(json.dumps({"refusal": None}).encode() + b"\n")
         # In lockstep the robot waits for the bridge, so only the bridge's end counts.
-        guard(bridge, damper, math.inf if damper.lockstep else orders["timeout_s"])
+        guard(bridge, damper, math.inf if damper.lockstep else setup["timeout_s"])
 
 
 if __name__ == "__main__":
