@@ -23,9 +23,9 @@ from tendon_wbc.transport import topics
 CHUNK = 0x06
 RECORDING = """
 import itertools, pathlib, sys, time
-from tendon_wbc.recording import cdr, topics
 from tendon_wbc.recording.writer import BagWriter
 from tendon_wbc.signals import Event
+from tendon_wbc.transport import cdr, topics
 
 bag = BagWriter(pathlib.Path(sys.argv[1]), [topics.EVENTS])
 for tick in itertools.count():
@@ -35,7 +35,9 @@ for tick in itertools.count():
 """
 
 
-class Sample:
+class SampleFile:
+    """An intact MCAP file, the byte spans of its messages, and a place for altered copies."""
+
     def __init__(self, file, scratch):
         self.content, self.rows = file.read_bytes(), rows_by_mcap(file)
         self.messages = spans(self.content)
@@ -52,86 +54,89 @@ class Sample:
 
 
 @pytest.fixture(scope="module")
-def ours(bag, tmp_path_factory):
-    return Sample(Bag(bag).files[0], tmp_path_factory.mktemp("ours"))
+def sealed(bag, tmp_path_factory):
+    """A file as our recorder writes it, with seals and no chunks."""
+    return SampleFile(Bag(bag).files[0], tmp_path_factory.mktemp("ours"))
 
 
 @pytest.fixture(scope="module", params=CompressionType)
 def chunked(request, bag, tmp_path_factory):
     folder = tmp_path_factory.mktemp("chunked")
     options = {"chunk_size": 40_000, "compression": request.param}
-    sample = Sample(written_by_mcap(Bag(bag).records(), folder / "a.mcap", **options), folder)
+    sample = SampleFile(written_by_mcap(Bag(bag).records(), folder / "a.mcap", **options), folder)
     sample.compression = request.param
     return sample
 
 
-def is_subsequence(some, whole):
+def is_subsequence(part, whole):
     rest = iter(whole)
-    return all(own in rest for own in some)
+    return all(item in rest for item in part)
 
 
 @settings(max_examples=120)
 @given(st.data())
-def test_a_cut_file_gives_exactly_its_complete_messages(ours, data):
-    size = data.draw(ours.near_an_edge())
-    complete = sum(end <= size for _, end in ours.messages)
-    assert rows(ours.changed(ours.content[:size])) == ours.rows[:complete]
+def test_a_cut_file_gives_exactly_its_complete_messages(sealed, data):
+    size = data.draw(sealed.near_an_edge())
+    complete = sum(end <= size for _, end in sealed.messages)
+    assert rows(sealed.changed(sealed.content[:size])) == sealed.rows[:complete]
 
 
 @settings(max_examples=120)
 @given(st.data(), st.sampled_from([1, 8, 9, 512, 100_000]))
-def test_a_tail_of_zeros_is_never_taken_for_data(ours, data, zeros):
-    content = ours.content[: data.draw(ours.near_an_edge())]
-    found = rows(ours.changed(content + bytes(zeros)))
-    certain = sum(end <= len(content.rstrip(b"\0")) for _, end in ours.messages)
-    assert found[:certain] == ours.rows[:certain]
+def test_a_tail_of_zeros_is_never_taken_for_data(sealed, data, zeros):
+    content = sealed.content[: data.draw(sealed.near_an_edge())]
+    saved = rows(sealed.changed(content + bytes(zeros)))
+    certain = sum(end <= len(content.rstrip(b"\0")) for _, end in sealed.messages)
+    assert saved[:certain] == sealed.rows[:certain]
     # Zeros that end exactly where a message does cannot be told from its own.
-    assert len(found) == certain or ours.messages[certain][1] == len(content) + zeros
+    assert len(saved) == certain or sealed.messages[certain][1] == len(content) + zeros
 
 
-def test_a_killed_recorders_last_message_outlives_a_tail_of_zeros(ours):
-    ends_in_zero = ours.rows[-1][2].endswith(b"\0")
-    seal = next(end for start, end in spans(ours.content, 0x80) if start >= ours.messages[-1][1])
+def test_a_killed_recorders_last_message_outlives_a_tail_of_zeros(sealed):
+    ends_in_zero = sealed.rows[-1][2].endswith(b"\0")
+    seal = next(
+        end for start, end in spans(sealed.content, 0x80) if start >= sealed.messages[-1][1]
+    )
     assert ends_in_zero
-    assert rows(ours.changed(ours.content[:seal] + bytes(4096))) == ours.rows
+    assert rows(sealed.changed(sealed.content[:seal] + bytes(4096))) == sealed.rows
 
 
-def test_a_tail_of_garbage_is_left_out(ours):
-    start, end = ours.messages[100]
+def test_a_tail_of_garbage_is_left_out(sealed):
+    start, end = sealed.messages[100]
     garbage = np.random.default_rng(0).bytes(5000)
-    assert rows(ours.changed(ours.content[: (start + end) // 2] + garbage)) == ours.rows[:100]
+    assert rows(sealed.changed(sealed.content[: (start + end) // 2] + garbage)) == sealed.rows[:100]
 
 
 @settings(max_examples=100)
 @given(st.data(), st.booleans(), st.integers(0, 7), st.sampled_from([0, 0, 600, 5000]))
-def test_damage_is_refused_and_the_rest_is_saved(ours, data, closed, bit, zeros):
-    content = bytearray(ours.content if closed else ours.content[: ours.messages[-1][1]])
-    start, end = data.draw(st.sampled_from(ours.messages[:-60]))
+def test_damage_is_refused_and_the_rest_is_saved(sealed, data, closed, bit, zeros):
+    content = bytearray(sealed.content if closed else sealed.content[: sealed.messages[-1][1]])
+    start, end = data.draw(st.sampled_from(sealed.messages[:-60]))
     at = data.draw(st.integers(start, start + 31) | st.integers(start, end - 1))
     content[at : at + (zeros or 1)] = bytes(zeros) or [content[at] ^ 1 << bit]
-    if content == ours.content[: len(content)]:
+    if content == sealed.content[: len(content)]:
         return
-    file, survey = ours.changed(content), ScanFindings(tolerant=True)
+    file, findings = sealed.changed(content), ScanFindings(tolerant=True)
     with pytest.raises(InputError, match=r"damaged between bytes .* `tendon bag repair`"):
         rows(file)
-    saved = rows(file, survey)
-    assert survey.damage
-    assert is_subsequence(saved, ours.rows)
-    assert len(ours.rows) - 50 < len(saved) < len(ours.rows)
+    saved = rows(file, findings)
+    assert findings.damage
+    assert is_subsequence(saved, sealed.rows)
+    assert len(sealed.rows) - 50 < len(saved) < len(sealed.rows)
 
 
 @given(st.data(), st.sampled_from([0, 4096]))
 def test_a_cut_chunked_file_gives_a_beginning(chunked, data, zeros):
     size = data.draw(st.integers(0, len(chunked.content)))
-    found = rows(chunked.changed(chunked.content[:size] + bytes(zeros)))
-    assert found == chunked.rows[: len(found)]
+    saved = rows(chunked.changed(chunked.content[:size] + bytes(zeros)))
+    assert saved == chunked.rows[: len(saved)]
     whole = max((end for _, end in spans(chunked.content[:size], CHUNK)), default=0)
-    assert len(found) >= len(rows(chunked.changed(chunked.content[:whole])))
-    if chunked.compression == CompressionType.NONE and len(found) < len(chunked.rows):
-        _, time_ns, following = chunked.rows[len(found)]
+    assert len(saved) >= len(rows(chunked.changed(chunked.content[:whole])))
+    if chunked.compression == CompressionType.NONE and len(saved) < len(chunked.rows):
+        _, time_ns, following = chunked.rows[len(saved)]
         stamped = 2 * time_ns.to_bytes(8, "little") + following
-        copies = found.count(chunked.rows[len(found)]) + sum(
-            row[1:] == (time_ns, following) and row != chunked.rows[len(found)] for row in found
+        copies = saved.count(chunked.rows[len(saved)]) + sum(
+            row[1:] == (time_ns, following) and row != chunked.rows[len(saved)] for row in saved
         )
         assert chunked.content[:size].rstrip(b"\0").count(stamped) == copies
 
@@ -147,9 +152,9 @@ def test_a_damaged_chunk_is_never_passed(chunked, data, closed):
     start, end = data.draw(st.sampled_from(chunks[0 if closed else 1 : -2]))
     content = bytearray(chunked.content if closed else chunked.content[: chunks[-1][1]])
     content[data.draw(st.integers(start, start + 8) | st.integers(start + 25, end - 1))] ^= 0x10
-    survey = ScanFindings(tolerant=True)
-    saved = rows(chunked.changed(content), survey)
-    assert survey.damage or saved == chunked.rows
+    findings = ScanFindings(tolerant=True)
+    saved = rows(chunked.changed(content), findings)
+    assert findings.damage or saved == chunked.rows
     assert is_subsequence(saved, chunked.rows)
     assert len(saved) > len(chunked.rows) - 30
 
@@ -168,23 +173,23 @@ def test_a_killed_writer_leaves_every_complete_message(tmp_path, seed):
             writer.kill()
     ticks = [event.tick for event in Bag(file.parent).read(topics.EVENTS)]
     assert ticks == list(range(len(spans(file.read_bytes()))))
-    found = BagSummary(Bag(file.parent)).content()
-    assert (found["missing"], found["lost"]) == (["footer", "index", "metadata.yaml"], 0)
+    summary = BagSummary(Bag(file.parent)).content()
+    assert (summary["missing"], summary["lost"]) == (["footer", "index", "metadata.yaml"], 0)
 
 
 @pytest.fixture
-def crashed(ours, tmp_path):
-    """It lacks all but 10 bytes of its 201st message."""
+def crashed(sealed, tmp_path):
+    """A bag that was cut 10 bytes into its 201st message."""
     (tmp_path / "run").mkdir()
-    (tmp_path / "run" / "run_0.mcap").write_bytes(ours.content[: ours.messages[200][0] + 10])
+    (tmp_path / "run" / "run_0.mcap").write_bytes(sealed.content[: sealed.messages[200][0] + 10])
     return tmp_path / "run"
 
 
 def test_info_says_what_a_crash_took(crashed, capsys):
-    found = reported(main, capsys, "bag", "info", crashed)
-    assert (found["messages"], found["whole"], found["damage"]) == (200, False, [])
-    assert found["missing"] == ["footer", "index", "metadata.yaml"]
-    assert 0 < found["cut_bytes"] <= 10
+    summary = reported(main, capsys, "bag", "info", crashed)
+    assert (summary["messages"], summary["whole"], summary["damage"]) == (200, False, [])
+    assert summary["missing"] == ["footer", "index", "metadata.yaml"]
+    assert 0 < summary["cut_bytes"] <= 10
     assert main(["bag", "info", str(crashed)]) == 0
     text = capsys.readouterr().out
     assert "missing: footer, index, metadata.yaml" in text
@@ -192,15 +197,15 @@ def test_info_says_what_a_crash_took(crashed, capsys):
     assert "mapping=on" in text
 
 
-def test_a_repair_is_whole_and_leaves_the_original(crashed, ours, capsys):
+def test_a_repair_is_whole_and_leaves_the_original(crashed, sealed, capsys):
     before, out = contents(crashed), crashed.with_name("run-repaired")
     assert reported(main, capsys, "bag", "repair", crashed)["out"] == str(out)
-    assert rows_by_mcap(out / "run-repaired_0.mcap") == ours.rows[:200]
-    assert sorted(rows_by_rosbags(out)) == sorted(ours.rows[:200])
-    found = reported(main, capsys, "bag", "info", out)
-    assert (found["whole"], found["missing"], found["lost"]) == (True, [], 0)
-    assert "footer" in found["repaired"][0]
-    assert [own.path for own in bags_in(crashed.parent)] == [out]
+    assert rows_by_mcap(out / "run-repaired_0.mcap") == sealed.rows[:200]
+    assert sorted(rows_by_rosbags(out)) == sorted(sealed.rows[:200])
+    summary = reported(main, capsys, "bag", "info", out)
+    assert (summary["whole"], summary["missing"], summary["lost"]) == (True, [], 0)
+    assert "footer" in summary["repaired"][0]
+    assert [listed.path for listed in bags_in(crashed.parent)] == [out]
 
     written = contents(out)
     assert "already exists" in refusal(main, capsys, "bag", "repair", crashed)
@@ -218,16 +223,16 @@ def test_what_damage_took_counts_as_lost_after_the_repair(crashed, capsys):
         main, capsys, "view", crashed, "--out", file.stem + ".gif"
     )
     out = reported(main, capsys, "bag", "repair", crashed)["out"]
-    found = reported(main, capsys, "bag", "info", out)
-    assert 0 < found["lost"] == 200 - found["messages"]
-    assert "damaged between bytes" in found["repaired"][-1]
+    summary = reported(main, capsys, "bag", "info", out)
+    assert 0 < summary["lost"] == 200 - summary["messages"]
+    assert "damaged between bytes" in summary["repaired"][-1]
 
 
 def test_an_empty_bag_is_not_repaired(tmp_path, capsys):
     (tmp_path / "a_0.mcap").touch()
     assert reported(main, capsys, "bag", "info", tmp_path)["messages"] == 0
     assert "nothing to save" in refusal(main, capsys, "bag", "repair", tmp_path / "a_0.mcap")
-    assert [own.name for own in tmp_path.iterdir()] == ["a_0.mcap"]
+    assert [file.name for file in tmp_path.iterdir()] == ["a_0.mcap"]
 
 
 @pytest.mark.parametrize("closed", [True, False])
@@ -236,23 +241,23 @@ def test_a_damaged_length_costs_only_its_own_span(bag, tmp_path, closed):
     messages = spans(bytes(content))
     content[messages[20][0] + 3] ^= 0b100  # 256 kB longer, which still lies inside the file.
     (file := tmp_path / "bag.mcap").write_bytes(content if closed else content[: messages[-1][1]])
-    found = BagSummary(Bag(file)).content()
-    assert len(found["damage"]) == 1
-    assert found["messages"] > len(messages) - 40
+    summary = BagSummary(Bag(file)).content()
+    assert len(summary["damage"]) == 1
+    assert summary["messages"] > len(messages) - 40
 
 
 def test_a_repaired_copy_stands_for_its_own_original_and_no_other(bag, tmp_path, capsys):
     shutil.copytree(bag, tmp_path / "walk")
     shutil.copytree(bag, tmp_path / ".walk-repaired.half")
     reported(main, capsys, "bag", "repair", tmp_path / "walk")
-    assert [own.path.name for own in bags_in(tmp_path)] == ["walk-repaired"]
+    assert [listed.path.name for listed in bags_in(tmp_path)] == ["walk-repaired"]
     shutil.rmtree(tmp_path / "walk")
     run(seconds=0.1, record=str(tmp_path / "walk"))
-    assert [own.path.name for own in bags_in(tmp_path)] == ["walk", "walk-repaired"]
+    assert [listed.path.name for listed in bags_in(tmp_path)] == ["walk", "walk-repaired"]
 
 
 def test_the_repair_of_one_file_lies_beside_its_bag(bag, tmp_path, capsys):
     before = sorted(shutil.copytree(bag, tmp_path / "run").iterdir())
-    found = reported(main, capsys, "bag", "repair", tmp_path / "run" / "run_0.mcap")
-    assert found["out"] == str(tmp_path / "run_0-repaired")
+    summary = reported(main, capsys, "bag", "repair", tmp_path / "run" / "run_0.mcap")
+    assert summary["out"] == str(tmp_path / "run_0-repaired")
     assert sorted((tmp_path / "run").iterdir()) == before

@@ -38,11 +38,11 @@ sys.exit(main(["run", "--seconds", "2", "--record", sys.argv[1]]))
 
 
 def event(tick):
-    """It begins as every message does, so it can stand for any."""
+    """Return a serialised event. It begins as every message does, so it can stand for any."""
     return cdr.encode(Event(1, tick, "stale", ""))
 
 
-def wait(condition):
+def wait_for(condition):
     deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
@@ -50,7 +50,11 @@ def wait(condition):
 
 
 def stored(folder):
-    return [(own.topic, cdr.stamp(own.data)[1], own.sequence) for own in Bag(folder).records()]
+    """Return the topic, the tick and the sequence number of each message in a bag."""
+    return [
+        (record.topic, cdr.stamp(record.data)[1], record.sequence)
+        for record in Bag(folder).records()
+    ]
 
 
 def test_a_stuck_sync_is_noticed_and_holds_no_message_back(tmp_path, monkeypatch):
@@ -62,22 +66,24 @@ def test_a_stuck_sync_is_noticed_and_holds_no_message_back(tmp_path, monkeypatch
 
     monkeypatch.setattr(os, "fsync", fsync)
     bag = BagWriter(tmp_path / "a", [EVENTS], clock=lambda: now[0])
-    wait(lambda: synced)
+    wait_for(lambda: synced)
     assert bag.writing
     now[0] += writer.STUCK_S
     assert not bag.writing
     bag.write(EVENTS, 0, event(0))
-    wait(lambda: stored(tmp_path / "a"))
+    wait_for(lambda: stored(tmp_path / "a"))
     free.set()
-    wait(lambda: bag.writing and len(synced) >= 3)
-    assert synced[:3] == [(tmp_path / own).stat().st_ino for own in ("a/a_0.mcap", "a", "")]
+    wait_for(lambda: bag.writing and len(synced) >= 3)
+    assert synced[:3] == [(tmp_path / name).stat().st_ino for name in ("a/a_0.mcap", "a", "")]
     bag.close()
 
 
 def test_a_stuck_disk_blocks_nobody_and_the_overflow_is_counted(tmp_path, monkeypatch):
     stuck, free, flush = threading.Event(), threading.Event(), McapOutput.flush
-    monkeypatch.setattr(McapOutput, "flush", lambda own: (stuck.set(), free.wait(), flush(own)))
-    monkeypatch.setattr(writer, "BACKLOG", 10)
+    monkeypatch.setattr(
+        McapOutput, "flush", lambda output: (stuck.set(), free.wait(), flush(output))
+    )
+    monkeypatch.setattr(writer, "MAX_BACKLOG", 10)
     bag = BagWriter(tmp_path / "a", [EVENTS])
     stuck.wait()
     for tick in range(25):
@@ -85,8 +91,8 @@ def test_a_stuck_disk_blocks_nobody_and_the_overflow_is_counted(tmp_path, monkey
     free.set()
     with pytest.raises(TendonError, match="lacks 15 messages: the disk was too slow"):
         bag.close()
-    found = BagSummary(Bag(tmp_path / "a")).content()
-    assert (found["messages"], found["lost"], found["whole"]) == (10, 15, True)
+    summary = BagSummary(Bag(tmp_path / "a")).content()
+    assert (summary["messages"], summary["lost"], summary["whole"]) == (10, 15, True)
 
 
 def test_a_full_disk_is_logged_once_and_leaves_a_readable_bag(tmp_path):
@@ -107,8 +113,10 @@ def test_losses_are_exact_among_publishers_that_cannot_be_told_apart(sent):
     losses, numbers, lost, counted = LossCounter(), [0] * 4, 0, 0
     for publisher, arrives in sent:
         numbers[publisher] += 1
-        lost += not arrives
-        counted += losses.before(numbers[publisher]) if arrives else 0
+        if arrives:
+            counted += losses.before(numbers[publisher])
+        else:
+            lost += 1
         assert counted <= lost
     # Four that arrive in falling order can only be of four publishers.
     ends = [1000 - 100 * k for k in range(4)]
@@ -116,15 +124,18 @@ def test_losses_are_exact_among_publishers_that_cannot_be_told_apart(sent):
     assert counted + sum(map(losses.before, ends)) == lost
 
 
-class Graph:
-    """Publishes to an intake, by clocks that the test moves."""
+class FakeGraph:
+    """Publishes to a `ReorderBuffer`, by clocks that the test moves."""
 
     def __init__(self, folder: Path, numbered=True):
-        self.steady, self.offset, self.batch, self.numbers = 0, 1000 * HOUR, [], {}
+        self.steady = 0
+        self.offset = 1000 * HOUR
+        self.batch = []
+        self.numbers = {}
         self._numbered = numbered
-        self._timeline = LogClock(lambda: self.steady + self.offset, lambda: self.steady)
+        self._log_clock = LogClock(lambda: self.steady + self.offset, lambda: self.steady)
         recorded = [RUN_INFO, EVENTS, STATE, topics.APPLIED]
-        self.intake = ReorderBuffer(folder, recorded, "/", self._timeline)
+        self.buffer = ReorderBuffer(folder, recorded, "/", self._log_clock)
 
     def send(self, topic, tick, arrives=True):
         self.steady += MS
@@ -136,7 +147,9 @@ class Graph:
             )
 
     def collect(self):
-        self.intake.add(sorted(self.batch, key=lambda own: own.topic.name), self._timeline.now())
+        self.buffer.add(
+            sorted(self.batch, key=lambda message: message.topic.name), self._log_clock.now()
+        )
         self.batch = []
 
     def begin(self):
@@ -144,20 +157,20 @@ class Graph:
         for arrives in (False, True, False, True):
             self.send(STATE, PROBE_TICK, arrives)
         self.collect()
-        assert self.intake.bag is None
+        assert self.buffer.bag is None
         self.send(topics.APPLIED, PROBE_TICK)
         self.collect()
 
 
 @pytest.mark.parametrize("numbered", [True, False])
 def test_a_lost_message_leaves_a_gap_and_an_unpublished_one_none(tmp_path, numbered):
-    graph = Graph(tmp_path / "a", numbered)
+    graph = FakeGraph(tmp_path / "a", numbered)
     graph.begin()
     graph.send(STATE, PROBE_TICK)
     for tick, arrives in [(0, False), (1, True), (3, True), (4, False), (5, False), (6, True)]:
         graph.send(STATE, tick, arrives)
         graph.collect()
-    graph.intake.close()
+    graph.buffer.close()
     numbers = [1, 2, 5] if numbered else [None] * 3
     assert stored(tmp_path / "a")[1:] == list(zip([STATE] * 3, [1, 3, 6], numbers, strict=True))
     assert BagSummary(Bag(tmp_path / "a")).content()["lost"] == (3 if numbered else None)
@@ -165,16 +178,17 @@ def test_a_lost_message_leaves_a_gap_and_an_unpublished_one_none(tmp_path, numbe
 
 @pytest.mark.parametrize("step", [0, HOUR, -HOUR])
 def test_order_and_log_times_outlive_a_step_of_the_wall_clock(tmp_path, step):
-    graph = Graph(tmp_path / "a")
+    graph = FakeGraph(tmp_path / "a")
     graph.begin()
     for tick in range(12):
-        graph.offset += step * (tick == 5)
+        if tick == 5:
+            graph.offset += step
         graph.send(STATE, tick)
         graph.send(topics.APPLIED, tick)
         if tick % 4 == 3:
             graph.collect()
-    graph.intake.close()
+    graph.buffer.close()
     expected = [(topic, tick, tick) for tick in range(12) for topic in (STATE, topics.APPLIED)]
     assert stored(tmp_path / "a")[1:] == expected
-    times = [own.time_ns for own in Bag(tmp_path / "a").records()][1:]
+    times = [record.time_ns for record in Bag(tmp_path / "a").records()][1:]
     assert times == [1000 * HOUR + (7 + k) * MS for k in range(24)]

@@ -1,3 +1,5 @@
+"""The trials' statistics, against published values and simulated experiments."""
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -25,7 +27,8 @@ def test_the_test_by_hand_and_against_fishers():
     assert statistics.stratified_p([((11, 24), (20, 24))]) == pytest.approx(fisher)
 
 
-def rejected(rng, rates, sizes, rise=0.0):
+def is_rejected(rng, rates, sizes, rise=0.0):
+    """Simulate one experiment, and return whether the test finds a difference in it."""
     blocks = [
         ((rng.binomial(n, rate), n), (rng.binomial(m, rate + rise), m))
         for rate, (n, m) in zip(rates, sizes, strict=True)
@@ -35,18 +38,19 @@ def rejected(rng, rates, sizes, rise=0.0):
 
 def test_with_no_true_difference_and_unequal_blocks_at_most_6_percent_are_rejected():
     """The treatment has more trials in the easy blocks, which would fool a pooled test."""
-    rng, false = np.random.default_rng(0), 0
+    rng, false_rejections = np.random.default_rng(0), 0
     for _ in range(2000):
         rates = np.sort(rng.uniform(0.2, 0.95, rng.integers(2, 7)))
         sizes = np.sort(rng.integers(3, 80, (len(rates), 2)), axis=0)
-        false += rejected(rng, rates, zip(sizes[::-1, 0], sizes[:, 1], strict=True))
-    assert 20 < false <= 120
+        if is_rejected(rng, rates, zip(sizes[::-1, 0], sizes[:, 1], strict=True)):
+            false_rejections += 1
+    assert 20 < false_rejections <= 120
 
 
 def test_the_trials_said_to_be_needed_find_the_papers_difference_four_times_in_five():
     needed, rng = statistics.trials_needed(0.68, 0.79, 0.05), np.random.default_rng(0)
-    found = [rejected(rng, [0.68] * 3, [(needed // 3,) * 2] * 3, 0.11) for _ in range(600)]
-    assert np.mean(found) == pytest.approx(0.8, abs=0.05)
+    rejections = [is_rejected(rng, [0.68] * 3, [(needed // 3,) * 2] * 3, 0.11) for _ in range(600)]
+    assert np.mean(rejections) == pytest.approx(0.8, abs=0.05)
 
 
 def test_the_share_of_an_error_won_back():

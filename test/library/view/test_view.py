@@ -1,3 +1,5 @@
+"""`tendon view`, as a film and in the browser."""
+
 import json
 import shutil
 import signal
@@ -22,6 +24,7 @@ def bag(tmp_path_factory):
 
 
 def blue_share(image):
+    """Return the share of an image's pixels that have the reference figure's blue."""
     red, _, blue = np.moveaxis(np.asarray(image.convert("RGB"), dtype=int), -1, 0)
     return (blue - red > 60).mean()
 
@@ -61,18 +64,21 @@ def test_it_plays_in_a_browser(bag, tmp_path):
     from playwright.sync_api import expect, sync_playwright
 
     command = [Path(sys.executable).with_name("tendon"), "view", bag, "--port", "18432", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as viewer, sync_playwright() as tool:
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE) as viewer,
+        sync_playwright() as playwright,
+    ):
         try:
             url = json.loads(viewer.stdout.readline())["url"]
             assert url.startswith("http://127.0.0.1:")
-            browser = tool.chromium.launch(
+            browser = playwright.chromium.launch(
                 executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
             )
             page = browser.new_page(viewport={"width": 900, "height": 560})
             page.set_default_timeout(120_000)
             outside = []
             page.route(
-                lambda to: to.startswith("http") and not to.startswith(url),
+                lambda address: address.startswith("http") and not address.startswith(url),
                 lambda route: (outside.append(route.request.url), route.abort()),
             )
             page.goto(url)

@@ -15,22 +15,24 @@ import zstandard
 
 MAGIC = b"\x89MCAP0\r\n"
 HEAD = struct.Struct("<BQ")
-"""Begins every record: its opcode, and the length of its body."""
+"""The start of every record: its opcode, and the length of its body."""
 SEAL = 0x80
 SEAL_TAG = b"\x89sealed\n"
-COUNTED = "sequence_counts_losses"
-"""A key in a channel's metadata."""
+COUNTED_KEY = "sequence_counts_losses"
+"""The key in a channel's metadata which says that a gap in its sequence numbers is a loss."""
 BLOCK_BYTES = 2**16
 MAX_CHUNK_BYTES = 2**30
-_CHUNK = struct.Struct("<16xQII")
+_CHUNK_HEAD = struct.Struct("<16xQII")
+"""The start of a chunk's body: its unpacked size, its CRC, and its compression name's length."""
 
 
 def seal(crc: int) -> bytes:
+    """Return the record that seals the bytes with this CRC."""
     return HEAD.pack(SEAL, 4 + len(SEAL_TAG)) + crc.to_bytes(4, "little") + SEAL_TAG
 
 
 def filled_size(stream: BinaryIO) -> int:
-    """Without the zeros that a power cut can leave at the end."""
+    """Return a file's size without the zeros that a power cut can leave at its end."""
     end = stream.seek(0, os.SEEK_END)
     while end:
         start = stream.seek(max(end - BLOCK_BYTES, 0))
@@ -41,12 +43,18 @@ def filled_size(stream: BinaryIO) -> int:
 
 
 def unpack_chunk(body: bytes, length: int) -> tuple[bytes, bool]:
-    """The records in as much of a chunk as there is, and whether they are whole and unchanged."""
-    size, crc, name_length = _CHUNK.unpack_from(body)
-    start = _CHUNK.size + name_length + 8
-    compression, packed = body[_CHUNK.size : start - 8], body[start:]
-    if start + struct.unpack_from("<Q", body, start - 8)[0] != length or size > MAX_CHUNK_BYTES:
-        raise ValueError("its lengths disagree")
+    """Return the records' bytes in a chunk, and whether they are whole and unchanged.
+
+    `length` is the body's stated length, and `body` may be cut short of it.
+    """
+    size, crc, name_length = _CHUNK_HEAD.unpack_from(body)
+    start = _CHUNK_HEAD.size + name_length + 8
+    compression, packed = body[_CHUNK_HEAD.size : start - 8], body[start:]
+    (packed_length,) = struct.unpack_from("<Q", body, start - 8)
+    if start + packed_length != length:
+        raise ValueError("a chunk's lengths disagree")
+    if size > MAX_CHUNK_BYTES:
+        raise ValueError("a chunk is too large to unpack")
     try:
         if compression == b"zstd":
             content = zstandard.ZstdDecompressor().stream_reader(packed).read(size)
@@ -59,10 +67,17 @@ def unpack_chunk(body: bytes, length: int) -> tuple[bytes, bool]:
     return content, len(content) == size and (not crc or crc == zlib.crc32(content))
 
 
-def split(content: bytes) -> Iterator[tuple[int, bytes]]:
-    """The opcode and body of each complete record."""
-    end = 0
-    while (start := end + HEAD.size) <= len(content):
-        opcode, length = HEAD.unpack_from(content, end)
-        if (end := start + length) <= len(content):
-            yield opcode, content[start:end]
+def chunk_has_crc(body: bytes) -> bool:
+    _, crc, _ = _CHUNK_HEAD.unpack_from(body)
+    return crc != 0
+
+
+def split_records(content: bytes) -> Iterator[tuple[int, bytes]]:
+    """Yield the opcode and the body of each complete record."""
+    offset = 0
+    while offset + HEAD.size <= len(content):
+        opcode, length = HEAD.unpack_from(content, offset)
+        start = offset + HEAD.size
+        offset = start + length
+        if offset <= len(content):
+            yield opcode, content[start:offset]

@@ -18,16 +18,18 @@ NAME = "metadata.yaml"
 
 
 class BagInformation(BaseModel):
+    """The fields of `metadata.yaml` that a bag is checked against."""
+
     message_count: int
     relative_file_paths: list[str]
 
 
-class _File(BaseModel):
+class _MetadataFile(BaseModel):
     rosbag2_bagfile_information: BagInformation
 
 
 def read(folder: Path) -> BagInformation:
-    return read_yaml(_File, folder / NAME).rosbag2_bagfile_information
+    return read_yaml(_MetadataFile, folder / NAME).rosbag2_bagfile_information
 
 
 class MessageCounts:
@@ -43,36 +45,40 @@ class MessageCounts:
         self.counts[record.channel] += 1
 
 
-def information(file: str, channels: Iterable[Channel], tally: MessageCounts) -> dict[str, Any]:
-    """Version 9 spells QoS policies in words, and as YAML instead of a string of it."""
+def information(file: str, channels: Iterable[Channel], totals: MessageCounts) -> dict[str, Any]:
+    """Return the metadata of a bag of one MCAP file.
+
+    It is of rosbag2's version 8, unless a channel spells its QoS policies in words. That needs
+    version 9, which stores them as YAML and not as a string of it.
+    """
 
     def extent() -> dict[str, Any]:
         return {
-            "starting_time": {"nanoseconds_since_epoch": tally.first_ns},
-            "duration": {"nanoseconds": tally.last_ns - tally.first_ns},
-            "message_count": tally.counts.total(),
+            "starting_time": {"nanoseconds_since_epoch": totals.first_ns},
+            "duration": {"nanoseconds": totals.last_ns - totals.first_ns},
+            "message_count": totals.counts.total(),
         }
 
     channels = list(channels)
-    in_words = any(re.search(r"history: [a-z]", own.qos) for own in channels)
-    listed = [
+    qos_in_words = any(re.search(r"history: [a-z]", channel.qos) for channel in channels)
+    topics = [
         {
             "topic_metadata": {
-                "name": own.name,
-                "type": own.type,
-                "serialization_format": own.encoding,
-                "offered_qos_profiles": _profiles(own.qos) if in_words else own.qos,
-                "type_description_hash": own.type_hash,
+                "name": channel.name,
+                "type": channel.type,
+                "serialization_format": channel.encoding,
+                "offered_qos_profiles": _parse_qos(channel.qos) if qos_in_words else channel.qos,
+                "type_description_hash": channel.type_hash,
             },
-            "message_count": tally.counts[own],
+            "message_count": totals.counts[channel],
         }
-        for own in channels
+        for channel in channels
     ]
     return {
-        "version": 9 if in_words else 8,
+        "version": 9 if qos_in_words else 8,
         "storage_identifier": "mcap",
         **extent(),
-        "topics_with_message_count": listed,
+        "topics_with_message_count": topics,
         "compression_format": "",
         "compression_mode": "",
         "relative_file_paths": [file],
@@ -82,7 +88,7 @@ def information(file: str, channels: Iterable[Channel], tally: MessageCounts) ->
     }
 
 
-def _profiles(qos: str) -> Any:
+def _parse_qos(qos: str) -> Any:
     try:
         return YAML(typ="safe").load(qos) or []
     except YAMLError:
@@ -90,6 +96,7 @@ def _profiles(qos: str) -> Any:
 
 
 def as_text(content: dict[str, Any]) -> str:
+    """Return block-style YAML, with the keys in the order given."""
     yaml, text = YAML(typ="safe"), StringIO()
     yaml.default_flow_style = False
     yaml.representer.sort_base_mapping_type_on_output = False

@@ -1,4 +1,4 @@
-"""Lays out a rosbag2 folder of one MCAP file."""
+"""Writes a rosbag2 folder of one MCAP file."""
 
 import os
 import zlib
@@ -12,17 +12,20 @@ from tendon_wbc.recording import framing, metadata
 from tendon_wbc.recording.records import Channel, Record
 
 SEAL_BYTES = 2**15
-"""About three ticks: what one damaged byte can take with it."""
+"""The bytes between seals, about three ticks' worth, which is what one damaged byte can cost."""
 BUFFER_BYTES = 2**20
 
 
 class McapOutput:
-    """With `indexed` the messages lie in compressed chunks, and otherwise bare, between seals."""
+    """A bag that is being written.
+
+    With `indexed` the messages lie in compressed chunks. Otherwise they lie bare, between seals.
+    """
 
     def __init__(self, folder: Path, indexed: bool) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.path = folder / f"{folder.resolve().name}_0.mcap"
-        self.tally = metadata.MessageCounts()
+        self._totals = metadata.MessageCounts()
         self._file = _SealedFile(self.path)
         self._indexed = indexed
         self._mcap = Writer(self._file, use_chunking=indexed)  # type: ignore[arg-type]
@@ -31,33 +34,39 @@ class McapOutput:
         self._channels: dict[Channel, int] = {}
 
     def declare(self, channel: Channel) -> int:
+        """Add a channel to the file unless it is there, and return its id."""
         if channel not in self._channels:
             schema = channel.type, channel.definition_encoding, channel.definition
             if schema not in self._schemas:
                 self._schemas[schema] = self._mcap.register_schema(*schema)
-            stated = {"offered_qos_profiles": channel.qos, "topic_type_hash": channel.type_hash}
+            channel_metadata = {
+                "offered_qos_profiles": channel.qos,
+                "topic_type_hash": channel.type_hash,
+            }
             if channel.counted:
-                stated[framing.COUNTED] = "true"
+                channel_metadata[framing.COUNTED_KEY] = "true"
             self._channels[channel] = self._mcap.register_channel(
-                channel.name, channel.encoding, self._schemas[schema], stated
+                channel.name, channel.encoding, self._schemas[schema], channel_metadata
             )
         return self._channels[channel]
 
     def add(self, record: Record) -> None:
-        channel = self.declare(record.channel)
-        self._mcap.add_message(channel, record.time_ns, record.data, record.sent_ns, record.number)
-        self.tally.add(record)
-        if self._file.unsealed > SEAL_BYTES:
+        channel_id = self.declare(record.channel)
+        self._mcap.add_message(
+            channel_id, record.time_ns, record.data, record.sent_ns, record.number
+        )
+        self._totals.add(record)
+        if self._file.unsealed_bytes > SEAL_BYTES:
             self._seal()
 
     def flush(self) -> None:
-        """Gives all that was added to the kernel, where it outlives the process."""
+        """Hand all that was added to the kernel, where it outlives the process."""
         self._mcap.flush()
         self._seal()
         self._file.drain()
 
     def sync(self) -> None:
-        """From the kernel to the disk. Another thread may call it."""
+        """Force the file and its folders from the kernel to the disk. Any thread may call it."""
         os.fsync(self._file.raw.fileno())
         for folder in self.path.resolve().parents[:2]:
             with suppress(OSError):  # Not every file system can sync a folder.
@@ -68,17 +77,19 @@ class McapOutput:
                     os.close(descriptor)
 
     def finish(self, notes: dict[str, dict[str, str]]) -> None:
-        """rosbag2 learns how the QoS is spelt from the metadata's copy inside the file."""
-        stated = metadata.information(self.path.name, self._channels, self.tally)
-        notes = notes | {"rosbag2": {"serialized_metadata": metadata.as_text(stated)}}
+        """Write the notes, the file's footer and `metadata.yaml`, and sync them to the disk."""
+        information = metadata.information(self.path.name, self._channels, self._totals)
+        # rosbag2 learns how the QoS is spelt from this copy of the metadata inside the file.
+        notes = notes | {"rosbag2": {"serialized_metadata": metadata.as_text(information)}}
         for name, note in notes.items():
             self._mcap.add_metadata(name, note)
         self.flush()
         self._mcap.finish()
         self._file.drain()
         os.fsync(self._file.raw.fileno())
+        text = metadata.as_text({"rosbag2_bagfile_information": information})
         with replaced(self.path.with_name(metadata.NAME)) as scratch:
-            scratch.write_text(metadata.as_text({"rosbag2_bagfile_information": stated}), "utf-8")
+            scratch.write_text(text, "utf-8")
         self.sync()
 
     def close(self) -> None:
@@ -90,16 +101,19 @@ class McapOutput:
 
 
 class _SealedFile:
-    """A stream that writes in large pieces, since each system call gives the GIL away."""
+    """A stream that keeps the CRC for the next seal.
+
+    It writes in large pieces, since each system call releases the GIL.
+    """
 
     def __init__(self, path: Path) -> None:
         self.raw = path.open("xb", buffering=0)
-        self.unsealed = self._crc = self._size = 0
+        self.unsealed_bytes = self._crc = self._size = 0
         self._buffer = bytearray()
 
     def write(self, data: bytes) -> None:
         self._crc = zlib.crc32(data, self._crc)
-        self.unsealed += len(data)
+        self.unsealed_bytes += len(data)
         self._size += len(data)
         self._buffer += data
         if len(self._buffer) > BUFFER_BYTES:
@@ -109,13 +123,15 @@ class _SealedFile:
         return self._size
 
     def flush(self) -> None:
-        """The `mcap` library calls it before the seal is added."""
+        """Do nothing, since the `mcap` library calls this before the seal has been added."""
 
     def seal(self) -> None:
-        if self.unsealed:
+        if self.unsealed_bytes:
             self.write(framing.seal(self._crc))
-            self.unsealed = self._crc = 0
+            self.unsealed_bytes = self._crc = 0
 
     def drain(self) -> None:
+        """Write the whole buffer to the file."""
         while self._buffer:
-            del self._buffer[: self.raw.write(self._buffer)]
+            written = self.raw.write(self._buffer)
+            del self._buffer[:written]

@@ -13,7 +13,7 @@ from tendon_wbc.recording.summary import BagSummary, flaws
 
 
 def usual_place(bag: Bag) -> Path:
-    """Beside the bag's folder, or beside a file that has none."""
+    """Return the default path of a repaired copy: beside the bag's folder, or its lone file."""
     path = bag.path if bag.path.name not in ("", "..") else bag.path.resolve()
     name = path.name if path.is_dir() else path.name.partition(".")[0]
     folder = path.absolute().parent
@@ -23,16 +23,20 @@ def usual_place(bag: Bag) -> Path:
 
 
 def repair(bag: Bag, out: Path) -> dict[str, Any]:
-    """Gives the original's summary. The copy keeps a note of what that lacked."""
+    """Copy a bag's readable messages to `out`, and return the original's summary.
+
+    The copy keeps a note of what the original lacked.
+    """
     if out.resolve().is_relative_to(bag.path.resolve()):
         raise InputError(f"{out}: lies inside the bag, which a repair leaves as it is")
     with created(out) as folder, closing(McapOutput(folder, indexed=True)) as output:
         summary = BagSummary(bag, output.add)
-        survey, found = summary.survey, summary.content()
-        if not found["messages"]:
+        findings, content = summary.survey, summary.content()
+        if not content["messages"]:
             raise InputError(f"{bag.path}: holds no whole message, so there is nothing to save")
-        for channel in survey.channels.values():
+        for channel in findings.channels.values():
             output.declare(channel)
-        lacked = {str(k): line for k, line in enumerate([*found["repaired"], *flaws(found)])}
-        output.finish({LOST: survey.notes.get(LOST, {}), REPAIR: lacked})
-    return found
+        lines = [*content["repaired"], *flaws(content)]
+        repair_note = {str(index): line for index, line in enumerate(lines)}
+        output.finish({LOST: findings.notes.get(LOST, {}), REPAIR: repair_note})
+    return content

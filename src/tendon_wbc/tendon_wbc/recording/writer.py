@@ -16,16 +16,19 @@ from tendon_wbc.recording.records import LOST, Channel, Record
 from tendon_wbc.transport import cdr
 from tendon_wbc.transport.topics import Topic
 
-BACKLOG = 60_000
+MAX_BACKLOG = 60_000
 """Messages that may wait for the disk, some two minutes' worth. Further ones are lost."""
-GATHER_S = 0.02
-SYNC_S = 1.0
+WRITE_PERIOD_S = 0.02
+SYNC_PERIOD_S = 1.0
 STUCK_S = 3.0
 GIVE_UP_S = 60.0
 
 
 class BagWriter:
-    """One thread writes and another syncs, so a slow sync keeps nothing from the kernel."""
+    """Queues messages for a bag, which one thread writes and another syncs.
+
+    With two threads, a slow sync keeps no message from reaching the kernel.
+    """
 
     def __init__(
         self,
@@ -35,7 +38,7 @@ class BagWriter:
         counted: bool = True,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """`counted` promises that each message published is either written or told to `lose`."""
+        """`counted` promises that every published message is passed to `write` or to `lose`."""
         require_new(folder)
         self._channels = {topic: _channel(topic, namespace, counted) for topic in topics}
         try:
@@ -45,84 +48,92 @@ class BagWriter:
         for channel in self._channels.values():
             self._output.declare(channel)
         self.lost: Counter[str] = Counter()
-        self._numbers = dict.fromkeys(topics, 0)
-        self._time_ns = self._overflowed = 0
+        self._next_sequence = dict.fromkeys(topics, 0)
+        self._last_time_ns = self._overflow_count = 0
         self._clock = clock
         self._busy_since: dict[str, float] = {}
         self._errors: list[Exception] = []
         self._queue: deque[Record] = deque()
-        self._waiting, self._closing = threading.Event(), threading.Event()
-        self._syncer = threading.Thread(target=self._keep_syncing, name="bag sync", daemon=True)
-        self._thread = threading.Thread(target=self._keep_writing, name="bag writer", daemon=True)
-        self._syncer.start()
-        self._thread.start()
+        self._has_messages, self._closing = threading.Event(), threading.Event()
+        self._sync_thread = threading.Thread(
+            target=self._keep_syncing, name="bag sync", daemon=True
+        )
+        self._write_thread = threading.Thread(
+            target=self._keep_writing, name="bag writer", daemon=True
+        )
+        self._sync_thread.start()
+        self._write_thread.start()
 
     @property
     def writing(self) -> bool:
-        """False for good after an error, and for as long as the disk is stuck."""
-        return not self._errors and self._waited() < STUCK_S
+        """Whether messages reach the disk: false while it is stuck, and for good after an error."""
+        return not self._errors and self._blocked_s() < STUCK_S
 
     def write(self, topic: Topic[Any], time_ns: int, data: bytes) -> None:
-        """It never blocks. A time that goes back is held at the last one."""
+        """Queue a message, without blocking. A time that goes back is held at the last one."""
         if self._errors:
             return
-        if len(self._queue) >= BACKLOG:
-            self._overflowed += 1
+        if len(self._queue) >= MAX_BACKLOG:
+            self._overflow_count += 1
             self.lose(topic, 1)
             return
-        self._time_ns = time_ns = max(time_ns, self._time_ns)
-        number = self._numbers[topic]
-        self._numbers[topic] = number + 1
-        self._queue.append(Record(self._channels[topic], time_ns, time_ns, number, data))
-        if not self._waiting.is_set():
-            self._waiting.set()
+        self._last_time_ns = time_ns = max(time_ns, self._last_time_ns)
+        sequence = self._next_sequence[topic]
+        self._next_sequence[topic] = sequence + 1
+        self._queue.append(Record(self._channels[topic], time_ns, time_ns, sequence, data))
+        if not self._has_messages.is_set():
+            self._has_messages.set()
 
     def lose(self, topic: Topic[Any], count: int) -> None:
-        """That many were published after the last one written, and will never come."""
-        self._numbers[topic] += count
+        """Record that `count` messages were published after the last one, and will never come."""
+        self._next_sequence[topic] += count
         self.lost[self._channels[topic].name] += count
 
     def close(self) -> None:
+        """Finish the bag, and raise `TendonError` if the disk failed to take all of it."""
         self._closing.set()
-        self._waiting.set()
-        while self._thread.is_alive() and self._waited() < GIVE_UP_S:
-            self._thread.join(GATHER_S)
+        self._has_messages.set()
+        while self._write_thread.is_alive() and self._blocked_s() < GIVE_UP_S:
+            self._write_thread.join(WRITE_PERIOD_S)
         path = self._output.path
-        if self._errors or self._thread.is_alive():
+        if self._errors or self._write_thread.is_alive():
             cause = self._errors[0] if self._errors else "the disk does not answer"
             raise TendonError(f"{path}: the recording is cut short: {cause}")
-        if self._overflowed:
-            raise TendonError(f"{path}: lacks {self._overflowed} messages: the disk was too slow")
+        if self._overflow_count:
+            raise TendonError(
+                f"{path}: lacks {self._overflow_count} messages: the disk was too slow"
+            )
 
     def _keep_writing(self) -> None:
         self._write_queue()
-        while not self._closing.wait(GATHER_S):
-            self._waiting.wait()
-            self._waiting.clear()
+        while not self._closing.wait(WRITE_PERIOD_S):
+            self._has_messages.wait()
+            self._has_messages.clear()
             self._write_queue()
         self._write_queue()
-        self._syncer.join()
-        with self._on_disk("write"), closing(self._output):
+        self._sync_thread.join()
+        with self._disk_operation("write"), closing(self._output):
             if not self._errors:
-                self._output.finish({LOST: {name: str(n) for name, n in self.lost.items()}})
+                self._output.finish({LOST: {name: str(count) for name, count in self.lost.items()}})
 
     def _write_queue(self) -> None:
         if self._errors:
             self._queue.clear()
             return
-        with self._on_disk("write"):
+        with self._disk_operation("write"):
             for _ in range(len(self._queue)):
                 self._output.add(self._queue.popleft())
             self._output.flush()
 
     def _keep_syncing(self) -> None:
-        while not self._closing.wait(SYNC_S) and not self._errors:
-            with self._on_disk("sync"):
+        while not self._closing.wait(SYNC_PERIOD_S) and not self._errors:
+            with self._disk_operation("sync"):
                 self._output.sync()
 
     @contextmanager
-    def _on_disk(self, work: str) -> Iterator[None]:
-        self._busy_since[work] = self._clock()
+    def _disk_operation(self, name: str) -> Iterator[None]:
+        """Time an operation on the disk, and keep its error. Only the first error is logged."""
+        self._busy_since[name] = self._clock()
         try:
             yield
         except Exception as error:  # On a thread, whatever is not caught would go unreported.
@@ -131,16 +142,21 @@ class BagWriter:
                 message = "%s: recording stopped: %s"
                 logging.getLogger(__name__).error(message, self._output.path, error)
         finally:
-            del self._busy_since[work]
+            del self._busy_since[name]
 
-    def _waited(self) -> float:
+    def _blocked_s(self) -> float:
+        """Return how long the oldest unfinished operation on the disk has taken."""
         now = self._clock()
         return now - min(self._busy_since.copy().values(), default=now)
 
 
 def _channel(topic: Topic[Any], namespace: str, counted: bool) -> Channel:
-    """Its QoS is in rosbag2's version 8 form: keep last, reliable, transient local if latched."""
-    kind, unlimited = cdr.type_name(topic.signal), "{sec: 0, nsec: 0}"
+    """Return a topic's channel, with its QoS in the form of rosbag2's version 8.
+
+    The numbers mean: keep last, reliable, and transient local if the topic is latched.
+    """
+    type_name = cdr.type_name(topic.signal)
+    unlimited = "{sec: 0, nsec: 0}"
     qos = (
         f"- {{history: 1, depth: 100, reliability: 1, durability: {1 if topic.latched else 2}, "
         f"deadline: {unlimited}, lifespan: {unlimited}, liveliness: 1, "
@@ -148,9 +164,9 @@ def _channel(topic: Topic[Any], namespace: str, counted: bool) -> Channel:
     )
     return Channel(
         name=f"{namespace.rstrip('/')}/{topic.name}",
-        type=kind,
-        definition=cdr.typestore().generate_msgdef(kind, ros_version=2)[0].encode(),
+        type=type_name,
+        definition=cdr.typestore().generate_msgdef(type_name, ros_version=2)[0].encode(),
         qos=qos,
-        type_hash=cdr.typestore().hash_rihs01(kind),
+        type_hash=cdr.typestore().hash_rihs01(type_name),
         counted=counted,
     )

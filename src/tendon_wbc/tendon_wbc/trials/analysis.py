@@ -1,4 +1,4 @@
-"""All that a report says of an experiment, as plain values."""
+"""Computes all that a report says of an experiment, as plain values."""
 
 from collections.abc import Sequence
 
@@ -19,10 +19,11 @@ WON_BACK = {
     "completion": ("completed", statistics.completion_won_back),
     "joint_mae": ("joint_mae", statistics.error_won_back),
 }
+"""For each key of a row of `recovered`, the measure that it is of and its estimator."""
 
 
 def by_block(plan: TrialPlan, pairings: list[Pairing]) -> dict[int, list[Pairing]]:
-    """The blocks that have begun, by their place in the plan."""
+    """Return the pairings of each block that has begun, by the block's index in the plan."""
     blocks: dict[int, list[Pairing]] = {}
     for pairing in pairings:
         blocks.setdefault(pairing[plan.arms[0]].slot.block, []).append(pairing)
@@ -30,98 +31,129 @@ def by_block(plan: TrialPlan, pairings: list[Pairing]) -> dict[int, list[Pairing
 
 
 def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[float]) -> Row:
-    """`differences` are the rises in completion, as shares, to find the needed trials for."""
-    blocks, hypothesis = by_block(plan, pairings), plan.hypothesis
-    done = len(pairings) * len(plan.arms)
+    """Return the analysis of an experiment, finished or not, with the keys that `--json` prints.
+
+    `differences` are the rises in completion, as shares, for which to find the trials needed.
+    """
+    blocks = by_block(plan, pairings)
+    verdicts = {arm: _count_verdicts(pairings, arm) for arm in plan.arms}
+    finished_trials = len(pairings) * len(plan.arms)
     analysis: Row = {
         "simulated": plan.simulated,
         "planned": len(plan.order),
-        "trials": done,
+        "trials": finished_trials,
         "arms": {arm: describe(pairings, arm) for arm in plan.arms},
         "blocks": [
-            {"unit": plan.blocks[block].unit, "motion": plan.blocks[block].motion, "arm": arm}
-            | {"frames": sum(len(p[arm].errors[MEASURES[0]]) for p in own) / len(own)}
-            | describe(own, arm)
-            for block, own in blocks.items()
+            _describe_block(plan, block, block_pairings, arm)
+            for block, block_pairings in blocks.items()
             for arm in plan.arms
         ],
-        "verdicts": {arm: own for arm in plan.arms if (own := _verdicts(pairings, arm))},
+        "verdicts": {arm: counts for arm, counts in verdicts.items() if counts},
         "test": None,
         "differences": [],
         "recovered": [],
         "trials_needed": [],
     }
-    if hypothesis:
-        if done == len(plan.order):  # Testing again as trials come in would find false differences.
-            analysis["test"] = _test(hypothesis, list(blocks.values()))
+    if hypothesis := plan.hypothesis:
+        if finished_trials == len(
+            plan.order
+        ):  # Testing again as trials come in would find false differences.
+            analysis["test"] = _test_hypothesis(hypothesis, list(blocks.values()))
         baseline = hypothesis.baseline
         others = [arm for arm in plan.arms if arm != baseline]
         analysis["differences"] = [_difference(pairings, baseline, arm) for arm in others]
         rate = analysis["arms"][baseline]["completion"]
-        analysis["trials_needed"] = [_needed(rate, size, hypothesis.level) for size in differences]
+        analysis["trials_needed"] = [
+            _trials_needed(rate, rise, hypothesis.level) for rise in differences
+        ]
     if "rigid" in plan.arms:
         analysis["recovered"] = _recovered(plan, blocks)
     return analysis
 
 
 def describe(pairings: list[Pairing], arm: str) -> Row:
-    row, count = tally(pairings, arm), completions(pairings, arm)
-    row |= {
-        "completion": count[0] / count[1],
-        "completion_interval": statistics.share_interval(count),
-    }
-    for name in MEASURES:
-        interval = statistics.mean_interval(values(pairings, arm, name))
-        row[f"{name}_interval"] = interval and (max(interval[0], 0.0), interval[1])
+    """Return an arm's counts, completion rate and mean errors, with their intervals."""
+    row = tally(pairings, arm)
+    completed, trials = completions(pairings, arm)
+    row["completion"] = completed / trials
+    row["completion_interval"] = statistics.share_interval((completed, trials))
+    for measure in MEASURES:
+        interval = statistics.mean_interval(values(pairings, arm, measure))
+        if interval:
+            low, high = interval
+            interval = max(low, 0.0), high
+        row[f"{measure}_interval"] = interval
     return row
 
 
-def _verdicts(pairings: list[Pairing], arm: str) -> Row | None:
-    own = [pairing[arm].verdict for pairing in pairings]
-    counts = {word: sum(verdict.operator == word for verdict in own) for word in VERDICTS}
-    return (
-        counts | {"void": sum(verdict.voided for verdict in own)} if any(counts.values()) else None
-    )
+def _describe_block(plan: TrialPlan, block: int, pairings: list[Pairing], arm: str) -> Row:
+    frames = [len(pairing[arm].errors[MEASURES[0]]) for pairing in pairings]
+    return {
+        "unit": plan.blocks[block].unit,
+        "motion": plan.blocks[block].motion,
+        "arm": arm,
+        "frames": sum(frames) / len(frames),
+        **describe(pairings, arm),
+    }
 
 
-def _test(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
+def _count_verdicts(pairings: list[Pairing], arm: str) -> Row | None:
+    """Return how often the operator gave each verdict, or None if no operator judged the arm."""
+    verdicts = [pairing[arm].verdict for pairing in pairings]
+    counts = {word: sum(verdict.operator == word for verdict in verdicts) for word in VERDICTS}
+    if not any(counts.values()):
+        return None
+    return counts | {"void": sum(verdict.voided for verdict in verdicts)}
+
+
+def _test_hypothesis(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
     p = statistics.stratified_p(
         [
-            (completions(own, hypothesis.baseline), completions(own, hypothesis.treatment))
-            for own in blocks
+            (
+                completions(block_pairings, hypothesis.baseline),
+                completions(block_pairings, hypothesis.treatment),
+            )
+            for block_pairings in blocks
         ]
     )
     return hypothesis.model_dump() | {"p": p, "rejected": p <= hypothesis.level}
 
 
 def _difference(pairings: list[Pairing], baseline: str, arm: str) -> Row:
+    """Return an arm's completion rate and errors less the baseline's, with their intervals."""
     pairings = among(pairings, baseline, arm)
-    before, after = completions(pairings, baseline), completions(pairings, arm)
+    baseline_count, arm_count = completions(pairings, baseline), completions(pairings, arm)
     row: Row = {
         "arm": arm,
         "baseline": baseline,
-        "completion": (after[0] - before[0]) / len(pairings),
-        "completion_interval": statistics.share_difference_interval(before, after),
+        "completion": (arm_count[0] - baseline_count[0]) / len(pairings),
+        "completion_interval": statistics.share_difference_interval(baseline_count, arm_count),
     }
-    for name in MEASURES:
-        change = values(pairings, arm, name) - values(pairings, baseline, name)
-        row[name] = float(change.mean()) if len(change) else None
-        row[f"{name}_interval"] = statistics.mean_interval(change)
+    for measure in MEASURES:
+        change = values(pairings, arm, measure) - values(pairings, baseline, measure)
+        row[measure] = float(change.mean()) if len(change) else None
+        row[f"{measure}_interval"] = statistics.mean_interval(change)
     return row
 
 
-def _needed(baseline: float, rise: float, level: float) -> Row:
-    """Where there is no room for the rise above the baseline, it is one that ends at 100 %."""
+def _trials_needed(baseline: float, rise: float, level: float) -> Row:
+    """Return the trials needed to find a rise in completion from the baseline's rate.
+
+    If the rise would pass 100 %, it is moved down to end there.
+    """
     high = min(baseline + rise, 1.0)
     low = high - rise
     return {"from": low, "to": high, "each_arm": statistics.trials_needed(low, high, level)}
 
 
 def _recovered(plan: TrialPlan, blocks: dict[int, list[Pairing]]) -> list[Row]:
-    """On each unit, of what OFF loses against the rigid robot, and of what `feedback` does."""
-    units: dict[int, list[Pairing]] = {}
-    for block, own in blocks.items():
-        units.setdefault(plan.blocks[block].unit, []).extend(own)
+    """Return for each unit the share that each arm wins back of a loss against the rigid robot.
+
+    The loss is that of OFF, and also that of `feedback`, where the plan has those arms.
+    """
+    by_unit: dict[int, list[Pairing]] = {}
+    for block, pairings in blocks.items():
+        by_unit.setdefault(plan.blocks[block].unit, []).extend(pairings)
     contrasts = [
         (baseline, arm)
         for baseline in ("off", "feedback")
@@ -129,12 +161,15 @@ def _recovered(plan: TrialPlan, blocks: dict[int, list[Pairing]]) -> list[Row]:
         if baseline in plan.arms and arm not in ("off", baseline, "rigid")
     ]
     rows = []
-    for unit, own in units.items():
+    for unit, pairings in by_unit.items():
         for baseline, arm in contrasts:
             row: Row = {"unit": unit, "arm": arm, "baseline": baseline}
-            triples = among(own, baseline, arm, "rigid")
+            triples = among(pairings, baseline, arm, "rigid")
             for key, (measure, estimate) in WON_BACK.items():
-                three = (values(triples, name, measure) for name in (baseline, arm, "rigid"))
-                row[key], row[f"{key}_interval"] = estimate(*three)
+                row[key], row[f"{key}_interval"] = estimate(
+                    values(triples, baseline, measure),
+                    values(triples, arm, measure),
+                    values(triples, "rigid", measure),
+                )
             rows.append(row)
     return rows

@@ -14,36 +14,50 @@ from tendon_wbc.trials.wording import HEADINGS
 STOCK_COLOURS = {"off": "#d55e00", "on": "#0072b2", "feedback": "#e69f00", "rigid": "#777777"}
 OTHER_COLOURS = ["#009e73", "#cc79a7", "#56b4e9", "#000000"]
 MAX_BLOCKS = 12
-"""Figures show the first so many. The tables have all."""
+"""The figures show no more blocks than this. The tables have them all."""
 
 
 def by_motion(plan: TrialPlan, analysis: Row) -> Figure:
-    """Completion and both errors in each block, with their intervals."""
+    """Draw Figure 3: bars of completion and of both errors in each block, with intervals."""
     rows = analysis["blocks"][: MAX_BLOCKS * len(plan.arms)]
-    figure = _figure(plan, 6.5)
+    figure = _titled_figure(plan, 6.5)
     width = 0.8 / len(plan.arms)
     for axes, (key, heading) in zip(figure.subplots(3, sharex=True), HEADINGS.items(), strict=True):
         scale = 100.0 if key == "completion" else 1.0
-        for place, (arm, colour) in enumerate(_colours(plan).items()):
-            own = [row for row in rows if row["arm"] == arm]
-            heights = scale * np.array([row[key] for row in own], dtype=float)
-            ends = scale * np.array([row[f"{key}_interval"] or (np.nan, np.nan) for row in own])
-            places = np.arange(len(own)) - 0.4 + (place + 0.5) * width
-            axes.bar(places, heights, width, yerr=np.abs(ends.T - heights), color=colour, label=arm)
+        for index, (arm, colour) in enumerate(_colours(plan).items()):
+            arm_rows = [row for row in rows if row["arm"] == arm]
+            heights = scale * np.array([row[key] for row in arm_rows], dtype=float)
+            intervals = scale * np.array(
+                [row[f"{key}_interval"] or (np.nan, np.nan) for row in arm_rows]
+            )
+            positions = np.arange(len(arm_rows)) - 0.4 + (index + 0.5) * width
+            axes.bar(
+                positions,
+                heights,
+                width,
+                yerr=np.abs(intervals.T - heights),
+                color=colour,
+                label=arm,
+            )
         axes.set(ylabel=heading, ylim=(0, None))
-        axes.set_xticks(range(len(own)), [f"{row['motion']}\nunit {row['unit']}" for row in own])
+        axes.set_xticks(
+            range(len(arm_rows)), [f"{row['motion']}\nunit {row['unit']}" for row in arm_rows]
+        )
     return _with_legend(figure, plan)
 
 
 def over_time(plan: TrialPlan, pairings: list[Pairing]) -> Figure:
-    """Both errors through each motion: the mean of the pairings in which no arm has yet failed."""
+    """Draw Figure 4: both errors through each motion.
+
+    At each frame, the mean is over the pairings in which no arm has yet failed.
+    """
     blocks = list(by_block(plan, pairings).items())[:MAX_BLOCKS]
-    figure = _figure(plan, 0.7 + 1.6 * len(blocks))
+    figure = _titled_figure(plan, 0.7 + 1.6 * len(blocks))
     grid = figure.subplots(len(blocks), 2, sharey="col", squeeze=False)
-    for row, (block, own) in zip(grid, blocks, strict=True):
-        for axes, measure in zip(row, MEASURES, strict=True):
+    for axes_row, (block, block_pairings) in zip(grid, blocks, strict=True):
+        for axes, measure in zip(axes_row, MEASURES, strict=True):
             for arm, colour in _colours(plan).items():
-                traces = [pairing[arm].errors[measure] for pairing in own]
+                traces = [pairing[arm].errors[measure] for pairing in block_pairings]
                 frames = np.concatenate([np.arange(len(trace)) for trace in traces])
                 mean = np.bincount(frames, np.concatenate(traces)) / np.bincount(frames)
                 axes.plot(PERIOD_S * np.arange(len(mean)), mean, color=colour, label=arm, lw=1.0)
@@ -59,7 +73,7 @@ def _colours(plan: TrialPlan) -> dict[str, str]:
     return {arm: STOCK_COLOURS.get(arm) or next(others) for arm in plan.arms}
 
 
-def _figure(plan: TrialPlan, height: float) -> Figure:
+def _titled_figure(plan: TrialPlan, height: float) -> Figure:
     figure = Figure(figsize=(7.0, height), layout="constrained")
     title = f"{'Simulated' if plan.simulated else 'Real'} {plan.robot}"
     if len(plan.blocks) > MAX_BLOCKS:

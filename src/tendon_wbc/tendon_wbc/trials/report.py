@@ -1,4 +1,4 @@
-"""A report's folder: one page, a row for each trial, and the figures."""
+"""Writes a report's folder: the page, a table with a row for each trial, and the figures."""
 
 import csv
 from pathlib import Path
@@ -21,15 +21,15 @@ CAPTIONS = {
 def write_report(out: Path, plan: TrialPlan, pairings: list[Pairing], analysis: Row) -> None:
     with created(out) as folder, matplotlib.rc_context(page.FIGURE_STYLE):
         folder.mkdir()
-        drawn = figures.by_motion(plan, analysis), figures.over_time(plan, pairings)
-        for name, figure in zip(CAPTIONS, drawn, strict=True):
+        charts = figures.by_motion(plan, analysis), figures.over_time(plan, pairings)
+        for name, figure in zip(CAPTIONS, charts, strict=True):
             figure.savefig(folder / f"{name}.svg")
             figure.savefig(folder / f"{name}.pdf")
-        (folder / PAGE).write_text(_page(folder, plan, analysis), "utf-8")
+        (folder / PAGE).write_text(_render_page(folder, plan, analysis), "utf-8")
         _write_table(folder / TABLE, plan, pairings)
 
 
-def _page(folder: Path, plan: TrialPlan, analysis: Row) -> str:
+def _render_page(folder: Path, plan: TrialPlan, analysis: Row) -> str:
     return page.render(
         f"Trials of {', '.join(plan.arms)}",
         [wording.conditions(plan), wording.verdict(analysis)],
@@ -39,17 +39,18 @@ def _page(folder: Path, plan: TrialPlan, analysis: Row) -> str:
 
 
 def _write_table(path: Path, plan: TrialPlan, pairings: list[Pairing]) -> None:
-    trials = sorted((t for pairing in pairings for t in pairing.values()), key=lambda t: t.number)
+    trials = [trial for pairing in pairings for trial in pairing.values()]
+    trials.sort(key=lambda trial: trial.number)
     rows = [
         {
             "trial": trial.number,
             "simulated": int(plan.simulated),
             "unit": plan.blocks[trial.slot.block].unit,
-            "motion": _inert(plan.blocks[trial.slot.block].motion),
+            "motion": _escape_formula(plan.blocks[trial.slot.block].motion),
             "seed": trial.slot.seed,
             "arm": trial.slot.arm,
             "completed": int(trial.verdict.completed),
-            "reason": _inert(trial.verdict.reason or ""),
+            "reason": _escape_formula(trial.verdict.reason or ""),
             "operator": trial.verdict.operator,
             "voided": trial.verdict.voided,
             "ticks": trial.verdict.ticks,
@@ -64,6 +65,6 @@ def _write_table(path: Path, plan: TrialPlan, pairings: list[Pairing]) -> None:
         table.writerows(rows)
 
 
-def _inert(text: str) -> str:
-    """A spreadsheet would take it for a formula."""
+def _escape_formula(text: str) -> str:
+    """Put a quote before text that a spreadsheet would take for a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

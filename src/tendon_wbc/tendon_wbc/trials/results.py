@@ -1,8 +1,7 @@
-"""The trials that an experiment's folder holds, paired."""
+"""Saves each trial's result in an experiment's folder, and reads the results back in pairings."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -14,21 +13,27 @@ from tendon_wbc.trials.plan import PlannedTrial, TrialPlan
 
 VERDICT, ERRORS, BAG = "verdict.json", "errors.npz", "bag"
 MEASURES = ("joint_mae", "torso_error_deg")
-Judged = Literal["completed", "fell", "assisted"]
-VERDICTS = (*get_args(Judged), "void")
+OperatorVerdict = Literal["completed", "fell", "assisted"]
+VERDICTS = (*get_args(OperatorVerdict), "void")
 
 
 class Verdict(Schema):
+    """How a trial ended, as `verdict.json` stores it. `voided` counts its discarded attempts."""
+
     completed: bool
     reason: str | None
     ticks: int
-    operator: Judged | None = None
+    operator: OperatorVerdict | None = None
     voided: int = 0
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`reached` has each measure at each frame before a failure, of which `frames` are compared."""
+    """One finished trial.
+
+    `reached` has each measure at every frame before a failure. Only the first `frames` of them are
+    compared with the other arms'.
+    """
 
     number: int
     slot: PlannedTrial
@@ -38,10 +43,11 @@ class Trial:
 
     @property
     def errors(self) -> dict[str, Array]:
-        return {name: own[: self.frames] for name, own in self.reached.items()}
+        """Each measure at the compared frames."""
+        return {measure: trace[: self.frames] for measure, trace in self.reached.items()}
 
     def value(self, measure: str) -> float | None:
-        """`completed` is a measure too."""
+        """Return a measure's mean over the compared frames, if any. `completed` gives 1 or 0."""
         if measure == "completed":
             return float(self.verdict.completed)
         return float(self.errors[measure].mean()) if len(self.errors[measure]) else None
@@ -49,7 +55,7 @@ class Trial:
 
 Row = dict[str, Any]
 Pairing = dict[str, Trial]
-"""By arm: the trials of one block and seed."""
+"""The trials of one block and seed, by arm."""
 
 
 def trial_folder(out: Path, number: int) -> Path:
@@ -57,6 +63,7 @@ def trial_folder(out: Path, number: int) -> Path:
 
 
 def save(folder: Path, verdict: Verdict, frames: list[tuple[float, float]]) -> None:
+    """Write a trial's errors, which are the two `MEASURES` at each frame, and then its verdict."""
     errors = np.array(frames, dtype=np.float32).reshape(-1, 2)
     with replaced(folder / ERRORS) as scratch, scratch.open("wb") as stream:
         np.savez(stream, joint_mae=errors[:, 0], torso_error_deg=errors[:, 1])
@@ -64,48 +71,62 @@ def save(folder: Path, verdict: Verdict, frames: list[tuple[float, float]]) -> N
         scratch.write_text(verdict.model_dump_json(indent=1), "utf-8")
 
 
-def set_aside(bag: Path, why: str) -> None:
-    if bag.exists():
-        bag.rename(next(new for k in count(1) if not (new := bag.with_name(f"{why}-{k}")).exists()))
+def set_aside(bag: Path, reason: str) -> None:
+    """Rename a discarded attempt's bag, if there is one, to the first free `<reason>-<number>`."""
+    if not bag.exists():
+        return
+    number = 1
+    while bag.with_name(f"{reason}-{number}").exists():
+        number += 1
+    bag.rename(bag.with_name(f"{reason}-{number}"))
 
 
 def read_pairings(plan: TrialPlan, out: Path) -> list[Pairing]:
-    """Those that are whole."""
-    found: dict[tuple[int, int], Pairing] = defaultdict(dict)
+    """Return the pairings in which every arm's trial has finished."""
+    pairings: dict[tuple[int, int], Pairing] = defaultdict(dict)
     for number, slot in enumerate(plan.order, 1):
         folder = trial_folder(out, number)
         if (folder / VERDICT).exists():
             verdict = read_json(Verdict, folder / VERDICT)
             stored = read_arrays(folder / ERRORS, *MEASURES)
             errors = {name: stored[name].astype(np.float64) for name in MEASURES}
-            found[slot.block, slot.seed][slot.arm] = Trial(number, slot, verdict, errors)
-    return [compared(pairing) for pairing in found.values() if len(pairing) == len(plan.arms)]
+            pairings[slot.block, slot.seed][slot.arm] = Trial(number, slot, verdict, errors)
+    return [compared(pairing) for pairing in pairings.values() if len(pairing) == len(plan.arms)]
 
 
 def compared(pairing: Pairing) -> Pairing:
-    """An arm that falls early must not look accurate for having skipped the hard part."""
+    """Return the pairing with its errors limited to the frames that every arm reached.
+
+    Otherwise an arm that falls early would look accurate, for having skipped the hard part.
+    """
     shared = min(len(errors) for trial in pairing.values() for errors in trial.reached.values())
     return {arm: replace(trial, frames=shared) for arm, trial in pairing.items()}
 
 
 def among(pairings: list[Pairing], *arms: str) -> list[Pairing]:
-    """As if no other arm had run."""
+    """Return the pairings of only these arms, compared as if no other arm had run."""
     return [compared({arm: pairing[arm] for arm in arms}) for pairing in pairings]
 
 
 def values(pairings: list[Pairing], arm: str, measure: str) -> Array:
-    """One a trial. A pairing without frames has none for any arm, so arms stay in step."""
-    return np.array([v for pairing in pairings if (v := pairing[arm].value(measure)) is not None])
+    """Return an arm's value of a measure in each pairing.
+
+    A pairing without compared frames has no error for any arm, so the arms' arrays stay aligned.
+    """
+    per_trial = [pairing[arm].value(measure) for pairing in pairings]
+    return np.array([value for value in per_trial if value is not None])
 
 
 def completions(pairings: list[Pairing], arm: str) -> tuple[int, int]:
-    """Completed, and trials."""
+    """Return the number of an arm's trials that completed, and the number of all its trials."""
     return sum(pairing[arm].verdict.completed for pairing in pairings), len(pairings)
 
 
 def tally(pairings: list[Pairing], arm: str) -> Row:
-    """The trial is the unit, so each counts once in a mean whatever its length."""
+    """Return an arm's counts and mean errors. Each trial counts once, whatever its length."""
     completed, trials = completions(pairings, arm)
-    row = {"trials": trials, "completed": completed}
-    errors = {name: values(pairings, arm, name) for name in MEASURES}
-    return row | {name: float(own.mean()) if len(own) else None for name, own in errors.items()}
+    row: Row = {"trials": trials, "completed": completed}
+    for measure in MEASURES:
+        errors = values(pairings, arm, measure)
+        row[measure] = float(errors.mean()) if len(errors) else None
+    return row

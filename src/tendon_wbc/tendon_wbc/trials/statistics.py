@@ -1,4 +1,7 @@
-"""Intervals, the one test and its power. Intervals are of 95 %, and None where there is none."""
+"""Confidence intervals, the one hypothesis test, and its power.
+
+Every interval is of 95 %, and is None where the data give none.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,63 +13,94 @@ from scipy import stats
 
 from tendon_wbc.signals import Array
 
-CONFIDENCE, POWER, RESAMPLES, FEWEST_TO_RESAMPLE = 0.95, 0.8, 2000, 20
+CONFIDENCE = 0.95
+POWER = 0.8
+RESAMPLES = 2000
+MIN_PAIRINGS_TO_RESAMPLE = 20
+
 Interval = tuple[float, float]
 Estimate = tuple[float | None, Interval | None]
-Count = tuple[int, int]
-"""Completed, and trials."""
+"""A value and its interval."""
+CompletionCount = tuple[int, int]
+"""The number of completed trials, and the number of all trials."""
 
 
-def share_interval(count: Count) -> Interval:
-    """Wilson's."""
+def share_interval(count: CompletionCount) -> Interval:
+    """Return Wilson's interval of the completion rate."""
     low, high = stats.binomtest(*count).proportion_ci(CONFIDENCE, "wilson")
     return float(low), float(high)
 
 
-def share_difference_interval(baseline: Count, treatment: Count) -> Interval:
-    """Newcombe's, from the two Wilson intervals. Paired seeds make it wider than it need be."""
-    (a_low, a_high), (b_low, b_high) = share_interval(baseline), share_interval(treatment)
-    a, b = baseline[0] / baseline[1], treatment[0] / treatment[1]
-    return b - a - math.hypot(b - b_low, a_high - a), b - a + math.hypot(b_high - b, a - a_low)
+def share_difference_interval(baseline: CompletionCount, treatment: CompletionCount) -> Interval:
+    """Return Newcombe's interval of the treatment's completion rate less the baseline's.
+
+    It is made from the two Wilson intervals. Paired seeds make it wider than it need be.
+    """
+    baseline_rate, treatment_rate = baseline[0] / baseline[1], treatment[0] / treatment[1]
+    baseline_low, baseline_high = share_interval(baseline)
+    treatment_low, treatment_high = share_interval(treatment)
+    difference = treatment_rate - baseline_rate
+    return (
+        difference - math.hypot(treatment_rate - treatment_low, baseline_high - baseline_rate),
+        difference + math.hypot(treatment_high - treatment_rate, baseline_rate - baseline_low),
+    )
 
 
 def mean_interval(values: Array) -> Interval | None:
-    """Student's."""
+    """Return Student's interval of the mean."""
     if len(values) < 2:
         return None
-    half = stats.t.ppf(0.5 + CONFIDENCE / 2, len(values) - 1) * stats.sem(values)
-    return float(values.mean() - half), float(values.mean() + half)
+    half_width = stats.t.ppf(0.5 + CONFIDENCE / 2, len(values) - 1) * stats.sem(values)
+    return float(values.mean() - half_width), float(values.mean() + half_width)
 
 
-def stratified_p(blocks: Sequence[tuple[Count, Count]]) -> float:
-    """The exact Cochran-Mantel-Haenszel test of each block's (baseline, treatment), two-sided.
+def stratified_p(blocks: Sequence[tuple[CompletionCount, CompletionCount]]) -> float:
+    """Return the two-sided p of the exact Cochran-Mantel-Haenszel test.
 
-    With no difference, the treatment's part of a block's completions is hypergeometric, and the
-    statistic is their sum. So a block's difficulty cannot pass for an arm's.
+    Each block is (baseline, treatment). With no true difference, the treatment's part of a block's
+    completions is hypergeometric, and the statistic is the sum of those parts. So a block's
+    difficulty cannot be mistaken for an arm's effect.
     """
-    chances = reduce(
-        np.convolve,
-        (stats.hypergeom.pmf(np.arange(m + 1), n + m, a + b, m) for (a, n), (b, m) in blocks),
-    )
-    seen = sum(completed for _, (completed, _) in blocks)
-    return min(2.0 * float(min(chances[: seen + 1].sum(), chances[seen:].sum())), 1.0)
+    distributions = []
+    observed = 0
+    for (baseline_completed, baseline_trials), (completed, trials) in blocks:
+        distributions.append(
+            stats.hypergeom.pmf(
+                np.arange(trials + 1),
+                baseline_trials + trials,
+                baseline_completed + completed,
+                trials,
+            )
+        )
+        observed += completed
+    probabilities = reduce(np.convolve, distributions)
+    tail = min(probabilities[: observed + 1].sum(), probabilities[observed:].sum())
+    return min(2.0 * float(tail), 1.0)
 
 
 def completion_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:
-    """Of paired ones and zeros. The interval is from a Dirichlet over the eight outcomes that a
-    pairing can have, each counted half a time more: a bootstrap would know none that it never saw.
+    """Return (arm − baseline) / (ceiling − baseline) of the completion rates.
+
+    Each array has a 1 or a 0 for each pairing. The interval is from a Dirichlet distribution over
+    the eight outcomes that a pairing can have, with half a count added to each. A bootstrap would
+    give no weight to an outcome that it never saw.
     """
     outcomes = np.array(list(product([0, 1], repeat=3)))
     counts = np.bincount((4 * baseline + 2 * arm + ceiling).astype(int), minlength=8)
     draws = stats.dirichlet.rvs(counts + 0.5, RESAMPLES, random_state=0) @ outcomes
-    gaps = (draws[:, 1:] - draws[:, :1]).T
-    return _won_back(arm - baseline, ceiling - baseline, *gaps)
+    baseline_rate, arm_rate, ceiling_rate = draws.T
+    return _won_back(
+        arm - baseline, ceiling - baseline, arm_rate - baseline_rate, ceiling_rate - baseline_rate
+    )
 
 
 def error_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:
-    """Of paired errors. The interval is a percentile bootstrap of pairings."""
+    """Return (baseline − arm) / (baseline − ceiling) of the mean errors.
+
+    Each array has an error for each pairing. The interval is a percentile bootstrap over pairings.
+    """
     gain, gap = baseline - arm, baseline - ceiling
-    if len(gap) < FEWEST_TO_RESAMPLE:
+    if len(gap) < MIN_PAIRINGS_TO_RESAMPLE:
         return _won_back(gain, gap, np.zeros(1), np.zeros(1))
     gains, gaps = stats.bootstrap(
         (gain, gap),
@@ -81,10 +115,14 @@ def error_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:
 
 
 def _won_back(gain: Array, gap: Array, drawn_gains: Array, drawn_gaps: Array) -> Estimate:
-    """There is no share of a loss that is none, and no interval of one that may be none."""
+    """Return the gain as a share of the gap, with an interval from their resampled means.
+
+    There is no share if the gap is not positive, and no interval if it may not be.
+    """
     if gap.sum() <= 0.0:
         return None, None
-    share, tail = float(gain.sum() / gap.sum()), 0.5 * (1.0 - CONFIDENCE)
+    share = float(gain.sum() / gap.sum())
+    tail = 0.5 * (1.0 - CONFIDENCE)
     if np.quantile(drawn_gaps, tail) <= 0.0:
         return share, None
     low, high = np.quantile(drawn_gains / drawn_gaps, [tail, 1.0 - tail])
@@ -92,9 +130,14 @@ def _won_back(gain: Array, gap: Array, drawn_gains: Array, drawn_gaps: Array) ->
 
 
 def trials_needed(low: float, high: float, level: float) -> int:
-    """For each arm, to tell two rates apart with 80 % power: Fleiss's corrected formula."""
-    difference, middle = high - low, 0.5 * (low + high)
-    null = stats.norm.ppf(1.0 - level / 2) * math.sqrt(2.0 * middle * (1.0 - middle))
-    spread = stats.norm.ppf(POWER) * math.sqrt(low * (1.0 - low) + high * (1.0 - high))
-    plain = ((null + spread) / difference) ** 2
-    return math.ceil(plain / 4.0 * (1.0 + math.sqrt(1.0 + 4.0 / (plain * difference))) ** 2)
+    """Return the trials that each arm needs, to tell two rates apart with 80 % power.
+
+    This is Fleiss's formula, with the correction for continuity.
+    """
+    difference, mean_rate = high - low, 0.5 * (low + high)
+    null_term = stats.norm.ppf(1.0 - level / 2) * math.sqrt(2.0 * mean_rate * (1.0 - mean_rate))
+    alternative_term = stats.norm.ppf(POWER) * math.sqrt(low * (1.0 - low) + high * (1.0 - high))
+    uncorrected = ((null_term + alternative_term) / difference) ** 2
+    return math.ceil(
+        uncorrected / 4.0 * (1.0 + math.sqrt(1.0 + 4.0 / (uncorrected * difference))) ** 2
+    )

@@ -1,4 +1,4 @@
-"""An analysis as titled tables and sentences, for the terminal and the page alike."""
+"""Turns an analysis into titled tables and sentences, for the terminal and the page alike."""
 
 from tendon_wbc.page import Section
 from tendon_wbc.signals import PERIOD_S
@@ -10,50 +10,57 @@ HEADINGS = {
     "joint_mae": "joint MAE, rad",
     "torso_error_deg": "torso error, deg",
 }
-_FORMS = {"completion": (100.0, 1), "joint_mae": (1.0, 4), "torso_error_deg": (1.0, 2)}
+_SCALE_AND_DIGITS = {"completion": (100.0, 1), "joint_mae": (1.0, 4), "torso_error_deg": (1.0, 2)}
 
 
 def conditions(plan: TrialPlan) -> str:
-    """What the figures were measured on, which belongs beside them."""
-    first = next(iter(plan.blocks[0].arms.values())).settings
-    units = {
-        block.unit: (block.arms.get("off") or block.arms.get("feedback")) for block in plan.blocks
+    """Return sentences that say what the trials were run on, to be printed beside their results."""
+    sentences = [f"{'Simulated' if plan.simulated else 'Real'} {plan.robot}, plant {plan.plant}."]
+    static_arms = {
+        block.unit: block.arms.get("off") or block.arms.get("feedback") for block in plan.blocks
     }
-    lines = [f"{'Simulated' if plan.simulated else 'Real'} {plan.robot}, plant {plan.plant}."]
-    lines += [
-        f"Unit {unit}" + (f", calibration: {arm.calibration}." if arm else ".")
-        for unit, arm in units.items()
-    ]
-    lines += [
-        f"The mapper of {name}: {arm.settings.mapper}."
-        for name, arm in plan.blocks[0].arms.items()
-        if arm.settings.mapping == "on" and arm.settings.mapper
-    ]
-    extras = {
-        f"Policy: {first.policy}.": first.policy,
-        f"A delay of {first.delay_ms} ms.": first.delay_ms is not None,
-        f"Each trial lasts {first.seconds} s.": first.seconds,
-        f"Pushes of up to {first.push} m/s.": first.push and not plan.gantry,
-        "No pushes: repeats differ only in sensor noise, and are close to copies.": (
-            plan.simulated and (not (first.push or first.randomise) or plan.gantry)
-        ),
-        "Disturbed as in the paper's Table 2.": first.randomise,
-        "The robot hangs on the gantry.": plan.gantry,
-    }
-    return " ".join([*lines, *filter(extras.get, extras)])
+    for unit, arm in static_arms.items():
+        sentences.append(
+            f"Unit {unit}, calibration: {arm.calibration}." if arm else f"Unit {unit}."
+        )
+    for name, arm in plan.blocks[0].arms.items():
+        if arm.settings.mapping == "on" and arm.settings.mapper:
+            sentences.append(f"The mapper of {name}: {arm.settings.mapper}.")
+
+    settings = next(iter(plan.blocks[0].arms.values())).settings
+    if settings.policy:
+        sentences.append(f"Policy: {settings.policy}.")
+    if settings.delay_ms is not None:
+        sentences.append(f"A delay of {settings.delay_ms} ms.")
+    if settings.seconds:
+        sentences.append(f"Each trial lasts {settings.seconds} s.")
+    if settings.push and not plan.gantry:
+        sentences.append(f"Pushes of up to {settings.push} m/s.")
+    is_pushed = (settings.push or settings.randomise) and not plan.gantry
+    if plan.simulated and not is_pushed:
+        sentences.append("No pushes: repeats differ only in sensor noise, and are close to copies.")
+    if settings.randomise:
+        sentences.append("Disturbed as in the paper's Table 2.")
+    if plan.gantry:
+        sentences.append("The robot hangs on the gantry.")
+    return " ".join(sentences)
 
 
 def verdict(analysis: Row) -> str:
+    """Return the sentence that gives the declared test's outcome, or says why there is none."""
     if analysis["trials"] < analysis["planned"]:
         return (
             f"Unfinished: {analysis['trials']} of {analysis['planned']} trials are in whole "
             "pairings. The test is made when all have run."
         )
-    if not (test := analysis["test"]):
+    test = analysis["test"]
+    if not test:
         return "There is one arm, and so no test."
     baseline, treatment = (analysis["arms"][test[role]] for role in ("baseline", "treatment"))
-    way = "more" if treatment["completed"] > baseline["completed"] else "less"
-    outcome = f"completes {way} often than" if test["rejected"] else "is not shown to differ from"
+    comparison = "more" if treatment["completed"] > baseline["completed"] else "less"
+    outcome = (
+        f"completes {comparison} often than" if test["rejected"] else "is not shown to differ from"
+    )
     return (
         f"The arm {test['treatment']} ({completed(treatment)}) {outcome} {test['baseline']} "
         f"({completed(baseline)}) at the {test['level']:.0%} level: p = {test['p']:.2g} "
@@ -62,8 +69,9 @@ def verdict(analysis: Row) -> str:
 
 
 def sections(analysis: Row) -> list[Section]:
+    """Return the report's tables, without those that have no rows."""
     measures = list(HEADINGS.values())
-    found = [
+    all_sections = [
         Section(
             "Arms",
             "The complete trial is the unit. Brackets are 95 % intervals. Errors cover the frames "
@@ -77,8 +85,8 @@ def sections(analysis: Row) -> list[Section]:
             "short with no verdict, was run again.",
             ["arm", *VERDICTS],
             [
-                [arm, *(str(own[word]) for word in VERDICTS)]
-                for arm, own in analysis["verdicts"].items()
+                [arm, *(str(counts[word]) for word in VERDICTS)]
+                for arm, counts in analysis["verdicts"].items()
             ],
         ),
         Section(
@@ -86,7 +94,7 @@ def sections(analysis: Row) -> list[Section]:
             "These describe; only the declared test decides. Errors cover the frames that both "
             "arms reached.",
             ["arms", *measures],
-            [[f"{r['arm']} − {r['baseline']}", *cells(r)] for r in analysis["differences"]],
+            [[f"{row['arm']} − {row['baseline']}", *cells(row)] for row in analysis["differences"]],
         ),
         Section(
             "Won back",
@@ -94,9 +102,9 @@ def sections(analysis: Row) -> list[Section]:
             "where that loss is not clear of zero, nor for errors of under 20 pairings.",
             ["arm", "baseline", "unit", "of completion, %", "of joint MAE, %"],
             [
-                [r["arm"], r["baseline"], str(r["unit"])]
-                + [_cell(r, key, 100.0, 0) for key in ("completion", "joint_mae")]
-                for r in analysis["recovered"]
+                [row["arm"], row["baseline"], str(row["unit"])]
+                + [_cell(row, key, 100.0, 0) for key in ("completion", "joint_mae")]
+                for row in analysis["recovered"]
             ],
         ),
         Section(
@@ -104,8 +112,15 @@ def sections(analysis: Row) -> list[Section]:
             "As the paper's Table 5, but as means over trials. Only compared frames count.",
             ["motion", "unit", "arm", "frames", "s", "completed", *measures],
             [
-                [r["motion"], str(r["unit"]), r["arm"], *_length(r), completed(r), *cells(r)]
-                for r in analysis["blocks"]
+                [
+                    row["motion"],
+                    str(row["unit"]),
+                    row["arm"],
+                    *_length_cells(row),
+                    completed(row),
+                    *cells(row),
+                ]
+                for row in analysis["blocks"]
             ],
         ),
         Section(
@@ -114,28 +129,37 @@ def sections(analysis: Row) -> list[Section]:
             "pairing fail independently.",
             ["completion, %", "trials for each arm"],
             [
-                [f"{100 * r['from']:z.1f} to {100 * r['to']:.1f}", str(r["each_arm"])]
-                for r in analysis["trials_needed"]
+                [f"{100 * row['from']:z.1f} to {100 * row['to']:.1f}", str(row["each_arm"])]
+                for row in analysis["trials_needed"]
             ],
         ),
     ]
-    return [section for section in found if section.rows]
+    return [section for section in all_sections if section.rows]
 
 
 def completed(row: Row) -> str:
+    """Return a row's completed trials out of all, such as `7/10`."""
     return f"{row['completed']}/{row['trials']}"
 
 
-def _length(row: Row) -> list[str]:
+def _length_cells(row: Row) -> list[str]:
     return [f"{row['frames']:.0f}", f"{PERIOD_S * row['frames']:.1f}"]
 
 
 def cells(row: Row) -> list[str]:
-    return [_cell(row, key, *form) for key, form in _FORMS.items()]
+    """Return a row's completion and errors as text, in the order of `HEADINGS`."""
+    return [_cell(row, key, scale, digits) for key, (scale, digits) in _SCALE_AND_DIGITS.items()]
 
 
 def _cell(row: Row, key: str, scale: float, digits: int) -> str:
+    """Return a value as text, with its interval in brackets if it has one."""
     if row[key] is None:
         return "-"
-    value, *ends = (f"{scale * x:z.{digits}f}" for x in (row[key], *(row[f"{key}_interval"] or ())))
-    return f"{value} [{', '.join(ends)}]" if ends else value
+
+    def text(value: float) -> str:
+        return f"{scale * value:z.{digits}f}"
+
+    if interval := row[f"{key}_interval"]:
+        low, high = interval
+        return f"{text(row[key])} [{text(low)}, {text(high)}]"
+    return text(row[key])

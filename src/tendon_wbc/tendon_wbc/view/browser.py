@@ -14,20 +14,26 @@ from tendon_wbc.signals import RATE_HZ
 from tendon_wbc.view.scene import Scene, Shape
 
 HOST = "127.0.0.1"
-EYE, AIM = np.array([2.4, -1.6, 1.3]), np.array([0.0, 0.0, 0.8])
+CAMERA_POS = np.array([2.4, -1.6, 1.3])
+CAMERA_TARGET = np.array([0.0, 0.0, 0.8])
 REDRAW_S = 1.0 / 30
 
 
 class BrowserPlayer:
-    """The floor moves and the camera stays, so that a walking robot never leaves the picture."""
+    """Serves a page that plays a scene in a loop, with controls for frame and speed.
+
+    The floor moves and the camera stays, so that a walking robot never leaves the picture.
+    """
 
     def __init__(self, scene: Scene, port: int) -> None:
         self._scene = scene
         self._server = server = viser.ViserServer(HOST, port, label="tendon-wbc", verbose=False)
         self.url = f"http://{HOST}:{server.get_port()}"
         server.gui.configure_theme(show_share_button=False, show_logo=False)
-        server.initial_camera.position = rotation.rotate(rotation.about_z(scene.heading()), EYE)
-        server.initial_camera.look_at = AIM
+        server.initial_camera.position = rotation.rotate(
+            rotation.about_z(scene.heading()), CAMERA_POS
+        )
+        server.initial_camera.look_at = CAMERA_TARGET
         self._world = server.scene.add_frame("/world", show_axes=False)
         server.scene.add_grid("/world/floor", width=200.0, height=200.0, cell_size=0.25)
         meshes = [_mesh(shape) for shape in scene.shapes]
@@ -46,39 +52,45 @@ class BrowserPlayer:
         ]
         legend = "<br>The blue figure is the reference." if len(scene.actors) > 1 else ""
         server.gui.add_html(f'<p style="margin: 0.7em">{html.escape(scene.title)}{legend}</p>')
-        self._playing = server.gui.add_checkbox("Play", True)
-        self._frame = server.gui.add_slider("Frame", 0, max(scene.frames - 1, 1), 1, 0)
-        self._speed = server.gui.add_slider("Speed", 0.1, 2.0, 0.1, 1.0)
+        self._play_checkbox = server.gui.add_checkbox("Play", True)
+        self._frame_slider = server.gui.add_slider("Frame", 0, max(scene.frames - 1, 1), 1, 0)
+        self._speed_slider = server.gui.add_slider("Speed", 0.1, 2.0, 0.1, 1.0)
 
     def serve(self, interrupted: Callable[[], bool]) -> None:
-        position, shown, before = 0.0, -1, time.monotonic()
+        """Play until interrupted, and then stop the server."""
+        playhead = 0.0  # In frames.
+        shown_frame = -1
+        last_redraw_s = time.monotonic()
         try:
             while not interrupted():
                 now = time.monotonic()
-                if self._frame.value != int(position):
-                    position = float(self._frame.value)
-                if self._playing.value:
-                    position += (now - before) * RATE_HZ * self._speed.value
-                position, before = position % self._scene.frames, now
-                if int(position) != shown:
-                    shown = int(position)
-                    self._frame.value = shown  # type: ignore[misc]
-                    self._show(shown)
+                if self._frame_slider.value != int(playhead):  # The user has dragged it.
+                    playhead = float(self._frame_slider.value)
+                if self._play_checkbox.value:
+                    playhead += (now - last_redraw_s) * RATE_HZ * self._speed_slider.value
+                playhead %= self._scene.frames
+                last_redraw_s = now
+                if int(playhead) != shown_frame:
+                    shown_frame = int(playhead)
+                    self._frame_slider.value = shown_frame  # type: ignore[misc]
+                    self._show(shown_frame)
                 time.sleep(REDRAW_S)
         finally:
             self._server.stop()
 
     def _show(self, frame: int) -> None:
-        scene, quat = self._scene, np.empty(4)
+        scene = self._scene
+        quat = np.empty(4)
         with self._server.atomic():
             self._world.position = -scene.centre(frame)
             for actor, handles in zip(scene.actors, self._handles, strict=True):
-                pos, turn = scene.geoms(actor, frame)
+                positions, rotations = scene.geoms(actor, frame)
                 for shape, handle in zip(scene.shapes, handles, strict=True):
-                    mujoco.mju_mat2Quat(quat, turn[shape.geom].ravel())
-                    handle.position, handle.wxyz = pos[shape.geom], quat.copy()
+                    mujoco.mju_mat2Quat(quat, rotations[shape.geom].ravel())
+                    handle.position, handle.wxyz = positions[shape.geom], quat.copy()
 
 
 def _mesh(shape: Shape) -> trimesh.Trimesh:
+    """Return the convex hull of a ball of the shape's radius about each of its points."""
     ball = trimesh.creation.icosphere(2).vertices * shape.radius
     return trimesh.convex.convex_hull((shape.points[:, None] + ball).reshape(-1, 3))

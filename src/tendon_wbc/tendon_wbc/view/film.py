@@ -1,4 +1,4 @@
-"""A scene as a GIF, or through ffmpeg as an MP4, at 25 frames a second."""
+"""Writes a scene as a GIF, or through ffmpeg as an MP4, at 25 frames a second."""
 
 import contextlib
 import shutil
@@ -15,34 +15,40 @@ from tendon_wbc.signals import PERIOD_S, RATE_HZ
 from tendon_wbc.view.painter import SIZE, Painter
 from tendon_wbc.view.scene import Scene
 
-EVERY = 2
+FRAME_STRIDE = 2
 MAX_GIF_S = 120
 """A GIF is held in memory until it is whole."""
 
 
 def render(scene: Scene, path: Path) -> None:
-    kind = path.suffix.lower()
-    if kind not in (".gif", ".mp4"):
+    """Write a film of the scene, in the format that the path's suffix names."""
+    suffix = path.suffix.lower()
+    if suffix not in (".gif", ".mp4"):
         raise InputError(f"{path}: must end in .gif or .mp4")
-    if kind == ".gif" and scene.frames * PERIOD_S > MAX_GIF_S:
+    if suffix == ".gif" and scene.frames * PERIOD_S > MAX_GIF_S:
         raise InputError(f"{path}: a GIF is limited to {MAX_GIF_S} s; write an .mp4")
-    if kind == ".mp4" and not shutil.which("ffmpeg"):
+    if suffix == ".mp4" and not shutil.which("ffmpeg"):
         raise InputError(f"{path}: an MP4 needs the ffmpeg program; install it, or write a .gif")
     with created(path) as scratch:
-        frames = tqdm(range(0, scene.frames, EVERY), "frames", disable=None)
+        frames = tqdm(range(0, scene.frames, FRAME_STRIDE), "frames", disable=None)
         images = map(Painter(scene).paint, frames)
-        (_gif if kind == ".gif" else _mp4)(images, scratch)
+        if suffix == ".gif":
+            _write_gif(images, scratch)
+        else:
+            _write_mp4(images, scratch)
 
 
-def _gif(images: Iterator[Image.Image], path: Path) -> None:
-    """One palette for all frames, so that only what moves is stored."""
+def _write_gif(images: Iterator[Image.Image], path: Path) -> None:
+    """Write a GIF with one palette for all frames, so that only what moves is stored."""
     first = next(images).quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     rest = (image.quantize(palette=first, dither=Image.Dither.NONE) for image in images)
-    first.save(path, save_all=True, append_images=rest, duration=1000 * EVERY * PERIOD_S, loop=0)
+    first.save(
+        path, save_all=True, append_images=rest, duration=1000 * FRAME_STRIDE * PERIOD_S, loop=0
+    )
 
 
-def _mp4(images: Iterator[Image.Image], path: Path) -> None:
-    source = f"-f rawvideo -pix_fmt rgb24 -s {SIZE[0]}x{SIZE[1]} -r {RATE_HZ // EVERY} -i -"
+def _write_mp4(images: Iterator[Image.Image], path: Path) -> None:
+    source = f"-f rawvideo -pix_fmt rgb24 -s {SIZE[0]}x{SIZE[1]} -r {RATE_HZ // FRAME_STRIDE} -i -"
     command = [
         "ffmpeg",
         "-loglevel",

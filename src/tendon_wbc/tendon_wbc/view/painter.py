@@ -1,5 +1,7 @@
 """Draws a scene with Pillow, far shapes first. It needs no display and no OpenGL."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy.spatial import ConvexHull
@@ -13,60 +15,90 @@ OVERSAMPLING = 2
 VIEW_HEIGHT_M = 2.4
 AIM_HEIGHT_M = 0.9
 AZIMUTH, ELEVATION = -0.95, 0.25
-TILE_M, TILES = 0.5, 8
-SKY, TILE_COLOURS, SHADOW = (244, 246, 249), [(226, 230, 236), (214, 219, 227)], (186, 191, 201)
-_RING = np.exp(2j * np.pi * np.arange(16) / 16).view(np.float64).reshape(-1, 2)
+TILE_M = 0.5
+TILES_EACH_WAY = 8
+SKY = (244, 246, 249)
+TILE_COLOURS = [(226, 230, 236), (214, 219, 227)]
+SHADOW = (186, 191, 201)
+SHADING = ((1.0, 0.45), (0.86, 0.8), (0.5, 1.0))
+"""The nested outlines that make a shape look round: each one's share of the radius, and light."""
+_UNIT_CIRCLE = np.exp(2j * np.pi * np.arange(16) / 16).view(np.float64).reshape(-1, 2)
+
+
+class _Solid(NamedTuple):
+    """A shape in the image: its projected points (n, 3), its radius in pixels, and its RGB."""
+
+    points: Array
+    radius: float
+    colour: Array
 
 
 class Painter:
+    """Draws a scene's frames through an orthographic camera that follows the robot."""
+
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        turn = rotation.multiply(
+        camera_quat = rotation.multiply(
             rotation.about_z(scene.heading() + AZIMUTH),
             rotation.from_vector(np.array([0.0, -ELEVATION, 0.0])),
         )
-        toward, right, up = rotation.matrix(turn).T
-        self._scale = OVERSAMPLING * SIZE[1] / VIEW_HEIGHT_M
-        self._axes = np.array([self._scale * right, -self._scale * up, toward]).T
+        toward, right, up = rotation.matrix(camera_quat).T
+        self._pixels_per_m = OVERSAMPLING * SIZE[1] / VIEW_HEIGHT_M
+        self._axes = np.array([self._pixels_per_m * right, -self._pixels_per_m * up, toward]).T
 
     def paint(self, frame: int) -> Image.Image:
-        scene = self._scene
-        near = range(max(frame - 25, 0), min(frame + 26, scene.frames), 5)
-        aim = np.mean([scene.centre(f) for f in near], axis=0) - AIM_HEIGHT_M * rotation.DOWN
+        """Return the image of one frame, of `SIZE` pixels."""
+        aim = self._aim(frame)
         image = Image.new("RGB", (OVERSAMPLING * SIZE[0], OVERSAMPLING * SIZE[1]), SKY)
         draw = ImageDraw.Draw(image)
-
-        def project(points: Array) -> Array:
-            return (points - aim) @ self._axes + [image.width / 2, image.height / 2, 0.0]
-
-        square = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
-        x0, y0 = np.round(aim[:2] / TILE_M).astype(int)
-        for x in range(x0 - TILES, x0 + TILES):
-            for y in range(y0 - TILES, y0 + TILES):
-                corners = project(TILE_M * (square + np.array([x, y, 0])))[:, :2]
-                draw.polygon(corners.ravel().tolist(), TILE_COLOURS[(x + y) % 2])
-
+        self._draw_floor(draw, aim)
         solids = []
-        for actor in scene.actors:
-            pos, turn = scene.geoms(actor, frame)
-            for shape in scene.shapes:
-                points = pos[shape.geom] + shape.points @ turn[shape.geom].T
-                radius = self._scale * shape.radius
-                flat = project(points * [1.0, 1.0, 0.0])
-                _blob(draw, flat, radius * np.array([1.0, np.sin(ELEVATION)]), SHADOW)
-                solids.append(
-                    (project(points), radius, 255 * np.array(actor.colour or shape.colour))
-                )
-        for points, radius, colour in sorted(solids, key=lambda solid: solid[0][:, 2].mean()):
-            for share, light in ((1.0, 0.45), (0.86, 0.8), (0.5, 1.0)):
-                lit = points - [0.2 * (1 - share) * radius, 0.3 * (1 - share) * radius, 0.0]
-                _blob(draw, lit, np.full(2, share * radius), tuple(int(c) for c in light * colour))
-
-        caption = f"{scene.title}   {frame * PERIOD_S:.1f} s"
+        for actor in self._scene.actors:
+            positions, rotations = self._scene.geoms(actor, frame)
+            for shape in self._scene.shapes:
+                points_w = positions[shape.geom] + shape.points @ rotations[shape.geom].T
+                radius = self._pixels_per_m * shape.radius
+                shadow = self._project(points_w * [1.0, 1.0, 0.0], aim)
+                _draw_hull(draw, shadow, radius * np.array([1.0, np.sin(ELEVATION)]), SHADOW)
+                colour = 255 * np.array(actor.colour or shape.colour)
+                solids.append(_Solid(self._project(points_w, aim), radius, colour))
+        for solid in sorted(solids, key=lambda solid: solid.points[:, 2].mean()):
+            _draw_solid(draw, solid)
+        caption = f"{self._scene.title}   {frame * PERIOD_S:.1f} s"
         draw.text((24, 20), caption, (70, 76, 88), font_size=14 * OVERSAMPLING)
         return image.reduce(OVERSAMPLING)
 
+    def _aim(self, frame: int) -> Array:
+        """Return the point that the camera looks at, smoothed over the second about this frame."""
+        nearby = range(max(frame - 25, 0), min(frame + 26, self._scene.frames), 5)
+        centre = np.mean([self._scene.centre(other) for other in nearby], axis=0)
+        return centre - AIM_HEIGHT_M * rotation.DOWN
 
-def _blob(draw: ImageDraw.ImageDraw, points: Array, radii: Array, colour: tuple[int, ...]) -> None:
-    outline = (points[:, None, :2] + np.maximum(radii, 0.5) * _RING).reshape(-1, 2)
+    def _project(self, points_w: Array, aim: Array) -> Array:
+        """Return world points (n, 3) as pixel column, pixel row, and metres towards the camera."""
+        middle = [OVERSAMPLING * SIZE[0] / 2, OVERSAMPLING * SIZE[1] / 2, 0.0]
+        return (points_w - aim) @ self._axes + middle
+
+    def _draw_floor(self, draw: ImageDraw.ImageDraw, aim: Array) -> None:
+        square = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
+        middle_x, middle_y = np.round(aim[:2] / TILE_M).astype(int)
+        for x in range(middle_x - TILES_EACH_WAY, middle_x + TILES_EACH_WAY):
+            for y in range(middle_y - TILES_EACH_WAY, middle_y + TILES_EACH_WAY):
+                corners = self._project(TILE_M * (square + np.array([x, y, 0])), aim)[:, :2]
+                draw.polygon(corners.ravel().tolist(), TILE_COLOURS[(x + y) % 2])
+
+
+def _draw_solid(draw: ImageDraw.ImageDraw, solid: _Solid) -> None:
+    """Draw a shape as if it were lit from the upper left."""
+    for share, light in SHADING:
+        shift = [0.2 * (1 - share) * solid.radius, 0.3 * (1 - share) * solid.radius, 0.0]
+        colour = tuple(int(channel) for channel in light * solid.colour)
+        _draw_hull(draw, solid.points - shift, np.full(2, share * solid.radius), colour)
+
+
+def _draw_hull(
+    draw: ImageDraw.ImageDraw, points: Array, radii: Array, colour: tuple[int, ...]
+) -> None:
+    """Fill the convex hull of an ellipse with these radii, in pixels, about each point."""
+    outline = (points[:, None, :2] + np.maximum(radii, 0.5) * _UNIT_CIRCLE).reshape(-1, 2)
     draw.polygon(outline[ConvexHull(outline).vertices].ravel().tolist(), colour)
