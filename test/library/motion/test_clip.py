@@ -15,14 +15,14 @@ SWING = shipped.MOTIONS.locate("swing")
 
 def test_velocities_of_a_steady_turn(x3, kinematics):
     time = np.arange(20) / 50
-    made = clip.from_poses(
+    turning = clip.from_poses(
         "turn",
         kinematics,
         time[:, None] * [0.5, 0, 0],
         rotation.about_z(2.0 * time),
         np.outer(time, np.full(28, 0.1)),
     )
-    for frame in (made[0], made[7], made[19]):
+    for frame in (turning[0], turning[7], turning[19]):
         assert frame.joint_vel == pytest.approx(np.full(28, 0.1))
         assert frame.link_lin_vel_w[x3.root] == pytest.approx([0.5, 0, 0])
         assert frame.link_ang_vel_w[x3.root] == pytest.approx([0, 0, 2.0])

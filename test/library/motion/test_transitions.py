@@ -37,22 +37,23 @@ def standing(kinematics):
     return clip.standing(kinematics, kinematics.robot.default_pos)
 
 
-def between(kinematics, first, second):
+def transition(kinematics, first, second):
     """Return the frames from the last of one clip to the first of the next."""
     whole = joined(kinematics, [first, second])
     return whole[np.arange(len(first) - 1, len(whole) - len(second) + 1)]
 
 
-def ways_in_and_out(kinematics, motion):
+def transitions_in_and_out(kinematics, motion):
     """Yield both transitions of pieces that are cut all through a motion's cycle."""
     source, rest = MOTIONS[motion](kinematics), standing(kinematics)
     for phase in PHASES:
         piece = cut(source, phase + 1, phase + 4)
-        yield between(kinematics, rest, piece)
-        yield between(kinematics, piece, rest)
+        yield transition(kinematics, rest, piece)
+        yield transition(kinematics, piece, rest)
 
 
 def foot_heights(kinematics, frames):
+    """Return how far each foot (frames, 2) is above its standing height, in m."""
     feet = kinematics.robot.feet
     return frames.link_pos_w[:, feet, 2] - standing(kinematics)[0].link_pos_w[feet, 2]
 
@@ -72,13 +73,13 @@ def test_feet_on_the_floor_stay_put_where_a_blend_slides_them(biped):
     piece, rest = cut(walk(biped, 0.8), 22, 30), standing(biped)
     blend = TransitionPlanner(biped, steps=False).after(placed(biped, rest), piece)
     assert slip(biped, blend.frame(np.arange(1, blend.new.start))) > 0.03
-    assert slip(biped, between(biped, rest, piece)) < 0.01
+    assert slip(biped, transition(biped, rest, piece)) < 0.01
 
 
 @pytest.mark.parametrize("motion", MOTIONS)
 def test_feet_land_flat_and_stay_above_the_floor(biped, motion):
     slips, tilts = [], []
-    for frames in ways_in_and_out(biped, motion):
+    for frames in transitions_in_and_out(biped, motion):
         inner = clip.Clip("inner", frames)[np.arange(12, len(frames.joint_pos) - 12)]
         height = foot_heights(biped, inner)
         assert height.min() > -0.003
@@ -91,10 +92,10 @@ def test_feet_land_flat_and_stay_above_the_floor(biped, motion):
 @pytest.mark.parametrize("motion", MOTIONS)
 def test_both_ends_are_continuous_in_position_and_velocity(biped, motion):
     root = biped.robot.root
-    for frames in ways_in_and_out(biped, motion):
-        for end, step in (0, 0), (-1, -1):
-            joint_vel = np.diff(frames.joint_pos, axis=0)[step] / PERIOD_S
-            root_vel = np.diff(frames.link_pos_w[:, root], axis=0)[step] / PERIOD_S
+    for frames in transitions_in_and_out(biped, motion):
+        for end in (0, -1):
+            joint_vel = np.diff(frames.joint_pos, axis=0)[end] / PERIOD_S
+            root_vel = np.diff(frames.link_pos_w[:, root], axis=0)[end] / PERIOD_S
             assert abs(joint_vel - frames.joint_vel[end]).max() < 2.0
             assert abs(root_vel - frames.link_lin_vel_w[end, root]).max() < 0.3
 
@@ -103,7 +104,7 @@ def test_both_ends_are_continuous_in_position_and_velocity(biped, motion):
 def test_joints_keep_their_limits_and_speeds_and_knees_stay_bent(biped, motion):
     robot = biped.robot
     knees = [robot.place(f"{side}_knee_joint") for side in ("left", "right")]
-    for frames in ways_in_and_out(biped, motion):
+    for frames in transitions_in_and_out(biped, motion):
         assert robot.past_limits(frames.joint_pos).max() < 1e-9
         assert (abs(np.diff(frames.joint_pos, axis=0)) < robot.speed * PERIOD_S + 1e-9).all()
         assert frames.joint_pos[:, knees].min() > 0.0
@@ -114,7 +115,7 @@ def test_the_feet_never_touch_each_other(x3, kinematics, motion):
     model, data = kinematics.model, mujoco.MjData(kinematics.model)
     feet = [model.geom(name).id for name in ("left_foot", "right_foot")]
     joints = [model.joint(name).qposadr[0] for name in x3.joints]
-    for frames in ways_in_and_out(kinematics, motion):
+    for frames in transitions_in_and_out(kinematics, motion):
         for joint_pos in frames.joint_pos:
             data.qpos[joints] = joint_pos
             mujoco.mj_kinematics(model, data)
@@ -122,34 +123,39 @@ def test_the_feet_never_touch_each_other(x3, kinematics, motion):
 
 
 def test_links_and_velocities_are_those_of_the_joints_and_the_root(biped):
-    frames = between(biped, cut(run(biped), 3, 6), cut(walk(biped, -0.6), 7, 10))
+    frames = transition(biped, cut(run(biped), 3, 6), cut(walk(biped, -0.6), 7, 10))
     root = biped.robot.root
-    again = clip.from_poses(
-        "again", biped, frames.link_pos_w[:, root], frames.link_quat_w[:, root], frames.joint_pos
+    recomputed = clip.from_poses(
+        "recomputed",
+        biped,
+        frames.link_pos_w[:, root],
+        frames.link_quat_w[:, root],
+        frames.joint_pos,
     )
     for name in clip.FIELDS:
-        assert np.allclose(getattr(frames, name)[1:-1], getattr(again.frames, name)[1:-1])
+        assert np.allclose(getattr(frames, name)[1:-1], getattr(recomputed.frames, name)[1:-1])
 
 
 def test_a_run_gets_a_run_up_on_alternating_feet(x3, kinematics):
-    frames = between(kinematics, standing(kinematics), cut(run(kinematics, 3.5), 5, 8))
+    frames = transition(kinematics, standing(kinematics), cut(run(kinematics, 3.5), 5, 8))
     seconds = len(frames.joint_pos) * PERIOD_S
     assert 1.5 < 3.5 / seconds < 2.1
     assert frames.link_pos_w[-1, x3.root, 0] == pytest.approx(0.5 * 3.5 * seconds, rel=0.25)
-    _, lifted = np.nonzero(np.diff((foot_heights(kinematics, frames) > 0.04) * 1, axis=0) > 0)
+    in_air = foot_heights(kinematics, frames) > 0.04
+    _, lifted = np.nonzero(in_air[1:] & ~in_air[:-1])
     assert len(lifted) >= 4
     assert (np.diff(lifted[:4]) != 0).all()
 
 
 def test_the_weight_shifts_to_the_other_foot_before_the_first_step(x3, kinematics):
-    frames = between(kinematics, standing(kinematics), cut(walk(kinematics, 0.8), 5, 8))
+    frames = transition(kinematics, standing(kinematics), cut(walk(kinematics, 0.8), 5, 8))
     tick, foot = np.argwhere(foot_heights(kinematics, frames) > 0.002)[0]
     towards_support = np.sign(frames.link_pos_w[0, x3.feet[1 - foot], 1])
     assert 0.015 < towards_support * frames.link_pos_w[tick, x3.root, 1] < 0.09
 
 
 def test_a_jump_falls_freely_and_lands_on_both_feet(x3, kinematics):
-    frames = between(kinematics, cut(jump(kinematics), 8, 11), standing(kinematics))
+    frames = transition(kinematics, cut(jump(kinematics), 8, 11), standing(kinematics))
     landings = (foot_heights(kinematics, frames) < 0.002).argmax(axis=0)
     assert abs(landings[0] - landings[1]) <= 2
     climb = frames.link_lin_vel_w[:, x3.root, 2]
@@ -164,9 +170,9 @@ def test_any_heading_gives_the_same_joints(kinematics, motion, heading):
 
     first, second = cut(MOTIONS[motion](kinematics), 4, 7), cut(walk(kinematics, 0.8), 9, 12)
     pieces = [first, standing(kinematics), second]
-    wanted = joined(kinematics, pieces).frames.joint_pos
+    expected = joined(kinematics, pieces).frames.joint_pos
     pieces[0], pieces[2] = turned(first, heading), turned(second, -2.0 * heading)
-    assert np.allclose(joined(kinematics, pieces).frames.joint_pos, wanted, atol=1e-5)
+    assert np.allclose(joined(kinematics, pieces).frames.joint_pos, expected, atol=1e-5)
 
 
 def test_a_clip_starts_facing_the_way_the_robot_does(x3, kinematics):
@@ -177,10 +183,10 @@ def test_a_clip_starts_facing_the_way_the_robot_does(x3, kinematics):
 
 def test_a_frame_does_not_depend_on_the_frames_asked_for_before(kinematics):
     planner, old = TransitionPlanner(kinematics), placed(kinematics, cut(run(kinematics), 0, 5))
-    every, some = (planner.after(old, standing(kinematics)) for _ in range(2))
-    frames = [every.frame(tick) for tick in range(5, 40)]
+    read_in_order, read_once = (planner.after(old, standing(kinematics)) for _ in range(2))
+    frames = [read_in_order.frame(tick) for tick in range(5, 40)]
     for name in clip.FIELDS:
-        assert np.array_equal(getattr(some.frame(39), name), getattr(frames[-1], name))
+        assert np.array_equal(getattr(read_once.frame(39), name), getattr(frames[-1], name))
 
 
 @pytest.mark.parametrize("name", ["walk", "squat", "dance"])
@@ -201,7 +207,7 @@ def test_a_wider_stance_at_rest_is_reached_by_steps(x3, kinematics):
     for side, sign in ("left", 1.0), ("right", -1.0):
         wide[x3.place(f"{side}_hip_roll_joint")] = 0.2 * sign
         wide[x3.place(f"{side}_ankle_roll_joint")] = -0.2 * sign
-    frames = between(kinematics, standing(kinematics), clip.standing(kinematics, wide))
+    frames = transition(kinematics, standing(kinematics), clip.standing(kinematics, wide))
     assert foot_heights(kinematics, frames).max(axis=0).min() > 0.05
     assert slip(kinematics, frames) < 0.01
 
@@ -215,16 +221,16 @@ def test_a_robot_without_two_feet_keeps_the_blend(x3, kinematics):
 
 
 def test_any_two_frames_are_joined_without_a_jump(biped):
-    robot, random = biped.robot, np.random.default_rng(0)
+    robot, rng = biped.robot, np.random.default_rng(0)
 
-    def wild():
-        joint_pos = random.uniform(*robot.limits) + random.normal(0.0, 0.1, (2, len(robot.joints)))
-        pos_w = random.normal([0.0, 0.0, random.uniform(0.2, 1.3)], 0.04, (2, 3))
-        quat_w = rotation.from_vector(random.normal(0.0, 1.0, 3) + random.normal(0.0, 0.1, (2, 3)))
-        return clip.from_poses("wild", biped, pos_w, quat_w, joint_pos)
+    def random_clip():
+        joint_pos = rng.uniform(*robot.limits) + rng.normal(0.0, 0.1, (2, len(robot.joints)))
+        pos_w = rng.normal([0.0, 0.0, rng.uniform(0.2, 1.3)], 0.04, (2, 3))
+        quat_w = rotation.from_vector(rng.normal(0.0, 1.0, 3) + rng.normal(0.0, 0.1, (2, 3)))
+        return clip.from_poses("random", biped, pos_w, quat_w, joint_pos)
 
     for _ in range(40):
-        frames = between(biped, wild(), wild())
+        frames = transition(biped, random_clip(), random_clip())
         assert all(np.isfinite(getattr(frames, name)).all() for name in clip.FIELDS)
         assert (abs(np.diff(frames.joint_pos, axis=0)) < robot.speed * PERIOD_S + 1e-9).all()
 
@@ -240,7 +246,7 @@ def test_a_cycle_lasts_as_long_as_the_joined_clips(kinematics):
 def test_the_body_leans_into_an_acceleration_and_the_arms_swing_against_the_legs(biped):
     robot, piece, rest = biped.robot, cut(run(biped), 5, 8), standing(biped)
     for first, second, forwards in (rest, piece, 1.0), (piece, rest, -1.0):
-        frames = between(biped, first, second)
+        frames = transition(biped, first, second)
         middle = len(frames.joint_pos) // 2
         assert 0.1 < forwards * rotation.gravity(frames.link_quat_w[middle, robot.root])[0] < 0.5
         stride = np.subtract(*frames.link_pos_w[:, robot.feet, 0].T)

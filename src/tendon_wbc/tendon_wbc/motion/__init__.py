@@ -1,1 +1,1 @@
-"""Reference motions: the clip format, alignment and blending."""
+"""Reference motions: clips, their placement in the world, and the transitions between them."""

@@ -10,19 +10,21 @@ from tendon_wbc.motion.legs import Legs
 from tendon_wbc.motion.poses import HEADING, XY
 from tendon_wbc.signals import Array, Frame
 
-_INSTANT_S = 1e-4
+_DIFFERENCE_STEP_S = 1e-4
 
 
 @dataclass(frozen=True)
 class Boundary:
-    """A frame in the planner's terms. Poses are those of `poses`, and rates are per second.
+    """The state at one end of a transition, in the planner's terms.
+
+    Poses are the six numbers of `poses`, and each `_rate` is their change per second.
 
     Attributes:
         root: The root's pose (6,).
         feet: The feet's poses (2, 6), with headings within half a turn of the root's.
         clearance: The height (2,) of each foot's lowest corner above the floor, in m.
-        balance: Where the midpoint of the feet would have to be for the robot to balance as it
-            does when standing. It is an offset (2,) from the root along its heading, in m.
+        support_offset_b: Where the midpoint of the feet would have to be for the robot to balance
+            as it does when standing. It is an offset (2,) from the root along its heading, in m.
     """
 
     root: Array
@@ -32,7 +34,7 @@ class Boundary:
     joint_pos: Array
     joint_vel: Array
     clearance: Array
-    balance: Array
+    support_offset_b: Array
 
     @classmethod
     def of(cls, frame: Frame, legs: Legs) -> "Boundary":
@@ -41,12 +43,13 @@ class Boundary:
         pos_w, quat_w = frame.link_pos_w[links], frame.link_quat_w[links]
         com_w = legs.centre_of_mass(np.concatenate([pos_w[0], quat_w[0]]), frame.joint_pos)
         quat_w[1:] = rotation.multiply(quat_w[1:], rotation.inverse(legs.flat_quat))
-        turn = rotation.from_vector(_INSTANT_S * frame.link_ang_vel_w[links])
+        # The rates are finite differences, from the poses a moment later.
+        turn = rotation.from_vector(_DIFFERENCE_STEP_S * frame.link_ang_vel_w[links])
         pose, next_pose = poses.from_quaternions(
-            np.array([pos_w, pos_w + _INSTANT_S * frame.link_lin_vel_w[links]]),
+            np.array([pos_w, pos_w + _DIFFERENCE_STEP_S * frame.link_lin_vel_w[links]]),
             np.array([quat_w, rotation.multiply(turn, quat_w)]),
         )
-        rate = poses.wrapped(next_pose - pose) / _INSTANT_S
+        rate = poses.wrapped(next_pose - pose) / _DIFFERENCE_STEP_S
         heading = pose[0, HEADING]
         pose[:, HEADING] = heading + poses.wrapped(pose[:, HEADING] - heading)
         return cls(
@@ -57,7 +60,7 @@ class Boundary:
             joint_pos=frame.joint_pos,
             joint_vel=frame.joint_vel,
             clearance=pos_w[1:, 2] - sole_depth(legs, quat_w[1:]),
-            balance=poses.turned((com_w - pos_w[0])[:2], -heading) - legs.com_ahead,
+            support_offset_b=poses.turned((com_w - pos_w[0])[:2], -heading) - legs.com_ahead,
         )
 
     @property
@@ -68,7 +71,8 @@ class Boundary:
     def facing(self, heading: float) -> "Boundary":
         """Return the same state with the root above the origin, turned to the given heading."""
         angle = heading - self.root[HEADING]
-        pose, rate = np.vstack([self.root, self.feet]), np.vstack([self.root_rate, self.feet_rate])
+        pose = np.vstack([self.root, self.feet])
+        rate = np.vstack([self.root_rate, self.feet_rate])
         pose[:, XY] = poses.turned(pose[:, XY] - self.root[XY], angle)
         pose[:, HEADING] += angle
         rate[:, XY] = poses.turned(rate[:, XY], angle)

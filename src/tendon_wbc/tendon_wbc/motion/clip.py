@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,18 +16,36 @@ from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array, Frame
 
 FORMAT = 1
 MAX_FRAMES = 3600 * RATE_HZ
-POSITION_TOLERANCE = 0.02
-ANGLE_TOLERANCE = 0.05
-LIMIT_TOLERANCE = 0.35
+POSITION_TOLERANCE_M = 0.02
+ANGLE_TOLERANCE_RAD = 0.05
+"""How far a link in a file may be from where the file's root and joints put it."""
+LIMIT_TOLERANCE_RAD = 0.35
 """Retargeted motions graze the joint limits. Further out than this, units or order are wrong."""
-JUMP_SPEEDS = 1.5
+MAX_SPEED_RATIO = 1.5
+"""A joint that moves faster than this multiple of its drive's speed has jumped."""
 
-FIELDS = [item.name for item in fields(Frame)]
+FIELDS = [field.name for field in fields(Frame)]
+
+
+class RobotPose(NamedTuple):
+    """A frame without its velocities. The arrays may have time as a first axis."""
+
+    joint_pos: Array
+    link_pos_w: Array
+    link_quat_w: Array
+
+    @classmethod
+    def of(cls, frame: Frame) -> "RobotPose":
+        return cls(frame.joint_pos, frame.link_pos_w, frame.link_quat_w)
+
+    def at(self, index: int | NDArray[np.integer]) -> "RobotPose":
+        """Return the pose at one index along the time axis, or at several."""
+        return RobotPose(self.joint_pos[index], self.link_pos_w[index], self.link_quat_w[index])
 
 
 @dataclass(frozen=True)
 class Clip:
-    """Frames at 50 Hz: every array of `frames` has time as its first axis."""
+    """A named motion at 50 Hz. Every array of `frames` has time as its first axis."""
 
     name: str
     frames: Frame
@@ -36,54 +54,64 @@ class Clip:
         return len(self.frames.joint_pos)
 
     def __getitem__(self, index: int | NDArray[np.integer]) -> Frame:
-        own = self.frames
+        frames = self.frames
         return Frame(
-            own.joint_pos[index],
-            own.joint_vel[index],
-            own.link_pos_w[index],
-            own.link_quat_w[index],
-            own.link_lin_vel_w[index],
-            own.link_ang_vel_w[index],
+            frames.joint_pos[index],
+            frames.joint_vel[index],
+            frames.link_pos_w[index],
+            frames.link_quat_w[index],
+            frames.link_lin_vel_w[index],
+            frames.link_ang_vel_w[index],
         )
 
     def held(self, index: int) -> "Clip":
-        """One of its poses, at rest."""
-        pose = self[index]
-        rows = (pose.joint_pos[None], pose.link_pos_w[None], pose.link_quat_w[None])
-        return Clip("standing", with_velocities(*rows))
+        """Return a clip of one frame, which rests in the pose at this index."""
+        pose = RobotPose.of(self.frames).at(np.array([index]))
+        return Clip("standing", with_velocities(*pose))
 
 
 def with_velocities(joint_pos: Array, link_pos_w: Array, link_quat_w: Array) -> Frame:
-    """Completes 50 Hz poses by central differences, one-sided at the ends."""
+    """Return 50 Hz poses as frames, by central differences that are one-sided at the ends."""
+    poses = RobotPose(joint_pos, link_pos_w, link_quat_w)
     index = np.arange(len(joint_pos))
     before, after = np.maximum(index - 1, 0), np.minimum(index + 1, index[-1])
-    span = np.maximum(after - before, 1)[:, None] * PERIOD_S
+    span_s = np.maximum(after - before, 1)[:, None] * PERIOD_S
+    return frame_between(poses.at(before), poses, poses.at(after), span_s)
+
+
+def frame_between(before: RobotPose, pose: RobotPose, after: RobotPose, span_s: Array) -> Frame:
+    """Return `pose` with the mean velocities from `before` to `after`, `span_s` (..., 1) apart."""
+    link_span_s = span_s[..., None]
     return Frame(
-        joint_pos=joint_pos,
-        joint_vel=(joint_pos[after] - joint_pos[before]) / span,
-        link_pos_w=link_pos_w,
-        link_quat_w=link_quat_w,
-        link_lin_vel_w=(link_pos_w[after] - link_pos_w[before]) / span[..., None],
-        link_ang_vel_w=rotation.between(link_quat_w[before], link_quat_w[after]) / span[..., None],
+        joint_pos=pose.joint_pos,
+        joint_vel=(after.joint_pos - before.joint_pos) / span_s,
+        link_pos_w=pose.link_pos_w,
+        link_quat_w=pose.link_quat_w,
+        link_lin_vel_w=(after.link_pos_w - before.link_pos_w) / link_span_s,
+        link_ang_vel_w=rotation.between(before.link_quat_w, after.link_quat_w) / link_span_s,
     )
 
 
 def from_poses(
     name: str, kinematics: Kinematics, root_pos_w: Array, root_quat_w: Array, joint_pos: Array
 ) -> Clip:
-    poses = map(kinematics.links, root_pos_w, root_quat_w, joint_pos)
-    link_pos_w, link_quat_w = map(np.array, zip(*poses, strict=True))
+    """Return the clip of a root's path and the joint angles, at 50 Hz with time first."""
+    link_poses = map(kinematics.links, root_pos_w, root_quat_w, joint_pos)
+    link_pos_w, link_quat_w = map(np.array, zip(*link_poses, strict=True))
     return Clip(name, with_velocities(joint_pos, link_pos_w, link_quat_w))
 
 
 def standing(kinematics: Kinematics, joint_pos: Array) -> Clip:
-    """One frame: upright on the floor, at rest."""
+    """Return a clip of one frame: upright on the floor, at rest, with these joint angles."""
     root_pos_w = np.array([[0.0, 0.0, kinematics.resting_height(rotation.IDENTITY, joint_pos)]])
     return from_poses("standing", kinematics, root_pos_w, rotation.IDENTITY[None], joint_pos[None])
 
 
 def save(path: Path, robot: Robot, frames: Frame, links: list[str]) -> None:
-    """`links` names the links in `frames`: the tracked ones, or fewer if the root is among them."""
+    """Write a new clip file.
+
+    `links` names the links in `frames`: the tracked ones, or fewer if the root is among them.
+    """
     arrays: dict[str, Any] = {name: getattr(frames, name).astype(np.float32) for name in FIELDS}
     with created(path) as scratch, scratch.open("wb") as stream:
         np.savez_compressed(
@@ -98,7 +126,7 @@ def save(path: Path, robot: Robot, frames: Frame, links: list[str]) -> None:
 
 
 def load(path: Path, kinematics: Kinematics, playable: bool = True) -> Clip:
-    """The clip in the robot's order.
+    """Return a file's clip, in the robot's order of joints and links.
 
     Link poses are computed anew from the root and the joints, and those in the file must agree: a
     clip whose names are in the wrong order, or which was made on another model, is refused. So is
@@ -107,47 +135,44 @@ def load(path: Path, kinematics: Kinematics, playable: bool = True) -> Clip:
     robot = kinematics.robot
     if path.suffix.lower() in (".bvh", ".csv", ".pkl"):
         raise InputError(f"{path}: not a clip yet; `tendon-train motion import` makes one of it")
-    stored = read_arrays(path, "format", "robot", "fps", "joint_names", "link_names", *FIELDS)
-    joints, links = ([str(n) for n in stored[key].flat] for key in ("joint_names", "link_names"))
-    _require_layout(path, stored, len(joints), len(links))
-    order = robot.match(str(stored["robot"]), joints, path)
+    arrays = read_arrays(path, "format", "robot", "fps", "joint_names", "link_names", *FIELDS)
+    joints = [str(name) for name in arrays["joint_names"].flat]
+    links = [str(name) for name in arrays["link_names"].flat]
+    _require_layout(path, arrays, len(joints), len(links))
+    order = robot.match(str(arrays["robot"]), joints, path)
     if robot.description.root not in links:
         raise MismatchError(f"{path}: lacks the root link {robot.description.root}")
-    joint_pos = stored["joint_pos"][:, order].astype(np.float64)
+    joint_pos = arrays["joint_pos"][:, order].astype(np.float64)
     if playable:
         require_within_limits(joint_pos, robot, path)
         require_no_jumps(joint_pos, robot, path)
 
-    pos_w = stored["link_pos_w"].astype(np.float64)
-    quat_w = unit_quaternions(stored["link_quat_w"], path)
+    pos_w = arrays["link_pos_w"].astype(np.float64)
+    quat_w = unit_quaternions(arrays["link_quat_w"], path)
     root = links.index(robot.description.root)
     clip = from_poses(path.stem, kinematics, pos_w[:, root], quat_w[:, root], joint_pos)
-    for ours, link in enumerate(robot.links):
-        if link not in links:
-            continue
-        theirs = links.index(link)
-        distance = np.linalg.norm(clip.frames.link_pos_w[:, ours] - pos_w[:, theirs], axis=-1).max()
-        angle = rotation.angle(clip.frames.link_quat_w[:, ours], quat_w[:, theirs]).max()
-        if distance > POSITION_TOLERANCE or angle > ANGLE_TOLERANCE:
-            raise MismatchError(
-                f"{path}: {link} is up to {distance:.2f} m and {angle:.2f} rad from where the "
-                f"joints put it on {robot.name}; the names are misordered or the model differs"
-            )
+    for link in robot.links:
+        if link in links:
+            index = links.index(link)
+            _require_same_link_pose(path, clip, robot, link, pos_w[:, index], quat_w[:, index])
     return clip
 
 
 def unit_quaternions(quat: NDArray[Any], source: object) -> Array:
+    """Return quaternions (frames, ..., 4) normalised. Those far from length 1 are refused."""
     values = quat.astype(np.float64)
     length = np.linalg.norm(values, axis=-1, keepdims=True)
-    if len(wrong := np.argwhere(np.abs(length - 1.0) > 0.1)):
+    wrong = np.argwhere(np.abs(length - 1.0) > 0.1)
+    if len(wrong):
         raise InputError(f"{source}: frame {wrong[0, 0]} has a quaternion that is not of length 1")
     return values / length
 
 
 def require_within_limits(joint_pos: Array, robot: Robot, source: object) -> None:
+    """Refuse joint angles (frames, joints) that are far outside the limits."""
     excess = robot.past_limits(joint_pos)
     frame, joint = np.unravel_index(excess.argmax(), excess.shape)
-    if excess[frame, joint] > LIMIT_TOLERANCE:
+    if excess[frame, joint] > LIMIT_TOLERANCE_RAD:
         low, high = robot.limits[:, joint]
         raise MismatchError(
             f"{source}: frame {frame} puts {robot.joints[joint]} at {joint_pos[frame, joint]:.2f}, "
@@ -156,27 +181,44 @@ def require_within_limits(joint_pos: Array, robot: Robot, source: object) -> Non
 
 
 def require_no_jumps(joint_pos: Array, robot: Robot, source: object) -> None:
-    """Of frames at 50 Hz. A jump in a reference would reach the motors as a step."""
+    """Refuse 50 Hz joint angles (frames, joints) with a jump: the motors would get a step."""
     steps = np.abs(np.diff(joint_pos, axis=0))
-    for frame, joint in np.argwhere(steps > JUMP_SPEEDS * robot.speed * PERIOD_S):
+    jumps = np.argwhere(steps > MAX_SPEED_RATIO * robot.speed * PERIOD_S)
+    if len(jumps):
+        frame, joint = jumps[0]
         raise InputError(
             f"{source}: {robot.joints[joint]} jumps by {steps[frame, joint]:.2f} rad at frame "
-            f"{frame + 1}, over {JUMP_SPEEDS:g} times what its drive's speed allows"
+            f"{frame + 1}, over {MAX_SPEED_RATIO:g} times what its drive's speed allows"
         )
 
 
-def _require_layout(path: Path, stored: dict[str, NDArray[Any]], joints: int, links: int) -> None:
+def _require_layout(path: Path, arrays: dict[str, NDArray[Any]], joints: int, links: int) -> None:
+    """Refuse a file whose format, rate or shapes do not fit this many joints and links."""
     for key, expected in {"format": FORMAT, "fps": RATE_HZ}.items():
-        if stored[key].ravel().tolist() != [expected]:
-            raise InputError(f"{path}: {key} is {stored[key]}, and must be {expected}")
-    count = len(np.atleast_1d(stored["joint_pos"]))
+        if arrays[key].ravel().tolist() != [expected]:
+            raise InputError(f"{path}: {key} is {arrays[key]}, and must be {expected}")
+    count = len(np.atleast_1d(arrays["joint_pos"]))
     if not 1 <= count <= MAX_FRAMES:
         raise InputError(f"{path}: has {count} frames, and must have 1 to {MAX_FRAMES}")
-    for item in fields(Frame):
-        shape = (count, links, item.metadata["width"]) if item.metadata else (count, joints)
-        found = stored[item.name]
-        if found.shape != shape or found.dtype.kind not in "fi":
+    for field in fields(Frame):
+        shape = (count, links, field.metadata["width"]) if field.metadata else (count, joints)
+        values = arrays[field.name]
+        if values.shape != shape or values.dtype.kind not in "fi":
             raise InputError(
-                f"{path}: {item.name} is {found.dtype} {found.shape}, "
+                f"{path}: {field.name} is {values.dtype} {values.shape}, "
                 f"but the names call for numbers of shape {shape}"
             )
+
+
+def _require_same_link_pose(
+    path: Path, clip: Clip, robot: Robot, link: str, file_pos_w: Array, file_quat_w: Array
+) -> None:
+    """Refuse a file in which a link's poses are not those that forward kinematics gave the clip."""
+    index = robot.links.index(link)
+    distance = np.linalg.norm(clip.frames.link_pos_w[:, index] - file_pos_w, axis=-1).max()
+    angle = rotation.angle(clip.frames.link_quat_w[:, index], file_quat_w).max()
+    if distance > POSITION_TOLERANCE_M or angle > ANGLE_TOLERANCE_RAD:
+        raise MismatchError(
+            f"{path}: {link} is up to {distance:.2f} m and {angle:.2f} rad from where the "
+            f"joints put it on {robot.name}; the names are misordered or the model differs"
+        )

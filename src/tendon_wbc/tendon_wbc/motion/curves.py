@@ -34,7 +34,9 @@ class Spline:
         spans = max(round(time[-1] / knot_spacing), 1)
         spacing = time[-1] / spans
         offset = time[:, None] / spacing - np.arange(-1, spans + 2)
-        outer, inner = np.maximum(2.0 - abs(offset), 0.0), np.maximum(1.0 - abs(offset), 0.0)
+        # Each basis function is a cubic over four intervals, less one over the middle two.
+        outer = np.maximum(2.0 - abs(offset), 0.0)
+        inner = np.maximum(1.0 - abs(offset), 0.0)
         outer_squared, inner_squared = outer * outer, inner * inner
         self.position = (outer * outer_squared - 4.0 * inner * inner_squared) / 6.0
         self.velocity = np.sign(offset) * (4.0 * inner_squared - outer_squared) / (2.0 * spacing)

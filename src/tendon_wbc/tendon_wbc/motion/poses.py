@@ -9,8 +9,13 @@ import numpy as np
 from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
 
-XY, XYZ, TILT = slice(0, 2), slice(0, 3), slice(4, 6)
-Z, HEADING = 2, 3
+# Indices into a pose.
+XY = slice(0, 2)
+XYZ = slice(0, 3)
+Z = 2
+HEADING = 3
+TILT = slice(4, 6)
+PITCH = 5
 
 
 def from_quaternions(pos_w: Array, quat_w: Array) -> Array:
@@ -29,6 +34,7 @@ def quaternions(pose: Array) -> Array:
 
 def turned(vector: Array, angle: float | Array) -> Array:
     """Return horizontal vectors (..., 2) turned anticlockwise by angles (...)."""
+    # As complex numbers x + iy, which takes the fewest calls to numpy.
     turned_vector = (vector[..., 0] + 1j * vector[..., 1]) * np.exp(1j * angle)
     return np.asarray(turned_vector)[..., None].view(np.float64)
 

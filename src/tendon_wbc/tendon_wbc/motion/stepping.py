@@ -8,34 +8,37 @@ import numpy as np
 from tendon_wbc.math import rotation
 from tendon_wbc.motion import poses
 from tendon_wbc.motion.boundary import Boundary
+from tendon_wbc.motion.clip import RobotPose
 from tendon_wbc.motion.curves import COAST_PEAK, coast, fade
 from tendon_wbc.motion.feet import foot_paths
-from tendon_wbc.motion.gait import SHORTEST_S, plan_gait, posture_time
+from tendon_wbc.motion.gait import MIN_PHASE_S, plan_gait, posture_time
 from tendon_wbc.motion.legs import Legs
 from tendon_wbc.motion.pendulum import Pendulum
-from tendon_wbc.motion.poses import HEADING, TILT, XY, XYZ, Z
-from tendon_wbc.motion.tracks import Pose, ease
+from tendon_wbc.motion.poses import HEADING, PITCH, TILT, XY, XYZ, Z
+from tendon_wbc.motion.tracks import ease
 from tendon_wbc.signals import PERIOD_S, Array, ticks
 
-# A transition lasts long enough to keep each of these averages.
-ACCELERATION = 1.8
+# A transition lasts long enough to keep each average below these.
+MAX_ACCELERATION = 1.8
 """Of the root, in m/s²."""
-JOINT_SPEED = 1.5
+MAX_JOINT_SPEED = 1.5
 """Of the joints above the legs, in rad/s."""
-TURN_RATE = 1.2
+MAX_TURN_RATE = 1.2
 """Of the root's heading, in rad/s."""
 
 TURN_DECELERATION = 6.0
 """In rad/s². A spin at either end dies away at about this rate."""
 COAST_S = 0.3
 """The time in which the velocity that a joint or the root's tilt has at either end dies away."""
-CROUCH, CROUCH_PER_SPEED = 0.015, 0.015
+CROUCH = 0.015
+CROUCH_PER_SPEED = 0.015
 """How far the root is lowered, as a fraction of its height, and what each m/s adds to that."""
-LEAN_PER_ACCELERATION, LEAN_PER_SPEED = 0.15, 0.04
+LEAN_PER_ACCELERATION = 0.15
+LEAN_PER_SPEED = 0.04
 """How far the body leans forwards, in rad per m/s² and per m/s, much as people do."""
 ARM_SWING = 0.5
 """In rad for a stride as long as the leg. The arms offset the legs' momentum about the vertical."""
-LOWEST = 0.85
+MIN_HIP_HEIGHT = 0.85
 """To reach a foothold, a hip sinks no lower than this fraction of the reach above its ankle."""
 HANDOVER_S = 0.08
 """This close to either end, the legs' joints go over from inverse kinematics to that end's own."""
@@ -47,6 +50,7 @@ def spin_angle(state: Boundary) -> float:
 
 
 def _spin_time(state: Boundary) -> float:
+    """Return the time in s in which the root's spin dies away."""
     return min(max(abs(state.root_rate[HEADING]) / TURN_DECELERATION, COAST_S), 1.0)
 
 
@@ -60,40 +64,71 @@ class SteppingPlan:
 
     def __init__(self, start: Boundary, end: Boundary, legs: Legs) -> None:
         """`end` has its final heading, and its root above the origin. The plan places it."""
-        self._start, self._end, self._legs = start, end, legs
+        self._start = start
+        self._end = end
+        self._legs = legs
         self._turn = end.root[HEADING] - start.root[HEADING] - spin_angle(start) - spin_angle(end)
-        gait = plan_gait(start, end, legs, self._least_duration())
+        gait = plan_gait(start, end, legs, self._min_duration())
         self.ticks = gait.ticks
-        self._time = time = np.linspace(0.0, gait.duration, gait.ticks + 1)
-        self._left = left = time[::-1]
+        self._time = np.linspace(0.0, gait.duration, gait.ticks + 1)
+        self._time_to_end = self._time[::-1]
+        pendulum = Pendulum(start, end, gait, legs, self._time)
 
-        # The root comes upright from the first state, and leaves upright for the last.
-        leaving = fade(time, min(posture_time(start, legs), gait.duration))[:, None]
-        arriving = fade(left, min(posture_time(end, legs), gait.duration))[:, None]
-        root = np.zeros((len(time), 6))
+        # The root's posture is a mix of the first state's, an upright one, and the last state's.
+        start_share = fade(self._time, min(posture_time(start, legs), gait.duration))
+        end_share = fade(self._time_to_end, min(posture_time(end, legs), gait.duration))
+        upright_share = 1.0 - start_share - end_share
+        lean = self._lean(pendulum) * np.maximum(upright_share, 0.0)
+
+        root = np.zeros((len(self._time), 6))
         root[:, HEADING] = self._heading()
-        root[:, TILT] = leaving * start.root[TILT] + arriving * end.root[TILT]
-        root[:, TILT] += np.outer(coast(time, COAST_S), start.root_rate[TILT])
-        root[:, TILT] -= np.outer(coast(left, COAST_S), end.root_rate[TILT])
-
-        pendulum = Pendulum(start, end, gait, legs, time)
-        upright = 1.0 - leaving - arriving
-        lean = self._lean(pendulum) * np.maximum(upright[:, 0], 0.0)
-        root[:, TILT][:, 1] += lean
-        balance = leaving * start.balance + arriving * end.balance + upright * legs.midpoint_b
-        balance[:, 0] += legs.lean_arm * lean
-        root[:, XY], footholds = pendulum.horizontal(root[:, HEADING], balance)
+        root[:, TILT] = self._tilt(start_share, end_share)
+        root[:, PITCH] += lean
+        support_offset_b = (
+            np.outer(start_share, start.support_offset_b)
+            + np.outer(end_share, end.support_offset_b)
+            + np.outer(upright_share, legs.midpoint_b)
+        )
+        support_offset_b[:, 0] += legs.com_shift_per_lean * lean
+        root[:, XY], footholds = pendulum.horizontal(root[:, HEADING], support_offset_b)
         self.end_pos_w = root[-1, XY]
+
         feet = foot_paths(start, end, gait, pendulum, footholds, root, legs)
+        self._arm_angle = self._arm_swing_angle(root, feet)
 
-        stride = poses.turned(feet[:, 0, XY] - feet[:, 1, XY], -root[:, HEADING])[:, 0]
-        away_from_ends = (1.0 - fade(time, COAST_S)) * (1.0 - fade(left, COAST_S))
-        self._arm_angle = ARM_SWING * legs.side[0] * stride / legs.reach * away_from_ends
+        walking_height = legs.root_height * (1.0 - CROUCH - CROUCH_PER_SPEED * pendulum.speed)
+        nominal_height = upright_share * walking_height
+        nominal_height += start_share * start.root[Z] + end_share * end.root[Z]
+        self._root, self._feet = self._within_reach(root, feet, nominal_height, pendulum)
 
-        walking = legs.root_height * (1.0 - CROUCH - CROUCH_PER_SPEED * pendulum.speed)
-        nominal = upright[:, 0] * walking
-        nominal += leaving[:, 0] * start.root[Z] + arriving[:, 0] * end.root[Z]
-        self._root, self._feet = self._within_reach(root, feet, nominal, pendulum)
+    def poses(self) -> Iterator[RobotPose]:
+        """Yield the pose of each tick between the two states, solving its legs when asked."""
+        legs, leg_joints = self._legs, self._legs.joints
+        planned_low, planned_high = self._joint_bounds()
+        eased_joints = self._eased_joints()
+        solved_share, handover_pos = self._handover()
+        max_step = legs.robot.speed * PERIOD_S
+
+        previous = self._start.joint_pos
+        leg_step = self._start.joint_vel[leg_joints] * PERIOD_S
+        for tick in range(1, self.ticks):
+            # The limit on a joint's speed takes precedence over the bounds on its angle.
+            lowest, highest = previous - max_step, previous + max_step
+            low = np.minimum(np.maximum(planned_low[tick], lowest), highest)
+            high = np.minimum(np.maximum(planned_high[tick], lowest), highest)
+            leg_low, leg_high = low[leg_joints], high[leg_joints]
+
+            root, joint_pos = self._root[tick], eased_joints[tick]
+            joint_pos[leg_joints] = previous[leg_joints] + leg_step  # The solver's first guess.
+            joint_pos = np.minimum(np.maximum(joint_pos, low), high)
+            leg_pos = legs.solve(root, joint_pos, self._feet[tick], leg_low, leg_high)
+            if solved_share[tick] < 1.0:
+                leg_pos = solved_share[tick] * leg_pos + handover_pos[tick, leg_joints]
+                leg_pos = np.clip(leg_pos, leg_low, leg_high)
+            joint_pos[leg_joints] = leg_pos
+            leg_step = leg_pos - previous[leg_joints]
+            previous = joint_pos
+            yield RobotPose(joint_pos, *legs.links(root, joint_pos))
 
     def _within_reach(
         self, root: Array, feet: Array, nominal_height: Array, pendulum: Pendulum
@@ -106,12 +141,10 @@ class SteppingPlan:
         root_quat_w, feet_quat_w = poses.quaternions(root), poses.quaternions(feet)
         hips = root[:, None, XYZ] + rotation.rotate(root_quat_w[:, None], legs.hip_b)
         to_ankle = feet[..., XYZ] + rotation.rotate(feet_quat_w, legs.ankle_b) - hips
-        reach = self._reach(to_ankle)
+        reach = self._leg_reach(to_ankle)
         spread = np.hypot(to_ankle[..., 0], to_ankle[..., 1])
-        ceiling = to_ankle[..., 2] + np.sqrt(
-            np.maximum(reach**2 - spread**2, (LOWEST * reach) ** 2)
-        )
-        ceiling = np.where(pendulum.contact, ceiling, np.inf).min(axis=1)
+        above_ankle = np.sqrt(np.maximum(reach**2 - spread**2, (MIN_HIP_HEIGHT * reach) ** 2))
+        ceiling = np.where(pendulum.contact, to_ankle[..., 2] + above_ankle, np.inf).min(axis=1)
         root[:, Z] = pendulum.vertical(nominal_height, ceiling)
 
         # A foot that is still out of reach is drawn towards its hip.
@@ -121,52 +154,57 @@ class SteppingPlan:
         links_quat_w = rotation.multiply(feet_quat_w, legs.flat_quat)
         return np.hstack([root[:, XYZ], root_quat_w]), np.dstack([feet_pos_w, links_quat_w])
 
-    def poses(self) -> Iterator[Pose]:
-        """Yield the pose of each tick between the two states, solving its legs when asked."""
-        start, end, legs, time, left = self._start, self._end, self._legs, self._time, self._left
-        leg = legs.joints
-        low, high = self._joint_bounds()
-        eased, most = self._eased_joints(), legs.robot.speed * PERIOD_S
+    def _handover(self) -> tuple[list[float], Array]:
+        """Return the share (ticks,) of the inverse kinematics, and the rest (ticks, joints) in rad.
 
-        leaving, arriving = fade(time, HANDOVER_S)[:, None], fade(left, HANDOVER_S)[:, None]
-        handed = leaving * (start.joint_pos + np.outer(time, start.joint_vel))
-        handed += arriving * (end.joint_pos - np.outer(left, end.joint_vel))
-        solved_share = (1.0 - leaving - arriving)[:, 0].tolist()
+        Near either end, the rest is that end's own joint motion, carried on at its velocity.
+        """
+        start, end, time, time_to_end = self._start, self._end, self._time, self._time_to_end
+        start_share = fade(time, HANDOVER_S)[:, None]
+        end_share = fade(time_to_end, HANDOVER_S)[:, None]
+        joint_pos = start_share * (start.joint_pos + np.outer(time, start.joint_vel))
+        joint_pos += end_share * (end.joint_pos - np.outer(time_to_end, end.joint_vel))
+        return (1.0 - start_share - end_share)[:, 0].tolist(), joint_pos
 
-        before, change = start.joint_pos, start.joint_vel[leg] * PERIOD_S
-        for tick in range(1, self.ticks):
-            slowest, fastest = before - most, before + most
-            floor = np.minimum(np.maximum(low[tick], slowest), fastest)
-            roof = np.minimum(np.maximum(high[tick], slowest), fastest)
-            root, joint_pos = self._root[tick], eased[tick]
-            joint_pos[leg] = before[leg] + change
-            joint_pos = np.minimum(np.maximum(joint_pos, floor), roof)
-            angles = legs.solve(root, joint_pos, self._feet[tick], floor[leg], roof[leg])
-            if solved_share[tick] < 1.0:
-                angles = solved_share[tick] * angles + handed[tick, leg]
-                angles = np.clip(angles, floor[leg], roof[leg])
-            joint_pos[leg] = angles
-            before, change = joint_pos, angles - before[leg]
-            yield joint_pos, *legs.links(root, joint_pos)
-
-    def _least_duration(self) -> float:
+    def _min_duration(self) -> float:
+        """Return the least time in s that the changes of velocity, joints and heading need."""
         start, end = self._start, self._end
         travel = abs(end.joint_pos - start.joint_pos)
         travel[self._legs.joints] = 0.0
         return max(
-            math.hypot(*(end.velocity_b - start.velocity_b)) / ACCELERATION,
-            travel.max() / JOINT_SPEED,
-            abs(self._turn) / TURN_RATE,
+            math.hypot(*(end.velocity_b - start.velocity_b)) / MAX_ACCELERATION,
+            travel.max() / MAX_JOINT_SPEED,
+            abs(self._turn) / MAX_TURN_RATE,
             _spin_time(start) + _spin_time(end),
         )
 
     def _heading(self) -> Array:
         """Return the root's heading (ticks,): each end's spin dies away, and the rest is eased."""
         start, end, time = self._start, self._end, self._time
-        spun = 1.0 - np.maximum(1.0 - time / _spin_time(start), 0.0) ** 3
-        spinning = np.maximum(1.0 - self._left / _spin_time(end), 0.0) ** 3
-        turned = self._turn * ease(time / time[-1])
-        return start.root[HEADING] + spin_angle(start) * spun + turned + spin_angle(end) * spinning
+        start_progress = 1.0 - np.maximum(1.0 - time / _spin_time(start), 0.0) ** 3
+        end_progress = np.maximum(1.0 - self._time_to_end / _spin_time(end), 0.0) ** 3
+        return (
+            start.root[HEADING]
+            + spin_angle(start) * start_progress
+            + self._turn * ease(time / time[-1])
+            + spin_angle(end) * end_progress
+        )
+
+    def _tilt(self, start_share: Array, end_share: Array) -> Array:
+        """Return the root's tilt (ticks, 2): each end's by its share, and with each end's rate."""
+        start, end = self._start, self._end
+        tilt = np.outer(start_share, start.root[TILT]) + np.outer(end_share, end.root[TILT])
+        tilt += np.outer(coast(self._time, COAST_S), start.root_rate[TILT])
+        tilt -= np.outer(coast(self._time_to_end, COAST_S), end.root_rate[TILT])
+        return tilt
+
+    def _arm_swing_angle(self, root: Array, feet: Array) -> Array:
+        """Return the arms' swing (ticks,) in rad, which follows the stride and is 0 at the ends."""
+        stride = poses.turned(feet[:, 0, XY] - feet[:, 1, XY], -root[:, HEADING])[:, 0]
+        away_from_ends = (1.0 - fade(self._time, COAST_S)) * (
+            1.0 - fade(self._time_to_end, COAST_S)
+        )
+        return ARM_SWING * self._legs.side[0] * stride / self._legs.reach * away_from_ends
 
     def _lean(self, pendulum: Pendulum) -> Array:
         """Return the body's forward lean (ticks,) in rad: into an acceleration, and with speed."""
@@ -176,16 +214,18 @@ class SteppingPlan:
         window = np.hanning(2 * half + 1)
         return np.convolve(np.pad(lean, half), window / window.sum(), "valid")
 
-    def _reach(self, to_ankle: Array) -> Array:
+    def _leg_reach(self, to_ankle: Array) -> Array:
         """Return how long each leg may be (ticks, 2), which near an end is as long as it is there.
 
         `to_ankle` (ticks, 2, 3) goes from hip to ankle, with the root at a height of 0.
         """
         at_ends = to_ankle[[0, -1]]
         at_ends[..., 2] -= [[self._start.root[Z]], [self._end.root[Z]]]
-        first, last = np.maximum(np.linalg.norm(at_ends, axis=-1) - self._legs.reach, 0.0)
-        longer = np.outer(fade(self._time, COAST_S), first)
-        return self._legs.reach + longer + np.outer(fade(self._left, COAST_S), last)
+        start_excess, end_excess = np.maximum(
+            np.linalg.norm(at_ends, axis=-1) - self._legs.reach, 0.0
+        )
+        reach = self._legs.reach + np.outer(fade(self._time, COAST_S), start_excess)
+        return reach + np.outer(fade(self._time_to_end, COAST_S), end_excess)
 
     def _eased_joints(self) -> Array:
         """Return all joints (ticks, joints), eased from end to end with each end's velocity."""
@@ -193,10 +233,11 @@ class SteppingPlan:
         joint_pos = start.joint_pos + ease(time / time[-1]) * (end.joint_pos - start.joint_pos)
         joint_pos += np.outer(self._arm_angle, self._legs.arm_swing)
         low, high = self._legs.robot.limits
-        for state, since in (start, time), (end.reversed(), time[::-1]):
+        for state, time_from_end in [(start, time), (end.reversed(), time[::-1])]:
             room = np.where(state.joint_vel > 0.0, high - state.joint_pos, state.joint_pos - low)
-            to_limit = room / (COAST_PEAK * abs(state.joint_vel) + 1e-9)
-            joint_pos += state.joint_vel * coast(since, np.clip(to_limit, SHORTEST_S, COAST_S))
+            time_to_limit = room / (COAST_PEAK * abs(state.joint_vel) + 1e-9)
+            coast_s = np.clip(time_to_limit, MIN_PHASE_S, COAST_S)
+            joint_pos += state.joint_vel * coast(time_from_end, coast_s)
         return joint_pos
 
     def _joint_bounds(self) -> tuple[Array, Array]:
@@ -207,10 +248,10 @@ class SteppingPlan:
         """
         limits = self._legs.limits
         bounds = np.repeat(limits[:, None], len(self._time), axis=1)
-        for state, since in (self._start, self._time), (self._end, self._left):
-            near = fade(since, COAST_S)
+        for state, time_from_end in [(self._start, self._time), (self._end, self._time_to_end)]:
+            near = fade(time_from_end, COAST_S)
             bounds[0] += np.outer(near, np.minimum(state.joint_pos - limits[0], 0.0))
             bounds[1] += np.outer(near, np.maximum(state.joint_pos - limits[1], 0.0))
-        travel = np.outer(self._left, self._legs.robot.speed)
+        travel = np.outer(self._time_to_end, self._legs.robot.speed)
         low, high = np.clip(bounds, self._end.joint_pos - travel, self._end.joint_pos + travel)
         return low, high

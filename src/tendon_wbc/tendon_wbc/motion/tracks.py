@@ -1,4 +1,7 @@
-"""References as functions of the tick: a clip placed in the world, and transitions into one."""
+"""Tracks: references as functions of the tick.
+
+A track is a clip placed in the world, or a transition that leads into one.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,27 +11,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tendon_wbc.math import rotation
-from tendon_wbc.motion.clip import Clip
+from tendon_wbc.motion.clip import Clip, RobotPose, frame_between
 from tendon_wbc.signals import PERIOD_S, Array, Frame
 
 Ticks = int | NDArray[np.integer]
 """One tick, or several, which give each array of the frame a first axis."""
-Pose = tuple[Array, Array, Array]
-"""The joints' angles, and the links' positions (links, 3) and orientations (links, 4)."""
 AHEAD_TICKS = 50
+"""How many frames a `Playhead` computes at once."""
+
+_TWO_TICKS_S = np.array([2.0 * PERIOD_S])
 
 
 def ease(progress: Any) -> Any:
-    """Rises from 0 to 1, with no slope at either end."""
+    """Return the smoothstep of a progress: it rises from 0 to 1, and is level at both ends."""
     x = np.minimum(np.maximum(progress, 0.0), 1.0)
     return x * x * (3.0 - 2.0 * x)
 
 
 class PlacedClip:
-    """A clip that starts at a tick, turned and shifted once. It rests before and after.
+    """A clip placed in the world, which plays from the tick `start` to the tick `last`.
 
     Its first frame's anchor gets the given heading and horizontal position, and keeps its height:
-    equations 8 to 11, applied once because a robot does not know where it is.
+    equations 8 to 11, applied once because a robot does not know where it is. Before and after
+    those ticks, it rests in its first and its last pose.
     """
 
     def __init__(self, clip: Clip, start: int, anchor: int, heading: float, pos_w: Array) -> None:
@@ -41,21 +46,26 @@ class PlacedClip:
         self._shift = (pos_w - first.link_pos_w[anchor] @ self._matrix) * [1.0, 1.0, 0.0]
 
     def frame(self, tick: Ticks) -> Frame:
-        within = np.clip(tick, self.start, self.last)
-        source, speed = self.clip[within - self.start], np.equal(tick, within)[..., None]
+        """Return the frame of one tick or of several."""
+        nearest = np.clip(tick, self.start, self.last)
+        source = self.clip[nearest - self.start]
+        is_playing = np.equal(tick, nearest)[..., None]
         return Frame(
             joint_pos=source.joint_pos,
-            joint_vel=speed * source.joint_vel,
+            joint_vel=is_playing * source.joint_vel,
             link_pos_w=source.link_pos_w @ self._matrix + self._shift,
             link_quat_w=rotation.multiply(self._turn, source.link_quat_w),
-            link_lin_vel_w=speed[..., None] * source.link_lin_vel_w @ self._matrix,
-            link_ang_vel_w=speed[..., None] * source.link_ang_vel_w @ self._matrix,
+            link_lin_vel_w=is_playing[..., None] * source.link_lin_vel_w @ self._matrix,
+            link_ang_vel_w=is_playing[..., None] * source.link_ang_vel_w @ self._matrix,
         )
 
 
 @dataclass(frozen=True)
 class Blend:
-    """From one track to another, while both go on moving. Velocities include the blend's own."""
+    """A cross-fade from one track to another, over `length` ticks from the tick `start`.
+
+    Both tracks go on moving meanwhile. The velocities include the motion of the blend itself.
+    """
 
     old: "Track"
     new: PlacedClip
@@ -63,26 +73,28 @@ class Blend:
     length: int
 
     def frame(self, tick: Ticks) -> Frame:
+        """Return the frame of one tick or of several, from `start` on."""
+        old, new = self.old.frame(tick), self.new.frame(tick)
         progress = np.minimum(np.subtract(tick, self.start) / self.length, 1.0)[..., None]
-        a, b = self.old.frame(tick), self.new.frame(tick)
         weight = ease(progress)
-        rate = 6.0 * progress * (1.0 - progress) / (self.length * PERIOD_S)
-        link_weight, link_rate = weight[..., None], rate[..., None]
-        joint_step = b.joint_pos - a.joint_pos
-        link_step = b.link_pos_w - a.link_pos_w
-        link_turn = rotation.between(a.link_quat_w, b.link_quat_w)
+        weight_rate = 6.0 * progress * (1.0 - progress) / (self.length * PERIOD_S)
+        link_weight, link_weight_rate = weight[..., None], weight_rate[..., None]
+        joint_gap = new.joint_pos - old.joint_pos
+        link_gap = new.link_pos_w - old.link_pos_w
+        link_turn = rotation.between(old.link_quat_w, new.link_quat_w)
 
-        def velocity(old: Array, new: Array, step: Array) -> Array:
-            return (1.0 - link_weight) * old + link_weight * new + link_rate * step
+        def link_velocity(old_vel: Array, new_vel: Array, gap: Array) -> Array:
+            return (1.0 - link_weight) * old_vel + link_weight * new_vel + link_weight_rate * gap
 
-        turned = rotation.from_vector(link_weight * link_turn)
+        joint_vel = (1.0 - weight) * old.joint_vel + weight * new.joint_vel
+        turn_so_far = rotation.from_vector(link_weight * link_turn)
         return Frame(
-            joint_pos=a.joint_pos + weight * joint_step,
-            joint_vel=(1.0 - weight) * a.joint_vel + weight * b.joint_vel + rate * joint_step,
-            link_pos_w=a.link_pos_w + link_weight * link_step,
-            link_quat_w=rotation.multiply(turned, a.link_quat_w),
-            link_lin_vel_w=velocity(a.link_lin_vel_w, b.link_lin_vel_w, link_step),
-            link_ang_vel_w=velocity(a.link_ang_vel_w, b.link_ang_vel_w, link_turn),
+            joint_pos=old.joint_pos + weight * joint_gap,
+            joint_vel=joint_vel + weight_rate * joint_gap,
+            link_pos_w=old.link_pos_w + link_weight * link_gap,
+            link_quat_w=rotation.multiply(turn_so_far, old.link_quat_w),
+            link_lin_vel_w=link_velocity(old.link_lin_vel_w, new.link_lin_vel_w, link_gap),
+            link_ang_vel_w=link_velocity(old.link_ang_vel_w, new.link_ang_vel_w, link_turn),
         )
 
 
@@ -93,14 +105,21 @@ class SteppingTransition:
     clip's are. A frame does not depend on which frames were asked for before it.
     """
 
-    def __init__(self, before: Frame, poses: Iterator[Pose], new: PlacedClip, start: int) -> None:
+    def __init__(
+        self, before: Frame, poses: Iterator[RobotPose], new: PlacedClip, start: int
+    ) -> None:
         """`before` is the frame of the tick before `start`, and `poses` yields one per tick."""
-        self.new, self.start, self.length = new, start, new.start - start
-        self._before, self._poses, self._solved = before, poses, 0
-        ends = [(f.joint_pos, f.link_pos_w, f.link_quat_w) for f in (before, new.frame(new.start))]
-        self._arrays = [np.empty((self.length + 2, *values.shape)) for values in ends[0]]
-        for array, first, last in zip(self._arrays, *ends, strict=True):
-            array[0], array[-1] = first, last
+        self.new = new
+        self.start = start
+        self.length = new.start - start
+        self._before = before
+        self._unsolved = poses
+        self._solved_count = 0
+        # Row 0 is the tick before `start`, and the last row is the clip's first frame.
+        first = RobotPose.of(before)
+        self._rows = RobotPose(*(np.empty((self.length + 2, *array.shape)) for array in first))
+        self._store(0, first)
+        self._store(-1, RobotPose.of(new.frame(new.start)))
 
     def frame(self, tick: Ticks) -> Frame:
         """Return the frame of a tick from `start - 1` on, or of several within the transition."""
@@ -112,29 +131,26 @@ class SteppingTransition:
             return self.new.frame(tick)
         else:
             latest = tick
-        joint_pos, pos_w, quat_w = self._arrays
-        while self._solved < min(latest - self.start + 2, self.length):
-            self._solved = row = self._solved + 1
-            joint_pos[row], pos_w[row], quat_w[row] = next(self._poses)
-        now = tick - self.start + 1
-        before, after, span = now - 1, now + 1, 2.0 * PERIOD_S
-        return Frame(
-            joint_pos=joint_pos[now],
-            joint_vel=(joint_pos[after] - joint_pos[before]) / span,
-            link_pos_w=pos_w[now],
-            link_quat_w=quat_w[now],
-            link_lin_vel_w=(pos_w[after] - pos_w[before]) / span,
-            link_ang_vel_w=rotation.between(quat_w[before], quat_w[after]) / span,
-        )
+        # A frame's velocities need the pose of the tick after it too.
+        while self._solved_count < min(latest - self.start + 2, self.length):
+            self._solved_count += 1
+            self._store(self._solved_count, next(self._unsolved))
+        rows, row = self._rows, tick - self.start + 1
+        return frame_between(rows.at(row - 1), rows.at(row), rows.at(row + 1), _TWO_TICKS_S)
+
+    def _store(self, row: int, pose: RobotPose) -> None:
+        rows = self._rows
+        rows.joint_pos[row], rows.link_pos_w[row], rows.link_quat_w[row] = pose
 
 
 Track = PlacedClip | Blend | SteppingTransition
 
 
 class Playhead:
-    """Reads a track tick by tick. It works out some frames at once, which costs little more.
+    """Reads a track tick by tick.
 
-    Steps are the exception: each of their frames costs the same, so it takes one per tick.
+    It computes `AHEAD_TICKS` frames at once, which costs little more than one. A stepping
+    transition is the exception: each of its frames costs the same, so it computes one per tick.
     """
 
     def __init__(self, track: Track) -> None:
@@ -142,23 +158,22 @@ class Playhead:
         self._start = self._end = 0
 
     def frame(self, tick: int) -> Frame:
+        """Return the frame of a tick. Transitions that have ended are dropped from `track`."""
         if isinstance(self.track, SteppingTransition) and tick <= self.track.new.start:
             return self.track.frame(tick)
         if not self._start <= tick < self._end:
-            self.track = settled(self.track, tick)
+            self.track = without_ended_transitions(self.track, tick)
             self._start, self._end = tick, tick + AHEAD_TICKS
             self._ahead = Clip("ahead", self.track.frame(np.arange(self._start, self._end)))
         return self._ahead[tick - self._start]
 
 
-def settled(track: Track, tick: int) -> Track:
-    """Return the same track from this tick on, without the transitions that have ended."""
+def without_ended_transitions(track: Track, tick: int) -> Track:
+    """Return a simpler track that gives the same frames from this tick on."""
     if isinstance(track, PlacedClip):
         return track
     if tick >= track.start + track.length:
         return track.new
-    return (
-        track
-        if isinstance(track, SteppingTransition)
-        else replace(track, old=settled(track.old, tick))
-    )
+    if isinstance(track, SteppingTransition):
+        return track
+    return replace(track, old=without_ended_transitions(track.old, tick))

@@ -1,4 +1,4 @@
-"""The ways from one reference to the next: a blend where no foot has to move, and else steps."""
+"""Plans transitions between references: a blend if no foot has to move, and steps otherwise."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -12,24 +12,27 @@ from tendon_wbc.motion.clip import FIELDS, Clip
 from tendon_wbc.motion.legs import Legs, leg_joints
 from tendon_wbc.motion.poses import HEADING
 from tendon_wbc.motion.stepping import SteppingPlan, spin_angle
-from tendon_wbc.motion.tracks import Blend, PlacedClip, SteppingTransition, Track, settled
+from tendon_wbc.motion.tracks import (
+    Blend,
+    PlacedClip,
+    SteppingTransition,
+    Track,
+    without_ended_transitions,
+)
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Frame, ticks
 
 BLEND_TICKS = ticks(1.0)
 
-# A blend is enough between frames whose root, feet and joints are all within these.
-REST_SPEED = 0.15
-"""In m/s."""
-REST_JOINT_SPEED = 1.5
-"""In rad/s."""
-SAME_PLACE = 0.03
-"""In m."""
-SAME_ANGLE = 0.15
-"""In rad."""
+# A blend is enough if both ends move more slowly than these,
+REST_SPEED_M_S = 0.15
+REST_JOINT_SPEED_RAD_S = 1.5
+# and if it moves no foot by more than these.
+MAX_FOOT_SLIDE_M = 0.03
+MAX_FOOT_TURN_RAD = 0.15
 
-SMALL_SPIN = 0.3
-"""In rad. A clip starts facing the way the robot does, unless a spin carries it further."""
+IGNORED_SPIN_RAD = 0.3
+"""A clip starts facing the way the robot does, unless a spin carries it further than this."""
 
 
 class TransitionPlanner:
@@ -48,7 +51,7 @@ class TransitionPlanner:
         """
         if self._legs is None:
             return self._blend(old, clip, tick, heading)
-        old = settled(old, tick - 1)
+        old = without_ended_transitions(old, tick - 1)
         if self._can_blend(old, clip, tick):
             return self._blend(old, clip, tick, heading)
         return self._steps(old, clip, tick, heading, self._legs)
@@ -59,7 +62,7 @@ class TransitionPlanner:
         return self.plan(old, clip, old.last + 1, float(heading))
 
     def cycle_ticks(self, clips: Sequence[Clip]) -> int:
-        """Return how long it takes to play the clips in turn and come back to the first."""
+        """Return how many ticks it takes to play the clips in turn and come back to the first."""
         placed = PlacedClip(clips[0], 0, self._robot.anchor, 0.0, np.zeros(3))
         for clip in [*clips[1:], clips[0]]:
             placed = self.after(placed, clip).new
@@ -67,22 +70,26 @@ class TransitionPlanner:
 
     def _blend(self, old: Track, clip: Clip, tick: int, heading: float) -> Blend:
         anchor = self._robot.anchor
-        new = PlacedClip(
-            clip, tick + BLEND_TICKS, anchor, heading, old.frame(tick).link_pos_w[anchor]
-        )
+        anchor_pos_w = old.frame(tick).link_pos_w[anchor]
+        new = PlacedClip(clip, tick + BLEND_TICKS, anchor, heading, anchor_pos_w)
         return Blend(old, new, tick, BLEND_TICKS)
 
     def _steps(
         self, old: Track, clip: Clip, tick: int, heading: float, legs: Legs
     ) -> SteppingTransition:
+        """Return a stepping transition, with the clip placed where its steps arrive."""
         anchor = self._robot.anchor
         first, last = old.frame(tick - 1), clip[0]
         start, end = Boundary.of(first, legs), Boundary.of(last, legs)
         spin = spin_angle(start) + spin_angle(end)
-        spin -= min(max(spin, -SMALL_SPIN), SMALL_SPIN)
-        anchor_headings = rotation.heading(np.array([f.link_quat_w[anchor] for f in (first, last)]))
-        twists = poses.wrapped(anchor_headings - [start.root[HEADING], end.root[HEADING]])
-        turn = poses.wrapped(heading - anchor_headings[0]) + spin + twists[0] - twists[1]
+        spin -= min(max(spin, -IGNORED_SPIN_RAD), IGNORED_SPIN_RAD)
+
+        # `heading` is the anchor's, but the plan turns the root. The waist's twist is between them.
+        anchor_quats = np.array([first.link_quat_w[anchor], last.link_quat_w[anchor]])
+        anchor_headings = rotation.heading(anchor_quats)
+        root_headings = [start.root[HEADING], end.root[HEADING]]
+        start_twist, end_twist = poses.wrapped(anchor_headings - root_headings)
+        turn = poses.wrapped(heading - anchor_headings[0]) + spin + start_twist - end_twist
         end_heading = start.root[HEADING] + turn
         plan = SteppingPlan(start, end.facing(end_heading), legs)
 
@@ -99,21 +106,20 @@ class TransitionPlanner:
         if isinstance(old, SteppingTransition):
             return False
         robot = self._robot
-        if not (self._at_rest(clip[0]) and self._at_rest(old.frame(tick - 1))):
+        if not (self._is_at_rest(clip[0]) and self._is_at_rest(old.frame(tick - 1))):
             return False
-        going_on = old.frame(tick + np.arange(0, BLEND_TICKS, 10))
-        heading = float(rotation.heading(going_on.link_quat_w[0, robot.anchor]))
-        new = PlacedClip(
-            clip, 0, robot.anchor, heading, going_on.link_pos_w[0, robot.anchor]
-        ).frame(0)
-        slide = np.linalg.norm((going_on.link_pos_w - new.link_pos_w)[:, robot.feet], axis=-1)
-        twist = rotation.angle(going_on.link_quat_w[:, robot.feet], new.link_quat_w[robot.feet])
-        return bool(slide.max() < SAME_PLACE and twist.max() < SAME_ANGLE)
+        old_frames = old.frame(tick + np.arange(0, BLEND_TICKS, 10))
+        heading = float(rotation.heading(old_frames.link_quat_w[0, robot.anchor]))
+        anchor_pos_w = old_frames.link_pos_w[0, robot.anchor]
+        new = PlacedClip(clip, 0, robot.anchor, heading, anchor_pos_w).frame(0)
+        slide = np.linalg.norm((old_frames.link_pos_w - new.link_pos_w)[:, robot.feet], axis=-1)
+        turn = rotation.angle(old_frames.link_quat_w[:, robot.feet], new.link_quat_w[robot.feet])
+        return bool(slide.max() < MAX_FOOT_SLIDE_M and turn.max() < MAX_FOOT_TURN_RAD)
 
-    def _at_rest(self, frame: Frame) -> bool:
+    def _is_at_rest(self, frame: Frame) -> bool:
         links = [self._robot.root, *self._robot.feet]
         speed = np.linalg.norm(frame.link_lin_vel_w[links], axis=-1).max()
-        return bool(speed < REST_SPEED and abs(frame.joint_vel).max() < REST_JOINT_SPEED)
+        return bool(speed < REST_SPEED_M_S and abs(frame.joint_vel).max() < REST_JOINT_SPEED_RAD_S)
 
 
 def joined(kinematics: Kinematics, clips: Sequence[Clip]) -> Clip:
