@@ -2,7 +2,7 @@
 
 
 class TendonError(Exception):
-    """Its message is complete: commands print it alone and exit with 2."""
+    """The base of all errors meant for the user. Commands print its message and exit with 2."""
 
 
 class InputError(TendonError):
@@ -18,4 +18,4 @@ class RefusedError(TendonError):
 
 
 class LinkError(TendonError):
-    """The robot does not answer, or not in time."""
+    """The connection to the robot has failed: it answers late or not at all."""

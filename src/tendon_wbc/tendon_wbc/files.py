@@ -1,4 +1,4 @@
-"""Reads our files with errors that name the cause, and writes them whole or not at all."""
+"""Reading files with errors that name the cause, and writing them whole or not at all."""
 
 import hashlib
 import json
@@ -25,10 +25,11 @@ from tendon_wbc.errors import InputError
 MAX_YAML_BYTES = 2**20
 MAX_JSON_BYTES = 2**26
 MAX_ARRAY_BYTES = 2**30
+MAX_PROBLEMS_SHOWN = 5
 
 
 class Schema(BaseModel):
-    """A part of a file. A misspelt key or a non-finite number is an error."""
+    """The base of every file format. A misspelt key or a non-finite number is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -37,23 +38,29 @@ Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 def parse(schema: type[Parsed], content: object, source: object) -> Parsed:
+    """Return the content validated against the schema. An error names `source` and the keys."""
     try:
         return schema.model_validate(content)
     except ValidationError as error:
-        problems = [
-            ": ".join(filter(None, [".".join(map(str, item["loc"])), item["msg"]]))
-            for item in error.errors()[:5]
-        ]
-        raise InputError(f"{source}: {'; '.join(problems)}".replace("Value error, ", "")) from None
+        problems = []
+        for problem in error.errors()[:MAX_PROBLEMS_SHOWN]:
+            key = ".".join(map(str, problem["loc"]))
+            message = problem["msg"].replace("Value error, ", "")
+            problems.append(f"{key}: {message}" if key else message)
+        raise InputError(f"{source}: {'; '.join(problems)}") from None
 
 
 def require_size(path: Path, size: int, limit: int) -> None:
+    """Refuse a file whose size is over the limit, both in bytes."""
     if size > limit:
         raise InputError(f"{path}: larger than the limit of {limit // 2**20} MiB")
 
 
 def read_yaml(schema: type[Parsed], path: Path) -> Parsed:
-    """YAML 1.2, in which `on` is a word, `1e-3` a number and a repeated key an error."""
+    """Return a YAML file validated against the schema.
+
+    It is read as YAML 1.2, in which `on` is a word, `1e-3` a number and a repeated key an error.
+    """
     try:
         require_size(path, path.stat().st_size, MAX_YAML_BYTES)
         content = deepcopy(_yaml_content(path.read_bytes()))
@@ -68,11 +75,15 @@ def read_yaml(schema: type[Parsed], path: Path) -> Parsed:
 
 @lru_cache(maxsize=16)
 def _yaml_content(text: bytes) -> object:
-    """Parsing is a sixth of a short trial, and a series reads the same files for each."""
+    """Return the parsed text, from a cache if it was parsed before.
+
+    Parsing takes a sixth of a short trial, and every trial of a series reads the same files.
+    """
     return YAML(typ="safe").load(text)
 
 
 def read_json(schema: type[Parsed], path: Path) -> Parsed:
+    """Return a JSON file validated against the schema."""
     require_size(path, path.stat().st_size, MAX_JSON_BYTES)
     try:
         return parse(schema, json.loads(path.read_bytes()), path)
@@ -81,6 +92,7 @@ def read_json(schema: type[Parsed], path: Path) -> Parsed:
 
 
 def write_yaml(content: dict[str, Any], path: Path) -> None:
+    """Write YAML with the keys in their order, and each innermost collection on one line."""
     yaml = YAML(typ="safe")
     yaml.default_flow_style = None
     yaml.representer.sort_base_mapping_type_on_output = False
@@ -90,7 +102,7 @@ def write_yaml(content: dict[str, Any], path: Path) -> None:
 
 
 def _plain_float(representer: Any, value: float) -> Any:
-    """Readers of YAML 1.1, as ROS uses, would take `7e-05` for a word."""
+    """Represent a float with no exponent: YAML 1.1, which ROS uses, reads `7e-05` as a word."""
     text = np.format_float_positional(value, trim="0")
     return representer.represent_scalar("tag:yaml.org,2002:float", text)
 
@@ -98,16 +110,18 @@ def _plain_float(representer: Any, value: float) -> Any:
 def read_arrays(
     path: Path, *required: str, optional: Collection[str] | None = None
 ) -> dict[str, NDArray[Any]]:
-    """The arrays of an `.npz` file. Pickles and non-finite numbers are refused.
+    """Return the arrays of an `.npz` file. Pickles and non-finite numbers are refused.
 
     With `optional`, arrays that are neither required nor optional are left unread.
     """
     try:
         with zipfile.ZipFile(path) as archive:
             require_size(path, sum(item.file_size for item in archive.filelist), MAX_ARRAY_BYTES)
-        with np.load(path, allow_pickle=False) as stored:
-            names = [n for n in stored if optional is None or n in (*required, *optional)]
-            arrays = {name: np.asarray(stored[name]) for name in names}
+        with np.load(path, allow_pickle=False) as npz:
+            names = list(npz)
+            if optional is not None:
+                names = [name for name in names if name in required or name in optional]
+            arrays = {name: np.asarray(npz[name]) for name in names}
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
@@ -127,17 +141,18 @@ def cache_folder() -> Path:
 
 
 def require_new(path: Path) -> None:
-    """Nothing that we write replaces what a user has. An empty folder counts as new."""
-    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+    """Refuse an output path that exists or cannot be written. An empty folder counts as new."""
+    is_empty_folder = path.is_dir() and not any(path.iterdir())
+    if path.exists() and not is_empty_folder:
         raise InputError(f"{path}: already exists; choose another name or remove it")
-    above = next(folder for folder in path.absolute().parents if folder.exists())
-    if not (above.is_dir() and os.access(above, os.W_OK)):
-        raise InputError(f"{path}: cannot be written, since {above} is not a writable folder")
+    ancestor = next(folder for folder in path.absolute().parents if folder.exists())
+    if not (ancestor.is_dir() and os.access(ancestor, os.W_OK)):
+        raise InputError(f"{path}: cannot be written, since {ancestor} is not a writable folder")
 
 
 @contextmanager
 def created(path: Path) -> Iterator[Path]:
-    """A temporary name for a new file or folder, renamed to `path` if the block succeeds."""
+    """Yield a temporary path for a new file or folder, which becomes `path` on success."""
     require_new(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -156,7 +171,10 @@ def created(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def replaced(path: Path) -> Iterator[Path]:
-    """A temporary name for a file of our own that is rewritten, renamed over it in one step."""
+    """Yield a temporary path for a file, which replaces `path` in one step on success.
+
+    Use it only for files that this program wrote. `created` never overwrites a user's file.
+    """
     scratch = path.with_name(f".{path.name}.part")
     try:
         yield scratch
@@ -169,6 +187,7 @@ def replaced(path: Path) -> Iterator[Path]:
 
 
 def sha256(*paths: Path) -> str:
+    """Return the hexadecimal SHA-256 of the files' contents, one after another."""
     digest = hashlib.sha256()
     for path in paths:
         with path.open("rb") as stream:

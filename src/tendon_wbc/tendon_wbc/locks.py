@@ -1,4 +1,4 @@
-"""One process at a time. A lock lasts until its file is closed or its process dies."""
+"""Locks between processes. A lock lasts until its file is closed or its process dies."""
 
 import fcntl
 import os
@@ -11,6 +11,7 @@ from tendon_wbc.errors import RefusedError
 
 
 def claim(file: IO[str] | int, refusal: str) -> None:
+    """Lock an open file. If another process holds it, raise `RefusedError(refusal)`."""
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -18,7 +19,7 @@ def claim(file: IO[str] | int, refusal: str) -> None:
 
 
 def claim_name(name: str, refusal: str) -> IO[str]:
-    """Among this user's processes on this machine."""
+    """Lock a name among this user's processes on this machine, and return the lock's file."""
     path = Path(tempfile.gettempdir()) / f"tendon-wbc-{os.getuid()}-{quote(name, safe='')}.lock"
     file = path.open("a")
     try:

@@ -11,17 +11,18 @@ from tendon_wbc.errors import MismatchError
 Indices = NDArray[np.intp]
 
 
-def positions(wanted: Sequence[str], given: Sequence[str], source: object, kind: str) -> Indices:
-    """Where each wanted name stands among the given ones, so `values[result]` is in wanted order.
+def positions(wanted: Sequence[str], actual: Sequence[str], source: object, kind: str) -> Indices:
+    """Return the index in `actual` of each wanted name, so `values[result]` is in wanted order.
 
-    Both must hold the same names, once each. `source` and `kind` word the refusal.
+    Both must hold the same names, once each. If they do not, the error names the `source` of
+    `actual` and the `kind` of name, such as "joint".
     """
     differences = {
-        f"lacks the {kind}s": [name for name in wanted if name not in given],
-        f"has the unknown {kind}s": [name for name in given if name not in wanted],
-        f"repeats the {kind}s": [name for name, count in Counter(given).items() if count > 1],
+        f"lacks the {kind}s": [name for name in wanted if name not in actual],
+        f"has the unknown {kind}s": [name for name in actual if name not in wanted],
+        f"repeats the {kind}s": [name for name, count in Counter(actual).items() if count > 1],
     }
-    found = [f"{what} {', '.join(names)}" for what, names in differences.items() if names]
-    if found:
-        raise MismatchError(f"{source}: {'; '.join(found)}")
-    return np.array([given.index(name) for name in wanted], dtype=np.intp)
+    problems = [f"{problem} {', '.join(names)}" for problem, names in differences.items() if names]
+    if problems:
+        raise MismatchError(f"{source}: {'; '.join(problems)}")
+    return np.array([actual.index(name) for name in wanted], dtype=np.intp)

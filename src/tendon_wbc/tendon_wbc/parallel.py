@@ -15,29 +15,37 @@ from typing import Any
 from tendon_wbc.errors import TendonError
 
 
-class _Worker(SpawnProcess):
+class _WorkerProcess(SpawnProcess):
     def start(self) -> None:
-        """It inherits the blocked signal, and so cannot be interrupted while it imports."""
-        resource_tracker.ensure_running()  # Whose start would unblock it again.
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        """Start the process with SIGINT blocked, so that Ctrl-C cannot interrupt its imports."""
+        resource_tracker.ensure_running()  # If it started later, it would unblock SIGINT.
+        previous_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             super().start()
         finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+            signal.pthread_sigmask(signal.SIG_SETMASK, previous_mask)
 
 
-class _Context(SpawnContext):
-    Process = _Worker
+class _WorkerContext(SpawnContext):
+    Process = _WorkerProcess
 
 
 @contextmanager
 def workers(
-    jobs: int, most: int | None = None, begin: Callable[..., None] | None = None, *arguments: Any
+    jobs: int,
+    max_workers: int | None = None,
+    initialiser: Callable[..., None] | None = None,
+    *arguments: Any,
 ) -> Iterator[ProcessPoolExecutor]:
-    """By default one for each core. Each first calls `begin` with the arguments."""
-    count = max(min(most or os.cpu_count() or 1, jobs), 1)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # For the workers: they fill the cores.
-    pool = ProcessPoolExecutor(count, _Context(), partial(_start, begin, *arguments))
+    """Yield a pool for this many jobs, with at most `max_workers` processes or one per core.
+
+    Each worker first calls `initialiser(*arguments)`.
+    """
+    count = max(min(max_workers or os.cpu_count() or 1, jobs), 1)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The workers already fill the cores.
+    pool = ProcessPoolExecutor(
+        count, _WorkerContext(), partial(_initialise_worker, initialiser, *arguments)
+    )
     try:
         yield pool
     except BrokenExecutor:
@@ -46,15 +54,15 @@ def workers(
         pool.shutdown(cancel_futures=True)
 
 
-def _start(begin: Callable[..., None] | None, *arguments: Any) -> None:
+def _initialise_worker(initialiser: Callable[..., None] | None, *arguments: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    if begin:
-        begin(*arguments)
+    if initialiser:
+        initialiser(*arguments)
 
 
 def _end_with_parent() -> None:
-    """A parent that is killed would leave its workers waiting for ever."""
+    """Exit when the parent does. A killed parent would leave its workers waiting for ever."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -5,15 +5,19 @@ import sys
 
 import psutil
 
-SPARE, STAGE, SUPERVISOR, WATCHDOG = 8, 9, 10, 10
-"""Above all ordinary work, and below the kernel's interrupt threads."""
+# Real-time priorities: above all ordinary work, and below the kernel's interrupt threads.
+SPARE = 8
+STAGE = 9
+SUPERVISOR = 10
+WATCHDOG = 10
+
 BACKGROUND_NICENESS = 5
 
 
 def raise_priority(priority: int) -> bool:
     """Give all this process's threads a real-time priority, and return whether that worked.
 
-    An ordinary thread could be put aside while it holds the GIL, and the tick with it.
+    An ordinary thread could be preempted while it holds the GIL, which would stall the tick.
     """
     if sys.platform != "linux":
         return False

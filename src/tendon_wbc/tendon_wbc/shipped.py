@@ -1,4 +1,7 @@
-"""A robot, plant, calibration, motion, policy or mapper is a shipped name or a path."""
+"""The configs and models that come with the package.
+
+A user names a robot, plant, calibration, motion, policy or mapper by a shipped name or by a path.
+"""
 
 import os
 from dataclasses import dataclass
@@ -11,15 +14,21 @@ SHARE = Path(__file__).parent / "share"
 
 @dataclass(frozen=True)
 class AssetDirectory:
+    """The shipped assets of one kind: the entries of a folder under `SHARE` with one suffix."""
+
     kind: str
     folder: str
     suffix: str
 
     def entries(self) -> dict[str, Path]:
+        """Return the path of each shipped asset, by name."""
         return {path.stem: path for path in sorted((SHARE / self.folder).glob(f"*{self.suffix}"))}
 
     def locate(self, name: str) -> Path:
-        """A shipped name wins over a file of that name; `./name` means the file."""
+        """Return the path of a shipped asset, or of the user's own file.
+
+        A shipped name wins over a file of that name. `./name` means the file.
+        """
         entries = self.entries()
         path = entries.get(name, Path(os.path.expanduser(name)))
         if not name or not os.path.exists(path):

@@ -24,14 +24,21 @@ def standing(x3, kinematics):
     return clip.standing(kinematics, x3.default_pos)[0]
 
 
-def command(x3, frame, tick, **changes):
-    return ReferenceCommand(state(x3, tick, **changes), frame, UPRIGHT, True, True)
+def reference_command(x3, frame, tick, **changes):
+    plant_state = state(x3, tick, **changes)
+    return ReferenceCommand(plant_state, frame, UPRIGHT, in_clip=True, playing=True)
 
 
-def known(x3, frame, **changes):
+def builder_for(x3, terms, **options):
+    return ObservationBuilder(Observation(terms=terms, **options), x3, np.arange(28), "test")
+
+
+def observation_inputs(x3, frame, **changes):
     zeros = np.zeros(28)
-    plain = ObservationInputs(x3, zeros, frame, zeros, zeros, UPRIGHT, np.zeros(3), UPRIGHT, zeros)
-    return replace(plain, **changes)
+    at_rest = ObservationInputs(
+        x3, zeros, frame, zeros, zeros, UPRIGHT, np.zeros(3), UPRIGHT, zeros
+    )
+    return replace(at_rest, **changes)
 
 
 def test_a_tick_that_was_not_seen_takes_the_next_value():
@@ -51,23 +58,23 @@ def test_a_tick_that_was_not_seen_takes_the_next_value():
 )
 def test_history_is_oldest_first_in_either_layout(x3, standing, layout, expected):
     terms = [{"name": "imu_gyro", "history": 2}, {"name": "imu_gravity", "history": 2}]
-    observer = ObservationBuilder(
-        Observation(layout=layout, terms=terms), x3, np.arange(28), "test"
-    )
-    history = History(observer.depth, observer.width)
+    builder = builder_for(x3, terms, layout=layout)
+    history = History(builder.depth, builder.width)
     for tick in range(3):
-        now = observer.read(known(x3, standing, imu_gyro_b=10.0 * tick + np.r_[1:4]))
-        seen = observer.arrange(history.push(tick, now))
-    assert seen.tolist() == expected
+        values = builder.read(observation_inputs(x3, standing, imu_gyro_b=10.0 * tick + np.r_[1:4]))
+        observation = builder.arrange(history.push(tick, values))
+    assert observation.tolist() == expected
 
 
 @pytest.mark.parametrize(("scale_first", "expected"), [(False, [1.5, 3, -3]), (True, [1, 1, -1])])
 def test_clip_and_scale_in_either_order(x3, standing, scale_first, expected):
     term = {"name": "imu_gyro", "clip": [-1, 1], "scale": [3], "scale_first": scale_first}
-    observer = ObservationBuilder(Observation(terms=[term]), x3, np.arange(28), "test")
-    seen = observer.read(known(x3, standing, imu_gyro_b=np.array([0.5, 2, -2])))
-    assert seen.tolist() == expected
-    assert np.isnan(observer.read(known(x3, standing, imu_gyro_b=np.full(3, np.inf)))).all()
+    builder = builder_for(x3, [term])
+    observation = builder.read(observation_inputs(x3, standing, imu_gyro_b=np.array([0.5, 2, -2])))
+    assert observation.tolist() == expected
+    assert np.isnan(
+        builder.read(observation_inputs(x3, standing, imu_gyro_b=np.full(3, np.inf)))
+    ).all()
 
 
 def test_the_body_terms_by_hand(x3, standing):
@@ -80,7 +87,7 @@ def test_the_body_terms_by_hand(x3, standing):
         link_lin_vel_w=np.tile([0.0, 2, 0], (14, 1)),
         link_ang_vel_w=np.tile([-3.0, 0, 0], (14, 1)),
     )
-    seen = known(x3, frame, anchor_quat_w=facing, imu_quat_w=bowed)
+    inputs = observation_inputs(x3, frame, anchor_quat_w=facing, imu_quat_w=bowed)
     expected = {
         "ref_anchor_lin_vel": [0, 0, 2],
         "ref_anchor_ang_vel": [0, 3, 0],
@@ -90,34 +97,32 @@ def test_the_body_terms_by_hand(x3, standing):
         "ref_feet_height": [0.0275 - standing.link_pos_w[x3.root, 2]] * 2,
     }
     for name, values in expected.items():
-        observer = ObservationBuilder(
-            Observation(terms=[{"name": name}]), x3, np.arange(28), "test"
-        )
-        assert observer.read(seen) == pytest.approx(values, abs=1e-9), name
+        builder = builder_for(x3, [{"name": name}])
+        assert builder.read(inputs) == pytest.approx(values, abs=1e-9), name
 
 
 def test_terms_take_a_batch(x3, standing):
-    one = known(x3, standing, joint_pos=x3.default_pos)
+    single = observation_inputs(x3, standing, joint_pos=x3.default_pos)
     frames = Frame(*(np.stack([getattr(standing, name)] * 5) for name in clip.FIELDS))
     arrays = {
-        n: np.stack([getattr(one, n)] * 5) for n in one.__slots__ if n not in ("robot", "ref")
+        n: np.stack([getattr(single, n)] * 5) for n in single.__slots__ if n not in ("robot", "ref")
     }
     for name in TERMS:
-        observer = ObservationBuilder(
-            Observation(terms=[{"name": name}]), x3, np.arange(28), "test"
-        )
-        values = observer.read(replace(one, ref=frames, **arrays))
+        builder = builder_for(x3, [{"name": name}])
+        values = builder.read(replace(single, ref=frames, **arrays))
         assert values.shape == (5, width(name, x3))
-        assert values[3] == pytest.approx(observer.read(one))
+        assert values[3] == pytest.approx(builder.read(single))
 
 
 def test_equation_3_with_normaliser_and_both_clips(x3, standing, tmp_path):
     policy = linear_policy(tmp_path / "p", np.eye(28), [{"name": "joint_vel"}], mean=1.0, std=4.0)
-    knee, wrist = x3.joints.index("left_knee_joint"), x3.joints.index("left_wrist_pitch_joint")
+    knee = x3.joints.index("left_knee_joint")
+    wrist = x3.joints.index("left_wrist_pitch_joint")
     velocity, reference = np.full(28, 3.0), x3.default_pos.copy()
-    velocity[[knee, wrist]], reference[wrist] = 1000.0, 0.88
+    velocity[[knee, wrist]] = 1000.0
+    reference[wrist] = 0.88
     frame = replace(standing, joint_pos=reference)
-    target = PolicyStage(policy, x3).step(command(x3, frame, 0, joint_vel=velocity))
+    target = PolicyStage(policy, x3).step(reference_command(x3, frame, 0, joint_vel=velocity))
     assert target.position[0] == pytest.approx(-0.2 + 0.4 * 75 / 100 * 0.5)
     assert target.position[knee] == pytest.approx(0.45 + 0.32)
     assert target.position[wrist] == pytest.approx(0.95 * 0.5236 + 0.4)  # With overtravel.
@@ -126,20 +131,23 @@ def test_equation_3_with_normaliser_and_both_clips(x3, standing, tmp_path):
 
 @pytest.fixture
 def accumulator(x3, tmp_path):
-    """a_t = a_(t−1) + joint velocity"""
+    """A policy whose action is its last action plus the joint velocity."""
     terms = [{"name": "last_action"}, {"name": "joint_vel"}]
     return PolicyStage(linear_policy(tmp_path / "p", np.vstack([np.eye(28)] * 2), terms), x3)
 
 
 def hip_action(stage, x3, standing, tick, velocity, mode="active"):
-    target = stage.step(command(x3, standing, tick, mode=mode, joint_vel=np.full(28, velocity)))
+    """Step the policy, and return the action that the first joint's target shows."""
+    target = stage.step(
+        reference_command(x3, standing, tick, mode=mode, joint_vel=np.full(28, velocity))
+    )
     return (target.position[0] + 0.2) / 0.3
 
 
-@pytest.mark.parametrize("poison", [np.nan, np.inf])
-def test_a_bad_value_gives_no_target_and_is_forgotten(accumulator, x3, standing, poison):
+@pytest.mark.parametrize("bad_value", [np.nan, np.inf])
+def test_a_bad_value_gives_no_target_and_is_forgotten(accumulator, x3, standing, bad_value):
     actions = [
-        hip_action(accumulator, x3, standing, t, v) for t, v in enumerate([0.1, poison, 0.2])
+        hip_action(accumulator, x3, standing, t, v) for t, v in enumerate([0.1, bad_value, 0.2])
     ]
     assert actions == pytest.approx([0.1, np.nan, 0.3], nan_ok=True)
 

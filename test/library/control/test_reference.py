@@ -59,10 +59,10 @@ def test_cancelling_blends_to_standing(x3, kinematics, standing, piece, when):
     assert np.array_equal(commands[-1].frame.joint_pos, x3.default_pos)
 
 
-@pytest.mark.parametrize("trouble", [{"mode": "fault"}, {"mode": "hold"}, {"fallback": True}])
-def test_a_motion_never_resumes_by_itself(x3, kinematics, standing, piece, trouble):
+@pytest.mark.parametrize("interruption", [{"mode": "fault"}, {"mode": "hold"}, {"fallback": True}])
+def test_a_motion_never_resumes_by_itself(x3, kinematics, standing, piece, interruption):
     stage = ReferenceStage(kinematics, standing, [piece, piece])
-    commands = [stage.step(state(x3, t, **(trouble if t == 10 else {}))) for t in range(100)]
+    commands = [stage.step(state(x3, t, **(interruption if t == 10 else {}))) for t in range(100)]
     assert events(stage) == [(0, "play"), (10, "cancel")]
     assert not any(command.in_clip or command.playing for command in commands[10:])
 
@@ -95,7 +95,8 @@ def follow_exactly(x3, stage, ticks, requests=None):
     """Step the stage for a robot that is always as its last reference, and return the commands."""
     commands, pose = [], {}
     for tick in ticks:
-        (requests or {}).get(tick, lambda: None)()
+        if requests and tick in requests:
+            requests[tick]()
         commands.append(stage.step(state(x3, tick, **pose)))
         frame = commands[-1].frame
         pose = {"joint_pos": frame.joint_pos, "imu_quat_w": frame.link_quat_w[x3.root]}
@@ -104,12 +105,12 @@ def follow_exactly(x3, stage, ticks, requests=None):
 
 def test_steps_are_played_exactly_as_training_joins_them(x3, kinematics, standing):
     playlist = [run(kinematics), walk(kinematics, 0.5, turn_rate=1.0)]
-    wanted = joined(kinematics, [standing, *playlist, standing]).frames
+    expected = joined(kinematics, [standing, *playlist, standing]).frames
     stage = ReferenceStage(kinematics, standing, playlist, lead_in=2, steps=True)
-    commands = follow_exactly(x3, stage, range(len(wanted.joint_pos)))
+    commands = follow_exactly(x3, stage, range(len(expected.joint_pos)))
     for name in ("joint_pos", "joint_vel", "link_lin_vel_w"):
         played = [getattr(command.frame, name) for command in commands]
-        assert np.allclose(played, getattr(wanted, name), atol=1e-5)
+        assert np.allclose(played, getattr(expected, name), atol=1e-5)
     assert sum(command.in_clip for command in commands) == sum(map(len, playlist))
 
 
@@ -147,23 +148,27 @@ def test_steps_keep_time_through_skipped_ticks(x3, kinematics, standing):
         stage = ReferenceStage(kinematics, standing, [run(kinematics)], steps=True)
         return {tick: stage.step(state(x3, tick)).frame.link_pos_w for tick in ticks}
 
-    every, some = frames(range(200)), frames([0, 58, 63, 64, 90, 199])
-    assert all(np.array_equal(every[tick], link_pos_w) for tick, link_pos_w in some.items())
+    every_tick = frames(range(200))
+    some_ticks = frames([0, 58, 63, 64, 90, 199])
+    assert all(
+        np.array_equal(every_tick[tick], link_pos_w) for tick, link_pos_w in some_ticks.items()
+    )
 
 
-def watched(x3, kinematics, frame, *changes):
-    referee = TrackingEvaluator(kinematics)
+def evaluated(x3, kinematics, frame, *changes):
+    """Return an evaluator that has scored one tick against the frame for each change of state."""
+    evaluator = TrackingEvaluator(kinematics)
     for tick, change in enumerate(changes):
-        now = state(x3, tick, **({"root_pos_w": frame.link_pos_w[x3.root]} | change))
-        anchor = kinematics.measured_links(now.sensors)[1][x3.anchor]
-        referee.watch(ReferenceCommand(now, frame, anchor, in_clip=True, playing=True))
-    return referee
+        plant_state = state(x3, tick, **({"root_pos_w": frame.link_pos_w[x3.root]} | change))
+        anchor = kinematics.measured_links(plant_state.sensors)[1][x3.anchor]
+        evaluator.watch(ReferenceCommand(plant_state, frame, anchor, in_clip=True, playing=True))
+    return evaluator
 
 
 def test_equation_36_and_the_torso_error(x3, kinematics, standing):
     bent = x3.default_pos.copy()
     bent[x3.joints.index("waist_yaw_joint")] = 0.28
-    errors = watched(x3, kinematics, standing[0], {}, {"joint_pos": bent}).errors()
+    errors = evaluated(x3, kinematics, standing[0], {}, {"joint_pos": bent}).errors()
     assert errors.joint_mae == pytest.approx(0.005)
     assert errors.torso_error_deg == pytest.approx(np.degrees(0.14))
 
@@ -178,13 +183,15 @@ def test_equation_36_and_the_torso_error(x3, kinematics, standing):
     ],
 )
 def test_failures_stick_and_end_the_scoring(x3, kinematics, standing, change, cause):
-    referee = watched(x3, kinematics, standing[0], {}, change, {"joint_pos": x3.default_pos + 0.1})
-    assert cause in referee.failure
-    assert referee.errors().joint_mae == 0
+    evaluator = evaluated(
+        x3, kinematics, standing[0], {}, change, {"joint_pos": x3.default_pos + 0.1}
+    )
+    assert cause in evaluator.failure
+    assert evaluator.errors().joint_mae == 0
 
 
 def test_a_foot_at_the_wrong_height_fails(x3, kinematics, standing):
     raised = standing[0].link_pos_w.copy()
     raised[x3.feet[0], 2] += 0.3
-    referee = watched(x3, kinematics, replace(standing[0], link_pos_w=raised), {})
-    assert "left_ankle_roll_link" in referee.failure
+    evaluator = evaluated(x3, kinematics, replace(standing[0], link_pos_w=raised), {})
+    assert "left_ankle_roll_link" in evaluator.failure

@@ -22,18 +22,18 @@ def test_the_x3_has_the_papers_figures(x3, kinematics):
     assert model.body_mass.sum() == pytest.approx(28.4, abs=0.1)
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
-    assert data.geom("head").xpos[2] + model.geom("head").size.sum() == pytest.approx(
-        1.68, abs=0.01
-    )
+    height = data.geom("head").xpos[2] + model.geom("head").size.sum()
+    assert height == pytest.approx(1.68, abs=0.01)
     assert kinematics.resting_height(rotation.IDENTITY, np.zeros(28)) == pytest.approx(0.7915)
 
 
 def test_our_x3_moves_like_the_public_model(x3, kinematics, public_data):
     public = Kinematics(Robot(x3.description, public_data / "robots" / "Moya01_V2.xml"))
     for pose in np.random.default_rng(0).uniform(*x3.limits, (20, 28)):
-        ours, theirs = (k.links(np.zeros(3), rotation.IDENTITY, pose) for k in (kinematics, public))
-        assert np.abs(ours[0] - theirs[0]).max() < 0.003
-        assert rotation.angle(ours[1], theirs[1]).max() < 1e-6
+        pos, quat = kinematics.links(np.zeros(3), rotation.IDENTITY, pose)
+        public_pos, public_quat = public.links(np.zeros(3), rotation.IDENTITY, pose)
+        assert np.abs(pos - public_pos).max() < 0.003
+        assert rotation.angle(quat, public_quat).max() < 1e-6
 
 
 def test_the_g1_loads_without_its_meshes(public_data):
@@ -65,6 +65,9 @@ def test_the_anchor_comes_through_a_twisted_waist(x3, kinematics):
     ("edit", "cause"),
     [
         (lambda r: r["joints"][KNEE].update(limits=[0, 135]), "in radians"),
+        (lambda r: r["joints"][KNEE].update(limits=[2, 0]), "limits .* lower one first"),
+        (lambda r: r["joints"][KNEE].update(sweep=[1, 0.5]), "sweep .* lower one first"),
+        (lambda r: r["joints"][KNEE].update(sweep=[0, 3]), "sweep must be inside the limits"),
         (lambda r: r["joints"][KNEE].update(drive="kne"), "no drive kne; have hip_pitch"),
         (lambda r: r["joints"][KNEE].update(motor="right_knee_joint"), "repeats the motors"),
         (lambda r: r["chains"].pop("waist"), "lacks the joints waist_roll_joint, waist_yaw_joint"),
@@ -78,7 +81,7 @@ def test_a_wrong_description_is_named(tmp_path, edit, cause):
         load_spec(Robot.load(Path(edited_x3(tmp_path, edit))))
 
 
-def with_mjcf(x3, tmp_path, *replacements):
+def with_edited_mjcf(x3, tmp_path, *replacements):
     text = x3.mjcf().read_text()
     for old, new in replacements:
         text = text.replace(old, new, 1)
@@ -89,15 +92,15 @@ def with_mjcf(x3, tmp_path, *replacements):
 def test_a_missing_mesh_matters_only_if_it_collides(x3, tmp_path):
     asset = ("<asset>", '<asset><mesh file="hull.stl"/>')
     geom = '<geom type="mesh" mesh="hull" {}/><freejoint'
-    load_spec(with_mjcf(x3, tmp_path, asset, ("<freejoint", geom.format('class="cover"'))))
-    with pytest.raises(InputError, match=r"hull\.stl is missing, and pelvis needs it"):
-        load_spec(with_mjcf(x3, tmp_path, asset, ("<freejoint", geom.format(""))))
+    load_spec(with_edited_mjcf(x3, tmp_path, asset, ("<freejoint", geom.format('class="cover"'))))
+    with pytest.raises(InputError, match=r"hull\.stl is missing, and pelvis needs it for contact"):
+        load_spec(with_edited_mjcf(x3, tmp_path, asset, ("<freejoint", geom.format(""))))
 
 
 def test_a_vendors_scene_is_dropped_and_its_degrees_do_not_leak(x3, tmp_path):
     scene = '<geom type="plane" size="1 1 1"/></worldbody>'
     scene += f'<actuator><motor joint="{KNEE}"/></actuator><keyframe><key/></keyframe>'
-    robot = with_mjcf(x3, tmp_path, ("</worldbody>", scene), ("radian", "degree"))
+    robot = with_edited_mjcf(x3, tmp_path, ("</worldbody>", scene), ("radian", "degree"))
     model = load_spec(robot).compile()
     assert (model.nu, model.nkey, model.body("world").geomnum[0]) == (0, 0, 1)
     assert model.joint(KNEE).range == pytest.approx([-0.0175, 2.3562])

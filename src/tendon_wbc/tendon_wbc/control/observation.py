@@ -4,14 +4,14 @@ The robot runs this code on numpy arrays, and training runs it on batches of tor
 """
 
 from collections.abc import Callable
-from itertools import groupby
-from typing import Any
+from itertools import accumulate, groupby, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.inference.manifest import Observation
+from tendon_wbc.inference.manifest import Observation, Term
 from tendon_wbc.math import components
 from tendon_wbc.math.components import Parts, split, unrotate
 from tendon_wbc.names import Indices
@@ -35,6 +35,7 @@ class ObservationInputs:
 
 
 def _gravity(quat_w: Parts) -> Parts:
+    """Return the direction of gravity in the frame that has this orientation."""
     x, y, z = components.up(quat_w)
     return -x, -y, -z
 
@@ -72,8 +73,8 @@ def _ref_feet_lin_vel(inputs: ObservationInputs, ref_quat_w: Parts) -> Parts:
 
 def _anchor_orientation_error(inputs: ObservationInputs, ref_quat_w: Parts) -> Parts:
     """Return the first two columns of R_anchorᵀ R_ref, row by row."""
-    back = components.inverse(split(inputs.anchor_quat_w))
-    x, y, z = components.matrix(components.multiply(back, ref_quat_w))
+    world_to_anchor = components.inverse(split(inputs.anchor_quat_w))
+    x, y, z = components.matrix(components.multiply(world_to_anchor, ref_quat_w))
     return x[0], x[1], y[0], y[1], z[0], z[1]
 
 
@@ -86,6 +87,7 @@ JOINT_TERMS: dict[str, Callable[[ObservationInputs], Any]] = {
     "joint_vel": lambda inputs: inputs.joint_vel,
     "last_action": lambda inputs: inputs.last_action,
 }
+"""The terms with one value per joint. Each returns an array (..., joints)."""
 BODY_TERMS: dict[str, Callable[[ObservationInputs, Parts], Parts]] = {
     "ref_anchor_lin_vel": _ref_anchor_lin_vel,
     "ref_anchor_ang_vel": _ref_anchor_ang_vel,
@@ -97,7 +99,7 @@ BODY_TERMS: dict[str, Callable[[ObservationInputs, Parts], Parts]] = {
     "imu_gravity": lambda inputs, _: _gravity(split(inputs.imu_quat_w)),
     "imu_gyro": lambda inputs, _: split(inputs.imu_gyro_b),
 }
-"""Each is also given the orientation of the reference's anchor."""
+"""The other terms, by component. Each also takes the orientation of the reference's anchor."""
 TERMS = [*JOINT_TERMS, *BODY_TERMS]
 
 
@@ -114,6 +116,11 @@ class ObservationBuilder:
     """Computes one tick's terms, and arranges the last `depth` ticks as the network's input.
 
     It keeps no history itself, so one robot and a batch of robots can share it.
+
+    Attributes:
+        width: The number of values in one tick's terms.
+        depth: The longest history of any term, in ticks.
+        size: The number of values in the network's input.
     """
 
     def __init__(
@@ -128,63 +135,105 @@ class ObservationBuilder:
 
         `asarray` converts constants to the kind of array that `read` will be given.
         """
-        parts = [part for term in spec.terms for part in term.name.split("+")]
-        if unknown := [part for part in parts if part not in TERMS]:
+        names = [name for term in spec.terms for name in term.name.split("+")]
+        if unknown := [name for name in names if name not in TERMS]:
             raise InputError(
                 f"{source}: cannot supply the observation terms {', '.join(unknown)}; "
                 f"the robot's sensors and the reference give {', '.join(TERMS)}"
             )
-        self._runs = [
-            (of_joints, list(names))
-            for of_joints, names in groupby(parts, lambda part: part in JOINT_TERMS)
+        # The components of consecutive body terms are joined into an array by one call.
+        self._groups = [
+            (are_joint_terms, list(group))
+            for are_joint_terms, group in groupby(names, lambda name: name in JOINT_TERMS)
         ]
-        widths = [width(term.name, robot) for term in spec.terms]
-        self.depth = depth = max(term.history for term in spec.terms)
-        self.width = sum(widths)
-
-        within = [order if part in JOINT_TERMS else np.arange(width(part, robot)) for part in parts]
-        starts = np.cumsum([0, *map(len, within[:-1])])
-        columns = np.concatenate([at + places for at, places in zip(starts, within, strict=True)])
+        columns = _network_columns(names, robot, order)
         self._columns = None if (np.diff(columns) == 1).all() else asarray(columns)
 
-        cells = np.arange(depth * self.width).reshape(depth, -1)
-        before, after = np.ones((2, self.width))
-        low, high = np.full((2, self.width), [[-np.inf], [np.inf]])
-        by_term = []
-        for term, size, end in zip(spec.terms, widths, np.cumsum(widths), strict=True):
-            span = slice(end - size, end)
-            if term.scale is not None:
-                if len(term.scale) not in (1, size):
-                    raise InputError(f"{source}: {term.name} needs 1 or {size} scales")
-                first = term.scale_first and term.clip is not None
-                (before if first else after)[span] = term.scale
-            if term.clip is not None:
-                low[span], high[span] = term.clip
-            by_term.append(cells[-term.history :, span].ravel())
-        self._before, self._after, self._low, self._high = map(asarray, (before, after, low, high))
-        self._layout = np.concatenate(by_term) if spec.layout == "by_term" else cells.ravel()
+        spans = _spans(spec.terms, robot)
+        self.width = spans[-1].stop
+        self.depth = max(term.history for term in spec.terms)
+        self._layout = _layout(spec, spans, self.depth)
         self.size = len(self._layout)
-        self._clipped = any(term.clip for term in spec.terms)
+        self._scaling = _Scaling(*map(asarray, _scaling(spec.terms, spans, source)))
+        self._is_clipped = any(term.clip for term in spec.terms)
 
     def read(self, inputs: ObservationInputs) -> Any:
         """Return one tick's terms, (..., width). An infinite value is not hidden by a clip."""
         ref_quat_w = _of_link(inputs.ref.link_quat_w, inputs.robot.anchor)
-        values = []
-        for of_joints, names in self._runs:
-            if of_joints:
-                values += [JOINT_TERMS[name](inputs) for name in names]
+        pieces = []
+        for are_joint_terms, names in self._groups:
+            if are_joint_terms:
+                pieces += [JOINT_TERMS[name](inputs) for name in names]
             else:
                 parts = [part for name in names for part in BODY_TERMS[name](inputs, ref_quat_w)]
-                values.append(components.join(parts))
-        now = components.concatenate(values)
+                pieces.append(components.join(parts))
+        values, scaling = components.concatenate(pieces), self._scaling
         if self._columns is not None:
-            now = now[..., self._columns]
-        if self._clipped:
-            xp = components.namespace(now)
-            clipped = xp.clip(now * self._before, self._low, self._high)
-            now = xp.where(xp.isinf(now), np.nan, clipped)
-        return now * self._after
+            values = values[..., self._columns]
+        if self._is_clipped:
+            xp = components.namespace(values)
+            clipped = xp.clip(values * scaling.before_clip, scaling.low, scaling.high)
+            values = xp.where(xp.isinf(values), np.nan, clipped)
+        return values * scaling.after_clip
 
     def arrange(self, history: NDArray[Any]) -> NDArray[Any]:
-        """Return the network's input (size,) from the ticks (depth, width), oldest first."""
+        """Return the network's input (size,) from the terms of `depth` ticks, oldest first."""
         return history.ravel()[self._layout]
+
+
+class _Scaling(NamedTuple):
+    """For each of one tick's values: a factor, the bounds of its clip, and another factor."""
+
+    before_clip: Any
+    low: Any
+    high: Any
+    after_clip: Any
+
+
+def _spans(terms: list[Term], robot: Robot) -> list[slice]:
+    """Return the columns that each term takes up among one tick's values."""
+    edges = accumulate((width(term.name, robot) for term in terms), initial=0)
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def _network_columns(names: list[str], robot: Robot, order: Indices) -> Indices:
+    """Return the indices that put one tick's joint terms into the network's joint order."""
+    columns: list[int] = []
+    for name in names:
+        within_term = order if name in JOINT_TERMS else np.arange(width(name, robot))
+        columns += (len(columns) + within_term).tolist()
+    return np.array(columns, dtype=np.intp)
+
+
+def _layout(spec: Observation, spans: list[slice], depth: int) -> Indices:
+    """Return the index of each of the network's inputs in the flat history (depth × width,)."""
+    indices = np.arange(depth * spans[-1].stop).reshape(depth, -1)
+    if spec.layout == "by_tick":
+        return indices.ravel()
+    terms = zip(spec.terms, spans, strict=True)
+    return np.concatenate([indices[-term.history :, span].ravel() for term, span in terms])
+
+
+def _scaling(terms: list[Term], spans: list[slice], source: object) -> _Scaling:
+    count = spans[-1].stop
+    scaling = _Scaling(
+        before_clip=np.ones(count),
+        low=np.full(count, -np.inf),
+        high=np.full(count, np.inf),
+        after_clip=np.ones(count),
+    )
+    for term, span in zip(terms, spans, strict=True):
+        if term.clip is not None:
+            scaling.low[span], scaling.high[span] = term.clip
+        if term.scale is None:
+            continue
+        size = span.stop - span.start
+        if len(term.scale) not in (1, size):
+            raise InputError(
+                f"{source}: {term.name} needs 1 or {size} scales, but has {len(term.scale)}"
+            )
+        if term.scale_first and term.clip is not None:
+            scaling.before_clip[span] = term.scale
+        else:
+            scaling.after_clip[span] = term.scale
+    return scaling

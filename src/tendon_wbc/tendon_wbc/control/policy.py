@@ -16,7 +16,10 @@ from tendon_wbc.signals import Array, JointTarget, ReferenceCommand
 
 
 class ActionToTarget:
-    """Equation 3 as a manifest declares it, in the robot's joint order, over any batch axes."""
+    """Turns actions into joint targets by equation 3, as a manifest declares it.
+
+    Arrays are (..., joints) in the robot's joint order, and targets are in rad.
+    """
 
     def __init__(
         self, manifest: PolicyManifest, robot: Robot, asarray: Callable[[Array], Any] = np.asarray
@@ -28,20 +31,22 @@ class ActionToTarget:
         self._scale = asarray(np.array([joint.scale for joint in joints]))
         self._offset = asarray(np.array([joint.offset for joint in joints]))
         self._residual = manifest.action.form == "residual"
-        self._most = asarray(np.full(len(joints), manifest.action.clip or np.inf))
-        self._least = -self._most
+        self._max_action = asarray(np.full(len(joints), manifest.action.clip or np.inf))
+        self._min_action = -self._max_action
 
     def bounded(self, action: Any) -> Any:
+        """Return the action clipped to the manifest's bound."""
         xp = namespace(action)
-        return xp.minimum(xp.maximum(action, self._least), self._most)
+        return xp.minimum(xp.maximum(action, self._min_action), self._max_action)
 
-    def position(self, bounded: Any, ref_joint_pos: Any) -> Any:
-        xp = namespace(bounded)
-        wanted = self._base(ref_joint_pos) + self._scale * bounded
-        return xp.minimum(xp.maximum(wanted, self._low), self._high)
+    def position(self, bounded_action: Any, ref_joint_pos: Any) -> Any:
+        """Return the joint target q_des for an action that `bounded` has clipped."""
+        xp = namespace(bounded_action)
+        target = self._base(ref_joint_pos) + self._scale * bounded_action
+        return xp.minimum(xp.maximum(target, self._low), self._high)
 
     def action(self, position: Array, ref_joint_pos: Array) -> Array:
-        """The inverse. Not finite where the target does not show it, as at a joint's limit."""
+        """Return the action that gave a target. It is not finite where unknown, as at a limit."""
         inside = (self._low < position) & (position < self._high)
         return np.where(inside, (position - self._base(ref_joint_pos)) / self._scale, np.nan)
 
@@ -50,20 +55,22 @@ class ActionToTarget:
 
 
 class PolicyStage:
+    """Runs a policy on one robot: each reference command gives a joint target."""
+
     def __init__(self, model: Model[PolicyManifest], robot: Robot) -> None:
         manifest = model.manifest
         self._robot = robot
         self._network = model.network
-        self._order = robot.match(manifest.robot, list(manifest.joints), model.folder)
+        self._to_robot_order = robot.match(manifest.robot, list(manifest.joints), model.folder)
         self._observation = ObservationBuilder(
-            manifest.observation, robot, np.argsort(self._order), model.folder
+            manifest.observation, robot, np.argsort(self._to_robot_order), model.folder
         )
         model.require_shape(self._observation.size, len(robot.joints))
         self._mean = model.array("observation_mean", self._observation.size)
         std = model.array("observation_std", self._observation.size)
         if not (std > 0).all():
             raise InputError(f"{model.folder}: observation_std must be positive")
-        self._per_std = 1.0 / std
+        self._inverse_std = 1.0 / std
 
         joints = [manifest.joints[name] for name in robot.joints]
         self.kp = np.array([joint.kp for joint in joints])
@@ -72,10 +79,14 @@ class PolicyStage:
         self.targets = ActionToTarget(manifest, robot)
         self._history = History(self._observation.depth, self._observation.width)
         self.last_action = np.zeros(len(joints))
-        self._none = np.full(len(joints), np.nan)
+        self._no_target = np.full(len(joints), np.nan)
 
     def step(self, command: ReferenceCommand) -> JointTarget:
-        """A target of NaN says that there is none, so that the bridge can answer at once."""
+        """Return this tick's joint target.
+
+        It is NaN if the observation or the action is unusable, so that the bridge can respond at
+        once and need not wait for its deadline.
+        """
         state, sensors = command.state, command.state.sensors
         if not self._history.continues(state.tick):
             self.last_action = np.zeros_like(self.last_action)
@@ -90,13 +101,13 @@ class PolicyStage:
             command.anchor_quat_w,
             self.last_action,
         )
-        position = self._none
-        now = self._observation.read(inputs)
-        if usable(now):
-            observation = self._observation.arrange(self._history.push(state.tick, now))
+        position = self._no_target
+        terms = self._observation.read(inputs)
+        if usable(terms):
+            observation = self._observation.arrange(self._history.push(state.tick, terms))
             observation -= self._mean
-            observation *= self._per_std
-            action = self._network(observation)[self._order]
+            observation *= self._inverse_std
+            action = self._network(observation)[self._to_robot_order]
             if usable(action):
                 self.last_action = self.targets.bounded(action)
                 position = self.targets.position(self.last_action, command.frame.joint_pos)

@@ -8,19 +8,23 @@ from tendon_wbc.math.components import largest
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import ReferenceCommand, ticks
 
-UPRIGHT_TILT_RAD, UPRIGHT_JOINT_RAD = 0.25, 0.6
+UPRIGHT_TILT_RAD = 0.25
+UPRIGHT_JOINT_RAD = 0.6
 """A robot is upright while its tilt from the reference and each joint's error stay below these.
 
 The joints tell standing from sitting, since a real robot cannot measure its height.
 """
 STILL_RAD_S = 0.6
-STILL_TICKS, UPRIGHT_TICKS = ticks(1.0), ticks(3.0)
-"""A robot stands once it has been upright this long: with a quiet gyro, or while it trembles."""
+"""An upright robot is still while its gyro reads less than this."""
+STILL_TICKS = ticks(1.0)
+UPRIGHT_TICKS = ticks(3.0)
+"""A robot stands once it has been still for `STILL_TICKS`, or upright for `UPRIGHT_TICKS`."""
 SETTLING_S = 6.0
+"""The time allowed for that, from when the reference stands."""
 
 
 class PlaybackMonitor:
-    """The playback is over once `completed` is true or there is a `failure`."""
+    """Follows one playback, which is over once `completed` is true or there is a `failure`."""
 
     def __init__(self, kinematics: Kinematics, hangs: bool = False) -> None:
         """A robot that `hangs` cannot fall, and need not follow the standing pose."""
@@ -31,11 +35,13 @@ class PlaybackMonitor:
 
     @property
     def completed(self) -> bool:
+        """Whether the robot has tracked the clip without a failure, and stands again."""
         stands = self._ticks_still >= STILL_TICKS or self._ticks_upright >= UPRIGHT_TICKS
         return stands and not self.failure
 
     @property
     def failure(self) -> str | None:
+        """Why the playback has failed, or None if it has not."""
         if self.referee.failure is None and self._ticks_settling > ticks(SETTLING_S):
             return f"the robot was not standing within {SETTLING_S:g} s of the clip's end"
         return self.referee.failure

@@ -26,7 +26,7 @@ def tilt_cosine(robot: Robot, ref: Frame, anchor_quat_w: Any) -> Any:
 
 
 def tilt_margin(robot: Robot, ref: Frame, anchor_quat_w: Any) -> Any:
-    """Return `tilt_cosine` less the cosine of `TILT_RAD`."""
+    """Return `tilt_cosine` less the cosine of `TILT_RAD`, which is positive until a failure."""
     return tilt_cosine(robot, ref, anchor_quat_w) - math.cos(TILT_RAD)
 
 
@@ -35,11 +35,11 @@ def height_margin(ref: Frame, link_height_w: Any) -> Any:
     return HEIGHT_M - abs(link_height_w - ref.link_pos_w[..., 2])
 
 
-def tilted(robot: Robot, ref: Frame, anchor_quat_w: Array) -> NDArray[np.bool_]:
+def is_tilted(robot: Robot, ref: Frame, anchor_quat_w: Array) -> NDArray[np.bool_]:
     """Return whether the anchor leans away from the reference's, whatever its heading."""
     return tilt_margin(robot, ref, anchor_quat_w) <= 0.0
 
 
-def off_height(robot: Robot, ref: Frame, link_height_w: Array) -> NDArray[np.bool_]:
+def is_off_height(robot: Robot, ref: Frame, link_height_w: Array) -> NDArray[np.bool_]:
     """Return for each link whether it is the anchor or an end effector, and too high or too low."""
-    return robot.height_matters & (height_margin(ref, link_height_w) < 0.0)
+    return robot.is_height_checked & (height_margin(ref, link_height_w) < 0.0)

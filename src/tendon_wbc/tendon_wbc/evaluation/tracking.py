@@ -1,7 +1,7 @@
 """Judges a run from its reference commands: completion (section 4.4) and errors (equation 36)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tendon_wbc.evaluation import termination
 from tendon_wbc.math import components
@@ -11,69 +11,97 @@ from tendon_wbc.signals import ReferenceCommand
 
 @dataclass(frozen=True)
 class TrackingErrors:
-    """Means over frames, or None where there were none."""
+    """The mean errors over the scored frames, or None if no frame was scored."""
 
     joint_mae: float | None
+    """The mean absolute joint error of equation 36, in rad."""
     torso_error_deg: float | None
+    """The geodesic angle between the anchor's orientation and the reference's."""
+
+
+@dataclass(slots=True)
+class _ErrorTotals:
+    """The sums of both errors over some frames, and each frame's errors if they are kept."""
+
+    count: int = 0
+    joint_rad: float = 0.0
+    torso_deg: float = 0.0
+    frames: list[tuple[float, float]] = field(default_factory=list)
 
 
 class TrackingEvaluator:
-    """It only watches. After the first failure it scores nothing more."""
+    """Scores a run tick by tick, and notes its first failure. It never affects the run.
+
+    Frames of clips and frames of standing are scored apart. Nothing is scored after a failure.
+    """
 
     def __init__(self, kinematics: Kinematics, keep_frames: bool = False) -> None:
         self._kinematics = kinematics
-        self._totals = [[0.0] * 3, [0.0] * 3]  # Standing, in a clip: frames, and the two errors.
         self._keep_frames = keep_frames
-        self._frames: tuple[list[tuple[float, float]], ...] = ([], [])
+        self._in_clips = _ErrorTotals()
+        self._standing = _ErrorTotals()
         self.failure: str | None = None
 
     def watch(self, command: ReferenceCommand) -> None:
+        """Take in one tick's reference, with the state that it answers."""
         if self.failure:
             return
         frame, anchor = command.frame, self._kinematics.robot.anchor
-        errors = abs(frame.joint_pos - command.state.sensors.joint_pos).tolist()
-        joint = sum(errors) / len(errors)
         wanted = components.inverse(frame.link_quat_w[anchor].tolist())
         w, x, y, z = components.multiply(wanted, command.anchor_quat_w.tolist())
         angle = 2.0 * math.atan2(math.hypot(x, y, z), abs(w))
-        self.failure, torso = self._failure(command, angle), math.degrees(angle)
+        self.failure = self._find_failure(command, angle)
         if self.failure:
             return
-        count, joints, torsos = self._totals[command.in_clip]
-        self._totals[command.in_clip] = [count + 1.0, joints + joint, torsos + torso]
+        joint_errors = abs(frame.joint_pos - command.state.sensors.joint_pos).tolist()
+        joint_rad = sum(joint_errors) / len(joint_errors)
+        torso_deg = math.degrees(angle)
+        totals = self._in_clips if command.in_clip else self._standing
+        totals.count += 1
+        totals.joint_rad += joint_rad
+        totals.torso_deg += torso_deg
         if self._keep_frames:
-            self._frames[command.in_clip].append((joint, torso))
+            totals.frames.append((joint_rad, torso_deg))
 
     @property
     def frames(self) -> list[tuple[float, float]]:
-        """The joint and torso error at each frame that `errors` covers, if they were kept."""
-        return self._frames[True] or self._frames[False]
+        """The joint and torso error at each frame that `errors` covers, with `keep_frames`."""
+        return self._scored().frames
 
     @property
     def clip_frames(self) -> list[tuple[float, float]]:
-        return self._frames[True]
+        """The joint and torso error at each frame of a clip, with `keep_frames`."""
+        return self._in_clips.frames
 
     def errors(self) -> TrackingErrors:
-        """Over the frames of clips. Only a run that played none is scored on its standing."""
-        for count, joint, torso in self._totals[::-1]:
-            if count:
-                return TrackingErrors(joint / count, torso / count)
-        return TrackingErrors(None, None)
+        """Return the mean errors in clips. Only a run that played none is scored on standing."""
+        totals = self._scored()
+        if not totals.count:
+            return TrackingErrors(None, None)
+        return TrackingErrors(totals.joint_rad / totals.count, totals.torso_deg / totals.count)
 
-    def _failure(self, command: ReferenceCommand, angle: float) -> str | None:
-        """The anchor's tilt from the reference is never more than its whole `angle` from it."""
+    def _scored(self) -> _ErrorTotals:
+        return self._in_clips if self._in_clips.count else self._standing
+
+    def _find_failure(self, command: ReferenceCommand, angle: float) -> str | None:
+        """Return why the run fails at this tick, or None.
+
+        `angle` is the anchor's geodesic angle from the reference's, in rad. The tilt is never
+        larger, so it need not be computed while that is small.
+        """
         state, frame, robot = command.state, command.frame, self._kinematics.robot
         if state.mode != "active":
             return f"the supervisor went to {state.mode}"
         if state.fallback:
             return "the supervisor fell back to standing"
-        if angle > termination.TILT_RAD and termination.tilted(robot, frame, command.anchor_quat_w):
+        if angle > termination.TILT_RAD and termination.is_tilted(
+            robot, frame, command.anchor_quat_w
+        ):
             return f"{robot.links[robot.anchor]} tilted away from the reference"
-        if not len(state.sensors.root_pos_w):
+        if not len(state.sensors.root_pos_w):  # A real robot cannot measure its height.
             return None
-        strayed = termination.off_height(
-            robot, frame, self._kinematics.measured_heights(state.sensors)
-        )
+        heights = self._kinematics.measured_heights(state.sensors)
+        strayed = termination.is_off_height(robot, frame, heights)
         if components.largest(strayed):
             link = robot.links[robot.anchor if strayed[robot.anchor] else strayed.argmax()]
             return f"{link} left the reference's height by {termination.HEIGHT_M} m"

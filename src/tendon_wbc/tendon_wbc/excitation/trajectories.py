@@ -14,22 +14,30 @@ SINE_TICKS = ticks(4.0)
 RAMP_TICKS = ticks(0.5)
 
 PERIODS_S = (1.3, 0.35, 3.0, 0.7, 0.2, 2.0)
-"""One group for each. Long ones show stretch and backlash, short ones inertia and delay."""
+"""One period per group. Long ones show stretch and backlash, and short ones inertia and delay."""
 MAX_SPEED = 2.5
+"""Of any joint, in rad/s."""
 MAX_ACCELERATION = 40.0
+"""Of any joint, in rad/s²."""
 LIMIT_MARGIN_RAD = 0.1
-ATTEMPTS = 30
-CHECKED_EVERY_RAD = 0.02
+MAX_DRAWS = 30
+"""How often a trajectory is drawn before the search for a collision-free one gives up."""
+COLLISION_STEP_RAD = 0.02
+"""The spacing of the poses that are checked for collisions on the way to a trajectory."""
 
 LOADED_TRAJECTORIES = 30
 LOADED_PERIODS_S = (0.1, 1.0)
 LOADED_RAD = 0.05
 LOADED_TORQUE_SHARE = 0.08
+"""A loaded sine asks of a joint at most `LOADED_RAD`, and at most this share of its torque."""
 
 
 @dataclass(frozen=True)
 class SineTrajectory:
-    """p(t) = centre + sine · sin(2πt / period) + cosine · cos(2πt / period), for each motor."""
+    """One sine for each motor: p(t) = centre + sine · sin(2πt / T) + cosine · cos(2πt / T).
+
+    Each array is (motors,). The `period` T is in s, and the others are in rad.
+    """
 
     name: str
     centre: Array
@@ -38,75 +46,88 @@ class SineTrajectory:
     period: Array
 
     def position(self, tick: int) -> Array:
+        """Return the motor angles at a tick from 0 to `SINE_TICKS`. The sines fade in and out."""
         phase = 2.0 * np.pi * tick * PERIOD_S / self.period
         ramp = ease(min(tick, SINE_TICKS - tick) / RAMP_TICKS)
         return self.centre + ramp * (self.sine * np.sin(phase) + self.cosine * np.cos(phase))
 
 
 def hanging(calibration: Calibration, seed: int) -> list[SineTrajectory]:
-    """One motor of each chain at a time, all chains together.
+    """Return the trajectories for a hanging robot: one motor of each chain at a time.
 
-    One that would bring two links together is drawn again. That covers the way to it from the one
-    before, and from the default pose, where a run begins, resumes and ends.
+    A trajectory that would bring two links together is drawn again. The check covers the way to it
+    from the trajectory before, and from the default pose, where a run begins, resumes and ends.
     """
-    robot, rng = calibration.robot, np.random.default_rng(seed)
-    clearance, home = SelfCollisionCheck(robot), calibration.motor_pos(robot.default_pos)
+    robot = calibration.robot
+    rng = np.random.default_rng(seed)
+    collisions = SelfCollisionCheck(robot)
+    home = calibration.motor_pos(robot.default_pos)
     trajectories: list[SineTrajectory] = []
     for group in range(len(PERIODS_S)):
-        for place in range(max(map(len, robot.chains))):
-            for _attempt in range(ATTEMPTS):
-                drawn = _draw(calibration, group, place, rng)
-                before = trajectories[-1].centre if trajectories else home
-                poses = calibration.joint_pos(_passes_through(drawn, [home, before]))
-                if not (cause := clearance.broken(poses)):
+        for index_in_chain in range(max(map(len, robot.chains))):
+            previous = trajectories[-1].centre if trajectories else home
+            for _ in range(MAX_DRAWS):
+                trajectory = _draw_hanging(calibration, group, index_in_chain, rng)
+                motor_pos = _visited_positions(trajectory, starts=[home, previous])
+                collision = collisions.broken(calibration.joint_pos(motor_pos))
+                if collision is None:
                     break
-            else:
+            if collision is not None:
                 raise InputError(
-                    f"{robot.name} cannot be excited safely: {cause}; "
+                    f"{robot.name} cannot be excited safely: {collision}; "
                     "in its YAML, move or narrow the `sweep` of the joints between them"
                 )
-            trajectories.append(drawn)
+            trajectories.append(trajectory)
     return trajectories
 
 
 def loaded(calibration: Calibration, kp: Array, seed: int) -> list[SineTrajectory]:
-    """Small ones about zero, on all motors at once, to add to a balancing policy's commands."""
-    robot, rng = calibration.robot, np.random.default_rng([seed, 4])
-    largest = np.minimum(LOADED_RAD, LOADED_TORQUE_SHARE * robot.torque / kp)
-    largest *= np.abs(np.diag(calibration.matrix))
+    """Return small sines about zero on all motors, to add to a balancing policy's commands."""
+    rng = np.random.default_rng([seed, 4])
+    max_amplitude = np.minimum(LOADED_RAD, LOADED_TORQUE_SHARE * calibration.robot.torque / kp)
+    max_amplitude *= np.abs(np.diag(calibration.matrix))
+    shortest, longest = LOADED_PERIODS_S
     trajectories = []
     for number in range(1, LOADED_TRAJECTORIES + 1):
-        size, turn, pace = rng.uniform(size=(3, len(kp)))
-        amplitude, phase = largest * (0.4 + 0.6 * size), 2.0 * np.pi * turn
-        period = LOADED_PERIODS_S[0] ** pace * LOADED_PERIODS_S[1] ** (1.0 - pace)
-        waves = amplitude * np.cos(phase), amplitude * np.sin(phase)
-        trajectories.append(SineTrajectory(f"loaded group {number}", 0.0 * size, *waves, period))
+        amplitude_draw, phase_draw, period_draw = rng.uniform(size=(3, len(kp)))
+        amplitude = max_amplitude * (0.4 + 0.6 * amplitude_draw)
+        phase = 2.0 * np.pi * phase_draw
+        trajectories.append(
+            SineTrajectory(
+                name=f"loaded group {number}",
+                centre=np.zeros(len(kp)),
+                sine=amplitude * np.cos(phase),
+                cosine=amplitude * np.sin(phase),
+                period=shortest**period_draw * longest ** (1.0 - period_draw),
+            )
+        )
     return trajectories
 
 
-def _draw(
-    calibration: Calibration, group: int, place: int, rng: np.random.Generator
+def _draw_hanging(
+    calibration: Calibration, group: int, index_in_chain: int, rng: np.random.Generator
 ) -> SineTrajectory:
-    """Sized so that every joint that a motor pulls on is asked to stay inside its sweep."""
+    """Return a random trajectory that keeps every joint that a motor pulls on inside its sweep."""
     robot = calibration.robot
     count = len(robot.joints)
     margin = np.minimum(LIMIT_MARGIN_RAD, (robot.sweep[1] - robot.sweep[0]) / 4)
     low, high = np.clip(robot.sweep, robot.limits[0] + margin, robot.limits[1] - margin)
-    middle, half = (low + high) / 2, (high - low) / 2
-    pose = middle + half * rng.uniform(-0.6, 0.6, count)
-    room = half - np.abs(pose - middle)
-    period = PERIODS_S[(group + place) % len(PERIODS_S)] * rng.uniform(0.85, 1.15, count)
+    middle = (low + high) / 2
+    half_range = (high - low) / 2
+    pose = middle + half_range * rng.uniform(-0.6, 0.6, count)
+    room = half_range - np.abs(pose - middle)
+    period = PERIODS_S[(group + index_in_chain) % len(PERIODS_S)] * rng.uniform(0.85, 1.15, count)
     joint_per_motor = np.abs(np.linalg.inv(calibration.matrix))
     amplitude = np.zeros(count)
     for chain in robot.chains:
-        motor = chain[place % len(chain)]
-        rate = 2.0 * np.pi / period[motor]
-        allowed = np.minimum(room, min(MAX_SPEED / rate, MAX_ACCELERATION / rate**2))
+        motor = chain[index_in_chain % len(chain)]
+        omega = 2.0 * np.pi / period[motor]
+        allowed = np.minimum(room, min(MAX_SPEED / omega, MAX_ACCELERATION / omega**2))
         amplitude[motor] = 1.0 / (joint_per_motor[:, motor] / allowed).max()
     amplitude *= rng.uniform(0.6, 1.0, count)
     phase = rng.uniform(0.0, 2.0 * np.pi, count)
     return SineTrajectory(
-        name=f"group {group + 1}, motor {place + 1} of each chain",
+        name=f"group {group + 1}, motor {index_in_chain + 1} of each chain",
         centre=calibration.motor_pos(pose),
         sine=amplitude * np.cos(phase),
         cosine=amplitude * np.sin(phase),
@@ -114,11 +135,11 @@ def _draw(
     )
 
 
-def _passes_through(trajectory: SineTrajectory, starts: list[Array]) -> Array:
-    """Motor positions on the straight ways to its centre, and at each of its ticks."""
+def _visited_positions(trajectory: SineTrajectory, starts: list[Array]) -> Array:
+    """Return motor angles (poses, motors): from each start to the centre, and at each tick."""
     centre = trajectory.centre
-    ways = [
-        np.linspace(start, centre, 2 + int(np.abs(centre - start).max() / CHECKED_EVERY_RAD))
+    approaches = [
+        np.linspace(start, centre, 2 + int(np.abs(centre - start).max() / COLLISION_STEP_RAD))
         for start in starts
     ]
-    return np.vstack([*ways, [trajectory.position(tick) for tick in range(SINE_TICKS)]])
+    return np.vstack([*approaches, [trajectory.position(tick) for tick in range(SINE_TICKS)]])

@@ -9,7 +9,7 @@ Backend = Literal["onnx", "rknn"]
 
 
 class Network(Protocol):
-    """One row to one row."""
+    """A neural network that maps a vector (inputs,) to a vector (outputs,)."""
 
     @property
     def inputs(self) -> int: ...
@@ -18,5 +18,5 @@ class Network(Protocol):
     def outputs(self) -> int: ...
 
     def __call__(self, values: Array) -> Array:
-        """`values` is float32 or float64. A result that is not finite says that there is none."""
+        """Return the output for a float32 or float64 input. It is not finite after a failure."""
         ...

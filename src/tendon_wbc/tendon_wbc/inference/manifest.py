@@ -8,39 +8,47 @@ from tendon_wbc.files import Schema
 from tendon_wbc.robot.calibration import CalibrationFile
 
 MAX_HISTORY = 200
-History = Annotated[int, Field(ge=1, le=MAX_HISTORY)]
+HistoryLength = Annotated[int, Field(ge=1, le=MAX_HISTORY)]
 Objective = Literal["rigid-equivalent", "paper"]
-Transitions = Literal["blend", "steps"]
+TransitionKind = Literal["blend", "steps"]
 
 
 class Term(Schema):
-    """One part of the observation: clipped, then scaled, over the last `history` ticks.
+    """One part of the observation, over the last `history` ticks.
 
-    Names joined by `+` make one term, whose values stay together within each tick.
+    Its values are clipped and then scaled, or the other way round with `scale_first`. Names joined
+    by `+` make one term, whose values stay together within each tick.
     """
 
     name: str
-    history: History = 1
+    history: HistoryLength = 1
     clip: tuple[float, float] | None = None
     scale: list[float] | None = None
     scale_first: bool = False
 
 
 class Observation(Schema):
-    """Oldest first. `by_term` keeps each term's history together; `by_tick` each tick's terms."""
+    """The terms of a network's input, and their layout, in which the oldest tick comes first.
+
+    `by_term` keeps each term's history together, and `by_tick` keeps each tick's terms together.
+    """
 
     layout: Literal["by_term", "by_tick"] = "by_term"
     terms: list[Term] = Field(min_length=1)
 
     @model_validator(mode="after")
-    def _ticks_are_whole(self) -> "Observation":
+    def _histories_fit_the_layout(self) -> "Observation":
         if self.layout == "by_tick" and len({term.history for term in self.terms}) > 1:
             raise ValueError("the layout by_tick needs the same history for every term")
         return self
 
 
 class PolicyJoint(Schema):
-    """target = clip(reference or 0, plus offset, plus scale × action; limits)."""
+    """One joint's gains, default angle and part of equation 3. Angles are in rad.
+
+    Its target is base + offset + scale × action, clipped to the limits. The base is the reference's
+    angle for a residual action, and 0 for an absolute one.
+    """
 
     kp: PositiveFloat
     kd: NonNegativeFloat
@@ -51,6 +59,8 @@ class PolicyJoint(Schema):
 
 
 class Action(Schema):
+    """Whether actions are added to the reference, and the bound on their size."""
+
     form: Literal["residual", "absolute"]
     clip: PositiveFloat | None = None
 
@@ -58,16 +68,16 @@ class Action(Schema):
 class _Manifest(Schema):
     @model_validator(mode="before")
     @classmethod
-    def _right_kind(cls, content: Any) -> Any:
-        """Said alone: every other key of the wrong kind of manifest would be an error too."""
-        (wanted,) = get_args(cls.model_fields["kind"].annotation)
-        if isinstance(content, dict) and content.get("kind", wanted) != wanted:
-            raise ValueError(f"is of a {content['kind']}, not of a {wanted}")
+    def _require_kind(cls, content: Any) -> Any:
+        """Refuse the wrong kind of manifest first, since all its other keys would be errors too."""
+        (expected,) = get_args(cls.model_fields["kind"].annotation)
+        if isinstance(content, dict) and content.get("kind", expected) != expected:
+            raise ValueError(f"is of a {content['kind']}, not of a {expected}")
         return content
 
 
 class PolicyManifest(_Manifest):
-    """`joints` is in the order of the network's inputs and outputs.
+    """A policy's manifest. `joints` is in the order of the network's inputs and outputs.
 
     A policy that knows one `motion` stands in its first frame: in any other pose it may walk off.
     `transitions` names the ways into and out of clips that the policy was trained on, which are the
@@ -80,7 +90,7 @@ class PolicyManifest(_Manifest):
     balances: bool = True
     motion: str | None = None
     stands_in: Literal["default_pose", "first_frame"] = "default_pose"
-    transitions: Transitions = "blend"
+    transitions: TransitionKind = "blend"
     observation: Observation
     action: Action
     joints: dict[str, PolicyJoint]
@@ -88,20 +98,24 @@ class PolicyManifest(_Manifest):
 
 
 class ServoGains(Schema):
-    """Joint-side, as in the robot's YAML."""
+    """The PD gains that a mapper was fitted for, as seen from the joint like the robot's own."""
 
     kp: PositiveFloat
     kd: NonNegativeFloat
 
 
 class MapperManifest(_Manifest):
-    """`joints` is in the order of the network's inputs and outputs; motors follow their joints."""
+    """A mapper's manifest. `joints` is in the order of the network's inputs and outputs.
+
+    Motors are in the order of their joints. `delay_ms` is the range of command delays that the
+    mapper was trained for.
+    """
 
     format: Literal[1]
     kind: Literal["mapper"]
     robot: str
     objective: Objective = "rigid-equivalent"
-    history: History
+    history: HistoryLength
     delay_ms: tuple[NonNegativeFloat, NonNegativeFloat]
     joints: dict[str, ServoGains]
     calibration: CalibrationFile

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -11,6 +12,7 @@ from tendon_wbc.signals import Array
 
 
 def open_session(path: Path) -> onnxruntime.InferenceSession:
+    """Return a single-threaded session on the CPU that logs only fatal errors."""
     options = onnxruntime.SessionOptions()
     # Small networks gain nothing from a thread pool, whose spinning starves the other stages.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -22,27 +24,40 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
 
 
 class OnnxNetwork:
+    """A `Network` from an ONNX file with one float32 input (1, inputs) and output (1, outputs)."""
+
     def __init__(self, path: Path) -> None:
         self._session = open_session(path)
-        ports = [*self._session.get_inputs(), *self._session.get_outputs()]
-        rows = [p for p in ports if len(p.shape) == 2 and isinstance(p.shape[1], int)]
-        rows = [p for p in rows if p.shape[0] == 1 or not isinstance(p.shape[0], int)]
-        if len(ports) != 2 or [port.type for port in rows] != ["tensor(float)"] * 2:
-            found = ", ".join(f"{port.name} {port.shape}" for port in ports)
-            raise InputError(f"{path}: needs one input and one output row of float32; has {found}")
-        self.inputs: int = ports[0].shape[1]
-        self.outputs: int = ports[1].shape[1]
-        # Bound once, which spares each call the making and checking of its tensors.
+        input_name, self.inputs = _row_tensor(self._session.get_inputs(), "input", path)
+        output_name, self.outputs = _row_tensor(self._session.get_outputs(), "output", path)
+        # The buffers are bound once, so that a call need not create and check its tensors.
         self._input = np.zeros(self.inputs, dtype=np.float32)
         self._output = np.zeros(self.outputs, dtype=np.float32)
-        self._binding = self._session.io_binding()
-        binders = self._binding.bind_input, self._binding.bind_output
-        for bind, port, row in zip(binders, ports, (self._input, self._output), strict=True):
-            bind(port.name, "cpu", 0, np.float32, [1, len(row)], row.ctypes.data)
-        self.run = partial(self._session.run_with_iobinding, self._binding)
-        """ONNX Runtime's call, and nothing else."""
+        self._binding = binding = self._session.io_binding()
+        binding.bind_input(
+            input_name, "cpu", 0, np.float32, [1, self.inputs], self._input.ctypes.data
+        )
+        binding.bind_output(
+            output_name, "cpu", 0, np.float32, [1, self.outputs], self._output.ctypes.data
+        )
+        self.run = partial(self._session.run_with_iobinding, binding)
+        """Runs the network on the bound buffers, with no copying."""
 
     def __call__(self, values: Array) -> Array:
         self._input[:] = values
         self.run()
         return self._output.astype(np.float64)
+
+
+def _row_tensor(tensors: list[Any], role: str, path: Path) -> tuple[str, int]:
+    """Return the name and the width of a model's only input or output, which must be one row."""
+    if len(tensors) != 1:
+        listed = ", ".join(f"{tensor.name} {tensor.shape}" for tensor in tensors)
+        raise InputError(f"{path}: needs one {role}, but has {len(tensors)}: {listed}")
+    name, shape, dtype = tensors[0].name, tensors[0].shape, tensors[0].type
+    has_fixed_width = len(shape) == 2 and isinstance(shape[1], int)
+    if not has_fixed_width or (isinstance(shape[0], int) and shape[0] != 1):
+        raise InputError(f"{path}: the {role} {name} is {shape}, and must be one row [1, n]")
+    if dtype != "tensor(float)":
+        raise InputError(f"{path}: the {role} {name} is a {dtype}, and must be of float32")
+    return name, shape[1]

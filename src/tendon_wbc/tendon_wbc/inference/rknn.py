@@ -22,17 +22,20 @@ _LIBC = ctypes.CDLL(None)
 
 
 class RknnNetwork:
+    """A `Network` that runs a `model.rknn` on the NPU."""
+
     def __init__(self, path: Path, original: Network, onnx_sha256: str) -> None:
-        """`original` is what it was converted from. That answers for inputs beyond its reach."""
-        self._original, self.inputs, self.outputs = original, original.inputs, original.outputs
+        """`original` is the network that was converted. It takes the inputs beyond `reach`."""
+        self._original = original
+        self.inputs, self.outputs = original.inputs, original.outputs
         self.reach = read_stamp(path, onnx_sha256).reach
         sys.stdout.flush()
         with _output_to_stderr(), redirect_stdout(sys.stderr), _level_names_kept():
-            self._runtime = _open(path)
+            self._runtime = _open_runtime(path)
         weakref.finalize(self, self._runtime.release)
 
     def __call__(self, values: Array) -> Array:
-        """NaN if the NPU fails."""
+        """Return the output, which is NaN if the NPU fails."""
         if not np.abs(values).max() <= self.reach:
             return self._original(values)
         try:
@@ -44,6 +47,7 @@ class RknnNetwork:
 
 
 def read_stamp(path: Path, onnx_sha256: str) -> ConversionStamp:
+    """Return a converted file's stamp, which must be that of the ONNX file with this hash."""
     remedy = f"`tendon-train rknn {path.parent}` writes it"
     if not path.is_file():
         raise InputError(f"{path}: missing, and the back end rknn needs it; {remedy}")
@@ -51,11 +55,13 @@ def read_stamp(path: Path, onnx_sha256: str) -> ConversionStamp:
     if stamp is None:
         raise InputError(f"{path}: not in this version's format; {remedy} anew")
     if stamp.onnx_sha256 != onnx_sha256:
-        raise MismatchError(f"{path}: stale, since it is of another model.onnx; {remedy} anew")
+        raise MismatchError(
+            f"{path}: stale, since it was converted from another model.onnx; {remedy} anew"
+        )
     return stamp
 
 
-def _open(path: Path) -> Any:
+def _open_runtime(path: Path) -> Any:
     try:
         runtime = importlib.import_module("rknnlite.api").RKNNLite()
     except ImportError as error:
@@ -78,26 +84,29 @@ def _open(path: Path) -> Any:
 
 @contextmanager
 def _output_to_stderr() -> Iterator[None]:
-    """The runtime's C library logs to stdout, where a command's JSON goes."""
-    kept = os.dup(1)
+    """Redirect stdout, where a command's JSON goes, since the runtime's C library logs there."""
+    stdout = os.dup(1)
     try:
         os.dup2(2, 1)
         yield
     finally:
         _LIBC.fflush(None)
-        os.dup2(kept, 1)
-        os.close(kept)
+        os.dup2(stdout, 1)
+        os.close(stdout)
 
 
 @contextmanager
 def _level_names_kept() -> Iterator[None]:
-    """Some releases replace them with single letters, after which `setLevel("INFO")` raises."""
-    names = logging.getLevelNamesMapping()
-    shown = {level: logging.getLevelName(level) for level in names.values()}
+    """Restore the names of the logging levels afterwards.
+
+    Some releases of the runtime replace them with single letters, which breaks `setLevel("INFO")`.
+    """
+    levels = logging.getLevelNamesMapping()
+    display_names = {level: logging.getLevelName(level) for level in levels.values()}
     try:
         yield
     finally:
-        for name, level in names.items():
+        for name, level in levels.items():
             logging.addLevelName(level, name)
-        for level, name in shown.items():
+        for level, name in display_names.items():
             logging.addLevelName(level, name)

@@ -1,1 +1,1 @@
-"""What a robot is: its description, its kinematics and one unit's calibration."""
+"""What a robot is: its description, its kinematics and its calibration."""

@@ -1,4 +1,4 @@
-"""One unit's static map from joints to motors: p = C q + b, of equation 20."""
+"""One robot's calibration: the static map p = C q + b from joints to motors (equation 20)."""
 
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -14,6 +14,9 @@ from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.signals import Array, PdCommand
 
 MAX_CONDITION = 1e3
+"""The largest condition number of C at which the motors still determine the joints."""
+MIN_RATIO = 0.01
+"""The least that a motor must turn for 1 rad of its own joint, in rad."""
 OriginKind = Literal["simulation", "rehearsal", "hardware", "unstated", "nominal"]
 
 
@@ -25,14 +28,18 @@ class Origin(Schema):
     unit: int | None = None
 
 
-class Encoder(Schema):
+class EncoderCalibration(Schema):
+    """One encoder's direction, and its reading in rad at the zero pose. See `Wiring`."""
+
     sign: Literal[-1, 1]
     zero: float
 
 
 class Encoders(Schema):
-    joint: Encoder
-    motor: Encoder
+    """The encoders at both ends of one cable."""
+
+    joint: EncoderCalibration
+    motor: EncoderCalibration
 
 
 class CableCalibration(Schema):
@@ -46,6 +53,8 @@ class CableCalibration(Schema):
 
 
 class CalibrationFile(Schema):
+    """A calibration as its YAML holds it, with one entry for each motor."""
+
     format: Literal[1]
     robot: str
     origin: Origin
@@ -54,20 +63,42 @@ class CalibrationFile(Schema):
     @model_validator(mode="after")
     def _all_or_none(self) -> "CalibrationFile":
         for keys in (["encoders"], ["backlash", "stretch"]):
-            if len({getattr(own, key) is None for own in self.motors.values() for key in keys}) > 1:
+            missing = [
+                getattr(cable, key) is None for cable in self.motors.values() for key in keys
+            ]
+            if any(missing) and not all(missing):
                 raise ValueError(f"give {' and '.join(keys)} for every motor, or for none")
         return self
 
 
 class Compliance(NamedTuple):
-    """What the static map leaves out, kept to tell later whether the cables have changed."""
+    """Each cable's backlash and stretch (motors,), which the static map leaves out.
+
+    They are kept to tell later whether the cables have changed.
+    """
 
     backlash: Array
+    """In rad at the motor."""
     stretch: Array
-    """In rad for each unit of current."""
+    """In rad at the motor, for each unit of current."""
 
 
 class Calibration:
+    """The static map p = C q + b between one robot's joint angles q and its motor angles p.
+
+    Angles are in rad, and arrays are in the robot's order.
+
+    Attributes:
+        matrix: C (motors, joints). Its diagonal holds each motor's ratio to its own joint.
+        offset: b (motors,).
+        wiring: The encoders' signs and zeros, if they have been measured.
+        give: The cables' compliance, if it has been measured.
+        motor_limits: p_min and p_max (2, motors): the joint limits, plus the overtravel with which
+            a motor pulls against them.
+        motor_torque: Each motor's full torque at its own shaft, in N·m.
+        peak_current: What the driver reads at that torque.
+    """
+
     def __init__(
         self,
         robot: Robot,
@@ -77,96 +108,137 @@ class Calibration:
         wiring: Wiring | None = None,
         give: Compliance | None = None,
     ) -> None:
-        self.wiring, self.give = wiring, give
         self.robot = robot
         self.matrix = matrix
         self.offset = offset
         self.origin = origin
+        self.wiring = wiring
+        self.give = give
+        ratio = np.abs(np.diag(matrix))
+        self._squared_ratio = ratio**2
         self._inverse = np.linalg.inv(matrix)
-        self._squared_ratio = np.diag(matrix) ** 2
-        reach = np.abs(matrix) @ (robot.limits[1] - robot.limits[0]) / 2
-        reach += np.abs(np.diag(matrix)) * robot.description.supervisor.overtravel
-        middle = matrix @ robot.limits.mean(axis=0) + offset
-        self.motor_limits = np.array([middle - reach, middle + reach])
-        self._low, self._high = self.motor_limits
         self._transposed = np.ascontiguousarray(matrix.T)
-        self.motor_torque = robot.torque / np.abs(np.diag(matrix))
-        drives = (robot.description.drives[own.drive] for own in robot.description.joints.values())
-        stated = [drive.current is not None for drive in drives]
-        self.peak_current = np.where(stated, robot.current, self.motor_torque)
-        """What the driver reads at a motor's full torque."""
+
+        half_range = np.abs(matrix) @ (robot.limits[1] - robot.limits[0]) / 2
+        half_range += ratio * robot.description.supervisor.overtravel
+        middle = matrix @ robot.limits.mean(axis=0) + offset
+        self.motor_limits = np.array([middle - half_range, middle + half_range])
+        self._low, self._high = self.motor_limits
+
+        self.motor_torque = robot.torque / ratio
+        drives, joints = robot.description.drives, robot.description.joints.values()
+        states_current = [drives[joint.drive].current is not None for joint in joints]
+        self.peak_current = np.where(states_current, robot.current, self.motor_torque)
 
     def motor_pos(self, joint_pos: Array) -> Array:
+        """Return C q + b (..., motors)."""
         return joint_pos.dot(self._transposed) + self.offset
 
     def joint_pos(self, motor_pos: Array) -> Array:
+        """Return C⁻¹ (p − b) (..., joints)."""
         return (motor_pos - self.offset) @ self._inverse.T
 
     def deflection(self, joint_pos: Array, motor_pos: Array) -> Array:
-        """p − (C q + b): how far the motors are ahead of their joints."""
+        """Return p − (C q + b): how far the motors are ahead of their joints."""
         return motor_pos - self.motor_pos(joint_pos)
 
     def motor_gain(self, joint_gain: Array) -> Array:
-        """The kp or kd at which a motor gives its own joint this one."""
+        """Return the motors' kp or kd that gives their own joints this gain."""
         return joint_gain / self._squared_ratio
 
     def servo(self, motor_pos: Array, kp: Array, kd: Array) -> PdCommand:
-        """Within the motors' limits, and with their gains for these of the joints."""
+        """Return the command for these motor angles, clipped, given the joints' kp and kd."""
         return PdCommand(self.clip(motor_pos), self.motor_gain(kp), self.motor_gain(kd))
 
     def clip(self, motor_pos: Array) -> Array:
-        """To p_min and p_max: the joint limits, plus the overtravel that pulls against them."""
+        """Return the motor angles clipped to `motor_limits`."""
         return np.minimum(np.maximum(motor_pos, self._low), self._high)
 
     @classmethod
     def nominal(cls, robot: Robot) -> "Calibration":
-        """The routing as drawn: exact for the rigid plant, a few percent off for a real unit."""
+        """Return the calibration of the cable routing as it was designed.
+
+        It is exact for the rigid plant, and a few percent off for a real robot.
+        """
         return cls(robot, robot.routing(), np.zeros(len(robot.joints)), Origin(kind="nominal"))
 
     @classmethod
-    def bind(cls, stored: CalibrationFile, robot: Robot, source: object) -> "Calibration":
-        joints = dict.fromkeys(name for cable in stored.motors.values() for name in cable.joints)
-        robot.match(stored.robot, list(joints), source)
-        names.positions(robot.motors, list(stored.motors), source, "motor")
-        cables = [stored.motors[name] for name in robot.motors]
-        matrix = np.array([[c.joints.get(name, 0.0) for name in robot.joints] for c in cables])
-        if idle := [robot.motors[k] for k in np.flatnonzero(np.abs(np.diag(matrix)) < 0.01)]:
-            raise InputError(f"{source}: {', '.join(idle)} would not move their own joints")
-        if not np.linalg.cond(matrix) < MAX_CONDITION:
-            raise InputError(f"{source}: the motors' rows do not determine every joint")
-        wiring = give = None
-        if encoders := [cable.encoders for cable in cables if cable.encoders]:
-            rows = [(e.joint.sign, e.joint.zero, e.motor.sign, e.motor.zero) for e in encoders]
-            wiring = Wiring(*np.array(rows, dtype=float).T)
-        if cables[0].backlash is not None:
-            give = Compliance(*np.array([(cable.backlash, cable.stretch) for cable in cables]).T)
+    def bind(cls, file: CalibrationFile, robot: Robot, source: object) -> "Calibration":
+        """Return a file's calibration in the robot's order. An error names `source`."""
+        joints = dict.fromkeys(name for cable in file.motors.values() for name in cable.joints)
+        robot.match(file.robot, list(joints), source)
+        names.positions(robot.motors, list(file.motors), source, "motor")
+        cables = [file.motors[name] for name in robot.motors]
+        rows = [[cable.joints.get(name, 0.0) for name in robot.joints] for cable in cables]
+        matrix = np.array(rows)
+        _require_invertible(matrix, robot, source)
         offset = np.array([cable.offset for cable in cables])
-        return cls(robot, matrix, offset, stored.origin, wiring, give)
+        return cls(robot, matrix, offset, file.origin, _wiring(cables), _compliance(cables))
 
     @classmethod
     def load(cls, path: Path, robot: Robot) -> "Calibration":
         return cls.bind(read_yaml(CalibrationFile, path), robot, path)
 
     def stored(self) -> CalibrationFile:
+        """Return this calibration in the form of its file."""
         robot = self.robot
         cables = {motor: self._cable(k) for k, motor in enumerate(robot.motors)}
         return CalibrationFile(format=1, robot=robot.name, origin=self.origin, motors=cables)
 
     def save(self, path: Path) -> None:
+        """Write the YAML file, which must not exist yet."""
         with created(path) as scratch:
             write_yaml(self.stored().model_dump(mode="json", exclude_none=True), scratch)
 
-    def _cable(self, k: int) -> CableCalibration:
-        row, own = self.matrix[k], self.wiring
+    def _cable(self, motor: int) -> CableCalibration:
+        row, wiring = self.matrix[motor], self.wiring
         content: dict[str, Any] = {
-            "offset": self.offset[k],
-            "joints": {self.robot.joints[j]: row[j] for j in np.flatnonzero(row)},
+            "offset": self.offset[motor],
+            "joints": {self.robot.joints[joint]: row[joint] for joint in np.flatnonzero(row)},
         }
         if self.give:
-            content |= {"backlash": self.give.backlash[k], "stretch": self.give.stretch[k]}
-        if own:
+            content["backlash"] = self.give.backlash[motor]
+            content["stretch"] = self.give.stretch[motor]
+        if wiring:
             content["encoders"] = {
-                "joint": {"sign": int(own.joint_sign[k]), "zero": round(own.joint_zero[k], 6)},
-                "motor": {"sign": int(own.motor_sign[k]), "zero": round(own.motor_zero[k], 6)},
+                "joint": _encoder(wiring.joint_sign[motor], wiring.joint_zero[motor]),
+                "motor": _encoder(wiring.motor_sign[motor], wiring.motor_zero[motor]),
             }
         return CableCalibration(**content)
+
+
+def _encoder(sign: float, zero: float) -> dict[str, float]:
+    return {"sign": int(sign), "zero": round(zero, 6)}
+
+
+def _require_invertible(matrix: Array, robot: Robot, source: object) -> None:
+    idle = [robot.motors[k] for k in np.flatnonzero(np.abs(np.diag(matrix)) < MIN_RATIO)]
+    if idle:
+        raise InputError(
+            f"{source}: {', '.join(idle)} would not move their own joints; calibrate again"
+        )
+    if not np.linalg.cond(matrix) < MAX_CONDITION:
+        raise InputError(
+            f"{source}: the motors' rows do not determine every joint; calibrate again"
+        )
+
+
+def _wiring(cables: list[CableCalibration]) -> Wiring | None:
+    encoders = [cable.encoders for cable in cables if cable.encoders]
+    if not encoders:
+        return None
+    return Wiring(
+        joint_sign=np.array([pair.joint.sign for pair in encoders], dtype=float),
+        joint_zero=np.array([pair.joint.zero for pair in encoders]),
+        motor_sign=np.array([pair.motor.sign for pair in encoders], dtype=float),
+        motor_zero=np.array([pair.motor.zero for pair in encoders]),
+    )
+
+
+def _compliance(cables: list[CableCalibration]) -> Compliance | None:
+    if cables[0].backlash is None:
+        return None
+    return Compliance(
+        backlash=np.array([cable.backlash for cable in cables]),
+        stretch=np.array([cable.stretch for cable in cables]),
+    )

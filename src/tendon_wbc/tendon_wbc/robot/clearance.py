@@ -1,57 +1,67 @@
-"""Whether a pose keeps the robot's parts apart."""
+"""Checks that a pose keeps the robot's links apart."""
 
 import mujoco
 import numpy as np
 
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.robot.geometry import collision_geoms
 from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.signals import Array
 
 CLEARANCE_M = 0.02
-"""Room for a limb that sags on its cables."""
-ROUNDING_M = 0.002
+"""The least gap between two links. It leaves room for a limb that sags on its cables."""
+TOLERANCE_M = 0.002
+
+BodyPair = tuple[int, int]
 
 
 class SelfCollisionCheck:
-    """Parts that are nearer than that at rest, at first the default pose, must come no nearer."""
+    """Finds poses in which two links come within `CLEARANCE_M` of each other.
+
+    Links that are already nearer than that in the rest pose must come no nearer. The rest pose is
+    at first the default pose.
+    """
 
     def __init__(self, robot: Robot) -> None:
         self._model = model = load_spec(robot).compile()
         model.geom_margin[:] = model.pair_margin[:] = model.body_margin[:] = CLEARANCE_M
-        model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE  # Compiled for no margin.
+        # The midphase's bounding volumes were compiled without this margin.
+        model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
         self._data = mujoco.MjData(model)
-        self._joints = np.array([model.joint(name).qposadr[0] for name in robot.joints])
-        solid = ((model.geom_contype | model.geom_conaffinity) != 0) & (model.geom_bodyid > 0)
-        self._only_floor = not (
-            model.geom_contype[solid, None] & model.geom_conaffinity[solid]
-        ).any()
-        if self._only_floor:
-            model.geom_contype[solid] = model.geom_conaffinity[solid] = 1
+        self._qpos_index = np.array([model.joint(name).qposadr[0] for name in robot.joints])
+        geoms = collision_geoms(model)
+        can_collide = model.geom_contype[geoms, None] & model.geom_conaffinity[geoms]
+        self._has_self_collisions = bool(can_collide.any())
+        if not self._has_self_collisions:  # The MJCF's geoms touch only the floor.
+            model.geom_contype[geoms] = model.geom_conaffinity[geoms] = 1
             model.body_contype[:] = model.body_conaffinity[:] = 1
         self.rest_in(robot.default_pos)
 
-    def rest_in(self, pose: Array) -> None:
-        self._at_rest = self._gaps(pose)
-        if self._only_floor:  # Then nobody has kept its shapes from overlapping at the joints.
-            self._at_rest |= {links: -np.inf for links, gap in self._at_rest.items() if gap < 0.0}
+    def rest_in(self, joint_pos: Array) -> None:
+        """Take these joint angles as the rest pose."""
+        self._rest_gaps = self._gaps(joint_pos)
+        if not self._has_self_collisions:
+            # The geoms of such an MJCF may overlap at the joints, so those pairs are ignored.
+            self._rest_gaps |= {pair: -np.inf for pair, gap in self._rest_gaps.items() if gap < 0.0}
 
     def broken(self, poses: Array) -> str | None:
-        """Of (poses, joints), the first two links that come too near."""
-        for pose in poses:
-            for links, gap in self._gaps(pose).items():
-                if gap < min(self._at_rest.get(links, CLEARANCE_M), CLEARANCE_M) - ROUNDING_M:
-                    first, second = (self._model.body(link).name for link in links)
+        """Return a message about the first two links that come too near in (poses, joints)."""
+        for joint_pos in poses:
+            for pair, gap in self._gaps(joint_pos).items():
+                if gap < min(self._rest_gaps.get(pair, CLEARANCE_M), CLEARANCE_M) - TOLERANCE_M:
+                    first, second = (self._model.body(body).name for body in pair)
                     return f"{first} would come within {100 * CLEARANCE_M:g} cm of {second}"
         return None
 
-    def _gaps(self, pose: Array) -> dict[tuple[int, int], float]:
+    def _gaps(self, joint_pos: Array) -> dict[BodyPair, float]:
+        """Return the distance in m between each two links that are within the clearance."""
         model, data = self._model, self._data
-        data.qpos[self._joints] = pose
+        data.qpos[self._qpos_index] = joint_pos
         mujoco.mj_kinematics(model, data)
         mujoco.mj_collision(model, data)
-        gaps: dict[tuple[int, int], float] = {}
-        touching = np.sort(model.geom_bodyid[data.contact.geom]).tolist()
-        for (first, second), gap in zip(touching, data.contact.dist.tolist(), strict=True):
-            if first:  # Not the floor.
+        gaps: dict[BodyPair, float] = {}
+        pairs = np.sort(model.geom_bodyid[data.contact.geom]).tolist()
+        for (first, second), gap in zip(pairs, data.contact.dist.tolist(), strict=True):
+            if first != 0:  # Body 0 is the world, which holds the floor.
                 gaps[first, second] = min(gap, gaps.get((first, second), gap))
         return gaps

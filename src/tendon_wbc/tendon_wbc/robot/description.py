@@ -14,7 +14,10 @@ from tendon_wbc.signals import Array
 
 
 class Drive(Schema):
-    """A motor type, as seen from its joint. An action of 1 asks for `kappa` of its torque."""
+    """A motor type, as seen from its joint, in SI units.
+
+    An action of 1 asks for the fraction `kappa` of its full `torque`.
+    """
 
     kp: PositiveFloat
     kd: PositiveFloat
@@ -27,6 +30,12 @@ class Drive(Schema):
 
 
 class Joint(Schema):
+    """One joint and the motor that drives it. Angles are in rad.
+
+    `sweep` is the range that excitation may use. `motor` is by default the joint's own name.
+    `vendor_index` is the joint's number in files that have no names.
+    """
+
     drive: str
     limits: tuple[float, float]
     sweep: tuple[float, float]
@@ -37,17 +46,22 @@ class Joint(Schema):
     @model_validator(mode="after")
     def _ranges_nest(self) -> "Joint":
         low, high = self.limits
-        if not -2 * np.pi <= low < high <= 2 * np.pi:
-            raise ValueError("limits must be [low, high] in radians, within one turn of zero")
-        if not low <= self.sweep[0] < self.sweep[1] <= high:
-            raise ValueError("sweep must be [low, high], inside the limits")
+        sweep_low, sweep_high = self.sweep
+        if low >= high:
+            raise ValueError("limits must be [low, high], with the lower one first")
+        if low < -2 * np.pi or high > 2 * np.pi:
+            raise ValueError("limits must be in radians, within one turn of zero")
+        if sweep_low >= sweep_high:
+            raise ValueError("sweep must be [low, high], with the lower one first")
+        if sweep_low < low or sweep_high > high:
+            raise ValueError("sweep must be inside the limits")
         if not low <= self.default <= high:
             raise ValueError("default must be inside the limits")
         return self
 
 
 class Chain(Schema):
-    """Joints whose cables may pull on one another.
+    """A group of joints whose cables may pull on one another.
 
     `coupling[a][b]` is how far a's motor must turn when b alone turns by 1 rad.
     """
@@ -57,13 +71,20 @@ class Chain(Schema):
 
     @model_validator(mode="after")
     def _coupling_stays_inside(self) -> "Chain":
-        for cable, passes in self.coupling.items():
-            if cable in passes or not {cable, *passes} <= set(self.joints):
-                raise ValueError(f"the coupling of {cable} must name other joints of its chain")
+        for joint, ratios in self.coupling.items():
+            if joint in ratios:
+                raise ValueError(f"the coupling of {joint} names that joint itself; remove it")
+            if outside := [name for name in (joint, *ratios) if name not in self.joints]:
+                raise ValueError(
+                    f"the coupling of {joint} must name only joints of its chain, "
+                    f"which lacks {', '.join(outside)}"
+                )
         return self
 
 
 class Imu(Schema):
+    """The link that carries the IMU, and the IMU's orientation (wxyz) in that link's frame."""
+
     link: str
     quat: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
 
@@ -75,7 +96,10 @@ class Imu(Schema):
 
 
 class Limbs(Schema):
-    """For making clips: the links whose origins are hip, knee, ankle, or shoulder, elbow, wrist."""
+    """The links at each leg's hip, knee and ankle, and at each arm's shoulder, elbow and wrist.
+
+    Only retargeting and the making of clips need them.
+    """
 
     left_leg: tuple[str, str, str]
     right_leg: tuple[str, str, str]
@@ -84,12 +108,14 @@ class Limbs(Schema):
 
 
 class FeedbackConfig(Schema):
+    """The `feedback` mapping's gain, and the bound on its correction in rad."""
+
     gain: float = Field(default=0.5, ge=0.0, le=1.0)
     bound: NonNegativeFloat = 0.4
 
 
 class SupervisorLimits(Schema):
-    """The supervisor's. docs/supervisor.md explains each."""
+    """The supervisor's thresholds. docs/supervisor.md explains each."""
 
     tilt: PositiveFloat = 1.4
     overtravel: NonNegativeFloat = 0.5
@@ -113,6 +139,8 @@ class SupervisorLimits(Schema):
 
 
 class RobotDescription(Schema):
+    """A robot's YAML file. docs/robots.md explains each key."""
+
     format: Literal[1]
     name: str
     model: str | None = None
@@ -147,18 +175,30 @@ class RobotDescription(Schema):
 
 
 class Robot:
-    """A description as arrays. Motor k drives joint k, and both keep the order of the YAML."""
+    """A robot's description as arrays. Motor k drives joint k, and both keep the YAML's order.
+
+    Attributes:
+        joints, motors, links: The names of the joints, the motors and the tracked links.
+        kp, kd, torque, armature, speed, current, kappa: Each joint's `Drive`, as arrays (joints,).
+        limits, sweep: The low and high ends (2, joints) of each joint's ranges, in rad.
+        roomy_side: For each joint, the sign of the direction in which it turns further from zero.
+        name_rank: Each joint's place in alphabetical order. Random draws are made in that order,
+            so that reordering the YAML changes no result.
+        chains: The joint indices of each chain.
+        root, anchor, feet, end_effectors: Indices into `links`.
+        is_height_checked: For each link, whether a run fails when it is too high or too low.
+        imu_mount: The IMU's orientation (4,) in its link's frame.
+    """
 
     def __init__(self, description: RobotDescription, model: Path | None = None) -> None:
         self.description = description
-        self._model = model
+        self._mjcf = model
         self.name = description.name
         joints = description.joints.values()
         drives = [description.drives[joint.drive] for joint in joints]
         self.joints = list(description.joints)
         self.motors = [joint.motor or name for name, joint in description.joints.items()]
         self.name_rank = np.argsort(np.argsort(self.joints))
-        """Random draws are taken in this order, so that the YAML's changes nothing."""
         self.kp = np.array([drive.kp for drive in drives])
         self.kd = np.array([drive.kd for drive in drives])
         self.torque = np.array([drive.torque for drive in drives])
@@ -169,7 +209,6 @@ class Robot:
         self.default_pos = np.array([joint.default for joint in joints])
         self.limits: Array = np.array([joint.limits for joint in joints]).T
         self.roomy_side: Array = np.where(self.limits.sum(axis=0) < 0.0, -1.0, 1.0)
-        """The way in which each joint can turn further from zero."""
         self.sweep: Array = np.array([joint.sweep for joint in joints]).T
         self.chains = [
             [self.joints.index(name) for name in chain.joints]
@@ -180,45 +219,49 @@ class Robot:
         self.anchor = self.links.index(description.anchor)
         self.feet = [self.links.index(name) for name in description.feet]
         self.end_effectors = [self.links.index(name) for name in description.end_effectors]
-        self.height_matters = np.isin(range(len(self.links)), [self.anchor, *self.end_effectors])
-        """For each link, whether a run fails when it is too high or too low."""
+        self.is_height_checked = np.isin(range(len(self.links)), [self.anchor, *self.end_effectors])
         self.imu_mount = np.array(description.imu.quat) / np.linalg.norm(description.imu.quat)
 
     @classmethod
     def load(cls, path: Path, model: Path | None = None) -> "Robot":
-        """`model` takes the place of the MJCF that the YAML names."""
+        """Read a robot's YAML. `model` takes the place of the MJCF that the YAML names."""
         description = read_yaml(RobotDescription, path)
         if model is None and description.model:
             model = path.parent / description.model
         return cls(description, model)
 
     def mjcf(self) -> Path:
-        if self._model is None:
+        """Return the path of the robot's MJCF, which must exist."""
+        if self._mjcf is None:
             raise InputError(f"the robot {self.name} ships without an MJCF: give one with --model")
-        if not self._model.is_file():
-            raise InputError(f"{self._model}: no such MJCF file")
-        return self._model
+        if not self._mjcf.is_file():
+            raise InputError(f"{self._mjcf}: no such MJCF file")
+        return self._mjcf
 
     def place(self, joint: str) -> int:
+        """Return the index of a joint that a user has named."""
         if joint not in self.joints:
             raise InputError(f"{joint}: no such joint; the robot has {', '.join(self.joints)}")
         return self.joints.index(joint)
 
     def past_limits(self, joint_pos: Array) -> Array:
-        """By how much; negative inside them."""
+        """Return how far each joint is past its limits, in rad. It is negative inside them."""
         return np.maximum(self.limits[0] - joint_pos, joint_pos - self.limits[1])
 
     def routing(self) -> Array:
-        """C as drawn: motor angle per joint angle, before any unit is assembled."""
+        """Return C (motors, joints) as it was designed: motor angle per joint angle."""
         matrix = np.eye(len(self.joints))
         for chain in self.description.chains.values():
-            for cable, passes in chain.coupling.items():
-                for joint, ratio in passes.items():
-                    matrix[self.joints.index(cable), self.joints.index(joint)] = ratio
+            for driven_joint, ratios in chain.coupling.items():
+                for joint, ratio in ratios.items():
+                    matrix[self.joints.index(driven_joint), self.joints.index(joint)] = ratio
         return matrix
 
     def match(self, made_for: str, joints: Sequence[str], source: object) -> names.Indices:
-        """Where our joints stand in a file's list. Refuses a file made for anything else."""
+        """Return the index of each of this robot's joints in a file's list of `joints`.
+
+        A file that was made for another robot, or for other joints, is refused.
+        """
         if made_for != self.name:
             raise MismatchError(
                 f"{source}: made for the robot {made_for} ({len(joints)} joints), "

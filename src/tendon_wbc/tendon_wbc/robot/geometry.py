@@ -2,8 +2,14 @@
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from tendon_wbc.signals import Array
+
+
+def collision_geoms(model: mujoco.MjModel) -> NDArray[np.bool_]:
+    """Return for each geom whether it is a part of the robot that can collide."""
+    return ((model.geom_contype | model.geom_conaffinity) != 0) & (model.geom_bodyid > 0)
 
 
 def joints_above(model: mujoco.MjModel, body: int) -> list[int]:
@@ -22,12 +28,11 @@ def collision_box(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> Arra
     The box holds the collision shapes of the body and of whatever is welded to it. It is None if
     there are none.
     """
-    solid = (model.geom_contype | model.geom_conaffinity).astype(bool)
     welded = model.body_weldid[model.geom_bodyid] == model.body_weldid[body]
-    geoms = np.flatnonzero(solid & welded)
+    geoms = np.flatnonzero(collision_geoms(model) & welded)
     if not len(geoms):
         return None
-    turns = data.geom_xmat[geoms].reshape(-1, 3, 3)
-    centres = data.geom_xpos[geoms] + (turns @ model.geom_aabb[geoms, :3, None])[..., 0]
-    halves = (np.abs(turns) @ model.geom_aabb[geoms, 3:, None])[..., 0]
-    return np.array([(centres - halves).min(axis=0), (centres + halves).max(axis=0)])
+    rotations = data.geom_xmat[geoms].reshape(-1, 3, 3)
+    centres = data.geom_xpos[geoms] + (rotations @ model.geom_aabb[geoms, :3, None])[..., 0]
+    half_sizes = (np.abs(rotations) @ model.geom_aabb[geoms, 3:, None])[..., 0]
+    return np.array([(centres - half_sizes).min(axis=0), (centres + half_sizes).max(axis=0)])

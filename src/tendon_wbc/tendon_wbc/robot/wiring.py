@@ -1,4 +1,4 @@
-"""The signs and zeros of one unit's encoders: ours = sign × (the device's − zero)."""
+"""The signs and zeros of one robot's encoders."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,11 @@ from tendon_wbc.signals import Array, PdCommand, Sensors
 
 @dataclass(frozen=True)
 class Wiring:
-    """Above the driver every unit then reads alike, so one mapper can serve several."""
+    """Converts a device's raw angles to the description's: angle = sign × (raw − zero).
+
+    Above the driver all robots of a type then read alike, so one mapper can serve several. Each
+    array is (joints,), and the zeros are in rad.
+    """
 
     joint_sign: Array
     joint_zero: Array
@@ -18,13 +22,16 @@ class Wiring:
 
     @classmethod
     def plain(cls, count: int) -> "Wiring":
+        """Return the wiring that changes nothing, for this many joints."""
         return cls(np.ones(count), np.zeros(count), np.ones(count), np.zeros(count))
 
     def inverse(self) -> "Wiring":
+        """Return the wiring that converts the other way."""
         joint, motor = self.joint_sign, self.motor_sign
         return Wiring(joint, -joint * self.joint_zero, motor, -motor * self.motor_zero)
 
     def sensors(self, raw: Sensors) -> Sensors:
+        """Return a device's readings in the description's signs and zeros."""
         return replace(
             raw,
             joint_pos=self.joint_sign * (raw.joint_pos - self.joint_zero),
@@ -34,5 +41,6 @@ class Wiring:
             motor_current=self.motor_sign * raw.motor_current,
         )
 
-    def raw_servo(self, servo: PdCommand) -> PdCommand:
-        return replace(servo, position=self.motor_sign * servo.position + self.motor_zero)
+    def raw_servo(self, command: PdCommand) -> PdCommand:
+        """Return a command in the device's signs and zeros."""
+        return replace(command, position=self.motor_sign * command.position + self.motor_zero)

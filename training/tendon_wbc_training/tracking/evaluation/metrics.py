@@ -1,16 +1,18 @@
 """Figures that compare the robot's motion with its reference.
 
-`now` is the robot's true state and `ref` the reference. Time is the first axis of both.
+`actual` is the robot's true motion and `ref` the reference. Time is the first axis of both.
 """
 
 import numpy as np
 
 from tendon_wbc.math import rotation
 from tendon_wbc.math.alignment import aligned
+from tendon_wbc.motion.poses import wrapped
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, Frame, ticks
 
 Figures = dict[str, float | None]
+"""A trial's results by name. A figure that does not apply to the trial is None."""
 FIGURES = (
     "joint_mae",
     "anchor_position_error",
@@ -31,38 +33,38 @@ STRIDE_TICKS = ticks(1.0)
 """A path is sampled about once a stride, so that the sway of the pelvis adds little to it."""
 
 
-def errors(robot: Robot, now: Frame, ref: Frame, actions: Array) -> Figures:
+def errors(robot: Robot, actual: Frame, ref: Frame, actions: Array) -> Figures:
     """Return the mean tracking errors, in m, rad and m/s, and the mean squared change of action.
 
     `actions` is (frames, joints).
     """
     anchor = robot.anchor
-    yaw, ref_yaw = (rotation.heading(frame.link_quat_w[:, anchor]) for frame in (now, ref))
-    aligned_pos_w, _ = aligned(ref, now, anchor)
+    yaw, ref_yaw = (rotation.heading(frame.link_quat_w[:, anchor]) for frame in (actual, ref))
+    aligned_pos_w, _ = aligned(ref, actual, anchor)
     return {
         "anchor_position_error": _mean_distance(
-            now.link_pos_w[:, anchor], ref.link_pos_w[:, anchor]
+            actual.link_pos_w[:, anchor], ref.link_pos_w[:, anchor]
         ),
-        "anchor_yaw_error": float(np.abs(np.angle(np.exp(1j * (yaw - ref_yaw)))).mean()),
-        "link_position_error": _mean_distance(now.link_pos_w, aligned_pos_w),
-        "link_velocity_error": _mean_distance(now.link_lin_vel_w, ref.link_lin_vel_w),
+        "anchor_yaw_error": float(np.abs(wrapped(yaw - ref_yaw)).mean()),
+        "link_position_error": _mean_distance(actual.link_pos_w, aligned_pos_w),
+        "link_velocity_error": _mean_distance(actual.link_lin_vel_w, ref.link_lin_vel_w),
         "action_rate": float((np.diff(actions, axis=0) ** 2).sum() / len(actions)),
     }
 
 
-def gait(robot: Robot, now: Frame, ref: Frame) -> Figures:
+def gait(robot: Robot, actual: Frame, ref: Frame) -> Figures:
     """Return how far the robot went and how high it lifted its feet, beside the reference.
 
     No failure test looks at horizontal position, so only these tell a walk from a shuffle.
     """
-    path, ref_path = (frame.link_pos_w[:, robot.root, :2] for frame in (now, ref))
+    path, ref_path = (frame.link_pos_w[:, robot.root, :2] for frame in (actual, ref))
     travel, ref_travel = path[-1] - path[0], ref_path[-1] - ref_path[0]
     distance_share = None
     if np.linalg.norm(ref_travel) > MIN_TRAVEL_M:
         distance_share = float(travel @ ref_travel / (ref_travel @ ref_travel))
 
     floor = ref.link_pos_w[:, robot.feet, 2].min()
-    lift, ref_lift = (frame.link_pos_w[:, robot.feet, 2] - floor for frame in (now, ref))
+    lift, ref_lift = (frame.link_pos_w[:, robot.feet, 2] - floor for frame in (actual, ref))
     lifted = ref_lift > MIN_LIFT_M
     return {
         "distance_m": path_length(path),

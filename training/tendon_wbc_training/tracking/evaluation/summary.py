@@ -13,7 +13,8 @@ from tendon_wbc_training.tracking.evaluation.trial import Attempt
 
 def breakdown(attempts: Sequence[Attempt]) -> dict[str, Any]:
     """Return the summary of all trials, with that of each category and of each clip within it."""
-    by_category, by_case = defaultdict(list), defaultdict(list)
+    by_category = defaultdict(list)
+    by_case = defaultdict(list)
     for trial in attempts:
         by_category[trial.case.category].append(trial)
         by_case[trial.case].append(trial)
@@ -29,8 +30,8 @@ def breakdown(attempts: Sequence[Attempt]) -> dict[str, Any]:
 def summarise(attempts: Sequence[Attempt]) -> dict[str, Any]:
     """Return the completion rates, the mean figures and the failures of some trials.
 
-    `trials` is the number of trials from each start, and what needs a start that was not run is
-    None. Each trial counts once in a mean, whatever its length.
+    `trials` is the number of trials from each start. A result is None if no trial had the start
+    that it needs. Each trial counts once in a mean, whatever its length.
     """
     from_first_state = [trial for trial in attempts if trial.start == "first-state"]
     from_standing = [trial for trial in attempts if trial.start == "standing"]
@@ -55,7 +56,7 @@ def _completion(attempts: Sequence[Attempt]) -> tuple[int | None, float | None]:
     """Return the number and the share of the trials that were completed."""
     if not attempts:
         return None, None
-    completed = sum(trial.failure is None for trial in attempts)
+    completed = sum(1 for trial in attempts if trial.failure is None)
     return completed, completed / len(attempts)
 
 
@@ -63,5 +64,5 @@ def _falls_per_minute(attempts: Sequence[Attempt]) -> float | None:
     """Return the failures per minute of reference played. A trial ends at its failure."""
     if not attempts:
         return None
-    falls = sum(trial.failure is not None for trial in attempts)
+    falls = sum(1 for trial in attempts if trial.failure is not None)
     return 60.0 * falls / sum(trial.seconds for trial in attempts)

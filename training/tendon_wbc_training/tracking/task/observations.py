@@ -58,16 +58,19 @@ def exact_inputs(
 def noisy_inputs(
     exact: ObservationInputs, noise: SensorNoise, encoder_bias: Tensor
 ) -> ObservationInputs:
-    """Add Table 2's errors. The anchor's orientation comes from the IMU's, and shares its error."""
-    attitude = split(noise.attitude)
+    """Return the inputs with the sensor errors of Table 2.
+
+    The anchor's orientation is computed from the IMU's, so it has the same error.
+    """
+    attitude_error = split(noise.attitude)
     return ObservationInputs(
         robot=exact.robot,
         default_pos=exact.default_pos,
         ref=exact.ref,
         joint_pos=exact.joint_pos + encoder_bias + noise.joint_pos,
         joint_vel=exact.joint_vel + noise.joint_vel,
-        imu_quat_w=join(components.multiply(attitude, split(exact.imu_quat_w))),
+        imu_quat_w=join(components.multiply(attitude_error, split(exact.imu_quat_w))),
         imu_gyro_b=exact.imu_gyro_b + noise.gyro,
-        anchor_quat_w=join(components.multiply(attitude, split(exact.anchor_quat_w))),
+        anchor_quat_w=join(components.multiply(attitude_error, split(exact.anchor_quat_w))),
         last_action=exact.last_action,
     )
