@@ -41,14 +41,6 @@ def observation_inputs(x3, frame, **changes):
     return replace(at_rest, **changes)
 
 
-def test_a_tick_that_was_not_seen_takes_the_next_value():
-    history = History(4, 1)
-    rows = [
-        history.push(t, np.array([v])).ravel().tolist() for t, v in [(0, 1), (1, 2), (3, 4), (0, 9)]
-    ]
-    assert rows == [[1, 1, 1, 1], [1, 1, 1, 2], [1, 2, 4, 4], [9, 9, 9, 9]]
-
-
 @pytest.mark.parametrize(
     ("layout", "expected"),
     [

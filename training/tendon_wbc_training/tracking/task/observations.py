@@ -9,6 +9,7 @@ from tendon_wbc.control.observation import ObservationBuilder, ObservationInputs
 from tendon_wbc.inference.manifest import Observation
 from tendon_wbc.math import components
 from tendon_wbc.math.components import concatenate, join, split
+from tendon_wbc.math.history import advance
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.sim.randomisation import SensorNoise
 from tendon_wbc_training.tracking.task.tracking_state import TrackingState
@@ -16,25 +17,36 @@ from tendon_wbc_training.tracking.tensors import Selection, as_tensor
 
 
 class ObservationHistory:
-    """Moves each robot's observation on by a tick. The last observation is all its memory."""
+    """Moves the observations of a batch of robots on by a tick.
+
+    The last observation holds all the history that the next one needs, so there is no buffer. To
+    find where each value comes from, the robot's own `advance` and `arrange` are run once on column
+    numbers. A tick then only selects those columns.
+    """
 
     def __init__(self, spec: Observation, robot: Robot, device: str) -> None:
-        order, asarray = np.arange(len(robot.joints)), partial(as_tensor, device=device)
+        order = np.arange(len(robot.joints))
+        asarray = partial(as_tensor, device=device)
         self.builder = builder = ObservationBuilder(spec, robot, order, "the recipe", asarray)
-        depth, width, self.size = builder.depth, builder.width, builder.size
-        cells = builder.arrange(np.arange(depth * width).reshape(depth, width))
-        # A value is either one that was a tick newer in the last observation, or one of this tick.
-        source = np.zeros((depth + 1) * width, dtype=np.intp)
-        source[cells], source[-width:] = np.arange(self.size), self.size + np.arange(width)
-        self._first = Selection(cells % width, width)
-        self._next = Selection(source[cells + width], self.size + width)
+        depth, width, size = builder.depth, builder.width, builder.size
+        self.size = size
+
+        first_history = advance(None, np.arange(width), depth)
+        self._select_first = Selection(builder.arrange(first_history), width)
+
+        # These are columns of [last observation, newest terms]. The ticks that a short term leaves
+        # out of the last observation are too old for the next one too.
+        last_history = np.zeros(depth * width, dtype=np.intp)
+        last_history[builder.arrange(np.arange(depth * width))] = np.arange(size)
+        next_history = advance(last_history, size + np.arange(width), depth)
+        self._select_next = Selection(builder.arrange(next_history), size + width)
 
     def observe(self, inputs: ObservationInputs, last: Tensor | None) -> Tensor:
         """Return (robots, size). With no `last`, the history is copies of this tick's terms."""
-        now = self.builder.read(inputs)
+        newest = self.builder.read(inputs)
         if last is None or self.builder.depth == 1:
-            return self._first(now)
-        return self._next(concatenate([last[:, : self.size], now]))
+            return self._select_first(newest)
+        return self._select_next(concatenate([last[:, : self.size], newest]))
 
 
 def exact_inputs(
