@@ -7,6 +7,7 @@ from examples import edited_npz
 from tendon_wbc import shipped
 from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
+from tendon_wbc.math.alignment import aligned
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.tracks import Blend, PlacedClip
 
@@ -61,6 +62,16 @@ def test_placing_turns_and_shifts_but_keeps_height(x3, kinematics):
     assert moved.link_pos_w == pytest.approx(np.c_[3 - y, 4 + x, z], abs=1e-6)
     assert moved.link_lin_vel_w[:, 1] == pytest.approx(original.link_lin_vel_w[:, 0], abs=1e-6)
     assert not placed.frame(9).joint_vel.any()
+
+
+def test_placing_is_the_alignment_that_training_uses(x3, kinematics):
+    swing = clip.load(SWING, kinematics)
+    placed = PlacedClip(swing, 0, x3.anchor, 2.5, np.array([3.0, 4.0, 99.0]))
+    ticks = np.array([0, 100])
+    moved = placed.frame(ticks)
+    pos_w, quat_w = aligned(swing[ticks], moved, x3.anchor)
+    assert pos_w == pytest.approx(moved.link_pos_w, abs=1e-12)
+    assert rotation.angle(quat_w, moved.link_quat_w).max() < 1e-12
 
 
 def test_a_blends_velocities_are_the_slope_of_its_poses(x3, kinematics):

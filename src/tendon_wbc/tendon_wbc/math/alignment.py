@@ -1,7 +1,12 @@
-"""Anchor alignment, equations 8 to 11, for batches of numpy arrays or torch tensors."""
+"""Anchor alignment, equations 8 to 11: the reference is moved onto the robot's heading and place.
+
+Vectors and quaternions are given by component, as floats, numpy arrays or torch tensors. A heading
+is given as the cosine and the sine of half its angle, which spares a batch any trigonometry.
+"""
 
 from typing import Any
 
+from tendon_wbc.math import components
 from tendon_wbc.math.components import Parts, join, split
 from tendon_wbc.signals import Frame
 
@@ -17,26 +22,41 @@ def heading(quat_w: Any) -> Parts:
 
 
 def turned(half_cos: Any, half_sin: Any, x: Any, y: Any) -> Parts:
-    """Turn a horizontal vector about the vertical, by an angle given as `heading` gives it."""
-    cos, sin = half_cos * half_cos - half_sin * half_sin, 2.0 * half_cos * half_sin
+    """Return a horizontal vector turned about the vertical by a heading."""
+    cos = half_cos * half_cos - half_sin * half_sin
+    sin = 2.0 * half_cos * half_sin
     return cos * x - sin * y, sin * x + cos * y
 
 
-def aligned(ref: Frame, now: Frame, anchor: int) -> tuple[Any, Any]:
-    """Return the reference's links, moved to the heading and horizontal place of the anchor.
+def yaw_offset(robot_heading: Parts, ref_heading: Parts) -> Parts:
+    """Return R_z(Δψ) of equation 8: the quaternion that turns the reference to the robot."""
+    (cos, sin), (ref_cos, ref_sin) = robot_heading, ref_heading
+    w, _, _, z = components.multiply((cos, 0.0, 0.0, sin), (ref_cos, 0.0, 0.0, -ref_sin))
+    return w, 0.0, 0.0, z
+
+
+def aligned_position(turn: Parts, anchor_w: Parts, ref_anchor_w: Parts, ref_pos_w: Parts) -> Parts:
+    """Return p̂ of equations 9 and 10: a point of the reference, moved onto the robot.
+
+    `turn` is the `yaw_offset`. The point keeps its height.
+    """
+    half_cos, _, _, half_sin = turn
+    x, y, height = ref_pos_w
+    x, y = turned(half_cos, half_sin, x - ref_anchor_w[0], y - ref_anchor_w[1])
+    return anchor_w[0] + x, anchor_w[1] + y, height
+
+
+def aligned(ref: Frame, actual: Frame, anchor: int) -> tuple[Any, Any]:
+    """Return the reference's links, moved to the heading and horizontal place of the actual anchor.
 
     Both frames have one leading batch axis. The results are the positions p̂ (batch, links, 3) and
     the orientations R̂ (batch, links, 4).
     """
-    now_cos, now_sin = heading(now.link_quat_w[:, anchor, None])
-    ref_cos, ref_sin = heading(ref.link_quat_w[:, anchor, None])
-    cos, sin = now_cos * ref_cos + now_sin * ref_sin, now_sin * ref_cos - now_cos * ref_sin  # (8)
-
-    anchor_x, anchor_y, _ = split(now.link_pos_w[:, anchor, None])  # (9)
-    x, y, height = split(ref.link_pos_w)
-    x, y = turned(cos, sin, x - x[:, anchor, None], y - y[:, anchor, None])
-    pos_w = join([anchor_x + x, anchor_y + y, height])  # (10)
-
-    w, x, y, z = split(ref.link_quat_w)
-    quat_w = join([cos * w - sin * z, cos * x - sin * y, cos * y + sin * x, cos * z + sin * w])
-    return pos_w, quat_w  # (11)
+    turn = yaw_offset(
+        heading(actual.link_quat_w[:, anchor, None]), heading(ref.link_quat_w[:, anchor, None])
+    )
+    anchor_w = split(actual.link_pos_w[:, anchor, None])
+    ref_anchor_w = split(ref.link_pos_w[:, anchor, None])
+    pos_w = aligned_position(turn, anchor_w, ref_anchor_w, split(ref.link_pos_w))
+    quat_w = components.multiply(turn, split(ref.link_quat_w))  # Equation 11.
+    return join(pos_w), join(quat_w)

@@ -3,6 +3,7 @@
 A track is a clip placed in the world, or a transition that leads into one.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tendon_wbc.math import rotation
+from tendon_wbc.math import alignment, rotation
 from tendon_wbc.motion.clip import Clip, RobotPose, frame_between
 from tendon_wbc.signals import PERIOD_S, Array, Frame
 
@@ -41,9 +42,15 @@ class PlacedClip:
         self.start = start
         self.last = start + len(clip) - 1
         first = clip[0]
-        self._turn = rotation.about_z(heading - rotation.heading(first.link_quat_w[anchor]))
+        ref_heading = float(rotation.heading(first.link_quat_w[anchor]))
+        turn = alignment.yaw_offset(_half_angle(heading), _half_angle(ref_heading))
+        self._turn = np.array(turn)
+        # Equation 10 is affine, so every point is turned and then shifted as far as the origin is.
         self._matrix = rotation.matrix(self._turn).T
-        self._shift = (pos_w - first.link_pos_w[anchor] @ self._matrix) * [1.0, 1.0, 0.0]
+        ref_anchor_w, origin = first.link_pos_w[anchor].tolist(), (0.0, 0.0, 0.0)
+        self._shift = np.array(
+            alignment.aligned_position(turn, pos_w.tolist(), ref_anchor_w, origin)
+        )
 
     def frame(self, tick: Ticks) -> Frame:
         """Return the frame of one tick or of several."""
@@ -58,6 +65,11 @@ class PlacedClip:
             link_lin_vel_w=is_playing[..., None] * source.link_lin_vel_w @ self._matrix,
             link_ang_vel_w=is_playing[..., None] * source.link_ang_vel_w @ self._matrix,
         )
+
+
+def _half_angle(heading: float) -> tuple[float, float]:
+    """Return a heading in rad in the form that `alignment` takes."""
+    return math.cos(0.5 * heading), math.sin(0.5 * heading)
 
 
 @dataclass(frozen=True)
