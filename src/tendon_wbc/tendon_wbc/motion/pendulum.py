@@ -168,8 +168,8 @@ class Pendulum:
         offset_b = legs.standing_feet[self._foot]
         offset_b[:, 1] = legs.side[self._foot] * np.maximum(abs(offset_b[:, 1]), 0.5 * width)
         offset = poses.turned(offset_b, heading[tick]) + support_offset[tick]
-        acceleration = np.gradient(velocity, PERIOD_S, axis=0)[tick]
-        return offset - legs.com_height / GRAVITY * acceleration
+        acceleration: Array = np.gradient(velocity, PERIOD_S, axis=0)
+        return offset - legs.com_height / GRAVITY * acceleration[tick]
 
     def _horizontal_problem(
         self, velocity: Array, support_offset: Array, tick: Indices, foot_offset: Array
