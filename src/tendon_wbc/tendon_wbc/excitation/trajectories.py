@@ -67,7 +67,7 @@ def hanging(calibration: Calibration, seed: int) -> list[SineTrajectory]:
         for index_in_chain in range(max(map(len, robot.chains))):
             previous = trajectories[-1].centre if trajectories else home
             for _ in range(MAX_DRAWS):
-                trajectory = _draw_hanging(calibration, group, index_in_chain, rng)
+                trajectory = _draw(calibration, group, index_in_chain, rng)
                 motor_pos = _visited_positions(trajectory, starts=[home, previous])
                 collision = collisions.broken(calibration.joint_pos(motor_pos))
                 if collision is None:
@@ -104,7 +104,7 @@ def loaded(calibration: Calibration, kp: Array, seed: int) -> list[SineTrajector
     return trajectories
 
 
-def _draw_hanging(
+def _draw(
     calibration: Calibration, group: int, index_in_chain: int, rng: np.random.Generator
 ) -> SineTrajectory:
     """Return a random trajectory that keeps every joint that a motor pulls on inside its sweep."""

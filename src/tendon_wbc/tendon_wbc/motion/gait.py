@@ -33,6 +33,8 @@ CONTACT_HEIGHT_M = 0.03
 """A foot that is lower than this, and slow, is taken to be on the floor."""
 WEIGHT_SHIFT_S = 0.35
 """The time in which a standing robot moves its weight onto one foot."""
+EITHER_FOOT_M = 0.04
+"""Either foot may lift first if their distances from the capture point differ by less."""
 LANDING_PAUSE_S = 0.25
 """The longest pause on both feet after a jump."""
 MIN_STANCE_SHARE = 0.7
@@ -171,6 +173,7 @@ class _GaitCycle:
         self._speed = speed = math.hypot(*velocity)
         self._step_s, self._stance_s = step_and_stance(speed, legs)
         self._support_centre = state.root[XY] + poses.turned(state.support_offset_b, heading)
+        # How far each foot (2,) is ahead of that centre, in the direction of travel.
         self._ahead: Array = (state.feet[:, XY] - self._support_centre) @ velocity / max(speed, 0.1)
 
         # A foot on the floor can stay until it trails too far. One in the air needs time to land.
@@ -197,13 +200,12 @@ class _GaitCycle:
     def _from_both_feet(self) -> list[_EndSwings]:
         """Lift the foot that is further from the capture point, once the weight is off it."""
         state, legs = self._state, self._legs
-        capture_point = self._support_centre + state.root_rate[XY] * math.sqrt(
-            legs.com_height / GRAVITY
-        )
+        time_constant = math.sqrt(legs.com_height / GRAVITY)
+        capture_point = self._support_centre + state.root_rate[XY] * time_constant
         distance = np.linalg.norm(state.feet[:, XY] - capture_point, axis=1)
-        rise_s = posture_time(state, legs) - 0.6
+        rise_s = posture_time(state, legs) - 0.6  # A crouching robot gets most of the way up first.
         options = []
-        for foot in np.flatnonzero(distance > distance.max() - 0.04).tolist():
+        for foot in np.flatnonzero(distance > distance.max() - EITHER_FOOT_M).tolist():
             shift_s = WEIGHT_SHIFT_S * min(distance[1 - foot] / abs(legs.standing_feet[0, 1]), 1.5)
             lift = max(max(shift_s, rise_s) * (1.0 - self._speed / WALKING_SPEED), MIN_PHASE_S)
             land = lift + 2.0 * self._step_s - self._stance_s

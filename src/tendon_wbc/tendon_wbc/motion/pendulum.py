@@ -87,7 +87,7 @@ class Pendulum:
         step, stance = np.array([step_and_stance(speed, legs) for speed in speeds.tolist()]).T
         total_load = np.interp(self.speed, speeds, np.maximum(step / stance, 1.0))
         self._load = weight_share * total_load[:, None]
-        self._step_s = np.interp(self.speed, speeds, step)
+        self._step_s: Array = np.asarray(np.interp(self.speed, speeds, step))
 
     def horizontal(self, heading: Array, support_offset_b: Array) -> tuple[Array, Array]:
         """Return the root's path (ticks, 2) and the flat foot's pose (stances, 6) in each stance.
@@ -168,8 +168,8 @@ class Pendulum:
         offset_b = legs.standing_feet[self._foot]
         offset_b[:, 1] = legs.side[self._foot] * np.maximum(abs(offset_b[:, 1]), 0.5 * width)
         offset = poses.turned(offset_b, heading[tick]) + support_offset[tick]
-        acceleration = np.gradient(velocity, PERIOD_S, axis=0)[tick]
-        return offset - legs.com_height / GRAVITY * acceleration
+        acceleration: Array = np.gradient(velocity, PERIOD_S, axis=0)
+        return offset - legs.com_height / GRAVITY * acceleration[tick]
 
     def _horizontal_problem(
         self, velocity: Array, support_offset: Array, tick: Indices, foot_offset: Array

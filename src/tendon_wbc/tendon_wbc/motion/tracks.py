@@ -47,10 +47,9 @@ class PlacedClip:
         self._turn = np.array(turn)
         # Equation 10 is affine, so every point is turned and then shifted as far as the origin is.
         self._matrix = rotation.matrix(self._turn).T
-        ref_anchor_w, origin = first.link_pos_w[anchor].tolist(), (0.0, 0.0, 0.0)
-        self._shift = np.array(
-            alignment.aligned_position(turn, pos_w.tolist(), ref_anchor_w, origin)
-        )
+        ref_anchor_w = first.link_pos_w[anchor].tolist()
+        shift = alignment.aligned_position(turn, pos_w.tolist(), ref_anchor_w, (0.0, 0.0, 0.0))
+        self._shift = np.array(shift)
 
     def frame(self, tick: Ticks) -> Frame:
         """Return the frame of one tick or of several."""
