@@ -2,7 +2,7 @@
 
 A batch has the shape (robots, values), and is stored column by column: one value of all robots is
 contiguous. The arithmetic of a vector's components then runs at the full width of a SIMD register.
-`components.split`, `join` and `concatenate` keep that order.
+`arrays.split`, `join` and `concatenate` keep that order.
 """
 
 import os
@@ -20,7 +20,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from tendon_wbc.math.components import concatenate
+from tendon_wbc.math.arrays import concatenate
 from tendon_wbc.names import Indices
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -11,7 +11,7 @@ import numpy as np
 from tendon_wbc.errors import MismatchError
 from tendon_wbc.inference.manifest import MapperManifest
 from tendon_wbc.inference.model import Model
-from tendon_wbc.math.components import usable
+from tendon_wbc.math.arrays import usable
 from tendon_wbc.math.history import History
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import Observation, Term
-from tendon_wbc.math import components
-from tendon_wbc.math.components import Parts, split, unrotate
+from tendon_wbc.math import quaternion
+from tendon_wbc.math.arrays import Components, concatenate, join, namespace, split, transposed_times
 from tendon_wbc.names import Indices
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Frame, signal
@@ -34,47 +34,48 @@ class ObservationInputs:
     last_action: Any
 
 
-def _gravity(quat_w: Parts) -> Parts:
-    """Return the direction of gravity in the frame that has this orientation."""
-    x, y, z = components.up(quat_w)
+def _gravity(up_b: Components) -> Components:
+    """Return the direction of gravity in a frame, given the world's z axis in that frame."""
+    x, y, z = up_b
     return -x, -y, -z
 
 
-def _of_link(values: Any, link: int) -> Parts:
+def _of_link(values: Any, link: int) -> Components:
     """Return one link's components, from an array (..., links, components)."""
     return values[link].tolist() if values.ndim == 2 else split(values[..., link, :])
 
 
-def _ref_anchor_lin_vel(inputs: ObservationInputs, ref_quat_w: Parts) -> Parts:
-    return unrotate(ref_quat_w, _of_link(inputs.ref.link_lin_vel_w, inputs.robot.anchor))
+def _ref_anchor_lin_vel(inputs: ObservationInputs, ref_matrix: Components) -> Components:
+    return transposed_times(ref_matrix, _of_link(inputs.ref.link_lin_vel_w, inputs.robot.anchor))
 
 
-def _ref_anchor_ang_vel(inputs: ObservationInputs, ref_quat_w: Parts) -> Parts:
-    return unrotate(ref_quat_w, _of_link(inputs.ref.link_ang_vel_w, inputs.robot.anchor))
+def _ref_anchor_ang_vel(inputs: ObservationInputs, ref_matrix: Components) -> Components:
+    return transposed_times(ref_matrix, _of_link(inputs.ref.link_ang_vel_w, inputs.robot.anchor))
 
 
-def _ref_feet_height(inputs: ObservationInputs, _: Parts) -> Parts:
+def _ref_feet_height(inputs: ObservationInputs, _: Components) -> Components:
     """Return the height of each of the reference's feet, measured from its root."""
     height = split(inputs.ref.link_pos_w[..., 2])
     return [height[foot] - height[inputs.robot.root] for foot in inputs.robot.feet]
 
 
-def _ref_feet_lift(inputs: ObservationInputs, _: Parts) -> Parts:
+def _ref_feet_lift(inputs: ObservationInputs, _: Components) -> Components:
     """Return the height of each of the reference's feet above the floor."""
     height = split(inputs.ref.link_pos_w[..., 2])
     return [height[foot] for foot in inputs.robot.feet]
 
 
-def _ref_feet_lin_vel(inputs: ObservationInputs, ref_quat_w: Parts) -> Parts:
+def _ref_feet_lin_vel(inputs: ObservationInputs, ref_matrix: Components) -> Components:
     """Return the velocity over the floor of each of the reference's feet, in its anchor's axes."""
     velocities = [_of_link(inputs.ref.link_lin_vel_w, foot) for foot in inputs.robot.feet]
-    return [part for velocity in velocities for part in unrotate(ref_quat_w, velocity)]
+    return [part for velocity in velocities for part in transposed_times(ref_matrix, velocity)]
 
 
-def _anchor_orientation_error(inputs: ObservationInputs, ref_quat_w: Parts) -> Parts:
+def _anchor_orientation_error(inputs: ObservationInputs, _: Components) -> Components:
     """Return the first two columns of R_anchorᵀ R_ref, row by row."""
-    world_to_anchor = components.inverse(split(inputs.anchor_quat_w))
-    x, y, z = components.matrix(components.multiply(world_to_anchor, ref_quat_w))
+    ref_quat_w = _of_link(inputs.ref.link_quat_w, inputs.robot.anchor)
+    world_to_anchor = quaternion.inverse(split(inputs.anchor_quat_w))
+    x, y, z = quaternion.matrix(quaternion.multiply(world_to_anchor, ref_quat_w))
     return x[0], x[1], y[0], y[1], z[0], z[1]
 
 
@@ -88,18 +89,18 @@ JOINT_TERMS: dict[str, Callable[[ObservationInputs], Any]] = {
     "last_action": lambda inputs: inputs.last_action,
 }
 """The terms with one value per joint. Each returns an array (..., joints)."""
-BODY_TERMS: dict[str, Callable[[ObservationInputs, Parts], Parts]] = {
+BODY_TERMS: dict[str, Callable[[ObservationInputs, Components], Components]] = {
     "ref_anchor_lin_vel": _ref_anchor_lin_vel,
     "ref_anchor_ang_vel": _ref_anchor_ang_vel,
-    "ref_anchor_gravity": lambda _, ref_quat_w: _gravity(ref_quat_w),
+    "ref_anchor_gravity": lambda _, ref_matrix: _gravity(ref_matrix[2]),
     "ref_feet_height": _ref_feet_height,
     "ref_feet_lift": _ref_feet_lift,
     "ref_feet_lin_vel": _ref_feet_lin_vel,
     "anchor_orientation_error": _anchor_orientation_error,
-    "imu_gravity": lambda inputs, _: _gravity(split(inputs.imu_quat_w)),
+    "imu_gravity": lambda inputs, _: _gravity(quaternion.up(split(inputs.imu_quat_w))),
     "imu_gyro": lambda inputs, _: split(inputs.imu_gyro_b),
 }
-"""The other terms, by component. Each also takes the orientation of the reference's anchor."""
+"""The other terms, by component. Each also takes the reference anchor's rotation matrix."""
 TERMS = [*JOINT_TERMS, *BODY_TERMS]
 
 
@@ -159,26 +160,26 @@ class ObservationBuilder:
 
     def read(self, inputs: ObservationInputs) -> Any:
         """Return one tick's terms, (..., width). An infinite value is not hidden by a clip."""
-        ref_quat_w = _of_link(inputs.ref.link_quat_w, inputs.robot.anchor)
+        ref_matrix = quaternion.matrix(_of_link(inputs.ref.link_quat_w, inputs.robot.anchor))
         pieces = []
         for are_joint_terms, names in self._groups:
             if are_joint_terms:
                 pieces += [JOINT_TERMS[name](inputs) for name in names]
             else:
-                parts = [part for name in names for part in BODY_TERMS[name](inputs, ref_quat_w)]
-                pieces.append(components.join(parts))
-        values, scaling = components.concatenate(pieces), self._scaling
+                parts = [part for name in names for part in BODY_TERMS[name](inputs, ref_matrix)]
+                pieces.append(join(parts))
+        values, scaling = concatenate(pieces), self._scaling
         if self._columns is not None:
             values = values[..., self._columns]
         if self._is_clipped:
-            xp = components.namespace(values)
+            xp = namespace(values)
             clipped = xp.clip(values * scaling.before_clip, scaling.low, scaling.high)
             values = xp.where(xp.isinf(values), np.nan, clipped)
         return values * scaling.after_clip
 
     def arrange(self, history: NDArray[Any]) -> NDArray[Any]:
         """Return the network's input (size,) from the terms of `depth` ticks, oldest first."""
-        return history.ravel()[self._layout]
+        return history.take(self._layout)
 
 
 class _Scaling(NamedTuple):

@@ -9,7 +9,7 @@ from tendon_wbc.control.observation import ObservationBuilder, ObservationInputs
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import PolicyManifest
 from tendon_wbc.inference.model import Model
-from tendon_wbc.math.components import namespace, usable
+from tendon_wbc.math.arrays import namespace, usable
 from tendon_wbc.math.history import History
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, ReferenceCommand

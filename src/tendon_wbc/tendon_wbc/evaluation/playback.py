@@ -4,7 +4,7 @@ import math
 
 from tendon_wbc.evaluation import termination
 from tendon_wbc.evaluation.tracking import TrackingEvaluator
-from tendon_wbc.math.components import largest
+from tendon_wbc.math.arrays import largest
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import ReferenceCommand, ticks
 

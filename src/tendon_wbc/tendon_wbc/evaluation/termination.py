@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tendon_wbc.math.components import split, up
+from tendon_wbc.math.arrays import split
+from tendon_wbc.math.quaternion import up
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, Frame
 

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, field
 
 from tendon_wbc.evaluation import termination
-from tendon_wbc.math import components
+from tendon_wbc.math import quaternion
+from tendon_wbc.math.arrays import largest
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import ReferenceCommand
 
@@ -47,9 +48,7 @@ class TrackingEvaluator:
         if self.failure:
             return
         frame, anchor = command.frame, self._kinematics.robot.anchor
-        wanted = components.inverse(frame.link_quat_w[anchor].tolist())
-        w, x, y, z = components.multiply(wanted, command.anchor_quat_w.tolist())
-        angle = 2.0 * math.atan2(math.hypot(x, y, z), abs(w))
+        angle = quaternion.angle(frame.link_quat_w[anchor].tolist(), command.anchor_quat_w.tolist())
         self.failure = self._find_failure(command, angle)
         if self.failure:
             return
@@ -102,7 +101,7 @@ class TrackingEvaluator:
             return None
         heights = self._kinematics.measured_heights(state.sensors)
         strayed = termination.is_off_height(robot, frame, heights)
-        if components.largest(strayed):
+        if largest(strayed):
             link = robot.links[robot.anchor if strayed[robot.anchor] else strayed.argmax()]
             return f"{link} left the reference's height by {termination.HEIGHT_M} m"
         return None

@@ -6,12 +6,12 @@ is given as the cosine and the sine of half its angle, which spares a batch any 
 
 from typing import Any
 
-from tendon_wbc.math import components
-from tendon_wbc.math.components import Parts, join, split
+from tendon_wbc.math import quaternion
+from tendon_wbc.math.arrays import Components, join, split
 from tendon_wbc.signals import Frame
 
 
-def heading(quat_w: Any) -> Parts:
+def heading(quat_w: Any) -> Components:
     """Return the cosine and sine of half the heading ψ, for orientations (..., 4).
 
     They are the w and z of the rotation about the vertical that `rotation.heading` measures.
@@ -21,21 +21,23 @@ def heading(quat_w: Any) -> Parts:
     return w / length, z / length
 
 
-def turned(half_cos: Any, half_sin: Any, x: Any, y: Any) -> Parts:
+def turned(half_cos: Any, half_sin: Any, x: Any, y: Any) -> Components:
     """Return a horizontal vector turned about the vertical by a heading."""
     cos = half_cos * half_cos - half_sin * half_sin
     sin = 2.0 * half_cos * half_sin
     return cos * x - sin * y, sin * x + cos * y
 
 
-def yaw_offset(robot_heading: Parts, ref_heading: Parts) -> Parts:
+def yaw_offset(robot_heading: Components, ref_heading: Components) -> Components:
     """Return R_z(Δψ) of equation 8: the quaternion that turns the reference to the robot."""
     (cos, sin), (ref_cos, ref_sin) = robot_heading, ref_heading
-    w, _, _, z = components.multiply((cos, 0.0, 0.0, sin), (ref_cos, 0.0, 0.0, -ref_sin))
+    w, _, _, z = quaternion.multiply((cos, 0.0, 0.0, sin), (ref_cos, 0.0, 0.0, -ref_sin))
     return w, 0.0, 0.0, z
 
 
-def aligned_position(turn: Parts, anchor_w: Parts, ref_anchor_w: Parts, ref_pos_w: Parts) -> Parts:
+def aligned_position(
+    turn: Components, anchor_w: Components, ref_anchor_w: Components, ref_pos_w: Components
+) -> Components:
     """Return p̂ of equations 9 and 10: a point of the reference, moved onto the robot.
 
     `turn` is the `yaw_offset`. The point keeps its height.
@@ -58,5 +60,5 @@ def aligned(ref: Frame, actual: Frame, anchor: int) -> tuple[Any, Any]:
     anchor_w = split(actual.link_pos_w[:, anchor, None])
     ref_anchor_w = split(ref.link_pos_w[:, anchor, None])
     pos_w = aligned_position(turn, anchor_w, ref_anchor_w, split(ref.link_pos_w))
-    quat_w = components.multiply(turn, split(ref.link_quat_w))  # Equation 11.
+    quat_w = quaternion.multiply(turn, split(ref.link_quat_w))  # Equation 11.
     return join(pos_w), join(quat_w)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tendon_wbc.math.components import namespace
+from tendon_wbc.math.arrays import namespace
 from tendon_wbc.signals import Array
 
 _NO_TICK = -1

@@ -1,99 +1,125 @@
-"""Unit quaternions, scalar first (wxyz), over any leading axes.
+"""Rotations for numpy arrays: unit quaternions (..., 4), wxyz, and vectors (..., 3).
 
-These run several times a tick, where scipy's `Rotation` costs too much to construct.
+The formulas are those of `quaternion`. These functions run several times a tick, where scipy's
+`Rotation` costs too much to construct, and one numpy call for each term of a formula costs too much
+as well. So the product and the matrix are tabulated at import, and each takes one matrix product.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tendon_wbc.math import quaternion
 from tendon_wbc.signals import Array
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 DOWN = np.array([0.0, 0.0, -1.0])
 
-_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
-# a[..., _LEFT] * _LEFT_SIGN is the matrix that multiplies by a from the left.
-_LEFT = np.array([[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0]])
-_LEFT_SIGN = np.array([[1.0, -1, -1, -1], [1, 1, -1, 1], [1, 1, 1, -1], [1, -1, 1, 1]])
-_RIGHT_CONJUGATE_SIGN = np.array([[1.0, 1, 1, 1], [-1, 1, -1, 1], [-1, 1, 1, -1], [-1, -1, 1, 1]])
-# Products and rotation matrices are linear in the 16 products of two quaternions' entries.
-_ENTRIES = np.eye(4)[:, _LEFT]
-_PRODUCT = (_ENTRIES * _LEFT_SIGN).swapaxes(1, 2).reshape(16, 4)
-_MATRIX = ((_ENTRIES * _LEFT_SIGN)[:, None] @ (_ENTRIES * _RIGHT_CONJUGATE_SIGN))[..., 1:, 1:]
-_MATRIX = _MATRIX.reshape(16, 9)
+_TINY = 1e-37
+"""Added to a divisor, it turns 0 / 0 into 0 and changes nothing else."""
+# a[_FIRST] * b[_SECOND] are the 16 products of an entry of a with an entry of b.
 _FIRST, _SECOND = np.divmod(np.arange(16), 4)
 
 
+def _tabulate() -> tuple[Array, Array]:
+    """Return the matrices that take those 16 products to a b (16, 4), and to a's matrix (16, 9).
+
+    The product is bilinear, so its values on pairs of basis quaternions are its coefficients. The
+    matrix is quadratic, so its coefficients follow from the polarisation identity.
+    """
+    a, b = np.eye(4)[:, _FIRST], np.eye(4)[:, _SECOND]
+    products = np.array(quaternion.multiply(list(a), list(b)))
+    of_sum: Array = np.array(quaternion.matrix(list(a + b)))
+    of_difference: Array = np.array(quaternion.matrix(list(a - b)))
+    matrices = (of_sum - of_difference).reshape(9, 16) / 4.0
+    return products.T.copy(), matrices.T.copy()
+
+
+_PRODUCT, _MATRIX = _tabulate()
+_INVERSE_SIGNS = np.array(quaternion.inverse((1.0, 1.0, 1.0, 1.0)))
+
+
 def multiply(a: Array, b: Array) -> Array:
-    """The rotation b, then a."""
+    """Return the product a b: the rotation b, followed by a."""
     return (a[..., _FIRST] * b[..., _SECOND]) @ _PRODUCT
 
 
 def inverse(quat: Array) -> Array:
-    return quat * _CONJUGATE
+    return quat * _INVERSE_SIGNS
 
 
 def matrix(quat: Array) -> Array:
+    """Return the rotation matrices (..., 3, 3), which take the frame's vectors to the world."""
     entries = (quat[..., _FIRST] * quat[..., _SECOND]) @ _MATRIX
     return entries.reshape(*quat.shape[:-1], 3, 3)
 
 
-def rotate(quat: Array, vector: Array) -> Array:
-    return np.einsum("...ij,...j->...i", matrix(quat), vector)
+def rotate(quat: Array, vector_b: Array) -> Array:
+    """Return a vector of the frame that has this orientation, in the world's axes."""
+    return np.einsum("...ij,...j->...i", matrix(quat), vector_b)
 
 
 def unrotate(quat: Array, vector_w: Array) -> Array:
-    """A world vector as seen from the frame that has this orientation."""
+    """Return a world vector as seen from the frame that has this orientation."""
     return np.einsum("...ji,...j->...i", matrix(quat), vector_w)
 
 
 def gravity(quat: Array) -> Array:
-    """The world's DOWN as seen from the frame: projected gravity."""
+    """Return the projected gravity: the world's `DOWN` as seen from the frame."""
     return -matrix(quat)[..., 2, :]
 
 
 def tilt(quat: Array) -> Array:
-    """From upright, in rad."""
+    """Return the angle (...) between the frame's z axis and the vertical, in rad."""
     return np.arccos(np.clip(matrix(quat)[..., 2, 2], -1.0, 1.0))
 
 
-def from_euler(angles: Array) -> Array:
-    """Roll, pitch and yaw of Rz Ry Rx."""
-    roll, pitch, yaw = from_vector(np.diag(angles))
-    return multiply(yaw, multiply(pitch, roll))
-
-
-def euler(quat: Array) -> Array:
-    m = matrix(quat)
-    pitch = -np.arcsin(np.clip(m[2, 0], -1.0, 1.0))
-    return np.array([np.arctan2(m[2, 1], m[2, 2]), pitch, np.arctan2(m[1, 0], m[0, 0])])
-
-
 def heading(quat: Array) -> Array:
-    """The twist about the vertical, ψ. Unlike Euler yaw it survives a bow past 90°."""
+    """Return ψ (...), the twist about the vertical in rad.
+
+    Unlike Euler's yaw, it does not flip when the frame bows past 90°.
+    """
     return 2.0 * np.arctan2(quat[..., 3], quat[..., 0])
 
 
 def about_z(angle: ArrayLike) -> Array:
+    """Return the rotations about the vertical by angles (...) in rad."""
     half = 0.5 * np.asarray(angle, dtype=np.float64)
     zero = np.zeros_like(half)
     return np.stack([np.cos(half), zero, zero, np.sin(half)], axis=-1)
 
 
+def from_euler(angles: Array) -> Array:
+    """Return the one rotation Rz Ry Rx of a roll, a pitch and a yaw (3,) in rad."""
+    roll, pitch, yaw = from_vector(np.diag(angles))
+    return multiply(yaw, multiply(pitch, roll))
+
+
+def euler(quat: Array) -> Array:
+    """Return the roll, pitch and yaw (3,) of one rotation Rz Ry Rx, in rad."""
+    m = matrix(quat)
+    pitch = -np.arcsin(np.clip(m[2, 0], -1.0, 1.0))
+    return np.array([np.arctan2(m[2, 1], m[2, 2]), pitch, np.arctan2(m[1, 0], m[0, 0])])
+
+
 def from_vector(vector: Array) -> Array:
-    """The rotation about this axis, by its length."""
-    half = 0.5 * np.linalg.norm(vector, axis=-1, keepdims=True)
-    return np.concatenate([np.cos(half), 0.5 * np.sinc(half / np.pi) * vector], axis=-1)
+    """Return the rotation about each vector by its length in rad."""
+    return np.stack(quaternion.from_vector(_components(vector)), axis=-1)
 
 
 def between(a: Array, b: Array) -> Array:
-    """The shortest world-frame rotation vector that takes a to b."""
+    """Return the shortest rotation vector that takes a to b, in the world's axes and in rad."""
     turn = multiply(b, inverse(a))
-    turn = np.where(turn[..., :1] < 0.0, -turn, turn)
-    half = np.arctan2(np.linalg.norm(turn[..., 1:], axis=-1, keepdims=True), turn[..., :1])
-    return 2.0 * turn[..., 1:] / np.sinc(half / np.pi)
+    magnitude = quaternion.magnitude(_components(turn))
+    # The vector part lies along the axis, and is sin(magnitude / 2) long. It is reversed if w < 0.
+    scale = magnitude / (np.sin(0.5 * magnitude) + _TINY)
+    return np.where(turn[..., 0] < 0.0, -scale, scale)[..., None] * turn[..., 1:]
 
 
 def angle(a: Array, b: Array) -> Array:
-    """The geodesic distance d_R, in rad."""
-    return np.linalg.norm(between(a, b), axis=-1)
+    """Return the geodesic distance d_R (...), in rad."""
+    return quaternion.angle(_components(a), _components(b))
+
+
+def _components(values: Array) -> list[Array]:
+    """Return views along the last axis. Unlike those of `arrays.split`, they are always arrays."""
+    return [values[..., index] for index in range(values.shape[-1])]

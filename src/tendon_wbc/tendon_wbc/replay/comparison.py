@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tendon_wbc.math.components import HUGE
+from tendon_wbc.math.arrays import HUGE
 from tendon_wbc.signals import AppliedCommand, Array, JointTarget, ReferenceCommand
 
 

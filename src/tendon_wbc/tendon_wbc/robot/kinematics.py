@@ -3,7 +3,8 @@
 import mujoco
 import numpy as np
 
-from tendon_wbc.math import components, rotation
+from tendon_wbc.math import quaternion, rotation
+from tendon_wbc.math.arrays import Components
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.geometry import collision_geoms
 from tendon_wbc.robot.mjcf import FLOOR, load_spec
@@ -31,7 +32,7 @@ class Kinematics:
         self._qpos, self._xpos, self._xquat = self._data.qpos, self._data.xpos, self._data.xquat
         self._root_qpos = self._qpos[root : root + 7]
         self._posed_for: Sensors | None = None
-        self._root_quat_w: components.Parts = ()
+        self._root_quat_w: Components = ()
         self._anchor_body = int(self._link_bodies[robot.anchor])
 
     def _set_pose(self, root_pos_w: Array, root_quat_w: Array, joint_pos: Array) -> None:
@@ -63,22 +64,22 @@ class Kinematics:
     def measured_anchor(self, sensors: Sensors) -> Array:
         """Return the anchor's orientation (4,) in the world, from the IMU and the encoders."""
         root_quat_w = self._measured_root_quat(sensors)
-        return np.array(components.multiply(root_quat_w, self._xquat[self._anchor_body].tolist()))
+        return np.array(quaternion.multiply(root_quat_w, self._xquat[self._anchor_body].tolist()))
 
     def measured_heights(self, sensors: Sensors) -> Array:
         """Return the links' heights (links,) in m. Only a simulated robot's sensors give them."""
-        up = components.up(self._measured_root_quat(sensors))
+        up = quaternion.up(self._measured_root_quat(sensors))
         return self._xpos.dot(up)[self._link_bodies] + sensors.root_pos_w.item(2)
 
-    def _measured_root_quat(self, sensors: Sensors) -> components.Parts:
+    def _measured_root_quat(self, sensors: Sensors) -> Components:
         """Return the root's orientation in the world, computed once for each `Sensors`.
 
         The model is left at the measured joint angles, with its root upright at the origin.
         """
         if self._posed_for is not sensors:
             self._set_pose(_ORIGIN, rotation.IDENTITY, sensors.joint_pos)
-            imu_to_root = components.inverse(self._xquat[self._imu_body].tolist())
-            self._root_quat_w = components.multiply(sensors.imu_quat_w.tolist(), imu_to_root)
+            imu_to_root = quaternion.inverse(self._xquat[self._imu_body].tolist())
+            self._root_quat_w = quaternion.multiply(sensors.imu_quat_w.tolist(), imu_to_root)
             self._posed_for = sensors
         return self._root_quat_w
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tendon_wbc.math.components import largest
+from tendon_wbc.math.arrays import largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array, Sensors
 

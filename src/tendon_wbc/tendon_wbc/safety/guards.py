@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from tendon_wbc.math.components import largest, usable
+from tendon_wbc.math.arrays import largest, usable
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, PdCommand, Sensors

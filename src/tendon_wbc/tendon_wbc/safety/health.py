@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from tendon_wbc.math import components
-from tendon_wbc.math.components import largest
+from tendon_wbc.math import quaternion
+from tendon_wbc.math.arrays import largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.safety.cables import CableMonitor
 from tendon_wbc.safety.faults import Fault, FaultKind
@@ -75,7 +75,7 @@ class HealthMonitor:
         return self._fall(sensors) or self._beyond_limit(sensors) or overheated
 
     def _fall(self, sensors: Sensors) -> Fault | None:
-        up = components.up(sensors.imu_quat_w.tolist())[2]
+        up = quaternion.up(sensors.imu_quat_w.tolist())[2]
         if up >= self._upright:
             return None
         link, tilt = self._robot.description.imu.link, math.degrees(math.acos(max(up, -1.0)))

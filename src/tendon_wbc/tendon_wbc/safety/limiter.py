@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tendon_wbc.math.components import largest
+from tendon_wbc.math.arrays import largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.safety.gains import GAIN_RANGE
 from tendon_wbc.signals import PERIOD_S, Array, PdCommand

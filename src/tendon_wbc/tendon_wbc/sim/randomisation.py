@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
 
 from tendon_wbc.files import Schema
-from tendon_wbc.math import components, rotation
+from tendon_wbc.math import quaternion, rotation
+from tendon_wbc.math.arrays import join, split
 from tendon_wbc.signals import Array
 
 Xyz = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
@@ -96,9 +97,9 @@ class Randomisation(Schema):
         A tilt of x rad moves projected gravity by x, so its noise is an error of attitude.
         """
         joints = (draws.shape[1] - noise_draws(0)) // 2
-        tilt = components.split(self.gravity_noise * draws[:, :3])
+        tilt = split(self.gravity_noise * draws[:, :3])
         return SensorNoise(
-            attitude=components.join(components.from_vector(tilt)),
+            attitude=join(quaternion.from_vector(tilt)),
             gyro=self.gyro_noise * draws[:, 3:6],
             joint_pos=self.joint_pos_noise * draws[:, 6 : 6 + joints],
             joint_vel=self.joint_vel_noise * draws[:, 6 + joints :],

@@ -8,8 +8,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from tendon_wbc.math import components
-from tendon_wbc.math.components import join, split
+from tendon_wbc.math import quaternion
+from tendon_wbc.math.arrays import join, split
 from tendon_wbc.names import Indices
 from tendon_wbc.signals import PERIOD_S, ticks
 from tendon_wbc.sim import pushes
@@ -153,7 +153,7 @@ class Environment:
             linear, spin_w = as_tensor(shoves, self.task.device)
             state = RobotState.unpack(self.episodes.state)
             state.root_lin_vel_w.add_(linear)
-            spin_b = components.unrotate(split(state.root_quat_w), split(spin_w))
+            spin_b = quaternion.unrotate(split(state.root_quat_w), split(spin_w))
             state.root_ang_vel_b.add_(join(spin_b))
         return due
 

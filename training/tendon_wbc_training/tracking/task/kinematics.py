@@ -14,7 +14,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tendon_wbc.math import components, rotation
+from tendon_wbc.math import quaternion, rotation
+from tendon_wbc.math.arrays import cross
 from tendon_wbc.signals import Array
 from tendon_wbc_training.tracking.task.state import RobotState
 from tendon_wbc_training.tracking.tensors import as_tensor
@@ -116,13 +117,13 @@ class BatchKinematics:
     def __call__(self, state: RobotState) -> BodyMotion:
         robots, cells = len(state.joint_pos), len(self._half_angle)
         quat = self._orientations(state)
-        rows = [torch.stack(list(row)) for row in components.matrix(quat.unbind())]
+        rows = [torch.stack(list(row)) for row in quaternion.matrix(quat.unbind())]
 
         speeds = torch.cat([state.root_ang_vel_b.T, state.joint_vel.T])
         relative_b = (self._spin @ speeds).view(3, cells, robots)
         relative_w = torch.stack([(row * relative_b).sum(0) for row in rows])
         spin_w, body_spin_w = (self._above @ relative_w).split([cells, self._bodies], dim=1)
-        rates = components.cross(spin_w.unbind(), rows)
+        rates = cross(spin_w.unbind(), rows)
 
         offsets = self._places @ torch.stack([*rows, *rates]).view(6, 3 * cells, robots)
         origin = torch.cat([state.root_pos_w.T, state.root_lin_vel_w.T])

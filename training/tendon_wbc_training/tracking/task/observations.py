@@ -7,8 +7,8 @@ from torch import Tensor
 
 from tendon_wbc.control.observation import ObservationBuilder, ObservationInputs
 from tendon_wbc.inference.manifest import Observation
-from tendon_wbc.math import components
-from tendon_wbc.math.components import concatenate, join, split
+from tendon_wbc.math import quaternion
+from tendon_wbc.math.arrays import concatenate, join, split
 from tendon_wbc.math.history import advance
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.sim.randomisation import SensorNoise
@@ -61,7 +61,7 @@ def exact_inputs(
         joint_pos=state.now.joint_pos,
         joint_vel=state.now.joint_vel,
         imu_quat_w=body.imu_quat_w,
-        imu_gyro_b=join(components.unrotate(split(body.imu_quat_w), split(body.imu_ang_vel_w))),
+        imu_gyro_b=join(quaternion.unrotate(split(body.imu_quat_w), split(body.imu_ang_vel_w))),
         anchor_quat_w=state.now.link_quat_w[:, state.robot.anchor],
         last_action=last_action,
     )
@@ -81,8 +81,8 @@ def noisy_inputs(
         ref=exact.ref,
         joint_pos=exact.joint_pos + encoder_bias + noise.joint_pos,
         joint_vel=exact.joint_vel + noise.joint_vel,
-        imu_quat_w=join(components.multiply(attitude_error, split(exact.imu_quat_w))),
+        imu_quat_w=join(quaternion.multiply(attitude_error, split(exact.imu_quat_w))),
         imu_gyro_b=exact.imu_gyro_b + noise.gyro,
-        anchor_quat_w=join(components.multiply(attitude_error, split(exact.anchor_quat_w))),
+        anchor_quat_w=join(quaternion.multiply(attitude_error, split(exact.anchor_quat_w))),
         last_action=exact.last_action,
     )

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from tendon_wbc.math import components
-from tendon_wbc.math.components import concatenate, join, split
+from tendon_wbc.math import quaternion
+from tendon_wbc.math.arrays import concatenate, join, split
 from tendon_wbc_training.tracking.task.episodes import Episodes
 from tendon_wbc_training.tracking.task.reference import PREVIEW_TICKS
 from tendon_wbc_training.tracking.task.state import BodyParameters
@@ -25,7 +25,7 @@ class PrivilegedInputs:
 
     def vectors(self, vectors_w: Tensor) -> Tensor:
         """Rotate world vectors (robots, n, 3) into the anchor's frame."""
-        return join(components.unrotate(self._anchor_quat_w, split(vectors_w)))
+        return join(quaternion.unrotate(self._anchor_quat_w, split(vectors_w)))
 
     def positions(self, pos_w: Tensor) -> Tensor:
         """Return world positions (robots, n, 3) as seen from the anchor."""
@@ -33,8 +33,8 @@ class PrivilegedInputs:
 
     def orientations(self, quat_w: Tensor) -> Tensor:
         """Return the first two columns of each rotation from the anchor, (robots, n, 6)."""
-        relative = components.multiply(components.inverse(self._anchor_quat_w), split(quat_w))
-        return join([entry for row in components.matrix(relative) for entry in row[:2]])
+        relative = quaternion.multiply(quaternion.inverse(self._anchor_quat_w), split(quat_w))
+        return join([entry for row in quaternion.matrix(relative) for entry in row[:2]])
 
 
 class PrivilegedTerm(NamedTuple):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from tendon_wbc.math import alignment
-from tendon_wbc.math.components import split
+from tendon_wbc.math.arrays import split
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S, Frame
 from tendon_wbc_training.motions.library.reader import frames_of

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from tendon_wbc.math import components
-from tendon_wbc.math.components import join, split
+from tendon_wbc.math import quaternion
+from tendon_wbc.math.arrays import concatenate, join, split
 from tendon_wbc.names import Indices
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc.sim import pushes
@@ -74,7 +74,7 @@ class ResetSampler:
         turn = split(batch(draws.root_turn))
         state = state._replace(
             root_pos_w=state.root_pos_w + batch(draws.root_pos),
-            root_quat_w=join(components.multiply(turn, split(state.root_quat_w))),
+            root_quat_w=join(quaternion.multiply(turn, split(state.root_quat_w))),
             joint_pos=(state.joint_pos + batch(draws.joint_pos)).clamp(*task.soft_limits),
         )
         state.root_pos_w[:, 2] -= task.feet(state).point_pos_w[..., 2].amin(1).clamp(max=0.0)
@@ -86,7 +86,7 @@ class ResetSampler:
             critic_observation=unobserved,
             last_action=torch.zeros_like(state.joint_pos),
             ref_joint_pos=unobserved,
-            in_flight=components.concatenate([state.joint_pos] * slots),
+            in_flight=concatenate([state.joint_pos] * slots),
             delay=batch(np.eye(slots)[draws.delay_ticks]),
             body=batch(draws.friction, draws.torso_com, draws.kp_factor, draws.kd_factor),
             encoder_bias=batch(draws.encoder_bias),

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from tendon_wbc.evaluation.termination import HEIGHT_M
 from tendon_wbc.files import Schema
-from tendon_wbc.math.components import join
+from tendon_wbc.math.arrays import join
 from tendon_wbc_training.tracking.task.terminations import height_margins
 from tendon_wbc_training.tracking.task.tracking_state import TrackingState
 from tendon_wbc_training.tracking.tensors import as_tensor, pick

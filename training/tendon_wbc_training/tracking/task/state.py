@@ -6,7 +6,8 @@ import mujoco
 import numpy as np
 from torch import Tensor
 
-from tendon_wbc.math.components import concatenate, join, split, unrotate
+from tendon_wbc.math.arrays import concatenate, join, split
+from tendon_wbc.math.quaternion import unrotate
 from tendon_wbc.names import Indices
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.tracking.tensors import columns

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from tendon_wbc.control.policy import ActionToTarget
 from tendon_wbc.math.alignment import aligned
-from tendon_wbc.math.components import concatenate
+from tendon_wbc.math.arrays import concatenate
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Frame
 from tendon_wbc.sim.randomisation import noise_draws

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from tendon_wbc.evaluation import termination
-from tendon_wbc.math.components import concatenate
+from tendon_wbc.math.arrays import concatenate
 from tendon_wbc_training.tracking.task.tracking_state import TrackingState
 from tendon_wbc_training.tracking.tensors import pick
 

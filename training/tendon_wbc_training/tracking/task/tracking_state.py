@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from tendon_wbc.math import alignment
-from tendon_wbc.math.components import join, split
+from tendon_wbc.math.arrays import join, split
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import GRAVITY, Frame
 from tendon_wbc_training.tracking.tensors import pick

@@ -5,8 +5,9 @@ import torch
 from rsl_rl.modules import EmpiricalNormalization
 from torch import Tensor, nn
 
-from tendon_wbc.math import components
-from tendon_wbc.math.components import concatenate, join, split, unrotate
+from tendon_wbc.math import quaternion
+from tendon_wbc.math.arrays import concatenate, join, split
+from tendon_wbc.math.quaternion import unrotate
 from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc_training.tracking.learning.mirror import Flip, Mirror, joined
@@ -121,7 +122,7 @@ class WorldModel(nn.Module):
                 state.root_pos_w[:, 2:],
                 body.friction,
                 body.torso_com,
-                join(components.up(split(quat))),
+                join(quaternion.up(split(quat))),
                 _unrotated(quat, state.root_lin_vel_w),
                 state.root_ang_vel_b,
                 state.joint_pos,
@@ -140,13 +141,13 @@ class WorldModel(nn.Module):
             outputs, self._output_sizes
         )
         quat = split(state.root_quat_w)
-        mean_lin_vel_w = state.root_lin_vel_w + join(components.rotate(quat, split(mean_linear)))
-        turn = components.from_vector(split(PERIOD_S * (state.root_ang_vel_b + mean_angular)))
+        mean_lin_vel_w = state.root_lin_vel_w + join(quaternion.rotate(quat, split(mean_linear)))
+        turn = quaternion.from_vector(split(PERIOD_S * (state.root_ang_vel_b + mean_angular)))
         return RobotState(
             root_pos_w=state.root_pos_w + PERIOD_S * mean_lin_vel_w,
-            root_quat_w=join(components.multiply(quat, turn)),
+            root_quat_w=join(quaternion.multiply(quat, turn)),
             joint_pos=state.joint_pos + PERIOD_S * (state.joint_vel + mean_joints),
-            root_lin_vel_w=state.root_lin_vel_w + join(components.rotate(quat, split(linear))),
+            root_lin_vel_w=state.root_lin_vel_w + join(quaternion.rotate(quat, split(linear))),
             root_ang_vel_b=state.root_ang_vel_b + angular,
             joint_vel=state.joint_vel + joints,
         )
@@ -158,7 +159,7 @@ def _unrotated(quat_w: Tensor, vector_w: Tensor) -> Tensor:
 
 def _difference(a: RobotState, b: RobotState) -> Tensor:
     """Return a − b in the form of the model's outputs: poses differ as velocities over one tick."""
-    turn = components.multiply(components.inverse(split(b.root_quat_w)), split(a.root_quat_w))
+    turn = quaternion.multiply(quaternion.inverse(split(b.root_quat_w)), split(a.root_quat_w))
     return concatenate(
         [
             _unrotated(b.root_quat_w, a.root_lin_vel_w - b.root_lin_vel_w),
