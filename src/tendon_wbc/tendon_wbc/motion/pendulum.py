@@ -87,7 +87,7 @@ class Pendulum:
         step, stance = np.array([step_and_stance(speed, legs) for speed in speeds.tolist()]).T
         total_load = np.interp(self.speed, speeds, np.maximum(step / stance, 1.0))
         self._load = weight_share * total_load[:, None]
-        self._step_s = np.interp(self.speed, speeds, step)
+        self._step_s: Array = np.asarray(np.interp(self.speed, speeds, step))
 
     def horizontal(self, heading: Array, support_offset_b: Array) -> tuple[Array, Array]:
         """Return the root's path (ticks, 2) and the flat foot's pose (stances, 6) in each stance.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tendon_wbc.math.components import largest
+from tendon_wbc.math.arrays import largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array, Sensors
 

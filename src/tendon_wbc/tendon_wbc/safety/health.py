@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from tendon_wbc.math import components
-from tendon_wbc.math.components import largest
+from tendon_wbc.math import quaternion
+from tendon_wbc.math.arrays import largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.safety.cables import CableMonitor
 from tendon_wbc.safety.faults import Fault, FaultKind
