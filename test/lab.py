@@ -17,8 +17,8 @@ from tendon_wbc.files import write_yaml
 from tendon_wbc.robot.calibration import Calibration, Compliance, Origin
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.sim.mock_hardware import scrambled
-from tendon_wbc.sim.plant_config import assemble, draws
+from tendon_wbc.sim.mock_hardware import random_wiring
+from tendon_wbc.sim.plant_config import draw_cable_parameters, unit_draws
 
 PATIENCE_S = 180
 UNIT, SCRAMBLE = 4, 9
@@ -102,9 +102,12 @@ class Lab:
 
 def true_calibration(robot, kind="rehearsal"):
     """Of the served unit, from what only the simulator knows."""
-    unit = assemble(robot, resolve(Settings()).simulation.plant.cables, UNIT)
-    offset = unit.zero - unit.matrix @ (0.005 * draws(robot, UNIT, "encoder bias"))
-    wiring, give = scrambled(len(offset), SCRAMBLE), Compliance(unit.backlash, 1 / unit.stiffness)
+    unit = draw_cable_parameters(robot, resolve(Settings()).simulation.plant.cables, UNIT)
+    offset = unit.zero - unit.matrix @ (0.005 * unit_draws(robot, UNIT, "encoder bias"))
+    wiring, give = (
+        random_wiring(len(offset), SCRAMBLE),
+        Compliance(unit.backlash, 1 / unit.stiffness),
+    )
     return Calibration(robot, unit.matrix, offset, Origin(kind=kind, unit=1), wiring, give)
 
 

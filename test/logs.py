@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tendon_wbc_training.transmission.data.csv_log import COLUMNS
-from tendon_wbc_training.transmission.log import TransmissionLog
+from tendon_wbc_training.transmission.data.log import TransmissionLog
 
 UNIT = {"unit": 3, "delay_ms": 10}
 BACKLASH = {"a": 0.03, "b": 0.1}

@@ -62,8 +62,8 @@ def _strides(robot, period, swing, knee):
     for side, offset in ("left", 0.0), ("right", np.pi):
         phase = 2.0 * np.pi * TIME / period + offset
         hip, bend = swing * np.cos(phase), knee * np.maximum(np.sin(phase), 0.0) ** 2
-        joint_pos[:, robot.place(f"{side}_hip_pitch_joint")] += hip - 0.55 * bend
-        joint_pos[:, robot.place(f"{side}_knee_joint")] += bend
-        joint_pos[:, robot.place(f"{side}_ankle_pitch_joint")] -= 0.8 * hip + 0.3 * bend
-        joint_pos[:, robot.place(f"{side}_shoulder_pitch_joint")] -= hip
+        joint_pos[:, robot.joint_index(f"{side}_hip_pitch_joint")] += hip - 0.55 * bend
+        joint_pos[:, robot.joint_index(f"{side}_knee_joint")] += bend
+        joint_pos[:, robot.joint_index(f"{side}_ankle_pitch_joint")] -= 0.8 * hip + 0.3 * bend
+        joint_pos[:, robot.joint_index(f"{side}_shoulder_pitch_joint")] -= hip
     return joint_pos

@@ -77,7 +77,7 @@ def rewritten(source, folder, edit, counted=True):
         tick = -1 if topic is topics.RUN_INFO else stamp.tick
         signals = edit(topic, tick, bag.decode(stored, topic))
         if signals is None:
-            writer.lose(topic, 1)
+            writer.count_lost(topic, 1)
         for signal in signals or []:
             writer.write(topic, stored.time_ns, cdr.encode(signal))
     writer.close()

@@ -9,7 +9,7 @@ import pytest
 
 from examples import refusal
 from tendon_wbc.cli.program import EXTRAS, Parser, execute
-from tendon_wbc.parallel import workers
+from tendon_wbc.parallel import worker_pool
 from tendon_wbc_training.cli.main import main
 
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
@@ -70,7 +70,7 @@ def test_what_only_the_export_needs_is_missed_before_the_work(
 
 def test_a_worker_that_misses_a_module_names_its_extra(capsys):
     def handler(_):
-        with workers(1) as pool:
+        with worker_pool(1) as pool:
             pool.submit(exec, "import sys; sys.modules['mink'] = None; import mink.tasks").result()
 
     parser = Parser(prog="tendon")

@@ -84,7 +84,7 @@ def witnessed_bridge(slower, log):
             simulated = (SimulatedGantry if config.hangs else FaultInjector)(
                 robot, *config.build_scene()
             )
-            plain = Wiring.plain(len(robot.joints))
+            plain = Wiring.identity(len(robot.joints))
             stall_s = slower * limits.stall_seconds
             link = HardwareConnection(Witness(simulated, log), plain, limits.late_ticks, stall_s)
             link.advance = simulated.advance

@@ -38,7 +38,7 @@ def synthesise(folder, frames):
         values = [rng.random((CLIP_FRAMES, *shape), dtype=np.float32) for shape in shapes]
         arrays = dict(zip(FIELDS, values, strict=True))
         np.savez(folder / f"{index}.npz", **arrays)
-        digests.append(shards.rows_sha256(shards.rows_of(arrays)))
+        digests.append(shards.rows_sha256(shards.rows_from_arrays(arrays)))
     records = []
     for index in rng.integers(DISTINCT_CLIPS, size=frames // CLIP_FRAMES):
         source_sha256 = rng.bytes(32).hex()

@@ -15,13 +15,13 @@ from onnx import helper, numpy_helper
 
 from tendon_wbc import shipped
 from tendon_wbc.inference import model
-from tendon_wbc.inference.manifest import PolicyManifest, Term
+from tendon_wbc.inference.manifest import ObservationTerm, PolicyManifest
 
 LAYERS = [1024, 1024, 512, 256]
 FILLER = [
-    Term(name="ref_joint_pos+ref_joint_vel", history=5),
-    Term(name="joint_pos_from_default", history=2),
-    Term(name="imu_gyro", history=5),
+    ObservationTerm(name="ref_joint_pos+ref_joint_vel", history=5),
+    ObservationTerm(name="joint_pos_from_default", history=2),
+    ObservationTerm(name="imu_gyro", history=5),
 ]
 """From the shipped policy's 434 inputs to the 785 of equation 14."""
 

@@ -12,6 +12,7 @@ from collections import deque
 from pathlib import Path
 
 import numpy as np
+from tendon_wbc.runtime.scene import set_scene
 from tqdm import tqdm
 
 from tendon_wbc import shipped
@@ -24,7 +25,6 @@ from tendon_wbc.motion import clip
 from tendon_wbc.motion.tracks import PlacedClip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc.runtime.scene import set_scene
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_NS, PERIOD_S, PdCommand, PlantState, ReferenceCommand
 from tendon_wbc.sim.plant_config import PlantConfig
@@ -102,7 +102,7 @@ def play(case, network, kinematics, plant):
             1, tick, tick * PERIOD_NS, "active", "off", False, sensors, sensors.motor_pos
         )
         anchor_quat_w = kinematics.measured_anchor(sensors)
-        referee.watch(ReferenceCommand(state, reference.frame(tick), anchor_quat_w, True, True))
+        referee.update(ReferenceCommand(state, reference.frame(tick), anchor_quat_w, True, True))
         cause = referee.failure if np.isfinite(sensors.joint_pos).all() else "the physics diverged"
         if cause:
             failure = Failure(cause, "clip", tick * PERIOD_S, tick * PERIOD_S)

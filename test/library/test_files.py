@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import created, read_arrays, read_yaml
+from tendon_wbc.files import atomic_create, read_arrays, read_yaml
 from tendon_wbc.sim.plant_config import PlantConfig
 
 
@@ -48,7 +48,7 @@ def test_arrays_refuse_pickles_and_infinity(tmp_path, values, cause):
 
 def test_a_failed_write_leaves_nothing(tmp_path):
     def write():
-        with created(tmp_path / "out") as scratch:
+        with atomic_create(tmp_path / "out") as scratch:
             scratch.write_text("half")
             raise KeyboardInterrupt
 
@@ -59,6 +59,6 @@ def test_a_failed_write_leaves_nothing(tmp_path):
 
 def test_nothing_is_overwritten(tmp_path):
     (tmp_path / "out").write_text("mine")
-    with pytest.raises(InputError, match="already exists"), created(tmp_path / "out"):
+    with pytest.raises(InputError, match="already exists"), atomic_create(tmp_path / "out"):
         pass
     assert (tmp_path / "out").read_text() == "mine"

@@ -118,7 +118,7 @@ def test_trials_on_hardware_wait_for_the_operator_and_report_the_verdicts(
     out = tmp_path / "series"
     with closing(Lab("topics", tmp_path)) as lab:
         given = {"policy": "x3", "calibration": str(unit), "motion": "stand", "out": str(out)}
-        words = trials.words(lab.settings | given | {"arms": "off feedback", "repeats": "1"})
+        words = trials.command_line(lab.settings | given | {"arms": "off feedback", "repeats": "1"})
         settings = trials.for_operator(words).model_dump(exclude_defaults=True)
         graph.start_a_process_a_node(lockstep=True, **settings)
         console = Console(graph)

@@ -224,12 +224,12 @@ def test_bad_input_starts_no_process_and_writes_nothing(launch, tmp_path, name, 
     assert (cause in log, "Traceback" in log) == (True, False), log
 
 
-def test_a_middleware_that_cannot_be_confined_starts_no_node(tmp_path, monkeypatch):
+def test_a_middleware_that_cannot_be_confined_starts_no_node(monkeypatch):
     from tendon_wbc_ros.launching import check_launch
 
     monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_zenoh_cpp")
     statuses = [
-        check_launch.main(["deploy", json.dumps({"network": network}), "--scratch", str(tmp_path)])
+        check_launch.main(["deploy", json.dumps({"network": network})])
         for network in ("", "loopback", "open")
     ]
     assert statuses == [2, 2, 0]

@@ -62,9 +62,9 @@ def test_excitation(graph, tmp_path, loaded):
 def test_trials(graph, tmp_path):
     """With the arguments as `trials.launch.py` passes them."""
     given = {"arms": "off on", "repeats": "2", "seconds": "2", "resume": "false", "seed": ""}
-    words = trials.words(given | {"out": str(tmp_path / "series")})
+    words = trials.command_line(given | {"out": str(tmp_path / "series")})
     assert graph.start("trials", [sys.executable, "-m", trials.__name__, *words]).wait(300) == 0
-    assert main(["trials", *trials.words(given | {"out": str(tmp_path / "loop")})]) == 0
+    assert main(["trials", *trials.command_line(given | {"out": str(tmp_path / "loop")})]) == 0
     for number in range(1, 5):
         ours, theirs = (trial_folder(tmp_path / name, number) for name in ("series", "loop"))
         assert np.array_equal(applied(ours / "bag"), applied(theirs / "bag"))

@@ -29,7 +29,7 @@ class Feed:
         from tendon_wbc_ros.transport import wire
 
         self.graph, self.beats, self.run_id = graph, [], source.info().run_id
-        given = {"record": str(graph.bag), "excite": True, "run_id": self.run_id}
+        given = {"record": str(graph.bag), "run_id": self.run_id}
         words = [w for name, v in given.items() for w in ("-p", f"{name}:={json.dumps(v)}")]
         graph.start_node("recorder", ["--ros-args", "-r", f"__ns:={graph.namespace}", *words])
         self.recorder = graph.processes["recorder"]
@@ -37,13 +37,13 @@ class Feed:
         graph.node.create_subscription(Empty, wire.RECORDER_READY, self.beats.append, profile)
         probed = [topics.STATE, topics.COMMANDS["excitation"], topics.APPLIED]
         self._signals = {topic: next(source.read(topic)) for topic in probed}
-        self._outlets = {topic: wire.TickPublisher(graph.node, topic) for topic in probed}
+        self._publishers = {topic: wire.TickPublisher(graph.node, topic) for topic in probed}
         self.events = [wire.TickPublisher(graph.node, topics.EVENTS) for _ in range(2)]
-        wire.TickPublisher(graph.node, topics.RUN_INFO)(source.info())
+        wire.TickPublisher(graph.node, topics.RUN_INFO).publish(source.info())
         graph.wait(lambda: [self.send(topic, PROBE_TICK) for topic in probed] and self.beats)
 
     def send(self, topic, tick):
-        self._outlets[topic](replace(self._signals[topic], tick=tick))
+        self._publishers[topic].publish(replace(self._signals[topic], tick=tick))
 
     def wait_for_state(self, tick):
         self.graph.wait(
@@ -51,7 +51,7 @@ class Feed:
         )
 
     def end(self):
-        self.events[0](Event(self.run_id, 0, "shutdown", ""))
+        self.events[0].publish(Event(self.run_id, 0, "shutdown", ""))
         return self.graph.interrupt()["recorder"]
 
 
@@ -64,7 +64,7 @@ def test_what_a_frozen_recorder_misses_is_counted_exactly(graph, source, capfd):
     for tick in range(1, 3000):
         feed.send(topics.STATE, tick)
     for tick in range(6):
-        feed.events[tick % 3 == 0](Event(feed.run_id, tick, "stale", ""))
+        feed.events[tick % 3 == 0].publish(Event(feed.run_id, tick, "stale", ""))
     feed.recorder.send_signal(signal.SIGCONT)
     feed.wait_for_state(2999)
     graph.wait(lambda: len(list(Bag(graph.bag).read(topics.EVENTS))) == 6)

@@ -20,13 +20,13 @@ from tendon_wbc_ros.settings import GraphSettings
 
 PLAYER = """
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc_ros import process
-from tendon_wbc_ros.nodes.player import Player
+from tendon_wbc_ros.nodes import process
+from tendon_wbc_ros.nodes.player import PlayerNode
 
 def read(path, wanted):
-    return ((own.topic, own.data) for own in Bag(path).records() if own.topic in wanted)
+    return ((topic, record.data) for topic, _, record in Bag(path).messages(wanted))
 
-class OwnPlayer(Player):
+class OwnPlayer(PlayerNode):
     def __init__(self):
         super().__init__(read=read)
 
@@ -105,7 +105,7 @@ def test_a_hardware_bag_plans_no_bridge_no_driver_and_no_program(bag, planned, t
         "mapper_node": "lab/mapper",
         "trials": "series",
     }
-    unit = true_calibration(x3).stored().model_dump_json()
+    unit = true_calibration(x3).to_schema().model_dump_json()
     lab_bag = copied(bag, tmp_path / "lab", settings=live, calibration_json=unit)
     plan = planned(lab_bag)
     assert replay.run_info(plan.settings, Bag(lab_bag).metadata(), 1).calibration_json == unit
@@ -175,7 +175,7 @@ def test_one_runs_messages_come_out_by_tick_however_they_were_batched(monkeypatc
     def stored(topic, tick, run_id=1):
         return topic, cdr.encode(Event(run_id, tick, "", ""))
 
-    monkeypatch.setattr(replay, "WINDOW", 4)
+    monkeypatch.setattr(replay, "REORDER_WINDOW", 4)
     kinds, ticks = (topics.REFERENCE, topics.STATE), range(9)
     batches = [stored(own, k + 3 * n) for n in range(3) for own in kinds for k in range(3)]
     others = [stored(topics.STATE, PROBE_TICK), stored(topics.STATE, 2, run_id=2)]

@@ -22,11 +22,11 @@ FULL_DISK = """
 import resource, signal, sys
 from pathlib import Path
 from tendon_wbc.transport.topics import STATE
-from tendon_wbc_ros.transport.rosbag2 import Writer
+from tendon_wbc_ros.transport.rosbag2 import Rosbag2Writer
 
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (5_000_000, 5_000_000))
-writer = Writer(Path(sys.argv[1]), [STATE], "/")
+writer = Rosbag2Writer(Path(sys.argv[1]), [STATE], "/")
 for half in range(2):
     for count in range(4000):
         writer.write(STATE, count, bytes(1000))

@@ -133,7 +133,9 @@ def test_duration_survives_any_frame_rate(capsys, x3, folder, words, fps):
 
 def test_between_clips_it_stands_in_its_motions_first_frame(capsys, x3, robot, words):
     reported(main, capsys, *words, "--fps", 60)
-    controller = Controller.build(resolve(Settings(robot=robot, policy=str(words[-1]), motion=["none"])))
+    controller = Controller.build(
+        resolve(Settings(robot=robot, policy=str(words[-1]), motion=["none"]))
+    )
     frame = controller.reference.step(state(x3, 0)).frame
     assert frame.joint_pos == pytest.approx(x3.default_pos)
     assert not frame.joint_vel.any()

@@ -97,7 +97,7 @@ class NamedColumns:
         self._path = path
         self._rows = rows
 
-    def words(self, heading: str) -> list[str]:
+    def cells(self, heading: str) -> list[str]:
         """Return a column's cells as text, or an empty list if there is no such column.
 
         Case counts only where it tells two headings apart.
@@ -114,7 +114,7 @@ class NamedColumns:
     def numbers(self, heading: str) -> Array:
         """Return a column as numbers, with NaN where a cell is blank or says it has no value."""
         values = np.full(len(self._rows), np.nan)
-        for row, (line, cell) in enumerate(zip(self._rows, self.words(heading), strict=True)):
+        for row, (line, cell) in enumerate(zip(self._rows, self.cells(heading), strict=True)):
             if _NUMBER.fullmatch(cell):
                 values[row] = float(cell.replace(",", "."))
             elif cell.lower() not in ("", "na", "n/a", "none") and not _NO_VALUE.fullmatch(cell):

@@ -151,7 +151,7 @@ def require_new(path: Path) -> None:
 
 
 @contextmanager
-def created(path: Path) -> Iterator[Path]:
+def atomic_create(path: Path) -> Iterator[Path]:
     """Yield a temporary path for a new file or folder, which becomes `path` on success."""
     require_new(path)
     try:
@@ -170,10 +170,10 @@ def created(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replaced(path: Path) -> Iterator[Path]:
+def atomic_replace(path: Path) -> Iterator[Path]:
     """Yield a temporary path for a file, which replaces `path` in one step on success.
 
-    Use it only for files that this program wrote. `created` never overwrites a user's file.
+    Use it only for files that this program wrote. `atomic_create` never overwrites a user's file.
     """
     scratch = path.with_name(f".{path.name}.part")
     try:

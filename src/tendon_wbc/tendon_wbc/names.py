@@ -11,7 +11,7 @@ from tendon_wbc.errors import MismatchError
 Indices = NDArray[np.intp]
 
 
-def positions(wanted: Sequence[str], actual: Sequence[str], source: object, kind: str) -> Indices:
+def indices_of(wanted: Sequence[str], actual: Sequence[str], source: object, kind: str) -> Indices:
     """Return the index in `actual` of each wanted name, so `values[result]` is in wanted order.
 
     Both must hold the same names, once each. If they do not, the error names the `source` of

@@ -31,7 +31,7 @@ class _WorkerContext(SpawnContext):
 
 
 @contextmanager
-def workers(
+def worker_pool(
     jobs: int,
     max_workers: int | None = None,
     initialiser: Callable[..., None] | None = None,

@@ -11,7 +11,7 @@ from tendon_wbc.control.observation import TERMS, ObservationBuilder, Observatio
 from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference import model
-from tendon_wbc.inference.manifest import Observation, PolicyManifest
+from tendon_wbc.inference.manifest import ObservationSpec, PolicyManifest
 from tendon_wbc.math.history import History
 from tendon_wbc.motion import clip
 from tendon_wbc.signals import Frame, ReferenceCommand
@@ -30,7 +30,7 @@ def reference_command(x3, frame, tick, **changes):
 
 
 def builder_for(x3, terms, **options):
-    return ObservationBuilder(Observation(terms=terms, **options), x3, np.arange(28), "test")
+    return ObservationBuilder(ObservationSpec(terms=terms, **options), x3, np.arange(28), "test")
 
 
 def observation_inputs(x3, frame, **changes):

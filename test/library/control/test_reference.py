@@ -161,7 +161,7 @@ def evaluated(x3, kinematics, frame, *changes):
     for tick, change in enumerate(changes):
         plant_state = state(x3, tick, **({"root_pos_w": frame.link_pos_w[x3.root]} | change))
         anchor = kinematics.measured_links(plant_state.sensors)[1][x3.anchor]
-        evaluator.watch(ReferenceCommand(plant_state, frame, anchor, in_clip=True, playing=True))
+        evaluator.update(ReferenceCommand(plant_state, frame, anchor, in_clip=True, playing=True))
     return evaluator
 
 

@@ -13,8 +13,8 @@ from tendon_wbc.excitation.stages import HangingExcitationStage, LoadedExcitatio
 from tendon_wbc.excitation.trajectories import SINE_TICKS, SineTrajectory
 from tendon_wbc.recording.reader import Bag, bags_in
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.robot.clearance import SelfCollisionCheck
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.robot.self_collision import SelfCollisionCheck
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
@@ -46,7 +46,7 @@ def test_equation_21():
 def test_one_motor_a_chain_and_every_joint_inside_its_sweep(x3, seed):
     calibration = Calibration.nominal(x3)
     periods = [[] for _ in x3.motors]
-    for trajectory in trajectories.hanging(calibration, seed):
+    for trajectory in trajectories.hanging_trajectories(calibration, seed):
         motors = np.array([trajectory.position(tick) for tick in range(SINE_TICKS)])
         moving = np.ptp(motors, axis=0) > 0
         assert [moving[chain].sum() for chain in x3.chains] == [1] * 5
@@ -62,7 +62,11 @@ def test_a_sweep_up_to_a_limit_is_kept_off_it(x3, tmp_path):
         content["joints"]["left_wrist_pitch_joint"]["sweep"] = [-0.5236, 0.5236]
 
     unit = Calibration.nominal(Robot.load(tmp_path / edited_x3(tmp_path, edit)))
-    motors = [own.position(t) for own in trajectories.hanging(unit, 0) for t in range(SINE_TICKS)]
+    motors = [
+        own.position(t)
+        for own in trajectories.hanging_trajectories(unit, 0)
+        for t in range(SINE_TICKS)
+    ]
     assert np.abs(unit.joint_pos(np.array(motors))[:, 19]).max() <= 0.4237
 
 
@@ -85,7 +89,7 @@ def test_clearance_is_measured_before_parts_touch(x3):
         gap = min(
             mujoco.mj_geomDistance(model, data, a, b, 1, None) for a in sides[0] for b in sides[1]
         )
-        verdicts.append(clearance.broken(pose[None]) is not None)
+        verdicts.append(clearance.first_collision(pose[None]) is not None)
         assert verdicts[-1] == (gap < 0.018)
     assert set(verdicts) == {False, True}
 
@@ -97,7 +101,10 @@ def test_a_model_that_collides_only_with_the_floor_is_checked_too(x3, tmp_path):
     (tmp_path / "robot.xml").write_text(spec.to_xml())
     clearance = SelfCollisionCheck(Robot(x3.description, tmp_path / "robot.xml"))
     crossed = x3.default_pos + 0.2 * (np.eye(28)[7] - np.eye(28)[1])
-    assert (clearance.broken(x3.default_pos[None]), bool(clearance.broken(crossed[None]))) == (
+    assert (
+        clearance.first_collision(x3.default_pos[None]),
+        bool(clearance.first_collision(crossed[None])),
+    ) == (
         None,
         True,
     )
@@ -111,10 +118,10 @@ def test_poses_that_collide_are_drawn_again(tmp_path):
 
     def collides(trajectory):
         motors = np.array([trajectory.position(tick) for tick in range(SINE_TICKS)])
-        return clearance.broken(unit.joint_pos(motors))
+        return clearance.first_collision(unit.joint_pos(motors))
 
     assert any(map(collides, unchecked))
-    assert not any(map(collides, trajectories.hanging(unit, 0)))
+    assert not any(map(collides, trajectories.hanging_trajectories(unit, 0)))
 
 
 def test_a_plan_that_must_collide_is_refused_before_anything_moves(capsys, tmp_path):
@@ -133,7 +140,7 @@ def test_the_whole_x3_takes_under_15_minutes(capsys, tmp_path):
 
 def test_it_never_steps_even_when_interrupted_and_ends_where_it_began(x3):
     unit = Calibration.nominal(x3)
-    stage = HangingExcitationStage(trajectories.hanging(unit, 0), unit, x3.kp, x3.kd)
+    stage = HangingExcitationStage(trajectories.hanging_trajectories(unit, 0), unit, x3.kp, x3.kd)
     sent = [state(x3, 0).last_command]
     for tick in range(stage.ticks + 500):
         now = excited(x3, tick, mode="hold" if 350 <= tick < 400 else "active")
@@ -153,7 +160,7 @@ def test_it_never_steps_even_when_interrupted_and_ends_where_it_began(x3):
 
 def test_loaded_excitation_adds_a_little_to_feedback_and_only_while_it_is_obeyed(x3):
     unit = Calibration.nominal(x3)
-    stage = LoadedExcitationStage(trajectories.loaded(unit, x3.kp, 0), unit)
+    stage = LoadedExcitationStage(trajectories.loaded_trajectories(unit, x3.kp, 0), unit)
 
     def added(now):
         target = JointTarget(now, x3.default_pos, x3.kp, x3.kd)

@@ -16,7 +16,7 @@ from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import sha256
 from tendon_wbc.inference import model
-from tendon_wbc.inference.converted import error_rad, join, split
+from tendon_wbc.inference.converted import error_rad, join_fp16, split_fp16
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.inference.rknn import read_stamp
 from tendon_wbc.runtime.config import resolve
@@ -81,10 +81,10 @@ def test_the_shipped_files_are_stamped_with_the_shipped_networks(shelf):
 
 def test_a_pair_keeps_the_digits_that_fp16_drops():
     values = np.array([1000.123, -0.3333333, 4097.5])
-    parts = split(values)
+    parts = split_fp16(values)
     assert parts.shape == (2, 32)
     assert (parts.astype(np.float16) == parts).all()
-    assert join(parts, 3) == pytest.approx(values, rel=1e-6)
+    assert join_fp16(parts, 3) == pytest.approx(values, rel=1e-6)
 
 
 def test_an_error_is_measured_at_the_joint_target():

@@ -103,7 +103,7 @@ def test_both_ends_are_continuous_in_position_and_velocity(biped, motion):
 @pytest.mark.parametrize("motion", MOTIONS)
 def test_joints_keep_their_limits_and_speeds_and_knees_stay_bent(biped, motion):
     robot = biped.robot
-    knees = [robot.place(f"{side}_knee_joint") for side in ("left", "right")]
+    knees = [robot.joint_index(f"{side}_knee_joint") for side in ("left", "right")]
     for frames in transitions_in_and_out(biped, motion):
         assert robot.past_limits(frames.joint_pos).max() < 1e-9
         assert (abs(np.diff(frames.joint_pos, axis=0)) < robot.speed * PERIOD_S + 1e-9).all()
@@ -205,8 +205,8 @@ def test_clips_that_start_and_end_at_rest_get_exactly_the_blend(kinematics, name
 def test_a_wider_stance_at_rest_is_reached_by_steps(x3, kinematics):
     wide = x3.default_pos.copy()
     for side, sign in ("left", 1.0), ("right", -1.0):
-        wide[x3.place(f"{side}_hip_roll_joint")] = 0.2 * sign
-        wide[x3.place(f"{side}_ankle_roll_joint")] = -0.2 * sign
+        wide[x3.joint_index(f"{side}_hip_roll_joint")] = 0.2 * sign
+        wide[x3.joint_index(f"{side}_ankle_roll_joint")] = -0.2 * sign
     frames = transition(kinematics, standing(kinematics), clip.standing(kinematics, wide))
     assert foot_heights(kinematics, frames).max(axis=0).min() > 0.05
     assert slip(kinematics, frames) < 0.01
@@ -250,6 +250,8 @@ def test_the_body_leans_into_an_acceleration_and_the_arms_swing_against_the_legs
         middle = len(frames.joint_pos) // 2
         assert 0.1 < forwards * rotation.gravity(frames.link_quat_w[middle, robot.root])[0] < 0.5
         stride = np.subtract(*frames.link_pos_w[:, robot.feet, 0].T)
-        left, right = (robot.place(f"{side}_shoulder_pitch_joint") for side in ("left", "right"))
+        left, right = (
+            robot.joint_index(f"{side}_shoulder_pitch_joint") for side in ("left", "right")
+        )
         arm_swing = frames.joint_pos[:, left] - frames.joint_pos[:, right]
         assert np.corrcoef(stride, arm_swing)[0, 1] > 0.6

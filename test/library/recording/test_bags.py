@@ -1,5 +1,6 @@
 import json
 from dataclasses import fields
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -16,10 +17,28 @@ def test_every_message_has_its_signals_fields_in_order():
     ours = {k: v[1] for k, v in cdr.typestore().fielddefs.items() if k.startswith(cdr.PACKAGE)}
     for name in ("DriveCommand", "DriveTemperatures"):  # They pass to and from a lab's node.
         del ours[f"{cdr.PACKAGE}/{name}"]
-    assert len(ours) == 11
+    assert len(ours) == 13
     for name, declared in ours.items():
-        signal = getattr(signals, name.rpartition("/")[2])
-        assert [field for field, _ in declared] == [field.name for field in fields(signal)]
+        signal = getattr(signals, name.rpartition("/")[2].replace("Servo", "PdCommand"))
+        names = [field.name for field in fields(signal)]
+        if "time_ns" in names:
+            names = ["header", *names[:-1]]
+        assert [field for field, _ in declared] == names
+
+
+@pytest.mark.parametrize(
+    ("message", "prefix", "values"),
+    [
+        ("PlantState", "MODE_", get_args(signals.Mode)),
+        ("PlantState", "SOURCE_", get_args(signals.Source)),
+        ("Event", "", signals.EventKind),
+        ("BridgeInput", "", signals.InputKind),
+    ],
+)
+def test_the_messages_constants_are_the_library_s(message, prefix, values):
+    constants, _ = cdr.typestore().fielddefs[f"{cdr.PACKAGE}/{message}"]
+    declared = {name: value for name, _, value in constants if name.startswith(prefix)}
+    assert declared == {prefix + value.upper(): value for value in values}
 
 
 def test_a_standard_reader_needs_nothing_but_the_bag(bag):

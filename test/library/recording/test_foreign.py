@@ -20,7 +20,7 @@ from tendon_wbc.recording.reader import Bag, bags_in
 from tendon_wbc.recording.records import ScanFindings
 from tendon_wbc.signals import PROBE_TICK
 from tendon_wbc.transport import cdr, topics
-from tendon_wbc_training.transmission.sources import read_log
+from tendon_wbc_training.transmission.data.sources import read_log
 
 NEVER = interfaces.QosTime(0, 0)
 QOS = interfaces.Qos(

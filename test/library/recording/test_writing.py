@@ -7,6 +7,7 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,7 +24,7 @@ from tendon_wbc.recording.reorder_buffer import (
 )
 from tendon_wbc.recording.summary import BagSummary
 from tendon_wbc.recording.writer import BagWriter
-from tendon_wbc.signals import PROBE_TICK, Event
+from tendon_wbc.signals import NO_SENSORS, PROBE_TICK, Event, PlantState
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc.transport.topics import EVENTS, RUN_INFO, STATE
 
@@ -38,8 +39,14 @@ sys.exit(main(["run", "--seconds", "2", "--record", sys.argv[1]]))
 
 
 def event(tick):
-    """Return a serialised event. It begins as every message does, so it can stand for any."""
+    """Return a serialised event. It can stand for any message that has no header."""
     return cdr.encode(Event(1, tick, "stale", ""))
+
+
+def message_on(topic, tick):
+    if topic is not STATE:
+        return event(tick)
+    return cdr.encode(PlantState(1, tick, 0, "limp", "off", False, NO_SENSORS, np.empty(0)))
 
 
 def wait_for(condition):
@@ -143,7 +150,9 @@ class FakeGraph:
         if arrives:
             sent_ns = self.steady + self.offset
             self.batch.append(
-                ReceivedMessage(topic, sent_ns, number if self._numbered else None, event(tick))
+                ReceivedMessage(
+                    topic, sent_ns, number if self._numbered else None, message_on(topic, tick)
+                )
             )
 
     def collect(self):

@@ -323,7 +323,9 @@ def test_a_foreign_bag_is_told_its_missing_topics(public_data, capsys, storage, 
 def test_a_mapper_that_never_agrees_after_a_gap_differs(tmp_path):
     def edit(topic, tick, signal):
         if topic == ON and tick >= 0:
-            signal = replace(signal, servo=replace(signal.servo, position=it.servo.position + 0.01))
+            signal = replace(
+                signal, servo=replace(signal.servo, position=signal.servo.position + 0.01)
+            )
         return [] if 0 <= tick < 30 else [signal]
 
     run(mapping="on", seconds=5, record=str(tmp_path / "run"))

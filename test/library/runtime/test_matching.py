@@ -20,6 +20,7 @@ from tendon_wbc import shipped
 from tendon_wbc.errors import MismatchError
 from tendon_wbc.math import rotation
 from tendon_wbc.runtime.config import resolve
+from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.settings import Settings
 
 KNEE = "left_knee_joint"
@@ -61,7 +62,7 @@ def test_a_misfit_is_refused_with_its_difference(tmp_path, option, edit, differe
         "calibration": lambda: edited_yaml(CALIBRATION, tmp_path / "calibration.yaml", edit),
     }[option]()
     with pytest.raises(MismatchError, match=f"{option}.*{difference}"):
-        resolve(Settings(**{option: made}))
+        Controller.build(resolve(Settings(**{option: made})))
 
 
 @pytest.fixture(scope="module")

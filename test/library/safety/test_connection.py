@@ -52,7 +52,7 @@ def test_signs_and_zeros_go_both_ways(connected, x3):
     )
     connection.write(PdCommand(reading.motor_pos, x3.kp, x3.kd))
     assert device.written[0].position == pytest.approx(device.sensors.motor_pos)
-    assert connection.kind == "hardware"
+    assert connection.origin_kind == "hardware"
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_the_last_command_is_sent_until_it_arrives_or_the_failure_is_loud(
     damping = PdCommand(x3.default_pos, 0 * x3.kp, x3.kd)
     for heals in (True, False):
         device = FakeDevice(x3, tmp_path)
-        connection = HardwareConnection(device, Wiring.plain(28), 2)
+        connection = HardwareConnection(device, Wiring.identity(28), 2)
         device.refuses_writes = True
         connection.write(damping)
         device.refuses_writes = not heals
@@ -90,16 +90,18 @@ def test_the_last_command_is_sent_until_it_arrives_or_the_failure_is_loud(
 
 def test_one_program_at_a_time(connected, x3, tmp_path):
     with pytest.raises(RefusedError, match="another program is connected"):
-        HardwareConnection(FakeDevice(x3, tmp_path), Wiring.plain(28), 2)
+        HardwareConnection(FakeDevice(x3, tmp_path), Wiring.identity(28), 2)
 
 
 def test_a_driver_is_a_shipped_name_or_a_class():
     assert driver_class("tendon_wbc.plant.droidup.driver:DroidUpHardware") is driver_class(
         "droidup"
     )
-    for name in ("droid", "os:path", "not a name"):
+    for name in ("droid", "not a name"):
         with pytest.raises(InputError, match="no such driver; give sim, droidup, topics"):
             driver_class(name)
+    with pytest.raises(InputError, match="os:path: is not a subclass of Hardware"):
+        driver_class("os:path")
 
 
 def test_euler_angles_are_rz_ry_rx_and_must_agree_with_the_accelerometer():
@@ -119,7 +121,7 @@ def test_after_a_stall_nothing_stiff_is_sent_and_the_read_fails_once(
     now, device = [0.0], FakeDevice(x3, tmp_path)
     monkeypatch.setattr("time.monotonic", lambda: now[0])
     stiff = PdCommand(x3.default_pos, x3.kp, x3.kd)
-    with closing(HardwareConnection(device, Wiring.plain(28), 2, stall_s=0.25)) as connection:
+    with closing(HardwareConnection(device, Wiring.identity(28), 2, stall_s=0.25)) as connection:
         connection.write(stiff)
         now[0] += 0.3
         if stalled_before == "write":
@@ -137,7 +139,7 @@ def test_damping_that_is_published_into_a_dead_connection_does_not_count_as_deli
 ):
     monkeypatch.setattr("tendon_wbc.safety.connection.SHUTDOWN_TIMEOUT_S", 0.2)
     device = FakeDevice(x3, tmp_path)
-    connection = HardwareConnection(device, Wiring.plain(28), 2)
+    connection = HardwareConnection(device, Wiring.identity(28), 2)
     connection.exchange(PdCommand(x3.default_pos, x3.kp, x3.kd))
     device.ticking = False
     connection.write(PdCommand(x3.default_pos, 0 * x3.kp, x3.kd))

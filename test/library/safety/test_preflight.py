@@ -45,7 +45,7 @@ class Hanging:
         robot = self.unit.robot
         state = self.bridge.sense(self.unit.wiring.sensors(self.device.reading.sensors), 0)
         self.bridge.offer_target(JointTarget(state, robot.default_pos, robot.kp, robot.kd))
-        self.device.command(self.unit.wiring.raw_servo(self.bridge.act().servo))
+        self.device.command(self.unit.wiring.raw_command(self.bridge.act().servo))
 
     def hold(self):
         self.bridge.submit(SetMode("hold"))
@@ -87,7 +87,7 @@ def test_what_shows_at_rest_is_named_before_a_motor_is_powered(unit, fault, caus
 
 
 def test_a_reversed_motor_that_hangs_at_zero_is_named_before_the_policy_can_start(unit):
-    unit.wiring = Wiring.plain(28)
+    unit.wiring = Wiring.identity(28)
     robot = Hanging(unit, "reversed").hold()
     assert (robot.supervisor.state.mode, robot.said) == ("fault", ["damping"])
     assert robot.supervisor.state.cause.startswith("left_hip_pitch_joint: its motor is reversed")
@@ -148,8 +148,8 @@ def test_on_is_refused_with_a_stale_mapper(unit, x3):
 def test_a_new_zero_or_tension_makes_the_calibration_stale(unit, x3):
     as_fitted = true_calibration(x3)
     unit.offset = unit.offset + 0.025 * (np.eye(28)[3] - np.eye(28)[17])
-    unit.give = Compliance(
-        unit.give.backlash + 0.025 * (np.eye(28)[6] - np.eye(28)[13]), unit.give.stretch
+    unit.compliance = Compliance(
+        unit.compliance.backlash + 0.025 * (np.eye(28)[6] - np.eye(28)[13]), unit.compliance.stretch
     )
     mapper = SimpleNamespace(manifest=SimpleNamespace(delay_ms=(0, 45)), calibration=as_fitted)
     stale = Hanging(unit, mapper=mapper).hold().preflight.stale

@@ -54,7 +54,7 @@ from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.signals import PdCommand
 
 x3 = Robot.load(shipped.ROBOTS.locate("x3"))
-wiring = Wiring.plain(28)
+wiring = Wiring.identity(28)
 connection = HardwareConnection.open("one_connection:Bus", sys.argv[1], x3, wiring, 2, 0.25, x3.kd)
 connection.write(PdCommand(x3.default_pos, x3.kp, x3.kd))
 os.kill(os.getpid(), signal.SIGSTOP)
@@ -71,7 +71,7 @@ def bus(tmp_path, monkeypatch):
 
 def connect(x3, bus, stall_s=60.0, driver="Bus"):
     return HardwareConnection.open(
-        f"one_connection:{driver}", str(bus), x3, Wiring.plain(28), 2, stall_s, x3.kd
+        f"one_connection:{driver}", str(bus), x3, Wiring.identity(28), 2, stall_s, x3.kd
     )
 
 

@@ -7,7 +7,7 @@ from tendon_wbc.math import rotation
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PdCommand
-from tendon_wbc.sim.randomised import RandomisedEpisode
+from tendon_wbc.sim.randomised_episode import RandomisedEpisode
 
 
 def simulated_robot(**options):

@@ -6,7 +6,7 @@ import pytest
 from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
 from tendon_wbc.signals import PdCommand
-from tendon_wbc.sim.plant_config import CableConfig, NoiseConfig, PlantConfig, assemble
+from tendon_wbc.sim.plant_config import CableConfig, NoiseConfig, PlantConfig, draw_cable_parameters
 from tendon_wbc.sim.pushes import Pushes
 from tendon_wbc.sim.simulated_robot import Scenario, SimulatedRobot
 
@@ -51,7 +51,7 @@ def test_a_loaded_cable_takes_up_its_backlash_and_stretches(x3, hanging):
     pose, shoulder = x3.default_pos.copy(), x3.joints.index("left_shoulder_roll_joint")
     pose[shoulder] = 1.4
     sensors = hold(hanging(CABLES), x3, pose, 400)
-    cables = assemble(x3, CABLES, 1)
+    cables = draw_cable_parameters(x3, CABLES, 1)
     deflection = (sensors.motor_pos - cables.matrix @ sensors.joint_pos - cables.zero)[shoulder]
     torque = sensors.motor_current[shoulder]
     assert torque > 5
@@ -122,7 +122,7 @@ def test_a_diverged_simulation_reads_as_nan(x3, hanging, tmp_path, monkeypatch):
 
 
 def test_units_differ_within_their_spread(x3):
-    first, again, second = (assemble(x3, CABLES, unit) for unit in (1, 1, 2))
+    first, again, second = (draw_cable_parameters(x3, CABLES, unit) for unit in (1, 1, 2))
     assert np.array_equal(first.stiffness, again.stiffness)
     assert 0.1 < np.abs(first.stiffness / second.stiffness - 1).max() <= 0.5
     assert 0.01 < np.abs(np.diag(first.matrix) - 1).max() <= 0.02

@@ -22,7 +22,13 @@ from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.trials import runner, wording
 from tendon_wbc.trials.analysis import analyse
 from tendon_wbc.trials.plan import PlannedTrial, make_plan, read_plan
-from tendon_wbc.trials.results import Trial, Verdict, among, compared, tally
+from tendon_wbc.trials.results import (
+    Trial,
+    TrialVerdict,
+    on_shared_frames,
+    select_arms,
+    summarise_arm,
+)
 
 AWKWARD = "=SUM(1) <b>$x_&"
 
@@ -46,12 +52,12 @@ def series(tmp_path_factory):
 
 
 def pairing(block=0, **arms):
-    return compared(
+    return on_shared_frames(
         {
             arm: Trial(
                 0,
                 PlannedTrial(block=block, seed=0, arm=arm),
-                Verdict(completed=completed, reason=None, ticks=0),
+                TrialVerdict(completed=completed, reason=None, ticks=0),
                 {"joint_mae": np.array(errors), "torso_error_deg": 10 * np.array(errors)},
             )
             for arm, (completed, errors) in arms.items()
@@ -65,7 +71,7 @@ def test_errors_cover_the_frames_before_either_arm_fell_and_each_trial_counts_on
         pairing(off=(True, [5] * 4), on=(True, [3] * 4)),
         pairing(off=(True, [9] * 4), on=(False, [])),
     ]
-    assert [tally(pairings, arm) for arm in ("off", "on")] == [
+    assert [summarise_arm(pairings, arm) for arm in ("off", "on")] == [
         {"trials": 3, "completed": 2, "joint_mae": 4, "torso_error_deg": 40},
         {"trials": 3, "completed": 2, "joint_mae": 2, "torso_error_deg": 20},
     ]
@@ -73,8 +79,8 @@ def test_errors_cover_the_frames_before_either_arm_fell_and_each_trial_counts_on
 
 def test_an_arm_that_falls_at_once_does_not_cut_the_comparison_of_two_others():
     three = [pairing(off=(True, [1, 9]), on=(True, [1, 3]), other=(False, [1]))]
-    assert tally(three, "on")["joint_mae"] == 1
-    assert tally(among(three, "off", "on"), "on")["joint_mae"] == 2
+    assert summarise_arm(three, "on")["joint_mae"] == 1
+    assert summarise_arm(select_arms(three, "off", "on"), "on")["joint_mae"] == 2
 
 
 @pytest.mark.parametrize(("better", "way"), [("on", "more"), ("off", "less")])
@@ -155,10 +161,9 @@ def test_each_trial_has_a_bag_and_is_the_run_that_its_slot_says(series, capsys):
             Bag(series / f"out/trials/{number:06d}/bag").info(),
             plan.blocks[slot.block].arms[slot.arm],
         )
-        assert (json.loads(info.sha256_json), json.loads(info.settings_json)["seed"]) == (
-            arm.sha256,
-            slot.seed,
-        )
+        used = {k: digest for k, digest in arm.sha256.items() if k != "mapper" or slot.arm == "on"}
+        assert json.loads(info.sha256_json) == used
+        assert json.loads(info.settings_json)["seed"] == slot.seed
     number = plan.order.index(PlannedTrial(block=0, seed=4, arm="on")) + 1
     options = ["--motion", "squat", "--seconds", 0.4, "--seed", 4, "--plant", series / "plant.yaml"]
     single = reported(main, capsys, "run", *options, "--mapping", "on")

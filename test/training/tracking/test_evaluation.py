@@ -17,7 +17,7 @@ from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc.sim.simulated_robot import SimulatedRobot
 from tendon_wbc_training.cli.main import main
-from tendon_wbc_training.motions.generate.recipes import Ranges
+from tendon_wbc_training.motions.generate.recipes import ParameterRanges
 from tendon_wbc_training.motions.library.manifest import read_manifest
 from tendon_wbc_training.tracking.evaluation import (
     Attempt,
@@ -313,7 +313,7 @@ def test_it_needs_neither_torch_nor_the_training_task(short):
 
 def test_every_unseen_kind_lies_outside_the_training_ranges():
     seen, unseen = (
-        read_yaml(Ranges, shipped.SHARE / f"config/{name}.yaml").kinds
+        read_yaml(ParameterRanges, shipped.SHARE / f"config/{name}.yaml").kinds
         for name in ("motions", "motions-unseen")
     )
     for kind, ranges in seen.items():

@@ -2,7 +2,7 @@ import pytest
 
 from examples import run
 from logs import UNIT
-from tendon_wbc_training.transmission.sources import read_log
+from tendon_wbc_training.transmission.data.sources import read_log
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,8 @@ import pytest
 from examples import refusal, reported
 from logs import columns_of, edited_log, wrist_columns, write_csv
 from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.transmission.data.sources import read_log
 from tendon_wbc_training.transmission.identification.sensor_faults import find_faults
-from tendon_wbc_training.transmission.sources import read_log
 
 
 def stuck(values):

@@ -9,21 +9,21 @@ from logs import BACKLASH, UNIT, columns_of, edited_log, wrist_columns, write_cs
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.sim.plant_config import assemble, draws
+from tendon_wbc.sim.plant_config import draw_cable_parameters, unit_draws
 from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.transmission.data.log import HELD_OUT
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
+from tendon_wbc_training.transmission.data.sources import read_log
 from tendon_wbc_training.transmission.identification.calibrate import calibrate
 from tendon_wbc_training.transmission.identification.forward_model import delayed
 from tendon_wbc_training.transmission.identification.identify import identify
 from tendon_wbc_training.transmission.identification.predictors import heldout_errors
 from tendon_wbc_training.transmission.identification.regression import PENALTIES, tuned_ridge
-from tendon_wbc_training.transmission.log import HELD_OUT
-from tendon_wbc_training.transmission.sources import read_log
 
 
 @pytest.fixture(scope="module")
 def truth(x3):
-    return assemble(x3, resolve(Settings()).simulation.plant.cables, UNIT["unit"])
+    return draw_cable_parameters(x3, resolve(Settings()).simulation.plant.cables, UNIT["unit"])
 
 
 def identify_from(*paths, steps=500):
@@ -42,7 +42,7 @@ def test_the_calibration_finds_ratios_coupling_and_zeros(capsys, bag, truth, x3,
     reported(main, capsys, "calibrate", bag, "--out", tmp_path / "unit.yaml")
     calibration = Calibration.load(tmp_path / "unit.yaml", x3)
     assert np.abs(calibration.matrix - truth.matrix).max() < 0.015
-    zero = truth.zero - truth.matrix @ (0.005 * draws(x3, UNIT["unit"], "encoder bias"))
+    zero = truth.zero - truth.matrix @ (0.005 * unit_draws(x3, UNIT["unit"], "encoder bias"))
     assert np.abs(calibration.offset - zero).mean() < 0.006
     assert (calibration.origin.kind, calibration.origin.unit) == ("simulation", 3)
 

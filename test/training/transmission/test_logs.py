@@ -13,9 +13,15 @@ from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.writer import BagWriter
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.transmission.data.log import (
+    FITTED,
+    HELD_OUT,
+    TRAINING,
+    TUNING,
+    TransmissionLog,
+)
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
-from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, TRAINING, TUNING, TransmissionLog
-from tendon_wbc_training.transmission.sources import CsvOptions, read_log
+from tendon_wbc_training.transmission.data.sources import CsvOptions, read_log
 
 
 @pytest.fixture

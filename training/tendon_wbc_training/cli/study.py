@@ -9,7 +9,7 @@ from tendon_wbc import page
 from tendon_wbc.cli import text
 from tendon_wbc.cli.program import add_command, report, require, user_path
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import replaced, require_new
+from tendon_wbc.files import atomic_replace, require_new
 from tendon_wbc_training.cli.transmission import FIT_STEPS, MAX_STEPS
 
 PAGE, PLOT, OPTIONS = "study.html", "severity.svg", "options.txt"
@@ -37,8 +37,8 @@ def _reproduce(arguments: argparse.Namespace) -> None:
     from tendon_wbc.runtime.config import resolve
     from tendon_wbc.runtime.controller import Controller
     from tendon_wbc.runtime.settings import Settings
-    from tendon_wbc_training.study.design import Design, Other
-    from tendon_wbc_training.study.findings import Findings
+    from tendon_wbc_training.study.design import G1Policy, StudyDesign
+    from tendon_wbc_training.study.findings import StudyResults
     from tendon_wbc_training.study.run import CORES, minutes_left, run
 
     out, policy, mjcf = arguments.out, arguments.g1_policy, arguments.g1_model
@@ -57,29 +57,29 @@ def _reproduce(arguments: argparse.Namespace) -> None:
     elif (before := (out / OPTIONS).read_text("utf-8")) != options:
         raise InputError(f"{out}: was begun with {before}; give the same, or another --out")
 
-    design = Design(out, arguments.pairs, arguments.steps, policy and Other(policy, mjcf))
+    design = StudyDesign(out, arguments.pairs, arguments.steps, policy and G1Policy(policy, mjcf))
     minutes = minutes_left(design)
     estimate = (
         f"This takes about {minutes:.0f} min on these {CORES} cores. It can be stopped and rerun."
     )
     if arguments.dry_run:
-        commands = [shlex.join(step.words) for stage in design.stages for step in stage]
+        commands = [shlex.join(step.argv) for stage in design.stages for step in stage]
         report(
             arguments, {"minutes": minutes, "commands": commands}, "\n".join([*commands, estimate])
         )
         return
     print(estimate, file=sys.stderr, flush=True)
     out.mkdir(parents=True, exist_ok=True)
-    with replaced(out / OPTIONS) as scratch:
+    with atomic_replace(out / OPTIONS) as scratch:
         scratch.write_text(options, "utf-8")
     run(design)
 
-    findings = Findings(out)
+    findings = StudyResults(out)
     sections = findings.sections()
-    with replaced(out / PLOT) as scratch:
-        findings.severity(scratch)
+    with atomic_replace(out / PLOT) as scratch:
+        findings.write_severity_plot(scratch)
     plot = {"The arms across plant severity.": (out / PLOT).read_bytes()}
-    with replaced(out / PAGE) as scratch:
+    with atomic_replace(out / PAGE) as scratch:
         scratch.write_text(page.render("The study", ["All is simulated."], sections, plot), "utf-8")
     content = {"simulated": True, "out": str(out), "tables": list(map(asdict, sections))}
     closing = f"All is simulated. Wrote {out / PAGE}."

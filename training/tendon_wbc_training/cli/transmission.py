@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from tendon_wbc.cli import text
 from tendon_wbc.cli.program import add_command, report, require, user_path
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import created, require_new
+from tendon_wbc.files import atomic_create, require_new
 
 if TYPE_CHECKING:
+    from tendon_wbc_training.transmission.data.log import TransmissionLog
     from tendon_wbc_training.transmission.identification.summary import TransmissionSummary
-    from tendon_wbc_training.transmission.log import TransmissionLog
 
 FIT_STEPS = 1500
 MAX_STEPS = 1_000_000
@@ -69,7 +69,7 @@ def _add_training_options(parser: argparse.ArgumentParser, steps: int) -> None:
 
 
 def _read_log(arguments: argparse.Namespace) -> "TransmissionLog":
-    from tendon_wbc_training.transmission.sources import CsvOptions, read_log
+    from tendon_wbc_training.transmission.data.sources import CsvOptions, read_log
 
     if arguments.out:
         require_new(arguments.out)
@@ -136,7 +136,7 @@ def _identify(arguments: argparse.Namespace) -> None:
     summary = summarise(log, find_faults(log), arguments.steps)
     content = summary.content()
     if arguments.out:
-        with created(arguments.out) as folder:
+        with atomic_create(arguments.out) as folder:
             folder.mkdir()
             write_page(folder, summary, content)
     _print_report(arguments, summary, content)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from tendon_wbc.control.observation import width
-from tendon_wbc.inference.manifest import Observation
+from tendon_wbc.inference.manifest import ObservationSpec
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
 
 
-def observation_size(observation: Observation, robot: Robot) -> int:
+def observation_size(observation: ObservationSpec, robot: Robot) -> int:
     """Return the number of values that the network takes, histories included."""
     return sum(width(term.name, robot) * term.history for term in observation.terms)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from rsl_rl.models import MLPModel
 
 from tendon_wbc import shipped
-from tendon_wbc.files import created, write_yaml
+from tendon_wbc.files import atomic_create, write_yaml
 from tendon_wbc.inference import model
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.export.network import export_network
@@ -17,7 +17,7 @@ from tendon_wbc_training.tracking.learning.networks import plain
 RECIPE, CURVE, MOTION = "recipe.yaml", "curve.csv", "motion.npz"
 
 
-def own_motion(source: Path) -> str | bytes | None:
+def default_motion(source: Path) -> str | bytes | None:
     """Return the default motion of a policy that was trained on this source.
 
     That is a shipped clip's name, or any other clip's bytes. A folder of clips gives None.
@@ -39,7 +39,7 @@ def write_policy(
         "observation_mean": normaliser.mean.cpu().numpy(),
         "observation_std": (normaliser.std + normaliser.eps).cpu().numpy(),
     }
-    with created(out) as folder:
+    with atomic_create(out) as folder:
         folder.mkdir()
         if isinstance(motion, bytes):
             (folder / MOTION).write_bytes(motion)

@@ -7,7 +7,7 @@ import onnx
 import onnx.parser
 
 from tendon_wbc import shipped
-from tendon_wbc.files import created, read_yaml
+from tendon_wbc.files import atomic_create, read_yaml
 from tendon_wbc.inference import model
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.export.observation import identity_normaliser, observation_size
@@ -29,7 +29,7 @@ def write_zero_policy(robot: Robot, out: Path, motion: str | None) -> None:
     weights = np.zeros((inputs, outputs), dtype=np.float32)
     network.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
 
-    with created(out) as folder:
+    with atomic_create(out) as folder:
         folder.mkdir()
         onnx.save(network, folder / model.NETWORK)
         model.complete(folder, manifest, identity_normaliser(inputs))

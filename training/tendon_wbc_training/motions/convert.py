@@ -22,7 +22,7 @@ from tendon_wbc_training.motions.retarget.proportions import RobotProportions
 from tendon_wbc_training.motions.retarget.quality import RetargetingQuality, measure_quality
 from tendon_wbc_training.motions.retarget.targets import targets_for
 from tendon_wbc_training.motions.skeleton import BonePoses, Skeleton
-from tendon_wbc_training.motions.trajectory import Resampler, Trajectory, frame_rate
+from tendon_wbc_training.motions.trajectory import Resampler, RobotTrajectory, frame_rate
 
 MOTION_SUFFIXES = (".bvh", ".csv", ".npz", ".pkl")
 
@@ -82,7 +82,7 @@ class MotionConverter:
             cause = str(error).removeprefix(f"{path}: ")
             raise InputError(f"{path}: {cause}") from None
 
-    def retarget(self, source: SourceMotion) -> tuple[Trajectory, RetargetingQuality]:
+    def retarget(self, source: SourceMotion) -> tuple[RobotTrajectory, RetargetingQuality]:
         """Return the robot's trajectory that follows the source, and how well it does."""
         body, proportions = source.body, self.proportions
         posture = np.tile(self._robot.default_pos, (len(body.legs), 1))
@@ -129,13 +129,13 @@ class MotionConverter:
 
     def _robot_motion(self, file: RobotFile) -> SourceMotion | clip.Clip:
         robot = self._robot
-        joints = file.named_as(robot.joints)
+        joints = file.joints_spelt_as(robot.joints)
         if not joints or set(joints) != set(robot.joints):
             identity = robot_identity.identify(file, self._skeletons)
             joints = identity.joints
             if identity.skeleton.robot != robot.name or set(joints) != set(robot.joints):
                 return self._other_robot_motion(file, identity)
-        trajectory = file.for_robot(robot, joints, self._fps).resampled()
+        trajectory = file.to_trajectory(robot, joints, self._fps).resampled()
         return trajectory.to_clip(file.path.stem, self._kinematics)
 
     def _other_robot_motion(

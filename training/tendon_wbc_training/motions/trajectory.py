@@ -15,7 +15,7 @@ MAX_FPS = 2000.0
 
 
 @dataclass(frozen=True)
-class Trajectory:
+class RobotTrajectory:
     """A robot's root position (frames, 3), root orientation (frames, 4) and joint angles."""
 
     fps: float
@@ -31,10 +31,10 @@ class Trajectory:
         """Return the trajectory as a clip. It must already be at 50 Hz."""
         return from_poses(name, kinematics, self.root_pos_w, self.root_quat_w, self.joint_pos)
 
-    def resampled(self, start: float = 0.0, end: float | None = None) -> "Trajectory":
+    def resampled(self, start: float = 0.0, end: float | None = None) -> "RobotTrajectory":
         """Return the part between two times, in s, at 50 Hz."""
         resampler = Resampler(len(self.joint_pos), self.fps, start, end)
-        return Trajectory(
+        return RobotTrajectory(
             RATE_HZ,
             resampler.values(self.root_pos_w),
             resampler.orientations(self.root_quat_w),

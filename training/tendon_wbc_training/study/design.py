@@ -23,38 +23,38 @@ UNSEEN_CLIPS_PER_KIND = 12
 
 
 @dataclass(frozen=True)
-class Step:
+class StudyStep:
     """One command of the study, and the file or folder that it writes."""
 
-    words: list[str]
+    argv: list[str]
     out: Path
     cost: float
     """Roughly how long it takes, in trials of the X3."""
 
 
 @dataclass(frozen=True)
-class Other:
+class G1Policy:
     """Someone else's G1 policy, imported, and the MJCF to run it on."""
 
     policy: Path
     model: Path
 
 
-class Design:
+class StudyDesign:
     """All the study's commands. Its `stages` run in order, and a stage's steps side by side.
 
     `pairs` is the number of paired trials for each unit in the main series, and `fit_steps` the
     training steps of each mapper.
     """
 
-    def __init__(self, out: Path, pairs: int, fit_steps: int, g1: Other | None) -> None:
+    def __init__(self, out: Path, pairs: int, fit_steps: int, g1: G1Policy | None) -> None:
         self._out, self._fit_steps = out, fit_steps
         self._pairs, self._side_pairs = pairs, round(SIDE_SHARE * pairs)
-        self._hanging_excitations: list[Step] = []
-        self._first_calibrations: list[Step] = []
-        self._loaded_excitations: list[Step] = []
-        self._fits: list[Step] = []
-        self._evaluations: list[Step] = []
+        self._hanging_excitations: list[StudyStep] = []
+        self._first_calibrations: list[StudyStep] = []
+        self._loaded_excitations: list[StudyStep] = []
+        self._fits: list[StudyStep] = []
+        self._evaluations: list[StudyStep] = []
 
         calibrations = [self._add_calibration(f"unit{unit}", "--unit", unit) for unit in UNITS]
         mapper = self._add_mapper("ours", "unit1")
@@ -107,7 +107,7 @@ class Design:
             options = ["--delay-ms", delay, "--calibration", calibration, "--mapper", mapper]
             self._add_series(f"delay-{delay}", self._side_pairs, arms, *options)
 
-    def _add_g1_series(self, g1: Other) -> None:
+    def _add_g1_series(self, g1: G1Policy) -> None:
         robot = ["--robot", "g1", "--model", g1.model]
         calibration = self._add_calibration("g1", *robot, loaded=False)
         mapper = self._add_mapper("g1", "g1")
@@ -179,5 +179,5 @@ class Design:
         self._evaluations.append(_step("tendon trials", arguments, out, cost))
 
 
-def _step(command: str, arguments: Sequence[object], out: Path, cost: float) -> Step:
-    return Step([*command.split(), *map(str, arguments)], out, cost)
+def _step(command: str, arguments: Sequence[object], out: Path, cost: float) -> StudyStep:
+    return StudyStep([*command.split(), *map(str, arguments)], out, cost)

@@ -62,7 +62,7 @@ class _SeriesResults:
         return {section.title: section for section in wording.sections(self.analysis)}[title]
 
 
-class Findings:
+class StudyResults:
     """The results of a finished study, read from its folder."""
 
     def __init__(self, out: Path) -> None:
@@ -85,7 +85,7 @@ class Findings:
             self._claims_table(),
         ]
 
-    def severity(self, path: Path) -> None:
+    def write_severity_plot(self, path: Path) -> None:
         """Write an SVG plot of each arm's completion and joint error against the plant's wear."""
         with matplotlib.rc_context(page.FIGURE_STYLE | {"svg.fonttype": "none"}):
             figure = Figure(figsize=(7.0, 3.0), layout="constrained")

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from tendon_wbc.files import Schema
-from tendon_wbc.inference.manifest import Action, Observation, PolicyJoint, PolicyManifest
+from tendon_wbc.inference.manifest import ActionSpec, ObservationSpec, PolicyJoint, PolicyManifest
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
 from tendon_wbc.sim.randomisation import Randomisation
@@ -37,7 +37,7 @@ class Actor(Schema):
     """
 
     layers: Layers
-    observation: Observation
+    observation: ObservationSpec
     action_clip: PositiveFloat
     soft_limit_share: float = Field(default=0.95, gt=0.0, le=1.0)
     overtravel: NonNegativeFloat = 0.0
@@ -49,7 +49,7 @@ class Critic(Schema):
     """`observation` has the actor's kind of terms, without noise."""
 
     layers: Layers
-    observation: Observation
+    observation: ObservationSpec
     privileged: list[str]
 
     @field_validator("privileged")
@@ -214,7 +214,7 @@ class Recipe(Schema):
             robot=robot.name,
             transitions="steps" if self.augmentation.joins else "blend",
             observation=self.actor.observation,
-            action=Action(form="residual", clip=self.actor.action_clip),
+            action=ActionSpec(form="residual", clip=self.actor.action_clip),
             joints={
                 name: PolicyJoint(
                     kp=robot.kp[j],

@@ -59,11 +59,11 @@ def _info(arguments: argparse.Namespace) -> None:
 
 def _repair(arguments: argparse.Namespace) -> None:
     from tendon_wbc.recording.reader import Bag, folders_in
-    from tendon_wbc.recording.repair import repair, usual_place
+    from tendon_wbc.recording.repair import default_repair_path, repair
     from tendon_wbc.recording.summary import flaws
 
     bag = Bag(arguments.bag)
-    out = arguments.out or usual_place(bag)
+    out = arguments.out or default_repair_path(bag)
     found = repair(bag, out)
     lines = [f"Wrote {out}, with {found['messages']:,} messages."]
     lines += [f"In the original, {line}" for line in flaws(found)]

@@ -59,8 +59,8 @@ def add_commands(commands: Any) -> None:
 
 
 def _commission(arguments: argparse.Namespace) -> None:
-    from tendon_wbc.commissioning.by_hand import ManualCommissioning
     from tendon_wbc.commissioning.jog import MotorJog
+    from tendon_wbc.commissioning.manual import ManualCommissioning
     from tendon_wbc.commissioning.terminal import Terminal
     from tendon_wbc.files import require_new
     from tendon_wbc.robot.wiring import Wiring
@@ -76,7 +76,7 @@ def _commission(arguments: argparse.Namespace) -> None:
         settings.driver,
         settings.driver_config,
         robot,
-        Wiring.plain(len(robot.joints)),
+        Wiring.identity(len(robot.joints)),
         COMMISSIONING_PATIENCE,
         COMMISSIONING_STALL_S,
         robot.kd,
@@ -85,17 +85,17 @@ def _commission(arguments: argparse.Namespace) -> None:
         terminal = Terminal(interrupted)
         terminal.confirm("This makes the motors limp. Hang the robot from its torso", "limp")
         hands = ManualCommissioning(robot, link, terminal)
-        wiring = hands.wiring()
-        hands.wait(
+        wiring = hands.measure_wiring()
+        hands.ask_and_read(
             "release: the motors will move next, and Enter stops them. Stand clear", [], "jog"
         )
         link.wiring = wiring
-        found = MotorJog(robot, link, terminal).calibration(settings.unit)
+        found = MotorJog(robot, link, terminal).calibrate(settings.unit)
     found.save(arguments.out)
     ratios = dict(zip(robot.motors, found.matrix.diagonal().tolist(), strict=True))
     report(
         arguments,
-        {"out": str(arguments.out), "origin": link.kind, "ratios": ratios},
+        {"out": str(arguments.out), "origin": link.origin_kind, "ratios": ratios},
         f"Wrote {arguments.out}, with ratios from {min(ratios.values()):.2f} to "
         f"{max(ratios.values()):.2f}. It is provisional: excite the robot with it, and calibrate.",
     )
@@ -128,19 +128,21 @@ def _serve(arguments: argparse.Namespace) -> None:
     from tendon_wbc.robot.wiring import Wiring
     from tendon_wbc.runtime.config import resolve
     from tendon_wbc.sim.gantry import SimulatedGantry
-    from tendon_wbc.sim.mock_hardware import Fault, MockHardware, scrambled
+    from tendon_wbc.sim.mock_hardware import MockHardware, SetupFault, random_wiring
 
     droidup, seed = arguments.protocol == "droidup", arguments.scramble
     if not 0 <= arguments.port < 2**16 - 1 or (seed or 0) < 0:
         raise InputError("--port must be from 0 to 65534, and --scramble at least 0")
-    if arguments.fault not in (None, *get_args(Fault)):
-        raise InputError(f"--fault {arguments.fault}: give one of {', '.join(get_args(Fault))}")
+    if arguments.fault not in (None, *get_args(SetupFault)):
+        raise InputError(
+            f"--fault {arguments.fault}: give one of {', '.join(get_args(SetupFault))}"
+        )
     if arguments.fault == "protocol" and not droidup:
         raise InputError("--fault protocol is droidup's")
     serve = entry_points(group=SERVER_ENTRY_POINTS)[arguments.protocol].load()
     config = resolve(settings_from(arguments, Settings, excite=True))
     count = len(config.robot.joints)
-    wiring = Wiring.plain(count) if seed is None else scrambled(count, seed)
+    wiring = Wiring.identity(count) if seed is None else random_wiring(count, seed)
     pace: Pace = "lockstep" if arguments.lockstep else "real time"
     with stop_requests() as interrupted, suppress(KeyboardInterrupt):
         terminal = Terminal(interrupted)
@@ -148,16 +150,15 @@ def _serve(arguments: argparse.Namespace) -> None:
         rehearsal = MockHardware(config.robot, rig, wiring, pace, arguments.fault, terminal.say)
         address = arguments.port if droidup else arguments.namespace
         with serve(rehearsal, address) as server:
-            config = server.config
-            where = ", ".join(f"{key}: {value}" for key, value in config.items())
+            where = ", ".join(f"{key}: {value}" for key, value in server.config.items())
             words = f"Serving the simulated {config.robot.name} ({where}). It hangs, limp."
-            report(arguments, {"format": 1, **config}, words)
+            report(arguments, {"format": 1, **server.config}, words)
             print("Type zero, bend, tilt, release, lower, slack or hoist.", file=sys.stderr)
             print("To make a JOINT fail: break, loosen, freeze or heat JOINT.", file=sys.stderr)
             print("For the link: unplug or plug. For the remote's stop: stop.", file=sys.stderr)
             link_actions = {"unplug": server.unplug, "plug": server.plug}
             while not interrupted():
-                rehearsal.keep_time()
+                rehearsal.step_if_due()
                 time.sleep(0.05 if arguments.lockstep else 0.002)
                 with suppress(RefusedError):  # With no input it still serves.
                     line = terminal.line() or ""
@@ -166,6 +167,6 @@ def _serve(arguments: argparse.Namespace) -> None:
                         terminal.say(f"done: {line}")
                     elif line:
                         try:
-                            rehearsal.begin(line)
+                            rehearsal.begin_action(line)
                         except InputError as error:
                             terminal.say(str(error))

@@ -103,7 +103,7 @@ def _rehearse(plan: "TrialPlan") -> None:
 def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> None:
     from tendon_wbc.runtime.hardware import require_simulation
     from tendon_wbc.trials import runner, wording
-    from tendon_wbc.trials.results import read_pairings, tally
+    from tendon_wbc.trials.results import read_pairings, summarise_arm
 
     require_simulation(settings_from(arguments, Settings), "a series with no operator")
     plan = planned(arguments)
@@ -116,7 +116,7 @@ def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> Non
                 print("To go on, give the same command with --resume.", file=sys.stderr)
             raise
         pairings = read_pairings(plan, out)
-    summary = {arm: tally(pairings, arm) for arm in plan.arms}
+    summary = {arm: summarise_arm(pairings, arm) for arm in plan.arms}
     report(arguments, summary, f"{wording.conditions(plan)}\n{text.arms(summary)}")
 
 
@@ -124,7 +124,7 @@ def _report(arguments: argparse.Namespace) -> None:
     from tendon_wbc.trials import wording
     from tendon_wbc.trials.analysis import analyse
     from tendon_wbc.trials.plan import read_plan
-    from tendon_wbc.trials.report import PAGE, write_report
+    from tendon_wbc.trials.report import PAGE_FILE, write_report
     from tendon_wbc.trials.results import read_pairings
 
     if not all(0.1 <= points <= 100.0 for points in arguments.difference):
@@ -139,4 +139,6 @@ def _report(arguments: argparse.Namespace) -> None:
     write_report(out, plan, pairings, analysis)
     parts = [wording.conditions(plan), wording.verdict(analysis)]
     parts += map(text.section, wording.sections(analysis))
-    report(arguments, analysis | {"out": str(out)}, "\n\n".join([*parts, f"Wrote {out / PAGE}."]))
+    report(
+        arguments, analysis | {"out": str(out)}, "\n\n".join([*parts, f"Wrote {out / PAGE_FILE}."])
+    )

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 
-from tendon_wbc.commissioning.findings import Finding, verdict
+from tendon_wbc.commissioning.findings import Finding, pass_or_fail
 from tendon_wbc.commissioning.installation import check_installation
 from tendon_wbc.commissioning.terminal import Terminal
 from tendon_wbc.errors import TendonError
@@ -40,9 +40,11 @@ def examine(settings: Settings, operator: Terminal | None) -> Iterator[Finding]:
                 preflight = run.bridge.preflight
                 assert preflight
                 yield _link(run, link)
-                yield verdict("watchdog", WATCHDOG_LOST if link.watchdog_lost else None, "armed")
+                yield pass_or_fail(
+                    "watchdog", WATCHDOG_LOST if link.watchdog_lost else None, "armed"
+                )
                 cause = run.bridge.supervisor.state.cause or preflight.fault_at_rest()
-                yield verdict("wiring", cause, "upright, and each joint agrees with its motor")
+                yield pass_or_fail("wiring", cause, "upright, and each joint agrees with its motor")
                 if operator and not cause:
                     check = "drift"
                     yield from _drift(run, link, preflight, operator)
@@ -61,9 +63,8 @@ def _link(run: Run, link: HardwareConnection) -> Finding:
     if cause := run.bridge.supervisor.state.cause:
         return Finding("link", "failed", cause)
     usual = sorted(took)[len(took) // 2]
-    detail = (
-        f"{link.kind}; a reading takes {1000 * usual:.1f} ms, and at worst {1000 * max(took):.1f}"
-    )
+    detail = f"{link.origin_kind}; a reading takes {1000 * usual:.1f} ms"
+    detail += f", and at worst {1000 * max(took):.1f}"
     if usual > SLOW_READ_SHARE * PERIOD_S:
         return Finding("link", "warning", f"{detail}: that is slow, so use a cable and no switch")
     return Finding("link", "ok", detail)
@@ -85,17 +86,17 @@ def _drift(
         cause = supervisor.state.cause
     finally:
         run.shut_down()
-    yield verdict("joints", cause, "each follows its own motor")
+    yield pass_or_fail("joints", cause, "each follows its own motor")
     if not preflight.delay_ms:
         return
     low, high = preflight.delay_ms
     late = None if "mapper" in preflight.stale else preflight.mapper_fault()
-    yield verdict("delay", late, f"{low:.0f} to {high:.0f} ms")
+    yield pass_or_fail("delay", late, f"{low:.0f} to {high:.0f} ms")
     for file, calibration in preflight.calibrations.items():
-        if calibration.give is None:
+        if calibration.compliance is None:
             detail = "is provisional, and records no backlash to compare with"
             yield Finding(file, "warning", detail)
         else:
             stale = preflight.stale.get(file)
             problem = f"{stale}; excite and fit again" if stale else None
-            yield verdict(file, problem, "still fits the cables")
+            yield pass_or_fail(file, problem, "still fits the cables")

@@ -13,6 +13,6 @@ class Finding:
     detail: str
 
 
-def verdict(check: str, cause: str | None, otherwise: str) -> Finding:
+def pass_or_fail(check: str, cause: str | None, otherwise: str) -> Finding:
     """Return a failure if there is a `cause`, and else a pass with the detail `otherwise`."""
     return Finding(check, "failed", cause) if cause else Finding(check, "ok", otherwise)

@@ -18,7 +18,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from tendon_wbc.commissioning.findings import Finding, verdict
+from tendon_wbc.commissioning.findings import Finding, pass_or_fail
 from tendon_wbc.runtime.settings import Settings
 
 RUNTIMES = ("onnxruntime", "mujoco")
@@ -64,7 +64,7 @@ def _interpreter() -> Finding:
             cause = f"the nodes run on {node_python}, which lacks their dependencies: {REBUILD}"
     except OSError:
         cause = f"the nodes were built for {node_python}, which no longer exists: {REBUILD}"
-    return verdict("interpreter", cause, f"{detail}; the nodes run on {node_python}")
+    return pass_or_fail("interpreter", cause, f"{detail}; the nodes run on {node_python}")
 
 
 def _installed_bridge() -> Path | None:
@@ -157,7 +157,9 @@ def _rknn_runtime() -> Finding:
     if stated is None:
         return Finding(check, "warning", f"{RKNN_LIBRARY} states no version; it needs {needed}")
     library = Version(stated[1].decode())
-    return verdict(check, f"is {library}: {remedy}" if library < needed else None, str(library))
+    return pass_or_fail(
+        check, f"is {library}: {remedy}" if library < needed else None, str(library)
+    )
 
 
 def _installed_version(distribution: str) -> Version | None:

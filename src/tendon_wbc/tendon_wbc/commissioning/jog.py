@@ -12,8 +12,8 @@ import numpy as np
 from tendon_wbc.commissioning.terminal import Terminal
 from tendon_wbc.errors import InputError
 from tendon_wbc.robot.calibration import Calibration, Origin
-from tendon_wbc.robot.clearance import SelfCollisionCheck
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.robot.self_collision import SelfCollisionCheck
 from tendon_wbc.safety import guards
 from tendon_wbc.safety.connection import HardwareConnection
 from tendon_wbc.signals import PERIOD_S, Array, PdCommand, Sensors, ticks
@@ -58,7 +58,7 @@ class MotorJog:
         self._strokes: list[list[Array]] = [[] for _ in robot.joints]
         """Each motor's strokes, (ticks, 1 + joints): its angle and the joints', less the means."""
 
-    def calibration(self, unit: int) -> Calibration:
+    def calibrate(self, unit: int) -> Calibration:
         """Jog every motor, and return the provisional calibration. The motors are left damped."""
         robot = self._robot
         past = robot.past_limits(self._sensors.joint_pos)
@@ -79,7 +79,7 @@ class MotorJog:
                 remaining.remove(joint)
         finally:
             self._connection.write(PdCommand(self._sensors.motor_pos, 0.0 * robot.kp, robot.kd))
-        origin = Origin(kind=self._connection.kind, unit=unit)
+        origin = Origin(kind=self._connection.origin_kind, unit=unit)
         wiring = replace(self._connection.wiring, motor_sign=self._motor_signs)
         return Calibration(robot, self._fit_matrix(), np.zeros(len(robot.joints)), origin, wiring)
 
@@ -89,14 +89,14 @@ class MotorJog:
         A stroke towards the middle of a joint's sweep is preferred.
         """
         robot, pose = self._robot, self._sensors.joint_pos
-        self._clearance.rest_in(pose)
+        self._clearance.set_rest_pose(pose)
         inwards = np.where(robot.sweep.mean(axis=0) > pose, 1.0, -1.0)
         cause: str | None = "it would reach a limit"
         for sides, joint in product((inwards, -inwards), remaining):
             end = pose.copy()
             end[joint] += sides[joint] * (STROKE_RAD + 0.05)
             if robot.limits[0, joint] < end[joint] < robot.limits[1, joint]:
-                cause = self._clearance.broken(np.linspace(pose, end, 12)[2:])
+                cause = self._clearance.first_collision(np.linspace(pose, end, 12)[2:])
                 if not cause:
                     return joint, sides[joint]
         raise InputError(f"{robot.joints[remaining[-1]]} has no room for a jog: {cause}")
@@ -185,7 +185,7 @@ class MotorJog:
         robot, angles = self._robot, self._sensors.motor_pos
         position = np.clip(self._set_point, angles - self._max_error, angles + self._max_error)
         sensors = self._connection.exchange(PdCommand(position, stiffness * robot.kp, robot.kd))
-        if cause := guards.bad_sensors(sensors, robot):
+        if cause := guards.sensor_fault(sensors, robot):
             raise InputError(cause)
         self._sensors = sensors
 

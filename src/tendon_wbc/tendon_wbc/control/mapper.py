@@ -10,7 +10,7 @@ import numpy as np
 
 from tendon_wbc.inference.manifest import MapperManifest
 from tendon_wbc.inference.model import Model
-from tendon_wbc.math.arrays import usable
+from tendon_wbc.math.arrays import is_usable
 from tendon_wbc.math.history import History
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
@@ -37,7 +37,7 @@ class MapperStage:
         self.model = model
         self._network = model.network
         self._to_robot_order = robot.match(manifest.robot, list(manifest.joints), model.folder)
-        self._calibration = Calibration.bind(manifest.calibration, robot, model.folder)
+        self.calibration = Calibration.from_schema(manifest.calibration, robot, model.folder)
 
         features = model.network.inputs // manifest.history
         model.require_shape(features * manifest.history, joints)
@@ -65,13 +65,13 @@ class MapperStage:
             state.last_command,
         ]
         inputs, position = np.concatenate(channels), self._no_command
-        if usable(inputs):
+        if is_usable(inputs):
             linear_and_features, joints = self._affine_maps(inputs), len(position)
             history = self._history.push(state.tick, linear_and_features[joints:])
             mapped = linear_and_features[:joints] + self._network(history.ravel())
-            if usable(mapped):
+            if is_usable(mapped):
                 position = mapped[self._to_robot_order]
-        servo = self._calibration.servo(position, target.kp, target.kd)
+        servo = self.calibration.pd_command(position, target.kp, target.kd)
         return MotorCommand(state.run_id, state.tick, servo)
 
 

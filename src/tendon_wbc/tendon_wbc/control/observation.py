@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.inference.manifest import Observation, Term
+from tendon_wbc.inference.manifest import ObservationSpec, ObservationTerm
 from tendon_wbc.math import quaternion
 from tendon_wbc.math.arrays import Components, concatenate, join, namespace, split, transposed_times
 from tendon_wbc.names import Indices
@@ -126,7 +126,7 @@ class ObservationBuilder:
 
     def __init__(
         self,
-        spec: Observation,
+        spec: ObservationSpec,
         robot: Robot,
         order: Indices,
         source: object,
@@ -191,7 +191,7 @@ class _Scaling(NamedTuple):
     after_clip: Any
 
 
-def _spans(terms: list[Term], robot: Robot) -> list[slice]:
+def _spans(terms: list[ObservationTerm], robot: Robot) -> list[slice]:
     """Return the columns that each term takes up among one tick's values."""
     edges = accumulate((width(term.name, robot) for term in terms), initial=0)
     return [slice(start, stop) for start, stop in pairwise(edges)]
@@ -206,7 +206,7 @@ def _network_columns(names: list[str], robot: Robot, order: Indices) -> Indices:
     return np.array(columns, dtype=np.intp)
 
 
-def _layout(spec: Observation, spans: list[slice], depth: int) -> Indices:
+def _layout(spec: ObservationSpec, spans: list[slice], depth: int) -> Indices:
     """Return the index of each of the network's inputs in the flat history (depth × width,)."""
     indices = np.arange(depth * spans[-1].stop).reshape(depth, -1)
     if spec.layout == "by_tick":
@@ -215,7 +215,7 @@ def _layout(spec: Observation, spans: list[slice], depth: int) -> Indices:
     return np.concatenate([indices[-term.history :, span].ravel() for term, span in terms])
 
 
-def _scaling(terms: list[Term], spans: list[slice], source: object) -> _Scaling:
+def _scaling(terms: list[ObservationTerm], spans: list[slice], source: object) -> _Scaling:
     count = spans[-1].stop
     scaling = _Scaling(
         before_clip=np.ones(count),

@@ -9,7 +9,7 @@ from tendon_wbc.control.observation import ObservationBuilder, ObservationInputs
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference.manifest import PolicyManifest
 from tendon_wbc.inference.model import Model
-from tendon_wbc.math.arrays import namespace, usable
+from tendon_wbc.math.arrays import is_usable, namespace
 from tendon_wbc.math.history import History
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, ReferenceCommand
@@ -77,7 +77,7 @@ class PolicyStage:
         self.kp = np.array([joint.kp for joint in joints])
         self.kd = np.array([joint.kd for joint in joints])
         self.default_pos = np.array([joint.default for joint in joints])
-        self.targets = ActionToTarget(manifest, robot)
+        self.action_to_target = ActionToTarget(manifest, robot)
         self._history = History(self._observation.depth, self._observation.width)
         self.last_action = np.zeros(len(joints))
         self._no_target = np.full(len(joints), np.nan)
@@ -104,14 +104,14 @@ class PolicyStage:
         )
         position = self._no_target
         terms = self._observation.read(inputs)
-        if usable(terms):
+        if is_usable(terms):
             observation = self._observation.arrange(self._history.push(state.tick, terms))
             observation -= self._mean
             observation *= self._inverse_std
             action = self._network(observation)[self._to_robot_order]
-            if usable(action):
-                self.last_action = self.targets.bounded(action)
-                position = self.targets.position(self.last_action, command.frame.joint_pos)
+            if is_usable(action):
+                self.last_action = self.action_to_target.bounded(action)
+                position = self.action_to_target.position(self.last_action, command.frame.joint_pos)
         if state.mode != "active":
             # Actions that never reached the robot must not be remembered as if they had.
             self._history.clear()

@@ -29,7 +29,7 @@ class PlaybackMonitor:
     def __init__(self, kinematics: Kinematics, hangs: bool = False) -> None:
         """A robot that `hangs` cannot fall, and need not follow the standing pose."""
         self._hangs = hangs
-        self.referee = TrackingEvaluator(kinematics)
+        self.evaluator = TrackingEvaluator(kinematics)
         self._robot = kinematics.robot
         self._ticks_settling = self._ticks_upright = self._ticks_still = 0
 
@@ -42,13 +42,13 @@ class PlaybackMonitor:
     @property
     def failure(self) -> str | None:
         """Why the playback has failed, or None if it has not."""
-        if self.referee.failure is None and self._ticks_settling > ticks(SETTLING_S):
+        if self.evaluator.failure is None and self._ticks_settling > ticks(SETTLING_S):
             return f"the robot was not standing within {SETTLING_S:g} s of the clip's end"
-        return self.referee.failure
+        return self.evaluator.failure
 
     def update(self, command: ReferenceCommand, reference_stands: bool) -> None:
         """Take in one tick's reference, and whether the clip and its way out have ended."""
-        self.referee.watch(command)
+        self.evaluator.update(command)
         if not reference_stands:
             return
         cosine = termination.tilt_cosine(self._robot, command.frame, command.anchor_quat_w)

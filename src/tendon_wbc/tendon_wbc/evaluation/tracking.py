@@ -43,7 +43,7 @@ class TrackingEvaluator:
         self._standing = _ErrorTotals()
         self.failure: str | None = None
 
-    def watch(self, command: ReferenceCommand) -> None:
+    def update(self, command: ReferenceCommand) -> None:
         """Take in one tick's reference, with the state that it answers."""
         if self.failure:
             return

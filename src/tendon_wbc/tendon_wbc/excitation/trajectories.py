@@ -7,7 +7,7 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.motion.tracks import ease
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.robot.clearance import SelfCollisionCheck
+from tendon_wbc.robot.self_collision import SelfCollisionCheck
 from tendon_wbc.signals import PERIOD_S, Array, ticks
 
 SINE_TICKS = ticks(4.0)
@@ -52,7 +52,7 @@ class SineTrajectory:
         return self.centre + ramp * (self.sine * np.sin(phase) + self.cosine * np.cos(phase))
 
 
-def hanging(calibration: Calibration, seed: int) -> list[SineTrajectory]:
+def hanging_trajectories(calibration: Calibration, seed: int) -> list[SineTrajectory]:
     """Return the trajectories for a hanging robot: one motor of each chain at a time.
 
     A trajectory that would bring two links together is drawn again. The check covers the way to it
@@ -69,7 +69,7 @@ def hanging(calibration: Calibration, seed: int) -> list[SineTrajectory]:
             for _ in range(MAX_DRAWS):
                 trajectory = _draw(calibration, group, index_in_chain, rng)
                 motor_pos = _visited_positions(trajectory, starts=[home, previous])
-                collision = collisions.broken(calibration.joint_pos(motor_pos))
+                collision = collisions.first_collision(calibration.joint_pos(motor_pos))
                 if collision is None:
                     break
             if collision is not None:
@@ -81,7 +81,7 @@ def hanging(calibration: Calibration, seed: int) -> list[SineTrajectory]:
     return trajectories
 
 
-def loaded(calibration: Calibration, kp: Array, seed: int) -> list[SineTrajectory]:
+def loaded_trajectories(calibration: Calibration, kp: Array, seed: int) -> list[SineTrajectory]:
     """Return small sines about zero on all motors, to add to a balancing policy's commands."""
     rng = np.random.default_rng([seed, 4])
     max_amplitude = np.minimum(LOADED_RAD, LOADED_TORQUE_SHARE * calibration.robot.torque / kp)

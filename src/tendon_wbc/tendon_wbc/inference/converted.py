@@ -42,7 +42,7 @@ def padded(size: int) -> int:
     return size + -size % LANES
 
 
-def split(values: Array) -> NDArray[np.float32]:
+def split_fp16(values: Array) -> NDArray[np.float32]:
     """Return values (..., n) as (2, ..., padded n): the nearest fp16 and the remainder."""
     size = values.shape[-1]
     parts = np.zeros((2, *values.shape[:-1], padded(size)), np.float32)
@@ -52,7 +52,7 @@ def split(values: Array) -> NDArray[np.float32]:
     return parts
 
 
-def join(parts: object, size: int) -> Array:
+def join_fp16(parts: object, size: int) -> Array:
     """Return the values (..., size) whose two parts are (2, ..., padded size)."""
     high, low = np.asarray(parts, dtype=np.float64)
     return (high + low)[..., :size]

@@ -48,7 +48,7 @@ class MapperFolder:
         self.path = path
         self.manifest = model.read_manifest(MapperManifest, path)
         robot.match(self.manifest.robot, list(self.manifest.joints), path)
-        self.calibration = Calibration.bind(self.manifest.calibration, robot, path)
+        self.calibration = Calibration.from_schema(self.manifest.calibration, robot, path)
 
     def require_gains(self, kp: Array, kd: Array) -> None:
         """Refuse other joint gains than those of the PD loop that the mapper imitates."""

@@ -13,7 +13,7 @@ Objective = Literal["rigid-equivalent", "paper"]
 TransitionKind = Literal["blend", "steps"]
 
 
-class Term(Schema):
+class ObservationTerm(Schema):
     """One part of the observation, over the last `history` ticks.
 
     Its values are clipped and then scaled, or the other way round with `scale_first`. Names joined
@@ -27,17 +27,17 @@ class Term(Schema):
     scale_first: bool = False
 
 
-class Observation(Schema):
+class ObservationSpec(Schema):
     """The terms of a network's input, and their layout, in which the oldest tick comes first.
 
     `by_term` keeps each term's history together, and `by_tick` keeps each tick's terms together.
     """
 
     layout: Literal["by_term", "by_tick"] = "by_term"
-    terms: list[Term] = Field(min_length=1)
+    terms: list[ObservationTerm] = Field(min_length=1)
 
     @model_validator(mode="after")
-    def _histories_fit_the_layout(self) -> "Observation":
+    def _histories_fit_the_layout(self) -> "ObservationSpec":
         if self.layout == "by_tick" and len({term.history for term in self.terms}) > 1:
             raise ValueError("the layout by_tick needs the same history for every term")
         return self
@@ -58,7 +58,7 @@ class PolicyJoint(Schema):
     limits: tuple[float, float] | None = None
 
 
-class Action(Schema):
+class ActionSpec(Schema):
     """Whether actions are added to the reference, and the bound on their size."""
 
     form: Literal["residual", "absolute"]
@@ -91,8 +91,8 @@ class PolicyManifest(_Manifest):
     motion: str | None = None
     stands_in: Literal["default_pose", "first_frame"] = "default_pose"
     transitions: TransitionKind = "blend"
-    observation: Observation
-    action: Action
+    observation: ObservationSpec
+    action: ActionSpec
     joints: dict[str, PolicyJoint]
     provenance: dict[str, Any]
 

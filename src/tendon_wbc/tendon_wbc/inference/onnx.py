@@ -2,17 +2,21 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import onnxruntime
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.signals import Array
 
+if TYPE_CHECKING:
+    import onnxruntime
 
-def open_session(path: Path) -> onnxruntime.InferenceSession:
+
+def open_session(path: Path) -> "onnxruntime.InferenceSession":
     """Return a single-threaded session on the CPU that logs only fatal errors."""
+    import onnxruntime  # A node that runs no network is spared its time and memory.
+
     options = onnxruntime.SessionOptions()
     # Small networks gain nothing from a thread pool, whose spinning starves the other stages.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

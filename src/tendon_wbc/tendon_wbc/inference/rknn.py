@@ -15,7 +15,7 @@ import numpy as np
 
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.inference.backend import Network
-from tendon_wbc.inference.converted import ConversionStamp, join, padded, split
+from tendon_wbc.inference.converted import ConversionStamp, join_fp16, padded, split_fp16
 from tendon_wbc.signals import Array
 
 _LIBC = ctypes.CDLL(None)
@@ -40,8 +40,8 @@ class RknnNetwork:
             return self._original(values)
         try:
             with _output_to_stderr():
-                parts = self._runtime.inference(inputs=list(split(values[None])))
-            return join(np.reshape(parts, (2, padded(self.outputs))), self.outputs)
+                parts = self._runtime.inference(inputs=list(split_fp16(values[None])))
+            return join_fp16(np.reshape(parts, (2, padded(self.outputs))), self.outputs)
         except Exception:  # Most failures return None, which has no such shape; others raise.
             return np.full(self.outputs, np.nan)
 

@@ -11,7 +11,7 @@ from tendon_wbc.math.arrays import Components, join, split
 from tendon_wbc.signals import Frame
 
 
-def heading(quat_w: Any) -> Components:
+def half_heading(quat_w: Any) -> Components:
     """Return the cosine and sine of half the heading ψ, for orientations (..., 4).
 
     They are the w and z of the rotation about the vertical that `rotation.heading` measures.
@@ -55,7 +55,8 @@ def aligned(ref: Frame, actual: Frame, anchor: int) -> tuple[Any, Any]:
     the orientations R̂ (batch, links, 4).
     """
     turn = yaw_offset(
-        heading(actual.link_quat_w[:, anchor, None]), heading(ref.link_quat_w[:, anchor, None])
+        half_heading(actual.link_quat_w[:, anchor, None]),
+        half_heading(ref.link_quat_w[:, anchor, None]),
     )
     anchor_w = split(actual.link_pos_w[:, anchor, None])
     ref_anchor_w = split(ref.link_pos_w[:, anchor, None])

@@ -66,6 +66,6 @@ def largest(values: NDArray[Any]) -> float:
     return values.item(values.argmax())
 
 
-def usable(values: NDArray[Any]) -> bool:
+def is_usable(values: NDArray[Any]) -> bool:
     """Return whether all the values are finite, and smaller than `HUGE`."""
     return largest(abs(values)) < HUGE

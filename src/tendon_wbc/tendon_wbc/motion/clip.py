@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError, MismatchError
-from tendon_wbc.files import created, read_arrays
+from tendon_wbc.files import atomic_create, read_arrays
 from tendon_wbc.math import rotation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
@@ -64,7 +64,7 @@ class Clip:
             frames.link_ang_vel_w[index],
         )
 
-    def held(self, index: int) -> "Clip":
+    def held_at(self, index: int) -> "Clip":
         """Return a clip of one frame, which rests in the pose at this index."""
         pose = RobotPose.of(self.frames).at(np.array([index]))
         return Clip("standing", with_velocities(*pose))
@@ -113,7 +113,7 @@ def save(path: Path, robot: Robot, frames: Frame, links: list[str]) -> None:
     `links` names the links in `frames`: the tracked ones, or fewer if the root is among them.
     """
     arrays: dict[str, Any] = {name: getattr(frames, name).astype(np.float32) for name in FIELDS}
-    with created(path) as scratch, scratch.open("wb") as stream:
+    with atomic_create(path) as scratch, scratch.open("wb") as stream:
         np.savez_compressed(
             stream,
             format=FORMAT,

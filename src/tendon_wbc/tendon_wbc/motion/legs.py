@@ -220,7 +220,7 @@ class Legs:
 
         low, high = self.robot.limits[:, knee]
         straight = max(np.linspace(low, high, 60), key=length)
-        bend_direction = self.robot.roomy_side[knee]
+        bend_direction = self.robot.wider_range_sign[knee]
         self.limits[0 if bend_direction > 0.0 else 1, knee] = (
             straight + bend_direction * MIN_KNEE_BEND
         )

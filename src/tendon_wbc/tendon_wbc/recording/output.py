@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mcap.writer import Writer
 
-from tendon_wbc.files import replaced
+from tendon_wbc.files import atomic_replace
 from tendon_wbc.recording import framing, metadata
 from tendon_wbc.recording.records import Channel, Record
 
@@ -88,7 +88,7 @@ class McapOutput:
         self._file.drain()
         os.fsync(self._file.raw.fileno())
         text = metadata.as_text({"rosbag2_bagfile_information": information})
-        with replaced(self.path.with_name(metadata.NAME)) as scratch:
+        with atomic_replace(self.path.with_name(metadata.NAME)) as scratch:
             scratch.write_text(text, "utf-8")
         self.sync()
 

@@ -38,7 +38,7 @@ class MessageWriter(Protocol):
     @property
     def writing(self) -> bool: ...
     def write(self, topic: Topic[Any], time_ns: int, data: bytes) -> None: ...
-    def lose(self, topic: Topic[Any], count: int) -> None: ...
+    def count_lost(self, topic: Topic[Any], count: int) -> None: ...
     def close(self) -> None: ...
 
 
@@ -160,6 +160,6 @@ class ReorderBuffer:
         due = bisect_right(held, until_ns, key=lambda entry: entry.log_time_ns)
         for time_ns, lost, message in held[:due]:
             if lost:
-                self.bag.lose(message.topic, lost)
+                self.bag.count_lost(message.topic, lost)
             self.bag.write(message.topic, time_ns, message.data)
         self._held = held[due:]

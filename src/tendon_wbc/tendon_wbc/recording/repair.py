@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import created
+from tendon_wbc.files import atomic_create
 from tendon_wbc.recording.output import McapOutput
 from tendon_wbc.recording.reader import REPAIRED, Bag
 from tendon_wbc.recording.records import LOST, REPAIR
 from tendon_wbc.recording.summary import BagSummary, flaws
 
 
-def usual_place(bag: Bag) -> Path:
+def default_repair_path(bag: Bag) -> Path:
     """Return the default path of a repaired copy: beside the bag's folder, or its lone file."""
     path = bag.path if bag.path.name not in ("", "..") else bag.path.resolve()
     name = path.name if path.is_dir() else path.name.partition(".")[0]
@@ -29,7 +29,7 @@ def repair(bag: Bag, out: Path) -> dict[str, Any]:
     """
     if out.resolve().is_relative_to(bag.path.resolve()):
         raise InputError(f"{out}: lies inside the bag, which a repair leaves as it is")
-    with created(out) as folder, closing(McapOutput(folder, indexed=True)) as output:
+    with atomic_create(out) as folder, closing(McapOutput(folder, indexed=True)) as output:
         summary = BagSummary(bag, output.add)
         findings, content = summary.survey, summary.content()
         if not content["messages"]:

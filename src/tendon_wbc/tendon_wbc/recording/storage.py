@@ -15,10 +15,10 @@ from tendon_wbc.recording.mcap_file import McapFile
 from tendon_wbc.recording.records import Record, ScanFindings
 from tendon_wbc.recording.sqlite_file import SqliteFile
 
-PACKED = ".zstd"
+ZSTD_SUFFIX = ".zstd"
 UNPACK_STEP_BYTES = 1024
 """A message is unpacked in steps of this size, since even so few bytes may expand to 32 MB."""
-SUFFIXES = (".mcap", ".db3", f".mcap{PACKED}", f".db3{PACKED}")
+SUFFIXES = (".mcap", ".db3", f".mcap{ZSTD_SUFFIX}", f".db3{ZSTD_SUFFIX}")
 _PART_NAME = re.compile(r"(?P<stem>.*_)(?P<number>\d+)(?P<suffix>\.\w+)")
 
 
@@ -63,7 +63,7 @@ def records(files: list[Path], findings: ScanFindings) -> Iterator[Record]:
 
 def plain_name(file: Path) -> str:
     """Return a file's name without the suffix of compression."""
-    return file.name.removesuffix(PACKED)
+    return file.name.removesuffix(ZSTD_SUFFIX)
 
 
 def _missing_part(file: Path, following: Path) -> str | None:
@@ -80,7 +80,7 @@ def _missing_part(file: Path, following: Path) -> str | None:
 
 def _open(file: Path, findings: ScanFindings, stack: ExitStack) -> McapFile | SqliteFile:
     unpacked_path = file
-    if file.name.endswith(PACKED):
+    if file.name.endswith(ZSTD_SUFFIX):
         scratch = stack.enter_context(NamedTemporaryFile())  # noqa: SIM115
         _unpack_file(file, scratch, findings)
         unpacked_path = Path(scratch.name)

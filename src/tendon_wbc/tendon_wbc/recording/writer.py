@@ -38,7 +38,7 @@ class BagWriter:
         counted: bool = True,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """`counted` promises that every published message is passed to `write` or to `lose`."""
+        """`counted` promises that every published message goes to `write` or `count_lost`."""
         require_new(folder)
         self._channels = {topic: _channel(topic, namespace, counted) for topic in topics}
         try:
@@ -75,7 +75,7 @@ class BagWriter:
             return
         if len(self._queue) >= MAX_BACKLOG:
             self._overflow_count += 1
-            self.lose(topic, 1)
+            self.count_lost(topic, 1)
             return
         self._last_time_ns = time_ns = max(time_ns, self._last_time_ns)
         sequence = self._next_sequence[topic]
@@ -84,7 +84,7 @@ class BagWriter:
         if not self._has_messages.is_set():
             self._has_messages.set()
 
-    def lose(self, topic: Topic[Any], count: int) -> None:
+    def count_lost(self, topic: Topic[Any], count: int) -> None:
         """Record that `count` messages were published after the last one, and will never come."""
         self._next_sequence[topic] += count
         self.lost[self._channels[topic].name] += count

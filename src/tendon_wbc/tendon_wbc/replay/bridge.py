@@ -35,9 +35,15 @@ def build_bridge(run: RecordedRun) -> MotorBridge:
     """Return the run's bridge, for sensors whose IMU values are in its link's frame already."""
     recorded = run.config.calibration
     description = recorded.robot.description
-    robot = Robot(description.model_copy(update={"imu": Imu(link=description.imu.link)}))
+    unrotated = description.model_copy(update={"imu": Imu(link=description.imu.link)})
+    robot = Robot(unrotated, recorded.robot.mjcf())
     calibration = Calibration(
-        robot, recorded.matrix, recorded.offset, recorded.origin, recorded.wiring, recorded.give
+        robot,
+        recorded.matrix,
+        recorded.offset,
+        recorded.origin,
+        recorded.wiring,
+        recorded.compliance,
     )
     config = replace(run.config, calibration=calibration)
     return config.build_bridge(run.run_id, run.settings.hardware)

@@ -243,7 +243,7 @@ class ReplayChain:
         if recorded and not self.comparisons[topics.TARGET].is_replaced:
             position = recorded.position
             if position.shape == target.position.shape and (target.position != position).any():
-                action = policy.targets.action(position, reference.frame.joint_pos)
+                action = policy.action_to_target.action(position, reference.frame.joint_pos)
                 policy.last_action = np.where(np.isfinite(action), action, policy.last_action)
         return target
 

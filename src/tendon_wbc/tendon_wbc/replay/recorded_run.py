@@ -13,7 +13,7 @@ from tendon_wbc.inference.folders import MapperFolder, PolicyFolder
 from tendon_wbc.inference.model import folder_sha256
 from tendon_wbc.motion import clip
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.robot.description import Robot, RobotDescription
+from tendon_wbc.robot.description import Robot, RobotDescription, SupervisorLimits
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime.controller import ControllerConfig, Tracking
 from tendon_wbc.runtime.excitation import Excitation, plan_excitation
@@ -84,28 +84,29 @@ class RecordedRun:
 
     def _robot(self, description: RobotDescription) -> Robot:
         """Return the bag's robot. One that is named on request gives the supervisor's limits."""
-        overrides = self.overrides
+        overrides, settings = self.overrides, self.settings
+        model = settings.model
         if overrides.robot:
-            limits = read_yaml(RobotDescription, shipped.ROBOTS.locate(overrides.robot)).supervisor
-            for name, recorded in description.supervisor:
-                if (value := getattr(limits, name)) != recorded:
-                    self.notes.append(
-                        f"the supervisor's `{name}` is {value:g} in {overrides.robot}, and was "
-                        f"{recorded:g} in the recording"
-                    )
-            description = description.model_copy(update={"supervisor": limits})
-        robot = Robot(description, self._mjcf(description))
+            path = shipped.ROBOTS.locate(overrides.robot)
+            named = read_yaml(RobotDescription, path)
+            self._note_changed_limits(description.supervisor, named.supervisor)
+            description = description.model_copy(update={"supervisor": named.supervisor})
+            model = str(path.parent / named.model) if named.model else model
+        elif description.model and not (model or overrides.model):
+            model = str(self._locate(shipped.ROBOTS, settings.robot).parent / description.model)
+        model = overrides.model or model
+        robot = Robot(description, Path(os.path.expanduser(model)) if model else None)
         is_requested = bool(overrides.model or overrides.robot)
         self._compare_hash("mjcf", robot.mjcf(), sha256(robot.mjcf()), is_requested)
         return robot
 
-    def _mjcf(self, description: RobotDescription) -> Path | None:
-        overrides, settings = self.overrides, self.settings
-        if overrides.model:
-            return Path(os.path.expanduser(overrides.model))
-        if description.model and (overrides.robot or not settings.model):
-            return self._locate(shipped.ROBOTS, settings.robot).parent / description.model
-        return Path(settings.model) if settings.model else None
+    def _note_changed_limits(self, recorded: SupervisorLimits, limits: SupervisorLimits) -> None:
+        self.notes += [
+            f"the supervisor's `{name}` is {value:g} in {self.overrides.robot}, and was "
+            f"{getattr(recorded, name):g} in the recording"
+            for name, value in limits
+            if value != getattr(recorded, name)
+        ]
 
     def _tracking(
         self, robot: Robot, policy: PolicyFolder | None, had_mapping_on: bool

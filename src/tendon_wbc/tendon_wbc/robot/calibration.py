@@ -8,7 +8,8 @@ from pydantic import NonNegativeFloat, model_validator
 
 from tendon_wbc import names
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import Schema, created, read_yaml, write_yaml
+from tendon_wbc.files import Schema, atomic_create, read_yaml, write_yaml
+from tendon_wbc.math import static_map
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.signals import Array, PdCommand
@@ -35,7 +36,7 @@ class EncoderCalibration(Schema):
     zero: float
 
 
-class Encoders(Schema):
+class EncoderPair(Schema):
     """The encoders at both ends of one cable."""
 
     joint: EncoderCalibration
@@ -49,7 +50,7 @@ class CableCalibration(Schema):
     joints: dict[str, float]
     backlash: NonNegativeFloat | None = None
     stretch: float | None = None
-    encoders: Encoders | None = None
+    encoders: EncoderPair | None = None
 
 
 class CalibrationFile(Schema):
@@ -92,7 +93,7 @@ class Calibration:
         matrix: C (motors, joints). Its diagonal holds each motor's ratio to its own joint.
         offset: b (motors,).
         wiring: The encoders' signs and zeros, if they have been measured.
-        give: The cables' compliance, if it has been measured.
+        compliance: The cables' compliance, if it has been measured.
         motor_limits: p_min and p_max (2, motors): the joint limits, plus the overtravel with which
             a motor pulls against them.
         motor_torque: Each motor's full torque at its own shaft, in N·m.
@@ -106,14 +107,14 @@ class Calibration:
         offset: Array,
         origin: Origin,
         wiring: Wiring | None = None,
-        give: Compliance | None = None,
+        compliance: Compliance | None = None,
     ) -> None:
         self.robot = robot
         self.matrix = matrix
         self.offset = offset
         self.origin = origin
         self.wiring = wiring
-        self.give = give
+        self.compliance = compliance
         ratio = np.abs(np.diag(matrix))
         self._squared_ratio = ratio**2
         self._inverse = np.linalg.inv(matrix)
@@ -132,7 +133,7 @@ class Calibration:
 
     def motor_pos(self, joint_pos: Array) -> Array:
         """Return C q + b (..., motors)."""
-        return joint_pos.dot(self._transposed) + self.offset
+        return static_map.motor_pos(np, self._transposed, self.offset, joint_pos)
 
     def joint_pos(self, motor_pos: Array) -> Array:
         """Return C⁻¹ (p − b) (..., joints)."""
@@ -140,13 +141,13 @@ class Calibration:
 
     def deflection(self, joint_pos: Array, motor_pos: Array) -> Array:
         """Return p − (C q + b): how far the motors are ahead of their joints."""
-        return motor_pos - self.motor_pos(joint_pos)
+        return static_map.deflection(np, self._transposed, self.offset, joint_pos, motor_pos)
 
     def motor_gain(self, joint_gain: Array) -> Array:
         """Return the motors' kp or kd that gives their own joints this gain."""
         return joint_gain / self._squared_ratio
 
-    def servo(self, motor_pos: Array, kp: Array, kd: Array) -> PdCommand:
+    def pd_command(self, motor_pos: Array, kp: Array, kd: Array) -> PdCommand:
         """Return the command for these motor angles, clipped, given the joints' kp and kd."""
         return PdCommand(self.clip(motor_pos), self.motor_gain(kp), self.motor_gain(kd))
 
@@ -163,11 +164,11 @@ class Calibration:
         return cls(robot, robot.routing(), np.zeros(len(robot.joints)), Origin(kind="nominal"))
 
     @classmethod
-    def bind(cls, file: CalibrationFile, robot: Robot, source: object) -> "Calibration":
+    def from_schema(cls, file: CalibrationFile, robot: Robot, source: object) -> "Calibration":
         """Return a file's calibration in the robot's order. An error names `source`."""
         joints = dict.fromkeys(name for cable in file.motors.values() for name in cable.joints)
         robot.match(file.robot, list(joints), source)
-        names.positions(robot.motors, list(file.motors), source, "motor")
+        names.indices_of(robot.motors, list(file.motors), source, "motor")
         cables = [file.motors[name] for name in robot.motors]
         rows = [[cable.joints.get(name, 0.0) for name in robot.joints] for cable in cables]
         matrix = np.array(rows)
@@ -177,9 +178,9 @@ class Calibration:
 
     @classmethod
     def load(cls, path: Path, robot: Robot) -> "Calibration":
-        return cls.bind(read_yaml(CalibrationFile, path), robot, path)
+        return cls.from_schema(read_yaml(CalibrationFile, path), robot, path)
 
-    def stored(self) -> CalibrationFile:
+    def to_schema(self) -> CalibrationFile:
         """Return this calibration in the form of its file."""
         robot = self.robot
         cables = {motor: self._cable(k) for k, motor in enumerate(robot.motors)}
@@ -187,8 +188,8 @@ class Calibration:
 
     def save(self, path: Path) -> None:
         """Write the YAML file, which must not exist yet."""
-        with created(path) as scratch:
-            write_yaml(self.stored().model_dump(mode="json", exclude_none=True), scratch)
+        with atomic_create(path) as scratch:
+            write_yaml(self.to_schema().model_dump(mode="json", exclude_none=True), scratch)
 
     def _cable(self, motor: int) -> CableCalibration:
         row, wiring = self.matrix[motor], self.wiring
@@ -196,9 +197,9 @@ class Calibration:
             "offset": self.offset[motor],
             "joints": {self.robot.joints[joint]: row[joint] for joint in np.flatnonzero(row)},
         }
-        if self.give:
-            content["backlash"] = self.give.backlash[motor]
-            content["stretch"] = self.give.stretch[motor]
+        if self.compliance:
+            content["backlash"] = self.compliance.backlash[motor]
+            content["stretch"] = self.compliance.stretch[motor]
         if wiring:
             content["encoders"] = {
                 "joint": _encoder(wiring.joint_sign[motor], wiring.joint_zero[motor]),

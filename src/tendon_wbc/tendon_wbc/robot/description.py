@@ -169,8 +169,8 @@ class RobotDescription(Schema):
                 raise ValueError(f"{link} must be among the tracked_links")
         chained = [name for chain in self.chains.values() for name in chain.joints]
         motors = [joint.motor or name for name, joint in self.joints.items()]
-        names.positions(list(self.joints), chained, f"{self.name}'s chains", "joint")
-        names.positions(motors, motors, self.name, "motor")
+        names.indices_of(list(self.joints), chained, f"{self.name}'s chains", "joint")
+        names.indices_of(motors, motors, self.name, "motor")
         return self
 
 
@@ -181,7 +181,7 @@ class Robot:
         joints, motors, links: The names of the joints, the motors and the tracked links.
         kp, kd, torque, armature, speed, current, kappa: Each joint's `Drive`, as arrays (joints,).
         limits, sweep: The low and high ends (2, joints) of each joint's ranges, in rad.
-        roomy_side: For each joint, the sign of the direction in which it turns further from zero.
+        wider_range_sign: For each joint, the sign of the side on which it can turn further.
         name_rank: Each joint's place in alphabetical order. Random draws are made in that order,
             so that reordering the YAML changes no result.
         chains: The joint indices of each chain.
@@ -208,7 +208,7 @@ class Robot:
         self.kappa = np.array([drive.kappa for drive in drives])
         self.default_pos = np.array([joint.default for joint in joints])
         self.limits: Array = np.array([joint.limits for joint in joints]).T
-        self.roomy_side: Array = np.where(self.limits.sum(axis=0) < 0.0, -1.0, 1.0)
+        self.wider_range_sign: Array = np.where(self.limits.sum(axis=0) < 0.0, -1.0, 1.0)
         self.sweep: Array = np.array([joint.sweep for joint in joints]).T
         self.chains = [
             [self.joints.index(name) for name in chain.joints]
@@ -238,7 +238,7 @@ class Robot:
             raise InputError(f"{self._mjcf}: no such MJCF file")
         return self._mjcf
 
-    def place(self, joint: str) -> int:
+    def joint_index(self, joint: str) -> int:
         """Return the index of a joint that a user has named."""
         if joint not in self.joints:
             raise InputError(f"{joint}: no such joint; the robot has {', '.join(self.joints)}")
@@ -267,4 +267,4 @@ class Robot:
                 f"{source}: made for the robot {made_for} ({len(joints)} joints), "
                 f"not for {self.name} ({len(self.joints)} joints)"
             )
-        return names.positions(self.joints, joints, source, "joint")
+        return names.indices_of(self.joints, joints, source, "joint")

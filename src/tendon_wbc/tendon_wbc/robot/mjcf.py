@@ -66,7 +66,7 @@ def _require_same_robot(model: mujoco.MjModel, robot: Robot) -> None:
     joints = [model.joint(index) for index in range(model.njnt)]
     free_joints = [joint for joint in joints if joint.type[0] == mujoco.mjtJoint.mjJNT_FREE]
     hinge_names = [joint.name for joint in joints if joint not in free_joints]
-    names.positions(robot.joints, hinge_names, source, "joint")
+    names.indices_of(robot.joints, hinge_names, source, "joint")
     bodies = {model.body(index).name for index in range(model.nbody)}
     needed_links = dict.fromkeys([*robot.links, robot.description.imu.link])
     if missing := [name for name in needed_links if name not in bodies]:

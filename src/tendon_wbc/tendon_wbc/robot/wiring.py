@@ -21,7 +21,7 @@ class Wiring:
     motor_zero: Array
 
     @classmethod
-    def plain(cls, count: int) -> "Wiring":
+    def identity(cls, count: int) -> "Wiring":
         """Return the wiring that changes nothing, for this many joints."""
         return cls(np.ones(count), np.zeros(count), np.ones(count), np.zeros(count))
 
@@ -41,6 +41,6 @@ class Wiring:
             motor_current=self.motor_sign * raw.motor_current,
         )
 
-    def raw_servo(self, command: PdCommand) -> PdCommand:
+    def raw_command(self, command: PdCommand) -> PdCommand:
         """Return a command in the device's signs and zeros."""
         return replace(command, position=self.motor_sign * command.position + self.motor_zero)

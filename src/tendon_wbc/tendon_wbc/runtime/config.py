@@ -51,7 +51,7 @@ class RunConfig(ControllerConfig):
         if self.mapper:
             hashes["mapper"] = folder_sha256(self.mapper.path)
         hashes["robot description"] = sha256_text(self.robot.description.model_dump_json())
-        hashes["calibration"] = sha256_text(self.calibration.stored().model_dump_json())
+        hashes["calibration"] = sha256_text(self.calibration.to_schema().model_dump_json())
         hashes["mjcf"] = sha256(self.robot.mjcf())
         for number, path in enumerate(self.reference.playlist_paths if self.reference else [], 1):
             hashes[f"motion {number}"] = sha256(path)
@@ -175,5 +175,5 @@ def _choose_calibration(
         for name, path in shipped.CALIBRATIONS.entries().items():
             stored = read_yaml(CalibrationFile, path)
             if (stored.robot, stored.origin) == (robot.name, origin):
-                return Calibration.bind(stored, robot, path), name
+                return Calibration.from_schema(stored, robot, path), name
     return Calibration.nominal(robot), "nominal"

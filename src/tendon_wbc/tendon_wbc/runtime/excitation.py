@@ -48,8 +48,8 @@ def plan_excitation(
     """Draw the trajectories. The gains are the policy's, or without one those of the drives."""
     gains = policy or calibration.robot
     if settings.loaded:
-        plan = trajectories.loaded(calibration, gains.kp, seed)[settings.skip :]
+        plan = trajectories.loaded_trajectories(calibration, gains.kp, seed)[settings.skip :]
         lead_in_ticks = HARDWARE_LEAD_IN_TICKS if settings.hardware else 0
         return LoadedExcitation(plan, calibration, lead_in_ticks)
-    plan = trajectories.hanging(calibration, seed)[settings.skip :]
+    plan = trajectories.hanging_trajectories(calibration, seed)[settings.skip :]
     return HangingExcitation(plan, calibration, gains.kp, gains.kd)

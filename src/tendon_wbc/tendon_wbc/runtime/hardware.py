@@ -74,10 +74,10 @@ def connect(settings: Settings, calibration: Calibration) -> HardwareConnection:
         limits.stall_seconds,
         calibration.motor_gain(robot.kd),
     )
-    if connection.kind != origin.kind:
+    if connection.origin_kind != origin.kind:
         connection.close()
         raise MismatchError(
             f"{settings.calibration}: is from {origin.kind}, and {connection.address} is "
-            f"{connection.kind}; commission that one"
+            f"{connection.origin_kind}; commission that one"
         )
     return connection

@@ -65,7 +65,7 @@ def configure_reference(
 def standing_clip(policy: PolicyFolder | None, kinematics: Kinematics) -> Clip:
     """Return the one frame in which the robot stands while it plays nothing."""
     if policy and policy.manifest.stands_in == "first_frame" and (path := policy.default_motion()):
-        return clip.load(path, kinematics).held(0)
+        return clip.load(path, kinematics).held_at(0)
     return clip.standing(kinematics, (policy or kinematics.robot).default_pos)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tendon_wbc import priority, shipped
 from tendon_wbc.errors import RefusedError
-from tendon_wbc.files import Schema, cache_folder, read_json, replaced, sha256, sha256_text
+from tendon_wbc.files import Schema, atomic_replace, cache_folder, read_json, sha256, sha256_text
 from tendon_wbc.inference.model import folder_sha256
 from tendon_wbc.runtime.reference import ReferenceConfig
 from tendon_wbc.runtime.settings import PolicySettings, ReferenceSettings
@@ -40,7 +40,7 @@ class VerdictStore:
     def save(self, clip_path: Path, mapping: Mapping, verdict: RehearsalVerdict) -> None:
         file = self._file(clip_path, mapping)
         file.parent.mkdir(parents=True, exist_ok=True)
-        with replaced(file) as scratch:
+        with atomic_replace(file) as scratch:
             scratch.write_text(verdict.model_dump_json(), "utf-8")
 
     def _file(self, clip_path: Path, mapping: Mapping) -> Path:

@@ -95,7 +95,7 @@ class Run:
     def score(self, command: ReferenceCommand) -> None:
         """Score one tick against its reference."""
         if command.state.run_id == self.bridge.run_id and command.state.tick >= 0:
-            self.evaluator.watch(command)
+            self.evaluator.update(command)
             self._playing = command.playing
             self._note_failure(self.evaluator.failure)
 

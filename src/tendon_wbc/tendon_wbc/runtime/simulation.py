@@ -13,7 +13,7 @@ from tendon_wbc.runtime.reference import standing_clip
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import Frame
 from tendon_wbc.sim.plant_config import PlantConfig
-from tendon_wbc.sim.randomised import TABLE_2, RandomisedEpisode
+from tendon_wbc.sim.randomised_episode import TABLE_2, RandomisedEpisode
 from tendon_wbc.sim.simulated_robot import Scenario
 
 FLOOR_CLEARANCE_M = 1e-4
@@ -51,7 +51,7 @@ def build_scene(
     push, episode = settings.push or 0.0, None
     if settings.randomise:
         episode = RandomisedEpisode(robot, settings.seed)
-        start = episode.start(start)
+        start = episode.perturb_start(start)
         if settings.push is None:
             push = TABLE_2.push
         if settings.delay_ms is None:

@@ -13,7 +13,7 @@ from tendon_wbc.control.static import StaticStage
 from tendon_wbc.math import rotation
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.safety import guards, input_log
-from tendon_wbc.safety.fade import CrossFade, Fade
+from tendon_wbc.safety.fade import CommandFade, CrossFade
 from tendon_wbc.safety.faults import Fault, FaultKind
 from tendon_wbc.safety.health import HealthMonitor
 from tendon_wbc.safety.limiter import Limiter
@@ -87,7 +87,7 @@ class MotorBridge:
         self._last_command: PdCommand | None = None
         # Only a simulated robot starts active, already in the pose that it will be asked for.
         self._obeyed: tuple[Mode, Source] = ("active" if mode == "active" else "limp", source)
-        self._fade: Fade | CrossFade | None = None
+        self._fade: CommandFade | CrossFade | None = None
         self._sensed_active = False
         self._ticks_command_late = self._ticks_target_late = 0
         self._inputs: list[BridgeInput] = []
@@ -138,7 +138,7 @@ class MotorBridge:
         self.tick, self.acted = self.tick + 1, False
         self._target, self._offers = None, {}
         self._inputs += [*map(input_log.logged_fault, faults), input_log.READING]
-        if cause := guards.bad_sensors(sensors, self._robot):
+        if cause := guards.sensor_fault(sensors, self._robot):
             seen = [Fault(FaultKind.INVALID_READING, cause)]
         else:
             raw = self._in_link_frame(sensors) if self._imu_is_rotated else sensors
@@ -266,7 +266,7 @@ class MotorBridge:
             if fault:
                 return sensors, [fault]
         if mode not in STIFF_MODES:
-            self._health.rest()
+            self._health.update_without_stiffness()
             return sensors, []
         return self._health.update(sensors, (self._last_command or self._hold_command).position)
 
@@ -302,7 +302,7 @@ class MotorBridge:
         cause = "lost"
         if offered:
             cause = self._check_command(offered)
-            cause = cause or guards.out_of_bounds(offered, feedback, self._calibration)
+            cause = cause or guards.mapper_fault(offered, feedback, self._calibration)
         if cause:
             self._supervise(Fault(FaultKind.MAPPING_FAILED, f"mapping {source}: {cause}"))
             self._ticks_command_late = 0
@@ -321,7 +321,7 @@ class MotorBridge:
             last = PdCommand(self._motor_pos, self._zeros, self._zeros)
         blend_ticks = ticks(self._limits.blend_seconds)
         if last and mode != obeyed_mode:
-            self._fade = Fade(
+            self._fade = CommandFade(
                 last, ticks(self._limits.hold_seconds) if mode == "hold" else blend_ticks
             )
         elif last and mode == "active" and source != obeyed_source:
@@ -329,7 +329,7 @@ class MotorBridge:
                 last_feedback = self._feedback.step(self._obeyed_target).servo
                 self._fade = CrossFade(last, last_feedback, self._feedback_command, blend_ticks)
             else:
-                self._fade = Fade(last, blend_ticks)
+                self._fade = CommandFade(last, blend_ticks)
         self._obeyed, self._obeyed_target = (mode, source), self._target
         if self._fade:
             wanted = self._fade.apply(wanted)

@@ -38,7 +38,7 @@ class CableMonitor:
         self._stretch_per_current = robot.torque / calibration.peak_current / stiffness
         self._backlash = np.full(count, PROVISIONAL_ERROR_RAD if calibration.wiring else 0.0)
         self._allowed_travel = np.full(count, limits.encoder_travel)
-        if compliance := calibration.give:
+        if compliance := calibration.compliance:
             measured = STRETCH_MARGIN * np.abs(compliance.stretch / ratio)
             self._stretch_per_current = np.maximum(self._stretch_per_current, measured)
             self._backlash = compliance.backlash / np.abs(ratio)

@@ -53,7 +53,7 @@ class HardwareConnection:
         """When the last command was written, or infinity if no stall can follow from it."""
         self._stall_cause: str | None = None
         self._watchdog = watchdog
-        self.kind: OriginKind = "rehearsal" if hardware.rehearsal else "hardware"
+        self.origin_kind: OriginKind = "rehearsal" if hardware.rehearsal else "hardware"
         self.address = hardware.address
         self.lockstep = hardware.rehearsal == "lockstep"
         with ExitStack() as cleanup:
@@ -124,7 +124,7 @@ class HardwareConnection:
             self._writes_without_stiffness = 0
             self._beat()
         try:
-            self._hardware.write(self.wiring.raw_servo(servo))
+            self._hardware.write(self.wiring.raw_command(servo))
             self._failed_writes = 0
         except LinkError as error:
             self._failed_writes += 1

@@ -76,7 +76,7 @@ def _candidate_mistakes(
 ) -> Iterator[tuple[str, Sensors]]:
     """Yield each mistake that may have been made, and the reading as it would be without it."""
     names = calibration.robot.joints
-    wiring = calibration.wiring or Wiring.plain(len(names))
+    wiring = calibration.wiring or Wiring.identity(len(names))
     raw = wiring.inverse().sensors(sensors)
     for encoders, fields in _ENCODER_FIELDS.items():
         if all(np.abs(getattr(raw, field)).max() > 2.0 * np.pi for field in fields):

@@ -8,7 +8,7 @@ from tendon_wbc.motion.tracks import ease
 from tendon_wbc.signals import Array, PdCommand
 
 
-class Fade:
+class CommandFade:
     """Blends from the last command to a new source, by letting their first difference decay.
 
     The new source's own feedback acts in full from the start, and the old source may be dead.
@@ -37,7 +37,7 @@ class Fade:
 class CrossFade:
     """Blends to a mapping that is chosen while another blend is still under way.
 
-    A `Fade` repeats the last command for a tick, so a quick series of them would lag behind the
+    A `CommandFade` repeats the last command for a tick, so a quick series would lag behind the
     policy. Here the last command moves on with `feedback`, at the offset that it had from it, and
     is mixed with the new source. However fast the switches come, the result is `feedback` plus a
     weighted mean of the mappings' offsets from it.

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from tendon_wbc.math.arrays import largest, usable
+from tendon_wbc.math.arrays import is_usable, largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, PdCommand, Sensors
@@ -21,13 +21,13 @@ def _unusable(names: list[str], **arrays: Array) -> str | None:
     for field, values in arrays.items():
         if values.shape != (len(names),):
             return f"{field} has {values.size} values, not {len(names)}"
-        if not usable(values):
+        if not is_usable(values):
             problem = "is absurdly large" if np.isfinite(values).all() else "is not finite"
             return f"{field} of {names[np.abs(values).argmax()]} {problem}"
     return None
 
 
-def bad_sensors(sensors: Sensors, robot: Robot) -> str | None:
+def sensor_fault(sensors: Sensors, robot: Robot) -> str | None:
     """Return why a reading is unusable: a wrong length, an insane value, or a bad quaternion."""
     count = len(robot.joints)
     if len(sensors.motor_celsius) not in (0, count):
@@ -42,7 +42,7 @@ def bad_sensors(sensors: Sensors, robot: Robot) -> str | None:
         sensors.imu_gyro_b,
     )
     lengths = [count, count, count, count, count, 4, 3]
-    if list(map(len, arrays)) != lengths or not usable(np.concatenate(arrays)):
+    if list(map(len, arrays)) != lengths or not is_usable(np.concatenate(arrays)):
         return _first_unusable_sensor(sensors, robot)
     if abs(math.hypot(*sensors.imu_quat_w.tolist()) - 1.0) > 0.1:
         return "imu_quat is not a unit quaternion"
@@ -80,7 +80,7 @@ class CommandCheck:
         if (
             gains == self._good_gains
             and len(position) == len(kp) == len(names)
-            and usable(position)
+            and is_usable(position)
         ):
             return None
         if cause := _unusable(names, position=position, kp=kp, kd=kd):
@@ -92,7 +92,7 @@ class CommandCheck:
         return None
 
 
-def out_of_bounds(mapped: PdCommand, feedback: PdCommand, calibration: Calibration) -> str | None:
+def mapper_fault(mapped: PdCommand, feedback: PdCommand, calibration: Calibration) -> str | None:
     """Return a message if a mapper's command strays too far from that of `feedback`.
 
     Its position may differ by a share of each motor's torque, and its gains by `MAX_GAIN_FACTOR`.

@@ -45,7 +45,7 @@ class HealthMonitor:
         self._ticks = self._ticks_outside = self._ticks_broken = 0
         self._ticks_slack = 0.0
 
-    def rest(self) -> None:
+    def update_without_stiffness(self) -> None:
         """Pass a tick without stiffness, in which anyone may move the joints, and motors cool."""
         self._cables.reset()
         self._imu.reset()
@@ -81,7 +81,7 @@ class HealthMonitor:
         return self._fall(sensors) or self._beyond_limit(sensors) or overheated
 
     def _fall(self, sensors: Sensors) -> Fault | None:
-        up = components.up(sensors.imu_quat_w.tolist())[2]
+        up = quaternion.up(sensors.imu_quat_w.tolist())[2]
         if up >= self._min_tilt_cosine:
             return None
         link, tilt = self._robot.description.imu.link, math.degrees(math.acos(max(up, -1.0)))

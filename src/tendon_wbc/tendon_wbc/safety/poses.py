@@ -7,9 +7,9 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.motion.tracks import ease
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.robot.clearance import SelfCollisionCheck
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.safety.lag import acting_age
+from tendon_wbc.robot.self_collision import SelfCollisionCheck
+from tendon_wbc.safety.delay import command_delay_ticks
 from tendon_wbc.signals import PERIOD_S, Array, PdCommand, Sensors, ticks
 
 STEP_RAD = 0.25
@@ -45,7 +45,7 @@ class PreflightPoses:
         self._poses = np.vstack([base + self._step_rad * self._patterns, robot.default_pos])
         self.ticks = len(self._poses) * POSE_TICKS
         path = np.array([self.position(tick) for tick in range(self.ticks)])
-        if cause := SelfCollisionCheck(robot).broken(path):
+        if cause := SelfCollisionCheck(robot).first_collision(path):
             raise InputError(
                 f"{robot.name} cannot be checked safely: {cause}; in its YAML, move or narrow the "
                 "`sweep` of the joints between them"
@@ -87,20 +87,20 @@ class PreflightReadings:
     """The sensors at each tick of the poses, and the command of the tick before each."""
 
     sensors: list[Sensors] = field(default_factory=list)
-    servos: list[PdCommand] = field(default_factory=list)
+    commands: list[PdCommand] = field(default_factory=list)
 
-    def of(self, name: str) -> Array:
+    def stacked(self, name: str) -> Array:
         """Return one field of the sensors over time, (ticks, joints)."""
         return np.array([getattr(sensors, name) for sensors in self.sensors])
 
     def delay_ms(self) -> tuple[float, float]:
         """Return a lower and an upper bound on the command delay, one tick apart."""
-        commands = np.array([servo.position for servo in self.servos])
-        kp, kd = self.servos[-1].kp, self.servos[-1].kd
+        commands = np.array([servo.position for servo in self.commands])
+        kp, kd = self.commands[-1].kp, self.commands[-1].kd
         rows = np.arange(MAX_DELAY_TICKS, len(commands))
-        state_term = kp * self.of("motor_pos")[rows] + kd * self.of("motor_vel")[rows]
+        state_term = kp * self.stacked("motor_pos")[rows] + kd * self.stacked("motor_vel")[rows]
         torques = [kp * commands[rows - age] - state_term for age in range(MAX_DELAY_TICKS)]
-        age = acting_age(torques, self.of("motor_current")[rows])
+        age = command_delay_ticks(torques, self.stacked("motor_current")[rows])
         return 1000.0 * PERIOD_S * (age - 1), 1000.0 * PERIOD_S * age
 
     def drift(self, calibration: Calibration) -> Array | None:
@@ -109,11 +109,11 @@ class PreflightReadings:
         A new zero moves both ends, and a new tension moves them apart or together. The result is
         None for a calibration that has no compliance to compare with.
         """
-        compliance = calibration.give
+        compliance = calibration.compliance
         if compliance is None:
             return None
-        deflection = calibration.deflection(self.of("joint_pos"), self.of("motor_pos"))
-        stretch = compliance.stretch * self.of("motor_current")
+        deflection = calibration.deflection(self.stacked("joint_pos"), self.stacked("motor_pos"))
+        stretch = compliance.stretch * self.stacked("motor_current")
         ends = np.quantile(deflection - stretch, BACKLASH_QUANTILES, axis=0)
         drift = np.abs(np.abs(ends).max(axis=0) - compliance.backlash)
         # Gravity may hold a cable at one end throughout. Only the sign of its load tells which.

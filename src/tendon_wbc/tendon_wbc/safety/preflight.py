@@ -51,7 +51,7 @@ class PreflightCheck:
         self._ticks_held += 1
         if self._ticks_held > self._settling_ticks:
             self._readings.sensors.append(sensors)
-            self._readings.servos.append(last)
+            self._readings.commands.append(last)
         cause = diagnosis.wiring_fault(sensors, self._calibration)
         if not cause and len(self._readings.sensors) == self._poses.ticks:
             cause = self._judge_poses()
@@ -93,7 +93,7 @@ class PreflightCheck:
 
     def _judge_poses(self) -> str | None:
         """Return why the poses failed. If they passed, measure the delay and the cables' drift."""
-        if cause := self._poses.fault(self._readings.of("joint_pos")):
+        if cause := self._poses.fault(self._readings.stacked("joint_pos")):
             return cause
         low, high = self.delay_ms = self._readings.delay_ms()
         passed = f"every joint answers, {low:.0f} to {high:.0f} ms late"

@@ -36,7 +36,7 @@ class FaultInjector(SimulatedRobot):
 
     def fail(self, failure: str, joint: str) -> None:
         """Inject one of `failures` at the joint of this name."""
-        self.failures[failure](self._robot.place(joint))
+        self.failures[failure](self._robot.joint_index(joint))
 
     def read(self) -> Sensors:
         sensors = super().read()

@@ -34,11 +34,11 @@ class OperatorHands:
         A joint that was also the last to be bent is bent twice as far.
         """
         robot, count = self._robot, len(self._robot.joints)
-        joint = robot.place(name) if name else (self._bent_joint + 1) % count
+        joint = robot.joint_index(name) if name else (self._bent_joint + 1) % count
         angle = 2 * BEND_RAD if joint == self._bent_joint else BEND_RAD
         self._bent_joint = joint
         goal = np.zeros(count)
-        goal[joint] = angle * robot.roomy_side[joint]
+        goal[joint] = angle * robot.wider_range_sign[joint]
         return self._move_to(goal.clip(*robot.limits))
 
     def let_go(self) -> None:

@@ -16,7 +16,7 @@ from tendon_wbc.signals import GRAVITY, PERIOD_S, Array, PdCommand, ticks
 from tendon_wbc.sim.gantry import SimulatedGantry
 from tendon_wbc.sim.hands import OperatorAction
 
-Fault = Literal[
+SetupFault = Literal[
     "count", "order", "degrees", "reversed", "upside-down", "no-orientation", "protocol"
 ]
 """A mistake in setting up a robot, which commissioning and `tendon doctor` must catch.
@@ -37,7 +37,7 @@ STOP_PRESS_TICKS = ticks(0.2)
 _HALF_TURN_ABOUT_X = np.array([0.0, 1.0, 0.0, 0.0])
 
 
-def scrambled(count: int, seed: int) -> Wiring:
+def random_wiring(count: int, seed: int) -> Wiring:
     """Return random signs and zeros for the encoders of `count` joints and their motors."""
     rng = np.random.default_rng([seed, 5])
     joint_sign, motor_sign = rng.choice([-1.0, 1.0], (2, count))
@@ -57,7 +57,7 @@ class MockHardware:
         gantry: SimulatedGantry,
         wiring: Wiring,
         pace: Pace,
-        fault: Fault | None,
+        fault: SetupFault | None,
         say: Callable[[str], None],
     ) -> None:
         """`say` tells the operator of finished actions, of damping, and of limits that are hit."""
@@ -96,11 +96,11 @@ class MockHardware:
             if damping and not self._damping:
                 self._say("damping")
             self._damping = damping
-            self._gantry.write(self._to_device.raw_servo(reordered))
+            self._gantry.write(self._to_device.raw_command(reordered))
             if self.pace == "lockstep" or time.monotonic() > self._last_step_s + PERIOD_S / 4:
                 self._step(time.monotonic())
 
-    def keep_time(self) -> None:
+    def step_if_due(self) -> None:
         """In real time, take a step if no command has caused one. It must be called often.
 
         A command that is up to half a tick late is waited for.
@@ -110,7 +110,7 @@ class MockHardware:
             if self.pace == "real time" and now > self._last_step_s + 1.5 * PERIOD_S:
                 self._step(now - 0.5 * PERIOD_S)
 
-    def begin(self, line: str) -> None:
+    def begin_action(self, line: str) -> None:
         """Begin the action or the failure that the operator has typed."""
         with self._lock:
             if line == "no-orientation":

@@ -79,7 +79,7 @@ class CableParameters:
     load_friction: Array
 
 
-def draws(robot: Robot, unit: int, quantity: str) -> Array:
+def unit_draws(robot: Robot, unit: int, quantity: str) -> Array:
     """Return one unit's uniform draws in [−1, 1] for a quantity, (joints,).
 
     Each is seeded by its joint's name, so the order in the YAML changes no unit.
@@ -88,18 +88,18 @@ def draws(robot: Robot, unit: int, quantity: str) -> Array:
     return np.array([np.random.default_rng(seed).uniform(-1.0, 1.0) for seed in seeds])
 
 
-def assemble(robot: Robot, cables: CableConfig, unit: int) -> CableParameters:
+def draw_cable_parameters(robot: Robot, cables: CableConfig, unit: int) -> CableParameters:
     """Return the cable parameters of this unit, drawn within the spread about the nominal cable."""
     spread = cables.spread
 
     def factor(quantity: str, half_width: float) -> Array:
-        return 1.0 + half_width * draws(robot, unit, quantity)
+        return 1.0 + half_width * unit_draws(robot, unit, quantity)
 
     stiffness = cables.stiffness * robot.kp * factor("stiffness", spread.stiffness)
     friction = factor("friction", spread.friction)
     return CableParameters(
         matrix=factor("ratio", spread.ratio)[:, None] * robot.routing(),
-        zero=spread.zero * draws(robot, unit, "zero"),
+        zero=spread.zero * unit_draws(robot, unit, "zero"),
         stiffness=stiffness,
         damping=cables.damping * stiffness,
         backlash=cables.backlash * factor("backlash", spread.backlash),

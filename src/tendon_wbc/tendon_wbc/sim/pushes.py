@@ -12,12 +12,12 @@ SPIN_PER_SPEED = 0.78 / 0.5
 """The largest yaw rate of a push, in rad/s, for each m/s of its largest velocity."""
 
 
-def waits(rng: Generator, count: int) -> NDArray[np.intp]:
+def draw_intervals(rng: Generator, count: int) -> NDArray[np.intp]:
     """Draw the number of ticks until the next push, for each of `count` robots."""
     return np.rint(RATE_HZ * rng.uniform(*INTERVAL_S, count)).astype(np.intp)
 
 
-def shoves(rng: Generator, largest: float, count: int) -> tuple[Array, Array]:
+def draw_velocities(rng: Generator, largest: float, count: int) -> tuple[Array, Array]:
     """Draw the linear and the angular velocity, each (count, 3), that pushes add to the root.
 
     The first is horizontal and up to `largest` m/s on each axis. The second is about the vertical.
@@ -33,13 +33,13 @@ class Pushes:
         self._largest = largest
         self._rng = np.random.default_rng([seed, 1])
         self._heading_quat = rotation.about_z(heading)
-        self._ticks_to_push = waits(self._rng, 1)[0]
+        self._ticks_to_push = draw_intervals(self._rng, 1)[0]
 
     def next(self) -> tuple[Array, Array] | None:
         """Pass one tick, and return its push, if any: linear and angular velocity in the world."""
         self._ticks_to_push -= 1
         if self._ticks_to_push > 0 or not self._largest:
             return None
-        self._ticks_to_push = waits(self._rng, 1)[0]
-        (linear,), (spin,) = shoves(self._rng, self._largest, 1)
+        self._ticks_to_push = draw_intervals(self._rng, 1)[0]
+        (linear,), (spin,) = draw_velocities(self._rng, self._largest, 1)
         return rotation.rotate(self._heading_quat, linear), spin

@@ -78,7 +78,9 @@ class Randomisation(Schema):
             raise ValueError("must be [low, high]")
         return friction
 
-    def episode(self, rng: Generator, count: int, joints: int, scale: float = 1.0) -> EpisodeDraws:
+    def draw_episode(
+        self, rng: Generator, count: int, joints: int, scale: float = 1.0
+    ) -> EpisodeDraws:
         """Draw an episode's perturbations for each of `count` robots.
 
         `scale` narrows every range. At 0 it gives the nominal robot, on a friction of 1.
@@ -105,7 +107,7 @@ class Randomisation(Schema):
 
         A tilt of x rad moves projected gravity by x, so its noise is an error of attitude.
         """
-        joints = (draws.shape[1] - noise_draws(0)) // 2
+        joints = (draws.shape[1] - noise_draw_count(0)) // 2
         tilt = split(self.gravity_noise * draws[:, :3])
         return SensorNoise(
             attitude=join(quaternion.from_vector(tilt)),
@@ -115,6 +117,6 @@ class Randomisation(Schema):
         )
 
 
-def noise_draws(joints: int) -> int:
+def noise_draw_count(joints: int) -> int:
     """Return how many random numbers one tick of a robot's sensor noise takes."""
     return 6 + 2 * joints

@@ -11,9 +11,9 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.signals import PERIOD_S, Array, Frame, PdCommand, Sensors
 from tendon_wbc.sim import transmission
-from tendon_wbc.sim.plant_config import PlantConfig, assemble, draws
+from tendon_wbc.sim.plant_config import PlantConfig, draw_cable_parameters, unit_draws
 from tendon_wbc.sim.pushes import Pushes
-from tendon_wbc.sim.randomised import RandomisedEpisode
+from tendon_wbc.sim.randomised_episode import RandomisedEpisode
 
 STEPS_PER_TICK = 8
 STEP_S = PERIOD_S / STEPS_PER_TICK
@@ -53,7 +53,9 @@ class SimulatedRobot:
         """The robot starts in the pose and with the velocity of `start`, its cables relaxed."""
         plant = scenario.plant
         self._robot, self._scenario = robot, scenario
-        self._cables = assemble(robot, plant.cables, scenario.unit) if plant.cables else None
+        self._cables = (
+            draw_cable_parameters(robot, plant.cables, scenario.unit) if plant.cables else None
+        )
         self._routing = self._cables.matrix if self._cables else robot.routing()
         self._inverse_routing = np.linalg.inv(self._routing)
         self.model = model = self._compile()
@@ -72,7 +74,9 @@ class SimulatedRobot:
         self._root_pose = self.data.qpos[model.jnt_qposadr[free_joint] :][:7]
         self._root_vel = self.data.qvel[model.jnt_dofadr[free_joint] :][:6]
 
-        self._encoder_bias = plant.noise.encoder_bias * draws(robot, scenario.unit, "encoder bias")
+        self._encoder_bias = plant.noise.encoder_bias * unit_draws(
+            robot, scenario.unit, "encoder bias"
+        )
         self._current_per_torque = robot.current / robot.torque
         self._rng = np.random.default_rng([scenario.seed, 0])
         self._pushes = Pushes(scenario.push, scenario.seed, scenario.heading)

@@ -76,6 +76,13 @@ def encode(signal: Any) -> bytes:
 
 def decode(data: bytes, signal_class: type[Signal], message_format: int = MESSAGE_FORMAT) -> Signal:
     """Return the signal, whose arrays are read-only. Raise ValueError if the bytes are not one."""
+    return decode_prefix(data, signal_class, message_format)[0]
+
+
+def decode_prefix(
+    data: bytes, signal_class: type[Signal], message_format: int
+) -> tuple[Signal, int]:
+    """Return the signal and the number of bytes after it, which a middleware may add as padding."""
     if data[:2] != ENCAPSULATION[:2]:
         raise ValueError("it is not little-endian CDR")
     body = data[len(ENCAPSULATION) :]
@@ -84,9 +91,7 @@ def decode(data: bytes, signal_class: type[Signal], message_format: int = MESSAG
         signal, end = _read(signal_class, message_format, body, doubles, 0)
     except struct.error:
         raise ValueError(CUT_SHORT) from None
-    if len(body) - end >= 8:  # A middleware may pad a message, but not by this much.
-        raise ValueError("the message is longer than its fields")
-    return signal
+    return signal, len(body) - end
 
 
 def stamp(data: bytes, signal_class: type) -> Stamp:

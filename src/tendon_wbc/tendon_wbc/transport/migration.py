@@ -5,10 +5,11 @@ Format 2 added a header to `PlantState`, the bridge's inputs to `AppliedCommand`
 empty, which means that they are unknown.
 """
 
+import math
 from dataclasses import replace
 from typing import Any
 
-from tendon_wbc.signals import JointTarget, PlantState, ReferenceCommand
+from tendon_wbc.signals import MESSAGE_FORMAT, JointTarget, PlantState, ReferenceCommand
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc.transport.topics import Topic
 
@@ -35,11 +36,15 @@ class MessageMigration:
 
 
 def _is_format_1(topic: Topic[Any], data: bytes) -> bool:
-    try:
-        cdr.decode(data, topic.signal, 1)
-    except ValueError:
-        return False
-    return True
+    """Return whether format 1 explains more of a message's bytes than the present format does."""
+
+    def unexplained_bytes(message_format: int) -> float:
+        try:
+            return cdr.decode_prefix(data, topic.signal, message_format)[1]
+        except ValueError:
+            return math.inf
+
+    return unexplained_bytes(1) < unexplained_bytes(MESSAGE_FORMAT)
 
 
 def _with_header(signal: Any) -> Any:

@@ -34,7 +34,7 @@ def make_run_info(
         motor_names=robot.motors,
         link_names=robot.links,
         description_json=robot.description.model_dump_json(),
-        calibration_json=calibration.stored().model_dump_json(),
+        calibration_json=calibration.to_schema().model_dump_json(),
         origin_json=origin.model_dump_json(),
         settings_json=json.dumps(settings),
         sha256_json=json.dumps(hashes),
@@ -65,7 +65,7 @@ class RunMetadata:
     def calibration(self, robot: Robot | None = None) -> Calibration:
         """Return the run's calibration, by default for the run's own robot."""
         stored = parse(CalibrationFile, self._json_object("calibration_json"), self._source)
-        return Calibration.bind(stored, robot or Robot(self.description), self._source)
+        return Calibration.from_schema(stored, robot or Robot(self.description), self._source)
 
     def settings(self, schema: type[SettingsModel]) -> SettingsModel:
         """Return those of the run's settings that the schema has."""

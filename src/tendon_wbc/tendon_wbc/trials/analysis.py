@@ -9,9 +9,9 @@ from tendon_wbc.trials.results import (
     VERDICTS,
     Pairing,
     Row,
-    among,
     completions,
-    tally,
+    select_arms,
+    summarise_arm,
     values,
 )
 
@@ -26,7 +26,7 @@ def by_block(plan: TrialPlan, pairings: list[Pairing]) -> dict[int, list[Pairing
     """Return the pairings of each block that has begun, by the block's index in the plan."""
     blocks: dict[int, list[Pairing]] = {}
     for pairing in pairings:
-        blocks.setdefault(pairing[plan.arms[0]].slot.block, []).append(pairing)
+        blocks.setdefault(pairing[plan.arms[0]].planned.block, []).append(pairing)
     return blocks
 
 
@@ -73,7 +73,7 @@ def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[floa
 
 def describe(pairings: list[Pairing], arm: str) -> Row:
     """Return an arm's counts, completion rate and mean errors, with their intervals."""
-    row = tally(pairings, arm)
+    row = summarise_arm(pairings, arm)
     completed, trials = completions(pairings, arm)
     row["completion"] = completed / trials
     row["completion_interval"] = statistics.share_interval((completed, trials))
@@ -121,7 +121,7 @@ def _test_hypothesis(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row
 
 def _difference(pairings: list[Pairing], baseline: str, arm: str) -> Row:
     """Return an arm's completion rate and errors less the baseline's, with their intervals."""
-    pairings = among(pairings, baseline, arm)
+    pairings = select_arms(pairings, baseline, arm)
     baseline_count, arm_count = completions(pairings, baseline), completions(pairings, arm)
     row: Row = {
         "arm": arm,
@@ -164,7 +164,7 @@ def _recovered(plan: TrialPlan, blocks: dict[int, list[Pairing]]) -> list[Row]:
     for unit, pairings in by_unit.items():
         for baseline, arm in contrasts:
             row: Row = {"unit": unit, "arm": arm, "baseline": baseline}
-            triples = among(pairings, baseline, arm, "rigid")
+            triples = select_arms(pairings, baseline, arm, "rigid")
             for key, (measure, estimate) in WON_BACK.items():
                 row[key], row[f"{key}_interval"] = estimate(
                     values(triples, baseline, measure),

@@ -6,12 +6,12 @@ from pathlib import Path
 import matplotlib
 
 from tendon_wbc import page
-from tendon_wbc.files import created
+from tendon_wbc.files import atomic_create
 from tendon_wbc.trials import figures, wording
 from tendon_wbc.trials.plan import TrialPlan
 from tendon_wbc.trials.results import MEASURES, Pairing, Row
 
-PAGE, TABLE = "report.html", "trials.csv"
+PAGE_FILE, TABLE_FILE = "report.html", "trials.csv"
 CAPTIONS = {
     "by-motion": "Completion and errors in each block, with 95 % intervals (the paper's Figure 3).",
     "over-time": "Mean errors over the pairings that have not yet failed (the paper's Figure 4).",
@@ -19,14 +19,14 @@ CAPTIONS = {
 
 
 def write_report(out: Path, plan: TrialPlan, pairings: list[Pairing], analysis: Row) -> None:
-    with created(out) as folder, matplotlib.rc_context(page.FIGURE_STYLE):
+    with atomic_create(out) as folder, matplotlib.rc_context(page.FIGURE_STYLE):
         folder.mkdir()
         charts = figures.by_motion(plan, analysis), figures.over_time(plan, pairings)
         for name, figure in zip(CAPTIONS, charts, strict=True):
             figure.savefig(folder / f"{name}.svg")
             figure.savefig(folder / f"{name}.pdf")
-        (folder / PAGE).write_text(_render_page(folder, plan, analysis), "utf-8")
-        _write_table(folder / TABLE, plan, pairings)
+        (folder / PAGE_FILE).write_text(_render_page(folder, plan, analysis), "utf-8")
+        _write_table(folder / TABLE_FILE, plan, pairings)
 
 
 def _render_page(folder: Path, plan: TrialPlan, analysis: Row) -> str:
@@ -45,10 +45,10 @@ def _write_table(path: Path, plan: TrialPlan, pairings: list[Pairing]) -> None:
         {
             "trial": trial.number,
             "simulated": int(plan.simulated),
-            "unit": plan.blocks[trial.slot.block].unit,
-            "motion": _escape_formula(plan.blocks[trial.slot.block].motion),
-            "seed": trial.slot.seed,
-            "arm": trial.slot.arm,
+            "unit": plan.blocks[trial.planned.block].unit,
+            "motion": _escape_formula(plan.blocks[trial.planned.block].motion),
+            "seed": trial.planned.seed,
+            "arm": trial.planned.arm,
             "completed": int(trial.verdict.completed),
             "reason": _escape_formula(trial.verdict.reason or ""),
             "operator": trial.verdict.operator,

@@ -7,17 +7,17 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from tendon_wbc.files import Schema, read_arrays, read_json, replaced
+from tendon_wbc.files import Schema, atomic_replace, read_arrays, read_json
 from tendon_wbc.signals import Array
 from tendon_wbc.trials.plan import PlannedTrial, TrialPlan
 
-VERDICT, ERRORS, BAG = "verdict.json", "errors.npz", "bag"
+VERDICT_FILE, ERRORS_FILE, BAG_FOLDER = "verdict.json", "errors.npz", "bag"
 MEASURES = ("joint_mae", "torso_error_deg")
 OperatorVerdict = Literal["completed", "fell", "assisted"]
 VERDICTS = (*get_args(OperatorVerdict), "void")
 
 
-class Verdict(Schema):
+class TrialVerdict(Schema):
     """How a trial ended, as `verdict.json` stores it. `voided` counts its discarded attempts."""
 
     completed: bool
@@ -31,20 +31,20 @@ class Verdict(Schema):
 class Trial:
     """One finished trial.
 
-    `reached` has each measure at every frame before a failure. Only the first `frames` of them are
+    `traces` has each measure at every frame before a failure. Only the first `frames` of them are
     compared with the other arms'.
     """
 
     number: int
-    slot: PlannedTrial
-    verdict: Verdict
-    reached: dict[str, Array]
+    planned: PlannedTrial
+    verdict: TrialVerdict
+    traces: dict[str, Array]
     frames: int = 0
 
     @property
     def errors(self) -> dict[str, Array]:
         """Each measure at the compared frames."""
-        return {measure: trace[: self.frames] for measure, trace in self.reached.items()}
+        return {measure: trace[: self.frames] for measure, trace in self.traces.items()}
 
     def value(self, measure: str) -> float | None:
         """Return a measure's mean over the compared frames, if any. `completed` gives 1 or 0."""
@@ -62,12 +62,12 @@ def trial_folder(out: Path, number: int) -> Path:
     return out / "trials" / f"{number:06d}"
 
 
-def save(folder: Path, verdict: Verdict, frames: list[tuple[float, float]]) -> None:
+def save(folder: Path, verdict: TrialVerdict, frames: list[tuple[float, float]]) -> None:
     """Write a trial's errors, which are the two `MEASURES` at each frame, and then its verdict."""
     errors = np.array(frames, dtype=np.float32).reshape(-1, 2)
-    with replaced(folder / ERRORS) as scratch, scratch.open("wb") as stream:
+    with atomic_replace(folder / ERRORS_FILE) as scratch, scratch.open("wb") as stream:
         np.savez(stream, joint_mae=errors[:, 0], torso_error_deg=errors[:, 1])
-    with replaced(folder / VERDICT) as scratch:
+    with atomic_replace(folder / VERDICT_FILE) as scratch:
         scratch.write_text(verdict.model_dump_json(indent=1), "utf-8")
 
 
@@ -86,26 +86,28 @@ def read_pairings(plan: TrialPlan, out: Path) -> list[Pairing]:
     pairings: dict[tuple[int, int], Pairing] = defaultdict(dict)
     for number, slot in enumerate(plan.order, 1):
         folder = trial_folder(out, number)
-        if (folder / VERDICT).exists():
-            verdict = read_json(Verdict, folder / VERDICT)
-            stored = read_arrays(folder / ERRORS, *MEASURES)
+        if (folder / VERDICT_FILE).exists():
+            verdict = read_json(TrialVerdict, folder / VERDICT_FILE)
+            stored = read_arrays(folder / ERRORS_FILE, *MEASURES)
             errors = {name: stored[name].astype(np.float64) for name in MEASURES}
             pairings[slot.block, slot.seed][slot.arm] = Trial(number, slot, verdict, errors)
-    return [compared(pairing) for pairing in pairings.values() if len(pairing) == len(plan.arms)]
+    return [
+        on_shared_frames(pairing) for pairing in pairings.values() if len(pairing) == len(plan.arms)
+    ]
 
 
-def compared(pairing: Pairing) -> Pairing:
+def on_shared_frames(pairing: Pairing) -> Pairing:
     """Return the pairing with its errors limited to the frames that every arm reached.
 
     Otherwise an arm that falls early would look accurate, for having skipped the hard part.
     """
-    shared = min(len(errors) for trial in pairing.values() for errors in trial.reached.values())
+    shared = min(len(errors) for trial in pairing.values() for errors in trial.traces.values())
     return {arm: replace(trial, frames=shared) for arm, trial in pairing.items()}
 
 
-def among(pairings: list[Pairing], *arms: str) -> list[Pairing]:
+def select_arms(pairings: list[Pairing], *arms: str) -> list[Pairing]:
     """Return the pairings of only these arms, compared as if no other arm had run."""
-    return [compared({arm: pairing[arm] for arm in arms}) for pairing in pairings]
+    return [on_shared_frames({arm: pairing[arm] for arm in arms}) for pairing in pairings]
 
 
 def values(pairings: list[Pairing], arm: str, measure: str) -> Array:
@@ -122,7 +124,7 @@ def completions(pairings: list[Pairing], arm: str) -> tuple[int, int]:
     return sum(pairing[arm].verdict.completed for pairing in pairings), len(pairings)
 
 
-def tally(pairings: list[Pairing], arm: str) -> Row:
+def summarise_arm(pairings: list[Pairing], arm: str) -> Row:
     """Return an arm's counts and mean errors. Each trial counts once, whatever its length."""
     completed, trials = completions(pairings, arm)
     row: Row = {"trials": trials, "completed": completed}

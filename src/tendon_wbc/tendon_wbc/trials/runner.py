@@ -9,13 +9,20 @@ from pathlib import Path
 from tqdm import tqdm
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import created, replaced
-from tendon_wbc.parallel import workers
+from tendon_wbc.files import atomic_create, atomic_replace
+from tendon_wbc.parallel import worker_pool
 from tendon_wbc.runtime.config import RunConfig, resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.run import RunResult
 from tendon_wbc.trials.plan import PLAN, TrialCondition, TrialPlan, read_plan, require_unchanged
-from tendon_wbc.trials.results import BAG, VERDICT, Verdict, save, set_aside, trial_folder
+from tendon_wbc.trials.results import (
+    BAG_FOLDER,
+    VERDICT_FILE,
+    TrialVerdict,
+    save,
+    set_aside,
+    trial_folder,
+)
 
 BAG_BYTES_PER_S = 500_000
 
@@ -38,9 +45,9 @@ def begin(plan: TrialPlan, out: Path) -> None:
                 f"{out}: the bags would take about {needed / 1e9:.0f} GB, "
                 f"and {free / 1e9:.0f} are free; --no-bags keeps only the results"
             )
-    with created(out) as folder:
+    with atomic_create(out) as folder:
         folder.mkdir()
-        with replaced(folder / PLAN) as scratch:
+        with atomic_replace(folder / PLAN) as scratch:
             scratch.write_text(plan.model_dump_json(indent=1), "utf-8")
 
 
@@ -61,10 +68,10 @@ def finish(plan: TrialPlan, out: Path, play: Play = in_plain_loop) -> None:
     jobs = [
         (folder, plan.blocks[slot.block].arms[slot.arm], slot.seed, plan.bags)
         for number, slot in enumerate(plan.order, 1)
-        if not ((folder := trial_folder(out, number)) / VERDICT).exists()
+        if not ((folder := trial_folder(out, number)) / VERDICT_FILE).exists()
     ]
     total = len(plan.order)
-    with workers(len(jobs)) as pool:
+    with worker_pool(len(jobs)) as pool:
         runs = pool.map(partial(_run, play), jobs)
         for _ in tqdm(runs, "trials", total, unit="trial", initial=total - len(jobs), disable=None):
             pass
@@ -75,15 +82,15 @@ def _run(play: Play, job: tuple[Path, TrialCondition, int, bool]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # A second `--resume` may be at the same trial.
-        if (folder / VERDICT).exists():
+        if (folder / VERDICT_FILE).exists():
             return
-        bag = folder / BAG
+        bag = folder / BAG_FOLDER
         set_aside(bag, "cut")
         config = resolve(arm.settings.changed(seed=seed, record=str(bag) if bags else None))
         require_unchanged(arm, config.hashes)
         result, frames = play(config)
         save(
             folder,
-            Verdict(completed=result.completed, reason=result.reason, ticks=result.ticks),
+            TrialVerdict(completed=result.completed, reason=result.reason, ticks=result.ticks),
             frames,
         )

@@ -17,7 +17,15 @@ from tendon_wbc.transport import cdr, topics
 from tendon_wbc.transport.run_metadata import RunMetadata
 from tendon_wbc.transport.topics import Topic
 from tendon_wbc.trials.plan import TrialCondition, read_plan, require_unchanged
-from tendon_wbc.trials.results import BAG, VERDICT, VERDICTS, Verdict, save, set_aside, trial_folder
+from tendon_wbc.trials.results import (
+    BAG_FOLDER,
+    VERDICT_FILE,
+    VERDICTS,
+    TrialVerdict,
+    save,
+    set_aside,
+    trial_folder,
+)
 
 VOID = "void"
 
@@ -29,7 +37,7 @@ class OperatorSession:
         self._out, self._plan = out, read_plan(out)
         self._kinematics, self._policy = kinematics, policy
         numbers = range(1, len(self._plan.order) + 1)
-        self._remaining = [n for n in numbers if not (trial_folder(out, n) / VERDICT).exists()]
+        self._remaining = [n for n in numbers if not (trial_folder(out, n) / VERDICT_FILE).exists()]
         self._phase: Literal["waiting", "blending", "playing", "judging"] = "waiting"
         self._run: RunMetadata | None = None
         self._applied: AppliedCommand | None = None
@@ -80,7 +88,7 @@ class OperatorSession:
         if topic == topics.RUN_INFO:
             self._run = RunMetadata(cdr.decode(data, topics.RUN_INFO.signal), "the bridge")
         elif topic == topics.REFERENCE and self._phase == "playing":
-            self._evaluator.watch(cdr.decode(data, topics.REFERENCE.signal))
+            self._evaluator.update(cdr.decode(data, topics.REFERENCE.signal))
         elif topic == topics.APPLIED:
             self._applied = applied = cdr.decode(data, topics.APPLIED.signal)
             return self._advance(applied, time_ns)
@@ -103,7 +111,7 @@ class OperatorSession:
         self.close()
         folder, self._phase = trial_folder(self._out, self._remaining[0]), "waiting"
         if word == VOID:
-            set_aside(folder / BAG, VOID)
+            set_aside(folder / BAG_FOLDER, VOID)
             return
         reason = f"{word}: {self._failure}" if self._failure else word
         verdict = {
@@ -113,7 +121,7 @@ class OperatorSession:
             "operator": word,
             "voided": sum(len(list(folder.glob(f"{why}-*"))) for why in (VOID, "cut")),
         }
-        save(folder, Verdict.model_validate(verdict), self._evaluator.clip_frames)
+        save(folder, TrialVerdict.model_validate(verdict), self._evaluator.clip_frames)
         self._remaining.pop(0)
 
     def close(self) -> None:
@@ -144,8 +152,8 @@ class OperatorSession:
     def _start_recording(self, time_ns: int) -> None:
         assert self._run
         folder, run_info = trial_folder(self._out, self._remaining[0]), self._run.info
-        set_aside(folder / BAG, "cut")
-        self._bag = BagWriter(folder / BAG, topics.recorded(run_info.sources), counted=False)
+        set_aside(folder / BAG_FOLDER, "cut")
+        self._bag = BagWriter(folder / BAG_FOLDER, topics.recorded(run_info.sources), counted=False)
         self._bag.write(topics.RUN_INFO, time_ns, cdr.encode(run_info))
         self._evaluator = TrackingEvaluator(self._kinematics, keep_frames=True)
         self._phase, self._ticks_played, self._failure = "playing", 0, None

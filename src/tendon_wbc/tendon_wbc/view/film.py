@@ -10,7 +10,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import created
+from tendon_wbc.files import atomic_create
 from tendon_wbc.signals import PERIOD_S, RATE_HZ
 from tendon_wbc.view.painter import SIZE, Painter
 from tendon_wbc.view.scene import Scene
@@ -29,7 +29,7 @@ def render(scene: Scene, path: Path) -> None:
         raise InputError(f"{path}: a GIF is limited to {MAX_GIF_S} s; write an .mp4")
     if suffix == ".mp4" and not shutil.which("ffmpeg"):
         raise InputError(f"{path}: an MP4 needs the ffmpeg program; install it, or write a .gif")
-    with created(path) as scratch:
+    with atomic_create(path) as scratch:
         frames = tqdm(range(0, scene.frames, FRAME_STRIDE), "frames", disable=None)
         images = map(Painter(scene).paint, frames)
         if suffix == ".gif":

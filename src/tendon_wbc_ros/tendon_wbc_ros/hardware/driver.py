@@ -177,7 +177,7 @@ class TopicsHardware(Hardware):
             wanted = self._names[topic]
             source = f"{self.address}: {topic}, with {len(published)} names to {len(wanted)} here"
             try:
-                order = names.positions(wanted, published, source, topic.removesuffix("s"))
+                order = names.indices_of(wanted, published, source, topic.removesuffix("s"))
             except MismatchError as error:
                 raise LinkError(str(error)) from None
             self._orders[topic] = published, order

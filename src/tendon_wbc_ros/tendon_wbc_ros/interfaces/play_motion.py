@@ -170,7 +170,7 @@ class PlayMotionServer:
 
     def _end(self, goal: _Goal, reason: str | None) -> None:
         """Send a goal's result. With no `reason`, it has completed."""
-        errors = goal.monitor.referee.errors()
+        errors = goal.monitor.evaluator.errors()
         result = PlayMotion.Result(
             completed=reason is None,
             reason=reason or "",

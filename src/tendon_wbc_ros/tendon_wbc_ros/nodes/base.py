@@ -127,7 +127,7 @@ class StageNode(GraphNode[StageParameters]):
 
 def _require_same_order(robot: Robot, info: RunInfo) -> None:
     robot.match(info.robot, info.joint_names, RUN_INFO_SOURCE)
-    names.positions(robot.links, info.link_names, RUN_INFO_SOURCE, "link")
+    names.indices_of(robot.links, info.link_names, RUN_INFO_SOURCE, "link")
     if (info.joint_names, info.link_names) != (robot.joints, robot.links):
         raise MismatchError(
             f"{RUN_INFO_SOURCE}: is in another order; give every node the same robot"

@@ -11,7 +11,7 @@ from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.files import require_new
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.records import Channel
-from tendon_wbc.recording.storage import PACKED
+from tendon_wbc.recording.storage import ZSTD_SUFFIX
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc.transport.migration import MessageMigration
 from tendon_wbc.transport.topics import Topic
@@ -70,7 +70,7 @@ class Rosbag2Writer:
         except RuntimeError as error:
             self._error = str(error)
 
-    def lose(self, topic: Topic[Any], count: int) -> None:
+    def count_lost(self, topic: Topic[Any], count: int) -> None:
         self.lost[self._names[topic]] += count
 
     def close(self) -> None:
@@ -144,7 +144,7 @@ def _open_reader(rosbag2_py: Any, path: Path, scratch: Path) -> Any:
         metadata = rosbag2_py.MetadataIo().read_metadata(str(path))
         if metadata.compression_format:
             # rosbag2 unpacks a file beside itself and leaves it there, so it is given links.
-            packed = {file.name for file in Bag(path).files if file.suffix == PACKED}
+            packed = {file.name for file in Bag(path).files if file.suffix == ZSTD_SUFFIX}
             plain = {file.name for file in Bag(path).files} - packed
             if not {*metadata.relative_file_paths} <= (packed or plain):
                 raise InputError(f"{path}: its metadata.yaml names files that are not the bag's")

@@ -15,7 +15,7 @@ from pydantic import BaseModel, BeforeValidator, FiniteFloat
 from tendon_wbc.control.observation import width
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import parse
-from tendon_wbc.inference.manifest import Observation
+from tendon_wbc.inference.manifest import ObservationSpec
 from tendon_wbc.motion.clip import unit_quaternions
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import RATE_HZ, Array
@@ -29,7 +29,7 @@ from tendon_wbc_training.export.importers.terms import (
     term_scale,
     translate_terms,
 )
-from tendon_wbc_training.motions.formats.robot_files import RobotFile, numbers
+from tendon_wbc_training.motions.formats.robot_files import RobotFile, checked_array
 
 TERMS = COMMON_TERMS | {
     "command": "ref_joint_pos+ref_joint_vel",
@@ -142,7 +142,7 @@ def _joints(metadata: _Metadata, robot: Robot, source: Path) -> dict[str, dict[s
     return by_joint(names, columns)
 
 
-def _observation(metadata: _Metadata, robot: Robot, source: Path) -> Observation:
+def _observation(metadata: _Metadata, robot: Robot, source: Path) -> ObservationSpec:
     if "motion" not in metadata.command_names:
         commands = ", ".join(metadata.command_names) or "none"
         raise InputError(f"{source}: its command is {commands}, so it is not a tracking policy")
@@ -175,7 +175,7 @@ def _observation(metadata: _Metadata, robot: Robot, source: Path) -> Observation
             strict=True,
         )
     ]
-    return parse(Observation, {"layout": "by_term", "terms": terms}, source)
+    return parse(ObservationSpec, {"layout": "by_term", "terms": terms}, source)
 
 
 def _finite_bounds(clip: list[float]) -> list[float] | None:
@@ -189,10 +189,12 @@ def _embedded_motion(
     """Read the motion inside the file. Of unnamed bodies the first is the root, as in training."""
     tables = {name: onnx_graph.lookup_table(proto, name) for name in MOTION_OUTPUTS}
     joints, bodies, root = metadata.joint_names, metadata.body_names, robot.description.root
-    joint_pos = numbers(path, tables, "joint_pos", None, len(joints))
-    joint_vel = numbers(path, tables, "joint_vel", *joint_pos.shape)
-    pos_w = numbers(path, tables, "body_pos_w", len(joint_pos), len(bodies) if bodies else None, 3)
-    quat_w = unit_quaternions(numbers(path, tables, "body_quat_w", *pos_w.shape[:2], 4), path)
+    joint_pos = checked_array(path, tables, "joint_pos", None, len(joints))
+    joint_vel = checked_array(path, tables, "joint_vel", *joint_pos.shape)
+    pos_w = checked_array(
+        path, tables, "body_pos_w", len(joint_pos), len(bodies) if bodies else None, 3
+    )
+    quat_w = unit_quaternions(checked_array(path, tables, "body_quat_w", *pos_w.shape[:2], 4), path)
     poses = {name: (pos_w[:, i], quat_w[:, i]) for i, name in enumerate(bodies or [root])}
     if root not in poses:
         raise MismatchError(f"{path}: its motion lacks the root, {root}; give it with --motion")
@@ -205,7 +207,7 @@ def _embedded_motion(
     file = RobotFile(path, RATE_HZ, root_pos_w, root_quat_w, joint_pos)
     _require_control_rate(joint_pos, joint_vel, fps, path)
     tracked_poses = {name: pose for name, pose in poses.items() if name in robot.links}
-    return ImportedMotion(path, file.for_robot(robot, joints, None), tracked_poses)
+    return ImportedMotion(path, file.to_trajectory(robot, joints, None), tracked_poses)
 
 
 def _require_control_rate(

@@ -11,7 +11,7 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.formats import robot_files
-from tendon_wbc_training.motions.trajectory import Resampler, Trajectory
+from tendon_wbc_training.motions.trajectory import Resampler, RobotTrajectory
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class ImportedMotion:
     """The reference motion of an imported policy, at its source's frame rate until resampled."""
 
     source: Path
-    trajectory: Trajectory
+    trajectory: RobotTrajectory
     link_poses: dict[str, tuple[Array, Array]] = field(default_factory=dict)
     """World positions (frames, 3) and quaternions (frames, 4) of the links that the file names."""
 
@@ -64,10 +64,10 @@ def read_motion(
     file = robot_files.read_npz(path) if is_npz else robot_files.read_csv(path)
     if file.fps and fps is not None and not abs(fps - file.fps) <= 0.01 * file.fps:
         raise InputError(f"{path}: says that it has {file.fps:g} fps, but --fps says {fps:g}")
-    joints = file.named_as(robot.joints)
+    joints = file.joints_spelt_as(robot.joints)
     if not joints:
         joints = policy_order if is_npz else vendor_order(robot, path)
-    return ImportedMotion(path, file.for_robot(robot, joints, fps))
+    return ImportedMotion(path, file.to_trajectory(robot, joints, fps))
 
 
 def vendor_order(robot: Robot, source: Path) -> list[str]:

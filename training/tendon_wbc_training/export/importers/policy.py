@@ -11,9 +11,9 @@ import onnx
 
 from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError, MismatchError
-from tendon_wbc.files import created, parse, sha256
+from tendon_wbc.files import atomic_create, parse, sha256
 from tendon_wbc.inference import model
-from tendon_wbc.inference.manifest import Observation, PolicyManifest
+from tendon_wbc.inference.manifest import ObservationSpec, PolicyManifest
 from tendon_wbc.inference.onnx import OnnxNetwork
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.export.importers.motion import ImportedMotion
@@ -30,7 +30,7 @@ class ImportedPolicy:
     """The file or folder that the user named."""
     network_path: Path
     network: onnx.ModelProto
-    observation: Observation
+    observation: ObservationSpec
     joints: dict[str, dict[str, Any]]
     """A manifest's fields for each joint, in the network's order."""
     motion: ImportedMotion
@@ -72,7 +72,7 @@ def write_imported_policy(
     manifest = parse(PolicyManifest, content, policy.source)
     with tempfile.TemporaryDirectory() as scratch:
         _write_and_load(Path(scratch), policy, motion, manifest, robot)
-        with created(out) as folder:
+        with atomic_create(out) as folder:
             folder.mkdir()
             for path in Path(scratch).iterdir():
                 shutil.copyfile(path, folder / path.name)

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 from tendon_wbc.control.observation import width
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import parse, read_yaml
-from tendon_wbc.inference.manifest import Observation
+from tendon_wbc.inference.manifest import ObservationSpec
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc_training.export.importers.motion import read_motion, vendor_order
@@ -131,7 +131,7 @@ def _joints(config: _DeployConfig, robot: Robot, source: Path) -> dict[str, dict
     return by_joint(names, columns)
 
 
-def _observation(config: _DeployConfig, robot: Robot, source: Path) -> Observation:
+def _observation(config: _DeployConfig, robot: Robot, source: Path) -> ObservationSpec:
     entries = _without_group(config.observations)
     exported_names = [name for name in entries if name not in SWITCHES]
     term_names = translate_terms(exported_names, TERMS, robot, source)
@@ -153,7 +153,7 @@ def _observation(config: _DeployConfig, robot: Robot, source: Path) -> Observati
             }
         )
     layout = "by_tick" if entries.get("use_gym_history") else "by_term"
-    return parse(Observation, {"layout": layout, "terms": terms}, source)
+    return parse(ObservationSpec, {"layout": layout, "terms": terms}, source)
 
 
 def _without_group(entries: dict[str, Any]) -> dict[str, Any]:

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import replaced, sha256
+from tendon_wbc.files import atomic_replace, sha256
 from tendon_wbc.inference.converted import (
     TOLERANCE_RAD,
     ConversionStamp,
     error_rad,
-    join,
+    join_fp16,
     large_inputs,
-    split,
+    split_fp16,
 )
 from tendon_wbc.inference.model import CONVERTED, NETWORK, NPU_CHECK_ROWS
 from tendon_wbc.runtime.settings import Settings
@@ -53,7 +53,7 @@ class RknnConversion:
         return max(check.max_error for check in self.checks.values())
 
     def write(self) -> None:
-        with replaced(self.path) as scratch:
+        with atomic_replace(self.path) as scratch:
             scratch.write_bytes(self.content)
 
 
@@ -72,10 +72,10 @@ def convert(model: AnyModel, settings: Settings) -> RknnConversion:
     inputs["check_vector"] = model.arrays["check_input"][None]
 
     with np.errstate(over="ignore", invalid="ignore"):
-        input_pairs = split(np.vstack(list(inputs.values())))
+        input_pairs = split_fp16(np.vstack(list(inputs.values())))
         graph = paired_graph(layers)
         content, output_pairs = build_and_simulate(graph, str(stamp), input_pairs, source)
-        all_outputs = join(output_pairs, network.outputs)
+        all_outputs = join_fp16(output_pairs, network.outputs)
     ends = np.cumsum([len(rows) for rows in inputs.values()])
     outputs = dict(zip(inputs, np.split(all_outputs, ends[:-1]), strict=True))
     checks = {kind: _check(model, kind, inputs[kind], outputs[kind]) for kind in inputs}

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import cache_folder, created, sha256_text
+from tendon_wbc.files import atomic_create, cache_folder, sha256_text
 
 TOOLKIT = "rknn-toolkit2==2.5.0"
 PACKAGES = (
@@ -67,7 +67,7 @@ def _install(base: Path, folder: Path) -> None:
     Renaming breaks an environment's scripts, but not its `python`, which is all we use.
     """
     print(f"Installing {TOOLKIT} in {folder}, once.", file=sys.stderr, flush=True)
-    with created(folder) as scratch:
+    with atomic_create(folder) as scratch:
         _run_module(base, ["venv", str(scratch)], folder)
         options = ["--no-deps", "--no-compile", "--only-binary=:all:"]
         _run_module(scratch / "bin/python", ["pip", "install", *options, *PACKAGES], folder)

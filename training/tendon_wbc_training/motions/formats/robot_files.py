@@ -16,7 +16,7 @@ from tendon_wbc.motion.clip import require_within_limits, unit_quaternions
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.formats.pickles import read_plain_pickle
-from tendon_wbc_training.motions.trajectory import Trajectory, frame_rate
+from tendon_wbc_training.motions.trajectory import RobotTrajectory, frame_rate
 from tendon_wbc_training.table import read_table
 
 ROOT_COLUMNS = 7
@@ -51,7 +51,7 @@ class RobotFile:
         if np.median(rotation.matrix(self.root_quat_w)[:, 2, 2]) < -0.7:
             raise InputError(f"{self.path}: the root is upside down; check the quaternion's order")
 
-    def named_as(self, known_joints: Iterable[str]) -> list[str] | None:
+    def joints_spelt_as(self, known_joints: Iterable[str]) -> list[str] | None:
         """Return the file's joint names, respelt as the known joints that they match.
 
         The result is None if the file has no names, or only numbered ones such as `q0`, `q1`.
@@ -61,7 +61,7 @@ class RobotFile:
         spelling = {_bare_name(name): name for name in known_joints}
         return [spelling.get(_bare_name(name), name) for name in self.joints]
 
-    def for_robot(self, robot: Robot, joints: list[str], fps: float | None) -> Trajectory:
+    def to_trajectory(self, robot: Robot, joints: list[str], fps: float | None) -> RobotTrajectory:
         """Return the motion in the joint order of `robot`. `joints` names the file's columns."""
         if self.joint_pos.shape[1] != len(joints):
             raise MismatchError(
@@ -71,7 +71,7 @@ class RobotFile:
         joint_pos = self.joint_pos[:, robot.match(robot.name, joints, self.path)]
         require_within_limits(joint_pos, robot, self.path)
         rate = frame_rate(self.fps, fps, self.path)
-        return Trajectory(rate, self.root_pos_w, self.root_quat_w, joint_pos)
+        return RobotTrajectory(rate, self.root_pos_w, self.root_quat_w, joint_pos)
 
 
 def read_csv(path: Path) -> RobotFile:
@@ -132,9 +132,9 @@ def read_npz(path: Path) -> RobotFile:
     """
     optional = ("fps", "joint_names", "body_names")
     arrays = read_arrays(path, "joint_pos", "body_pos_w", "body_quat_w", optional=optional)
-    joint_pos = numbers(path, arrays, "joint_pos", None, None)
-    pos = numbers(path, arrays, "body_pos_w", len(joint_pos), None, 3)
-    quat = numbers(path, arrays, "body_quat_w", len(joint_pos), pos.shape[1], 4)
+    joint_pos = checked_array(path, arrays, "joint_pos", None, None)
+    pos = checked_array(path, arrays, "body_pos_w", len(joint_pos), None, 3)
+    quat = checked_array(path, arrays, "body_quat_w", len(joint_pos), pos.shape[1], 4)
     begins_with_world = pos.shape[1] > 1 and not pos[:, 0].any()
     root = 1 if begins_with_world else 0
     if joint_pos.shape[1] > ROOT_COLUMNS and np.allclose(joint_pos[:, :3], pos[:, root], atol=1e-3):
@@ -154,14 +154,14 @@ def read_npz(path: Path) -> RobotFile:
 def read_pickle(path: Path) -> RobotFile:
     """Read a `.pkl` in the layout of GMR, GMT and TWIST2, with xyzw quaternions of any length."""
     arrays = read_plain_pickle(path)
-    joint_pos = numbers(path, arrays, "dof_pos", None, None)
-    pos = numbers(path, arrays, "root_pos", len(joint_pos), 3)
-    quat = np.roll(numbers(path, arrays, "root_rot", len(joint_pos), 4), 1, axis=1)
+    joint_pos = checked_array(path, arrays, "dof_pos", None, None)
+    pos = checked_array(path, arrays, "root_pos", len(joint_pos), 3)
+    quat = np.roll(checked_array(path, arrays, "root_rot", len(joint_pos), 4), 1, axis=1)
     length = np.linalg.norm(quat, axis=1, keepdims=True)
     quat = unit_quaternions(quat / np.maximum(length, 0.1), path)
     link_pos_w = None
     if arrays.get("local_body_pos") is not None:
-        local = numbers(path, arrays, "local_body_pos", len(joint_pos), None, 3)
+        local = checked_array(path, arrays, "local_body_pos", len(joint_pos), None, 3)
         link_pos_w = pos[:, None] + rotation.rotate(quat[:, None], local)
     return RobotFile(
         path,
@@ -175,7 +175,7 @@ def read_pickle(path: Path) -> RobotFile:
     )
 
 
-def numbers(path: Path, arrays: Mapping[str, Any], key: str, *shape: int | None) -> Array:
+def checked_array(path: Path, arrays: Mapping[str, Any], key: str, *shape: int | None) -> Array:
     """Return `arrays[key]`, which must be finite, not empty and of this shape. None is any size."""
     if key not in arrays:
         raise InputError(f"{path}: lacks {key}; it has {', '.join(map(str, arrays))[:200]}")
@@ -199,7 +199,7 @@ def stated_rate(path: Path, arrays: Mapping[str, Any], *keys: str) -> float | No
     """Return the frame rate under the first of these keys that the file has, if it has any."""
     for key in keys:
         if arrays.get(key) is not None:
-            return float(numbers(path, {key: np.ravel(arrays[key])}, key, 1)[0])
+            return float(checked_array(path, {key: np.ravel(arrays[key])}, key, 1)[0])
     return None
 
 

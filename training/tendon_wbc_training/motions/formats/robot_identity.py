@@ -78,7 +78,7 @@ def _candidate_orders(file: RobotFile, skeleton: Skeleton) -> list[list[str]]:
     optional = {
         name.replace("{side}", side) for name in skeleton.optional for side in skeleton.sides
     }
-    named = file.named_as(vendor)
+    named = file.joints_spelt_as(vendor)
     if named:
         if not set(named) <= set(vendor):
             return []

@@ -7,7 +7,7 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_arrays
 from tendon_wbc.math import rotation
-from tendon_wbc_training.motions.formats.robot_files import numbers, stated_rate
+from tendon_wbc_training.motions.formats.robot_files import checked_array, stated_rate
 from tendon_wbc_training.motions.skeleton import BonePoses, Skeleton, forward_kinematics
 from tendon_wbc_training.motions.trajectory import frame_rate
 
@@ -21,13 +21,13 @@ def read_smpl(path: Path, skeleton: Skeleton, fps: float | None) -> BonePoses:
     """Return the poses of the bones of `skeleton`, which stands in for SMPL's body model."""
     arrays = read_arrays(path, "poses", "trans", optional=RATE_KEYS)
     shape = (None, None, 3) if arrays["poses"].ndim == 3 else (None, None)
-    poses = numbers(path, arrays, "poses", *shape)
+    poses = checked_array(path, arrays, "poses", *shape)
     poses = poses.reshape(len(poses), -1)
     if poses.shape[1] < 3 * BODY_JOINTS:
         raise InputError(f"{path}: poses is {poses.shape}; expected frames of 72 or more values")
     if len(poses) < 2:
         raise InputError(f"{path}: has fewer than two frames")
-    trans = numbers(path, arrays, "trans", len(poses), 3)
+    trans = checked_array(path, arrays, "trans", len(poses), 3)
     rotation_vectors = poses[:, : 3 * BODY_JOINTS].reshape(len(poses), -1, 3)
 
     bones = skeleton.expanded_bones()

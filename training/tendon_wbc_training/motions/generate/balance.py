@@ -13,7 +13,7 @@ from tendon_wbc_training.motions.retarget.ik import IkSolver
 from tendon_wbc_training.motions.retarget.ik_targets import IkTargets
 from tendon_wbc_training.motions.retarget.proportions import MAX_LEG_EXTENSION, RobotProportions
 from tendon_wbc_training.motions.retarget.smoothing import smoothed, time_derivative
-from tendon_wbc_training.motions.trajectory import Trajectory, normalised
+from tendon_wbc_training.motions.trajectory import RobotTrajectory, normalised
 
 TOE_ROLL = 0.55
 """How far a foot tips, toe down and then heel down, in rad for each leg length of its stride."""
@@ -21,7 +21,7 @@ SINKING_FRAMES = 4
 """The smoothing of the distance by which the hips sink to let a leg reach its foot."""
 
 
-def solve_balanced(choreography: Choreography, solver: IkSolver) -> Trajectory:
+def solve_balanced(choreography: Choreography, solver: IkSolver) -> RobotTrajectory:
     """Return the robot's trajectory, with its zero-moment point near the planned support.
 
     The pendulum ignores swinging limbs, so a second solution makes up for what they do.
@@ -33,7 +33,7 @@ def solve_balanced(choreography: Choreography, solver: IkSolver) -> Trajectory:
     return solver.solve(_targets(choreography, times, support + smoothed(error, 1.0)))
 
 
-def _zero_moment_point(proportions: RobotProportions, trajectory: Trajectory) -> Array:
+def _zero_moment_point(proportions: RobotProportions, trajectory: RobotTrajectory) -> Array:
     """Return where the floor must push, (frames, 2), for the whole robot to move like this."""
     model = proportions.model
     data = mujoco.MjData(model)

@@ -17,7 +17,7 @@ from tendon_wbc_training.motions.retarget.ik_targets import IkTargets
 from tendon_wbc_training.motions.retarget.proportions import RobotProportions
 from tendon_wbc_training.motions.retarget.smoothing import Mask
 from tendon_wbc_training.motions.retarget.targets import feasible_targets
-from tendon_wbc_training.motions.trajectory import Trajectory
+from tendon_wbc_training.motions.trajectory import RobotTrajectory
 
 HEEL_RISE_S = 0.14
 """How long before a foot lifts its heel begins to rise."""
@@ -87,7 +87,7 @@ def standing_toe_pos(proportions: RobotProportions, side: int) -> Array:
     return np.r_[toe_pose(proportions, side, np.zeros(3))[:2], 0.0]
 
 
-def solve_dynamic(plan: DynamicPlan, solver: IkSolver) -> Trajectory:
+def solve_dynamic(plan: DynamicPlan, solver: IkSolver) -> RobotTrajectory:
     """Return the robot's motion: ballistic in the air, and balanced over its feet on the floor."""
     proportions = solver.proportions
     standing = IkTargets.standing(proportions, len(plan.hips_pos))

@@ -31,14 +31,14 @@ TIME_PARAMETERS = ("seconds", "move_time", "step_time", "beat")
 MAX_PARAMETER = 200.0
 
 
-class Ranges(Schema):
+class ParameterRanges(Schema):
     """The low, typical and high values of each kind's parameters, as in `config/motions.yaml`."""
 
     format: Literal[1]
     kinds: dict[str, dict[str, tuple[float, float, float]]]
 
     @model_validator(mode="after")
-    def _check_ranges(self) -> "Ranges":
+    def _check_ranges(self) -> "ParameterRanges":
         for kind, ranges in self.kinds.items():
             if kind not in KINDS:
                 raise ValueError(f"no kind {kind}; have {', '.join(KINDS)}")
@@ -82,7 +82,7 @@ def draw_recipes(
 
     Without a count, each kind has one recipe with its typical values, which is named as the kind.
     """
-    ranges_by_kind = read_yaml(Ranges, path).kinds
+    ranges_by_kind = read_yaml(ParameterRanges, path).kinds
     recipes = []
     for kind in kinds or ranges_by_kind:
         if kind not in ranges_by_kind:

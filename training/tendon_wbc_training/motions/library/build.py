@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import sha256
-from tendon_wbc.parallel import workers
+from tendon_wbc.parallel import worker_pool
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc_training.motions.library import worker
@@ -97,7 +97,7 @@ def _run_jobs(
 ) -> dict[str, ClipOutcome]:
     """Make the clips in worker processes, record them, and return each source's outcome."""
     outcomes = {}
-    with workers(len(jobs), processes, worker.initialise, options) as pool:
+    with worker_pool(len(jobs), processes, worker.initialise, options) as pool:
         results = tqdm(pool.map(worker.run_job, jobs), "clips", len(jobs), disable=None)
         for job, outcome in zip(jobs, results, strict=True):
             label = source_label(job.source)

@@ -37,7 +37,7 @@ class Library:
         if index["format"] != 1:
             raise InputError(f"{path}: has format {index['format']}; this release reads 1")
         joints = robot.match(str(index["robot"]), index["joint_names"].tolist(), folder)
-        links = names.positions(robot.links, index["link_names"].tolist(), folder, "link")
+        links = names.indices_of(robot.links, index["link_names"].tolist(), folder, "link")
         self._columns = _column_order(robot, joints, links)
         self._robot = robot
         self._shard_paths = [folder / file for file in index["shards"].tolist()]
@@ -52,7 +52,7 @@ class Library:
         """Return a window's frames in the robot's order. Its shard is mapped only for the copy."""
         entry = self.windows[window]
         rows = self._map_shard(entry["shard"])[entry["start"] : entry["start"] + entry["frames"]]
-        return frames_of(rows.take(self._columns, 1).astype(np.float64), self._robot)
+        return frames_from_rows(rows.take(self._columns, 1).astype(np.float64), self._robot)
 
     def _map_shard(self, index: int) -> NDArray[np.float32]:
         path = self._shard_paths[index]
@@ -64,7 +64,7 @@ class Library:
             raise InputError(f"{path}: is damaged ({error}); {REPAIR_ADVICE}") from None
 
 
-def frames_of(rows: Any, robot: Robot) -> Frame:
+def frames_from_rows(rows: Any, robot: Robot) -> Frame:
     """Return views of an array or tensor whose rows hold the fields of equation 7 in turn."""
     joints, links = len(robot.joints), len(robot.links)
     ends = list(accumulate([joints, joints, *(links * width for width in LINK_WIDTHS)], initial=0))
@@ -79,7 +79,7 @@ def _column_order(robot: Robot, joints: Any, links: Any) -> NDArray[np.intp]:
     `joints` and `links` hold the stored position of each of the robot's.
     """
     row_width = 2 * len(joints) + sum(LINK_WIDTHS) * len(links)
-    stored_columns = frames_of(np.arange(row_width)[None], robot)
+    stored_columns = frames_from_rows(np.arange(row_width)[None], robot)
     columns = []
     for name in FIELDS:
         order = joints if name.startswith("joint_") else links

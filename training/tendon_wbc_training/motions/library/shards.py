@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import read_arrays, replaced, sha256, sha256_text
+from tendon_wbc.files import atomic_replace, read_arrays, sha256, sha256_text
 from tendon_wbc.motion.clip import FIELDS
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.motions.library.manifest import (
@@ -31,7 +31,7 @@ WINDOW_DTYPE = np.dtype(
 )
 
 
-def rows_of(arrays: dict[str, NDArray[Any]]) -> NDArray[np.float32]:
+def rows_from_arrays(arrays: dict[str, NDArray[Any]]) -> NDArray[np.float32]:
     """Return one float32 row for each frame, which holds the fields of equation 7 in turn."""
     flat = [arrays[name].reshape(len(arrays[name]), -1) for name in FIELDS]
     return np.concatenate(flat, axis=1, dtype="<f4")
@@ -79,7 +79,7 @@ def pack_library(
 def _write_index(
     folder: Path, robot: Robot, groups: list[str], shards: list[Shard], windows: NDArray[Any]
 ) -> None:
-    with replaced(folder / INDEX) as scratch, scratch.open("wb") as stream:
+    with atomic_replace(folder / INDEX) as scratch, scratch.open("wb") as stream:
         np.savez(
             stream,
             format=1,
@@ -102,7 +102,7 @@ def _write_manifest(
     manifest = LibraryManifest(
         format=1, sha256=library_sha256, rules=rules, shards=shards, clips=records
     )
-    with replaced(folder / MANIFEST) as scratch:
+    with atomic_replace(folder / MANIFEST) as scratch:
         scratch.write_text(manifest.model_dump_json(indent=1), "utf-8")
 
 
@@ -132,7 +132,7 @@ def _write_shard(folder: Path, records: list[ClipRecord], existing: Sequence[Sha
         on_disk = Shard(file=file, frames=frames, sha256=sha256(path))
         if on_disk in existing:
             return on_disk
-    with replaced(path) as scratch, scratch.open("wb") as stream:
+    with atomic_replace(path) as scratch, scratch.open("wb") as stream:
         np.save(stream, np.concatenate([_read_rows(folder, record) for record in records]))
     return Shard(file=file, frames=frames, sha256=sha256(path))
 
@@ -143,7 +143,7 @@ def _read_rows(folder: Path, record: ClipRecord) -> NDArray[np.float32]:
     remedy = f"so the library was left as it was; add {record.source} again, with --redo"
     if not path.exists():
         raise InputError(f"{path}: was deleted, {remedy}")
-    rows = rows_of(read_arrays(path, *FIELDS))
+    rows = rows_from_arrays(read_arrays(path, *FIELDS))
     if rows_sha256(rows) != record.sha256:
         raise InputError(f"{path}: was changed, {remedy}")
     return rows

@@ -10,7 +10,7 @@ from tendon_wbc_training.motions.convert import ConvertedClip, MotionConverter
 from tendon_wbc_training.motions.generate.recipes import ClipRecipe, generate_clip
 from tendon_wbc_training.motions.library.manifest import ClipRecord
 from tendon_wbc_training.motions.library.options import BuildOptions
-from tendon_wbc_training.motions.library.shards import rows_of, rows_sha256
+from tendon_wbc_training.motions.library.shards import rows_from_arrays, rows_sha256
 from tendon_wbc_training.motions.library.sources import ClipSource, source_label
 from tendon_wbc_training.motions.screening import screen
 
@@ -64,7 +64,9 @@ class _ClipMaker:
             licence=options.licence or "unknown",
             split=self._rules.split_of(job.source_sha256),
             file=job.file,
-            sha256=rows_sha256(rows_of({name: getattr(frames, name) for name in clip.FIELDS})),
+            sha256=rows_sha256(
+                rows_from_arrays({name: getattr(frames, name) for name in clip.FIELDS})
+            ),
             frames=len(converted.clip),
             accepted=rejection is None,
             reason=rejection.reason if rejection else None,

@@ -13,7 +13,7 @@ from tendon_wbc_training.motions.retarget.smoothing import (
     time_derivative,
     true_spans,
 )
-from tendon_wbc_training.motions.trajectory import Trajectory
+from tendon_wbc_training.motions.trajectory import RobotTrajectory
 
 ARCH_TOLERANCE_M = 0.002
 MIN_ARCH_SHARE = 0.6
@@ -73,8 +73,8 @@ def with_missed_contacts(
 
 
 def with_ballistic_flight(
-    proportions: RobotProportions, trajectory: Trajectory, in_contact: Mask
-) -> Trajectory:
+    proportions: RobotProportions, trajectory: RobotTrajectory, in_contact: Mask
+) -> RobotTrajectory:
     """Return the trajectory with its root moved so that each flight is a free fall.
 
     While no foot is in contact, the centre of mass follows the parabola from take-off to landing.

@@ -19,7 +19,7 @@ from tendon_wbc_training.motions.retarget.limits import (
 )
 from tendon_wbc_training.motions.retarget.proportions import RobotProportions
 from tendon_wbc_training.motions.retarget.smoothing import smoothed, true_spans
-from tendon_wbc_training.motions.trajectory import Trajectory
+from tendon_wbc_training.motions.trajectory import RobotTrajectory
 
 STEPS = 3
 SMALL_STEP = 0.04
@@ -58,20 +58,22 @@ class IkSolver:
         self._limits = [self._travel, self._self_collision, floor]
         self._lenient_limits = [self._travel, SelfCollisionLimit(proportions, push_m=0.0), floor]
 
-    def solve_with_run_up(self, targets: IkTargets) -> Trajectory:
+    def solve_with_run_up(self, targets: IkTargets) -> RobotTrajectory:
         """Return the trajectory for dynamic targets, which may be moving in their first frame.
 
         The solver starts at rest, so it is given a run-up, which is then cut off.
         """
         trajectory = self.solve(targets.with_run_up(RUN_UP_FRAMES), MAX_DYNAMIC_ACCELERATION)
-        return Trajectory(
+        return RobotTrajectory(
             RATE_HZ,
             trajectory.root_pos_w[RUN_UP_FRAMES:],
             trajectory.root_quat_w[RUN_UP_FRAMES:],
             trajectory.joint_pos[RUN_UP_FRAMES:],
         )
 
-    def solve(self, targets: IkTargets, max_acceleration: float = MAX_ACCELERATION) -> Trajectory:
+    def solve(
+        self, targets: IkTargets, max_acceleration: float = MAX_ACCELERATION
+    ) -> RobotTrajectory:
         """Return the trajectory that follows targets which start at rest.
 
         A frame cannot see a limit coming. Wherever that made a joint exceed `max_acceleration`, the
@@ -99,7 +101,7 @@ class IkSolver:
             tasks.set_posture(posture, RETRY_POSTURE_COST * smoothing)
             for span in true_spans(maximum_filter1d(blend, 9) > 0.0):
                 self._solve_frames(tasks, shoulders, qpos, frames[span])
-        return Trajectory(RATE_HZ, qpos[:, :3], qpos[:, 3:7], qpos[:, joints])
+        return RobotTrajectory(RATE_HZ, qpos[:, :3], qpos[:, 3:7], qpos[:, joints])
 
     def _solve_frames(
         self, tasks: IkTasks, shoulders: ShoulderRollLimit, qpos: Array, frames: range

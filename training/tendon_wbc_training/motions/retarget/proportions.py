@@ -9,7 +9,7 @@ from tendon_wbc.robot.geometry import collision_box, joints_above
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.signals import Array
-from tendon_wbc_training.motions.trajectory import Trajectory, normalised
+from tendon_wbc_training.motions.trajectory import RobotTrajectory, normalised
 
 HIPS_SITE = "tendon_hips"
 """A site that is added to the model, midway between the hip joints."""
@@ -82,7 +82,7 @@ class RobotProportions:
         hips_site.pos = self.hips_pos - data.qpos[:3]
         self.model = spec.compile()
 
-    def qpos_of(self, trajectory: Trajectory) -> Array:
+    def qpos_of(self, trajectory: RobotTrajectory) -> Array:
         """Return the model's `qpos` for each frame of a trajectory, (frames, nq)."""
         qpos = np.tile(self.standing_qpos, (len(trajectory.joint_pos), 1))
         qpos[:, :3] = trajectory.root_pos_w

@@ -9,7 +9,7 @@ from tendon_wbc.math import rotation
 from tendon_wbc.signals import RATE_HZ, Array
 from tendon_wbc_training.motions.retarget.proportions import RobotProportions
 from tendon_wbc_training.motions.retarget.smoothing import Mask
-from tendon_wbc_training.motions.trajectory import Trajectory, normalised
+from tendon_wbc_training.motions.trajectory import RobotTrajectory, normalised
 
 SEGMENT_NAMES = [
     f"{side} {segment}"
@@ -44,7 +44,7 @@ class RetargetingQuality:
 
 def measure_quality(
     proportions: RobotProportions,
-    trajectory: Trajectory,
+    trajectory: RobotTrajectory,
     source_directions: Array,
     in_contact: Mask,
 ) -> RetargetingQuality:

@@ -7,7 +7,7 @@ from functools import cache, partial
 from tqdm import tqdm
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.parallel import workers
+from tendon_wbc.parallel import worker_pool
 from tendon_wbc.runtime.config import RunConfig
 from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.settings import Settings
@@ -52,7 +52,7 @@ def evaluate(
 
     if min(jobs or os.cpu_count() or 1, len(trials)) == 1:
         return collect(_run(settings, loaded, trial) for trial in trials)
-    with workers(len(trials), jobs) as pool:
+    with worker_pool(len(trials), jobs) as pool:
         return collect(pool.map(partial(_run_in_worker, settings.model_dump_json()), trials))
 
 

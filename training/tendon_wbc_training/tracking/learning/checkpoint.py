@@ -11,7 +11,7 @@ from typing import Any, Literal
 import torch
 
 from tendon_wbc.errors import InputError, MismatchError
-from tendon_wbc.files import MAX_ARRAY_BYTES, Schema, parse, replaced, require_size
+from tendon_wbc.files import MAX_ARRAY_BYTES, Schema, atomic_replace, parse, require_size
 from tendon_wbc.inference.manifest import PolicyJoint
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.tracking.recipe import Recipe
@@ -67,7 +67,7 @@ class Checkpoint:
     def save(self, path: Path) -> None:
         samplers = [{k: torch.as_tensor(v) for k, v in state.items()} for state in self.samplers]
         content = {"record": self.record.model_dump(), "ppo": self.learner, "samplers": samplers}
-        with replaced(path) as scratch, scratch.open("wb") as stream:
+        with atomic_replace(path) as scratch, scratch.open("wb") as stream:
             torch.save(content, stream)
 
     @classmethod

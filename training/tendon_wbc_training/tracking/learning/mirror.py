@@ -10,7 +10,7 @@ from torch import Tensor
 
 from tendon_wbc.control.observation import JOINT_TERMS, ObservationBuilder
 from tendon_wbc.errors import InputError
-from tendon_wbc.inference.manifest import Observation
+from tendon_wbc.inference.manifest import ObservationSpec
 from tendon_wbc.names import Indices
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
@@ -86,7 +86,7 @@ class Mirror:
         feet = np.array([robot.feet.index(links[foot]) for foot in robot.feet])
         self._partners = {"body": np.array([0]), "links": links, "feet": feet}
 
-    def observation(self, spec: Observation, builder: ObservationBuilder) -> Flip:
+    def observation(self, spec: ObservationSpec, builder: ObservationBuilder) -> Flip:
         names = [part for term in spec.terms for part in term.name.split("+")]
         tick = joined([self.joints if n in JOINT_TERMS else self.of(*BODY_TERMS[n]) for n in names])
         whole = joined([tick] * builder.depth)

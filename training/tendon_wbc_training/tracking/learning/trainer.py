@@ -11,11 +11,11 @@ import numpy as np
 import torch
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import replaced, require_new
+from tendon_wbc.files import atomic_replace, require_new
 from tendon_wbc.inference.model import MANIFEST
 from tendon_wbc.locks import claim
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc_training.export.trained import own_motion, write_policy
+from tendon_wbc_training.export.trained import default_motion, write_policy
 from tendon_wbc_training.tracking.learning.checkpoint import (
     CHECKPOINT,
     Checkpoint,
@@ -83,7 +83,7 @@ class Trainer:
             motions_sha256=sources.sha256,
             processes=ranks.count,
         )
-        self._motion = own_motion(job.motions[0])
+        self._motion = default_motion(job.motions[0])
         self._earlier: list[Stage] = []
         if source and before:
             before.require_fit(recipe, self._robot, source)
@@ -166,7 +166,7 @@ class Trainer:
         latest = job.out / LATEST
         if latest.is_dir() and not latest.is_symlink():  # Copying the run made a folder of it.
             latest.rename(job.out / f"{name}-before")
-        with replaced(latest) as link:
+        with atomic_replace(latest) as link:
             link.unlink(missing_ok=True)
             link.symlink_to(name)
 

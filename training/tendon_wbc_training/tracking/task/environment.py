@@ -146,10 +146,10 @@ class Environment:
         to_push -= 1
         due = np.flatnonzero(to_push <= 0)
         if len(due):
-            to_push[due] = pushes.waits(self._rng, len(due))
+            to_push[due] = pushes.draw_intervals(self._rng, len(due))
             largest = self.randomisation_scale * self.task.recipe.randomisation.push
             shoves = np.zeros((2, self.count, 3))
-            shoves[:, due] = pushes.shoves(self._rng, largest, len(due))
+            shoves[:, due] = pushes.draw_velocities(self._rng, largest, len(due))
             linear, spin_w = as_tensor(shoves, self.task.device)
             state = RobotState.unpack(self.episodes.state)
             state.root_lin_vel_w.add_(linear)

@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 
 from tendon_wbc.control.observation import ObservationBuilder, ObservationInputs
-from tendon_wbc.inference.manifest import Observation
+from tendon_wbc.inference.manifest import ObservationSpec
 from tendon_wbc.math import quaternion
 from tendon_wbc.math.arrays import concatenate, join, split
 from tendon_wbc.math.history import advance
@@ -24,7 +24,7 @@ class ObservationHistory:
     numbers. A tick then only selects those columns.
     """
 
-    def __init__(self, spec: Observation, robot: Robot, device: str) -> None:
+    def __init__(self, spec: ObservationSpec, robot: Robot, device: str) -> None:
         order = np.arange(len(robot.joints))
         asarray = partial(as_tensor, device=device)
         self.builder = builder = ObservationBuilder(spec, robot, order, "the recipe", asarray)

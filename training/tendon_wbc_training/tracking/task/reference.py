@@ -11,8 +11,8 @@ from tendon_wbc.math import alignment
 from tendon_wbc.math.arrays import split
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S, Frame
-from tendon_wbc_training.motions.library.reader import frames_of
-from tendon_wbc_training.motions.library.shards import rows_of
+from tendon_wbc_training.motions.library.reader import frames_from_rows
+from tendon_wbc_training.motions.library.shards import rows_from_arrays
 
 PREVIEW_TICKS = (8, 20)
 
@@ -30,13 +30,13 @@ class Reference(NamedTuple):
     @classmethod
     def unpack(cls, rows: Tensor, robot: Robot) -> Self:
         preview = 3 * len(PREVIEW_TICKS) * (1 + len(robot.feet))
-        return cls(frames_of(rows, robot), rows[:, -preview:])
+        return cls(frames_from_rows(rows, robot), rows[:, -preview:])
 
 
 def reference_rows(frames: Frame, robot: Robot) -> NDArray[np.float32]:
     """Return the rows (frames, values) of one motion, as `Reference.unpack` reads them."""
     pos_w, count = frames.link_pos_w, len(frames.joint_pos)
-    cos, sin = alignment.heading(frames.link_quat_w[:, robot.anchor, None])
+    cos, sin = alignment.half_heading(frames.link_quat_w[:, robot.anchor, None])
     previews = []
     for links in ([robot.root], robot.feet):
         for ticks in PREVIEW_TICKS:
@@ -44,4 +44,4 @@ def reference_rows(frames: Frame, robot: Robot) -> NDArray[np.float32]:
             x, y, z = split((pos_w[later] - pos_w)[:, links] / (ticks * PERIOD_S))
             previews.append(np.stack([*alignment.turned(cos, -sin, x, y), z], axis=-1))
     preview = np.concatenate(previews, axis=1).reshape(count, -1)
-    return np.concatenate([rows_of(asdict(frames)), preview], axis=1, dtype=np.float32)
+    return np.concatenate([rows_from_arrays(asdict(frames)), preview], axis=1, dtype=np.float32)

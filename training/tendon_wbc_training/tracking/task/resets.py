@@ -63,8 +63,10 @@ class ResetSampler:
         """Return new episodes. A robot whose draws put a foot in the floor is lifted out of it."""
         task, rng, randomisation = self._task, self._rng, self._task.recipe.randomisation
         motion, frame = self._sampler.draw(rng, count)
-        schedules = Schedules(motion, frame, np.zeros_like(frame), pushes.waits(rng, count))
-        draws = randomisation.episode(rng, count, len(task.robot.joints), scale)
+        schedules = Schedules(
+            motion, frame, np.zeros_like(frame), pushes.draw_intervals(rng, count)
+        )
+        draws = randomisation.draw_episode(rng, count, len(task.robot.joints), scale)
 
         def batch(*parts: np.ndarray) -> torch.Tensor:
             return as_tensor(np.column_stack(parts).T, task.device).T

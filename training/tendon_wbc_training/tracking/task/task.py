@@ -15,7 +15,7 @@ from tendon_wbc.math.alignment import aligned
 from tendon_wbc.math.arrays import concatenate
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Frame
-from tendon_wbc.sim.randomisation import noise_draws
+from tendon_wbc.sim.randomisation import noise_draw_count
 from tendon_wbc_training.tracking.physics.batch import training_model
 from tendon_wbc_training.tracking.recipe import Recipe
 from tendon_wbc_training.tracking.task import observations, terminations
@@ -93,7 +93,7 @@ class TrackingTask:
 
     def draw_noise(self, generator: torch.Generator, scale: float, *batch: int) -> Tensor:
         """Return the draws for sensor noise, (..., robots, draws), at a share of its full range."""
-        shape = (*batch[:-1], noise_draws(len(self.robot.joints)), batch[-1])
+        shape = (*batch[:-1], noise_draw_count(len(self.robot.joints)), batch[-1])
         return (
             torch.empty(shape, device=self.device).uniform_(-scale, scale, generator=generator).mT
         )

@@ -56,5 +56,5 @@ def capture_point(robot: Robot, body: MeasuredBody) -> Tensor:
     time_constant = torch.sqrt(body.com_pos_w[:, 2:].clamp(min=1e-6) / GRAVITY)
     between_feet = pick(frame.link_pos_w, robot.feet).mean(1)
     x, y, _ = split(body.com_pos_w + time_constant * body.com_vel_w - between_feet)
-    cos, sin = alignment.heading(frame.link_quat_w[:, robot.anchor])
+    cos, sin = alignment.half_heading(frame.link_quat_w[:, robot.anchor])
     return join(alignment.turned(cos, -sin, x, y))

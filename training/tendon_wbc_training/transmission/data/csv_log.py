@@ -12,7 +12,7 @@ from tendon_wbc.files import sha256
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.signals import Array
 from tendon_wbc_training.table import read_columns
-from tendon_wbc_training.transmission.log import Recording, Rows
+from tendon_wbc_training.transmission.data.log import Rows, TransmissionRecording
 
 COLUMNS = {
     "command": "command",
@@ -31,7 +31,7 @@ MAX_VALUE = 1e9
 
 @dataclass(frozen=True)
 class RecordingMetadata:
-    """The fields of a `Recording` that a bag states, and a CSV file does not."""
+    """The fields of a `TransmissionRecording` that a bag states, and a CSV file does not."""
 
     origin: Origin
     calibration: Calibration | None
@@ -54,11 +54,11 @@ class CsvLog:
                 missing_prefix = "joint" if name in by_joint else prefix
                 raise InputError(f"{path}: lacks the column {missing_prefix}.{name}")
 
-    def recording(self, metadata: RecordingMetadata) -> Recording:
+    def recording(self, metadata: RecordingMetadata) -> TransmissionRecording:
         """Read the values, in the robot's order of joints. An incomplete row counts as lost."""
         calibration = metadata.calibration
         joints = calibration.robot.joints if calibration else self.joints
-        names.positions(joints, self.joints, self._path, "joint")
+        names.indices_of(joints, self.joints, self._path, "joint")
         signals = {
             COLUMNS[prefix]: np.column_stack([self._table.numbers(by_joint[j]) for j in joints])
             for prefix, by_joint in self._headings.items()
@@ -73,10 +73,10 @@ class CsvLog:
         if calibration and metadata.gains is not None:
             kp, kd = calibration.motor_gain(metadata.gains)
             signals |= {"kp": np.tile(kp, (len(rows), 1)), "kd": np.tile(kd, (len(rows), 1))}
-        typed_labels = self._table.words("trajectory") or [""] * len(time)
+        typed_labels = self._table.cells("trajectory") or [""] * len(time)
         labels = [normalize("NFKC", label).casefold().rstrip(".") for label in typed_labels]
         digest = sha256(self._path)
-        return Recording(
+        return TransmissionRecording(
             path=self._path,
             sha256=digest,
             joints=joints,

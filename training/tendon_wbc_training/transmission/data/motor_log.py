@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tendon_wbc.control.mapper import GAIN_TOLERANCE
 from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.inference.folders import GAIN_TOLERANCE
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
 from tendon_wbc_training.transmission.data.csv_log import COLUMNS
-from tendon_wbc_training.transmission.log import Recording, TransmissionLog
+from tendon_wbc_training.transmission.data.log import TransmissionLog, TransmissionRecording
 
 RATE_TOLERANCE = 0.05
 
@@ -53,7 +53,7 @@ class MotorLog:
         )
 
 
-def _require_motor_data(recording: Recording) -> None:
+def _require_motor_data(recording: TransmissionRecording) -> None:
     path = recording.path
     missing = [
         f"{prefix}.NAME"

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tendon_wbc.signals import Array
+from tendon_wbc_training.transmission.data.log import FITTED, TransmissionLog
 from tendon_wbc_training.transmission.identification.regression import least_squares
-from tendon_wbc_training.transmission.log import FITTED, TransmissionLog
 
 HALF_WIDTHS_RAD = np.r_[0.0, np.geomspace(0.002, 0.4, 40)]
 MAX_ROWS = 20_000

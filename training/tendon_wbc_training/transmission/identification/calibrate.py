@@ -8,8 +8,8 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.robot.calibration import Calibration, Compliance
 from tendon_wbc.signals import Array
+from tendon_wbc_training.transmission.data.log import Rows
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
-from tendon_wbc_training.transmission.log import Rows
 
 MIN_TRAVEL_RAD = 0.01
 """The RMS motion that each joint needs beyond what the rest of its chain explains."""

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from tendon_wbc.signals import Array
+from tendon_wbc_training.transmission.data.log import Rows
 from tendon_wbc_training.transmission.data.tensors import tensor
 from tendon_wbc_training.transmission.identification.regression import standardised
-from tendon_wbc_training.transmission.log import Rows
 
 MEMBERS = 4
 HIDDEN = 64

@@ -10,6 +10,7 @@ from tqdm import trange
 
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import PERIOD_S, Array
+from tendon_wbc_training.transmission.data.log import FITTED, TransmissionLog
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.data.tensors import LogTensors, TransmissionState
 from tendon_wbc_training.transmission.identification.forward_model import (
@@ -17,7 +18,6 @@ from tendon_wbc_training.transmission.identification.forward_model import (
     ForwardModel,
 )
 from tendon_wbc_training.transmission.identification.parameters import TransmissionParameters
-from tendon_wbc_training.transmission.log import FITTED, TransmissionLog
 
 BATCH = 256
 POSITION_SCALE_RAD = 0.002

@@ -11,15 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from tendon_wbc.signals import Array
-from tendon_wbc_training.transmission.identification.backlash import play_operator
-from tendon_wbc_training.transmission.identification.ensemble import predict_residual
-from tendon_wbc_training.transmission.identification.forward_model import COMMAND_HISTORY
-from tendon_wbc_training.transmission.identification.regression import (
-    least_squares,
-    standardised,
-    tuned_ridge,
-)
-from tendon_wbc_training.transmission.log import (
+from tendon_wbc_training.transmission.data.log import (
     FITTED,
     HELD_OUT,
     SIGNALS,
@@ -27,6 +19,14 @@ from tendon_wbc_training.transmission.log import (
     TUNING,
     Rows,
     TransmissionLog,
+)
+from tendon_wbc_training.transmission.identification.backlash import play_operator
+from tendon_wbc_training.transmission.identification.ensemble import predict_residual
+from tendon_wbc_training.transmission.identification.forward_model import COMMAND_HISTORY
+from tendon_wbc_training.transmission.identification.regression import (
+    least_squares,
+    standardised,
+    tuned_ridge,
 )
 
 HISTORY_LENGTHS = (1, 2, 4, 8, 16, 32)

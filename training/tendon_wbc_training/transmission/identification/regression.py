@@ -3,7 +3,7 @@
 import numpy as np
 
 from tendon_wbc.signals import Array
-from tendon_wbc_training.transmission.log import Rows
+from tendon_wbc_training.transmission.data.log import Rows
 
 PENALTIES = np.logspace(-8, 1, 19)
 MIN_STD = 1e-3

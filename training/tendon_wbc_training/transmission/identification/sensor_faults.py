@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tendon_wbc.signals import Array
+from tendon_wbc_training.transmission.data.log import FITTED, HELD_OUT, TransmissionLog
 from tendon_wbc_training.transmission.identification.regression import least_squares
-from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, TransmissionLog
 
 MIN_MOTION_RAD = 0.05
 """The RMS that a driving signal must show before the signal that follows it is judged."""

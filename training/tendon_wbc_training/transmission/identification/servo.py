@@ -3,14 +3,14 @@
 import numpy as np
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.safety.lag import acting_age
+from tendon_wbc.safety.delay import command_delay_ticks
 from tendon_wbc.signals import RATE_HZ, Array
+from tendon_wbc_training.transmission.data.log import FITTED, HELD_OUT, Rows
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.identification.forward_model import (
     COMMAND_HISTORY,
     MAX_DELAY_S,
 )
-from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, Rows
 
 
 def estimate_delay_ticks(motor_log: MotorLog) -> Rows:
@@ -27,7 +27,7 @@ def estimate_delay_ticks(motor_log: MotorLog) -> Rows:
         if len(rows) <= RATE_HZ:
             rows = all_rows
         torques = [_servo_torque(motor_log, rows, age) for age in range(1, COMMAND_HISTORY + 1)]
-        delay = acting_age(torques, motor_log.motor_current[rows])
+        delay = command_delay_ticks(torques, motor_log.motor_current[rows])
         if delay == COMMAND_HISTORY:
             raise InputError(
                 f"{recording.path}: the motors obey {1000 * MAX_DELAY_S:.0f} ms late or more, "

@@ -7,6 +7,7 @@ import numpy as np
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.signals import Array
+from tendon_wbc_training.transmission.data.log import FITTED, HELD_OUT, TransmissionLog
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.identification.backlash import apparent_backlash
 from tendon_wbc_training.transmission.identification.calibrate import calibrate
@@ -16,7 +17,6 @@ from tendon_wbc_training.transmission.identification.identify import (
 )
 from tendon_wbc_training.transmission.identification.predictors import heldout_errors
 from tendon_wbc_training.transmission.identification.sensor_faults import SensorFault
-from tendon_wbc_training.transmission.log import FITTED, HELD_OUT, TransmissionLog
 
 MIN_TRAVEL_RAD = 0.1
 MIN_RANGE_SHARE = 0.25

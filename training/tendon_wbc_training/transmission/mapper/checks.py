@@ -11,8 +11,8 @@ from tendon_wbc.control.mapper import CHANNELS
 from tendon_wbc.math import static_map
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array, ticks
+from tendon_wbc_training.transmission.data.log import HELD_OUT
 from tendon_wbc_training.transmission.data.tensors import tensor
-from tendon_wbc_training.transmission.log import HELD_OUT
 from tendon_wbc_training.transmission.mapper.episodes import (
     EPISODE_TICKS,
     DelayRange,

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array
+from tendon_wbc_training.transmission.data.log import HELD_OUT
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.data.tensors import LogTensors, tensor
 from tendon_wbc_training.transmission.identification.forward_model import (
@@ -16,7 +17,6 @@ from tendon_wbc_training.transmission.identification.forward_model import (
     ForwardModel,
 )
 from tendon_wbc_training.transmission.identification.identify import IdentifiedTransmission
-from tendon_wbc_training.transmission.log import HELD_OUT
 
 EPISODE_TICKS = 48
 DELAY_MARGIN_S = 0.005

@@ -6,10 +6,11 @@ from typing import Any
 import torch
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import created
+from tendon_wbc.files import atomic_create
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest, Objective, ServoGains
 from tendon_wbc_training.export.network import export_network
+from tendon_wbc_training.transmission.data.log import TransmissionLog
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.identification.calibrate import calibrate
 from tendon_wbc_training.transmission.identification.report import write_page
@@ -18,7 +19,6 @@ from tendon_wbc_training.transmission.identification.sensor_faults import (
     find_faults,
 )
 from tendon_wbc_training.transmission.identification.summary import TransmissionSummary, summarise
-from tendon_wbc_training.transmission.log import TransmissionLog
 from tendon_wbc_training.transmission.mapper.checks import MapperCheck, check_mapper
 from tendon_wbc_training.transmission.mapper.episodes import EpisodeSource
 from tendon_wbc_training.transmission.mapper.network import HISTORY
@@ -65,7 +65,7 @@ def fit_mapper(
         joints={
             name: ServoGains(kp=kp, kd=kd) for name, kp, kd in zip(log.joints, *gains, strict=True)
         },
-        calibration=calibration.stored(),
+        calibration=calibration.to_schema(),
         provenance={
             "recordings_sha256": [recording.sha256 for recording in log.recordings],
             "steps": steps,
@@ -73,7 +73,7 @@ def fit_mapper(
             **{key: content[key] for key in ("samples", "delay_ms", "heldout_rmse", "checks")},
         },
     )
-    with created(out) as folder:
+    with atomic_create(out) as folder:
         folder.mkdir()
         inputs = HISTORY * len(mapper.arrays["feature_offset"])
         export_network(mapper.network, inputs, folder / model.NETWORK)

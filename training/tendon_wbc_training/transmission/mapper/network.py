@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from tendon_wbc.control.mapper import CHANNELS
 from tendon_wbc.math import static_map
+from tendon_wbc.math.history import advance
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array
 from tendon_wbc_training.transmission.data.tensors import tensor
@@ -41,9 +42,7 @@ class TorchMapper(nn.Module):
 
     def forward(self, inputs: Tensor, history: Tensor | None) -> tuple[Tensor, Tensor]:
         """Return the command, and the history with this tick's features added."""
-        features = self.features(inputs)
-        past = [features] * (HISTORY - 1) if history is None else [history[:, features.shape[1] :]]
-        history = torch.cat([*past, features], dim=1)
+        history = advance(history, self.features(inputs), HISTORY)
         return self.command(inputs, history), history
 
 

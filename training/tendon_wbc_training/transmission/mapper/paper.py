@@ -7,11 +7,11 @@ from tqdm import trange
 
 from tendon_wbc.control.mapper import CHANNELS
 from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc_training.transmission.data.log import FITTED
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.data.tensors import LogTensors, tensor
 from tendon_wbc_training.transmission.identification.forward_model import COMMAND_HISTORY
 from tendon_wbc_training.transmission.identification.identify import IdentifiedTransmission
-from tendon_wbc_training.transmission.log import FITTED
 from tendon_wbc_training.transmission.mapper.network import HISTORY, TorchMapper
 
 INPUT_CHANNELS = ("target", "joint_pos", "motor_pos", "motor_vel", "motor_current")

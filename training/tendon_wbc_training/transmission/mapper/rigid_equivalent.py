@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from tqdm import trange
 
-from tendon_wbc_training.transmission.log import FITTED
+from tendon_wbc_training.transmission.data.log import FITTED
 from tendon_wbc_training.transmission.mapper.episodes import EPISODE_TICKS, EpisodeSource
 from tendon_wbc_training.transmission.mapper.network import TorchMapper, bounded_mapper
 from tendon_wbc_training.transmission.mapper.rollout import EpisodeBatch, RolloutErrors

@@ -152,7 +152,7 @@ class DroidUpHardware(Hardware):
         source = (
             f"the robot at {self.address}, with {len(served)} joints to {len(robot.joints)} here"
         )
-        order = names.positions(robot.joints, served, source, "joint")
+        order = names.indices_of(robot.joints, served, source, "joint")
         if any(len(limb.imax) != len(limb.joint_name) for limb in self._limb_configs):
             raise MismatchError(f"{self.address}: its config lacks an `imax` for each joint")
         return order

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError, MismatchError
-from tendon_wbc.inference.folders import GAIN_TOLERANCE
-from tendon_wbc.robot.calibration import Calibration, Encoders, Origin
+from tendon_wbc.robot.calibration import Calibration, EncoderPair, Origin
 from tendon_wbc.signals import Array
 
 Rows = NDArray[np.intp]
@@ -24,7 +23,7 @@ TUNING_BLOCKS = 40
 
 
 @dataclass(frozen=True)
-class Recording:
+class TransmissionRecording:
     """One bag or CSV file. Row t of a signal holds a state, or the command that answered it."""
 
     path: Path
@@ -50,7 +49,7 @@ class Recording:
 class TransmissionLog:
     """Recordings of one unit, joined end to end into one table of rows."""
 
-    recordings: list[Recording]
+    recordings: list[TransmissionRecording]
     notes: list[str] = field(default_factory=list)
     """What the user is to be told about how the files were read."""
 
@@ -148,7 +147,7 @@ class TransmissionLog:
         return rows
 
 
-def _require_compatible(recording: Recording, first: Recording) -> None:
+def _require_compatible(recording: TransmissionRecording, first: TransmissionRecording) -> None:
     path = recording.path
     if recording.origin != first.origin:
         raise MismatchError(
@@ -169,10 +168,10 @@ def _require_compatible(recording: Recording, first: Recording) -> None:
         )
 
 
-def _encoders(recording: Recording) -> list[Encoders | None]:
+def _encoders(recording: TransmissionRecording) -> list[EncoderPair | None]:
     if recording.calibration is None:
         return []
-    return [cable.encoders for cable in recording.calibration.stored().motors.values()]
+    return [cable.encoders for cable in recording.calibration.to_schema().motors.values()]
 
 
 def _choose_groups(groups: Rows, share: float) -> NDArray[np.bool_] | None:

@@ -35,16 +35,16 @@ class SelfCollisionCheck:
         if not self._has_self_collisions:  # The MJCF's geoms touch only the floor.
             model.geom_contype[geoms] = model.geom_conaffinity[geoms] = 1
             model.body_contype[:] = model.body_conaffinity[:] = 1
-        self.rest_in(robot.default_pos)
+        self.set_rest_pose(robot.default_pos)
 
-    def rest_in(self, joint_pos: Array) -> None:
+    def set_rest_pose(self, joint_pos: Array) -> None:
         """Take these joint angles as the rest pose."""
         self._rest_gaps = self._gaps(joint_pos)
         if not self._has_self_collisions:
             # The geoms of such an MJCF may overlap at the joints, so those pairs are ignored.
             self._rest_gaps |= {pair: -np.inf for pair, gap in self._rest_gaps.items() if gap < 0.0}
 
-    def broken(self, poses: Array) -> str | None:
+    def first_collision(self, poses: Array) -> str | None:
         """Return a message about the first two links that come too near in (poses, joints)."""
         for joint_pos in poses:
             for pair, gap in self._gaps(joint_pos).items():

@@ -8,7 +8,7 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array, EventKind
 from tendon_wbc.transport import topics
-from tendon_wbc_training.transmission.log import SIGNALS, Recording
+from tendon_wbc_training.transmission.data.log import SIGNALS, TransmissionRecording
 
 SUSPECT_TICKS = RATE_HZ
 
@@ -17,7 +17,7 @@ def robot_of(bag: Bag) -> Robot:
     return Robot(bag.metadata().description)
 
 
-def read_bag(bag: Bag, robot: Robot) -> Recording | None:
+def read_bag(bag: Bag, robot: Robot) -> TransmissionRecording | None:
     """The ticks at which a fresh command moved a sound robot, if there are any.
 
     Each excitation trajectory is one, and so is each clip of any other run.
@@ -70,7 +70,7 @@ def read_bag(bag: Bag, robot: Robot) -> Recording | None:
         follows[2:] &= ~repeated[:-1]
     names = [str(info.run_id), *(begins[tick] for tick in sorted(begins))]
     calibration = run.calibration(robot)
-    return Recording(
+    return TransmissionRecording(
         path=bag.path,
         sha256=sha256(*bag.files),
         joints=robot.joints,

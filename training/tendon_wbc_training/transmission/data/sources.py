@@ -17,10 +17,10 @@ from tendon_wbc.recording.reader import REPAIRED, Bag, bags_in
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.transport import topics
-from tendon_wbc.trials.results import BAG, VERDICT
-from tendon_wbc_training.transmission.bags import read_bag, robot_of
+from tendon_wbc.trials.results import BAG_FOLDER, VERDICT_FILE
+from tendon_wbc_training.transmission.data.bags import read_bag, robot_of
 from tendon_wbc_training.transmission.data.csv_log import CsvLog, RecordingMetadata
-from tendon_wbc_training.transmission.log import TransmissionLog
+from tendon_wbc_training.transmission.data.log import TransmissionLog
 
 MAX_BAG_BYTES = 2 * 2**30
 MAX_ROWS = 500_000
@@ -91,7 +91,10 @@ def _is_superseded(bag: Bag) -> bool:
 
     In simulation the second run gave the same rows.
     """
-    return bag.path.name not in (BAG, BAG + REPAIRED) and (bag.path.parent / VERDICT).exists()
+    return (
+        bag.path.name not in (BAG_FOLDER, BAG_FOLDER + REPAIRED)
+        and (bag.path.parent / VERDICT_FILE).exists()
+    )
 
 
 def _metadata_from_options(options: CsvOptions, joints: list[str]) -> RecordingMetadata:

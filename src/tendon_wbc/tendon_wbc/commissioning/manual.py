@@ -41,14 +41,14 @@ class ManualCommissioning:
         self._robot, self._connection, self._terminal = robot, connection, terminal
         self._sensors = connection.read()
 
-    def wiring(self) -> Wiring:
+    def measure_wiring(self) -> Wiring:
         """Return every encoder's zero and the joints' signs. The motors' signs are left at 1."""
         robot = self._robot
-        hanging = self.wait("hoist: let the robot hang upright and still", [])
+        hanging = self.ask_and_read("hoist: let the robot hang upright and still", [])
         self._check_imu(hanging)
-        wiring = Wiring.plain(len(robot.joints))
+        wiring = Wiring.identity(len(robot.joints))
         for name, chain in zip(robot.description.chains, robot.chains, strict=True):
-            held = self.wait(f"zero: hold {name} in the zero pose of the MJCF", chain)
+            held = self.ask_and_read(f"zero: hold {name} in the zero pose of the MJCF", chain)
             wiring.joint_zero[chain] = held.joint_pos[chain]
             wiring.motor_zero[chain] = held.motor_pos[chain]
         for joint, direction in enumerate(_bend_directions(robot)):
@@ -57,7 +57,7 @@ class ManualCommissioning:
             )
         return wiring
 
-    def wait(self, request: str, shown_joints: list[int], word: str = "") -> Sensors:
+    def ask_and_read(self, request: str, shown_joints: list[int], word: str = "") -> Sensors:
         """Make a request, and return the mean reading once the operator has answered it.
 
         The answer is `word`, or any line if there is none. Until then the joints are displayed.
@@ -93,7 +93,7 @@ class ManualCommissioning:
         no_gain = np.zeros(len(self._robot.joints))
         limp = PdCommand(self._sensors.motor_pos, no_gain, no_gain)
         self._sensors = self._connection.exchange(limp)
-        if cause := guards.bad_sensors(self._sensors, self._robot):
+        if cause := guards.sensor_fault(self._sensors, self._robot):
             raise InputError(cause)
         return self._sensors
 
@@ -108,7 +108,9 @@ class ManualCommissioning:
         if cause := diagnosis.imu_fault(upright, self._robot):
             raise InputError(cause)
         while True:
-            tilted = self._link_quat_w(self.wait(f"tilt: lean {link} forward by 15° or more", []))
+            tilted = self._link_quat_w(
+                self.ask_and_read(f"tilt: lean {link} forward by 15° or more", [])
+            )
             forward, left, _ = rotation.gravity(tilted) - rotation.gravity(upright)
             if np.hypot(forward, left) > MIN_TILT_RAD:
                 break
@@ -129,7 +131,7 @@ class ManualCommissioning:
         request = f"bend {names[joint]}: from the zero pose, turn it by 20° or more {direction}"
         while True:
             before = self._sensors.joint_pos
-            bent = self.wait(request, [joint]).joint_pos
+            bent = self.ask_and_read(request, [joint]).joint_pos
             turn = bent[joint] - zero
             if abs(turn) > MAX_BEND_RAD:
                 raise InputError(
@@ -145,7 +147,7 @@ class ManualCommissioning:
             elif abs(bent[joint] - hanging) < MIN_BEND_RAD:
                 self._terminal.say(f"{names[joint]} hangs there by itself: hold it further out.")
             else:
-                return float(np.sign(turn) * self._robot.roomy_side[joint])
+                return float(np.sign(turn) * self._robot.wider_range_sign[joint])
 
 
 def _bend_directions(robot: Robot) -> list[str]:
@@ -154,7 +156,7 @@ def _bend_directions(robot: Robot) -> list[str]:
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
     directions = []
-    for name, side in zip(robot.joints, robot.roomy_side, strict=True):
+    for name, side in zip(robot.joints, robot.wider_range_sign, strict=True):
         axis_w = side * data.joint(name).xaxis
         nearest = np.abs(axis_w).argmax()
         from_positive, from_negative = VIEWPOINTS[nearest]

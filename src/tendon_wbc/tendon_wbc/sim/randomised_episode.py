@@ -8,7 +8,7 @@ import numpy as np
 from tendon_wbc.math import rotation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S, Frame, PdCommand, Sensors
-from tendon_wbc.sim.randomisation import Randomisation, noise_draws
+from tendon_wbc.sim.randomisation import Randomisation, noise_draw_count
 
 TABLE_2 = Randomisation()
 
@@ -24,11 +24,11 @@ class RandomisedEpisode:
         self._rng = np.random.default_rng([seed, 2])
         self._joint_index = (0, robot.name_rank)
         """Selects the only row of an array of draws, in the robot's order of joints."""
-        self._episode = episode = TABLE_2.episode(self._rng, 1, len(robot.joints))
+        self._episode = episode = TABLE_2.draw_episode(self._rng, 1, len(robot.joints))
         self._mapping_residual = robot.routing() @ episode.mapping_residual[self._joint_index]
         self.delay_ms = 1000.0 * PERIOD_S * float(episode.delay_ticks[0])
 
-    def start(self, frame: Frame) -> Frame:
+    def perturb_start(self, frame: Frame) -> Frame:
         """Return the first frame with its root and joints perturbed.
 
         The other links are not moved to match, and must not be used.
@@ -52,7 +52,7 @@ class RandomisedEpisode:
 
     def perturb_sensors(self, sensors: Sensors) -> Sensors:
         """Return the sensors with the encoders' bias and one tick's noise added."""
-        draws = self._rng.uniform(-1.0, 1.0, (1, noise_draws(len(sensors.joint_pos))))
+        draws = self._rng.uniform(-1.0, 1.0, (1, noise_draw_count(len(sensors.joint_pos))))
         noise = TABLE_2.sensor_noise(draws)
         return replace(
             sensors,

@@ -5,7 +5,7 @@ import numpy as np
 from tendon_wbc.signals import Array
 
 
-def acting_age(torques: list[Array], current: Array) -> int:
+def command_delay_ticks(torques: list[Array], current: Array) -> int:
     """Return the age in ticks, from 1, of the command that best explains the motors' current.
 
     `torques[k]` is what the servos would give under the command of k + 1 ticks before. Each is
