@@ -18,6 +18,8 @@ from std_srvs.srv import Trigger
 
 import witness
 from live_graph import LiveGraph
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.replay.report import replay
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S, JointTarget, MotorCommand, PdCommand
@@ -243,22 +245,36 @@ class Arena(LiveGraph):
         self.spin()
 
 
+def require_replayed(arena):
+    """End the arena's graph. A replay of its bag must decide every response again."""
+    if arena.processes[BRIDGE].poll() is None:
+        LiveGraph.interrupt(arena)
+    recorded = [
+        {"tick": event.tick, "kind": event.kind, "detail": event.detail}
+        for event in arena.heard
+        if event.kind in ("fallback", "trip")
+    ]
+    supervisor = replay(Bag(arena.bag))["supervisor"]
+    assert (supervisor["responses"], supervisor["first_differing_tick"]) == (recorded, None)
+    assert recorded
+
+
 class Arenas:
     """Keeps a graph for the next fault, unless the last one has spent it."""
 
     def __init__(self, folder, slower):
-        self._folder, self._slower, self._arena = folder, slower, None
+        self._folder, self._slower, self.arena = folder, slower, None
 
     def inflict(self, fault):
         fake_clock = "wall clock" in fault.name
-        if self._arena and (self._arena.spent or self._arena.fake_clock != fake_clock):
+        if self.arena and (self.arena.spent or self.arena.fake_clock != fake_clock):
             self.close()
-        if self._arena is None:
+        if self.arena is None:
             (folder := self._folder / uuid.uuid4().hex[:8]).mkdir()
-            self._arena = Arena(folder, self._slower, fake_clock)
-        return self._arena.inflict(fault)
+            self.arena = Arena(folder, self._slower, fake_clock)
+        return self.arena.inflict(fault)
 
     def close(self):
-        if self._arena:
-            self._arena.close()
-        self._arena = None
+        if self.arena:
+            self.arena.close()
+        self.arena = None

@@ -24,6 +24,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/tendon_wbc"]),
         ("share/tendon_wbc", ["package.xml"]),
     ],
+    extras_require={"test": ["pytest"]},
     entry_points={
         "console_scripts": ["tendon = tendon_wbc.cli.main:main"],
         "tendon_wbc.drivers": ["droidup = tendon_wbc.plant.droidup.driver:DroidUpHardware"],

@@ -42,6 +42,7 @@ setup(
         ("share/tendon_wbc_ros", ["package.xml"]),
         ("share/tendon_wbc_ros/launch", [*glob("launch/*.py"), "launch/arguments.json"]),
     ],
+    extras_require={"test": ["pytest"]},
     entry_points={
         "console_scripts": [f"{name} = tendon_wbc_ros.executables:main" for name in EXECUTABLES],
         "tendon_wbc.drivers": ["topics = tendon_wbc_ros.hardware.driver:TopicsHardware"],

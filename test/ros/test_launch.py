@@ -166,6 +166,16 @@ def test_excite_sends_what_the_plain_loop_does(launch, graph, tmp_path, loaded):
     assert np.array_equal(applied(graph.bag), applied(tmp_path / "loop"))
 
 
+def test_a_params_file_sets_what_no_argument_does(launch, graph, tmp_path):
+    (tmp_path / "lab.yaml").write_text(
+        "/**:\n  ros__parameters: {motion: [bow], seconds: 9}\n"
+        "/**/motor_bridge:\n  ros__parameters: {mapping: off, push: 0}\n"
+    )
+    log, status = launch("deploy", "params_file:=lab.yaml", "seconds:=0.2")
+    assert (status, "Mapping off: completed after 0.2 s" in log) == (0, True), log
+    assert ("play", "bow") in graph.events()
+
+
 def test_trials_end_in_a_folder_for_the_report(launch, tmp_path):
     log, status = launch("trials", "arms:=off on", "repeats:=1", "seconds:=1", "out:=a series")
     assert (status, len(list(tmp_path.glob("a series/trials/*/verdict.json")))) == (0, 2), log
@@ -176,8 +186,15 @@ def test_trials_on_hardware_start_a_graph_that_waits_for_the_operator(launch, gr
 
     true_calibration(x3).save(unit := tmp_path / "unit.yaml")
     with closing(Lab("droidup", tmp_path)) as lab:
-        given = lab.settings | {"policy": "x3", "calibration": unit, "arms": "off", "out": "series"}
-        process = launch("trials", *(f"{key}:={value}" for key, value in given.items()), wait=False)
+        arguments = lab.settings | {
+            "policy": "x3",
+            "calibration": unit,
+            "arms": "off",
+            "out": "series",
+        }
+        process = launch(
+            "trials", *(f"{key}:={value}" for key, value in arguments.items()), wait=False
+        )
         graph.wait_ticks(1)
         assert "not balancing" in graph.call(TrialStep, "trial", word="next").message
         process.send_signal(signal.SIGINT)

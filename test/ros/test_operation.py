@@ -12,7 +12,7 @@ from examples import applied, edited_x3
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.transport import topics
 
-SUCCEEDED, CANCELED, ABORTED = 4, 5, 6
+EXECUTING, SUCCEEDED, CANCELED, ABORTED = 2, 4, 5, 6
 IDLE = {"lockstep": True, "motion": ["none"]}
 
 
@@ -34,6 +34,7 @@ def test_the_action_plays_gives_feedback_cancels_and_refuses(graph, patient_x3):
     progress = []
     first = graph.play("swing", lambda message: progress.append(message.feedback.progress))
     graph.wait(lambda: progress and progress[-1] > 0)
+    graph.wait(lambda: first.status == EXECUTING)
     status, result = outcome(graph, graph.play("~no_such_clip"))
     assert (status, result.completed, math.isnan(result.joint_mae)) == (ABORTED, False, True)
     assert "no such motion" in result.reason

@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from examples import reactive_policy, run
+from examples import reactive_policy, run, state
 from lab import true_calibration
 from tendon_wbc.errors import InputError, MismatchError, RefusedError
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.writer import BagWriter
-from tendon_wbc.signals import PROBE_TICK, Event
+from tendon_wbc.signals import PROBE_TICK
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc_ros.launching import replay
 from tendon_wbc_ros.settings import GraphSettings
@@ -72,7 +72,7 @@ def start(graph, plan, nodes):
 
 
 def commands(bag, source):
-    return np.array([own.servo.position for own in Bag(bag).read(topics.COMMANDS[source])])
+    return np.array([command.servo.position for command in Bag(bag).read(topics.COMMANDS[source])])
 
 
 def test_the_stages_answer_as_they_did_under_a_run_id_of_the_replays_own(bag, planned, graph):
@@ -88,11 +88,13 @@ def test_the_stages_answer_as_they_did_under_a_run_id_of_the_replays_own(bag, pl
     graph.interrupt()
     for source in ("off", "on"):
         assert np.array_equal(commands(graph.bag, source), commands(bag, source))
-    assert graph.events() == [(own.kind, own.detail) for own in Bag(bag).read(topics.EVENTS)]
+    assert graph.events() == [(event.kind, event.detail) for event in Bag(bag).read(topics.EVENTS)]
     runs = {stamp.run_id for _, stamp, _ in Bag(graph.bag).messages(ALL)}
     assert runs == {Bag(graph.bag).info().run_id} != {Bag(bag).info().run_id}
     ours = {name for name, types in published if "tendon_wbc_msgs" in types[0]}
-    assert ours == {f"{graph.namespace}/{own.name}" for own in (topics.RUN_INFO, *replay.PLAYED)}
+    assert ours == {
+        f"{graph.namespace}/{topic.name}" for topic in (topics.RUN_INFO, *replay.PLAYED)
+    }
 
 
 def test_a_hardware_bag_plans_no_bridge_no_driver_and_no_program(bag, planned, tmp_path, x3):
@@ -110,15 +112,15 @@ def test_a_hardware_bag_plans_no_bridge_no_driver_and_no_program(bag, planned, t
     plan = planned(lab_bag)
     assert replay.run_info(plan.settings, Bag(lab_bag).metadata(), 1).calibration_json == unit
     assert plan.nodes == ["policy", "static_calibration", "tendon_mapper", "player"]
-    own = plan.settings
-    assert (own.driver, own.driver_config, own.mapper_node) == ("sim", None, None)
-    assert (own.network, own.namespace, own.trials, own.record) == (
+    chosen = plan.settings
+    assert (chosen.driver, chosen.driver_config, chosen.mapper_node) == ("sim", None, None)
+    assert (chosen.network, chosen.namespace, chosen.trials, chosen.record) == (
         "loopback",
         "replay",
         None,
         None,
     )
-    assert own.run_id not in (0, Bag(bag).info().run_id)
+    assert chosen.run_id not in (0, Bag(bag).info().run_id)
 
 
 def test_the_namespace_of_a_running_graph_is_refused(bag, planned, graph):
@@ -171,13 +173,14 @@ def test_a_robot_in_another_order_is_refused(bag, planned, tmp_path, x3):
         planned(copied(bag, tmp_path / "turned", motor_names=x3.motors[::-1]))
 
 
-def test_one_runs_messages_come_out_by_tick_however_they_were_batched(monkeypatch):
+def test_one_runs_messages_come_out_by_tick_however_they_were_batched(monkeypatch, x3):
     def stored(topic, tick, run_id=1):
-        return topic, cdr.encode(Event(run_id, tick, "", ""))
+        """Both topics' messages begin with a state, and only that is looked at."""
+        return topic, cdr.encode(replace(state(x3, tick), run_id=run_id))
 
     monkeypatch.setattr(replay, "REORDER_WINDOW", 4)
     kinds, ticks = (topics.REFERENCE, topics.STATE), range(9)
-    batches = [stored(own, k + 3 * n) for n in range(3) for own in kinds for k in range(3)]
+    batches = [stored(kind, k + 3 * n) for n in range(3) for kind in kinds for k in range(3)]
     others = [stored(topics.STATE, PROBE_TICK), stored(topics.STATE, 2, run_id=2)]
     expected = [(k, [stored(topics.STATE, k), stored(topics.REFERENCE, k)]) for k in ticks]
     assert list(replay.by_tick(others + batches, 1)) == expected

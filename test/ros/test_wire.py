@@ -39,8 +39,10 @@ def test_ros_and_the_plain_loop_read_each_others_bytes(tmp_path):
 
 
 def test_launch_arguments_become_settings_and_survive_being_parameters():
-    given = {"mapping": "ON", "motion": "swing 'my clip.npz'", "seconds": "2", "model": ""}
-    settings = parse_settings(GraphSettings, given | {"lockstep": "true", "record": "2026"}, "test")
+    arguments = {"mapping": "ON", "motion": "swing 'my clip.npz'", "seconds": "2", "model": ""}
+    settings = parse_settings(
+        GraphSettings, arguments | {"lockstep": "true", "record": "2026"}, "test"
+    )
     assert settings == GraphSettings(
         mapping="on", motion=["swing", "my clip.npz"], seconds=2, lockstep=True, record="2026"
     )
@@ -48,11 +50,11 @@ def test_launch_arguments_become_settings_and_survive_being_parameters():
 
 
 def test_only_the_first_publisher_is_heard_and_only_in_order_until_it_is_gone():
-    own = PublisherFilter()
-    assert all(own.accepts(b"first", tick) for tick in (-1, -1, 0, 1, 5))
-    assert not any(own.accepts(b"first", tick) for tick in (5, 4, -1))
-    assert not any(own.accepts(b"second", tick) for tick in (5, 10**9, 6))
-    assert own.accepts(b"first", 6)
-    assert not any(own.accepts(b"second", tick) for tick in range(7, 57))
-    assert own.accepts(b"second", 57)
-    assert not own.accepts(b"first", 58)
+    publishers = PublisherFilter()
+    assert all(publishers.accepts(b"first", tick) for tick in (-1, -1, 0, 1, 5))
+    assert not any(publishers.accepts(b"first", tick) for tick in (5, 4, -1))
+    assert not any(publishers.accepts(b"second", tick) for tick in (5, 10**9, 6))
+    assert publishers.accepts(b"first", 6)
+    assert not any(publishers.accepts(b"second", tick) for tick in range(7, 57))
+    assert publishers.accepts(b"second", 57)
+    assert not publishers.accepts(b"first", 58)

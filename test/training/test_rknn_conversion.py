@@ -131,7 +131,10 @@ def test_the_shipped_models_convert_within_5_mrad_to_the_shipped_files(assets, t
         assert 0.0 < inputs[name]["max_error"] <= result["max_error"] <= 0.005
     assert inputs["saturated"]["largest_input"] > 5 * inputs["recorded"]["largest_input"]
     assert inputs["large"]["largest_input"] == result[assets.kind]["reach"]
-    assert len({model.load(schema, path).sha256() for path in (source, folder)}) == 1
+    assert (
+        len({model.folder_sha256(model.load(schema, path).folder) for path in (source, folder)})
+        == 1
+    )
     same = (folder / model.CONVERTED).read_bytes() == (source / model.CONVERTED).read_bytes()
     assert same, "the shipped file is not what `tendon-train rknn x3` writes"
 

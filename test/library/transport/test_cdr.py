@@ -17,9 +17,9 @@ TEXT = st.text(st.characters(exclude_categories=["Cs", "Cc"]), max_size=9)
 def test_the_bytes_are_those_of_rosbags_at_every_alignment(node, latency, period):
     values = (1, -2, node, latency, period, 3, 4.5)
     store, name = cdr.typestore(), cdr.type_name(Timing)
-    theirs = bytes(store.serialize_cdr(store.types[name](*values), name))
-    assert cdr.encode(Timing(*values)) == theirs
-    assert cdr.encode(cdr.decode(theirs, Timing)) == theirs
+    expected = bytes(store.serialize_cdr(store.types[name](*values), name))
+    assert cdr.encode(Timing(*values)) == expected
+    assert cdr.encode(cdr.decode(expected, Timing)) == expected
 
 
 def test_a_message_cut_anywhere_is_refused(x3):

@@ -14,9 +14,11 @@ from tendon_wbc_ros.settings import MAPPER, NODE_PARAMETERS
 
 PARAMETERS_KEY = "ros__parameters"
 MISSPELLING_SIMILARITY = 0.8
+MISSPELT_NODE_SIMILARITY = 0.9
+ALL_PARAMETERS = {name for schema in NODE_PARAMETERS.values() for name in schema.model_fields}
 
 
-class _ParametersFile(RootModel[dict[str, dict[str, Any]]]):
+class _ParametersFile(RootModel[dict[str, Any]]):
     """Sections by the name of a node or of a namespace."""
 
 
@@ -33,6 +35,7 @@ def read_params_file(path: Path, namespace: str, arguments: Collection[str]) -> 
     for pattern, values in _sections(read_yaml(_ParametersFile, path).root, path):
         nodes = [node for node in NODE_PARAMETERS if _matches(pattern, f"{prefix}/{node}")]
         if not nodes:
+            _refuse_misspelt_node(pattern, path)
             continue
         has_our_section = True
         settable = {name for node in nodes for name in NODE_PARAMETERS[node].model_fields}
@@ -40,6 +43,8 @@ def read_params_file(path: Path, namespace: str, arguments: Collection[str]) -> 
         is_shared = len(nodes) > 1
         for name, value in values.items():
             chosen = shared if is_shared else specific
+            if name in arguments and name not in ALL_PARAMETERS:
+                raise InputError(f"{path}: `{name}` is only a launch argument; give it as {name}:=")
             if name not in settable:
                 # Such a section may also hold the parameters of a node that is not ours.
                 may_be_foreign = is_shared or nodes == [MAPPER] or name == "use_sim_time"
@@ -71,6 +76,14 @@ def _sections(tree: Any, path: Path, name: str = "") -> Iterator[tuple[str, dict
 def _matches(pattern: str, node: str) -> bool:
     """Return whether a section applies to a node. `/**` also stands for no namespace at all."""
     return fnmatchcase(node, pattern) or fnmatchcase(node, pattern.replace("/**", ""))
+
+
+def _refuse_misspelt_node(pattern: str, path: Path) -> None:
+    """Refuse a section whose name is nearly that of one of our nodes."""
+    name = pattern.rpartition("/")[2]
+    nearest = get_close_matches(name, NODE_PARAMETERS, n=1, cutoff=MISSPELT_NODE_SIMILARITY)
+    if nearest and name not in NODE_PARAMETERS:
+        raise InputError(f"{path}: has a section for `{name}`; the nearest is `{nearest[0]}`")
 
 
 def _refuse_unknown(
