@@ -9,7 +9,7 @@ import pytest
 from tendon_wbc.errors import InputError
 from tendon_wbc_ros.launching.arguments import launch_arguments
 from tendon_wbc_ros.launching.params_file import read_params_file
-from tendon_wbc_ros.settings import GraphSettings
+from tendon_wbc_ros.settings import GraphSettings, parse_settings
 
 START_NODE = """
 import importlib, json, sys
@@ -107,6 +107,12 @@ def read(tmp_path, text, namespace=""):
 )
 def test_a_params_file_is_read_as_ros_reads_it(tmp_path, text, namespace):
     assert read(tmp_path, text, namespace) == {"backend": "rknn"}
+
+
+def test_a_dump_of_the_bridge_s_parameters_can_be_launched_again(tmp_path):
+    dump = {"run_id": 7, "excite": False, "skip": 0, "push": -1.0, "motion": [""], "unit": 2}
+    values = read(tmp_path, json.dumps({"/motor_bridge": {"ros__parameters": dump}}))
+    assert parse_settings(GraphSettings, values, "a dump") == GraphSettings(unit=2)
 
 
 @pytest.mark.parametrize(

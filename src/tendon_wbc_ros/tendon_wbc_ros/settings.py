@@ -4,9 +4,10 @@ import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, Field
+from pydantic.fields import FieldInfo
 
 from tendon_wbc.files import parse
 from tendon_wbc.runtime.settings import (
@@ -25,6 +26,8 @@ PACKAGE = "tendon_wbc_ros"
 BRIDGE, RECORDER, ROSBAG2_RECORDER = "motor_bridge", "recorder", "rosbag2_recorder"
 MAPPER, PLAYER, TRIALS = topics.MAPPER_STAGE.node, "player", "trials"
 REPLAY_ONLY = {"bag", "rate"}
+UNSET = -1.0
+"""A ROS parameter cannot be null, so this stands for a number that is left to its default."""
 
 AnySettings = TypeVar("AnySettings", bound=BaseSettings)
 
@@ -139,13 +142,20 @@ def parse_settings(
     """Return the settings in launch arguments or parameters. An empty text is the default."""
     parsed = {}
     for name, value in values.items():
+        field = schema.model_fields[name]
+        if is_optional_number(field) and value == UNSET:
+            continue
         if name == "mapping":
             value = mapping_word(value)
-        elif get_origin(schema.model_fields[name].annotation) is list and isinstance(value, str):
+        elif get_origin(field.annotation) is list and isinstance(value, str):
             value = split_words(value)
         if value not in (None, "", [""]):
             parsed[name] = value
     return parse(schema, parsed, source)
+
+
+def is_optional_number(field: FieldInfo) -> bool:
+    return field.default is None and float in get_args(field.annotation)
 
 
 def split_words(text: str) -> list[str]:

@@ -15,6 +15,8 @@ from tendon_wbc_ros.settings import MAPPER, NODE_PARAMETERS
 PARAMETERS_KEY = "ros__parameters"
 MISSPELLING_SIMILARITY = 0.8
 MISSPELT_NODE_SIMILARITY = 0.9
+IGNORED = {"run_id", "use_sim_time", "start_type_description_service"}
+"""`ros2 param dump` writes these, and also the settings that this launch leaves switched off."""
 ALL_PARAMETERS = {name for schema in NODE_PARAMETERS.values() for name in schema.model_fields}
 
 
@@ -38,22 +40,22 @@ def read_params_file(path: Path, namespace: str, arguments: Collection[str]) -> 
             _refuse_misspelt_node(pattern, path)
             continue
         has_our_section = True
-        settable = {name for node in nodes for name in NODE_PARAMETERS[node].model_fields}
-        settable &= set(arguments)
-        is_shared = len(nodes) > 1
+        declared = {name for node in nodes for name in NODE_PARAMETERS[node].model_fields}
+        settable = declared & set(arguments)
+        chosen = shared if len(nodes) > 1 else specific
         for name, value in values.items():
-            chosen = shared if is_shared else specific
-            if name in arguments and name not in ALL_PARAMETERS:
+            if name in settable:
+                if chosen.setdefault(name, value) != value:
+                    raise InputError(
+                        f"{path}: gives `{name}` as both {chosen[name]} and {value}, and all the "
+                        "nodes of a run need the same value"
+                    )
+            elif name in arguments and name not in ALL_PARAMETERS:
                 raise InputError(f"{path}: `{name}` is only a launch argument; give it as {name}:=")
-            if name not in settable:
-                # Such a section may also hold the parameters of a node that is not ours.
-                may_be_foreign = is_shared or nodes == [MAPPER] or name == "use_sim_time"
+            elif not (name in IGNORED or (name in declared and not value)):
+                # These sections may also hold the parameters of a node that is not ours.
+                may_be_foreign = len(nodes) > 1 or nodes == [MAPPER]
                 _refuse_unknown(f"{path}: {pattern}", name, settable, may_be_foreign)
-            elif chosen.setdefault(name, value) != value:
-                raise InputError(
-                    f"{path}: gives `{name}` as both {chosen[name]} and {value}, and all the nodes "
-                    "of a run need the same value"
-                )
     if not has_our_section:
         raise InputError(
             f"{path}: has no section for a node in the namespace {prefix or '/'}; put the "

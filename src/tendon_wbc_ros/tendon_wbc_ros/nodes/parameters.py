@@ -9,10 +9,7 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 
 from tendon_wbc.errors import InputError
-from tendon_wbc_ros.settings import AnySettings, parse_settings
-
-UNSET = -1.0
-"""A ROS parameter cannot be null, so this stands for a number that is left to its default."""
+from tendon_wbc_ros.settings import UNSET, AnySettings, is_optional_number, parse_settings
 
 
 def declare_parameters(
@@ -25,20 +22,15 @@ def declare_parameters(
         descriptor.read_only = name not in writable
         descriptor.dynamic_typing = name == "mapping"  # ROS reads `on` and `off` as booleans.
         try:
-            value = node.declare_parameter(name, _default(field), descriptor).value
+            values[name] = node.declare_parameter(name, _default(field), descriptor).value
         except ParameterException as error:
             raise InputError(f"{source}: {error}") from None
-        values[name] = None if _is_optional_number(field) and value == UNSET else value
     return parse_settings(schema, values, source)
-
-
-def _is_optional_number(field: FieldInfo) -> bool:
-    return field.default is None and float in get_args(field.annotation)
 
 
 def _default(field: FieldInfo) -> Any:
     """Return the default in a form from which ROS can tell the type."""
-    if _is_optional_number(field):
+    if is_optional_number(field):
         return UNSET
     if field.default == []:
         return [""]
@@ -59,7 +51,7 @@ def _descriptor(field: FieldInfo) -> ParameterDescriptor:
         ]
     elif bounds:
         lowest = float(bounds["ge"])
-        if _is_optional_number(field):
+        if is_optional_number(field):
             descriptor.additional_constraints = f"at least {lowest:g}, or {UNSET:g} for the default"
             lowest = UNSET
         descriptor.floating_point_range = [
