@@ -18,6 +18,7 @@ from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
 from tendon_wbc.errors import InputError
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.trials import runner, wording
 from tendon_wbc.trials.analysis import analyse
@@ -145,12 +146,16 @@ def test_the_plan_has_unit_by_motion_blocks_and_a_seeded_order_of_arms():
 
 
 @pytest.mark.parametrize(
-    ("options", "delay_ms"), [({}, 5), ({"delay_ms": 20}, 20), ({"randomise": True}, None)]
+    ("options", "delay_ms"), [({}, 5), ({"delay_ms": 20}, 20), ({"randomise": True}, 5)]
 )
-def test_the_rigid_arm_keeps_the_delay_and_drops_the_calibration(options, delay_ms):
-    plan = make_plan(Settings(**options), ["rigid", "mine=x3"], [1], ["x3-unit1"], 1)
+def test_the_rigid_arm_keeps_the_delay_and_the_drives_and_drops_the_calibration(options, delay_ms):
+    plan = make_plan(
+        Settings(plant="realistic", **options), ["rigid", "mine=x3"], [1], ["x3-unit1"], 1
+    )
     rigid, mine = (arm.settings for arm in plan.blocks[0].arms.values())
-    assert (rigid.plant, rigid.calibration, rigid.delay_ms) == ("rigid", None, delay_ms)
+    plant = resolve(rigid).simulation.plant
+    assert (plant.cables, rigid.calibration, plant.delay_ms) == (None, None, delay_ms)
+    assert plant.drive_effects.jitter_ms == 10
     assert (mine.mapping, mine.mapper, mine.calibration) == ("on", "x3", "x3-unit1")
 
 

@@ -125,7 +125,13 @@ class Settings(
         "unit's, else the routing as drawn",
     )
     driver_config: str | None = Field(default=None, description="the driver's YAML")
-    plant: str = Field(default="tendon", description="rigid, tendon, mild, worn or a plant's YAML")
+    plant: str = Field(
+        default="tendon",
+        description="rigid, mild, tendon, worn, nonlinear, realistic, harsh or a plant's YAML",
+    )
+    cables: bool = Field(
+        default=True, description="false makes the plant rigid, and keeps its drives and sensors"
+    )
     unit: int = Field(
         default=1, ge=0, lt=2**32, description="which simulated robot: it seeds the cables' spread"
     )

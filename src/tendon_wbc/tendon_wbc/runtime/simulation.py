@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tendon_wbc import shipped
-from tendon_wbc.files import read_yaml, sha256_text
+from tendon_wbc.files import read_yaml
 from tendon_wbc.motion.tracks import PlacedClip
 from tendon_wbc.robot.calibration import Origin
 from tendon_wbc.runtime.controller import ControllerConfig
@@ -32,7 +32,9 @@ def configure_simulation(settings: Settings) -> SimulationConfig:
     name, path = settings.plant, shipped.PLANTS.locate(settings.plant)
     plant = read_yaml(PlantConfig, path)
     if name not in shipped.PLANTS.entries():
-        name = f"custom-{sha256_text(plant.model_dump_json())[:8]}"
+        name = f"custom-{plant.digest()[:8]}"
+    if not settings.cables:
+        name, plant = "rigid", plant.without_cables()
     if settings.delay_ms is not None:
         plant = plant.model_copy(update={"delay_ms": settings.delay_ms})
     origin = Origin(kind="simulation", plant=name, unit=settings.unit)

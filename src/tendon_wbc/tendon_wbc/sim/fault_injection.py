@@ -7,8 +7,8 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Frame, Sensors
-from tendon_wbc.sim.plant_config import CableParameters
 from tendon_wbc.sim.simulated_robot import Scenario, SimulatedRobot
+from tendon_wbc.sim.transmission import CableTransmission
 
 ROOM_CELSIUS = 25.0
 HEAT_STEP_CELSIUS = 30.0
@@ -50,19 +50,15 @@ class FaultInjector(SimulatedRobot):
         )
 
     def _break_cable(self, joint: int) -> None:
-        self._require_cables().stiffness[joint] = 0.0
-        tendon = self._tendon_ids[joint]
-        self.model.tendon_stiffness[tendon] = self.model.tendon_damping[tendon] = 0.0
+        self._require_cables().break_cable(joint)
 
     def _loosen_cable(self, joint: int) -> None:
-        self._require_cables().backlash[joint] += ADDED_SLACK_RAD
-        tendon = self._tendon_ids[joint]
-        self.model.tendon_lengthspring[tendon] += [-ADDED_SLACK_RAD, ADDED_SLACK_RAD]
+        self._require_cables().loosen_cable(joint, ADDED_SLACK_RAD)
 
     def _heat_motor(self, joint: int) -> None:
         self._celsius[joint] += HEAT_STEP_CELSIUS
 
-    def _require_cables(self) -> CableParameters:
-        if self._cables is None:
+    def _require_cables(self) -> CableTransmission:
+        if not isinstance(self.transmission, CableTransmission):
             raise InputError("a rigid plant has no cables")
-        return self._cables
+        return self.transmission

@@ -12,8 +12,8 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, Frame, ticks
 from tendon_wbc.sim.fault_injection import FaultInjector
 from tendon_wbc.sim.hands import OperatorAction, OperatorHands
+from tendon_wbc.sim.harness import GANTRY, GANTRY_LIFT_M
 from tendon_wbc.sim.simulated_robot import Scenario
-from tendon_wbc.sim.transmission import GANTRY, GANTRY_LIFT_M
 
 TILT_RAD = 0.3
 ROPE_TICKS = ticks(2.0)
@@ -32,7 +32,7 @@ class SimulatedGantry(FaultInjector):
         self._harness = self.model.body(GANTRY).mocapid[0]
         self._anchor_body = self.model.body(robot.description.anchor).id
         self._hoisted_height = self.data.mocap_pos[self._harness, 2]
-        self._hands = OperatorHands(robot, lambda: self.data.qpos[self._joint_qpos])
+        self._hands = OperatorHands(robot, lambda: self.data.qpos[self.transmission.joints.qpos])
         self._clear_of_limits = np.zeros(len(robot.joints), dtype=bool)
         self.limit_hits: list[str] = []
         """The joints that have reached a limit while their motors were stiff."""
@@ -64,15 +64,13 @@ class SimulatedGantry(FaultInjector):
 
     def _pin_joints(self, joint_pos: Array) -> None:
         """Put the robot at rest in this pose, with its cables relaxed."""
-        self.data.qpos[self._joint_qpos] = joint_pos
         self.data.qvel[:] = 0.0
-        if self._cables:
-            self.data.qpos[self._motor_qpos] = self._routing @ joint_pos + self._cables.zero
+        self.transmission.place(joint_pos, np.zeros_like(joint_pos))
         mujoco.mj_forward(self.model, self.data)
 
     def _record_limit_hits(self) -> None:
         low, high = self._robot.limits
-        joint_pos = self.data.qpos[self._joint_qpos]
+        joint_pos = self.data.qpos[self.transmission.joints.qpos]
         room = np.minimum(joint_pos - low, high - joint_pos)
         hit = self._clear_of_limits & (room <= 0.0)
         self.limit_hits += [self._robot.joints[joint] for joint in np.flatnonzero(hit)]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
-from tendon_wbc.files import Schema
+from tendon_wbc.files import Schema, sha256_text
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
 
@@ -47,13 +47,62 @@ class NoiseConfig(Schema):
     attitude: NonNegativeFloat = 0.002
 
 
+class CableEffects(Schema):
+    """The ways in which cables differ from linear springs. A size of zero turns an effect off."""
+
+    stiffening: float = Field(default=0.0, ge=0.0, lt=1.0)
+    hysteresis: float = Field(default=0.0, ge=0.0, lt=1.0, description="× the cable's torque")
+    capstan_friction: float = Field(default=0.0, ge=0.0, le=1.0, description="the coefficient μ")
+    ratio_variation: float = Field(default=0.0, ge=0.0, le=0.45, description="at its own joint")
+    coupling_variation: float = Field(default=0.0, ge=0.0, le=1.0, description="at other joints")
+    creep: float = Field(default=0.0, ge=0.0, le=1.0, description="× the elastic stretch")
+    drift: float = Field(default=0.0, ge=0.0, le=0.5, description="the amplitude, rad")
+
+
+class DriveEffects(Schema):
+    """The ways in which drives differ from ideal servos. By default they differ in none."""
+
+    friction: float = Field(default=0.0, ge=0.0, lt=1.0, description="× the torque limit")
+    load_friction: float = Field(default=0.0, ge=0.0, lt=1.0, description="× the motor's torque")
+    cogging: float = Field(default=0.0, ge=0.0, lt=1.0, description="× the torque limit")
+    torque_error: float = Field(default=0.0, ge=0.0, lt=1.0, description="the largest, a fraction")
+    velocity_filter_ms: float = Field(default=0.0, ge=0.0, le=200.0)
+    torque_speed: tuple[PositiveFloat, PositiveFloat] | None = None
+    """The speeds at which the motoring torque starts to fall and reaches 0, in rad/s."""
+    jitter_ms: float = Field(default=0.0, ge=0.0, le=200.0)
+
+    @field_validator("torque_speed")
+    @classmethod
+    def _speeds_rise(cls, speeds: tuple[float, float] | None) -> tuple[float, float] | None:
+        if speeds and speeds[0] >= speeds[1]:
+            raise ValueError("must be [corner speed, no-load speed], with the lower one first")
+        return speeds
+
+
+class SensorEffects(Schema):
+    """The sensors' errors beyond Gaussian noise. By default there are none."""
+
+    current_gain_error: float = Field(default=0.0, ge=0.0, lt=1.0, description="a fraction")
+    current_offset: float = Field(default=0.0, ge=0.0, lt=1.0, description="× the torque limit")
+    current_noise: float = Field(default=0.0, ge=0.0, lt=1.0, description="× the torque limit")
+    current_filter_ms: float = Field(default=0.0, ge=0.0, le=200.0)
+    velocity_filter_ms: float = Field(default=0.0, ge=0.0, le=200.0)
+    encoder_error: float = Field(default=0.0, ge=0.0, le=0.2, description="the amplitude, rad")
+    encoder_bits: int | None = Field(default=None, ge=6, le=32)
+    delay_ms: float = Field(default=0.0, ge=0.0, le=200.0)
+    extra_joint_delay_ms: float = Field(default=0.0, ge=0.0, le=200.0)
+
+
 class PlantConfig(Schema):
-    """A plant's YAML: its cables (none for a rigid robot), sensor noise and command delay."""
+    """A plant's YAML: its cables (none for a rigid robot), drives, sensors and command delay."""
 
     format: Literal[1]
     cables: CableConfig | None = None
     noise: NoiseConfig = NoiseConfig()
     delay_ms: float = Field(default=5.0, ge=0.0, le=200.0)
+    cable_effects: CableEffects | None = None
+    drive_effects: DriveEffects | None = None
+    sensor_effects: SensorEffects | None = None
 
     @field_validator("cables", mode="before")
     @classmethod
@@ -61,6 +110,22 @@ class PlantConfig(Schema):
         if cables is None:
             raise ValueError("is blank; fill it in, or for a rigid robot leave the key out")
         return cables
+
+    @model_validator(mode="after")
+    def _effects_need_cables(self) -> "PlantConfig":
+        if self.cable_effects and not self.cables:
+            raise ValueError("cable_effects needs cables; add them, or remove cable_effects")
+        return self
+
+    def without_cables(self) -> "PlantConfig":
+        """Return a rigid robot with this plant's drives, sensors and delay."""
+        return self.model_copy(update={"cables": None, "cable_effects": None})
+
+    def digest(self) -> str:
+        """Return a hash of the plant's values, without the groups of effects that it lacks."""
+        groups = ("cable_effects", "drive_effects", "sensor_effects")
+        absent = {group for group in groups if getattr(self, group) is None}
+        return sha256_text(self.model_dump_json(exclude=absent))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The simulated robot, behind the same interface as a real one."""
 
-from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
@@ -9,14 +8,17 @@ import numpy as np
 from tendon_wbc.math import rotation
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import load_spec
-from tendon_wbc.signals import PERIOD_S, Array, Frame, PdCommand, Sensors
-from tendon_wbc.sim import transmission
+from tendon_wbc.signals import Frame, PdCommand, Sensors
+from tendon_wbc.sim.drives import CommandQueue, GearedDrives, IdealDrives
+from tendon_wbc.sim.harness import GANTRY, add_gantry
+from tendon_wbc.sim.nonlinear_cables import NonlinearCables
 from tendon_wbc.sim.plant_config import PlantConfig, draw_cable_parameters, unit_draws
 from tendon_wbc.sim.pushes import Pushes
 from tendon_wbc.sim.randomised_episode import RandomisedEpisode
+from tendon_wbc.sim.sensors import CableEnds, ImperfectSensors
+from tendon_wbc.sim.stepping import STEP_S, STEPS_PER_TICK
+from tendon_wbc.sim.transmission import CableTransmission, RigidTransmission, Transmission
 
-STEPS_PER_TICK = 8
-STEP_S = PERIOD_S / STEPS_PER_TICK
 _DIVERGENCE_WARNINGS = [
     mujoco.mjtWarning.mjWARN_BADQPOS,
     mujoco.mjtWarning.mjWARN_BADQVEL,
@@ -44,47 +46,42 @@ class Scenario:
 class SimulatedRobot:
     """A `Driver` whose robot is simulated in MuJoCo, with cables, sensor noise and delay.
 
-    A motor reports its drive's `current` at full torque: by default 1 A for each N·m. On the rigid
-    plant the motors are virtual: they follow the nominal routing exactly, and each joint gets the
-    ideal servo that policies are trained on.
+    A motor reports its drive's `current` at full torque: by default 1 A for each N·m.
     """
 
     def __init__(self, robot: Robot, scenario: Scenario, start: Frame) -> None:
         """The robot starts in the pose and with the velocity of `start`, its cables relaxed."""
-        plant = scenario.plant
+        plant, unit, seed = scenario.plant, scenario.unit, scenario.seed
         self._robot, self._scenario = robot, scenario
-        self._cables = (
-            draw_cable_parameters(robot, plant.cables, scenario.unit) if plant.cables else None
-        )
-        self._routing = self._cables.matrix if self._cables else robot.routing()
-        self._inverse_routing = np.linalg.inv(self._routing)
+        self.transmission = _build_transmission(robot, scenario)
         self.model = model = self._compile()
         if scenario.randomised:
             scenario.randomised.perturb_model(model)
         self.data = mujoco.MjData(model)
+        self.transmission.attach(model, self.data)
 
-        rotors = [transmission.rotor_name(name) for name in robot.joints] if self._cables else []
-        self._joint_qpos, self._joint_dofs = self._addresses(robot.joints)
-        self._motor_qpos, self._motor_dofs = self._addresses(rotors or robot.joints)
-        self._tendon_ids = [model.tendon(name).id for name in rotors]
-        self._bearing_friction = model.dof_frictionloss[self._joint_dofs]
+        self._bearing_friction = model.dof_frictionloss.copy()
         self._imu_body = model.body(robot.description.imu.link).id
         free_joint = model.body(robot.description.root).jntadr[0]
         # These two are views, so writing to them moves the root.
         self._root_pose = self.data.qpos[model.jnt_qposadr[free_joint] :][:7]
         self._root_vel = self.data.qvel[model.jnt_dofadr[free_joint] :][:6]
-
-        self._encoder_bias = plant.noise.encoder_bias * unit_draws(
-            robot, scenario.unit, "encoder bias"
-        )
-        self._current_per_torque = robot.current / robot.torque
-        self._rng = np.random.default_rng([scenario.seed, 0])
-        self._pushes = Pushes(scenario.push, scenario.seed, scenario.heading)
-        self._delay_steps = round(plant.delay_ms / 1000.0 / STEP_S)
-        self._delayed_commands: deque[tuple[int, PdCommand]] = deque()
-        self._step = 0
-        self.delay_ms = plant.delay_ms
         self._reset_to(start)
+
+        self.drives, jitter_ms = IdealDrives(model, self.data), 0.0
+        if effects := plant.drive_effects:
+            shafts, jitter_ms = self.transmission.shafts, effects.jitter_ms
+            self.drives = GearedDrives(model, self.data, shafts, robot, effects, unit)
+        self._commands = CommandQueue(plant.delay_ms, jitter_ms, seed)
+        self.delay_ms = plant.delay_ms
+        self._sensors = None
+        if plant.sensor_effects:
+            self._sensors = ImperfectSensors(robot, plant.sensor_effects, unit, seed, self._truth())
+        self._encoder_bias = plant.noise.encoder_bias * unit_draws(robot, unit, "encoder bias")
+        self._current_per_torque = robot.current / robot.torque
+        self._rng = np.random.default_rng([seed, 0])
+        self._pushes = Pushes(scenario.push, seed, scenario.heading)
+        self._step = 0
 
     def read(self) -> Sensors:
         """Return the sensors with the plant's noise, and Table 2's too in a randomised run."""
@@ -97,37 +94,45 @@ class SimulatedRobot:
         """Queue a command, which acts once the plant's delay has passed."""
         if self._scenario.randomised:
             servo = self._scenario.randomised.perturb_command(servo)
-        self._delayed_commands.append((self._step + self._delay_steps, servo))
+        self._commands.put(servo, self._step)
 
     def advance(self) -> None:
         """Simulate one tick."""
-        model, data = self.model, self.data
         push = self._pushes.next()
         if push and not self._scenario.gantry:
             lin_vel_w, ang_vel_w = push
             self._root_vel[:3] += lin_vel_w
             self._root_vel[3:] += rotation.unrotate(self._root_pose[3:], ang_vel_w)
         for _ in range(STEPS_PER_TICK):
-            while self._delayed_commands and self._delayed_commands[0][0] <= self._step:
-                _, servo = self._delayed_commands.popleft()
-                self._apply(servo)
-            self._update_pulley_friction()
-            mujoco.mj_step(model, data)
-            self._step += 1
-        mujoco.mj_forward(model, data)
+            self._step_physics()
+        mujoco.mj_forward(self.model, self.data)
+
+    def _step_physics(self) -> None:
+        if command := self._commands.take(self._step):
+            set_point = self.transmission.set_point(command.position)
+            self.drives.obey(replace(command, position=set_point))
+        self.data.qfrc_applied[:] = 0.0
+        self.model.dof_frictionloss[:] = self._bearing_friction
+        self.transmission.before_step()
+        self.drives.before_step()
+        mujoco.mj_step(self.model, self.data)
+        if self._sensors:
+            self._sensors.sample(self._truth())
+        self._step += 1
+
+    def _truth(self) -> CableEnds:
+        joints = self.transmission.joints
+        motor_state = self.transmission.motor_state(self.drives.reported_torque())
+        return CableEnds(self.data.qpos[joints.qpos], self.data.qvel[joints.dofs], *motor_state)
 
     def _measure(self) -> Sensors:
-        """Return the true state plus the plant's Gaussian sensor noise.
+        """Return what the sensors show, with the plant's Gaussian noise.
 
         A diverged simulation reads as NaN, where MuJoCo alone would silently start over.
         """
         data, robot, noise = self.data, self._robot, self._scenario.plant.noise
-        joint_pos, joint_vel = data.qpos[self._joint_qpos], data.qvel[self._joint_dofs]
-        motor_pos, motor_vel = data.qpos[self._motor_qpos], data.qvel[self._motor_dofs]
-        torque = data.actuator_force
-        if not self._cables:
-            motor_pos, motor_vel = self._routing @ joint_pos, self._routing @ joint_vel
-            torque = torque @ self._inverse_routing
+        ends = self._sensors.readings() if self._sensors else self._truth()
+        joint_pos, joint_vel, motor_pos, motor_vel, torque = ends
         if any(data.warning[kind].number for kind in _DIVERGENCE_WARNINGS):
             joint_pos = np.full_like(joint_pos, np.nan)
         imu_quat_w = rotation.multiply(data.xquat[self._imu_body], robot.imu_mount)
@@ -138,8 +143,9 @@ class SimulatedRobot:
         attitude_draws, gyro_draws = self._rng.standard_normal((2, 3))
         attitude_error = rotation.from_vector(noise.attitude * attitude_draws)
         torque = torque + noise.current * robot.torque * normal[4]
+        joint_pos = joint_pos + self._encoder_bias + noise.encoder * normal[0]
         return Sensors(
-            joint_pos=joint_pos + self._encoder_bias + noise.encoder * normal[0],
+            joint_pos=self._sensors.quantised(joint_pos) if self._sensors else joint_pos,
             joint_vel=joint_vel + noise.velocity * normal[1],
             motor_pos=motor_pos + noise.encoder * normal[2],
             motor_vel=motor_vel + noise.velocity * normal[3],
@@ -155,28 +161,17 @@ class SimulatedRobot:
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         # A pyramid of friction has corners, which would make the heading matter.
         spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
-        if self._cables:
-            transmission.add_cable_drives(spec, self._robot, self._cables)
-        else:
-            transmission.add_rigid_drives(spec, self._robot)
+        self.transmission.add_to(spec)
         if self._scenario.gantry:
-            transmission.add_gantry(spec, self._robot)
+            add_gantry(spec, self._robot)
         return spec.compile()
-
-    def _addresses(self, names: list[str]) -> tuple[list[int], list[int]]:
-        """Return the indices of these joints in MuJoCo's `qpos`, and those in its `qvel`."""
-        joints = [self.model.joint(name) for name in names]
-        return [j.qposadr[0] for j in joints], [j.dofadr[0] for j in joints]
 
     def _reset_to(self, start: Frame) -> None:
         data, root = self.data, self._robot.root
         self._root_pose[:3], self._root_pose[3:] = start.link_pos_w[root], start.link_quat_w[root]
-        data.qpos[self._joint_qpos], data.qvel[self._joint_dofs] = start.joint_pos, start.joint_vel
-        if self._cables:
-            data.qpos[self._motor_qpos] = self._routing @ start.joint_pos + self._cables.zero
-            data.qvel[self._motor_dofs] = self._routing @ start.joint_vel
+        self.transmission.place(start.joint_pos, start.joint_vel)
         if self._scenario.gantry:
-            harness = self.model.body(transmission.GANTRY).mocapid[0]
+            harness = self.model.body(GANTRY).mocapid[0]
             data.mocap_pos[harness] = start.link_pos_w[self._robot.anchor]
             data.mocap_quat[harness] = start.link_quat_w[self._robot.anchor]
         else:
@@ -184,18 +179,12 @@ class SimulatedRobot:
             self._root_vel[3:] = rotation.unrotate(self._root_pose[3:], start.link_ang_vel_w[root])
         mujoco.mj_forward(self.model, data)
 
-    def _apply(self, servo: PdCommand) -> None:
-        """Give MuJoCo's position actuators this command's set points and gains."""
-        position: Array = servo.position if self._cables else self._inverse_routing @ servo.position
-        self.data.ctrl[:] = position
-        self.model.actuator_gainprm[:, 0] = servo.kp
-        self.model.actuator_biasprm[:, 1] = -servo.kp
-        self.model.actuator_biasprm[:, 2] = -servo.kd
 
-    def _update_pulley_friction(self) -> None:
-        """Set each joint's friction, whose pulley's part grows with the load on its cable."""
-        if cables := self._cables:
-            deflection = np.abs(self.data.ten_length[self._tendon_ids] - cables.zero)
-            load = cables.stiffness * np.maximum(deflection - cables.backlash, 0.0)
-            pulley = cables.friction + cables.load_friction * load
-            self.model.dof_frictionloss[self._joint_dofs] = self._bearing_friction + pulley
+def _build_transmission(robot: Robot, scenario: Scenario) -> Transmission:
+    plant = scenario.plant
+    if plant.cables is None:
+        return RigidTransmission(robot)
+    cables = draw_cable_parameters(robot, plant.cables, scenario.unit)
+    if plant.cable_effects is None:
+        return CableTransmission(robot, cables)
+    return NonlinearCables(robot, cables, plant.cable_effects, scenario.unit, scenario.seed)

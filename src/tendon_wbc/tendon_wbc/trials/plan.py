@@ -171,12 +171,8 @@ def _mappers(arms: Sequence[str]) -> dict[str, str | None]:
 def _block(settings: Settings, mappers: dict[str, str | None]) -> Block:
     common, arms = resolve(settings), {}
     for name, mapper in mappers.items():
-        if name == "rigid":  # The ceiling: the same delay, no cables, and nothing to calibrate.
-            assert common.simulation
-            delay = settings.delay_ms if settings.randomise else common.simulation.plant.delay_ms
-            own = settings.changed(
-                plant="rigid", calibration=None, mapping="off", mapper=None, delay_ms=delay
-            )
+        if name == "rigid":  # The ceiling: the same drives and sensors, and nothing to calibrate.
+            own = settings.changed(cables=False, calibration=None, mapping="off", mapper=None)
         elif mapper is None:
             own = settings.changed(mapping=name)
         else:

@@ -14,7 +14,7 @@ from tendon_wbc.names import Indices
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc.sim.transmission import add_rigid_drives
+from tendon_wbc.sim.transmission import RigidTransmission
 
 BUILD_FIELDS = ("actuator_gainprm", "actuator_biasprm", "geom_friction", "body_ipos")
 
@@ -53,7 +53,7 @@ def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
     spec = load_spec(robot)
     for sensor in list(spec.sensors):
         spec.delete(sensor)
-    add_rigid_drives(spec, robot)
+    RigidTransmission(robot).add_to(spec)
     spec.add_sensor(
         type=mujoco.mjtSensor.mjSENS_CONTACT,
         objtype=mujoco.mjtObj.mjOBJ_XBODY,

@@ -1,0 +1,87 @@
+"""What a real robot's encoders and current sensors do to the truth: filter, distort and delay."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.signals import PERIOD_S, Array
+from tendon_wbc.sim.plant_config import SensorEffects, unit_draws
+from tendon_wbc.sim.stepping import STEPS_PER_TICK, low_pass, steps
+
+
+class CableEnds(NamedTuple):
+    """The state at both ends of the cables, as (joints,), in rad, rad/s and N·m."""
+
+    joint_pos: Array
+    joint_vel: Array
+    motor_pos: Array
+    motor_vel: Array
+    motor_torque: Array
+
+
+class ImperfectSensors:
+    """Takes the true state after each physics step, and gives what the sensors would show."""
+
+    def __init__(
+        self, robot: Robot, effects: SensorEffects, unit: int, seed: int, start: CableEnds
+    ) -> None:
+        self._robot, self._effects = robot, effects
+        self._rng = np.random.default_rng([seed, 5])
+
+        def draws(quantity: str) -> Array:
+            return unit_draws(robot, unit, quantity)
+
+        self._current_gain = 1.0 + effects.current_gain_error * draws("current gain")
+        self._current_offset = effects.current_offset * robot.torque * draws("current offset")
+        self._encoder_phases = np.pi * draws("encoder phase 1"), np.pi * draws("encoder phase 2")
+        self._error_at_default = self._encoder_error(robot.default_pos)
+        self._motor_age = steps(effects.delay_ms)
+        self._joint_age = steps(effects.delay_ms + effects.extra_joint_delay_ms)
+        length = self._joint_age + STEPS_PER_TICK + 1
+        self._samples = deque([start] * length, maxlen=length)
+        """The filters' outputs at the latest physics steps, newest first."""
+
+    def sample(self, truth: CableEnds) -> None:
+        """Advance the filters by one physics step."""
+        effects, robot, last = self._effects, self._robot, self._samples[0]
+        normal = self._rng.standard_normal(len(robot.joints))[robot.name_rank]
+        torque = self._current_gain * truth.motor_torque + self._current_offset
+        torque += effects.current_noise * robot.torque * normal
+        filtered = CableEnds(
+            truth.joint_pos,
+            low_pass(last.joint_vel, truth.joint_vel, effects.velocity_filter_ms),
+            truth.motor_pos,
+            low_pass(last.motor_vel, truth.motor_vel, effects.velocity_filter_ms),
+            low_pass(last.motor_torque, torque, effects.current_filter_ms),
+        )
+        self._samples.appendleft(filtered)
+
+    def readings(self) -> CableEnds:
+        """Return the delayed readings. The joints' positions have yet to be `quantised`.
+
+        An encoder that counts has no velocity of its own, so that is its change over one tick.
+        """
+        motors, joints = self._samples[self._motor_age], self._samples[self._joint_age]
+        joint_pos, joint_vel = self._encoder_angle(joints.joint_pos), joints.joint_vel
+        if self._effects.encoder_bits:
+            tick_before = self._encoder_angle(self._samples[-1].joint_pos)
+            joint_vel = (self.quantised(joint_pos) - self.quantised(tick_before)) / PERIOD_S
+        return motors._replace(joint_pos=joint_pos, joint_vel=joint_vel)
+
+    def quantised(self, joint_pos: Array) -> Array:
+        """Return the angles rounded to whole counts of the joints' encoders."""
+        if not self._effects.encoder_bits:
+            return joint_pos
+        count_rad = 2.0 * np.pi / 2**self._effects.encoder_bits
+        return count_rad * np.round(joint_pos / count_rad)
+
+    def _encoder_angle(self, joint_pos: Array) -> Array:
+        return joint_pos + self._encoder_error(joint_pos) - self._error_at_default
+
+    def _encoder_error(self, joint_pos: Array) -> Array:
+        """Return the error of a magnet that is off its axis, in rad."""
+        first, second = self._encoder_phases
+        harmonics = np.sin(joint_pos + first) + 0.5 * np.sin(2.0 * joint_pos + second)
+        return self._effects.encoder_error * harmonics
