@@ -1,6 +1,7 @@
-"""What a network is given in simulated runs: ordinary ones, falls, and with saturated sensors."""
+"""Collects a network's inputs from simulated runs: ordinary ones, falls, and saturated sensors."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -13,13 +14,15 @@ from tendon_wbc.runtime.config import RunConfig, resolve
 from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.signals import Array, ReferenceCommand
+from tendon_wbc.signals import Array, ReferenceCommand, Sensors
 
 AnyModel = Model[PolicyManifest] | Model[MapperManifest]
 
 RUN_SECONDS = 12.0
-FALLS, FALL_PUSH, FALLEN_TICKS = 3, 5.0, 75
-RAILS = {
+FALL_COUNT = 3
+FALL_PUSH_M_PER_S = 5.0
+TICKS_AFTER_FALL = 75
+SENSOR_LIMITS = {
     "joint_pos": 4 * np.pi,
     "joint_vel": 50.0,
     "motor_pos": 4 * np.pi,
@@ -27,80 +30,98 @@ RAILS = {
     "motor_current": 150.0,
     "imu_gyro_b": np.radians(2000.0),
 }
-"""Where a saturated reading sits, in either direction."""
-SPELL_TICKS = 6
+"""The magnitude of each sensor's reading when it is saturated."""
+SATURATED_SHARES = (0.1, 0.5, 1.0)
+"""The shares of a sensor's readings that saturate together."""
+EPISODE_TICKS = 6
+EPISODE_REPEATS = 4
 
 
-class _Tap:
-    """A network that keeps its inputs."""
+class _RecordingNetwork:
+    """Wraps a network, and keeps every input that it is given."""
 
     def __init__(self, network: Network) -> None:
-        self._network, self.inputs, self.outputs = network, network.inputs, network.outputs
+        self._network = network
+        self.inputs, self.outputs = network.inputs, network.outputs
         self._rows: list[Array] = []
 
     def __call__(self, values: Array) -> Array:
         self._rows.append(np.array(values, dtype=np.float64))
         return self._network(values)
 
-    def take(self) -> Array:
+    def take_inputs(self) -> Array:
+        """Return the inputs (rows, inputs) since the last call, and forget them."""
         rows, self._rows = self._rows, []
         return np.reshape(rows, (-1, self.inputs))
 
 
 def collect(model: AnyModel, settings: Settings) -> dict[str, Array]:
-    """(rows, inputs) by kind. `settings` must run this model."""
-    tap = _Tap(model.network)
+    """Return the model's inputs (rows, inputs) for `recorded`, `falls` and `saturated` runs.
+
+    `settings` must be those of a run that uses this model.
+    """
+    network = _RecordingNetwork(model.network)
     settings = settings.changed(seconds=RUN_SECONDS)
     commands: list[ReferenceCommand] = []
     for plant in ("rigid", "tendon"):
         config = resolve(settings.changed(plant=plant, randomise=True))
-        Loop(config, on_reference=commands.append, controller=_tapped(model, tap, config)).finish()
-    rows = {"recorded": tap.take()}
+        controller = _controller_with(network, model, config)
+        Loop(config, on_reference=commands.append, controller=controller).finish()
+    inputs = {"recorded": network.take_inputs()}
 
-    for seed in range(FALLS):
-        config = resolve(settings.changed(push=FALL_PUSH, seed=seed))
-        loop = Loop(config, controller=_tapped(model, tap, config))
+    for seed in range(FALL_COUNT):
+        config = resolve(settings.changed(push=FALL_PUSH_M_PER_S, seed=seed))
+        loop = Loop(config, controller=_controller_with(network, model, config))
         while not loop.run.over():
             loop.tick()
-        for _ in range(FALLEN_TICKS):
+        for _ in range(TICKS_AFTER_FALL):
             loop.tick()
-    rows["falls"] = tap.take()
+    inputs["falls"] = network.take_inputs()
 
-    _saturate(_tapped(model, tap, resolve(settings)), commands)
-    return rows | {"saturated": tap.take()}
+    _replay_saturated(_controller_with(network, model, resolve(settings)), commands)
+    inputs["saturated"] = network.take_inputs()
+    return inputs
 
 
-def _tapped(model: AnyModel, tap: _Tap, config: RunConfig) -> Controller:
-    """Return the run's controller, with the tap in the place of this model's network."""
-    controller, folder, manifest = Controller.build(config), model.folder, model.manifest
+def _controller_with(network: _RecordingNetwork, model: AnyModel, config: RunConfig) -> Controller:
+    """Return the run's controller, with this network in the place of the model's."""
+    controller = Controller.build(config)
+    folder, manifest, arrays = model.folder, model.manifest, model.arrays
     if isinstance(manifest, PolicyManifest):
-        controller.policy = PolicyStage(Model(folder, manifest, tap, model.arrays), config.robot)
+        controller.policy = PolicyStage(Model(folder, manifest, network, arrays), config.robot)
     else:
-        controller.mapper = MapperStage(Model(folder, manifest, tap, model.arrays), config.robot)
+        controller.mapper = MapperStage(Model(folder, manifest, network, arrays), config.robot)
     return controller
 
 
-def _saturate(controller: Controller, commands: list[ReferenceCommand]) -> None:
-    """In spells, one kind of sensor or all of them stick at a rail: a few readings, or each."""
+def _replay_saturated(controller: Controller, commands: list[ReferenceCommand]) -> None:
+    """Feed the networks short episodes of the recorded ticks, with some readings saturated.
+
+    In an episode one sensor, or every sensor, has a share of its readings stuck at their limits.
+    """
     assert controller.policy
-    random = np.random.default_rng(0)
-    spells = [
-        (kinds, share) for kinds in [*([k] for k in RAILS), [*RAILS]] for share in (0.1, 0.5, 1.0)
-    ] * 4
-    for spell, (kinds, share) in enumerate(spells):
-        start = random.integers(max(len(commands) - SPELL_TICKS, 1))
-        stuck = {}
-        for kind in kinds:
-            size = len(getattr(commands[0].state.sensors, kind))
-            stuck[kind] = random.choice([-1, 1], size) * (random.random(size) < share)
-        for tick, command in enumerate(commands[start : start + SPELL_TICKS], spell * SPELL_TICKS):
-            sensors = command.state.sensors
-            readings = {
-                kind: np.where(side, side * RAILS[kind], getattr(sensors, kind))
-                for kind, side in stuck.items()
-            }
-            sensors = replace(sensors, **readings)
+    rng = np.random.default_rng(0)
+    sensor_sets = [[name] for name in SENSOR_LIMITS] + [list(SENSOR_LIMITS)]
+    episodes = EPISODE_REPEATS * list(product(sensor_sets, SATURATED_SHARES))
+    for episode, (names, share) in enumerate(episodes):
+        start = rng.integers(max(len(commands) - EPISODE_TICKS, 1))
+        signs = {}
+        for name in names:
+            size = len(getattr(commands[0].state.sensors, name))
+            signs[name] = rng.choice([-1, 1], size) * (rng.random(size) < share)
+        first_tick = episode * EPISODE_TICKS
+        for tick, command in enumerate(commands[start : start + EPISODE_TICKS], first_tick):
+            sensors = _saturated(command.state.sensors, signs)
             state = replace(command.state, tick=tick, mode="active", sensors=sensors)
             target = controller.policy.step(replace(command, state=state))
             if controller.mapper:
                 controller.mapper.step(target)
+
+
+def _saturated(sensors: Sensors, signs: dict[str, Array]) -> Sensors:
+    """Return the sensors with each reading at its limit of that sign, or as it is for 0."""
+    readings = {
+        name: np.where(sign, sign * SENSOR_LIMITS[name], getattr(sensors, name))
+        for name, sign in signs.items()
+    }
+    return replace(sensors, **readings)
