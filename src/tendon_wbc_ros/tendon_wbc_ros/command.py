@@ -1,5 +1,6 @@
-"""`tendon-graph`: the whole graph in one process. For simulation only, since a frozen stage would
-freeze the supervisor with it.
+"""The program `tendon-graph`, which runs the whole graph in one process.
+
+It is for simulation only, since a frozen stage would freeze the supervisor with it.
 """
 
 import argparse
@@ -8,20 +9,30 @@ from importlib.util import find_spec
 
 from tendon_wbc.cli import text
 from tendon_wbc.cli.options import add_options, settings_from
-from tendon_wbc.cli.program import INTERRUPTED, Parser, execute, report, set_handler
+from tendon_wbc.cli.program import INTERRUPTED, Parser, execute, program_parser, report, set_handler
 from tendon_wbc.errors import TendonError
 from tendon_wbc.runtime.settings import EXCITE_ONLY
 from tendon_wbc_ros.settings import REPLAY_ONLY, GraphSettings
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser(prog="tendon-graph", description="Run the ROS 2 graph in one process.")
+def make_parser() -> Parser:
+    parser = program_parser(
+        "tendon-graph",
+        "Run the ROS 2 graph in one process, on the simulated robot.",
+        example="tendon-graph --motion dance --mapping on --record bags/first",
+    )
     without = {*EXCITE_ONLY, *REPLAY_ONLY, "once", "mapper_node", "rehearse", "run_id", "trials"}
     add_options(parser, GraphSettings, without)
-    return execute(set_handler(parser, _run), argv)
+    set_handler(parser, _run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return execute(make_parser(), argv)
 
 
 def has_ros() -> bool:
+    """Return whether rclpy and the built messages can be imported."""
     return all(find_spec(name) for name in ("rclpy", "tendon_wbc_msgs"))
 
 

@@ -1,3 +1,5 @@
+"""The commands of `tendon` as a user meets them: results, messages, and Ctrl-C."""
+
 import json
 import signal
 import subprocess
@@ -16,30 +18,31 @@ from tendon_wbc_training.export.zero_policy import write_zero_policy
 
 
 @pytest.fixture
-def zero(tmp_path):
+def zero_policy(tmp_path):
+    """The folder of a policy that adds nothing to its reference, and so must hang."""
     write_zero_policy(Robot.load(ROBOTS.locate("x3")), tmp_path / "zero", "swing")
     return tmp_path / "zero"
 
 
 @pytest.mark.parametrize("hanging", [True, False])
-def test_the_shipped_mapper_beats_the_static_map(capsys, zero, hanging):
-    options = ["--policy", zero] if hanging else ["--motion", "squat"]
+def test_the_shipped_mapper_beats_the_static_map(capsys, zero_policy, hanging):
+    options = ["--policy", zero_policy] if hanging else ["--motion", "squat"]
     off, on = (reported(main, capsys, "run", *options, "--mapping", word) for word in ("off", "ON"))
     assert (off["completed"], on["completed"], on["gantry"]) == (True, True, hanging)
     assert on["joint_mae"] < 0.85 * off["joint_mae"]
 
 
-def test_the_text_says_what_the_figures_are_of(capsys, zero):
+def test_the_text_says_what_the_figures_are_of(capsys, zero_policy):
     assert main(["run", "--seconds", "0.5"]) == 0
     text = capsys.readouterr().out
     assert ("Simulated x3" in text, "Joint MAE" in text, "gantry" in text) == (True, True, False)
-    assert main(["run", "--seconds", "0.5", "--policy", str(zero)]) == 0
+    assert main(["run", "--seconds", "0.5", "--policy", str(zero_policy)]) == 0
     text = capsys.readouterr().out
     assert all(word in text for word in ("gantry", "no residual"))
 
 
 def test_a_fall_is_a_result(capsys, tmp_path):
-    folder = tmp_path / "hopeful"
+    folder = tmp_path / "falling"
     linear_policy(folder, np.zeros((3, 28)), [{"name": "imu_gyro"}], balances=True)
     result = reported(main, capsys, "run", "--policy", folder)
     assert (result["completed"], result["gantry"]) == (False, False)
@@ -56,10 +59,10 @@ def test_seconds_cut_a_motion_short_or_stand_after_it(capsys):
 
 def test_trials_need_no_folder(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    arms = ["--arms", "off", "feedback", "--repeats", 2]
-    summary = reported(main, capsys, "trials", "--motion", "none", "--seconds", 0.2, *arms)
+    options = ["--arms", "off", "feedback", "--repeats", 2]
+    summary = reported(main, capsys, "trials", "--motion", "none", "--seconds", 0.2, *options)
     assert summary["off"]["joint_mae"] > 0
-    assert {arm: row["completed"] for arm, row in summary.items()} == {"off": 2, "feedback": 2}
+    assert {name: row["completed"] for name, row in summary.items()} == {"off": 2, "feedback": 2}
     assert list(tmp_path.iterdir()) == []
 
 
@@ -85,7 +88,14 @@ def test_trials_need_no_folder(capsys, tmp_path, monkeypatch):
         ("trials --arms on ON", "on is given twice"),
         ("trials --unit 1 2 --calibration x3-unit1", "once for each of the 2 units"),
         ("trials --unit -1", "unit: Input should be greater than or equal to 0"),
-        ("trials --motion walk walk", "given twice"),
+        ("trials --motion walk walk", "--motion: walk is given twice"),
+        ("trials --unit 2 2", "--unit: 2 is given twice"),
+        ("trials --arms on=x3", "on is a stock condition"),
+        ("trials --arms 2nd=x3", "a name begins with a letter"),
+        ("serve droidup --port 65535", "--port 65535: must be from 0 to 65534"),
+        ("serve droidup --scramble -1", "--scramble -1: must be at least 0"),
+        ("serve topics --fault protocol", "only `tendon serve droidup`"),
+        ("bench --ticks 0", "--ticks 0: must be from 1"),
         ("trials --resume", "needs the --out"),
         ("trials --seconds 86400 --repeats 9000 --out new", "--no-bags keeps only the results"),
         ("report .", "has no plan.json"),

@@ -1,3 +1,5 @@
+"""A series of trials: its plan, running and resuming it, and its analysis and report."""
+
 import csv
 import json
 import os
@@ -30,28 +32,33 @@ from tendon_wbc.trials.results import (
     summarise_arm,
 )
 
-AWKWARD = "=SUM(1) <b>$x_&"
+AWKWARD_NAME = "=SUM(1) <b>$x_&"
+"""A motion's name that a spreadsheet, HTML or a plot's label could take for markup."""
 
 
-def words(folder, *more):
-    options = ["--motion", "squat", folder / f"{AWKWARD}.npz", "--seconds", 0.4, "--seed", 3]
-    arms = ["--arms", "off", "on", "rigid", "--repeats", 2, "--plant", folder / "plant.yaml"]
-    return [*map(str, ["trials", *options, *arms, "--out", folder / "out", *more])]
+def series_command(folder, *extra_options):
+    """Return the command line of a series of 12 short trials on the inputs in `folder`."""
+    options = ["--motion", "squat", folder / f"{AWKWARD_NAME}.npz", "--seconds", 0.4, "--seed", 3]
+    options += ["--arms", "off", "on", "rigid", "--repeats", 2, "--plant", folder / "plant.yaml"]
+    return [*map(str, ["trials", *options, "--out", folder / "out", *extra_options])]
 
 
-def prepare(folder):
-    shutil.copy(shipped.MOTIONS.locate("walk"), folder / f"{AWKWARD}.npz")
+def copy_inputs(folder):
+    shutil.copy(shipped.MOTIONS.locate("walk"), folder / f"{AWKWARD_NAME}.npz")
     shutil.copy(shipped.PLANTS.locate("tendon"), folder / "plant.yaml")
 
 
 @pytest.fixture(scope="module")
 def series(tmp_path_factory):
-    prepare(folder := tmp_path_factory.mktemp("series"))
-    assert main(words(folder)) == 0
+    """A folder with the inputs of a series, and the finished series in `out`."""
+    folder = tmp_path_factory.mktemp("series")
+    copy_inputs(folder)
+    assert main(series_command(folder)) == 0
     return folder
 
 
-def pairing(block=0, **arms):
+def make_pairing(block=0, **outcomes):
+    """Return a pairing from each condition's (completed, joint error at each frame)."""
     return on_shared_frames(
         {
             arm: Trial(
@@ -60,16 +67,16 @@ def pairing(block=0, **arms):
                 TrialVerdict(completed=completed, reason=None, ticks=0),
                 {"joint_mae": np.array(errors), "torso_error_deg": 10 * np.array(errors)},
             )
-            for arm, (completed, errors) in arms.items()
+            for arm, (completed, errors) in outcomes.items()
         }
     )
 
 
-def test_errors_cover_the_frames_before_either_arm_fell_and_each_trial_counts_once():
+def test_errors_cover_the_frames_before_either_condition_fell_and_each_trial_counts_once():
     pairings = [
-        pairing(off=(False, [2, 4]), on=(True, [1, 1, 50, 50])),
-        pairing(off=(True, [5] * 4), on=(True, [3] * 4)),
-        pairing(off=(True, [9] * 4), on=(False, [])),
+        make_pairing(off=(False, [2, 4]), on=(True, [1, 1, 50, 50])),
+        make_pairing(off=(True, [5] * 4), on=(True, [3] * 4)),
+        make_pairing(off=(True, [9] * 4), on=(False, [])),
     ]
     assert [summarise_arm(pairings, arm) for arm in ("off", "on")] == [
         {"trials": 3, "completed": 2, "joint_mae": 4, "torso_error_deg": 40},
@@ -77,37 +84,39 @@ def test_errors_cover_the_frames_before_either_arm_fell_and_each_trial_counts_on
     ]
 
 
-def test_an_arm_that_falls_at_once_does_not_cut_the_comparison_of_two_others():
-    three = [pairing(off=(True, [1, 9]), on=(True, [1, 3]), other=(False, [1]))]
-    assert summarise_arm(three, "on")["joint_mae"] == 1
-    assert summarise_arm(select_arms(three, "off", "on"), "on")["joint_mae"] == 2
+def test_a_condition_that_falls_at_once_does_not_cut_the_comparison_of_two_others():
+    pairings = [make_pairing(off=(True, [1, 9]), on=(True, [1, 3]), other=(False, [1]))]
+    assert summarise_arm(pairings, "on")["joint_mae"] == 1
+    assert summarise_arm(select_arms(pairings, "off", "on"), "on")["joint_mae"] == 2
 
 
 @pytest.mark.parametrize(("better", "way"), [("on", "more"), ("off", "less")])
 def test_the_analysis_of_two_units_by_hand(better, way):
-    """Of four pairings a unit, one arm completes four and two, and the other none."""
+    """Each unit has four pairings. One condition completes four and two, and the other none."""
     plan = make_plan(Settings(motion=["stand"], push=0.3), ["off", "on", "rigid"], [1, 2], [], 4)
     errors = {"off": [4.0], "on": [2.0], "rigid": [1.0]}
-    pairings = [
-        pairing(
-            block, **{a: (a == "rigid" or (a == better and k < wins), e) for a, e in errors.items()}
-        )
-        for block, wins in enumerate([4, 2])
-        for k in range(4)
-    ]
-    analysis, sign = analyse(plan, pairings, [0.5]), 1 if better == "on" else -1
+    pairings = []
+    for block, wins in enumerate([4, 2]):
+        for repeat in range(4):
+            completed = {"off": False, "on": False, "rigid": True, better: repeat < wins}
+            outcomes = {name: (completed[name], errors[name]) for name in errors}
+            pairings.append(make_pairing(block, **outcomes))
+    analysis = analyse(plan, pairings, [0.5])
+    sign = 1 if better == "on" else -1
     assert analysis["test"]["p"] == pytest.approx(2 * (1 / 70) * (6 / 28))
     assert f"completes {way} often than off" in wording.verdict(analysis)
     assert analysis["differences"][0]["completion"] == sign * 0.75
-    won = [(row["unit"], row["completion"], row["joint_mae"]) for row in analysis["recovered"]]
+    recovered = [
+        (row["unit"], row["completion"], row["joint_mae"]) for row in analysis["recovered"]
+    ]
     shares = [1, 0.5] if better == "on" else [None, -1]
-    assert won == [(1, shares[0], 2 / 3), (2, shares[1], 2 / 3)]
+    assert recovered == [(1, shares[0], 2 / 3), (2, shares[1], 2 / 3)]
     assert analysis["trials_needed"][0]["to"] == (0.5 if better == "on" else 1)
     assert "Pushes of up to 0.3" in wording.conditions(plan)
 
 
 def test_a_file_that_changes_in_mid_series_stops_it(tmp_path):
-    prepare(tmp_path)
+    copy_inputs(tmp_path)
     plant = tmp_path / "plant.yaml"
     plan = make_plan(Settings(plant=str(plant), seconds=0.1), ["off"], [1], [], 1)
     edited_yaml(plant, plant, lambda content: content.update(delay_ms=9))
@@ -116,8 +125,8 @@ def test_a_file_that_changes_in_mid_series_stops_it(tmp_path):
 
 
 def test_ctrl_c_as_the_workers_start_is_quiet(tmp_path):
-    prepare(tmp_path)
-    command = [Path(sys.executable).with_name("tendon"), *words(tmp_path, "--repeats", 99)]
+    copy_inputs(tmp_path)
+    command = [Path(sys.executable).with_name("tendon"), *series_command(tmp_path, "--repeats", 99)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
         while process.poll() is None and not (tmp_path / "out").exists():
             time.sleep(0.01)
@@ -127,43 +136,41 @@ def test_ctrl_c_as_the_workers_start_is_quiet(tmp_path):
     assert (process.returncode, b"Traceback" in err) == (130, False), err
 
 
-def test_the_plan_has_unit_by_motion_blocks_and_a_seeded_order_of_arms():
-    def planned(seed):
+def test_the_plan_has_unit_by_motion_blocks_and_a_seeded_order_of_conditions():
+    def plan_with_seed(seed):
         settings = Settings(motion=["walk", "squat"], seed=seed)
         return make_plan(settings, ["on", "off"], [1, 2], [], 50)
 
-    plan = planned(7)
+    plan = plan_with_seed(7)
     blocks = [(block.unit, block.motion) for block in plan.blocks]
     assert blocks == [(1, "walk"), (1, "squat"), (2, "walk"), (2, "squat")]
     assert (plan.hypothesis.baseline, plan.hypothesis.treatment) == ("off", "on")
     first, second = plan.order[::2], plan.order[1::2]
     assert [s.seed for s in first] == [s.seed for s in second] == list(range(7, 207))
     assert all(a.arm != b.arm for a, b in zip(first, second, strict=True))
-    assert 80 < Counter(slot.arm for slot in first)["on"] < 120
-    assert plan == planned(7)
-    assert [slot.arm for slot in plan.order] != [slot.arm for slot in planned(8).order]
+    assert 80 < Counter(trial.arm for trial in first)["on"] < 120
+    assert plan == plan_with_seed(7)
+    assert [trial.arm for trial in plan.order] != [trial.arm for trial in plan_with_seed(8).order]
 
 
 @pytest.mark.parametrize(
     ("options", "delay_ms"), [({}, 5), ({"delay_ms": 20}, 20), ({"randomise": True}, None)]
 )
-def test_the_rigid_arm_keeps_the_delay_and_drops_the_calibration(options, delay_ms):
+def test_the_rigid_condition_keeps_the_delay_and_drops_the_calibration(options, delay_ms):
     plan = make_plan(Settings(**options), ["rigid", "mine=x3"], [1], ["x3-unit1"], 1)
-    rigid, mine = (arm.settings for arm in plan.blocks[0].arms.values())
+    rigid, mine = (condition.settings for condition in plan.blocks[0].arms.values())
     assert (rigid.plant, rigid.calibration, rigid.delay_ms) == ("rigid", None, delay_ms)
     assert (mine.mapping, mine.mapper, mine.calibration) == ("on", "x3", "x3-unit1")
 
 
-def test_each_trial_has_a_bag_and_is_the_run_that_its_slot_says(series, capsys):
+def test_each_trial_has_a_bag_and_is_the_run_that_the_plan_says(series, capsys):
     plan = read_plan(series / "out")
-    for number, slot in enumerate(plan.order, 1):
-        info, arm = (
-            Bag(series / f"out/trials/{number:06d}/bag").info(),
-            plan.blocks[slot.block].arms[slot.arm],
-        )
-        used = {k: digest for k, digest in arm.sha256.items() if k != "mapper" or slot.arm == "on"}
+    for number, trial in enumerate(plan.order, 1):
+        info = Bag(series / f"out/trials/{number:06d}/bag").info()
+        hashes = plan.blocks[trial.block].arms[trial.arm].sha256
+        used = {file: hashes[file] for file in hashes if file != "mapper" or trial.arm == "on"}
         assert json.loads(info.sha256_json) == used
-        assert json.loads(info.settings_json)["seed"] == slot.seed
+        assert json.loads(info.settings_json)["seed"] == trial.seed
     number = plan.order.index(PlannedTrial(block=0, seed=4, arm="on")) + 1
     options = ["--motion", "squat", "--seconds", 0.4, "--seed", 4, "--plant", series / "plant.yaml"]
     single = reported(main, capsys, "run", *options, "--mapping", "on")
@@ -172,34 +179,41 @@ def test_each_trial_has_a_bag_and_is_the_run_that_its_slot_says(series, capsys):
 
 
 def test_after_a_kill_no_trial_is_lost_or_repeated(series, tmp_path, capsys):
-    prepare(tmp_path)
-    with subprocess.Popen([Path(sys.executable).with_name("tendon"), *words(tmp_path)]) as process:
+    copy_inputs(tmp_path)
+    with subprocess.Popen(
+        [Path(sys.executable).with_name("tendon"), *series_command(tmp_path)]
+    ) as process:
         while process.poll() is None and len(list(tmp_path.glob("out/trials/*/verdict.json"))) < 4:
             time.sleep(0.005)
         process.kill()
     done = {path: path.stat().st_mtime_ns for path in tmp_path.glob("out/trials/*/verdict.json")}
     assert 4 <= len(done) < 12
-    (cut := tmp_path / "out/trials/000012/bag").mkdir(parents=True, exist_ok=True)
-    (cut / "evidence").touch()
+    cut_bag = tmp_path / "out/trials/000012/bag"
+    cut_bag.mkdir(parents=True, exist_ok=True)
+    (cut_bag / "evidence").touch()
 
-    assert reported(main, capsys, *words(tmp_path, "--resume")) == reported(
-        main, capsys, *words(series, "--resume")
+    assert reported(main, capsys, *series_command(tmp_path, "--resume")) == reported(
+        main, capsys, *series_command(series, "--resume")
     )
     assert {path: path.stat().st_mtime_ns for path in done} == done
-    assert (cut.parent / "cut-1/evidence").exists()
+    assert (cut_bag.parent / "cut-1/evidence").exists()
 
 
 def test_a_series_is_not_resumed_with_other_options_or_files(series, capsys):
-    assert "already exists" in refusal(main, capsys, *words(series))
-    assert "other options" in refusal(main, capsys, *words(series, "--resume", "--push", 0.1))
+    assert "already exists" in refusal(main, capsys, *series_command(series))
+    assert "other options" in refusal(
+        main, capsys, *series_command(series, "--resume", "--push", 0.1)
+    )
     plant = series / "plant.yaml"
     edited_yaml(plant, plant, lambda content: content["cables"].update(backlash=0.01))
-    message = refusal(main, capsys, *words(series, "--resume"))
-    prepare(series)
+    message = refusal(main, capsys, *series_command(series, "--resume"))
+    copy_inputs(series)
     assert "is not the one that this series was planned with" in message
 
 
-class Page(HTMLParser):
+class ParsedPage(HTMLParser):
+    """The tags, the linked sources and the texts of an HTML file."""
+
     def __init__(self, path):
         super().__init__()
         self.tags, self.sources, self.texts = set(), [], []
@@ -218,7 +232,7 @@ def test_the_report_agrees_with_its_rows_and_keeps_names_as_text(series, tmp_pat
     with (tmp_path / "r/trials.csv").open(encoding="utf-8-sig") as stream:
         rows = list(csv.DictReader(stream))
     assert [int(row["trial"]) for row in rows] == list(range(1, 13))
-    assert {row["motion"] for row in rows} == {"squat", f"'{AWKWARD}"}
+    assert {row["motion"] for row in rows} == {"squat", f"'{AWKWARD_NAME}"}
     means = {
         arm: np.mean([float(r["joint_mae"]) for r in rows if r["arm"] == arm])
         for arm in analysis["arms"]
@@ -229,8 +243,8 @@ def test_the_report_agrees_with_its_rows_and_keeps_names_as_text(series, tmp_pat
     assert analysis["recovered"][0]["joint_mae"] == pytest.approx(share)
     assert (analysis["test"]["p"], len(analysis["blocks"])) == (1, 6)
 
-    page = Page(tmp_path / "r/report.html")
-    assert (AWKWARD in page.texts, "b" in page.tags) == (True, False)
+    page = ParsedPage(tmp_path / "r/report.html")
+    assert (AWKWARD_NAME in page.texts, "b" in page.tags) == (True, False)
     assert [source[:18] for source in page.sources] == ["data:image/svg+xml"] * 2
     assert any(text.startswith("Simulated x3") for text in page.texts)
     assert all(

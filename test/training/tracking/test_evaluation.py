@@ -1,3 +1,5 @@
+"""`tendon-train policy eval`: its figures, its trials from either start, and its report."""
+
 import subprocess
 import sys
 from dataclasses import replace
@@ -40,7 +42,7 @@ def walk(kinematics):
 
 
 @pytest.fixture(scope="module")
-def short(x3, kinematics, tmp_path_factory):
+def short_case(x3, kinematics, tmp_path_factory):
     """A case whose clip is the beginning of the squat."""
     path = tmp_path_factory.mktemp("clips") / "short.npz"
     squat = clip.load(shipped.MOTIONS.locate("squat"), kinematics)
@@ -49,38 +51,38 @@ def short(x3, kinematics, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def timeline(short, kinematics):
+def timeline(short_case, kinematics):
     """The clip's first tick, and the first of standing after it, when it is requested at 0.5 s."""
     config = resolve(RIGID.changed(motion=["none"], seconds=20))
     in_clip = []
     loop = Loop(config, on_reference=lambda command: in_clip.append(command.in_clip))
     for _ in range(25):
         loop.tick()
-    loop.controller.reference.play(clip.load(short.path, kinematics))
+    loop.controller.reference.play(clip.load(short_case.path, kinematics))
     while not loop.controller.reference.is_standing:
         loop.tick()
     return in_clip.index(True), len(in_clip) - 1
 
 
-def evaluated(capsys, *words):
+def run_evaluation(capsys, *words):
     return reported(main, capsys, "policy", "eval", "--jobs", 1, *words)
 
 
 def falling_policy(folder):
-    """It adds nothing to the reference, so the robot topples."""
+    """Write a policy that adds nothing to the reference, so that the robot topples."""
     return linear_policy(folder, np.zeros((3, 28)), [{"name": "imu_gyro"}], balances=True).folder
 
 
 def test_the_errors_of_a_robot_that_is_elsewhere_turned_and_low(x3, walk):
     turn, anchor = rotation.about_z(-0.3), walk.link_pos_w[:, [x3.anchor]]
-    now = replace(
+    measured = replace(
         walk,
         link_pos_w=anchor + rotation.rotate(turn, walk.link_pos_w - anchor) + [0.12, 0, -0.05],
         link_quat_w=-rotation.multiply(turn, walk.link_quat_w),
         link_lin_vel_w=walk.link_lin_vel_w + np.array([0.3, 0.4, 0]),
     )
     actions = np.array([[0.0, 0], [1, 2], [1, 2], [1, 1]])
-    assert errors(x3, now, walk, actions) == pytest.approx(
+    assert errors(x3, measured, walk, actions) == pytest.approx(
         {
             "anchor_position_error": 0.13,
             "anchor_yaw_error": 0.3,
@@ -130,16 +132,16 @@ def test_the_logged_link_states_are_those_of_the_links_own_origins(x3):
     assert frames.link_lin_vel_w == pytest.approx(velocities[..., 3:])
 
 
-def test_a_trial_from_the_first_state_plays_the_clip_and_no_more(short):
-    trial = attempt(short, RIGID)
+def test_a_trial_from_the_first_state_plays_the_clip_and_no_more(short_case):
+    trial = attempt(short_case, RIGID)
     assert (trial.failure, trial.seconds) == (None, pytest.approx(SHORT_FRAMES * PERIOD_S))
 
 
 def test_a_trial_from_standing_ends_after_standing_again_for_one_and_a_half_seconds(
-    short, timeline
+    short_case, timeline
 ):
     _, standing_again = timeline
-    trial = attempt(short, RIGID, "standing")
+    trial = attempt(short_case, RIGID, "standing")
     assert (trial.failure, trial.figures) == (None, {})
     assert trial.seconds == pytest.approx(standing_again * PERIOD_S + 1.5)
 
@@ -163,20 +165,20 @@ FAULTS = {
     ],
 )
 def test_a_failure_has_its_cause_phase_and_time(
-    monkeypatch, short, timeline, fault, start, mark, offset, phase, clip_time_s
+    monkeypatch, short_case, timeline, fault, start, mark, offset, phase, clip_time_s
 ):
     """A trip of the supervisor cancels the clip, which must not make the phase `standing`."""
     tick = offset + {"beginning": 0, "clip": timeline[0], "standing again": timeline[1]}[mark]
-    spoil, cause = FAULTS[fault]
+    corrupt, cause = FAULTS[fault]
     healthy_read = SimulatedRobot.read
 
     def read(simulation):
         sensors = healthy_read(simulation)
         is_due = round(simulation.data.time / PERIOD_S) == tick
-        return replace(sensors, **spoil(sensors)) if is_due else sensors
+        return replace(sensors, **corrupt(sensors)) if is_due else sensors
 
     monkeypatch.setattr(SimulatedRobot, "read", read)
-    failure = attempt(short, RIGID, start).failure
+    failure = attempt(short_case, RIGID, start).failure
     assert cause in failure.cause
     assert (failure.phase, failure.clip_time_s) == (phase, pytest.approx(clip_time_s))
     assert failure.trial_time_s == pytest.approx(tick * PERIOD_S)
@@ -212,7 +214,7 @@ def test_a_split_is_reported_by_clip_and_by_category(tmp_path, capsys):
     assert "--split all" in refusal(
         main, capsys, "policy", "eval", "--motion", library, "--split", absent
     )
-    result = evaluated(capsys, "--motion", library, "squat", "--split", "all")
+    result = run_evaluation(capsys, "--motion", library, "squat", "--split", "all")
     assert (result["completion"], result["completion_from_standing"], result["trials"]) == (1, 1, 3)
     assert (result["falls_per_minute"], result["failures"], result["plant"]) == (0, [], "rigid")
     assert {name: row["trials"] for name, row in result["categories"].items()} == {
@@ -235,13 +237,15 @@ def test_a_split_is_reported_by_clip_and_by_category(tmp_path, capsys):
     ids=["on", "off", "feedback"],
 )
 def test_trials_on_cables_equal_separate_runs_although_they_share_a_controller(
-    capsys, short, options
+    capsys, short_case, options
 ):
     options = {"plant": "tendon", **options}
     flags = [word for name, value in options.items() for word in (f"--{name}", value)]
-    result = evaluated(capsys, "--motion", short.path, "--repeats", 2, "--randomise", *flags)
-    runs = [run(motion=[str(short.path)], seed=s, randomise=True, **options) for s in (0, 1)]
-    assert result["joint_mae"] == np.mean([one.joint_mae for one in runs])
+    result = run_evaluation(
+        capsys, "--motion", short_case.path, "--repeats", 2, "--randomise", *flags
+    )
+    runs = [run(motion=[str(short_case.path)], seed=s, randomise=True, **options) for s in (0, 1)]
+    assert result["joint_mae"] == np.mean([separate.joint_mae for separate in runs])
     assert {name: result[name] for name in ("plant", "unit", "mapping", "calibration")} == {
         "plant": "tendon",
         "unit": runs[0].unit,
@@ -251,22 +255,22 @@ def test_trials_on_cables_equal_separate_runs_although_they_share_a_controller(
     assert result["mapper"] == ("x3" if options["mapping"] == "on" else None)
 
 
-def test_the_number_of_processes_changes_nothing(capsys, short):
-    words = ["--motion", short.path, "--repeats", 2, "--randomise"]
-    assert evaluated(capsys, *words, "--jobs", 2) == evaluated(capsys, *words)
+def test_the_number_of_processes_changes_nothing(capsys, short_case):
+    words = ["--motion", short_case.path, "--repeats", 2, "--randomise"]
+    assert run_evaluation(capsys, *words, "--jobs", 2) == run_evaluation(capsys, *words)
 
 
-def test_either_start_can_be_left_out(capsys, short):
+def test_either_start_can_be_left_out(capsys, short_case):
     keys = ["trials", "completion", "completion_from_standing", "falls_per_minute"]
-    result = evaluated(capsys, "--motion", short.path, "--start", "first-state")
+    result = run_evaluation(capsys, "--motion", short_case.path, "--start", "first-state")
     assert [result[key] for key in keys] == [1, 1, None, 0]
-    result = evaluated(capsys, "--motion", short.path, "--start", "standing")
+    result = run_evaluation(capsys, "--motion", short_case.path, "--start", "standing")
     assert [result[key] for key in [*keys, "joint_mae"]] == [1, None, 1, None, None]
 
 
 def test_a_fall_is_a_result(tmp_path, capsys):
     policy = falling_policy(tmp_path / "falls")
-    result = evaluated(capsys, "--policy", policy, "--motion", "walk", "--seed", 3)
+    result = run_evaluation(capsys, "--policy", policy, "--motion", "walk", "--seed", 3)
     alone = run(plant="rigid", policy=str(policy), motion=["walk"], seed=3)
     assert (result["completion"], result["completion_from_standing"]) == (0, 0)
     assert result["falls_per_minute"] == pytest.approx(60 / (alone.ticks * PERIOD_S))
@@ -299,12 +303,12 @@ def test_what_cannot_be_evaluated_is_refused(tmp_path, capsys):
         assert message in refusal(main, capsys, "policy", "eval", *words)
 
 
-def test_it_needs_neither_torch_nor_the_training_task(short):
+def test_it_needs_neither_torch_nor_the_training_task(short_case):
     script = (
         "import sys; from tendon_wbc_training.cli.main import main;"
         "status = main(sys.argv[1:]); print(*sys.modules); sys.exit(status)"
     )
-    words = ["policy", "eval", "--motion", short.path, "--jobs", "1"]
+    words = ["policy", "eval", "--motion", short_case.path, "--jobs", "1"]
     done = subprocess.run(
         [sys.executable, "-c", script, *words], capture_output=True, text=True, check=True
     )

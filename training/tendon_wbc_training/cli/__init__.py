@@ -1,1 +1,1 @@
-"""The `tendon-train` command."""
+"""The program `tendon-train` and its commands."""

@@ -1,4 +1,4 @@
-"""`tendon-train policy eval`."""
+"""The command `tendon-train policy eval`."""
 
 import argparse
 from collections.abc import Mapping, Sequence
@@ -7,14 +7,28 @@ from typing import Any
 from tendon_wbc import shipped
 from tendon_wbc.cli import text
 from tendon_wbc.cli.options import add_only, settings_from
-from tendon_wbc.cli.program import add_command, report
+from tendon_wbc.cli.program import Subcommands, add_command, report
 from tendon_wbc.errors import InputError
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc_training.cli.tracking import MOTIONS, SHIPPED_MOTIONS, at_least
+from tendon_wbc_training.cli.options import (
+    DEFAULT_MOTIONS,
+    DEFAULT_MOTIONS_HELP,
+    JOBS_HELP,
+    at_least,
+)
 
 RUN_OPTIONS = (
-    *("robot", "model", "policy", "seed", "push", "randomise", "delay_ms"),
-    *("unit", "mapping", "mapper", "calibration"),
+    "robot",
+    "model",
+    "policy",
+    "seed",
+    "push",
+    "randomise",
+    "delay_ms",
+    "unit",
+    "mapping",
+    "mapper",
+    "calibration",
 )
 """The options that are taken from `tendon run` as they are. `--plant` has another default."""
 MAX_TRIALS = 10**6
@@ -35,15 +49,27 @@ COLUMNS = {
 """The heading and the number of decimals of each figure in the table."""
 
 
-def add_policy_commands(commands: Any) -> None:
-    """Add `eval` to the subcommands of `tendon-train policy`."""
-    parser = add_command(commands, "eval", "Evaluate a policy in simulation, clip by clip.", _eval)
-    parser.add_argument("--motion", nargs="+", action="extend", dest="sources", help=MOTIONS)
+def add_commands(commands: Subcommands) -> None:
+    parser = add_command(
+        commands,
+        "eval",
+        "Evaluate a policy in simulation, clip by clip.",
+        _evaluate,
+        example="tendon-train policy eval --policy work/x3/policy --randomise --repeats 5",
+    )
+    parser.add_argument(
+        "--motion",
+        nargs="+",
+        action="extend",
+        dest="sources",
+        metavar="MOTION",
+        help=DEFAULT_MOTIONS_HELP,
+    )
     parser.add_argument(
         "--split",
         choices=["train", "validation", "test", "all"],
         default="test",
-        help="which clips of a library (default: test)",
+        help="which of a library's accepted clips to play (default: test)",
     )
     parser.add_argument(
         "--start",
@@ -52,11 +78,16 @@ def add_policy_commands(commands: Any) -> None:
         help="play each clip from its first state, from standing back to standing, or both ways "
         "(default: both)",
     )
-    parser.add_argument("--repeats", type=at_least(1), default=1, help="seeds for each clip")
+    parser.add_argument(
+        "--repeats",
+        type=at_least(1),
+        default=1,
+        help="how many seeds each clip is played with (default: 1)",
+    )
     parser.add_argument(
         "--clips", action="store_true", help="print a row for each clip too, and every failure"
     )
-    parser.add_argument("--jobs", type=at_least(1), help="processes (default: one for each core)")
+    parser.add_argument("--jobs", type=at_least(1), help=JOBS_HELP)
     parser.add_argument(
         "--plant",
         default="rigid",
@@ -65,19 +96,22 @@ def add_policy_commands(commands: Any) -> None:
     add_only(parser, Settings, *RUN_OPTIONS)
 
 
-def _eval(arguments: argparse.Namespace) -> None:
+def _evaluate(arguments: argparse.Namespace) -> None:
     from tendon_wbc_training.tracking import evaluation
 
     settings = settings_from(arguments, Settings)
-    sources = [shipped.MOTIONS.locate(name) for name in arguments.sources or SHIPPED_MOTIONS]
+    sources = [shipped.MOTIONS.locate(name) for name in arguments.sources or DEFAULT_MOTIONS]
     cases = evaluation.cases(sources, arguments.split)
     if len(cases) * arguments.repeats > MAX_TRIALS:
-        raise InputError(f"clips times --repeats must be {MAX_TRIALS:,} at most")
+        raise InputError(
+            f"--repeats {arguments.repeats}: the number of clips times the repeats must be "
+            f"{MAX_TRIALS:,} at most"
+        )
     starts = evaluation.STARTS if arguments.start == "both" else [arguments.start]
-    config = evaluation.configure(settings)
-    attempts = evaluation.evaluate(config, cases, arguments.repeats, starts, arguments.jobs)
+    config = evaluation.standing_config(settings)
+    outcomes = evaluation.evaluate(config, cases, arguments.repeats, starts, arguments.jobs)
 
-    conditions = {
+    setup = {
         "simulated": True,
         "split": arguments.split,
         "robot": config.robot.name,
@@ -87,22 +121,22 @@ def _eval(arguments: argparse.Namespace) -> None:
         "mapper": (settings.mapper or config.robot.name) if config.mapper else None,
         "calibration": config.calibration_name,
     }
-    results = evaluation.breakdown(attempts)
-    lines = [_conditions_text(conditions), _results_table(results, arguments.clips)]
+    results = evaluation.breakdown(outcomes)
+    lines = [_setup_text(setup), _results_table(results, arguments.clips)]
     if results["failures"]:
         lines += ["", _failure_list(results["failures"], arguments.clips)]
-    report(arguments, results | conditions, "\n".join(lines))
+    report(arguments, results | setup, "\n".join(lines))
 
 
-def _conditions_text(conditions: Mapping[str, Any]) -> str:
-    mapper = f", with the mapper {conditions['mapper']}" if conditions["mapper"] else ""
-    plant = text.conditions({**conditions, "gantry": False})
-    return f"{plant} Mapping {conditions['mapping']}{mapper}."
+def _setup_text(setup: Mapping[str, Any]) -> str:
+    mapper = f", with the mapper {setup['mapper']}" if setup["mapper"] else ""
+    plant = text.setup({**setup, "gantry": False})
+    return f"{plant} Mapping {setup['mapping']}{mapper}."
 
 
 def _results_table(results: Mapping[str, Any], with_clips: bool) -> str:
     """Return a table with a row for each category and for all clips, and perhaps for each clip."""
-    summaries = [(summary["clip"], summary) for summary in results["clips"] if with_clips]
+    summaries = [(summary["clip"], summary) for summary in results["clips"]] if with_clips else []
     summaries += [*results["categories"].items(), ("all", results)]
     rows = [
         [

@@ -1,58 +1,105 @@
-"""The commands of `tendon-train motion`, which make reference clips and libraries of them."""
+"""The commands `tendon-train motion ...`, which make reference clips and libraries of them."""
 
 import argparse
 from pathlib import Path
 from typing import Any
 
 from tendon_wbc.cli import text
-from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.cli.options import require_range
+from tendon_wbc.cli.program import Subcommands, add_command, add_group, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_yaml
 from tendon_wbc.shipped import SHARE
-from tendon_wbc_training.cli.robot import add_robot_options, load_robot
+from tendon_wbc_training.cli.options import JOBS_HELP, add_robot_options, load_robot
 
 MAX_COUNT = 100_000
 
 
-def add_commands(commands: Any) -> None:
-    group = commands.add_parser("motion", help="Make reference clips and libraries of them.")
-    subcommands = group.add_subparsers(required=True, metavar="COMMAND")
-
-    parser = add_command(subcommands, "import", "Retarget motion files into a library.", _import)
-    parser.add_argument("paths", nargs="+", type=user_path, metavar="FILE", help="files or folders")
-    parser.add_argument("--fps", type=float, help="the frame rate of files that state none")
-    parser.add_argument(
-        "--up", choices=["y", "z"], help="the up axis of human motion that is seldom upright"
+def add_commands(commands: Subcommands) -> None:
+    subcommands = add_group(
+        commands,
+        "motion",
+        "Make reference clips and libraries of them.",
+        example="tendon-train motion generate --count 20 --out work/library",
     )
-    parser.add_argument(
-        "--skeleton", action="append", default=[], help="a skeleton map of your own"
-    )
-    parser.add_argument("--group", help="the clips' group (default: each file's folder)")
-    parser.add_argument("--licence", "--license", help="recorded with each clip")
-    _add_library_options(parser)
+    _add_import_command(subcommands)
+    _add_generate_command(subcommands)
 
     parser = add_command(
-        subcommands, "generate", "Generate balanced clips into a library.", _generate
+        subcommands,
+        "list",
+        "Print what a library holds.",
+        _list,
+        example="tendon-train motion list work/library",
     )
-    parser.add_argument("--kind", nargs="+", help="such as walk or dance (default: every kind)")
+    parser.add_argument("library", type=user_path, help="the library's folder")
+
+    parser = add_command(
+        subcommands,
+        "swing",
+        "Write a clip for a robot on the gantry.",
+        _swing,
+        example="tendon-train motion swing --robot my.yaml --out work/swing.npz",
+    )
+    parser.add_argument("--out", type=user_path, required=True, help="the new .npz file")
+    add_robot_options(parser, "x3")
+
+
+def _add_import_command(commands: Subcommands) -> None:
+    parser = add_command(
+        commands,
+        "import",
+        "Retarget motion files into a library.",
+        _import,
+        example="tendon-train motion import take.bvh --licence CC-BY-4.0 --out work/library",
+    )
     parser.add_argument(
-        "--count", type=int, help="random clips of each kind (default: one typical clip)"
+        "paths", nargs="+", type=user_path, metavar="FILE", help="motion files, or folders of them"
     )
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--fps", type=float, help="the frame rate of files that state none")
+    parser.add_argument(
+        "--up",
+        choices=["y", "z"],
+        help="the files' up axis; needed only for human motion that is seldom upright",
+    )
+    parser.add_argument(
+        "--skeleton",
+        action="append",
+        default=[],
+        help="a YAML that names the bones of a skeleton for which no map ships",
+    )
+    parser.add_argument(
+        "--group", help="the group that the clips are listed under (default: each file's folder)"
+    )
+    parser.add_argument(
+        "--licence", "--license", help="the files' licence, which is recorded with each clip"
+    )
+    _add_library_options(parser)
+
+
+def _add_generate_command(commands: Subcommands) -> None:
+    parser = add_command(
+        commands,
+        "generate",
+        "Generate balanced clips into a library.",
+        _generate,
+        example="tendon-train motion generate --kind walk squat --count 20 --out work/library",
+    )
+    parser.add_argument(
+        "--kind", nargs="+", help="the kinds of motion, such as walk or dance (default: every kind)"
+    )
+    parser.add_argument(
+        "--count", type=int, help="how many random clips of each kind (default: one typical clip)"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="seeds the random clips (default: 0)")
     parser.add_argument(
         "--ranges",
         type=user_path,
         default=SHARE / "config/motions.yaml",
-        help="the ranges from which the clips' parameters are drawn",
+        help="a YAML of the ranges that the clips' parameters are drawn from "
+        "(default: the shipped motions.yaml)",
     )
     _add_library_options(parser)
-
-    parser = add_command(subcommands, "list", "Print what a library holds.", _list)
-    parser.add_argument("library", type=user_path)
-
-    parser = add_command(subcommands, "swing", "Write a clip for a robot on the gantry.", _swing)
-    parser.add_argument("--out", type=user_path, required=True, help="the new .npz file")
-    add_robot_options(parser, "x3")
 
 
 def _add_library_options(parser: argparse.ArgumentParser) -> None:
@@ -63,12 +110,12 @@ def _add_library_options(parser: argparse.ArgumentParser) -> None:
         "--screening",
         type=user_path,
         default=SHARE / "config/screening.yaml",
-        help="the thresholds that a clip must meet",
+        help="a YAML of the thresholds that a clip must meet (default: the shipped screening.yaml)",
     )
     parser.add_argument(
         "--redo", action="store_true", help="make again the clips that the library already has"
     )
-    parser.add_argument("--jobs", type=int, help="processes (default: one for each core)")
+    parser.add_argument("--jobs", type=int, help=JOBS_HELP)
     add_robot_options(parser, "x3")
 
 
@@ -78,7 +125,7 @@ def _import(arguments: argparse.Namespace) -> None:
     from tendon_wbc_training.motions.trajectory import frame_rate
 
     if arguments.fps is not None:
-        frame_rate(None, arguments.fps, "--fps")
+        frame_rate(None, arguments.fps, "--fps")  # This refuses a rate that is out of range.
     options = {name: getattr(arguments, name) for name in ("licence", "group", "fps", "up")}
     skeletons = load_skeletons(arguments.skeleton)
     _build(arguments, find_motion_files(arguments.paths), skeletons=skeletons, **options)
@@ -87,10 +134,9 @@ def _import(arguments: argparse.Namespace) -> None:
 def _generate(arguments: argparse.Namespace) -> None:
     from tendon_wbc_training.motions.generate.recipes import draw_recipes
 
-    if arguments.count is not None and not 1 <= arguments.count <= MAX_COUNT:
-        raise InputError(f"--count must be from 1 to {MAX_COUNT}")
-    if arguments.seed < 0:
-        raise InputError("--seed must be at least 0")
+    if arguments.count is not None:
+        require_range("--count", arguments.count, 1, MAX_COUNT)
+    require_range("--seed", arguments.seed, 0)
     recipes = draw_recipes(arguments.ranges, arguments.kind, arguments.count, arguments.seed)
     _build(arguments, recipes, licence="Apache-2.0")
 

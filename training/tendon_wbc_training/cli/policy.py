@@ -2,43 +2,74 @@
 
 import argparse
 import math
-from typing import Any
 
-from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.cli.program import Subcommands, add_command, add_group, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_new
-from tendon_wbc_training.cli import evaluation, tracking
-from tendon_wbc_training.cli.robot import add_robot_options, load_robot
+from tendon_wbc_training.cli import evaluation, training
+from tendon_wbc_training.cli.options import add_robot_options, load_robot
 
 
-def add_commands(commands: Any) -> None:
-    group = commands.add_parser("policy", help="Train, judge and import policies.")
-    subcommands = group.add_subparsers(required=True, metavar="COMMAND")
-    tracking.add_policy_commands(subcommands)
-    evaluation.add_policy_commands(subcommands)
+def add_commands(commands: Subcommands) -> None:
+    subcommands = add_group(
+        commands,
+        "policy",
+        "Train, evaluate and import policies.",
+        example="tendon-train policy eval --motion dance",
+    )
+    training.add_commands(subcommands)
+    evaluation.add_commands(subcommands)
+    _add_import_command(subcommands)
+    _add_zero_command(subcommands)
 
-    summary = "Import a tracking policy of BeyondMimic, mjlab, unitree_rl_lab or unitree_rl_mjlab."
-    parser = add_command(subcommands, "import", summary, _import)
+
+def _add_import_command(commands: Subcommands) -> None:
+    parser = add_command(
+        commands,
+        "import",
+        "Import a tracking policy of BeyondMimic, mjlab, unitree_rl_lab or unitree_rl_mjlab.",
+        _import,
+        example="tendon-train policy import run.onnx --model g1.xml --out work/imported",
+    )
     parser.add_argument(
         "path", type=user_path, help="an .onnx file, or a folder with exported/ and params/"
     )
     parser.add_argument("--out", type=user_path, required=True, help="the new policy folder")
-    parser.add_argument("--motion", type=user_path, help="its motion, if not the one that it holds")
-    parser.add_argument("--fps", type=float, help="the motion's frame rate, which a CSV lacks")
-    parser.add_argument("--start", type=float, default=0.0, help="play from this second on")
-    parser.add_argument("--end", type=float, help="play up to this second")
     parser.add_argument(
-        "--action-clip", type=float, help="training's clip_actions, which no export records"
+        "--motion",
+        type=user_path,
+        help="the file of the policy's motion (default: the one that the export holds)",
+    )
+    parser.add_argument("--fps", type=float, help="the motion's frame rate, which a CSV lacks")
+    parser.add_argument(
+        "--start", type=float, default=0.0, help="play the motion from this second on (default: 0)"
+    )
+    parser.add_argument(
+        "--end", type=float, help="play the motion up to this second (default: its end)"
+    )
+    parser.add_argument(
+        "--action-clip",
+        type=float,
+        help="the limit on actions in training (clip_actions), which no export records",
     )
     parser.add_argument(
         "--robot-gains", action="store_true", help="take kp and kd from the robot's YAML"
     )
     add_robot_options(parser, "g1")
 
-    summary = "Write the policy with no residual, to follow clips on the gantry."
-    parser = add_command(subcommands, "zero", summary, _zero)
+
+def _add_zero_command(commands: Subcommands) -> None:
+    parser = add_command(
+        commands,
+        "zero",
+        "Write a policy that adds nothing to its reference, to follow clips on the gantry.",
+        _zero,
+        example="tendon-train policy zero --robot my.yaml --out work/zero",
+    )
     parser.add_argument("--out", type=user_path, required=True, help="the new policy folder")
-    parser.add_argument("--motion", help="its default clip: a shipped name or a path")
+    parser.add_argument(
+        "--motion", help="the clip that the policy plays by default: a shipped name or a path"
+    )
     add_robot_options(parser, "x3")
 
 
@@ -49,7 +80,7 @@ def _import(arguments: argparse.Namespace) -> None:
 
     path, out, action_clip = arguments.path, arguments.out, arguments.action_clip
     if action_clip is not None and not 0.0 < action_clip < math.inf:
-        raise InputError("--action-clip must be a positive number")
+        raise InputError(f"--action-clip {action_clip}: must be a positive number")
     require_new(out)
     robot = load_robot(arguments)
     if arguments.model:

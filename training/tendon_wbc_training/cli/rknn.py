@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel
 
 from tendon_wbc import shipped
-from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.cli.program import Subcommands, add_command, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import read_yaml
 
@@ -22,22 +22,29 @@ class _ManifestKind(BaseModel):
     kind: Literal["policy", "mapper"]
 
 
-def add_commands(commands: Any) -> None:
-    summary = "Convert a policy or a mapper for the RK3588's NPU, and check it in the simulator."
-    parser = add_command(commands, "rknn", summary, _rknn)
+def add_commands(commands: Subcommands) -> None:
+    parser = add_command(
+        commands,
+        "rknn",
+        "Convert a policy or a mapper for the RK3588's NPU, and check it in the simulator.",
+        _convert_models,
+        example="tendon-train rknn work/mapper --policy work/x3/policy",
+    )
     parser.add_argument(
         "name",
         metavar="MODEL",
-        help="a policy or mapper folder, or a shipped name, which means both of that name",
+        help="a policy or mapper folder, or a shipped name such as x3 for both its models",
     )
     runs = parser.add_argument_group("the simulated runs that give the inputs to check")
     runs.add_argument("--robot", help="a shipped robot or a robot's YAML (default: the model's)")
     runs.add_argument("--model", help="an MJCF, in place of the robot's own")
     runs.add_argument("--policy", help="the policy that drives a mapper (default: the robot's)")
-    runs.add_argument("--motion", nargs="+", default=[], help="clips (default: the policy's own)")
+    runs.add_argument(
+        "--motion", nargs="+", default=[], help="the clips to play (default: the policy's own)"
+    )
 
 
-def _rknn(arguments: argparse.Namespace) -> None:
+def _convert_models(arguments: argparse.Namespace) -> None:
     # Nothing is written until every model has passed.
     conversions = dict(_convert(folder, arguments) for folder in _model_folders(arguments.name))
     content: dict[str, Any] = {

@@ -4,7 +4,15 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from tendon_wbc.cli import text
-from tendon_wbc.cli.program import add_command, report, require, user_path
+from tendon_wbc.cli.options import require_range
+from tendon_wbc.cli.program import (
+    Subcommands,
+    add_command,
+    add_group,
+    report,
+    require_modules,
+    user_path,
+)
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import atomic_create, require_new
 
@@ -16,28 +24,54 @@ FIT_STEPS = 1500
 MAX_STEPS = 1_000_000
 
 
-def add_commands(commands: Any) -> None:
-    summary = "Fit one unit's static calibration, for Mapping OFF."
-    parser = add_command(commands, "calibrate", summary, _calibrate)
+def add_commands(commands: Subcommands) -> None:
+    parser = add_command(
+        commands,
+        "calibrate",
+        "Fit one unit's static calibration, for Mapping OFF.",
+        _calibrate,
+        example="tendon-train calibrate bags/unit1 --out work/unit1.yaml",
+    )
     _add_log_options(parser)
-    parser.add_argument("--out", type=user_path, required=True, help="the new YAML file")
+    parser.add_argument(
+        "--out", type=user_path, required=True, help="the calibration's new YAML file"
+    )
+    _add_mapper_commands(commands)
 
-    group = commands.add_parser("mapper", help="Identify a transmission, and fit mappers.")
-    subcommands = group.add_subparsers(required=True, metavar="COMMAND")
-    summary = "Model a transmission from its recordings, and name their faults."
-    parser = add_command(subcommands, "identify", summary, _identify)
+
+def _add_mapper_commands(commands: Subcommands) -> None:
+    subcommands = add_group(
+        commands,
+        "mapper",
+        "Identify a transmission, and fit mappers.",
+        example="tendon-train mapper fit bags/unit1 --out work/mapper",
+    )
+    parser = add_command(
+        subcommands,
+        "identify",
+        "Model a transmission from its recordings, and name their faults.",
+        _identify,
+        example="tendon-train mapper identify bags/unit1 --out work/survey",
+    )
     _add_log_options(parser)
     parser.add_argument("--out", type=user_path, help="a new folder, for a report with plots")
     _add_training_options(parser, FIT_STEPS // 2)
 
-    parser = add_command(subcommands, "fit", "Fit a mapper, for Mapping ON.", _fit)
+    parser = add_command(
+        subcommands,
+        "fit",
+        "Fit a mapper, for Mapping ON.",
+        _fit,
+        example="tendon-train mapper fit bags/unit1 --out work/mapper",
+    )
     _add_log_options(parser)
     parser.add_argument("--out", type=user_path, required=True, help="the new mapper folder")
     parser.add_argument(
         "--objective",
         choices=["rigid-equivalent", "paper"],
         default="rigid-equivalent",
-        help="ours (the default), or the paper's, which is for simulation only",
+        help="what the mapper learns: to make the joints move as a rigid robot's would (the "
+        "default), or the paper's objective, which is for simulation only",
     )
     _add_training_options(parser, FIT_STEPS)
 
@@ -58,14 +92,21 @@ def _add_log_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--policy", help="the policy whose gains the motors had (default: the robot's gains)"
     )
-    group.add_argument("--origin", choices=["hardware", "simulation"], help="where it was logged")
+    group.add_argument(
+        "--origin",
+        choices=["hardware", "simulation"],
+        help="whether a real or a simulated robot was logged",
+    )
 
 
 def _add_training_options(parser: argparse.ArgumentParser, steps: int) -> None:
     parser.add_argument(
-        "--steps", type=int, default=steps, help="the training steps (default: %(default)s)"
+        "--steps",
+        type=int,
+        default=steps,
+        help="the number of training steps (default: %(default)s)",
     )
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=0, help="seeds the training (default: 0)")
 
 
 def _read_log(arguments: argparse.Namespace) -> "TransmissionLog":
@@ -79,11 +120,9 @@ def _read_log(arguments: argparse.Namespace) -> "TransmissionLog":
 
 def _prepare_training(arguments: argparse.Namespace, *modules: str) -> "TransmissionLog":
     """Check the options and the installed modules, read the log, and seed torch."""
-    if not 1 <= arguments.steps <= MAX_STEPS:
-        raise InputError(f"--steps must be from 1 to {MAX_STEPS:,}")
-    if not 0 <= arguments.seed < 2**32:
-        raise InputError("--seed must be from 0 to 2³² − 1")
-    require(*modules)
+    require_range("--steps", arguments.steps, 1, MAX_STEPS)
+    require_range("--seed", arguments.seed, 0, 2**32 - 1)
+    require_modules(*modules)
     log = _read_log(arguments)
     import torch
 

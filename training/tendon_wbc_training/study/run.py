@@ -19,43 +19,52 @@ CORES = os.cpu_count() or 1
 
 
 def minutes_left(design: StudyDesign) -> float:
-    """From the time of one trial on this machine."""
-    Loop(resolve(Settings()))  # The first one also pays for imports.
+    """Return an estimate for the steps that are not done, scaled from the time of one trial."""
+    Loop(resolve(Settings()))  # The first loop also pays for imports, so it is not timed.
     began = time.perf_counter()
     Loop(resolve(Settings(mapping="on"))).finish()
-    trial, total = time.perf_counter() - began, 0.0
-    for stage in design.stages:
-        costs = [step.cost for step in stage if not _summary(step).exists()]
-        total += max(sum(costs) / CORES, max(costs, default=0.0) if len(stage) > 1 else 0.0)
-    return total * trial / 60.0
+    trial_s = time.perf_counter() - began
+    return sum(map(_duration_in_trials, design.stages)) * trial_s / 60.0
 
 
-def run(design: StudyDesign) -> None:
+def _duration_in_trials(stage: list[StudyStep]) -> float:
+    """Return how long the rest of a stage takes on all cores, in multiples of one trial's time."""
+    costs = [step.cost for step in stage if not _summary_file(step).exists()]
+    if len(stage) == 1:
+        return sum(costs) / CORES  # A step that is alone in its stage fills the cores itself.
+    return max([sum(costs) / CORES, *costs])
+
+
+def run_study(design: StudyDesign) -> None:
+    """Run the stages in order, and the steps of each side by side, the longest first."""
     for stage in design.stages:
         with ThreadPoolExecutor(CORES) as pool:
-            list(pool.map(_run, sorted(stage, key=lambda step: -step.cost)))
+            list(pool.map(_run_step, sorted(stage, key=lambda step: -step.cost)))
 
 
-def _summary(step: StudyStep) -> Path:
-    """What the command printed. It is written last, and marks the step as done."""
+def _summary_file(step: StudyStep) -> Path:
+    """Return the file of what the command printed. It is written last, and marks the step done."""
     return step.out.with_suffix(".json")
 
 
-def _run(step: StudyStep) -> None:
-    resumes = step.argv[0] == "tendon"  # What the others write appears only when it is whole.
-    if _summary(step).exists() or (step.out.exists() and not resumes):
+def _run_step(step: StudyStep) -> None:
+    if _summary_file(step).exists():
         return
-    words = step.argv + ["--resume"] * step.out.exists()
+    words = step.argv
+    if step.out.exists():
+        if words[0] != "tendon":
+            return  # What `tendon-train` writes appears only when it is whole.
+        words = [*words, "--resume"]
     print(f"==> {shlex.join(words)}", file=sys.stderr, flush=True)
-    done = subprocess.run(
+    process = subprocess.run(
         [Path(sys.executable).with_name(words[0]), *words[1:], "--json"],
         stdout=subprocess.PIPE,
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
     )
-    if done.returncode:
+    if process.returncode:
         raise TendonError(
-            f"that step ended with status {done.returncode}; run again to go on, or to repeat it "
-            f"from its start, first remove {step.out}"
+            f"the step that writes {step.out} ended with status {process.returncode}. Give the "
+            "same command to go on. To repeat that step from its start, first remove what it wrote"
         )
-    with atomic_replace(_summary(step)) as scratch:
-        scratch.write_bytes(done.stdout)
+    with atomic_replace(_summary_file(step)) as scratch:
+        scratch.write_bytes(process.stdout)

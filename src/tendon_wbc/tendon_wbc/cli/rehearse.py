@@ -1,17 +1,21 @@
-"""`tendon rehearse`."""
+"""The command `tendon rehearse`."""
 
 import argparse
-from typing import Any
 
 from tendon_wbc import shipped
 from tendon_wbc.cli.options import add_only, settings_from
-from tendon_wbc.cli.program import FAILED, add_command, report
+from tendon_wbc.cli.program import FAILED, Subcommands, add_command, report
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
 
 
-def add_commands(commands: Any) -> None:
-    summary = "Check in the simulator that a standing robot can play these clips."
-    parser = add_command(commands, "rehearse", summary, _rehearse)
+def add_commands(commands: Subcommands) -> None:
+    parser = add_command(
+        commands,
+        "rehearse",
+        "Check in the simulator that a standing robot can play these clips.",
+        _rehearse,
+        example="tendon rehearse dance work/mine.npz --mapping on",
+    )
     parser.add_argument("clips", nargs="+", metavar="CLIP", help="a shipped motion or a clip file")
     add_only(parser, Settings, "robot", "model", "policy", "mapping")
 
@@ -27,10 +31,11 @@ def _rehearse(arguments: argparse.Namespace) -> int:
     mapping = settings.mapping or config.settings.mapping
     assert mapping
     failures = [rehearse(settings, path, mapping).failure for path in paths]
-    clips, lines = [], [f"Simulated {config.robot.name}, from standing, mapping {mapping}."]
+    clips = []
+    lines = [f"Simulated {config.robot.name}, from standing, mapping {mapping}."]
     for name, failure in zip(arguments.clips, failures, strict=True):
         clips.append({"clip": name, "passed": failure is None, "failure": failure})
-        lines.append(f"{name}: {f'FAILS: {failure}' if failure else 'ends standing'}")
+        lines.append(f"{name}: FAILS: {failure}" if failure else f"{name}: ends standing")
     passed = not any(failures)
     content = {"passed": passed, "mapping": mapping, "clips": clips, "simulated": True}
     report(arguments, content, "\n".join(lines))

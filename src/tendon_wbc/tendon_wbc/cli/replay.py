@@ -3,8 +3,8 @@
 import argparse
 from typing import Any, get_args
 
-from tendon_wbc.cli.program import FAILED, add_command, report
-from tendon_wbc.errors import InputError
+from tendon_wbc.cli.options import require_range
+from tendon_wbc.cli.program import FAILED, Parser, Subcommands, add_command, report
 from tendon_wbc.inference.backend import Backend
 from tendon_wbc.signals import Mapping
 
@@ -20,21 +20,43 @@ VERDICTS = {
 }
 
 
-def add_replay(actions: Any) -> argparse.ArgumentParser:
-    summary = "Feed a bag through the stages again, and compare the commands."
-    parser = add_command(actions, "replay", summary, _replay)
-    parser.add_argument("--policy", help="another policy, or where the bag's now is")
-    parser.add_argument("--mapper", help="another mapper, or where the bag's now is")
-    for name, choices, what in (("mapping", Mapping, "obey"), ("backend", Backend, "infer with")):
-        text = f"{what} this one (default: the bag's)"
-        parser.add_argument(f"--{name}", choices=get_args(choices), type=str.lower, help=text)
-    parser.add_argument("--robot", help="a robot's YAML, for its MJCF and its supervisor's limits")
-    parser.add_argument("--model", help="where the robot's MJCF now is")
+def add_replay_command(commands: Subcommands) -> Parser:
+    """Add `replay` to the subcommands of `tendon bag`, which adds the argument BAG to it."""
+    parser = add_command(
+        commands,
+        "replay",
+        "Feed a bag through the stages again, and compare the commands.",
+        _replay,
+        example="tendon bag replay bags/first --mapping off",
+    )
+    parser.add_argument("--policy", help="a policy folder to use (default: the recorded run's)")
+    parser.add_argument("--mapper", help="a mapper folder to use (default: the recorded run's)")
     parser.add_argument(
-        "--motion", nargs="+", action="extend", default=[], help="where played clips now are"
+        "--mapping",
+        choices=get_args(Mapping),
+        type=str.lower,
+        help="how joint targets become motor commands (default: as recorded)",
     )
     parser.add_argument(
-        "--tolerance", type=float, default=1e-6, help="in rad (default: %(default)g)"
+        "--backend",
+        choices=get_args(Backend),
+        type=str.lower,
+        help="what runs the networks: the CPU, or an RK3588's NPU (default: as recorded)",
+    )
+    parser.add_argument("--robot", help="a robot's YAML, for its MJCF and its supervisor's limits")
+    parser.add_argument("--model", help="the robot's MJCF, if it has been moved since the run")
+    parser.add_argument(
+        "--motion",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="the files of the clips that were played, if they have been moved since the run",
+    )
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=1e-6,
+        help="by how much a command may differ from the recorded, in rad (default: %(default)g)",
     )
     return parser
 
@@ -46,8 +68,7 @@ def _replay(arguments: argparse.Namespace) -> int:
     from tendon_wbc.replay.recorded_run import Overrides
     from tendon_wbc.replay.report import replay
 
-    if not 0.0 <= arguments.tolerance <= 1.0:
-        raise InputError(f"--tolerance {arguments.tolerance}: must be from 0 to 1")
+    require_range("--tolerance", arguments.tolerance, 0, 1)
     options = {field.name: getattr(arguments, field.name) for field in fields(Overrides)}
     result = replay(Bag(arguments.bag), Overrides(**options), arguments.tolerance)
     changed = " and ".join(result["changed"])

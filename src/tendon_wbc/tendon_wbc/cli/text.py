@@ -1,4 +1,4 @@
-"""Results as people read them."""
+"""Formats results as text for people to read."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,10 +8,12 @@ from tendon_wbc.signals import PERIOD_S
 
 
 def number(value: float | None, digits: int) -> str:
+    """Return the value with so many decimals, or a dash for None."""
     return "-" if value is None else f"{value:.{digits}f}"
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Return a table whose first column is aligned left, and the others right."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     return "\n".join(
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
@@ -19,12 +21,13 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     )
 
 
-def section(own: Section) -> str:
-    return f"{own.title}. {own.note}\n{table(own.header, own.rows)}"
+def section(content: Section) -> str:
+    """Return a section of a report: its title and its note, and then its table."""
+    return f"{content.title}. {content.note}\n{table(content.header, content.rows)}"
 
 
-def conditions(result: Mapping[str, Any]) -> str:
-    """What a figure was measured on, which belongs beside it."""
+def setup(result: Mapping[str, Any]) -> str:
+    """Return what a result was measured on, which belongs beside its figures."""
     text = (
         f"Simulated {result['robot']}, plant {result['plant']}, unit {result['unit']}, "
         f"calibration: {result['calibration']}."
@@ -37,15 +40,17 @@ def conditions(result: Mapping[str, Any]) -> str:
 
 
 def excitation(summary: str, loaded: bool) -> str:
+    """Return what an operator is told of an excitation before it begins."""
     if loaded:
         return f"The plan: {summary}, added to the policy's commands. The robot must stand free."
     return f"The plan: {summary}, clear of joint limits and self-collision. The robot must hang."
 
 
 def run(result: Mapping[str, Any]) -> str:
+    """Return the report of one run, from the fields of its `RunResult`."""
     outcome = "completed" if result["completed"] else f"did not complete ({result['reason']})"
     name = "Excitation" if result["source"] == "excitation" else f"Mapping {result['source']}"
-    lines = [conditions(result), f"{name}: {outcome} after {result['ticks'] * PERIOD_S:.1f} s."]
+    lines = [setup(result), f"{name}: {outcome} after {result['ticks'] * PERIOD_S:.1f} s."]
     if result["joint_mae"] is not None:
         lines.append(
             f"Joint MAE {result['joint_mae']:.4f} rad, "
@@ -61,14 +66,15 @@ def run(result: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def arms(summary: Mapping[str, Mapping[str, Any]]) -> str:
+def condition_table(summary: Mapping[str, Mapping[str, Any]]) -> str:
+    """Return a table with a row for each condition of a series of trials."""
     rows = [
         [
-            arm,
+            name,
             f"{row['completed']:d}/{row['trials']}",
             number(row["joint_mae"], 4),
             number(row["torso_error_deg"], 2),
         ]
-        for arm, row in summary.items()
+        for name, row in summary.items()
     ]
-    return table(["arm", "completed", "joint MAE, rad", "torso error, deg"], rows)
+    return table(["condition", "completed", "joint MAE, rad", "torso error, deg"], rows)

@@ -1,66 +1,77 @@
-"""`tendon trials` and `tendon report`."""
+"""The command `tendon trials`. `trials.launch.py` shares its options and its handler."""
 
 import argparse
 import sys
 import tempfile
-from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tendon_wbc.cli import text
 from tendon_wbc.cli.options import add_options, settings_from
-from tendon_wbc.cli.program import add_command, report, user_path
+from tendon_wbc.cli.program import RESUME_HINT, Subcommands, add_command, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_new
 from tendon_wbc.runtime.settings import EXCITE_ONLY, Settings
 
 if TYPE_CHECKING:
     from tendon_wbc.trials.plan import TrialPlan
-    from tendon_wbc.trials.runner import Play
+    from tendon_wbc.trials.runner import TrialPlayer
 
 
-def add_commands(commands: Any) -> None:
-    parser = add_command(commands, "trials", "Compare mappings in randomised trials.", run_trials)
-    add_trial_options(parser)
-
-    parser = add_command(commands, "report", "Analyse a series of trials.", _report)
-    parser.add_argument("folder", type=user_path, metavar="DIR", help="what `trials --out` wrote")
-    parser.add_argument("--out", type=user_path, help="a new folder (default: report, in DIR)")
-    parser.add_argument(
-        "--difference",
-        nargs="+",
-        type=float,
-        default=[5.0, 10.0, 20.0],
-        metavar="POINTS",
-        help="rises in completion to find the needed trials for (default: 5 10 20)",
+def add_commands(commands: Subcommands) -> None:
+    parser = add_command(
+        commands,
+        "trials",
+        "Compare mappings in randomised trials.",
+        run_trials,
+        example="tendon trials --motion walk squat --arms off on rigid --out work/trials",
     )
+    add_trial_options(parser)
 
 
 def add_trial_options(parser: argparse.ArgumentParser) -> None:
-    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     parser.add_argument(
-        "--arms", **several, help="off, on, feedback, rigid or NAME=MAPPER (default: off on)"
+        "--arms",
+        nargs="+",
+        action="extend",
+        metavar="CONDITION",
+        help="the conditions to compare: the mappings off, on and feedback, rigid for a robot "
+        "without cables, or NAME=MAPPER for Mapping ON with that mapper (default: off on)",
     )
     parser.add_argument(
-        "--unit", **several, dest="units", type=int, help="one or more (default: 1)"
+        "--unit",
+        nargs="+",
+        action="extend",
+        dest="units",
+        type=int,
+        help="the numbers of the simulated robots, whose cables differ (default: 1)",
     )
     parser.add_argument(
-        "--calibration", **several, dest="calibrations", help="one for each unit, in their order"
+        "--calibration",
+        nargs="+",
+        action="extend",
+        dest="calibrations",
+        help="a calibration for each unit, in the order of the units",
     )
     parser.add_argument(
         "--repeats",
         type=int,
         default=10,
-        help="of each arm, for each unit and motion (default: 10)",
+        help="the number of trials of each condition, for each unit and motion (default: 10)",
     )
     parser.add_argument("--out", type=user_path, help="a new folder for the plan and every trial")
     parser.add_argument("--resume", action="store_true", help="finish the series in --out")
     parser.add_argument("--no-bags", action="store_true", help="keep only each trial's results")
-    add_options(parser, Settings, {*EXCITE_ONLY, "record", "mapping", "unit", "calibration"})
+    add_options(
+        parser, Settings, without={*EXCITE_ONLY, "record", "mapping", "unit", "calibration"}
+    )
 
 
 def planned(arguments: argparse.Namespace) -> "TrialPlan":
-    """Written to `--out`, or checked against the one that is there."""
+    """Return the plan that the options describe, and write it to `--out` if that is given.
+
+    With `--resume` it is instead checked against the plan that is there.
+    """
     from tendon_wbc.trials import runner
     from tendon_wbc.trials.plan import make_plan
 
@@ -78,21 +89,22 @@ def planned(arguments: argparse.Namespace) -> "TrialPlan":
         bags=bool(arguments.out) and not arguments.no_bags,
     )
     if settings.hardware and settings.rehearse:
-        _rehearse(plan)
+        _rehearse_clips(plan)
     if arguments.resume:
-        runner.require_same(plan, arguments.out)
+        runner.require_same_plan(plan, arguments.out)
     elif arguments.out:
-        runner.begin(plan, arguments.out)
+        runner.create_series(plan, arguments.out)
     return plan
 
 
-def _rehearse(plan: "TrialPlan") -> None:
+def _rehearse_clips(plan: "TrialPlan") -> None:
     """Refuse a clip that falls under the best mapping. Trials are there to measure a worse one."""
     from tendon_wbc.runtime.config import resolve
     from tendon_wbc.runtime.rehearsal_gate import RehearsalGate
 
     for block in plan.blocks:
-        config = resolve(next(iter(block.arms.values())).settings.changed(mapping=None))
+        first_condition = next(iter(block.arms.values()))
+        config = resolve(first_condition.settings.changed(mapping=None))
         settings, reference = config.settings, config.reference
         assert reference
         assert settings.mapping
@@ -100,7 +112,8 @@ def _rehearse(plan: "TrialPlan") -> None:
         gate.require_passed(reference.playlist_paths, settings.mapping)
 
 
-def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> None:
+def run_trials(arguments: argparse.Namespace, play: "TrialPlayer | None" = None) -> None:
+    """Run a simulated series, and print its summary. By default the plain loop plays it."""
     from tendon_wbc.runtime.hardware import require_simulation
     from tendon_wbc.trials import runner, wording
     from tendon_wbc.trials.results import read_pairings, summarise_arm
@@ -110,35 +123,11 @@ def run_trials(arguments: argparse.Namespace, play: "Play | None" = None) -> Non
     with tempfile.TemporaryDirectory() as scratch:
         out = arguments.out or Path(scratch)
         try:
-            runner.finish(plan, out, play or runner.in_plain_loop)
+            runner.finish(plan, out, play or runner.play_in_plain_loop)
         except KeyboardInterrupt:
             if arguments.out:
-                print("To go on, give the same command with --resume.", file=sys.stderr)
+                print(RESUME_HINT, file=sys.stderr)
             raise
         pairings = read_pairings(plan, out)
-    summary = {arm: summarise_arm(pairings, arm) for arm in plan.arms}
-    report(arguments, summary, f"{wording.conditions(plan)}\n{text.arms(summary)}")
-
-
-def _report(arguments: argparse.Namespace) -> None:
-    from tendon_wbc.trials import wording
-    from tendon_wbc.trials.analysis import analyse
-    from tendon_wbc.trials.plan import read_plan
-    from tendon_wbc.trials.report import PAGE_FILE, write_report
-    from tendon_wbc.trials.results import read_pairings
-
-    if not all(0.1 <= points <= 100.0 for points in arguments.difference):
-        raise InputError("--difference is in percentage points, from 0.1 to 100")
-    folder = arguments.folder
-    plan = read_plan(folder)
-    if not (pairings := read_pairings(plan, folder)):
-        raise InputError(f"{folder}: has no whole pairing yet; `tendon trials --resume` goes on")
-    analysis = analyse(plan, pairings, [points / 100.0 for points in arguments.difference])
-    names = (folder / ("report" if k == 1 else f"report-{k}") for k in count(1))
-    out = arguments.out or next(name for name in names if not name.exists())
-    write_report(out, plan, pairings, analysis)
-    parts = [wording.conditions(plan), wording.verdict(analysis)]
-    parts += map(text.section, wording.sections(analysis))
-    report(
-        arguments, analysis | {"out": str(out)}, "\n\n".join([*parts, f"Wrote {out / PAGE_FILE}."])
-    )
+    summary = {name: summarise_arm(pairings, name) for name in plan.arms}
+    report(arguments, summary, f"{wording.conditions(plan)}\n{text.condition_table(summary)}")

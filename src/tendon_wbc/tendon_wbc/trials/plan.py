@@ -1,7 +1,12 @@
-"""`plan.json`: an experiment's blocks, its order of trials and its test, fixed before it begins."""
+"""The plan of a series of trials: its blocks, its order and its test, fixed before it begins.
+
+A condition is one of the things that are compared, such as Mapping ON. In `plan.json` and on the
+command line it is called an arm, as in a clinical trial.
+"""
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
 from itertools import zip_longest
@@ -13,19 +18,23 @@ from pydantic import model_validator
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema, read_json
-from tendon_wbc.runtime.config import resolve
+from tendon_wbc.runtime.config import RunConfig, resolve
 from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S
 
-PLAN = "plan.json"
-STOCK_ARMS = ("off", "on", "feedback", "rigid")
+PLAN_FILE = "plan.json"
+MAPPING_CONDITIONS = ("off", "on", "feedback")
+STOCK_CONDITIONS = (*MAPPING_CONDITIONS, "rigid")
 MAX_TRIALS = 200_000
 
 
 class TrialCondition(Schema):
-    """As it is run in one block, but for the seed. `sha256` is of the files that it uses."""
+    """How a condition is run in one block. Its trials differ only in their seeds.
+
+    `calibration` is the name for reports, and `sha256` has the hash of each file that it uses.
+    """
 
     settings: Settings
     calibration: str
@@ -33,6 +42,8 @@ class TrialCondition(Schema):
 
 
 class Block(Schema):
+    """One unit playing one motion, under each condition. `arms` has the conditions by name."""
+
     unit: int
     motion: str
     seconds: float
@@ -48,7 +59,7 @@ class PlannedTrial(Schema):
 
 
 class Hypothesis(Schema):
-    """That two arms complete equally often, within every block."""
+    """The null hypothesis: two conditions complete equally often, within every block."""
 
     test: Literal["exact Cochran-Mantel-Haenszel, two-sided"] = (
         "exact Cochran-Mantel-Haenszel, two-sided"
@@ -59,7 +70,7 @@ class Hypothesis(Schema):
 
 
 class TrialPlan(Schema):
-    """A trial's number is its place in `order`, from 1."""
+    """The content of `plan.json`. A trial's number is its place in `order`, counted from 1."""
 
     format: Literal[1]
     simulated: bool
@@ -74,71 +85,75 @@ class TrialPlan(Schema):
     order: list[PlannedTrial]
 
     @model_validator(mode="after")
-    def _names_resolve(self) -> "TrialPlan":
-        named = {slot.arm for slot in self.order}
+    def _check_consistency(self) -> "TrialPlan":
+        if {trial.block for trial in self.order} != set(range(len(self.blocks))):
+            raise ValueError("the block numbers in `order` do not fit `blocks`")
+        names = {trial.arm for trial in self.order}
         if self.hypothesis:
-            named |= {self.hypothesis.baseline, self.hypothesis.treatment}
-        placed = {slot.block for slot in self.order} == set(range(len(self.blocks)))
-        if not placed or any(
-            set(own) != named for own in [self.arms, *(b.arms for b in self.blocks)]
-        ):
-            raise ValueError("its order, blocks, arms and hypothesis do not fit one another")
+            names |= {self.hypothesis.baseline, self.hypothesis.treatment}
+        if set(self.arms) != names:
+            raise ValueError("the conditions in `order` and `hypothesis` do not fit `arms`")
+        if any(set(block.arms) != names for block in self.blocks):
+            raise ValueError("the conditions of a block do not fit `arms`")
         return self
 
 
 def read_plan(folder: Path) -> TrialPlan:
-    if not (folder / PLAN).is_file():
-        raise InputError(f"{folder}: has no {PLAN}; `tendon trials --out` writes one")
-    return read_json(TrialPlan, folder / PLAN)
+    if not (folder / PLAN_FILE).is_file():
+        raise InputError(f"{folder}: has no {PLAN_FILE}; `tendon trials --out` writes one")
+    return read_json(TrialPlan, folder / PLAN_FILE)
 
 
-def require_unchanged(arm: TrialCondition, hashes: dict[str, str]) -> None:
-    changed = sorted(
-        what for what in arm.sha256 | hashes if arm.sha256.get(what) != hashes.get(what)
-    )
-    if changed:
-        raise InputError(
-            f"the {changed[0]} is not the one that this series was planned with; "
-            "restore it and --resume, or begin a new series"
-        )
+def require_unchanged(condition: TrialCondition, hashes: dict[str, str]) -> None:
+    """Refuse to go on if the files' present `hashes` are not those that were planned."""
+    for file in sorted(condition.sha256 | hashes):
+        if condition.sha256.get(file) != hashes.get(file):
+            raise InputError(
+                f"the {file} is not the one that this series was planned with; "
+                "restore it and --resume, or begin a new series"
+            )
 
 
 def make_plan(
     settings: Settings,
-    arms: Sequence[str],
+    conditions: Sequence[str],
     units: Sequence[int],
     calibrations: Sequence[str],
     repeats: int,
     bags: bool = False,
 ) -> TrialPlan:
-    """Assembles every arm of every block, so that what does not fit is refused now."""
-    mappers = _mappers(arms)
-    motions = [[name] for name in settings.motion] or [[]]
-    if not 1 <= repeats * len(mappers) * len(units) * len(motions) <= MAX_TRIALS:
+    """Return a plan with a block for each unit and motion, and `repeats` pairings in each.
+
+    `conditions` are the words of `--arms`. Every condition of every block is built once, so that
+    what does not fit is refused before the first trial.
+    """
+    mappers = _parse_conditions(conditions)
+    names = list(mappers)
+    playlists = [[name] for name in settings.motion] or [[]]  # With none, the policy's is played.
+    if not 1 <= repeats * len(names) * len(units) * len(playlists) <= MAX_TRIALS:
         raise InputError(f"--repeats {repeats}: a series has 1 to {MAX_TRIALS:,} trials in all")
-    if len(set(units)) < len(units) or len(set(settings.motion)) < len(settings.motion):
-        raise InputError("a unit or a motion is given twice; for more trials, raise --repeats")
-    if len(calibrations) not in (0, len(units)):
+    _require_distinct("--unit", units)
+    _require_distinct("--motion", settings.motion)
+    if calibrations and len(calibrations) != len(units):
         raise InputError(
             f"give --calibration once for each of the {len(units)} units, or not at all"
         )
-    if settings.hardware and (len(units) > 1 or set(mappers) - {"off", "on", "feedback"}):
-        raise InputError("on hardware a series has one unit, and the arms off, on or feedback")
-    config = resolve(
-        settings.changed(motion=motions[0], calibration=next(iter(calibrations), None))
-    )
+    if settings.hardware:
+        _require_possible_on_hardware(names, units)
+
+    first_calibration = calibrations[0] if calibrations else None
+    config = resolve(settings.changed(motion=playlists[0], calibration=first_calibration))
     if settings.hardware:
         units = [config.origin.unit or 1]
     elif settings.push is None and not settings.randomise:
         settings = settings.changed(push=config.robot.description.trial_push)
     blocks = [
-        _block(settings.changed(unit=unit, calibration=calibration, motion=motion), mappers)
+        _plan_block(settings.changed(unit=unit, calibration=calibration, motion=playlist), mappers)
         for unit, calibration in zip_longest(units, calibrations)
-        for motion in motions
+        for playlist in playlists
     ]
-    if len({block.motion for block in blocks}) < len(motions):
+    if len({block.motion for block in blocks}) < len(playlists):
         raise InputError("two of the motions have the same file name; rename one")
-    names = list(mappers)
     return TrialPlan(
         format=1,
         simulated=config.origin.kind != "hardware",
@@ -148,79 +163,117 @@ def make_plan(
         bags=bags,
         versions={name: version(name) for name in ("mujoco", "onnxruntime")},
         arms=names,
-        hypothesis=_hypothesis(names),
+        hypothesis=_choose_hypothesis(names),
         blocks=blocks,
-        order=_order(settings.seed, len(blocks), names, repeats),
+        order=_random_order(settings.seed, len(blocks), names, repeats),
     )
 
 
-def _mappers(arms: Sequence[str]) -> dict[str, str | None]:
-    """By the arm's name. `name=folder` is Mapping ON with that mapper."""
+def _parse_conditions(words: Sequence[str]) -> dict[str, str | None]:
+    """Return each condition's mapper by its name. Only `NAME=MAPPER` has one of its own."""
     mappers: dict[str, str | None] = {}
-    for arm in arms:
-        name, own, mapper = arm.partition("=")
+    for word in words:
+        name, equals_sign, mapper = word.partition("=")
         name = name.lower()
-        if bool(own) == (name in STOCK_ARMS) or not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
-            raise InputError(f"--arms {arm}: give {', '.join(STOCK_ARMS)}, or NEW_NAME=MAPPER")
+        if not equals_sign and name not in STOCK_CONDITIONS:
+            choices = ", ".join(STOCK_CONDITIONS)
+            raise InputError(f"--arms {word}: give {choices}, or NEW_NAME=MAPPER")
+        if equals_sign and name in STOCK_CONDITIONS:
+            raise InputError(f"--arms {word}: {name} is a stock condition; choose another name")
+        if not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
+            raise InputError(
+                f"--arms {word}: a name begins with a letter, and has only letters, digits, _ and -"
+            )
         if name in mappers:
             raise InputError(f"--arms: {name} is given twice")
-        mappers[name] = mapper if own else None
+        mappers[name] = mapper if equals_sign else None
     return mappers
 
 
-def _block(settings: Settings, mappers: dict[str, str | None]) -> Block:
-    common, arms = resolve(settings), {}
-    for name, mapper in mappers.items():
-        if name == "rigid":  # The ceiling: the same delay, no cables, and nothing to calibrate.
-            assert common.simulation
-            delay = settings.delay_ms if settings.randomise else common.simulation.plant.delay_ms
-            own = settings.changed(
-                plant="rigid", calibration=None, mapping="off", mapper=None, delay_ms=delay
-            )
-        elif mapper is None:
-            own = settings.changed(mapping=name)
-        else:
-            own = settings.changed(mapping="on", mapper=mapper)
-        config = resolve(own)
-        # Building it loads the networks and the clips, and so refuses those that are bad.
-        if config.simulation:
-            Loop(config)
-        else:
-            Controller.build(config)
-        if config.simulation and config.mapper and config.first_source == "on":
-            warning = config.mapper.delay_warning(config.simulation.plant.delay_ms)
-            if warning:
-                print(f"Warning, for {name}: {warning}.", file=sys.stderr)
-        arms[name] = TrialCondition(
-            settings=own, calibration=config.calibration_name, sha256=config.hashes
-        )
-    playlist = common.reference.playlist if common.reference else []
+def _require_distinct(flag: str, values: Sequence[object]) -> None:
+    for value, count in Counter(values).items():
+        if count > 1:
+            raise InputError(f"{flag}: {value} is given twice; for more trials, raise --repeats")
+
+
+def _require_possible_on_hardware(names: Sequence[str], units: Sequence[int]) -> None:
+    if len(units) > 1:
+        raise InputError("--unit: on hardware a series has one unit")
+    for name in names:
+        if name not in MAPPING_CONDITIONS:
+            raise InputError(f"--arms {name}: on hardware the conditions are off, on and feedback")
+
+
+def _plan_block(settings: Settings, mappers: dict[str, str | None]) -> Block:
+    """Return the block of the one unit and motion that the settings name."""
+    block_config = resolve(settings)
+    conditions = {
+        name: _plan_condition(name, _condition_settings(name, mapper, settings, block_config))
+        for name, mapper in mappers.items()
+    }
+    playlist = block_config.reference.playlist if block_config.reference else []
     return Block(
         unit=settings.unit,
         motion=playlist[0].name if playlist else "standing",
         seconds=settings.seconds or PERIOD_S * len(playlist[0]),
-        arms=arms,
+        arms=conditions,
     )
 
 
-def _hypothesis(arms: list[str]) -> Hypothesis | None:
-    """ON against OFF if both are there, or else the second arm against the first."""
-    if len(arms) < 2:
+def _condition_settings(
+    name: str, mapper: str | None, settings: Settings, block_config: RunConfig
+) -> Settings:
+    """Return a block's settings, changed to those of one condition."""
+    if mapper is not None:
+        return settings.changed(mapping="on", mapper=mapper)
+    if name != "rigid":
+        return settings.changed(mapping=name)
+    # This is the best that a mapping could do: the same delay, no cables, nothing to calibrate.
+    assert block_config.simulation
+    delay_ms = settings.delay_ms if settings.randomise else block_config.simulation.plant.delay_ms
+    return settings.changed(
+        plant="rigid", calibration=None, mapping="off", mapper=None, delay_ms=delay_ms
+    )
+
+
+def _plan_condition(name: str, settings: Settings) -> TrialCondition:
+    """Return the condition, after loading its networks and clips to refuse any that is bad."""
+    config = resolve(settings)
+    if config.simulation:
+        Loop(config)
+    else:
+        Controller.build(config)
+    if config.simulation and config.mapper and config.first_source == "on":
+        warning = config.mapper.delay_warning(config.simulation.plant.delay_ms)
+        if warning:
+            print(f"Warning, for {name}: {warning}.", file=sys.stderr)
+    return TrialCondition(
+        settings=settings, calibration=config.calibration_name, sha256=config.hashes
+    )
+
+
+def _choose_hypothesis(names: list[str]) -> Hypothesis | None:
+    """Test ON against OFF if both are there, and else the second condition against the first."""
+    if len(names) < 2:
         return None
-    baseline, treatment = ("off", "on") if {"off", "on"} <= set(arms) else arms[:2]
-    return Hypothesis(baseline=baseline, treatment=treatment)
+    if "off" in names and "on" in names:
+        return Hypothesis(baseline="off", treatment="on")
+    return Hypothesis(baseline=names[0], treatment=names[1])
 
 
-def _order(seed: int, blocks: int, arms: list[str], repeats: int) -> list[PlannedTrial]:
-    """Block by block, and within each pairing at random, so that drift favours no arm.
+def _random_order(
+    seed: int, block_count: int, names: list[str], repeats: int
+) -> list[PlannedTrial]:
+    """Return the trials block by block, with each pairing shuffled so that drift favours none.
 
     No two pairings share a seed: with the same pushes, they would not be independent.
     """
-    if seed + blocks * repeats > 2**32:
-        raise InputError(f"--seed {seed}: leaves no room for {blocks * repeats} seeds below 2³²")
+    pairing_count = block_count * repeats
+    if seed + pairing_count > 2**32:
+        raise InputError(f"--seed {seed}: leaves no room for {pairing_count} seeds below 2³²")
     rng = np.random.default_rng([seed, 3])
     return [
-        PlannedTrial(block=pairing // repeats, seed=seed + pairing, arm=arms[k])
-        for pairing in range(blocks * repeats)
-        for k in rng.permutation(len(arms))
+        PlannedTrial(block=pairing // repeats, seed=seed + pairing, arm=names[index])
+        for pairing in range(pairing_count)
+        for index in rng.permutation(len(names))
     ]

@@ -3,6 +3,7 @@
 import fcntl
 import shutil
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,13 @@ from tendon_wbc.parallel import worker_pool
 from tendon_wbc.runtime.config import RunConfig, resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.run import RunResult
-from tendon_wbc.trials.plan import PLAN, TrialCondition, TrialPlan, read_plan, require_unchanged
+from tendon_wbc.trials.plan import (
+    PLAN_FILE,
+    TrialCondition,
+    TrialPlan,
+    read_plan,
+    require_unchanged,
+)
 from tendon_wbc.trials.results import (
     BAG_FOLDER,
     VERDICT_FILE,
@@ -27,70 +34,86 @@ from tendon_wbc.trials.results import (
 BAG_BYTES_PER_S = 500_000
 
 Played = tuple[RunResult, list[tuple[float, float]]]
-"""With the joint and torso error at each frame."""
-Play = Callable[[RunConfig], Played]
+"""A trial's result, and its joint error (rad) and torso error (degrees) at each frame."""
+TrialPlayer = Callable[[RunConfig], Played]
+"""Plays one trial, in the plain loop or through the graph."""
 
 
-def in_plain_loop(config: RunConfig) -> Played:
+@dataclass(frozen=True)
+class _TrialJob:
+    """What a worker needs to run one trial."""
+
+    folder: Path
+    condition: TrialCondition
+    seed: int
+    records_bag: bool
+
+
+def play_in_plain_loop(config: RunConfig) -> Played:
     loop = Loop(config.without_idle_mapper(), keep_frames=True)
     return loop.finish(), loop.run.evaluator.frames
 
 
-def begin(plan: TrialPlan, out: Path) -> None:
+def create_series(plan: TrialPlan, out: Path) -> None:
+    """Create the folder of a new series, with its plan in it."""
     if plan.bags:
-        needed = BAG_BYTES_PER_S * sum(plan.blocks[slot.block].seconds for slot in plan.order)
-        free = shutil.disk_usage(next(p for p in out.absolute().parents if p.exists())).free
-        if needed > free:
-            raise InputError(
-                f"{out}: the bags would take about {needed / 1e9:.0f} GB, "
-                f"and {free / 1e9:.0f} are free; --no-bags keeps only the results"
-            )
+        _require_room_for_bags(plan, out)
     with atomic_create(out) as folder:
         folder.mkdir()
-        with atomic_replace(folder / PLAN) as scratch:
+        with atomic_replace(folder / PLAN_FILE) as scratch:
             scratch.write_text(plan.model_dump_json(indent=1), "utf-8")
 
 
-def require_same(plan: TrialPlan, out: Path) -> None:
+def _require_room_for_bags(plan: TrialPlan, out: Path) -> None:
+    needed_bytes = BAG_BYTES_PER_S * sum(plan.blocks[trial.block].seconds for trial in plan.order)
+    existing_parent = next(parent for parent in out.absolute().parents if parent.exists())
+    free_bytes = shutil.disk_usage(existing_parent).free
+    if needed_bytes > free_bytes:
+        raise InputError(
+            f"{out}: the bags would take about {needed_bytes / 1e9:.0f} GB, "
+            f"and {free_bytes / 1e9:.0f} are free; --no-bags keeps only the results"
+        )
+
+
+def require_same_plan(plan: TrialPlan, out: Path) -> None:
+    """Refuse to resume the series in `out` with other files, versions or options."""
     stored = read_plan(out)
-    for before, now in zip(stored.blocks, plan.blocks, strict=False):
-        for name in before.arms.keys() & now.arms.keys():
-            if before.arms[name].settings == now.arms[name].settings:
-                require_unchanged(before.arms[name], now.arms[name].sha256)
+    for stored_block, block in zip(stored.blocks, plan.blocks, strict=False):
+        for name in stored_block.arms.keys() & block.arms.keys():
+            if stored_block.arms[name].settings == block.arms[name].settings:
+                require_unchanged(stored_block.arms[name], block.arms[name].sha256)
     if stored.versions != plan.versions:
         raise InputError(f"{out}: was begun with {stored.versions}; resume with the same versions")
     if stored != plan:
         raise InputError(f"{out}: was planned with other options; resume with the same ones")
 
 
-def finish(plan: TrialPlan, out: Path, play: Play = in_plain_loop) -> None:
-    """Runs the trials that are not yet done."""
-    jobs = [
-        (folder, plan.blocks[slot.block].arms[slot.arm], slot.seed, plan.bags)
-        for number, slot in enumerate(plan.order, 1)
-        if not ((folder := trial_folder(out, number)) / VERDICT_FILE).exists()
-    ]
+def finish(plan: TrialPlan, out: Path, play: TrialPlayer = play_in_plain_loop) -> None:
+    """Run the trials of the series in `out` that have no verdict yet."""
+    jobs = []
+    for number, trial in enumerate(plan.order, 1):
+        folder = trial_folder(out, number)
+        if not (folder / VERDICT_FILE).exists():
+            condition = plan.blocks[trial.block].arms[trial.arm]
+            jobs.append(_TrialJob(folder, condition, trial.seed, plan.bags))
     total = len(plan.order)
     with worker_pool(len(jobs)) as pool:
-        runs = pool.map(partial(_run, play), jobs)
+        runs = pool.map(partial(_run_trial, play), jobs)
         for _ in tqdm(runs, "trials", total, unit="trial", initial=total - len(jobs), disable=None):
             pass
 
 
-def _run(play: Play, job: tuple[Path, TrialCondition, int, bool]) -> None:
-    folder, arm, seed, bags = job
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("w") as lock:
+def _run_trial(play: TrialPlayer, job: _TrialJob) -> None:
+    job.folder.mkdir(parents=True, exist_ok=True)
+    with (job.folder / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # A second `--resume` may be at the same trial.
-        if (folder / VERDICT_FILE).exists():
+        if (job.folder / VERDICT_FILE).exists():
             return
-        bag = folder / BAG_FOLDER
-        set_aside(bag, "cut")
-        config = resolve(arm.settings.changed(seed=seed, record=str(bag) if bags else None))
-        require_unchanged(arm, config.hashes)
+        bag = job.folder / BAG_FOLDER
+        set_aside(bag, "cut")  # A crash may have left the bag of an unfinished attempt.
+        record = str(bag) if job.records_bag else None
+        config = resolve(job.condition.settings.changed(seed=job.seed, record=record))
+        require_unchanged(job.condition, config.hashes)
         result, frames = play(config)
-        save(
-            folder,
-            TrialVerdict(completed=result.completed, reason=result.reason, ticks=result.ticks),
-            frames,
-        )
+        verdict = TrialVerdict(completed=result.completed, reason=result.reason, ticks=result.ticks)
+        save(job.folder, verdict, frames)

@@ -1,4 +1,4 @@
-"""The command `tendon-console`."""
+"""The program `tendon-console`, with which an operator commands a running graph."""
 
 import argparse
 import curses
@@ -8,19 +8,30 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from tendon_wbc.cli.options import add_only, settings_from
-from tendon_wbc.cli.program import Parser, execute
+from tendon_wbc.cli.program import Parser, execute, program_parser
 from tendon_wbc.errors import InputError
 from tendon_wbc_ros.settings import GraphSettings
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser(prog="tendon-console", description="Operate a running graph.")
+def make_parser() -> Parser:
+    parser = program_parser(
+        "tendon-console",
+        "Operate a running graph from the keyboard.",
+        example="tendon-console --motion walk squat dance",
+    )
     parser.add_argument(
-        "--motion", nargs="+", default=[""], help="clips to choose from (default: the policy's own)"
+        "--motion",
+        nargs="+",
+        default=[""],
+        help="the clips to choose from (default: the policy's own)",
     )
     add_only(parser, GraphSettings, "namespace", "network")
     parser.set_defaults(handler=_operate)
-    return execute(parser, argv)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return execute(make_parser(), argv)
 
 
 def _operate(arguments: argparse.Namespace) -> None:

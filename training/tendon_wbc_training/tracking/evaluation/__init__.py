@@ -9,7 +9,7 @@ from tendon_wbc_training.tracking.evaluation.trial import (
     Failure,
     Start,
     attempt,
-    configure,
+    standing_config,
 )
 
 __all__ = [
@@ -21,6 +21,6 @@ __all__ = [
     "attempt",
     "breakdown",
     "cases",
-    "configure",
     "evaluate",
+    "standing_config",
 ]

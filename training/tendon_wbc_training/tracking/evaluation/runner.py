@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
+from typing import NamedTuple
 
 from tqdm import tqdm
 
@@ -17,11 +18,14 @@ from tendon_wbc_training.tracking.evaluation.trial import (
     Attempt,
     Start,
     attempt,
-    configure,
+    standing_config,
 )
 
-Trial = tuple[Case, int, Start]
-"""A clip, a seed and a start."""
+
+class _TrialJob(NamedTuple):
+    case: Case
+    seed: int
+    start: Start
 
 
 def evaluate(
@@ -33,40 +37,45 @@ def evaluate(
 ) -> list[Attempt]:
     """Return the outcome of each clip from each start, with `repeats` seeds.
 
-    `config` is from `configure`, and the seeds count up from that of its settings.
+    `config` is from `standing_config`, and the seeds count up from that of its settings.
     `jobs` is the number of processes, by default one for each core. It changes no result.
     """
-    settings, loaded = config.settings, Controller.build(config)
+    settings = config.settings
+    controller = Controller.build(config)
     if config.hangs:
-        raise InputError(f"{settings.policy}: does not balance, so it would be judged hanging")
+        raise InputError(
+            f"{settings.policy}: does not balance, so it could only be evaluated hanging"
+        )
     trials = [
-        (case, settings.seed + case.first_seed + repeat, start)
+        _TrialJob(case, settings.seed + case.first_seed + repeat, start)
         for case in cases
         for repeat in range(repeats)
         for start in starts
     ]
-    settings.changed(seed=max(seed for _, seed, _ in trials))  # Refuses a seed that is too large.
+    settings.changed(seed=max(trial.seed for trial in trials))  # This refuses too large a seed.
 
-    def collect(attempts: Iterable[Attempt]) -> list[Attempt]:
-        return list(tqdm(attempts, "trials", len(trials), unit="trial", disable=None))
+    def with_progress_bar(outcomes: Iterable[Attempt]) -> list[Attempt]:
+        return list(tqdm(outcomes, "trials", len(trials), unit="trial", disable=None))
 
-    if min(jobs or os.cpu_count() or 1, len(trials)) == 1:
-        return collect(_run(settings, loaded, trial) for trial in trials)
+    process_count = min(jobs or os.cpu_count() or 1, len(trials))
+    if process_count == 1:
+        return with_progress_bar(_run_trial(settings, controller, trial) for trial in trials)
     with worker_pool(len(trials), jobs) as pool:
-        return collect(pool.map(partial(_run_in_worker, settings.model_dump_json()), trials))
+        return with_progress_bar(
+            pool.map(partial(_run_in_worker, settings.model_dump_json()), trials)
+        )
 
 
-def _run(settings: Settings, loaded: Controller, trial: Trial) -> Attempt:
-    case, seed, start = trial
-    return attempt(case, settings.changed(seed=seed), start, loaded)
+def _run_trial(settings: Settings, controller: Controller, trial: _TrialJob) -> Attempt:
+    return attempt(trial.case, settings.changed(seed=trial.seed), trial.start, controller)
 
 
-def _run_in_worker(settings_json: str, trial: Trial) -> Attempt:
-    return _run(*_load_in_worker(settings_json), trial)
+def _run_in_worker(settings_json: str, trial: _TrialJob) -> Attempt:
+    return _run_trial(*_load_in_worker(settings_json), trial)
 
 
 @cache
 def _load_in_worker(settings_json: str) -> tuple[Settings, Controller]:
     """Return the settings and the controller of a worker, which loads them for its first trial."""
     settings = Settings.model_validate_json(settings_json)
-    return settings, Controller.build(configure(settings))
+    return settings, Controller.build(standing_config(settings))

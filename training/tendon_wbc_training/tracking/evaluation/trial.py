@@ -19,6 +19,7 @@ from tendon_wbc_training.tracking.evaluation.state_log import StateLog
 Start = Literal["first-state", "standing"]
 STARTS: tuple[Start, ...] = get_args(Start)
 Phase = Literal["way in", "clip", "way out", "standing"]
+"""Where a trial is. The ways in and out are the transitions between standing and the clip."""
 
 STAND_BEFORE_TICKS = ticks(0.5)
 STAND_AFTER_TICKS = ticks(1.5)
@@ -55,7 +56,7 @@ class Attempt:
     figures: Figures = field(default_factory=dict)
 
 
-def configure(settings: Settings) -> RunConfig:
+def standing_config(settings: Settings) -> RunConfig:
     """Return the config of a run that stands, and has no mapper unless it is under Mapping ON."""
     return resolve(settings.changed(motion=[NO_MOTION])).without_idle_mapper()
 
@@ -64,56 +65,57 @@ def attempt(
     case: Case,
     settings: Settings,
     start: Start = "first-state",
-    loaded: Controller | None = None,
+    template: Controller | None = None,
 ) -> Attempt:
     """Play the case's clip once with `settings.seed`, and return the outcome.
 
-    A `loaded` controller, of the same settings but for the seed, saves loading the networks again.
+    A `template` controller, whose settings differ only in the seed, lends its loaded networks.
     """
-    loaded = loaded or Controller.build(configure(settings))
+    template = template or Controller.build(standing_config(settings))
     if start == "standing":
-        return _from_standing(case, settings, loaded)
-    return _from_first_state(case, settings, loaded)
+        return _from_standing(case, settings, template)
+    return _from_first_state(case, settings, template)
 
 
-def _from_first_state(case: Case, settings: Settings, loaded: Controller) -> Attempt:
+def _from_first_state(case: Case, settings: Settings, template: Controller) -> Attempt:
     """Set the robot down in the clip's first pose and velocity, and play to the clip's end."""
     config = resolve(settings.changed(motion=[str(case.path.absolute())]))
-    controller = loaded.for_next_run(config)
+    controller = template.for_next_run(config)
     references: list[Frame] = []
     actions: list[Array] = []
 
-    def log(command: ReferenceCommand) -> None:
+    def log_tick(command: ReferenceCommand) -> None:
         assert controller.policy
         if command.in_clip and not loop.run.evaluator.failure:
             references.append(command.frame)
             actions.append(controller.policy.last_action)
-            states.append()
+            state_log.append()
 
-    loop = Loop(config, on_reference=log, controller=controller)
-    states = StateLog(config.robot, loop.driver.model, loop.driver.data)
+    loop = Loop(config, on_reference=log_tick, controller=controller)
+    state_log = StateLog(config.robot, loop.driver.model, loop.driver.data)
     result = loop.finish()
 
     figures: Figures = {}
     if references:
-        now = states.frames()
-        ref = Frame(*(np.array([getattr(row, name) for row in references]) for name in clip.FIELDS))
+        measured = state_log.frames()
+        reference = _stacked(references)
         figures = {"joint_mae": result.joint_mae}
-        figures |= errors(config.robot, now, ref, np.array(actions))
-        figures |= gait(config.robot, now, ref)
+        figures |= errors(config.robot, measured, reference, np.array(actions))
+        figures |= gait(config.robot, measured, reference)
     failure = None
     if result.reason:
         failure = Failure(result.reason, "clip", _last_tick_s(result), _last_tick_s(result))
     return Attempt(case, settings.seed, "first-state", result.ticks * PERIOD_S, failure, figures)
 
 
-def _from_standing(case: Case, settings: Settings, loaded: Controller) -> Attempt:
+def _from_standing(case: Case, settings: Settings, template: Controller) -> Attempt:
     """Stand, request the clip as a user does, and go on until the robot has stood again."""
-    config = configure(settings)
+    config = standing_config(settings)
     motion = clip.load(case.path, config.kinematics)
     limit_s = len(motion) * PERIOD_S + TIMEOUT_S
     config = replace(config, settings=config.settings.changed(seconds=limit_s))
-    controller, progress = loaded.for_next_run(config), _Progress(len(motion))
+    controller = template.for_next_run(config)
+    progress = _PhaseTracker(len(motion))
     reference = controller.reference
     assert reference
     loop = Loop(
@@ -127,19 +129,25 @@ def _from_standing(case: Case, settings: Settings, loaded: Controller) -> Attemp
             reference.play(motion)
         loop.tick()
 
-    result, failure = run.result(), None
+    result = run.result()
+    failure = None
     if run.over():
         cause = result.reason or "the reference did not return to standing"
         failure = Failure(cause, progress.phase, progress.clip_time_s, _last_tick_s(result))
     return Attempt(case, settings.seed, "standing", result.ticks * PERIOD_S, failure)
 
 
+def _stacked(frames: list[Frame]) -> Frame:
+    """Return the frames as one, whose arrays have time as their first axis."""
+    return Frame(*(np.array([getattr(frame, name) for frame in frames]) for name in clip.FIELDS))
+
+
 def _last_tick_s(result: RunResult) -> float:
     return (result.ticks - 1) / RATE_HZ
 
 
-class _Progress:
-    """How far a trial from standing has come."""
+class _PhaseTracker:
+    """Follows the phase of a trial from standing, and its time in the clip."""
 
     def __init__(self, clip_frames: int) -> None:
         self.phase: Phase = "standing"

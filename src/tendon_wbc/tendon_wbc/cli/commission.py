@@ -1,0 +1,79 @@
+"""The command `tendon commission`."""
+
+import argparse
+from contextlib import closing
+
+from tendon_wbc.cli.options import add_only, settings_from
+from tendon_wbc.cli.program import Subcommands, add_command, report, user_path
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import require_new
+from tendon_wbc.runtime.interrupt import STOP_SIGNALS, SUSPEND_AND_QUIT, stop_requests
+from tendon_wbc.runtime.settings import Settings
+
+PATIENCE_TICKS = 15
+STALL_S = 1.0
+"""These limits on a faltering connection are looser than a run's.
+
+The robot hangs and the current is low, and half an hour of work is at stake.
+"""
+HARDWARE_STOP_SIGNALS = (*STOP_SIGNALS, *SUSPEND_AND_QUIT)
+
+
+def add_commands(commands: Subcommands) -> None:
+    parser = add_command(
+        commands,
+        "commission",
+        "Find a new robot's signs, zeros and ratios, and write a provisional calibration.",
+        _commission,
+        example="tendon commission --driver droidup --driver-config droidup-rehearsal \\\n"
+        "  --out work/provisional.yaml",
+    )
+    parser.add_argument(
+        "--out", type=user_path, required=True, help="the calibration's new YAML file"
+    )
+    add_only(parser, Settings, "robot", "model", "driver", "driver_config")
+    parser.add_argument(
+        "--unit", type=int, default=1, help="your number for this robot (default: 1)"
+    )
+
+
+def _commission(arguments: argparse.Namespace) -> None:
+    from tendon_wbc.commissioning.jog import MotorJog
+    from tendon_wbc.commissioning.manual import ManualCommissioning
+    from tendon_wbc.commissioning.terminal import Terminal
+    from tendon_wbc.robot.wiring import Wiring
+    from tendon_wbc.safety.connection import HardwareConnection
+
+    settings = settings_from(arguments, Settings)
+    if not settings.hardware:
+        raise InputError("give the robot's --driver; `tendon serve` stands in for one")
+    require_new(arguments.out)
+    robot = settings.load_robot()
+    robot.mjcf()  # A missing MJCF is refused before the operator's work, not after it.
+    connection = HardwareConnection.open(
+        settings.driver,
+        settings.driver_config,
+        robot,
+        Wiring.identity(len(robot.joints)),
+        PATIENCE_TICKS,
+        STALL_S,
+        robot.kd,
+    )
+    with closing(connection), stop_requests(HARDWARE_STOP_SIGNALS) as interrupted:
+        terminal = Terminal(interrupted)
+        terminal.confirm("This makes the motors limp. Hang the robot from its torso", "limp")
+        manual_steps = ManualCommissioning(robot, connection, terminal)
+        wiring = manual_steps.measure_wiring()
+        manual_steps.ask_and_read(
+            "release: the motors will move next, and Enter stops them. Stand clear", [], "jog"
+        )
+        connection.wiring = wiring
+        calibration = MotorJog(robot, connection, terminal).calibrate(settings.unit)
+    calibration.save(arguments.out)
+    ratios = dict(zip(robot.motors, calibration.matrix.diagonal().tolist(), strict=True))
+    report(
+        arguments,
+        {"out": str(arguments.out), "origin": connection.origin_kind, "ratios": ratios},
+        f"Wrote {arguments.out}, with ratios from {min(ratios.values()):.2f} to "
+        f"{max(ratios.values()):.2f}. It is provisional: excite the robot with it, and calibrate.",
+    )
