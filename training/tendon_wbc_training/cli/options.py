@@ -25,8 +25,8 @@ def at_least(minimum: Number) -> Callable[[str], Number]:
 
     def number(text: str) -> Number:
         value = float(text)
-        if not math.isfinite(value):
-            raise argparse.ArgumentTypeError(f"{text} is not a finite number")
+        if math.isnan(value):
+            raise argparse.ArgumentTypeError(f"{text} is not a number")
         if value < minimum:
             raise argparse.ArgumentTypeError(f"{text} is too small; give {minimum} or more")
         if value >= 2**53:  # From here on, a float does not hold every whole number.
