@@ -38,7 +38,7 @@ TINY = {
 
 
 def recipe(name="cpu-ppo", **changes):
-    """A shipped recipe, uncompiled and unaugmented. A dictionary changes keys of its section."""
+    """Return a shipped recipe, uncompiled and unaugmented. A dictionary updates its section."""
     content = read_yaml(Recipe, shipped.RECIPES.locate(name)).model_dump()
     content |= {"compile": False, "augmentation": {}}
     for key, value in changes.items():
@@ -58,20 +58,22 @@ def tiny_recipe(folder, edit=lambda content: None, name="cpu-ppo"):
     return edited_yaml(shipped.RECIPES.locate(name), folder / "tiny.yaml", shrink)
 
 
-def environment(kinematics, chosen, count=4, scale=1.0, motion="dance", backend=ONE_THREAD, seed=0):
+def environment(kinematics, config, count=4, scale=1.0, motion="dance", backend=ONE_THREAD, seed=0):
+    """Return an environment of `count` robots under the recipe `config`, all on one motion."""
     path = shipped.MOTIONS.locate(motion) if isinstance(motion, str) else motion
-    motions = Motions(MotionSources([path], kinematics), chosen.augmentation, 0, "cpu")
-    task = TrackingTask(chosen, kinematics.robot, "cpu")
+    motions = Motions(MotionSources([path], kinematics), config.augmentation, 0, "cpu")
+    task = TrackingTask(config, kinematics.robot, "cpu")
     return Environment(task, motions, backend, np.random.default_rng(seed), count, scale)
 
 
 def learner(env, threads=1):
+    """Return the seeded learner that the environment's recipe asks for, on one rank."""
     torch.manual_seed(0)
     return make_learner(env, Ranks(0, 1, "cpu", threads), np.random.default_rng(0))
 
 
 def tracking_state(env):
-    """The environment's robots beside their references."""
+    """Return the state of the environment's robots, compared with their references."""
     rows = env.motions.rows(env.schedules.motion, env.schedules.frame)
     return env.task.compare(env.episodes.state, Reference.unpack(rows, env.task.robot).frame)
 

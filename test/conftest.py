@@ -1,3 +1,5 @@
+"""Options and fixtures that all the tests share."""
+
 import os
 from pathlib import Path
 
@@ -25,12 +27,13 @@ def pytest_configure(config):
 
 @pytest.fixture
 def no_stored_rehearsals(tmp_path_factory, monkeypatch):
+    """Use an empty cache, so that no clip's rehearsal is remembered from elsewhere."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(scope="session")
 def public_data():
-    """Files that others made, which the repository does not carry."""
+    """Return the folder of third-party test files, which the repository does not carry."""
     beside = Path(__file__).parents[2] / "shared" / "data"
     path = Path(os.environ.get("TENDON_TEST_DATA", beside))
     if not path.is_dir():

@@ -21,7 +21,7 @@ from tendon_wbc.transport import topics
 
 
 def sensors(robot, **changes):
-    """Upright and still, in the default pose."""
+    """Return the sensors of a robot that is upright and still in the default pose, with changes."""
     zeros = np.zeros(len(robot.joints))
     still = Sensors(
         joint_pos=robot.default_pos,
@@ -37,6 +37,7 @@ def sensors(robot, **changes):
 
 
 def state(robot, tick, mode="active", fallback=False, **changes):
+    """Return a plant state with the `sensors` above, whose last command is where the motors are."""
     measured = sensors(robot, **changes)
     return PlantState(1, tick, 0, mode, "off", fallback, measured, measured.motor_pos)
 
@@ -46,6 +47,7 @@ def load_yaml(path):
 
 
 def edited_yaml(source, target, edit):
+    """Copy a YAML file, with `edit` applied in place to its content, and return the new path."""
     content = load_yaml(source)
     edit(content)
     write_yaml(content, target)
@@ -53,6 +55,8 @@ def edited_yaml(source, target, edit):
 
 
 def edited_x3(folder, edit):
+    """Write the X3's description with `edit` applied in place, and return its path."""
+
     def with_model(content):
         content["model"] = str(shipped.ROBOTS.locate("x3").with_suffix(".xml"))
         edit(content)
@@ -61,6 +65,7 @@ def edited_x3(folder, edit):
 
 
 def edited_npz(source, target, edit):
+    """Copy an .npz file, with `edit` applied in place to its arrays, and return the new path."""
     arrays = dict(np.load(source))
     edit(arrays)
     np.savez(target, **arrays)
@@ -73,6 +78,7 @@ def shuffled(mapping, seed=0):
 
 
 def write_linear_network(path, weights, **save_options):
+    """Write an ONNX network that multiplies by `weights`, (inputs, outputs)."""
     inputs, outputs = weights.shape
     network = onnx.parser.parse_model(
         f"""<ir_version: 8, opset_import: ["": 17]>
@@ -83,7 +89,7 @@ def write_linear_network(path, weights, **save_options):
 
 
 def linear_policy(folder, weights, terms, mean=0.0, std=1.0, **changes):
-    """The shipped X3's joints, around a network that is one matrix, on the gantry."""
+    """Write and return an X3 policy for the gantry, whose network is the matrix `weights`."""
     content = load_yaml(shipped.POLICIES.locate("x3") / model.MANIFEST)
     content |= {"balances": False, "motion": "swing", "action": {"form": "residual", "clip": 1.0}}
     content |= {"observation": {"terms": terms}} | changes
@@ -95,7 +101,7 @@ def linear_policy(folder, weights, terms, mean=0.0, std=1.0, **changes):
 
 
 def reactive_policy(folder, joints):
-    """Its actions depend on every kind of term, and on their history."""
+    """Write a policy that reads every kind of term, with history, and return its folder."""
     terms = [
         {"name": "ref_joint_pos+joint_pos", "history": 2},
         {"name": "last_action", "history": 3},
@@ -107,22 +113,24 @@ def reactive_policy(folder, joints):
 
 
 def run(**options):
+    """Run the plain loop to its end with these settings, and return the result."""
     return Loop(resolve(Settings(**options))).finish()
 
 
 def applied(bag):
-    """(ticks, 3, motors): every position, kp and kd that reached the motors."""
+    """Return every position, kp and kd that reached the motors in a bag, (ticks, 3, motors)."""
     servos = [command.servo for command in Bag(bag).read(topics.APPLIED)]
     return np.array([[servo.position, servo.kp, servo.kd] for servo in servos])
 
 
 def reported(main, capsys, *words):
+    """Run a command that must succeed, and return its `--json` output."""
     assert main([*map(str, words), "--json"]) == 0
     return json.loads(capsys.readouterr().out)
 
 
 def refusal(main, capsys, *words):
-    """The one message of a command that must exit with 2."""
+    """Run a command that must exit with status 2, and return its one line of error."""
     try:
         status = main(list(map(str, words)))
     except SystemExit as stop:

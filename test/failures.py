@@ -15,8 +15,10 @@ UPRIGHT_SHARE = 0.9
 
 @dataclass
 class Outcome:
+    """How the supervisor responded to a failure, and how the run ended."""
+
     ticks: int | None
-    """From the failure to the supervisor's first answer."""
+    """The ticks from the failure to the supervisor's first response, if there was one."""
     cause: str
     mode: str
     source: str
@@ -24,7 +26,10 @@ class Outcome:
 
 
 def fail(how, joint=None, at=100, **options):
-    """`how` is `mapper`, which loses it, or a failure of the robot's. None if it fell before."""
+    """Inflict a failure at tick `at`, and return the outcome, or None if the run failed earlier.
+
+    `how` is "mapper", which silences the mapper, or one of the failures of `FaultInjector`.
+    """
     config = resolve(Settings(**options))
     loop = Loop(config, driver=FaultInjector(config.robot, *config.build_scene()))
     supervisor, height = loop.run.bridge.supervisor, loop.driver.read().root_pos_w[2]

@@ -1,4 +1,4 @@
-"""The faults of the bridge, the link and the IMU that need a real driver and its watchdog.
+"""The faults of the bridge, the connection and the IMU that need a real driver and its watchdog.
 
 Each begins while the robot behind `tendon serve` hangs in `hold`, in real time, and must end with
 damping at that server.
@@ -17,12 +17,14 @@ from lab import Lab, true_calibration
 from tendon_wbc_ros.settings import BRIDGE
 
 PROTOCOLS = ("droidup", "topics")
-LINK_LOST = "^link: |the IMU is frozen"
+CONNECTION_LOST = "^link: |the IMU is frozen"
 """Under a raised `late_ticks`, the repeated readings may pass for a frozen IMU first."""
 
 
 @dataclass(frozen=True)
 class HardwareFault:
+    """A fault, and the time in s within which damping must reach the robot, if one is set."""
+
     name: str
     inflict: Callable
     """Takes the graph and the lab. The time to damping is counted from its return."""
@@ -33,10 +35,13 @@ class HardwareFault:
 
 
 def signalled(number):
+    """Return an `inflict` that sends a signal to the bridge's process."""
     return lambda graph, _: graph.processes[BRIDGE].send_signal(number)
 
 
 def outage(seconds, kill_bridge=False):
+    """Return an `inflict` that unplugs the robot for some seconds."""
+
     def inflict(graph, lab):
         lab.do("unplug")
         graph.wait_for("trip")
@@ -49,7 +54,7 @@ def outage(seconds, kill_bridge=False):
 
 
 def lose_orientation(_, lab):
-    """DroidUp cannot say that it has no orientation, so there the torso has to turn."""
+    """Stop the orientation and tilt the torso, as DroidUp cannot report that it has none."""
     lab.server.type("no-orientation")
     lab.server.type("tilt")
 
@@ -67,8 +72,10 @@ HARDWARE_FAULTS = [
         ("droidup",),
     ),
     HardwareFault("an IMU without orientation", lose_orientation, None, "orientation"),
-    HardwareFault("the link returns", outage(8.0), 0.3, LINK_LOST),
-    HardwareFault("the link returns after the bridge's end", outage(3.0, True), 0.3, LINK_LOST),
+    HardwareFault("the connection returns", outage(8.0), 0.3, CONNECTION_LOST),
+    HardwareFault(
+        "the connection returns after the bridge's end", outage(3.0, True), 0.3, CONNECTION_LOST
+    ),
 ]
 
 

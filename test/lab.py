@@ -26,7 +26,10 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subproce
 
 
 class Program:
-    """One that is typed to, and whose standard error is read line by line."""
+    """A `tendon` command in a child process, to which lines are typed.
+
+    `said` holds every line of its standard error so far.
+    """
 
     def __init__(self, *words):
         command = [Path(sys.executable).with_name("tendon"), *words, "--json"]
@@ -41,10 +44,11 @@ class Program:
         self._lines.put(None)
 
     def line(self):
-        """None once it has ended."""
+        """Return the next line of standard error, or None once the program has ended."""
         return self._lines.get(timeout=PATIENCE_S)
 
     def expect(self, words):
+        """Skip lines of standard error until one contains `words`."""
         while (line := self.line()) is not None:
             if words in line:
                 return
@@ -55,6 +59,7 @@ class Program:
         self.process.stdin.flush()
 
     def result(self):
+        """Return the next line of standard output, parsed as JSON."""
         line = self.process.stdout.readline()
         assert line, self.said
         return json.loads(line)
@@ -65,20 +70,31 @@ class Program:
 
 
 class Lab:
+    """A `tendon serve` process with scrambled wiring, and the actions of its operator.
+
+    `settings` connects a graph to it, and `options` a command.
+    """
+
     def __init__(self, protocol, folder, *options, lockstep=True):
-        own = ["--port", 0, "--namespace", f"/robot_{uuid.uuid4().hex[:8]}", "--unit", UNIT]
-        own += ["--scramble", SCRAMBLE, *["--lockstep"] * lockstep]
-        self.server = Program("serve", protocol, *own, *options)
+        words = ["--port", 0, "--namespace", f"/robot_{uuid.uuid4().hex[:8]}"]
+        words += ["--unit", UNIT, "--scramble", SCRAMBLE]
+        if lockstep:
+            words.append("--lockstep")
+        self.server = Program("serve", protocol, *words, *options)
         write_yaml(self.server.result(), folder / "driver.yaml")
         self.settings = {"driver": protocol, "driver_config": str(folder / "driver.yaml")}
         self.options = ["--driver", protocol, "--driver-config", folder / "driver.yaml"]
 
     def do(self, action):
+        """Type an action such as "hoist" to the server, and wait until it is done."""
         self.server.type(action)
         self.server.expect(f"done: {action}")
 
     def commission(self, out):
-        """Does as it is asked, until the program ends or asks for the same thing a third time."""
+        """Follow the prompts of `tendon commission`, and return the program once it has ended.
+
+        The operator gives up when the same prompt comes a third time.
+        """
         program, asked = Program("commission", *self.options, "--out", out), []
         while (line := program.line()) is not None:
             if "type limp" in line:
@@ -94,6 +110,7 @@ class Lab:
         return program
 
     def hits(self):
+        """Return the server's reports of a limit that was hit."""
         return [line for line in self.server.said if line.startswith("limit")]
 
     def close(self):
@@ -101,14 +118,12 @@ class Lab:
 
 
 def true_calibration(robot, kind="rehearsal"):
-    """Of the served unit, from what only the simulator knows."""
-    unit = draw_cable_parameters(robot, resolve(Settings()).simulation.plant.cables, UNIT)
-    offset = unit.zero - unit.matrix @ (0.005 * unit_draws(robot, UNIT, "encoder bias"))
-    wiring, give = (
-        random_wiring(len(offset), SCRAMBLE),
-        Compliance(unit.backlash, 1 / unit.stiffness),
-    )
-    return Calibration(robot, unit.matrix, offset, Origin(kind=kind, unit=1), wiring, give)
+    """Return the exact calibration of the robot that a `Lab` serves, with an origin of `kind`."""
+    cables = draw_cable_parameters(robot, resolve(Settings()).simulation.plant.cables, UNIT)
+    offset = cables.zero - cables.matrix @ (0.005 * unit_draws(robot, UNIT, "encoder bias"))
+    wiring = random_wiring(len(offset), SCRAMBLE)
+    compliance = Compliance(cables.backlash, 1 / cables.stiffness)
+    return Calibration(robot, cables.matrix, offset, Origin(kind=kind, unit=1), wiring, compliance)
 
 
 def passed_off_mapper(folder):
@@ -118,14 +133,19 @@ def passed_off_mapper(folder):
     return str(manifest.parent)
 
 
-def errors_of(found, truth):
-    """The largest in a ratio or a coupling, and in a motor's raw angle for a true joint pose."""
+def calibration_errors(estimate, truth):
+    """Return the largest error in a ratio or a coupling, and in a motor's raw angle in rad.
+
+    The angles are compared at random true poses of the joints.
+    """
+
+    def raw_motor_pos(calibration, joint_pos):
+        wiring = calibration.wiring
+        return wiring.motor_sign * calibration.motor_pos(joint_pos) + wiring.motor_zero
+
     robot = truth.robot
     poses = np.random.default_rng(0).uniform(*robot.sweep, (200, len(robot.joints)))
     raw = truth.wiring.joint_sign * poses + truth.wiring.joint_zero
-    as_found = found.wiring.joint_sign * (raw - found.wiring.joint_zero)
-    theirs, ours = (
-        unit.wiring.motor_sign * unit.motor_pos(q) + unit.wiring.motor_zero
-        for unit, q in ((truth, poses), (found, as_found))
-    )
-    return np.abs(found.matrix - truth.matrix).max(), np.abs(theirs - ours).max()
+    estimated_poses = estimate.wiring.joint_sign * (raw - estimate.wiring.joint_zero)
+    angle_errors = raw_motor_pos(truth, poses) - raw_motor_pos(estimate, estimated_poses)
+    return np.abs(estimate.matrix - truth.matrix).max(), np.abs(angle_errors).max()

@@ -24,6 +24,11 @@ PATIENCE_S = 120
 
 
 class LiveGraph:
+    """The processes of one graph, which records to `bag`, and a client node in its namespace.
+
+    `applied` holds the applied commands that the client has received, and `heard` the events.
+    """
+
     def __init__(self, namespace, bag):
         self.namespace, self.bag = namespace, bag
         self.node = rclpy.create_node("test", namespace=namespace)
@@ -39,6 +44,7 @@ class LiveGraph:
             self.applied.append(message)
 
     def start(self, name, command, **options):
+        """Start a child process that `interrupt` and `close` will end, and return it."""
         self.processes[name] = subprocess.Popen(list(map(str, command)), **options)
         return self.processes[name]
 
@@ -48,6 +54,7 @@ class LiveGraph:
         self.start("graph", [program, *words, *options], stdout=subprocess.PIPE)
 
     def start_a_process_a_node(self, recorder_last=False, **options):
+        """Start one process per node, with `options` as the `GraphSettings`."""
         planned = plan(settings.GraphSettings(record=str(self.bag), **options))
         for name in planned.nodes:
             if name == settings.RECORDER and recorder_last:
@@ -68,6 +75,7 @@ class LiveGraph:
         self.start(name, [sys.executable, "-c", code, *arguments])
 
     def wait(self, condition):
+        """Spin until `condition()` is true, and return its value."""
         deadline = time.monotonic() + PATIENCE_S
         while not (value := condition()):
             assert time.monotonic() < deadline, "the graph did not get there"
@@ -83,12 +91,13 @@ class LiveGraph:
         self.wait(lambda: self.applied[-1].tick >= goal)
 
     def wait_for(self, kind, count=1):
-        """Events of that kind. A trip that comes instead fails the test."""
+        """Wait for `count` events of a kind in all. A trip that comes instead fails the test."""
         for k in range(count):
             self.wait(lambda k=k: sum(e.kind == kind for e in self.heard) > k or self.trips())
         assert kind == "trip" or not self.trips()
 
     def trips(self):
+        """Return the cause of each trip so far."""
         return [event.detail for event in self.heard if event.kind == "trip"]
 
     def enter(self, mode):
@@ -100,6 +109,7 @@ class LiveGraph:
         return future.result()
 
     def call(self, kind, name, **request):
+        """Call the service `name` of type `kind`, and return its response."""
         client = self.node.create_client(kind, name)
         self.wait(client.service_is_ready)
         return self.answer(client.call_async(kind.Request(**request)))
@@ -110,24 +120,28 @@ class LiveGraph:
         return reply.results[0]
 
     def play(self, motion, feedback=None, force=False):
+        """Send a goal to play a motion, and return its handle."""
         self.wait(self._player.server_is_ready)
         goal = PlayMotion.Goal(motion=motion, force=force)
         return self.answer(self._player.send_goal_async(goal, feedback))
 
     def result(self, motion, force=False):
+        """Play a motion to its end, and return the result."""
         return self.answer(self.play(motion, force=force).get_result_async()).result
 
     def summary(self):
+        """Wait for a graph in one process to end, and return its `--json` output."""
         out, _ = self.processes["graph"].communicate(timeout=PATIENCE_S)
         return json.loads(out)
 
     def interrupt(self):
-        """Ctrl-C, which reaches every process at once. Gives their exit statuses."""
+        """Send Ctrl-C to every process at once, and return their exit statuses by name."""
         for process in self.processes.values():
             process.send_signal(signal.SIGINT)
         return {name: process.wait(PATIENCE_S) for name, process in self.processes.items()}
 
     def events(self):
+        """Return the kind and the detail of each event in the bag."""
         return [(event.kind, event.detail) for event in Bag(self.bag).read(topics.EVENTS)]
 
     def close(self):

@@ -44,7 +44,7 @@ def write_bvh(
 ):
     """Write the walk as a BVH with mixed channel orders.
 
-    `axes` turns the whole file, `bone_axes` turns the bones' own frames, and `names` renames bones.
+    `axes` turns the whole file, `bone_axes` turns each bone's frame, and `names` renames bones.
     """
     axes = axes or Rotation.identity()
     bone_axes = bone_axes or axes
@@ -101,6 +101,7 @@ def write_bvh(
 
 
 def write_smpl(path, fps=30, joints=52, **extra):
+    """Write the walk as SMPL poses. `extra` adds or replaces keys of the file."""
     root, angles, _ = walk_cycle(fps)
     poses = np.zeros((len(root), joints, 3))
     poses[:, 0] = Y_UP.inv().as_rotvec()
@@ -116,12 +117,7 @@ def write_smpl(path, fps=30, joints=52, **extra):
 def g1_joints():
     """Return the names of the G1's joints, in the vendor's order."""
     bones = load_skeletons()["g1"].expanded_bones().values()
-    return [
-        joint
-        for _, joint in sorted(
-            (add_bone.index, add_bone.joint) for add_bone in bones if add_bone.joint
-        )
-    ]
+    return [joint for _, joint in sorted((bone.index, bone.joint) for bone in bones if bone.joint)]
 
 
 def g1_motion(fps=30):
@@ -145,6 +141,7 @@ def g1_motion(fps=30):
 
 
 def write_unitree_csv(path, header="", order=slice(None), **options):
+    """Write the G1's walk as a Unitree CSV, with its joints' columns in `order`."""
     root, orientation, joints = g1_motion()
     rows = np.c_[root, np.tile(orientation.as_quat(), (len(root), 1)), joints[:, order]]
     np.savetxt(path, rows, header=header, **({"delimiter": ","} | options))
@@ -152,6 +149,7 @@ def write_unitree_csv(path, header="", order=slice(None), **options):
 
 
 def write_pickle(path, protocol=4, **changes):
+    """Write the G1's walk as a GMT pickle, whose quaternions are not normalised."""
     root, orientation, joints = g1_motion()
     content = {
         "fps": np.float64(30),

@@ -19,6 +19,7 @@ from tendon_wbc_training.export.rknn.layers import read_layers
 
 
 def write_converted(folder):
+    """Add the `model.rknn` that this stand-in can run to the folder of a policy or a mapper."""
     layers = read_layers(folder / NETWORK)
     stamp = ConversionStamp(sha256(folder / NETWORK), reach(layers))
     graph = paired_graph(layers).SerializeToString()
@@ -26,14 +27,16 @@ def write_converted(folder):
 
 
 def _log(text):
-    """As its C library does: buffered, and past `sys.stdout`."""
+    """Print as the real C library does: buffered, and bypassing `sys.stdout`."""
     ctypes.CDLL(None).printf(b"%s\n", text.encode())
 
 
 class RKNNLite:
+    """The runtime's interface, which reports failure by returning -1 or None, and never raises."""
+
     has_npu = True
     fault = None
-    """Given the inputs and the right outputs, it gives those to return."""
+    """If set, it maps the inputs and the correct outputs to the outputs that are returned."""
 
     def __init__(self, verbose=False, verbose_file=None):
         logging._nameToLevel = {"C": 50, "E": 40, "W": 30, "I": 20, "D": 10}

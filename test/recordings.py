@@ -1,4 +1,4 @@
-"""Bags as other programs write and read them, to check ours against."""
+"""Reads and writes bags with the `mcap` and `rosbags` libraries, as an independent check."""
 
 import struct
 
@@ -13,71 +13,82 @@ from tendon_wbc.recording.reader import Bag
 from tendon_wbc.transport import cdr
 
 
-def rows(path, survey=None):
-    return [(own.name, own.time_ns, own.data) for own in Bag(path).records(survey)]
+def rows(path, findings=None):
+    """Return the (topic, time in ns, bytes) of each message, as `Bag` reads them."""
+    return [(record.name, record.time_ns, record.data) for record in Bag(path).records(findings)]
 
 
 def rows_by_rosbags(folder):
+    """Return the `rows` of a bag as `rosbags` reads them."""
     with AnyReader([folder]) as reader:
         return [(c.topic, time_ns, bytes(data)) for c, time_ns, data in reader.messages()]
 
 
 def rows_by_mcap(file):
-    """Of a whole file, with every checksum verified."""
-    names, found = {}, []
+    """Return the `rows` of a complete file as `mcap` reads them, with every checksum verified."""
+    names, messages = {}, []
     with file.open("rb") as stream:
         for record in StreamReader(stream, validate_crcs=True).records:
             if isinstance(record, Channel):
                 names[record.id] = record.topic
             elif isinstance(record, Message):
-                found.append((names[record.channel_id], record.log_time, record.data))
-    return found
+                messages.append((names[record.channel_id], record.log_time, record.data))
+    return messages
 
 
 def spans(content, opcode=0x05):
-    """Where each complete record of that kind, by default a message, begins and ends."""
-    found, start = [], 8
+    """Return the byte range of each complete MCAP record with this opcode, by default a message."""
+    ranges, start = [], 8
     while start + 9 <= len(content):
         kind, length = struct.unpack_from("<BQ", content, start)
         end = start + 9 + length
         if kind == opcode and end <= len(content):
-            found.append((start, end))
+            ranges.append((start, end))
         start = end
-    return found
+    return ranges
 
 
 def written_by_mcap(records, file, **options):
+    """Write the records to a file with `mcap`, and return the file."""
     writer, channels = Writer(str(file), **options), {}
     writer.start("ros2")
-    for own in records:
-        if own.name not in channels:
-            schema = writer.register_schema(own.channel.type, "ros2msg", own.channel.definition)
-            channels[own.name] = writer.register_channel(own.name, "cdr", schema)
-        writer.add_message(channels[own.name], own.time_ns, own.data, own.time_ns)
+    for record in records:
+        if record.name not in channels:
+            schema = writer.register_schema(
+                record.channel.type, "ros2msg", record.channel.definition
+            )
+            channels[record.name] = writer.register_channel(record.name, "cdr", schema)
+        writer.add_message(channels[record.name], record.time_ns, record.data, record.time_ns)
     writer.finish()
     return file
 
 
 def written_by_rosbags(records, folder, storage="SQLITE3", compression=None, qos=()):
+    """Write the records to a bag with `rosbags`, and return its folder."""
     writer = rosbag2.Writer(folder, version=9, storage_plugin=rosbag2.StoragePlugin[storage])
     if compression:
         writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
     connections = {}
     with writer:
-        for own in records:
-            if own.name not in connections:
-                connections[own.name] = writer.add_connection(
-                    own.name, own.channel.type, typestore=cdr.typestore(), offered_qos_profiles=qos
+        for record in records:
+            if record.name not in connections:
+                connections[record.name] = writer.add_connection(
+                    record.name,
+                    record.channel.type,
+                    typestore=cdr.typestore(),
+                    offered_qos_profiles=qos,
                 )
-            writer.write(connections[own.name], own.time_ns, own.data)
+            writer.write(connections[record.name], record.time_ns, record.data)
     return folder
 
 
 def packed(file):
+    """Write a copy of the file beside it, compressed as rosbag2 does, and return the copy."""
     target = file.with_name(f"{file.name}.zstd")
     target.write_bytes(zstandard.compress(file.read_bytes()))
     return target
 
 
 def contents(folder):
+    """Return the bytes of every file under the folder, by path."""
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}

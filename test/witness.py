@@ -1,9 +1,10 @@
-"""A node of the real graph in a process of its own, which fails as it is told on standard input.
+"""Runs one node of the real graph, and injects the faults that its standard input asks for.
 
     python -m witness NODE SLOWER LOG --ros-args ...
 
 The bridge drives the simulated robot as it would hardware, and every command that arrives there is
 added to LOG. With SLOWER above 1 its clock runs slow, so that a busy machine makes nothing late.
+A line of input is `robot FAULT [JOINT]` or `topic FAULT [COUNT]`.
 """
 
 import importlib
@@ -26,24 +27,30 @@ from tendon_wbc_ros.nodes import process
 from tendon_wbc_ros.nodes.motor_bridge import MotorBridgeNode
 from tendon_wbc_ros.transport import wire
 
-TOLD = deque()
+ROBOT_FAULTS, TOPIC_FAULTS = deque(), deque()
+"""The words of each line of input that has not taken effect yet."""
 
 
 def row_type(motors):
+    """Return the dtype of a row of LOG: a command, and when its tick read and wrote, in s."""
     values = [(name, "f8", motors) for name in ("position", "kp", "kd", "motor_pos")]
     return np.dtype([("tick", "i8"), ("sensed", "f8"), ("written", "f8"), *values])
 
 
-class Witness(Hardware):
+class LoggingHardware(Hardware):
+    """The simulated robot as `Hardware`, which logs each command and applies the robot faults."""
+
     def __init__(self, robot, log):
         self._robot, self._log = robot, open(log, "wb", buffering=0)  # noqa: SIM115
-        self.address, self._tick, self._fault = log, -2, None  # Link reads once, to connect.
+        self.address = log
+        self._fault = None
+        self._tick = -2  # `HardwareConnection` reads once before tick 0, to connect.
         self._sensors, self._rope = robot.read(), iter(())
 
     def read(self):
         self._tick, self._sensed = self._tick + 1, time.monotonic()
-        while TOLD:
-            how, *joint = TOLD.popleft()
+        while ROBOT_FAULTS:
+            how, *joint = ROBOT_FAULTS.popleft()
             self._fault = how
             if how in self._robot.failures:
                 self._robot.fail(how, *joint)
@@ -51,7 +58,7 @@ class Witness(Hardware):
                 self._rope = self._robot.action(joint)
         next(self._rope, None)
         if self._fault == "cut":
-            raise LinkError("the link is cut")
+            raise LinkError("the connection is cut")
         if self._fault == "stale":
             return self._reading
         last, self._sensors = self._sensors, self._robot.read()
@@ -65,36 +72,39 @@ class Witness(Hardware):
         return self._reading
 
     def write(self, servo):
-        """What is sent over a cut link is logged, but does not arrive."""
+        """Log the command and pass it on. Over a cut connection it is only logged."""
         values = (servo.position, servo.kp, servo.kd, self._sensors.motor_pos)
         row = (self._tick, self._sensed, time.monotonic(), *values)
         self._log.write(np.array(row, row_type(len(servo.kp))).tobytes())
         if self._fault == "cut":
-            raise LinkError("the link is cut")
+            raise LinkError("the connection is cut")
         self._robot.write(servo)
 
 
-def witnessed_bridge(slower, log):
+def logging_bridge(slower, log):
+    """Return the class of a bridge node that drives `LoggingHardware` on a slowed clock."""
+
     class Bridge(MotorBridgeNode):
         def __init__(self):
             super().__init__(clock_ns=lambda: time.monotonic_ns() // slower)
 
         def _open_driver(self, config):
             robot, limits = config.robot, config.robot.description.supervisor
-            simulated = (SimulatedGantry if config.hangs else FaultInjector)(
-                robot, *config.build_scene()
-            )
-            plain = Wiring.identity(len(robot.joints))
+            robot_class = SimulatedGantry if config.hangs else FaultInjector
+            simulated = robot_class(robot, *config.build_scene())
+            wiring = Wiring.identity(len(robot.joints))
             stall_s = slower * limits.stall_seconds
-            link = HardwareConnection(Witness(simulated, log), plain, limits.late_ticks, stall_s)
-            link.advance = simulated.advance
-            return link
+            connection = HardwareConnection(
+                LoggingHardware(simulated, log), wiring, limits.late_ticks, stall_s
+            )
+            connection.advance = simulated.advance
+            return connection
 
     return Bridge
 
 
-class Tampered(wire.TickPublisher):
-    """The node's control topic does as the node was last told."""
+class TamperingPublisher(wire.TickPublisher):
+    """A publisher that applies the latest topic fault, if it carries the node's control output."""
 
     fault, held = ("none",), ()
 
@@ -105,9 +115,10 @@ class Tampered(wire.TickPublisher):
     def publish(self, signal):
         if not self._control:
             return super().publish(signal)
-        if ORDERS:
-            self.fault, self.held = ORDERS.popleft(), deque()
-        how, count = self.fault[0], int(self.fault[-1]) if len(self.fault) > 1 else 0
+        if TOPIC_FAULTS:
+            self.fault, self.held = TOPIC_FAULTS.popleft(), deque()
+        how = self.fault[0]
+        count = int(self.fault[-1]) if len(self.fault) > 1 else 0
         out = [signal]
         if how == "nan":
             out = [with_nan(signal)]
@@ -123,15 +134,13 @@ class Tampered(wire.TickPublisher):
                 self.held.append(out.pop())
             elif self.held:
                 out.append(self.held.pop())
-        for one in out:
-            super().publish(one)
+        for message in out:
+            super().publish(message)
         return None
 
 
-ORDERS = deque()
-
-
 def with_nan(signal):
+    """Return a copy of a reference, a target or a command whose positions are NaN."""
     if isinstance(signal, MotorCommand):
         return replace(signal, servo=with_nan(signal.servo))
     if hasattr(signal, "frame"):
@@ -142,16 +151,17 @@ def with_nan(signal):
 
 
 def listen():
+    """Queue each line of standard input as a robot fault or a topic fault."""
     for line in sys.stdin:
         part, *words = line.split()
-        (TOLD if part == "robot" else ORDERS).append(words)
+        (ROBOT_FAULTS if part == "robot" else TOPIC_FAULTS).append(words)
 
 
 def main(node, slower, log, *_):
     threading.Thread(target=listen, daemon=True).start()
-    wire.TickPublisher = Tampered
+    wire.TickPublisher = TamperingPublisher
     if node == MotorBridgeNode.NAME:
-        return process.run_alone(witnessed_bridge(int(slower), log))
+        return process.run_alone(logging_bridge(int(slower), log))
     return importlib.import_module(f"tendon_wbc_ros.nodes.{node}").main()
 
 

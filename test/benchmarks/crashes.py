@@ -2,8 +2,8 @@
 
     PYTHONPATH=test python test/benchmarks/crashes.py [KILLS]
 
-The X3 stands under Mapping ON in real time, a process a node. The graph's own recorder lives
-throughout, and is the witness of what was published and when.
+The X3 stands under Mapping ON in real time, with one process per node. A second recorder is started
+and killed each time. The graph's recorder runs throughout, and shows what was published and when.
 """
 
 import json
@@ -25,8 +25,8 @@ from tendon_wbc.transport import cdr
 from tendon_wbc_ros.transport import network
 
 
-def kill_one(graph, folder, seconds):
-    """Gives the time of the kill."""
+def record_and_kill(graph, folder, seconds):
+    """Start a recorder, kill it `seconds` after its bag appears, and return that time in ns."""
     words = ["-r", f"__ns:={graph.namespace}", "-r", "__node:=victim"]
     graph.start_node("recorder", ["--ros-args", *words, "-p", f"record:={json.dumps(str(folder))}"])
     victim = graph.processes.pop("recorder")
@@ -42,22 +42,26 @@ def kill_one(graph, folder, seconds):
 
 
 def main(scratch, kills):
-    with closing(LiveGraph(f"/crashes_{os.getpid()}", scratch / "witness")) as graph:
+    with closing(LiveGraph(f"/crashes_{os.getpid()}", scratch / "complete")) as graph:
         graph.start_a_process_a_node(mapping="on", motion=["none"], seconds=86_400)
-        graph.processes["witness"] = graph.processes.pop("recorder")
+        graph.processes["lasting recorder"] = graph.processes.pop("recorder")
         graph.wait_ticks(10)
         folders = [scratch / f"kill_{k}" for k in range(kills)]
         delays = np.random.default_rng(0).uniform(0.0, 3.0, kills)
-        times = [kill_one(graph, *each) for each in zip(folders, delays, strict=True)]
+        times = [
+            record_and_kill(graph, folder, delay)
+            for folder, delay in zip(folders, delays, strict=True)
+        ]
         graph.interrupt()
 
     def key(record):
         return record.name, cdr.stamp(record.data, record.topic.signal).tick
 
-    ticking = (
-        own for own in Bag(graph.bag).records() if own.topic.probed and not own.topic.latched
-    )
-    published = {key(own): own.time_ns for own in ticking}
+    published = {
+        key(record): record.time_ns
+        for record in Bag(graph.bag).records()
+        if record.topic.probed and not record.topic.latched
+    }
     losses = []
     for folder, killed_ns, delay in zip(folders, times, delays, strict=True):
         bag = Bag(folder)
@@ -67,11 +71,11 @@ def main(scratch, kills):
             repair(bag, out := folder.with_name(f"{folder.name}_whole"))
             assert sorted(rows_by_rosbags(out)) == sorted(rows(folder))
         began_ns = killed_ns - int(1e9 * delay)
-        lost = [ns for own, ns in published.items() if began_ns < ns and own not in kept]
+        lost = [ns for message, ns in published.items() if began_ns < ns and message not in kept]
         losses.append(1e-9 * max(killed_ns - min(lost), 0))
     print(f"{kills} kills: every complete record was read, and rosbags read every repair.")
     print(f"Lost before the kill: median {np.median(losses):.3f} s, most {max(losses):.3f} s.")
-    print(f"Over 0.2 s: {sum(own > 0.2 for own in losses)}. Load: {os.getloadavg()[1]:.1f}.")
+    print(f"Over 0.2 s: {sum(loss > 0.2 for loss in losses)}. Load: {os.getloadavg()[1]:.1f}.")
 
 
 if __name__ == "__main__":

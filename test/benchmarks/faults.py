@@ -2,8 +2,8 @@
 
     PYTHONPATH=test python test/benchmarks/faults.py [WORD...]
 
-With words, only the faults whose names have one of them. `trials` is the 100 that lose
-the mapper, and `switches` the walks that switch between ON and `feedback`.
+With words, it runs only the faults whose names contain one of them. `trials` selects the 100 trials
+that lose the mapper, and `switches` the walks that switch between ON and `feedback`.
 """
 
 import os
@@ -25,16 +25,21 @@ from tendon_wbc import shipped
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_ros.transport import network
 
-TRIALS, MOTIONS = 100, ["walk", "squat", "dance"]
-WALKS, SWITCH_PERIODS = 50, (1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 50)
+TRIALS = 100
+MOTIONS = ["walk", "squat", "dance"]
+WALKS = 50
+SWITCH_PERIODS = (1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 50)
 
 
 def matrix(faults):
+    """Inflict each fault on the graph, and print its row of the table."""
     with tempfile.TemporaryDirectory() as scratch, closing(Arenas(Path(scratch), 1)) as arenas:
         for fault in faults:
             try:
-                found = arenas.inflict(fault)
-                result = "" if found.ms is None else f"{found.ticks} ticks, {found.ms:.0f} ms"
+                measured = arenas.inflict(fault)
+                result = (
+                    "" if measured.ms is None else f"{measured.ticks} ticks, {measured.ms:.0f} ms"
+                )
             except AssertionError:
                 result = f"FAILED {traceback.format_exc(limit=-2)}"
             print(
@@ -43,6 +48,7 @@ def matrix(faults):
 
 
 def hardware_matrix(faults):
+    """Inflict each fault over each of its protocols, and print the time until the robot damps."""
     x3 = Robot.load(shipped.ROBOTS.locate("x3"))
     for fault in faults:
         for protocol in fault.protocols:
@@ -67,8 +73,9 @@ def lose_the_mapper():
     rng, standing = np.random.default_rng(0), 0
     for seed in range(TRIALS):
         options = {"motion": [MOTIONS[seed % 3]], "unit": 1 + seed % 2, "seed": seed}
-        found = fail("mapper", at=int(rng.integers(50, 400)), mapping="on", **options)
-        standing += bool(found and found.standing)
+        outcome = fail("mapper", at=int(rng.integers(50, 400)), mapping="on", **options)
+        if outcome and outcome.standing:
+            standing += 1
     print(f"With the mapper lost in mid-motion, {standing} of {TRIALS} trials end standing.")
 
 

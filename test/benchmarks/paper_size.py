@@ -27,19 +27,24 @@ FILLER = [
 
 
 def write(out):
+    """Write the policy to the new folder `out`, and return that folder."""
     folder = shipped.POLICIES.locate("x3")
-    small = model.load(PolicyManifest, folder)
+    shipped_policy = model.load(PolicyManifest, folder)
     stored = onnx.load(folder / model.NETWORK).graph.initializer
-    values = [numpy_helper.to_array(one) for one in stored]
+    values = [numpy_helper.to_array(tensor) for tensor in stored]
     layers = list(zip(values[::2], values[1::2], strict=True))
     # One layer more: for a SiLU, f(x) − f(−x) = x.
-    (last, bias), both = layers.pop(), np.vstack([np.eye(128), -np.eye(128)])
-    layers += [(both, np.zeros(256)), (last @ both.T, bias)]
+    last, bias = layers.pop()
+    both_signs = np.vstack([np.eye(128), -np.eye(128)])
+    layers += [(both_signs, np.zeros(256)), (last @ both_signs.T, bias)]
 
-    rng, sizes, nodes, weights, x = np.random.default_rng(0), [785, *LAYERS, 28], [], [], "x"
-    for k, (own, bias) in enumerate(layers):
+    rng = np.random.default_rng(0)
+    sizes = [785, *LAYERS, 28]
+    nodes, weights = [], []
+    x = "x"  # The name of the latest node's output.
+    for k, (matrix, bias) in enumerate(layers):
         wide = rng.normal(0.0, sizes[k] ** -0.5, (sizes[k + 1], sizes[k]))
-        wide[: len(own)] = np.pad(own, [(0, 0), (0, sizes[k] - own.shape[1])])
+        wide[: len(matrix)] = np.pad(matrix, [(0, 0), (0, sizes[k] - matrix.shape[1])])
         padded = np.pad(bias, (0, len(wide) - len(bias)))
         weights += [numpy_helper.from_array(wide.astype("f"), f"w{k}")]
         weights += [numpy_helper.from_array(padded.astype("f"), f"b{k}")]
@@ -56,13 +61,18 @@ def write(out):
     opset = [helper.make_opsetid("", 17)]
     onnx.save(helper.make_model(graph, ir_version=8, opset_imports=opset), out / model.NETWORK)
 
-    seen, more = small.manifest.observation, (0, sizes[0] - small.network.inputs)
-    seen = seen.model_copy(update={"terms": [*seen.terms, *FILLER]})
+    padding = (0, sizes[0] - shipped_policy.network.inputs)
+    observation = shipped_policy.manifest.observation
+    observation = observation.model_copy(update={"terms": [*observation.terms, *FILLER]})
     arrays = {
-        "observation_mean": np.pad(small.arrays["observation_mean"], more),
-        "observation_std": np.pad(small.arrays["observation_std"], more, constant_values=1.0),
+        "observation_mean": np.pad(shipped_policy.arrays["observation_mean"], padding),
+        "observation_std": np.pad(
+            shipped_policy.arrays["observation_std"], padding, constant_values=1.0
+        ),
     }
-    model.complete(out, small.manifest.model_copy(update={"observation": seen}), arrays)
+    model.complete(
+        out, shipped_policy.manifest.model_copy(update={"observation": observation}), arrays
+    )
     return out
 
 

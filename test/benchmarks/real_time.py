@@ -27,6 +27,7 @@ STOPS = 10
 
 
 def operate(graph, lab):
+    """Drive the robot from the console, and print the ticks from the stop key to damping."""
     console = Console(graph, "--motion", "dance")
     console.shows("mode     limp")
     console.press("h", then="checked: every joint answers")

@@ -27,6 +27,7 @@ from tendon_wbc_training.tracking.evaluation import cases
 
 
 def play_all(graph, lab, paths):
+    """Request each clip, and return the count of clips by (verdict, whether it completed)."""
     outcomes = Counter()
     stand_up(graph, lab)
     for path in paths:

@@ -2,9 +2,10 @@
 
     PYTHONPATH=test python test/benchmarks/soak.py [MINUTES]
 
-A process a node, recording on. Only minutes of motion count. After a fall the rope picks the robot
-up, so the same processes run throughout. A trip or a fallback is a true fall if the torso had left
-the reference by then, a stall if an idle thread here also overslept, and otherwise false.
+Each node has a process, and the run is recorded. Only minutes of motion count. After a fall the
+rope picks the robot up, so the same processes run throughout. A trip or a fallback is a true fall
+if the torso had left the reference by then, a stall if an idle thread here also overslept, and
+otherwise false.
 """
 
 import itertools
@@ -33,6 +34,7 @@ WARM_UP_S, STALL_S = 120, 0.03
 
 
 def watch_the_host(stalls):
+    """Append the time to `stalls` whenever a short sleep of this thread overruns."""
     while True:
         began = time.monotonic()
         time.sleep(0.005)
@@ -46,6 +48,7 @@ def rope(arena, action, ticks):
 
 
 def stand_up(arena):
+    """Hoist the robot from wherever it is, and set it down balancing under Mapping ON."""
     arena.call(Trigger, "stop")
     rope(arena, "hoist", 150)
     arena.call(Trigger, "reset")
@@ -58,6 +61,7 @@ def stand_up(arena):
 
 
 def play(arena, minutes):
+    """Play clips, and return the seconds by mapping and the counts by (mapping, outcome)."""
     stalls, seconds, outcomes = [], Counter(), Counter()
     threading.Thread(target=watch_the_host, args=[stalls], daemon=True).start()
     stand_up(arena)
@@ -70,20 +74,21 @@ def play(arena, minutes):
         seconds[mapping] += time.monotonic() - began
         stalled = stalls and stalls[-1] > time.monotonic() - 0.5
         arena.wait_ticks(5)
-        answers = [own for own in arena.heard[seen:] if own.kind in ("trip", "fallback")]
+        responses = [event for event in arena.heard[seen:] if event.kind in ("trip", "fallback")]
         outcome = "completed"
-        if answers:
-            outcome = "stall of the host" if stalled and "lost" in answers[0].detail else "FALSE"
+        if responses:
+            outcome = "stall of the host" if stalled and "lost" in responses[0].detail else "FALSE"
         if "tilted away" in reason:
             outcome = "true fall"
         outcomes[mapping, outcome] += 1
         if outcome != "completed":
-            print(mapping, clip, outcome, reason, answers, flush=True)
+            print(mapping, clip, outcome, reason, responses, flush=True)
             stand_up(arena)
     return seconds, outcomes
 
 
-def memory(bag):
+def print_memory(bag):
+    """Print each node's growth in memory after the warm-up, and the bridge's missed deadlines."""
     series = defaultdict(list)
     for timing in Bag(bag).read(topics.TIMING):
         if timing.tick * PERIOD_S > WARM_UP_S:
@@ -102,8 +107,10 @@ def main(minutes=30):
         with closing(Arena(Path(scratch), gantry=True)) as arena:
             seconds, outcomes = play(arena, float(minutes))
             arena.interrupt()
-        print({mapping: f"{own / 60:.1f} min" for mapping, own in seconds.items()}, dict(outcomes))
-        memory(arena.bag)
+        print(
+            {mapping: f"{total / 60:.1f} min" for mapping, total in seconds.items()}, dict(outcomes)
+        )
+        print_memory(arena.bag)
 
 
 if __name__ == "__main__":

@@ -27,10 +27,12 @@ ON_THE_FLOOR_M = 0.005
 
 
 def cut_pieces(folder, count, kinematics):
-    random, paths = np.random.default_rng(0), sorted(folder.rglob("*.npz"))
-    for index in random.choice(len(paths), count, replace=count > len(paths)):
+    """Yield `count` clips of half a second, cut at random from the clips under the folder."""
+    rng = np.random.default_rng(0)
+    paths = sorted(folder.rglob("*.npz"))
+    for index in rng.choice(len(paths), count, replace=count > len(paths)):
         whole = clip.load(paths[index], kinematics, playable=False)
-        start = random.integers(max(len(whole) - PIECE_TICKS, 1))
+        start = rng.integers(max(len(whole) - PIECE_TICKS, 1))
         yield clip.Clip(whole.name, whole[np.arange(start, min(start + PIECE_TICKS, len(whole)))])
 
 

@@ -12,7 +12,6 @@ from collections import deque
 from pathlib import Path
 
 import numpy as np
-from tendon_wbc.runtime.scene import set_scene
 from tqdm import tqdm
 
 from tendon_wbc import shipped
@@ -26,12 +25,13 @@ from tendon_wbc.motion.tracks import PlacedClip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.runtime.simulation import FLOOR_CLEARANCE_M
 from tendon_wbc.signals import PERIOD_NS, PERIOD_S, PdCommand, PlantState, ReferenceCommand
 from tendon_wbc.sim.plant_config import PlantConfig
-from tendon_wbc.sim.simulated_robot import SimulatedRobot
+from tendon_wbc.sim.simulated_robot import Scenario, SimulatedRobot
 from tendon_wbc_training.tracking.evaluation import Attempt, Failure, breakdown, cases
 
-# The arrays are in the G1's own order of joints, which is also that of our description of it.
+# The arrays are in the vendor's order of joints, which the shipped G1 description has too.
 LEG_POSE = [-0.2, 0.0, 0.0, 0.4, -0.2, 0.0]
 LEFT_ARM_POSE, RIGHT_ARM_POSE = ([0.0, roll, 0.0, 1.2, 0.0, 0.0, 0.0] for roll in (0.4, -0.4))
 DEFAULT_POS = np.array(2 * LEG_POSE + 3 * [0.0] + LEFT_ARM_POSE + RIGHT_ARM_POSE)
@@ -84,17 +84,22 @@ class Tracker:
         )
 
 
+def set_down(kinematics, start, plant, seed):
+    """Return a simulated robot in a reference frame's state, lifted if it would be in the floor."""
+    robot, settings = kinematics.robot, Settings()
+    height = kinematics.resting_height(start.link_quat_w[robot.root], start.joint_pos)
+    start.link_pos_w[:, 2] += max(height + FLOOR_CLEARANCE_M - start.link_pos_w[robot.root, 2], 0.0)
+    return SimulatedRobot(robot, Scenario(plant, settings.unit, seed), start)
+
+
 def play(case, network, kinematics, plant):
     """Return the outcome of one clip, from the start and with the seed of `policy eval`."""
     robot, motion = kinematics.robot, clip.load(case.path, kinematics)
-    scene = set_scene(Settings(seed=case.first_seed), plant, False, kinematics, motion)
-    simulation = SimulatedRobot(robot, *scene)
     reference = PlacedClip(motion, 0, robot.anchor, 0.0, np.zeros(3))
-    tracker, referee, routing = (
-        Tracker(network, robot),
-        TrackingEvaluator(kinematics),
-        robot.routing(),
-    )
+    simulation = set_down(kinematics, reference.frame(0), plant, case.first_seed)
+    tracker = Tracker(network, robot)
+    evaluator = TrackingEvaluator(kinematics)
+    routing = robot.routing()
     failure = None
     for tick in range(len(motion)):
         sensors = simulation.read()
@@ -102,15 +107,17 @@ def play(case, network, kinematics, plant):
             1, tick, tick * PERIOD_NS, "active", "off", False, sensors, sensors.motor_pos
         )
         anchor_quat_w = kinematics.measured_anchor(sensors)
-        referee.update(ReferenceCommand(state, reference.frame(tick), anchor_quat_w, True, True))
-        cause = referee.failure if np.isfinite(sensors.joint_pos).all() else "the physics diverged"
+        evaluator.update(ReferenceCommand(state, reference.frame(tick), anchor_quat_w, True, True))
+        cause = evaluator.failure
+        if not np.isfinite(sensors.joint_pos).all():
+            cause = "the physics diverged"
         if cause:
             failure = Failure(cause, "clip", tick * PERIOD_S, tick * PERIOD_S)
             break
         ahead = reference.frame(min(tick + LOOK_AHEAD_TICKS, reference.last))
         simulation.write(PdCommand(routing @ tracker.step(ahead, sensors), KP, KD))
         simulation.advance()
-    figures = {"joint_mae": referee.errors().joint_mae}
+    figures = {"joint_mae": evaluator.errors().joint_mae}
     return Attempt(case, case.first_seed, "first-state", (tick + 1) * PERIOD_S, failure, figures)
 
 

@@ -2,8 +2,8 @@
 
     PYTHONPATH=test python test/benchmarks/watchdog_soak.py droidup|topics [MINUTES]
 
-Keep the cores busy meanwhile. The server gets a real-time priority, as a robot has a computer of
-its own. Only minutes of motion count, and after a trip the rope stands the robot up again.
+Keep the cores busy meanwhile. The server gets a real-time priority, as a real robot has a separate
+computer. Only minutes of motion count, and after a trip the rope stands the robot up again.
 """
 
 import itertools
@@ -26,14 +26,16 @@ from tendon_wbc_ros.transport import network
 
 
 def play(graph, lab, minutes):
-    seconds, completed, clips = 0.0, 0, itertools.cycle(["walk", "squat", "dance"])
+    seconds, completed = 0.0, 0
+    clips = itertools.cycle(["walk", "squat", "dance"])
     stand_up(graph, lab)
     while seconds < 60 * minutes:
         began = time.monotonic()
         result = graph.result(next(clips), force=True)
         seconds += time.monotonic() - began
-        completed += result.completed
-        if not result.completed:
+        if result.completed:
+            completed += 1
+        else:
             print(f"After {seconds:.0f} s: {result.reason}; {graph.trips()[-1]}", flush=True)
             stand_up(graph, lab)
     # A watchdog that fires makes the bridge trip for its stall.

@@ -68,7 +68,7 @@ def test_rclpy(install, tmp_path, monkeypatch, version, source, status, detail):
         (f"{sys._base_executable} -IS", "failed", "lacks their dependencies"),
         ("/deleted/.venv/bin/python", "failed", "no longer exists"),
     ],
-    ids=["ours", "bare", "deleted"],
+    ids=["this one", "bare", "deleted"],
 )
 def test_the_interpreter_of_the_installed_nodes(tmp_path, monkeypatch, python, status, detail):
     bridge = tmp_path / "lib" / "tendon_wbc_ros" / "motor_bridge"

@@ -1,4 +1,4 @@
-"""These tests run the real graph, on loopback, each in a namespace of its own."""
+"""These tests run the real graph, on loopback, each in a separate namespace."""
 
 import os
 import uuid
@@ -21,7 +21,7 @@ def ros_on_loopback(tmp_path_factory):
     os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("ros_log"))
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     for name in network.environment("loopback"):
-        del os.environ[name]  # The graph must not owe its default to us.
+        del os.environ[name]  # The graph must choose loopback by itself.
     yield
     rclpy.shutdown()
     os.environ.update(before)
@@ -29,7 +29,7 @@ def ros_on_loopback(tmp_path_factory):
 
 @pytest.fixture
 def graphs(tmp_path, no_stored_rehearsals):
-    """Makes one more graph with each call."""
+    """Return a function that makes another `LiveGraph`. All are closed after the test."""
     from live_graph import LiveGraph
 
     made = []
@@ -41,8 +41,8 @@ def graphs(tmp_path, no_stored_rehearsals):
         return made[-1]
 
     yield another
-    for own in made:
-        own.close()
+    for started in made:
+        started.close()
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+"""`tendon-console`: its keys and gamepad, and what reaches the robot."""
+
 import csv
 import signal
 from contextlib import closing
@@ -19,6 +21,7 @@ IDLE = {"lockstep": True, "motion": ["none"]}
 
 
 def buttons(*held):
+    """Return the `buttons` of a Joy message in which these are held down."""
     return [int(k in held) for k in range(21)]
 
 
@@ -43,7 +46,7 @@ def test_a_gamepad_needs_a_shoulder_first_but_never_to_stop():
         (LEFT_SHOULDER, X),
         (LEFT_SHOULDER, X),
     ]
-    assert [pad.pressed(buttons(*own)) for own in held] == [None] * 5 + ["hold", None]
+    assert [pad.pressed(buttons(*chord)) for chord in held] == [None] * 5 + ["hold", None]
     assert Gamepad().pressed(buttons(B, X)) == STOP
 
 
@@ -62,20 +65,25 @@ def test_the_stop_key_reaches_the_driver_within_three_ticks(graph):
     graph.processes["policy"].send_signal(signal.SIGCONT)
     console.shows("fault: emergency stop")
     graph.interrupt()
-    first = next(own for own in Bag(graph.bag).read(topics.APPLIED) if not own.servo.kp.any())
+    first = next(
+        command for command in Bag(graph.bag).read(topics.APPLIED) if not command.servo.kp.any()
+    )
     assert 0 < first.tick - before <= 3
 
 
 @pytest.mark.parametrize("how", ["quit", "hang up", "kill"])
-def test_closing_it_in_mid_motion_does_not_drop_the_robot(graph, how):
+def test_closing_the_console_in_mid_motion_does_not_drop_the_robot(graph, how):
     graph.start_a_process_a_node(**IDLE, mapping="on")
     console = Console(graph, "--motion", "walk", "squat")
     console.shows("mode     active")
     console.press("m", then="motion   squat")
     console.press("p", then="play: squat")
-    {"quit": lambda: console.press("q"), "hang up": console.hang_up, "kill": console.process.kill}[
-        how
-    ]()
+    if how == "quit":
+        console.press("q")
+    elif how == "hang up":
+        console.hang_up()
+    else:
+        console.process.kill()
     graph.wait(lambda: console.process.poll() is not None)
     graph.wait_for("finish")
     graph.wait_ticks(100)
@@ -114,11 +122,18 @@ def test_keys_and_a_gamepad_go_through_the_modes(graph):
 def test_trials_on_hardware_wait_for_the_operator_and_report_the_verdicts(
     capsys, graph, tmp_path, x3
 ):
-    true_calibration(x3).save(unit := tmp_path / "unit.yaml")
+    true_calibration(x3).save(calibration := tmp_path / "unit.yaml")
     out = tmp_path / "series"
     with closing(Lab("topics", tmp_path)) as lab:
-        given = {"policy": "x3", "calibration": str(unit), "motion": "stand", "out": str(out)}
-        words = trials.command_line(lab.settings | given | {"arms": "off feedback", "repeats": "1"})
+        arguments = {
+            "policy": "x3",
+            "calibration": str(calibration),
+            "motion": "stand",
+            "out": str(out),
+        }
+        words = trials.command_line(
+            lab.settings | arguments | {"arms": "off feedback", "repeats": "1"}
+        )
         settings = trials.for_operator(words).model_dump(exclude_defaults=True)
         graph.start_a_process_a_node(lockstep=True, **settings)
         console = Console(graph)
@@ -142,12 +157,13 @@ def test_trials_on_hardware_wait_for_the_operator_and_report_the_verdicts(
     first, second = (slot.arm for slot in read_plan(out).order)
     for number, arm in enumerate((first, second), 1):
         assert {
-            own.source for own in Bag(trial_folder(out, number) / "bag").read(topics.APPLIED)
+            command.source
+            for command in Bag(trial_folder(out, number) / "bag").read(topics.APPLIED)
         } == {arm}
     assert (trial_folder(out, 1) / "void-1").is_dir()
-    found = reported(main, capsys, "report", out)
-    assert found["verdicts"][first] == {"completed": 1, "fell": 0, "assisted": 0, "void": 1}
-    assert [found["arms"][arm]["completed"] for arm in (first, second)] == [1, 0]
-    assert found["arms"]["feedback"]["joint_mae"] < found["arms"]["off"]["joint_mae"]
+    report = reported(main, capsys, "report", out)
+    assert report["verdicts"][first] == {"completed": 1, "fell": 0, "assisted": 0, "void": 1}
+    assert [report["arms"][arm]["completed"] for arm in (first, second)] == [1, 0]
+    assert report["arms"]["feedback"]["joint_mae"] < report["arms"]["off"]["joint_mae"]
     with (out / "report" / "trials.csv").open(encoding="utf-8-sig") as table:
         assert [row["operator"] for row in csv.DictReader(table)] == ["completed", "assisted"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from examples import reported
-from lab import Lab, errors_of, true_calibration
+from lab import Lab, calibration_errors, true_calibration
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc_training.cli.main import main as train
 
@@ -12,17 +12,21 @@ SUCCEEDED = 4
 
 
 class Week:
+    """An operator's sessions with the lab's robot, each in a new graph."""
+
     def __init__(self, lab, graphs):
         self.lab, self._graphs = lab, graphs
 
     def start(self, **options):
-        """As after a pause, in which limp limbs have come to hang."""
+        """Start a graph, let the limp limbs come to hang, and hold until the preflight passes."""
         self.graph = self._graphs()
         self.graph.start_a_process_a_node(lockstep=True, **self.lab.settings, **options)
         self.graph.wait_ticks(1)
         self.graph.enter("limp")
         self.lab.do("release")
-        assert not any(own.servo.kp.any() or own.servo.kd.any() for own in self.graph.applied)
+        assert not any(
+            command.servo.kp.any() or command.servo.kd.any() for command in self.graph.applied
+        )
         self.graph.enter("hold")
         self.graph.wait_for("checked")
 
@@ -37,6 +41,7 @@ class Week:
         self.lab.server.expect("done: hoist")
 
     def end(self):
+        """End the session, check that nothing tripped, and return its bag."""
         self.graph.enter("limp")
         assert set(self.graph.interrupt().values()) == {0}
         assert not {"trip", "fallback"} & {kind for kind, _ in self.graph.events()}
@@ -53,9 +58,9 @@ def test_the_first_week(capsys, request, graphs, tmp_path, x3, protocol):
     provisional, first, final = (tmp_path / f"{name}.yaml" for name in ("jog", "first", "final"))
 
     assert lab.commission(provisional).result()["origin"] == "rehearsal"
-    found = Calibration.load(provisional, x3)
-    assert np.array_equal(found.wiring.joint_sign, truth.wiring.joint_sign)
-    assert np.array_equal(found.wiring.motor_sign, truth.wiring.motor_sign)
+    commissioned = Calibration.load(provisional, x3)
+    assert np.array_equal(commissioned.wiring.joint_sign, truth.wiring.joint_sign)
+    assert np.array_equal(commissioned.wiring.motor_sign, truth.wiring.motor_sign)
 
     week.start(excite=True, calibration=str(provisional))
     week.graph.enter("active")
@@ -71,7 +76,7 @@ def test_the_first_week(capsys, request, graphs, tmp_path, x3, protocol):
     week.hoist()
     bags.append(week.end())
     reported(train, capsys, "calibrate", *bags, "--out", final)
-    ratio, angle = errors_of(Calibration.load(final, x3), truth)
+    ratio, angle = calibration_errors(Calibration.load(final, x3), truth)
     steps = 1500 if whole else 400
     reported(train, capsys, "mapper", "fit", *bags, "--out", tmp_path / "m", "--steps", steps)
 

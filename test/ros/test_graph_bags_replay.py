@@ -20,6 +20,6 @@ def test_an_operators_run_reproduces(graph, tmp_path):
         graph.wait_ticks(10)
     graph.interrupt()
 
-    found = replay(Bag(graph.bag))
+    report = replay(Bag(graph.bag))
     assert {kind for kind, _ in graph.events()} >= {"play", "switch", "cancel", "trip", "reset"}
-    assert (found["verdict"], found["ticks_compared"]) == ("reproduced", found["ticks"])
+    assert (report["verdict"], report["ticks_compared"]) == ("reproduced", report["ticks"])

@@ -1,4 +1,7 @@
-"""Damping reaches the server after each fault of the bridge or the link. A benchmark times it."""
+"""Damping reaches the server after each fault of the bridge or the connection.
+
+`benchmarks/faults.py` measures how soon.
+"""
 
 from contextlib import closing
 
@@ -70,10 +73,10 @@ def test_hardware_refuses_a_clip_that_falls_in_the_simulator_unless_it_is_forced
     graph, tmp_path, x3, kinematics
 ):
     falls = str(toppling(kinematics, tmp_path / "falls.npz"))
-    true_calibration(x3).save(unit := tmp_path / "unit.yaml")
+    true_calibration(x3).save(calibration := tmp_path / "unit.yaml")
     with closing(Lab("droidup", tmp_path)) as lab:
         graph.start_a_process_a_node(
-            lockstep=True, policy="x3", calibration=str(unit), **lab.settings
+            lockstep=True, policy="x3", calibration=str(calibration), **lab.settings
         )
         graph.wait_ticks(1)
         graph.enter("hold")

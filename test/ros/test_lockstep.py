@@ -19,6 +19,7 @@ def policy(tmp_path):
 
 
 def assert_same_run(graph_bag, loop_bag, sources):
+    """Assert that two bags have the same commands, and the same ticks on every topic."""
     assert np.array_equal(applied(graph_bag), applied(loop_bag))
     for topic in {*topics.recorded(sources)} - {topics.RUN_INFO, topics.TIMING}:
         graph_ticks, loop_ticks = (
@@ -41,7 +42,7 @@ def test_one_process(graph, tmp_path, policy, mapping):
 
 
 @pytest.mark.parametrize(("mapping", "recorder_last"), [("off", True), ("on", False)])
-def test_a_process_a_node(graph, tmp_path, policy, mapping, recorder_last):
+def test_one_process_per_node(graph, tmp_path, policy, mapping, recorder_last):
     options = {"mapping": mapping, "policy": policy, "seconds": 4}
     graph.start_a_process_a_node(recorder_last, lockstep=True, **options)
     run(record=str(tmp_path / "loop"), **options)
@@ -56,16 +57,19 @@ def test_excitation(graph, tmp_path, loaded):
     run(excite=True, loaded=loaded, seconds=6, record=str(tmp_path / "loop"))
     assert graph.processes["motor_bridge"].wait(120) == 0
     graph.interrupt()
-    assert_same_run(graph.bag, tmp_path / "loop", ["off"] * loaded + ["excitation"])
+    sources = ["off", "excitation"] if loaded else ["excitation"]
+    assert_same_run(graph.bag, tmp_path / "loop", sources)
 
 
 def test_trials(graph, tmp_path):
     """With the arguments as `trials.launch.py` passes them."""
-    given = {"arms": "off on", "repeats": "2", "seconds": "2", "resume": "false", "seed": ""}
-    words = trials.command_line(given | {"out": str(tmp_path / "series")})
+    arguments = {"arms": "off on", "repeats": "2", "seconds": "2", "resume": "false", "seed": ""}
+    words = trials.command_line(arguments | {"out": str(tmp_path / "series")})
     assert graph.start("trials", [sys.executable, "-m", trials.__name__, *words]).wait(300) == 0
-    assert main(["trials", *trials.command_line(given | {"out": str(tmp_path / "loop")})]) == 0
+    assert main(["trials", *trials.command_line(arguments | {"out": str(tmp_path / "loop")})]) == 0
     for number in range(1, 5):
-        ours, theirs = (trial_folder(tmp_path / name, number) for name in ("series", "loop"))
-        assert np.array_equal(applied(ours / "bag"), applied(theirs / "bag"))
-        np.testing.assert_equal(*(dict(np.load(own / "errors.npz")) for own in (ours, theirs)))
+        in_graph, in_loop = (trial_folder(tmp_path / name, number) for name in ("series", "loop"))
+        assert np.array_equal(applied(in_graph / "bag"), applied(in_loop / "bag"))
+        np.testing.assert_equal(
+            *(dict(np.load(folder / "errors.npz")) for folder in (in_graph, in_loop))
+        )

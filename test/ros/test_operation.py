@@ -161,10 +161,14 @@ def test_every_socket_is_on_loopback_whatever_the_shell_says(graph, monkeypatch)
     monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
     graph.start_in_one_process("--lockstep", "--motion", "none", "--seconds", 3600)
     graph.wait_ticks(1)
-    own = {os.readlink(fd) for fd in Path(f"/proc/{graph.processes['graph'].pid}/fd").iterdir()}
+    open_files = {
+        os.readlink(fd) for fd in Path(f"/proc/{graph.processes['graph'].pid}/fd").iterdir()
+    }
     tables = [Path("/proc/net", name) for name in ("udp", "udp6", "tcp", "tcp6")]
     rows = [row.split() for t in tables if t.exists() for row in t.read_text().splitlines()[1:]]
-    assert {row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in own} == {"0100007F"}
+    assert {row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in open_files} == {
+        "0100007F"
+    }
 
 
 def test_a_second_graph_in_the_namespace_is_refused(graph):

@@ -1,4 +1,4 @@
-"""The recorder's own process, with the test in the place of the graph."""
+"""The recorder in a separate process, with the test in the place of the graph."""
 
 import json
 import os
@@ -23,14 +23,16 @@ def source(tmp_path_factory):
 
 
 class Feed:
+    """Starts a recorder, and publishes copies of the messages of the bag `source` to it."""
+
     def __init__(self, graph, source):
         from std_msgs.msg import Empty
 
         from tendon_wbc_ros.transport import wire
 
         self.graph, self.beats, self.run_id = graph, [], source.info().run_id
-        given = {"record": str(graph.bag), "run_id": self.run_id}
-        words = [w for name, v in given.items() for w in ("-p", f"{name}:={json.dumps(v)}")]
+        parameters = {"record": str(graph.bag), "run_id": self.run_id}
+        words = [w for name, v in parameters.items() for w in ("-p", f"{name}:={json.dumps(v)}")]
         graph.start_node("recorder", ["--ros-args", "-r", f"__ns:={graph.namespace}", *words])
         self.recorder = graph.processes["recorder"]
         profile = wire.qos(1, latched=True)
@@ -47,10 +49,11 @@ class Feed:
 
     def wait_for_state(self, tick):
         self.graph.wait(
-            lambda: tick in (own.tick for own in Bag(self.graph.bag).read(topics.STATE))
+            lambda: tick in (state.tick for state in Bag(self.graph.bag).read(topics.STATE))
         )
 
     def end(self):
+        """Announce the shutdown, interrupt the recorder, and return its exit status."""
         self.events[0].publish(Event(self.run_id, 0, "shutdown", ""))
         return self.graph.interrupt()["recorder"]
 
@@ -72,14 +75,14 @@ def test_what_a_frozen_recorder_misses_is_counted_exactly(graph, source, capfd):
 
     bag = Bag(graph.bag)
     ticks = [state.tick for state in bag.read(topics.STATE)]
-    assert [own.sequence for own in bag.records() if own.topic == topics.STATE] == ticks
+    assert [record.sequence for record in bag.records() if record.topic == topics.STATE] == ticks
     assert 0 < BagSummary(bag).content()["lost"] == 3000 - len(ticks)
     assert (
         f"but lost {3000 - len(ticks)} on {graph.namespace}/plant_state" in capfd.readouterr().err
     )
 
 
-def test_it_beats_until_the_disk_is_full(graph, source, capfd):
+def test_the_recorder_beats_until_the_disk_is_full(graph, source, capfd):
     feed, log = Feed(graph, source), []
     graph.wait(lambda: len(feed.beats) > 2)
     resource.prlimit(feed.recorder.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))

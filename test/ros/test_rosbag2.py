@@ -65,7 +65,7 @@ def test_without_rosbag2_py_no_node_starts(monkeypatch, capsys, tmp_path):
 
 
 @needs_rosbag2
-@pytest.mark.parametrize("writer", ["own", "rosbag2"])
+@pytest.mark.parametrize("writer", ["tendon", "rosbag2"])
 def test_either_writers_bag_is_the_same_to_either_reader(bag, tmp_path, writer):
     import rosbag2_py
     from rclpy.qos import DurabilityPolicy
@@ -83,13 +83,16 @@ def test_either_writers_bag_is_the_same_to_either_reader(bag, tmp_path, writer):
     reader = opened(bag)
     counts = Counter(topic for topic, _ in expected)
     listed = {
-        own.topic_metadata.name: own for own in reader.get_metadata().topics_with_message_count
+        entry.topic_metadata.name: entry
+        for entry in reader.get_metadata().topics_with_message_count
     }
-    defined = {own.topic_type: own for own in reader.get_all_message_definitions()}
+    defined = {entry.topic_type: entry for entry in reader.get_all_message_definitions()}
     for topic in ALL:
-        own = listed[f"/{topic.name}"]
-        qos = rosbag2_py.convert_rclcpp_qos_to_rclpy_qos(own.topic_metadata.offered_qos_profiles[0])
-        assert own.message_count == counts[topic]
+        entry = listed[f"/{topic.name}"]
+        qos = rosbag2_py.convert_rclcpp_qos_to_rclpy_qos(
+            entry.topic_metadata.offered_qos_profiles[0]
+        )
+        assert entry.message_count == counts[topic]
         assert (qos.durability == DurabilityPolicy.TRANSIENT_LOCAL) == topic.latched
         assert "int64 run_id" in defined[cdr.type_name(topic.signal)].encoded_message_definition
 
@@ -143,7 +146,7 @@ def test_a_full_disk_is_noticed(tmp_path):
 
 
 @needs_rosbag2
-def test_the_graph_records_through_it_what_the_plain_loop_does(bag, graph):
+def test_the_graph_records_through_rosbag2_what_the_plain_loop_does(bag, graph):
     words = "--lockstep --mapping on --motion squat --seconds 2 --recorder rosbag2"
     graph.start_in_one_process(*words.split())
     graph.summary()
@@ -152,7 +155,7 @@ def test_the_graph_records_through_it_what_the_plain_loop_does(bag, graph):
 
 
 @needs_rosbag2
-def test_it_beats_while_it_writes_and_keeps_the_damping_after_ctrl_c(graph):
+def test_the_recorder_beats_while_it_writes_and_keeps_the_damping_after_ctrl_c(graph):
     from std_msgs.msg import Empty
 
     from tendon_wbc_ros.transport import wire
@@ -164,7 +167,7 @@ def test_it_beats_while_it_writes_and_keeps_the_damping_after_ctrl_c(graph):
     graph.wait(lambda: len(beats) > 3)
     assert set(graph.interrupt().values()) == {0}
     commands = list(Bag(graph.bag).read(topics.APPLIED))
-    assert [own.tick for own in commands[:-1]] == list(range(len(commands) - 1))
+    assert [sent.tick for sent in commands[:-1]] == list(range(len(commands) - 1))
     assert (commands[-1].servo.kp.any(), commands[-1].servo.kd.all()) == (False, True)
-    names = {own.name for own in opened(graph.bag).get_all_topics_and_types()}
+    names = {entry.name for entry in opened(graph.bag).get_all_topics_and_types()}
     assert names == {f"{graph.namespace}/{topic.name}" for topic in ALL}

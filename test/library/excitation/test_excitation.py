@@ -1,3 +1,5 @@
+"""The hanging and the loaded excitation: their trajectories, stages and command."""
+
 import json
 from dataclasses import replace
 
@@ -23,10 +25,13 @@ from tendon_wbc.transport import topics
 
 
 def excited(robot, tick, **changes):
+    """Return a plant state in which the bridge obeys the excitation."""
     return replace(state(robot, tick, **changes), source="excitation")
 
 
 def hips_swept(folder, low, high):
+    """Write an X3 whose hips roll outwards from `low` to `high` rad, and return its path."""
+
     def edit(content):
         content["joints"]["left_hip_roll_joint"]["sweep"] = [low, high]
         content["joints"]["right_hip_roll_joint"]["sweep"] = [-high, -low]
@@ -54,28 +59,26 @@ def test_one_motor_a_chain_and_every_joint_inside_its_sweep(x3, seed):
         assert ((x3.sweep[0] <= joints) & (joints <= x3.sweep[1])).all()
         for motor in np.flatnonzero(moving):
             periods[motor].append(trajectory.period[motor])
-    assert all(min(own) < 0.25 and max(own) > 2.5 for own in periods)
+    assert all(min(drawn) < 0.25 and max(drawn) > 2.5 for drawn in periods)
 
 
 def test_a_sweep_up_to_a_limit_is_kept_off_it(x3, tmp_path):
     def edit(content):
         content["joints"]["left_wrist_pitch_joint"]["sweep"] = [-0.5236, 0.5236]
 
-    unit = Calibration.nominal(Robot.load(tmp_path / edited_x3(tmp_path, edit)))
+    calibration = Calibration.nominal(Robot.load(tmp_path / edited_x3(tmp_path, edit)))
     motors = [
-        own.position(t)
-        for own in trajectories.hanging_trajectories(unit, 0)
+        trajectory.position(t)
+        for trajectory in trajectories.hanging_trajectories(calibration, 0)
         for t in range(SINE_TICKS)
     ]
-    assert np.abs(unit.joint_pos(np.array(motors))[:, 19]).max() <= 0.4237
+    assert np.abs(calibration.joint_pos(np.array(motors))[:, 19]).max() <= 0.4237
 
 
 def test_clearance_is_measured_before_parts_touch(x3):
-    """Against MuJoCo's own distance, as the legs close."""
-    clearance, robot = (
-        SelfCollisionCheck(x3),
-        resolve(Settings(plant="rigid")).build_simulated_robot(),
-    )
+    """Against MuJoCo's part distance, as the legs close."""
+    clearance = SelfCollisionCheck(x3)
+    robot = resolve(Settings(plant="rigid")).build_simulated_robot()
     model, data = robot.model, robot.data
     sides = [
         [g for g in range(model.ngeom) if model.body(model.geom_bodyid[g]).name.startswith(names)]
@@ -101,27 +104,22 @@ def test_a_model_that_collides_only_with_the_floor_is_checked_too(x3, tmp_path):
     (tmp_path / "robot.xml").write_text(spec.to_xml())
     clearance = SelfCollisionCheck(Robot(x3.description, tmp_path / "robot.xml"))
     crossed = x3.default_pos + 0.2 * (np.eye(28)[7] - np.eye(28)[1])
-    assert (
-        clearance.first_collision(x3.default_pos[None]),
-        bool(clearance.first_collision(crossed[None])),
-    ) == (
-        None,
-        True,
-    )
+    assert clearance.first_collision(x3.default_pos[None]) is None
+    assert clearance.first_collision(crossed[None])
 
 
 def test_poses_that_collide_are_drawn_again(tmp_path):
     robot = Robot.load(tmp_path / hips_swept(tmp_path, -0.3, 0.5))
-    unit, clearance = Calibration.nominal(robot), SelfCollisionCheck(robot)
+    calibration, clearance = Calibration.nominal(robot), SelfCollisionCheck(robot)
     rng = np.random.default_rng(0)
-    unchecked = [trajectories._draw(unit, 0, 1, rng) for _ in range(20)]
+    unchecked = [trajectories._draw(calibration, 0, 1, rng) for _ in range(20)]
 
     def collides(trajectory):
         motors = np.array([trajectory.position(tick) for tick in range(SINE_TICKS)])
-        return clearance.first_collision(unit.joint_pos(motors))
+        return clearance.first_collision(calibration.joint_pos(motors))
 
     assert any(map(collides, unchecked))
-    assert not any(map(collides, trajectories.hanging_trajectories(unit, 0)))
+    assert not any(map(collides, trajectories.hanging_trajectories(calibration, 0)))
 
 
 def test_a_plan_that_must_collide_is_refused_before_anything_moves(capsys, tmp_path):
@@ -134,13 +132,15 @@ def test_a_plan_that_must_collide_is_refused_before_anything_moves(capsys, tmp_p
 def test_the_whole_x3_takes_under_15_minutes(capsys, tmp_path):
     words = ["excite", "--dry-run", "--record", tmp_path / "bag"]
     plans = [reported(main, capsys, *words, *more) for more in ([], ["--loaded"])]
-    assert [own["seconds"] for own in plans] == [211, 121]
+    assert [plan["seconds"] for plan in plans] == [211, 121]
     assert not (tmp_path / "bag").exists()
 
 
-def test_it_never_steps_even_when_interrupted_and_ends_where_it_began(x3):
-    unit = Calibration.nominal(x3)
-    stage = HangingExcitationStage(trajectories.hanging_trajectories(unit, 0), unit, x3.kp, x3.kd)
+def test_the_excitation_never_steps_even_when_interrupted_and_ends_where_it_began(x3):
+    calibration = Calibration.nominal(x3)
+    stage = HangingExcitationStage(
+        trajectories.hanging_trajectories(calibration, 0), calibration, x3.kp, x3.kd
+    )
     sent = [state(x3, 0).last_command]
     for tick in range(stage.ticks + 500):
         now = excited(x3, tick, mode="hold" if 350 <= tick < 400 else "active")
@@ -159,12 +159,14 @@ def test_it_never_steps_even_when_interrupted_and_ends_where_it_began(x3):
 
 
 def test_loaded_excitation_adds_a_little_to_feedback_and_only_while_it_is_obeyed(x3):
-    unit = Calibration.nominal(x3)
-    stage = LoadedExcitationStage(trajectories.loaded_trajectories(unit, x3.kp, 0), unit)
+    calibration = Calibration.nominal(x3)
+    stage = LoadedExcitationStage(
+        trajectories.loaded_trajectories(calibration, x3.kp, 0), calibration
+    )
 
     def added(now):
         target = JointTarget(now, x3.default_pos, x3.kp, x3.kd)
-        plain = StaticStage.feedback(unit).step(target)
+        plain = StaticStage.feedback(calibration).step(target)
         return stage.step(target).servo.position - plain.servo.position
 
     noise = np.array([added(excited(x3, tick)) for tick in range(400)])
@@ -196,7 +198,7 @@ def test_an_interrupted_run_resumes_at_the_trajectory_that_was_cut(capsys, tmp_p
     assert "40 trajectories" in capsys.readouterr().err
 
     finished = [
-        [e.detail for e in own.read(topics.EVENTS) if e.kind == "excited"] for own in bags_in(bag)
+        [e.detail for e in part.read(topics.EVENTS) if e.kind == "excited"] for part in bags_in(bag)
     ]
     assert finished == [[f"group 1, motor {k} of each chain"] for k in (1, 2, 3)]
     assert np.array_equal(applied(bag), first)

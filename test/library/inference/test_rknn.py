@@ -107,9 +107,9 @@ def test_the_robot_walks_as_on_the_cpu(board, converted):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_it_takes_either_float(board, policy, dtype):
     loaded = on_npu(policy)
-    found = loaded.network(loaded.arrays["check_input"].astype(dtype))
-    assert found.dtype == np.float64
-    assert found == pytest.approx(loaded.arrays["check_output"], abs=2e-3)
+    outputs = loaded.network(loaded.arrays["check_input"].astype(dtype))
+    assert outputs.dtype == np.float64
+    assert outputs == pytest.approx(loaded.arrays["check_output"], abs=2e-3)
 
 
 @pytest.mark.parametrize("size", [1.001, 100.0, 1e20])

@@ -14,11 +14,13 @@ from tendon_wbc.transport import cdr, topics
 
 
 def test_every_message_has_its_signals_fields_in_order():
-    ours = {k: v[1] for k, v in cdr.typestore().fielddefs.items() if k.startswith(cdr.PACKAGE)}
+    definitions = {
+        k: v[1] for k, v in cdr.typestore().fielddefs.items() if k.startswith(cdr.PACKAGE)
+    }
     for name in ("DriveCommand", "DriveTemperatures"):  # They pass to and from a lab's node.
-        del ours[f"{cdr.PACKAGE}/{name}"]
-    assert len(ours) == 13
-    for name, declared in ours.items():
+        del definitions[f"{cdr.PACKAGE}/{name}"]
+    assert len(definitions) == 13
+    for name, declared in definitions.items():
         signal = getattr(signals, name.rpartition("/")[2].replace("Servo", "PdCommand"))
         names = [field.name for field in fields(signal)]
         if "time_ns" in names:

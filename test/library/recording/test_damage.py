@@ -56,7 +56,7 @@ class SampleFile:
 @pytest.fixture(scope="module")
 def sealed(bag, tmp_path_factory):
     """A file as our recorder writes it, with seals and no chunks."""
-    return SampleFile(Bag(bag).files[0], tmp_path_factory.mktemp("ours"))
+    return SampleFile(Bag(bag).files[0], tmp_path_factory.mktemp("sealed"))
 
 
 @pytest.fixture(scope="module", params=CompressionType)
@@ -88,7 +88,7 @@ def test_a_tail_of_zeros_is_never_taken_for_data(sealed, data, zeros):
     saved = rows(sealed.changed(content + bytes(zeros)))
     certain = sum(end <= len(content.rstrip(b"\0")) for _, end in sealed.messages)
     assert saved[:certain] == sealed.rows[:certain]
-    # Zeros that end exactly where a message does cannot be told from its own.
+    # Zeros that end exactly where a message does cannot be told from the message's last bytes.
     assert len(saved) == certain or sealed.messages[certain][1] == len(content) + zeros
 
 

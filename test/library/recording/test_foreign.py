@@ -1,4 +1,4 @@
-"""Each form that `ros2 bag record` can write, made here by other libraries than ours."""
+"""Each form that `ros2 bag record` can write, made here by third-party libraries."""
 
 import shutil
 import sqlite3
@@ -48,7 +48,7 @@ def database(records, tmp_path_factory):
 
 @pytest.fixture
 def split(records, tmp_path):
-    """Eleven parts, so that their names do not sort as text."""
+    """Return a bag of eleven files, enough that their names do not sort as text."""
     (tmp_path / "a").mkdir()
     for k, part in enumerate(np.array_split(np.arange(len(records)), 11)):
         written_by_mcap([records[i] for i in part], tmp_path / "a" / f"a_{k}.mcap")
@@ -65,10 +65,10 @@ def test_every_form_is_read_and_repaired(bag, records, tmp_path, capsys, storage
     before = contents(folder)
     assert rows(folder) == rows(bag)
     assert np.array_equal(applied(bags_in(tmp_path)[0].path), applied(bag))
-    assert {own.sequence for own in Bag(folder).records()} == {None}
+    assert {record.sequence for record in Bag(folder).records()} == {None}
 
-    found = reported(main, capsys, "bag", "repair", folder, "--out", tmp_path / "b")
-    assert (found["missing"], found["lost"]) == (["metadata.yaml"], None)
+    report = reported(main, capsys, "bag", "repair", folder, "--out", tmp_path / "b")
+    assert (report["missing"], report["lost"]) == (["metadata.yaml"], None)
     assert sorted(rows_by_rosbags(tmp_path / "b")) == sorted(rows(bag))
     with (tmp_path / "b" / "b_0.mcap").open("rb") as stream:
         chunks = make_reader(stream).get_summary().chunk_indexes
@@ -100,15 +100,15 @@ def test_a_bag_is_checked_against_its_metadata(bag, tmp_path, capsys):
     stated, count = folder / "metadata.yaml", len(rows(bag))
     text = stated.read_text().replace(f"count: {count}\n", f"count: {count + 9}\n")
     stated.write_text(text.replace("- run_0.mcap", "- run_0.mcap\n  - run/run_1.mcap"))
-    found = reported(main, capsys, "bag", "info", folder)
-    assert found["missing"] == [
+    report = reported(main, capsys, "bag", "info", folder)
+    assert report["missing"] == [
         "9 of the messages that metadata.yaml counts",
         "index",
         "run_1.mcap",
     ]
     stated.write_bytes(bytes(100))
-    found = reported(main, capsys, "bag", "info", folder)
-    assert (found["messages"], found["missing"]) == (count, ["a readable metadata.yaml", "index"])
+    report = reported(main, capsys, "bag", "info", folder)
+    assert (report["messages"], report["missing"]) == (count, ["a readable metadata.yaml", "index"])
 
 
 def test_messages_that_lie_only_in_sqlites_journal_are_read(bag, database, tmp_path):
@@ -128,11 +128,11 @@ def test_messages_that_lie_only_in_sqlites_journal_are_read(bag, database, tmp_p
 def test_a_cut_database_gives_only_true_messages(bag, database, share):
     content, cut = database.read_bytes(), database.parent.with_name("cut.db3")
     cut.write_bytes(content[: int(share * len(content))])
-    survey, whole = ScanFindings(), rows(bag)
-    found = rows(cut, survey)
-    assert found == whole[: len(found)]
-    assert len(found) > (share - 0.15) * len(whole)
-    assert survey.missing == {"last pages"}
+    findings, whole = ScanFindings(), rows(bag)
+    saved = rows(cut, findings)
+    assert saved == whole[: len(saved)]
+    assert len(saved) > (share - 0.15) * len(whole)
+    assert findings.missing == {"last pages"}
 
 
 def test_a_damaged_database_is_refused_and_the_rest_is_saved(bag, database, tmp_path):
@@ -148,7 +148,7 @@ def test_a_damaged_database_is_refused_and_the_rest_is_saved(bag, database, tmp_
 
 
 def test_probes_and_strangers_on_our_names_are_not_read(bag, records, tmp_path):
-    first = next(own for own in records if own.topic == topics.APPLIED)
+    first = next(record for record in records if record.topic == topics.APPLIED)
     probe = replace(cdr.decode(first.data, topics.APPLIED.signal), tick=PROBE_TICK)
     stranger = replace(first.channel, name="/arm/applied_command", type="std_msgs/msg/String")
     extra = [replace(first, data=cdr.encode(probe)), replace(first, channel=stranger, data=b"\0\1")]
@@ -166,9 +166,9 @@ def test_probes_and_strangers_on_our_names_are_not_read(bag, records, tmp_path):
 )
 def test_other_peoples_bags(public_data, tmp_path, capsys, storage, name, counts):
     folder = public_data / "bags" / storage / name
-    found = reported(main, capsys, "bag", "info", folder)
-    assert {own["name"]: own["messages"] for own in found["topics"]} == counts
-    assert (found["messages"], found["whole"]) == (sum(counts.values()), True)
+    report = reported(main, capsys, "bag", "info", folder)
+    assert {topic["name"]: topic["messages"] for topic in report["topics"]} == counts
+    assert (report["messages"], report["whole"]) == (sum(counts.values()), True)
     with pytest.raises(InputError, match="lacks the topics run_info, plant_state, applied_command"):
         read_log([folder])
     assert "lacks the topic run_info" in refusal(main, capsys, "view", folder)

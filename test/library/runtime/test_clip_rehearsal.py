@@ -1,4 +1,4 @@
-"""A clip is played in the simulator before hardware may play it. None of this opens a link."""
+"""A clip is played in the simulator before hardware may play it. No test opens a connection."""
 
 import json
 import shutil

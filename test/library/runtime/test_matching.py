@@ -28,8 +28,8 @@ SWING = shipped.MOTIONS.locate("swing")
 CALIBRATION = shipped.CALIBRATIONS.locate("x3-unit1")
 
 
-def edited_model(shelf, tmp_path, edit):
-    folder = shutil.copytree(shelf.locate("x3"), tmp_path / shelf.kind)
+def edited_model(assets, tmp_path, edit):
+    folder = shutil.copytree(assets.locate("x3"), tmp_path / assets.kind)
     edited_yaml(folder / "manifest.yaml", folder / "manifest.yaml", edit)
     return str(folder)
 
@@ -72,6 +72,8 @@ def policy(tmp_path_factory):
 
 @pytest.fixture
 def commands(tmp_path, policy):
+    """Return a function that runs with some settings, and returns the applied commands."""
+
     def record(**options):
         folder = tmp_path / f"bag{len(list(tmp_path.glob('bag*')))}"
         assert run(**({"policy": policy, "seconds": 2, "record": str(folder)} | options)).completed

@@ -1,3 +1,5 @@
+"""A run of the plain loop: its defaults, its warnings and its result."""
+
 import shutil
 
 import pytest
@@ -24,7 +26,9 @@ def test_an_excitation_that_was_put_on_hold_is_not_complete():
 
 def edited_policy(folder, **knee):
     manifest = shutil.copytree(shipped.POLICIES.locate("x3"), folder / "policy") / "manifest.yaml"
-    edited_yaml(manifest, manifest, lambda own: own["joints"]["left_knee_joint"].update(knee))
+    edited_yaml(
+        manifest, manifest, lambda content: content["joints"]["left_knee_joint"].update(knee)
+    )
     return str(manifest.parent)
 
 

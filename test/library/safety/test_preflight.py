@@ -24,30 +24,34 @@ from tendon_wbc.sim.gantry import SimulatedGantry
 from tendon_wbc.sim.mock_hardware import MockHardware
 
 
-class Hanging:
-    def __init__(self, unit, fault=None, mapper=None, **options):
-        self.unit, robot = unit, unit.robot
-        self.rig = SimulatedGantry(
+class HangingRobot:
+    """A limp bridge with its preflight check, on mock hardware that hangs from the gantry."""
+
+    def __init__(self, calibration, fault=None, mapper=None, **options):
+        self.calibration = calibration
+        robot = calibration.robot
+        self.gantry = SimulatedGantry(
             robot, *resolve(Settings(excite=True, unit=UNIT, **options)).build_scene()
         )
-        for _ in self.rig.action(["release"]):
-            self.rig.advance()
+        for _ in self.gantry.action(["release"]):
+            self.gantry.advance()
         self.said = []
         self.device = MockHardware(
-            robot, self.rig, unit.wiring, "lockstep", fault, self.said.append
+            robot, self.gantry, calibration.wiring, "lockstep", fault, self.said.append
         )
-        self.preflight = PreflightCheck(unit, mapper)
-        self.bridge = MotorBridge(unit, 1, "limp", "off", preflight=self.preflight)
+        self.preflight = PreflightCheck(calibration, mapper)
+        self.bridge = MotorBridge(calibration, 1, "limp", "off", preflight=self.preflight)
         self.supervisor = self.bridge.supervisor
         self.tick()
 
     def tick(self):
-        robot = self.unit.robot
-        state = self.bridge.sense(self.unit.wiring.sensors(self.device.reading.sensors), 0)
+        robot = self.calibration.robot
+        state = self.bridge.sense(self.calibration.wiring.sensors(self.device.reading.sensors), 0)
         self.bridge.offer_target(JointTarget(state, robot.default_pos, robot.kp, robot.kd))
-        self.device.command(self.unit.wiring.raw_command(self.bridge.act().servo))
+        self.device.command(self.calibration.wiring.raw_command(self.bridge.act().servo))
 
     def hold(self):
+        """Hold until the check ends, and assert meanwhile that `active` is refused."""
         self.bridge.submit(SetMode("hold"))
         while self.supervisor.state.mode == "hold" and not self.preflight.delay_ms:
             with pytest.raises(RefusedError, match="still being checked"):
@@ -57,12 +61,12 @@ class Hanging:
 
 
 @pytest.fixture
-def unit(x3):
+def calibration(x3):
     return true_calibration(x3)
 
 
-def test_a_sound_robot_passes_and_is_checked_again_after_limp(unit):
-    robot = Hanging(unit).hold()
+def test_a_sound_robot_passes_and_is_checked_again_after_limp(calibration):
+    robot = HangingRobot(calibration).hold()
     assert (robot.preflight.delay_ms, robot.preflight.stale, robot.said) == ((0, 20), {}, [])
     robot.bridge.submit(SetMode("active"))
     for mode in ("hold", "active", "hold", "limp"):
@@ -81,14 +85,14 @@ def test_a_sound_robot_passes_and_is_checked_again_after_limp(unit):
         ("upside-down", "the IMU is upside down"),
     ],
 )
-def test_what_shows_at_rest_is_named_before_a_motor_is_powered(unit, fault, cause):
+def test_what_shows_at_rest_is_named_before_a_motor_is_powered(calibration, fault, cause):
     with pytest.raises(RefusedError, match=cause):
-        Hanging(unit, fault).bridge.submit(SetMode("hold"))
+        HangingRobot(calibration, fault).bridge.submit(SetMode("hold"))
 
 
-def test_a_reversed_motor_that_hangs_at_zero_is_named_before_the_policy_can_start(unit):
-    unit.wiring = Wiring.identity(28)
-    robot = Hanging(unit, "reversed").hold()
+def test_a_reversed_motor_that_hangs_at_zero_is_named_before_the_policy_can_start(calibration):
+    calibration.wiring = Wiring.identity(28)
+    robot = HangingRobot(calibration, "reversed").hold()
     assert (robot.supervisor.state.mode, robot.said) == ("fault", ["damping"])
     assert robot.supervisor.state.cause.startswith("left_hip_pitch_joint: its motor is reversed")
 
@@ -110,17 +114,17 @@ def test_each_joint_is_told_from_every_other_by_its_poses(x3):
             assert re.fullmatch(f"[^;]*({name}.*{cause}|{cause}.*{name})[^;]*", poses.fault(wrong))
 
 
-def test_a_change_that_no_one_mistake_explains_names_its_joint(unit, x3):
-    still = sensors(x3, motor_pos=unit.motor_pos(x3.default_pos))
-    assert wiring_fault(still, unit) is None
+def test_a_change_that_no_one_mistake_explains_names_its_joint(calibration, x3):
+    still = sensors(x3, motor_pos=calibration.motor_pos(x3.default_pos))
+    assert wiring_fault(still, calibration) is None
     moved = replace(still, motor_pos=still.motor_pos + 0.5 * np.eye(28)[12])
-    assert wiring_fault(moved, unit).startswith("waist_roll_joint: joint and motor disagree")
+    assert wiring_fault(moved, calibration).startswith("waist_roll_joint: joint and motor disagree")
 
 
 @pytest.mark.parametrize(("delay_ms", "trained"), [(25, (0, 10)), (45, (0, 45)), (5, (25, 35))])
-def test_on_is_refused_outside_the_mappers_delays(unit, delay_ms, trained):
-    mapper = SimpleNamespace(manifest=SimpleNamespace(delay_ms=trained), calibration=unit)
-    robot = Hanging(unit, mapper=mapper, delay_ms=delay_ms).hold()
+def test_on_is_refused_outside_the_mappers_delays(calibration, delay_ms, trained):
+    mapper = SimpleNamespace(manifest=SimpleNamespace(delay_ms=trained), calibration=calibration)
+    robot = HangingRobot(calibration, mapper=mapper, delay_ms=delay_ms).hold()
     low, high = robot.preflight.delay_ms
     assert low < delay_ms < high
     robot.bridge.submit(SetMapping("on"))
@@ -134,24 +138,26 @@ def test_on_is_refused_outside_the_mappers_delays(unit, delay_ms, trained):
     robot.bridge.submit(SetMapping("on"))
 
 
-def test_on_is_refused_with_a_stale_mapper(unit, x3):
+def test_on_is_refused_with_a_stale_mapper(calibration, x3):
     fitted = true_calibration(x3)
     fitted.offset = fitted.offset + 0.05 * np.eye(28)[3]
-    robot = Hanging(
-        unit, mapper=SimpleNamespace(manifest=SimpleNamespace(delay_ms=(0, 45)), calibration=fitted)
+    robot = HangingRobot(
+        calibration,
+        mapper=SimpleNamespace(manifest=SimpleNamespace(delay_ms=(0, 45)), calibration=fitted),
     ).hold()
     robot.bridge.submit(SetMode("active"))
     with pytest.raises(RefusedError, match="the mapper is stale: cables have moved, left_knee"):
         robot.bridge.submit(SetMapping("on"))
 
 
-def test_a_new_zero_or_tension_makes_the_calibration_stale(unit, x3):
+def test_a_new_zero_or_tension_makes_the_calibration_stale(calibration, x3):
     as_fitted = true_calibration(x3)
-    unit.offset = unit.offset + 0.025 * (np.eye(28)[3] - np.eye(28)[17])
-    unit.compliance = Compliance(
-        unit.compliance.backlash + 0.025 * (np.eye(28)[6] - np.eye(28)[13]), unit.compliance.stretch
+    calibration.offset = calibration.offset + 0.025 * (np.eye(28)[3] - np.eye(28)[17])
+    calibration.compliance = Compliance(
+        calibration.compliance.backlash + 0.025 * (np.eye(28)[6] - np.eye(28)[13]),
+        calibration.compliance.stretch,
     )
     mapper = SimpleNamespace(manifest=SimpleNamespace(delay_ms=(0, 45)), calibration=as_fitted)
-    stale = Hanging(unit, mapper=mapper).hold().preflight.stale
+    stale = HangingRobot(calibration, mapper=mapper).hold().preflight.stale
     assert list(stale) == ["calibration"]
     assert re.findall(r"\w+_joint", stale["calibration"]) == [x3.joints[k] for k in (3, 6, 13, 17)]

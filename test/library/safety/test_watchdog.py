@@ -1,4 +1,4 @@
-"""The watchdog's real process, with a lab's own driver whose bus takes one connection."""
+"""The watchdog's real process, with a third-party driver whose bus takes one connection."""
 
 import fcntl
 import signal
