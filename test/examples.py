@@ -1,6 +1,7 @@
 """Small states, robots and policies that many tests start from."""
 
 import json
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from tendon_wbc.recording.reader import Bag
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.signals import PlantState, Sensors
+from tendon_wbc.signals import JointTarget, PlantState, Sensors
 from tendon_wbc.transport import topics
 
 
@@ -40,6 +41,11 @@ def state(robot, tick, mode="active", fallback=False, **changes):
     """Return a plant state with the `sensors` above, whose last command is where the motors are."""
     measured = sensors(robot, **changes)
     return PlantState(1, tick, 0, mode, "off", fallback, measured, measured.motor_pos)
+
+
+def joint_target(robot, position, tick=0, **changes):
+    """Return a target with the robot's gains, in answer to the `state` above."""
+    return JointTarget(state(robot, tick, **changes), position, robot.kp, robot.kd)
 
 
 def load_yaml(path):
@@ -138,3 +144,11 @@ def refusal(main, capsys, *words):
     out, err = capsys.readouterr()
     assert (status, out, err.count("\n")) == (2, "", 1), err
     return err
+
+
+def wait_for(condition):
+    """Poll until `condition()` is true, and fail after a minute."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)

@@ -24,7 +24,6 @@ from tendon_wbc.motion import clip
 from tendon_wbc.motion.tracks import PlacedClip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.runtime.simulation import FLOOR_CLEARANCE_M
 from tendon_wbc.signals import PERIOD_NS, PERIOD_S, PdCommand, PlantState, ReferenceCommand
 from tendon_wbc.sim.plant_config import PlantConfig
@@ -86,10 +85,10 @@ class Tracker:
 
 def set_down(kinematics, start, plant, seed):
     """Return a simulated robot in a reference frame's state, lifted if it would be in the floor."""
-    robot, settings = kinematics.robot, Settings()
+    robot = kinematics.robot
     height = kinematics.resting_height(start.link_quat_w[robot.root], start.joint_pos)
     start.link_pos_w[:, 2] += max(height + FLOOR_CLEARANCE_M - start.link_pos_w[robot.root, 2], 0.0)
-    return SimulatedRobot(robot, Scenario(plant, settings.unit, seed), start)
+    return SimulatedRobot(robot, Scenario(plant, seed=seed), start)
 
 
 def play(case, network, kinematics, plant):

@@ -1,3 +1,5 @@
+"""Reading and writing YAML and array files, and what is said about a bad one."""
+
 import numpy as np
 import pytest
 

@@ -1,3 +1,5 @@
+"""`PolicyStage` and its observations: from a reference command to a joint target."""
+
 import shutil
 from dataclasses import replace
 

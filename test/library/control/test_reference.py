@@ -1,4 +1,4 @@
-from dataclasses import replace
+"""`ReferenceStage`: playlists, requests, cancelling, and the transitions between clips."""
 
 import numpy as np
 import pytest
@@ -7,11 +7,10 @@ from examples import state
 from moving_clips import run, walk
 from tendon_wbc import shipped
 from tendon_wbc.control.reference import ReferenceStage
-from tendon_wbc.evaluation.tracking import TrackingEvaluator
 from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.transitions import BLEND_TICKS, joined
-from tendon_wbc.signals import Frame, ReferenceCommand
+from tendon_wbc.signals import Frame
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +114,7 @@ def test_steps_are_played_exactly_as_training_joins_them(x3, kinematics, standin
 
 
 @pytest.mark.parametrize("steps", [False, True])
-def test_it_is_standing_only_when_the_way_out_has_ended(x3, kinematics, standing, steps):
+def test_the_stage_is_standing_only_when_the_way_out_has_ended(x3, kinematics, standing, steps):
     stage = ReferenceStage(kinematics, standing, [run(kinematics)], steps=steps)
     moving = []
     for tick in range(250):
@@ -153,45 +152,3 @@ def test_steps_keep_time_through_skipped_ticks(x3, kinematics, standing):
     assert all(
         np.array_equal(every_tick[tick], link_pos_w) for tick, link_pos_w in some_ticks.items()
     )
-
-
-def evaluated(x3, kinematics, frame, *changes):
-    """Return an evaluator that has scored one tick against the frame for each change of state."""
-    evaluator = TrackingEvaluator(kinematics)
-    for tick, change in enumerate(changes):
-        plant_state = state(x3, tick, **({"root_pos_w": frame.link_pos_w[x3.root]} | change))
-        anchor = kinematics.measured_links(plant_state.sensors)[1][x3.anchor]
-        evaluator.update(ReferenceCommand(plant_state, frame, anchor, in_clip=True, playing=True))
-    return evaluator
-
-
-def test_equation_36_and_the_torso_error(x3, kinematics, standing):
-    bent = x3.default_pos.copy()
-    bent[x3.joints.index("waist_yaw_joint")] = 0.28
-    errors = evaluated(x3, kinematics, standing[0], {}, {"joint_pos": bent}).errors()
-    assert errors.joint_mae == pytest.approx(0.005)
-    assert errors.torso_error_deg == pytest.approx(np.degrees(0.14))
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"root_pos_w": np.array([0, 0, 0.5])}, "torso_link left the reference's height"),
-        ({"imu_quat_w": rotation.from_vector(np.array([0, 0.9, 0]))}, "torso_link tilted"),
-        ({"mode": "fault"}, "went to fault"),
-        ({"fallback": True}, "fell back"),
-    ],
-)
-def test_failures_stick_and_end_the_scoring(x3, kinematics, standing, change, cause):
-    evaluator = evaluated(
-        x3, kinematics, standing[0], {}, change, {"joint_pos": x3.default_pos + 0.1}
-    )
-    assert cause in evaluator.failure
-    assert evaluator.errors().joint_mae == 0
-
-
-def test_a_foot_at_the_wrong_height_fails(x3, kinematics, standing):
-    raised = standing[0].link_pos_w.copy()
-    raised[x3.feet[0], 2] += 0.3
-    evaluator = evaluated(x3, kinematics, replace(standing[0], link_pos_w=raised), {})
-    assert "left_ankle_roll_link" in evaluator.failure

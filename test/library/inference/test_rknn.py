@@ -105,7 +105,7 @@ def test_the_robot_walks_as_on_the_cpu(board, converted):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_it_takes_either_float(board, policy, dtype):
+def test_the_backend_takes_either_float(board, policy, dtype):
     loaded = on_npu(policy)
     outputs = loaded.network(loaded.arrays["check_input"].astype(dtype))
     assert outputs.dtype == np.float64
@@ -145,7 +145,7 @@ def test_a_failure_in_a_run_ends_in_a_fault(board, converted):
     assert "not finite" in result.reason
 
 
-def test_it_leaves_stdout_and_logging_alone(board, policy, capfd):
+def test_the_backend_leaves_stdout_and_logging_alone(board, policy, capfd):
     network = on_npu(policy).network
     board(fault=lambda *_: None)
     network(np.zeros(network.inputs))

@@ -1,3 +1,5 @@
+"""The history of recent values that observations are stacked from."""
+
 import numpy as np
 
 from tendon_wbc.math.history import History, advance

@@ -1,3 +1,5 @@
+"""Quaternion algebra, against SciPy."""
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation

@@ -1,3 +1,5 @@
+"""Rotations and headings, against SciPy."""
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation

@@ -1,3 +1,5 @@
+"""Clips: loading them, placing them on the robot, and blending between them."""
+
 from pathlib import Path
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The stepping transitions between clips."""
+
 from dataclasses import replace
 
 import mujoco

@@ -1,3 +1,5 @@
+"""A recorded run that the tests of bags share."""
+
 import pytest
 
 from examples import run

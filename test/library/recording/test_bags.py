@@ -1,3 +1,5 @@
+"""The message definitions, and what the bag of a run holds."""
+
 import json
 from dataclasses import fields
 from typing import get_args
@@ -37,7 +39,7 @@ def test_every_message_has_its_signals_fields_in_order():
         ("BridgeInput", "", signals.InputKind),
     ],
 )
-def test_the_messages_constants_are_the_library_s(message, prefix, values):
+def test_the_messages_constants_match_the_library(message, prefix, values):
     constants, _ = cdr.typestore().fielddefs[f"{cdr.PACKAGE}/{message}"]
     declared = {name: value for name, _, value in constants if name.startswith(prefix)}
     assert declared == {prefix + value.upper(): value for value in values}

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from examples import wait_for
 from tendon_wbc.errors import TendonError
 from tendon_wbc.recording import writer
 from tendon_wbc.recording.output import McapOutput
@@ -47,13 +47,6 @@ def message_on(topic, tick):
     if topic is not STATE:
         return event(tick)
     return cdr.encode(PlantState(1, tick, 0, "limp", "off", False, NO_SENSORS, np.empty(0)))
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def stored(folder):

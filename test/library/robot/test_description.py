@@ -1,3 +1,5 @@
+"""Robot descriptions, their MJCF models and their kinematics."""
+
 from pathlib import Path
 
 import mujoco

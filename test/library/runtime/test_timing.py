@@ -3,8 +3,6 @@
 import numpy as np
 import pytest
 
-from examples import reported
-from tendon_wbc.cli.main import main
 from tendon_wbc.runtime.timing import TickTimer
 
 MS = 1_000_000
@@ -26,18 +24,3 @@ def test_skipped_periods_jitter_and_the_report():
     assert report.latency_ms == pytest.approx([2, 2, np.nan, 2], nan_ok=True)
     assert report.period_ms == pytest.approx([np.nan, 21, 18, 61], nan_ok=True)
     assert timer.jitter_ms() == pytest.approx(((1 + 4 + 41**2) / 3) ** 0.5)
-
-
-def test_bench_times_every_stage_and_says_why_there_is_no_npu(capsys):
-    report = reported(main, capsys, "bench", "--ticks", 100)
-    assert report["ratio"] == pytest.approx(report["tick_us"] / report["bare_inference_us"])
-    assert set(report["stage_us"]) == {
-        "bridge",
-        "reference",
-        "referee",
-        "policy",
-        "static",
-        "mapper",
-    }
-    assert report["faster"] == {"policy": None, "mapper": None}
-    assert "rknn" in report["network_us"]["mapper"]["rknn"]

@@ -1,3 +1,5 @@
+"""`MotorBridge`: its modes, its switches of mapping, and its response to late or bad commands."""
+
 import contextlib
 from dataclasses import replace
 

@@ -4,11 +4,11 @@ import fcntl
 import signal
 import subprocess
 import sys
-import time
 from contextlib import closing
 
 import pytest
 
+from examples import wait_for
 from tendon_wbc.errors import LinkError, TendonError
 from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.safety.connection import HardwareConnection
@@ -75,20 +75,13 @@ def connect(x3, bus, stall_s=60.0, driver="Bus"):
     )
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def test_it_damps_motors_that_were_left_stiff_once_the_bus_is_free(x3, bus):
+def test_the_watchdog_damps_motors_that_were_left_stiff_once_the_bus_is_free(x3, bus):
     with closing(connect(x3, bus)) as connection:
         connection.write(PdCommand(x3.default_pos, x3.kp, x3.kd))
     wait_for(lambda: bus.read_text().split()[-3:] == ["damped"] * 3)
 
 
-def test_it_ends_a_frozen_bridge_that_holds_the_bus(bus):
+def test_the_watchdog_ends_a_frozen_bridge_that_holds_the_bus(bus):
     bridge = subprocess.Popen([sys.executable, "-c", FREEZING_BRIDGE, bus], cwd=bus.parent)
     try:
         wait_for(lambda: bus.read_text().split()[-3:] == ["damped"] * 3)
@@ -97,7 +90,7 @@ def test_it_ends_a_frozen_bridge_that_holds_the_bus(bus):
         bridge.kill()
 
 
-def test_it_leaves_limp_motors_alone(x3, bus):
+def test_the_watchdog_leaves_limp_motors_alone(x3, bus):
     with closing(connect(x3, bus)) as connection:
         connection.write(PdCommand(x3.default_pos, x3.kp, x3.kd))
         connection.write(PdCommand(x3.default_pos, 0 * x3.kp, 0 * x3.kd))

@@ -62,7 +62,7 @@ def test_the_delay_is_none_one_or_two_ticks(x3):
     assert {RandomisedEpisode(x3, seed).delay_ms for seed in range(20)} == {0, 20, 40}
 
 
-def test_it_pushes_as_hard_as_the_table_says():
+def test_randomise_pushes_as_hard_as_the_table_says():
     def flight(**options):
         robot = simulated_robot(randomise=True, **options)
         robot.data.qpos[2] = 100.0

@@ -60,7 +60,7 @@ def test_bad_requests_are_named(capsys, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_it_plays_in_a_browser(bag, tmp_path):
+def test_a_bag_plays_in_a_browser(bag, tmp_path):
     from playwright.sync_api import expect, sync_playwright
 
     command = [Path(sys.executable).with_name("tendon"), "view", bag, "--port", "18432", "--json"]

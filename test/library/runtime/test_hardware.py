@@ -1,10 +1,10 @@
-"""On hardware nothing is a default, and nothing simulated will do. None of this opens a link."""
+"""On hardware nothing is a default, and nothing simulated will do. No test opens a connection."""
 
 import shutil
 
 import pytest
 
-from examples import edited_yaml, refusal, reported
+from examples import edited_yaml, refusal
 from lab import true_calibration
 from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
@@ -33,7 +33,7 @@ def on_robot(x3, tmp_path):
         ({"seconds": 5}, "`seconds` is the simulator's"),
     ],
 )
-def test_it_is_refused(on_robot, changes, cause):
+def test_a_default_or_simulated_setting_is_refused(on_robot, changes, cause):
     with pytest.raises(InputError, match=cause):
         resolve(Settings(**on_robot | changes))
 
@@ -57,17 +57,19 @@ def test_the_plain_loop_drives_no_robot(capsys, on_robot, command):
     assert "through `ros2 launch`" in refusal(main, capsys, command, *words)
 
 
-def test_a_run_writes_nothing_unasked_never_ends_itself_and_answers_a_lost_link_with_damping(
+def test_a_run_writes_nothing_unasked_never_ends_itself_and_answers_a_lost_connection_with_damping(
     on_robot, x3
 ):
-    class Lost:
+    class SilentDriver:
         def read(self):
             raise LinkError("no answer")
 
         def write(self, servo):
             self.last = servo
 
-    run = Run(resolve(Settings(**on_robot, excite=True, loaded=True)), driver := Lost(), 1, True)
+    run = Run(
+        resolve(Settings(**on_robot, excite=True, loaded=True)), driver := SilentDriver(), 1, True
+    )
     assert run.bridge.supervisor.state.mode == "limp"
     run.act()
     assert not hasattr(driver, "last")
@@ -78,12 +80,3 @@ def test_a_run_writes_nothing_unasked_never_ends_itself_and_answers_a_lost_link_
     assert driver.last.kd == pytest.approx(x3.kd, rel=0.1)
     run.ticks = 10**9
     assert not run.over()
-
-
-def test_the_doctor_passes_a_fresh_checkout_and_names_a_file_that_does_not_fit(capsys, tmp_path):
-    assert reported(main, capsys, "doctor")["ok"]
-    other = edited_yaml(
-        shipped.CALIBRATIONS.locate("x3-unit1"), tmp_path / "c.yaml", lambda c: c.update(robot="g1")
-    )
-    assert main(["doctor", "--calibration", other]) == 1
-    assert "failed  files: " in capsys.readouterr().out

@@ -1,0 +1,21 @@
+"""`tendon bench`."""
+
+import pytest
+
+from examples import reported
+from tendon_wbc.cli.main import main
+
+
+def test_bench_times_every_stage_and_says_why_there_is_no_npu(capsys):
+    report = reported(main, capsys, "bench", "--ticks", 100)
+    assert report["ratio"] == pytest.approx(report["tick_us"] / report["bare_inference_us"])
+    assert set(report["stage_us"]) == {
+        "bridge",
+        "reference",
+        "referee",
+        "policy",
+        "static",
+        "mapper",
+    }
+    assert report["faster"] == {"policy": None, "mapper": None}
+    assert "rknn" in report["network_us"]["mapper"]["rknn"]
