@@ -69,6 +69,7 @@ def main(protocol):
         ):
             graph.start_a_process_a_node(policy="x3", mapping="on", **lab.settings, **files)
             operate(graph, lab)
+            graph.interrupt()
 
 
 if __name__ == "__main__":

@@ -61,6 +61,7 @@ def main(protocol, library, every=1):
             graph.start_a_process_a_node(lockstep=True, policy="x3", **lab.settings, **files)
             graph.wait_ticks(1)
             outcomes = play_all(graph, lab, paths)
+            graph.interrupt()
     for verdict in ("let through", "refused"):
         stood, fell = outcomes[verdict, True], outcomes[verdict, False]
         print(f"Of {stood + fell} clips that were {verdict}, {stood} ended standing.")
