@@ -27,6 +27,7 @@ STOPS = 10
 
 
 def operate(graph, lab):
+    """Drive the robot from the console, and print the ticks from the stop key to damping."""
     console = Console(graph, "--motion", "dance")
     console.shows("mode     limp")
     console.press("h", then="checked: every joint answers")
@@ -68,6 +69,7 @@ def main(protocol):
         ):
             graph.start_a_process_a_node(policy="x3", mapping="on", **lab.settings, **files)
             operate(graph, lab)
+            graph.interrupt()
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+"""The message definitions, and what the bag of a run holds."""
+
 import json
 from dataclasses import fields
 from typing import get_args
@@ -14,11 +16,13 @@ from tendon_wbc.transport import cdr, topics
 
 
 def test_every_message_has_its_signals_fields_in_order():
-    ours = {k: v[1] for k, v in cdr.typestore().fielddefs.items() if k.startswith(cdr.PACKAGE)}
+    definitions = {
+        k: v[1] for k, v in cdr.typestore().fielddefs.items() if k.startswith(cdr.PACKAGE)
+    }
     for name in ("DriveCommand", "DriveTemperatures"):  # They pass to and from a lab's node.
-        del ours[f"{cdr.PACKAGE}/{name}"]
-    assert len(ours) == 13
-    for name, declared in ours.items():
+        del definitions[f"{cdr.PACKAGE}/{name}"]
+    assert len(definitions) == 13
+    for name, declared in definitions.items():
         signal = getattr(signals, name.rpartition("/")[2].replace("Servo", "PdCommand"))
         names = [field.name for field in fields(signal)]
         if "time_ns" in names:
@@ -35,7 +39,7 @@ def test_every_message_has_its_signals_fields_in_order():
         ("BridgeInput", "", signals.InputKind),
     ],
 )
-def test_the_messages_constants_are_the_library_s(message, prefix, values):
+def test_the_messages_constants_match_the_library(message, prefix, values):
     constants, _ = cdr.typestore().fielddefs[f"{cdr.PACKAGE}/{message}"]
     declared = {name: value for name, _, value in constants if name.startswith(prefix)}
     assert declared == {prefix + value.upper(): value for value in values}
