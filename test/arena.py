@@ -16,7 +16,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 
-import witness
+import faulty_node
 from live_graph import LiveGraph
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.replay.report import replay
@@ -61,17 +61,17 @@ class Arena(LiveGraph):
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnosed, 10)
         self._stop = self.node.create_client(Trigger, "stop")
         self._stop_topic = self.node.create_publisher(Empty, "stop", 1)
-        self.start_a_process_a_node(mapping="on", motion=["none"], **options)
+        self.start_process_per_node(mapping="on", motion=["none"], **options)
         self.wait_ticks(25)
 
     def start_node(self, name, arguments):
-        command = [sys.executable, "-m", "witness", name, self._slower, self._folder / "driver"]
+        command = [sys.executable, "-m", "faulty_node", name, self._slower, self._folder / "driver"]
         with (self._folder / f"{name}.log").open("w") as log:
             options = {"stdin": subprocess.PIPE, "stderr": log, "env": self._environment}
             self.start(name, [*command, *arguments], **options)
 
     def rows(self):
-        data, row = (self._folder / "driver").read_bytes(), witness.row_type(28)
+        data, row = (self._folder / "driver").read_bytes(), faulty_node.row_type(28)
         return np.frombuffer(data, row, len(data) // row.itemsize)
 
     def inflict(self, fault):
@@ -81,7 +81,7 @@ class Arena(LiveGraph):
         self.wait_ticks(30)
         self.play("dance")
         self.wait_ticks(INTO_CLIP_TICKS)
-        seen, self._lasting, self._began = len(self.heard), False, None
+        seen, self._lasting, self._began = len(self.received_events), False, None
         assert self._status == "active", self._status
         end = fault.begin(self)
         began = self._began or time.monotonic()
@@ -102,11 +102,15 @@ class Arena(LiveGraph):
 
     def _answer(self, fault, kinds, seen, began):
         grave = ["fallback", "trip", *kinds]
-        event = self.wait(lambda: next((e for e in self.heard[seen:] if e.kind in grave), None))
+        event = self.wait(
+            lambda: next((e for e in self.received_events[seen:] if e.kind in grave), None)
+        )
         while event.kind == "fallback" and "cable" in event.detail and "trip" in kinds:
             seen += 1  # A cable may pass for slack on its way to broken.
             event = self.wait(
-                lambda at=seen: next((e for e in self.heard[at:] if e.kind in grave), None)
+                lambda at=seen: next(
+                    (e for e in self.received_events[at:] if e.kind in grave), None
+                )
             )
         assert event.kind in kinds, event
         assert fault.cause in event.detail, event
@@ -127,7 +131,7 @@ class Arena(LiveGraph):
 
     def _require_latched(self, response, source, seen):
         """The fault is over, if it can be. Nothing has resumed, and nothing else has tripped."""
-        kinds, now = [event.kind for event in self.heard[seen:]], self.applied[-1]
+        kinds, now = [event.kind for event in self.received_events[seen:]], self.applied[-1]
         assert not {"play", "switch", "mode", "reset"} & {*kinds}, kinds
         if response == "damp":
             assert now.mode == "fault"
@@ -251,7 +255,7 @@ def require_replayed(arena):
         LiveGraph.interrupt(arena)
     recorded = [
         {"tick": event.tick, "kind": event.kind, "detail": event.detail}
-        for event in arena.heard
+        for event in arena.received_events
         if event.kind in ("fallback", "trip")
     ]
     supervisor = replay(Bag(arena.bag))["supervisor"]

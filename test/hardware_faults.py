@@ -82,7 +82,7 @@ HARDWARE_FAULTS = [
 def start_holding(graph, lab, folder, x3, **options):
     """Start a graph on the lab's robot, and return its watchdog once the motors are stiff."""
     true_calibration(x3).save(calibration := folder / "unit.yaml")
-    graph.start_a_process_a_node(
+    graph.start_process_per_node(
         excite=True, calibration=str(calibration), **lab.settings, **options
     )
     graph.wait_ticks(10)
@@ -101,9 +101,9 @@ def stand_up(graph, lab):
     lab.do("zero")
     lab.do("release")
     graph.call(Trigger, "reset")
-    checks = sum(event.kind == "checked" for event in graph.heard)
+    checks = sum(event.kind == "checked" for event in graph.received_events)
     graph.enter("hold")
-    graph.wait(lambda: sum(event.kind == "checked" for event in graph.heard) > checks)
+    graph.wait(lambda: sum(event.kind == "checked" for event in graph.received_events) > checks)
     lab.do("lower")
     assert graph.set_mapping("on").successful
     graph.enter("active")
@@ -115,7 +115,7 @@ def seconds_to_damping(fault, protocol, graph, folder, x3, **options):
     """Inflict the fault, check that it is answered, and return how long damping took to arrive."""
     with closing(Lab(protocol, folder, lockstep=False)) as lab:
         watchdog = start_holding(graph, lab, folder, x3, **options)
-        assert (graph.trips(), "damping" in lab.server.said) == ([], False)
+        assert (graph.trips(), "damping" in lab.server.stderr_lines) == ([], False)
         fault.inflict(graph, lab)
         began = time.monotonic()
         lab.server.expect("damping")
@@ -130,7 +130,7 @@ def seconds_to_damping(fault, protocol, graph, folder, x3, **options):
         graph.wait(lambda: bridge.poll() is not None)
         graph.wait(lambda: not is_running(watchdog))
         # The server reports each change to damping, so a second would follow a stiff command.
-        assert lab.server.said.count("damping") == 1
+        assert lab.server.stderr_lines.count("damping") == 1
     return seconds
 
 

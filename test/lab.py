@@ -34,12 +34,12 @@ class Program:
     def __init__(self, *words):
         command = [Path(sys.executable).with_name("tendon"), *words, "--json"]
         self.process = subprocess.Popen(list(map(str, command)), text=True, **PIPES)
-        self.said, self._lines = [], queue.Queue()
+        self.stderr_lines, self._lines = [], queue.Queue()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self):
         for line in self.process.stderr:
-            self.said.append(line.strip())
+            self.stderr_lines.append(line.strip())
             self._lines.put(line.strip())
         self._lines.put(None)
 
@@ -52,7 +52,7 @@ class Program:
         while (line := self.line()) is not None:
             if words in line:
                 return
-        raise AssertionError([*self.said, self.process.stdout.read()])
+        raise AssertionError([*self.stderr_lines, self.process.stdout.read()])
 
     def type(self, line):
         self.process.stdin.write(line + "\n")
@@ -61,7 +61,7 @@ class Program:
     def result(self):
         """Return the next line of standard output, parsed as JSON."""
         line = self.process.stdout.readline()
-        assert line, self.said
+        assert line, self.stderr_lines
         return json.loads(line)
 
     def close(self):
@@ -109,9 +109,9 @@ class Lab:
         program.process.wait(PATIENCE_S)
         return program
 
-    def hits(self):
+    def limit_hits(self):
         """Return the server's reports of a limit that was hit."""
-        return [line for line in self.server.said if line.startswith("limit")]
+        return [line for line in self.server.stderr_lines if line.startswith("limit")]
 
     def close(self):
         self.server.close()
@@ -126,7 +126,7 @@ def true_calibration(robot, kind="rehearsal"):
     return Calibration(robot, cables.matrix, offset, Origin(kind=kind, unit=1), wiring, compliance)
 
 
-def passed_off_mapper(folder):
+def mapper_relabelled_as_rehearsal(folder):
     """Copy the shipped mapper as if it had been fitted on a rehearsal, and return its folder."""
     manifest = copytree(shipped.MAPPERS.locate("x3"), folder / "mapper") / "manifest.yaml"
     edited_yaml(manifest, manifest, lambda m: m["calibration"]["origin"].update(kind="rehearsal"))

@@ -36,8 +36,8 @@ class LiveGraph:
         self.applied = []
         self._player = ActionClient(self.node, PlayMotion, "play_motion")
         wire.subscribe(self.node, topics.APPLIED, self._hear)
-        self.heard = []
-        wire.subscribe(self.node, topics.EVENTS, self.heard.append, depth=100)
+        self.received_events = []
+        wire.subscribe(self.node, topics.EVENTS, self.received_events.append, depth=100)
 
     def _hear(self, message):
         if message.tick >= 0:
@@ -53,7 +53,7 @@ class LiveGraph:
         options = ["--namespace", self.namespace, "--record", self.bag, "--json"]
         self.start("graph", [program, *words, *options], stdout=subprocess.PIPE)
 
-    def start_a_process_a_node(self, recorder_last=False, **options):
+    def start_process_per_node(self, recorder_last=False, **options):
         """Start one process per node, with `options` as the `GraphSettings`."""
         planned = plan(settings.GraphSettings(record=str(self.bag), **options))
         for name in planned.nodes:
@@ -93,12 +93,14 @@ class LiveGraph:
     def wait_for(self, kind, count=1):
         """Wait for `count` events of a kind in all. A trip that comes instead fails the test."""
         for k in range(count):
-            self.wait(lambda k=k: sum(e.kind == kind for e in self.heard) > k or self.trips())
+            self.wait(
+                lambda k=k: sum(e.kind == kind for e in self.received_events) > k or self.trips()
+            )
         assert kind == "trip" or not self.trips()
 
     def trips(self):
         """Return the cause of each trip so far."""
-        return [event.detail for event in self.heard if event.kind == "trip"]
+        return [event.detail for event in self.received_events if event.kind == "trip"]
 
     def enter(self, mode):
         reply = self.call(SetMode, "set_mode", mode=mode)

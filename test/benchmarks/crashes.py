@@ -43,7 +43,7 @@ def record_and_kill(graph, folder, seconds):
 
 def main(scratch, kills):
     with closing(LiveGraph(f"/crashes_{os.getpid()}", scratch / "complete")) as graph:
-        graph.start_a_process_a_node(mapping="on", motion=["none"], seconds=86_400)
+        graph.start_process_per_node(mapping="on", motion=["none"], seconds=86_400)
         graph.processes["lasting recorder"] = graph.processes.pop("recorder")
         graph.wait_ticks(10)
         folders = [scratch / f"kill_{k}" for k in range(kills)]

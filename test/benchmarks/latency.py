@@ -127,7 +127,7 @@ def main(ticks=30_000):
                 for hop, argument in enumerate([ticks, "", *models])
             ]
             motion = CLIPS * (ticks // CLIP_TICKS + 2)
-            graph.start_a_process_a_node(policy=str(policy), mapping="on", motion=motion)
+            graph.start_process_per_node(policy=str(policy), mapping="on", motion=motion)
             began, latency = np.array(json.loads(chain[0].stdout.readline()), dtype=float).T / 1e6
             calls = sum(float(own.stdout.readline()) for own in chain[2:])
             for hop in range(HOPS):

@@ -16,7 +16,7 @@ from pathlib import Path
 import rclpy
 
 import live_graph
-from lab import Lab, passed_off_mapper, true_calibration
+from lab import Lab, mapper_relabelled_as_rehearsal, true_calibration
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import PERIOD_S
@@ -62,12 +62,15 @@ def main(protocol):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         true_calibration(resolve(Settings()).robot).save(folder / "unit.yaml")
-        files = {"calibration": str(folder / "unit.yaml"), "mapper": passed_off_mapper(folder)}
+        files = {
+            "calibration": str(folder / "unit.yaml"),
+            "mapper": mapper_relabelled_as_rehearsal(folder),
+        }
         with (
             closing(Lab(protocol, folder, lockstep=False)) as lab,
             closing(live_graph.LiveGraph("/benchmark", folder / "bag")) as graph,
         ):
-            graph.start_a_process_a_node(policy="x3", mapping="on", **lab.settings, **files)
+            graph.start_process_per_node(policy="x3", mapping="on", **lab.settings, **files)
             operate(graph, lab)
             graph.interrupt()
 

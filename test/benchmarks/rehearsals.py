@@ -18,12 +18,12 @@ from pathlib import Path
 import rclpy
 
 from hardware_faults import stand_up
-from lab import Lab, passed_off_mapper, true_calibration
+from lab import Lab, mapper_relabelled_as_rehearsal, true_calibration
 from live_graph import LiveGraph
 from tendon_wbc import shipped
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_ros.transport import network
-from tendon_wbc_training.tracking.evaluation import cases
+from tendon_wbc_training.tracking.evaluation import select_clips
 
 
 def play_all(graph, lab, paths):
@@ -44,7 +44,9 @@ def play_all(graph, lab, paths):
 
 
 def main(protocol, library, every=1):
-    paths = [str(case.path.absolute()) for case in cases([Path(library)], "all")][:: int(every)]
+    paths = [str(case.path.absolute()) for case in select_clips([Path(library)], "all")][
+        :: int(every)
+    ]
     os.environ.update(network.environment("loopback"))
     rclpy.init()
     with tempfile.TemporaryDirectory() as scratch:
@@ -53,12 +55,15 @@ def main(protocol, library, every=1):
         rehearse = [sys.executable, "-m", "tendon_wbc", "rehearse", "--mapping", "on", *paths]
         subprocess.run(rehearse, stdout=subprocess.DEVNULL, check=False)
         true_calibration(Robot.load(shipped.ROBOTS.locate("x3"))).save(folder / "unit.yaml")
-        files = {"calibration": str(folder / "unit.yaml"), "mapper": passed_off_mapper(folder)}
+        files = {
+            "calibration": str(folder / "unit.yaml"),
+            "mapper": mapper_relabelled_as_rehearsal(folder),
+        }
         with (
             closing(Lab(protocol, folder)) as lab,
             closing(LiveGraph("/rehearsals", folder / "bag")) as graph,
         ):
-            graph.start_a_process_a_node(lockstep=True, policy="x3", **lab.settings, **files)
+            graph.start_process_per_node(lockstep=True, policy="x3", **lab.settings, **files)
             graph.wait_ticks(1)
             outcomes = play_all(graph, lab, paths)
             graph.interrupt()

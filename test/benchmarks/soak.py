@@ -68,13 +68,15 @@ def play(arena, minutes):
     rounds = itertools.cycle(ROUND)
     while seconds.total() < 60 * minutes:
         mapping, clip = next(rounds)
-        seen, began = len(arena.heard), time.monotonic()
+        seen, began = len(arena.received_events), time.monotonic()
         arena.set_mapping(mapping)
         reason = arena.answer(arena.play(clip).get_result_async()).result.reason
         seconds[mapping] += time.monotonic() - began
         stalled = stalls and stalls[-1] > time.monotonic() - 0.5
         arena.wait_ticks(5)
-        responses = [event for event in arena.heard[seen:] if event.kind in ("trip", "fallback")]
+        responses = [
+            event for event in arena.received_events[seen:] if event.kind in ("trip", "fallback")
+        ]
         outcome = "completed"
         if responses:
             outcome = "stall of the host" if stalled and "lost" in responses[0].detail else "FALSE"

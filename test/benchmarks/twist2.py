@@ -28,7 +28,12 @@ from tendon_wbc.runtime.simulation import FLOOR_CLEARANCE_M
 from tendon_wbc.signals import PERIOD_NS, PERIOD_S, PdCommand, PlantState, ReferenceCommand
 from tendon_wbc.sim.plant_config import PlantConfig
 from tendon_wbc.sim.simulated_robot import Scenario, SimulatedRobot
-from tendon_wbc_training.tracking.evaluation import Attempt, Failure, breakdown, cases
+from tendon_wbc_training.tracking.evaluation import (
+    TrialFailure,
+    TrialOutcome,
+    breakdown,
+    select_clips,
+)
 
 # The arrays are in the vendor's order of joints, which the shipped G1 description has too.
 LEG_POSE = [-0.2, 0.0, 0.0, 0.4, -0.2, 0.0]
@@ -111,13 +116,15 @@ def play(case, network, kinematics, plant):
         if not np.isfinite(sensors.joint_pos).all():
             cause = "the physics diverged"
         if cause:
-            failure = Failure(cause, "clip", tick * PERIOD_S, tick * PERIOD_S)
+            failure = TrialFailure(cause, "clip", tick * PERIOD_S, tick * PERIOD_S)
             break
         ahead = reference.frame(min(tick + LOOK_AHEAD_TICKS, reference.last))
         simulation.write(PdCommand(routing @ tracker.step(ahead, sensors), KP, KD))
         simulation.advance()
     figures = {"joint_mae": evaluator.errors().joint_mae}
-    return Attempt(case, case.first_seed, "first-state", (tick + 1) * PERIOD_S, failure, figures)
+    return TrialOutcome(
+        case, case.first_seed, "first-state", (tick + 1) * PERIOD_S, failure, figures
+    )
 
 
 def main():
@@ -130,7 +137,7 @@ def main():
     kinematics = Kinematics(Robot.load(shipped.ROBOTS.locate("g1"), arguments.model))
     network = OnnxNetwork(arguments.tracker)
     plant = read_yaml(PlantConfig, shipped.PLANTS.locate("rigid"))
-    clips = tqdm(cases([arguments.library], "all"), unit="clip", disable=None)
+    clips = tqdm(select_clips([arguments.library], "all"), unit="clip", disable=None)
     results = breakdown([play(case, network, kinematics, plant) for case in clips])
     rows = [
         [

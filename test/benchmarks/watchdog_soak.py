@@ -18,7 +18,7 @@ import psutil
 import rclpy
 
 from hardware_faults import stand_up
-from lab import Lab, passed_off_mapper, true_calibration
+from lab import Lab, mapper_relabelled_as_rehearsal, true_calibration
 from live_graph import LiveGraph
 from tendon_wbc import priority, shipped
 from tendon_wbc.robot.description import Robot
@@ -49,14 +49,17 @@ def main(protocol, minutes=15):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         true_calibration(Robot.load(shipped.ROBOTS.locate("x3"))).save(folder / "unit.yaml")
-        files = {"calibration": str(folder / "unit.yaml"), "mapper": passed_off_mapper(folder)}
+        files = {
+            "calibration": str(folder / "unit.yaml"),
+            "mapper": mapper_relabelled_as_rehearsal(folder),
+        }
         with (
             closing(Lab(protocol, folder, lockstep=False)) as lab,
             closing(LiveGraph(f"/soak_{protocol}", folder / "bag")) as graph,
         ):
             for thread in psutil.Process(lab.server.process.pid).threads():
                 os.sched_setscheduler(thread.id, os.SCHED_RR, os.sched_param(priority.WATCHDOG))
-            graph.start_a_process_a_node(policy="x3", **lab.settings, **files)
+            graph.start_process_per_node(policy="x3", **lab.settings, **files)
             graph.wait_ticks(1)
             play(graph, lab, float(minutes))
             graph.interrupt()

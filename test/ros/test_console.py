@@ -52,7 +52,7 @@ def test_a_gamepad_needs_a_shoulder_first_but_never_to_stop():
 
 def test_the_stop_key_reaches_the_driver_within_three_ticks(graph):
     """The policy is paused, and with it the robot's time, so a busy machine adds no ticks."""
-    graph.start_a_process_a_node(**IDLE)
+    graph.start_process_per_node(**IDLE)
     console = Console(graph)
     console.shows("mode     active")
     console.shows("rad from its command")
@@ -73,7 +73,7 @@ def test_the_stop_key_reaches_the_driver_within_three_ticks(graph):
 
 @pytest.mark.parametrize("how", ["quit", "hang up", "kill"])
 def test_closing_the_console_in_mid_motion_does_not_drop_the_robot(graph, how):
-    graph.start_a_process_a_node(**IDLE, mapping="on")
+    graph.start_process_per_node(**IDLE, mapping="on")
     console = Console(graph, "--motion", "walk", "squat")
     console.shows("mode     active")
     console.press("m", then="motion   squat")
@@ -94,7 +94,7 @@ def test_closing_the_console_in_mid_motion_does_not_drop_the_robot(graph, how):
 def test_keys_and_a_gamepad_go_through_the_modes(graph):
     from sensor_msgs.msg import Joy
 
-    graph.start_a_process_a_node(**IDLE, gantry=True)
+    graph.start_process_per_node(**IDLE, gantry=True)
     console, pad = Console(graph), graph.node.create_publisher(Joy, "joy", 10)
     console.shows("mode     active")
     console.press("f", then="source   feedback")
@@ -135,7 +135,7 @@ def test_trials_on_hardware_wait_for_the_operator_and_report_the_verdicts(
             lab.settings | arguments | {"arms": "off feedback", "repeats": "1"}
         )
         settings = trials.for_operator(words).model_dump(exclude_defaults=True)
-        graph.start_a_process_a_node(lockstep=True, **settings)
+        graph.start_process_per_node(lockstep=True, **settings)
         console = Console(graph)
         console.shows("mode     limp")
         console.shows("1 of 2, stand: balance the robot")

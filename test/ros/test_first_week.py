@@ -20,7 +20,7 @@ class Week:
     def start(self, **options):
         """Start a graph, let the limp limbs come to hang, and hold until the preflight passes."""
         self.graph = self._graphs()
-        self.graph.start_a_process_a_node(lockstep=True, **self.lab.settings, **options)
+        self.graph.start_process_per_node(lockstep=True, **self.lab.settings, **options)
         self.graph.wait_ticks(1)
         self.graph.enter("limp")
         self.lab.do("release")
@@ -91,7 +91,7 @@ def test_the_first_week(capsys, request, graphs, tmp_path, x3, protocol):
         print(
             f"\n{protocol}: ratio {ratio:.4f}, angle {angle:.4f}, MAE {played.result.joint_mae:.4f}"
         )
-    assert lab.hits() == []
+    assert lab.limit_hits() == []
     assert (ratio < 0.01, angle < 0.01) == (True, True)
     assert (played.status, played.result.joint_mae < 0.045) == (SUCCEEDED, True)
     assert "stale" not in {kind for kind, _ in week.graph.events()}

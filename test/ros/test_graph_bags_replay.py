@@ -9,7 +9,7 @@ def test_an_operators_run_reproduces(graph, tmp_path):
     from std_srvs.srv import Trigger
 
     patient = edited_x3(tmp_path, lambda robot: robot.update(supervisor={"late_ticks": 10_000}))
-    graph.start_a_process_a_node(robot=patient, motion=["none"], gantry=True, mapping="off")
+    graph.start_process_per_node(robot=patient, motion=["none"], gantry=True, mapping="off")
     graph.wait_ticks(1)
     graph.play("swing")
     graph.wait_for("play")

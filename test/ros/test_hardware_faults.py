@@ -75,7 +75,7 @@ def test_hardware_refuses_a_clip_that_falls_in_the_simulator_unless_it_is_forced
     falls = str(toppling(kinematics, tmp_path / "falls.npz"))
     true_calibration(x3).save(calibration := tmp_path / "unit.yaml")
     with closing(Lab("droidup", tmp_path)) as lab:
-        graph.start_a_process_a_node(
+        graph.start_process_per_node(
             lockstep=True, policy="x3", calibration=str(calibration), **lab.settings
         )
         graph.wait_ticks(1)
@@ -87,7 +87,10 @@ def test_hardware_refuses_a_clip_that_falls_in_the_simulator_unless_it_is_forced
         for _ in range(2):
             assert "fails in the simulator with the mapping feedback" in graph.result(falls).reason
         assert graph.result("squat").completed
-        assert [event.kind for event in graph.heard][-4:] == ["rehearse"] * 2 + ["play", "finish"]
+        assert [event.kind for event in graph.received_events][-4:] == ["rehearse"] * 2 + [
+            "play",
+            "finish",
+        ]
         assert not graph.result(falls, force=True).completed
-        assert ("play", "falls") in [(event.kind, event.detail) for event in graph.heard]
+        assert ("play", "falls") in [(event.kind, event.detail) for event in graph.received_events]
         graph.interrupt()

@@ -44,7 +44,7 @@ def test_one_process(graph, tmp_path, policy, mapping):
 @pytest.mark.parametrize(("mapping", "recorder_last"), [("off", True), ("on", False)])
 def test_one_process_per_node(graph, tmp_path, policy, mapping, recorder_last):
     options = {"mapping": mapping, "policy": policy, "seconds": 4}
-    graph.start_a_process_a_node(recorder_last, lockstep=True, **options)
+    graph.start_process_per_node(recorder_last, lockstep=True, **options)
     run(record=str(tmp_path / "loop"), **options)
     assert graph.processes["motor_bridge"].wait(120) == 0
     assert set(graph.interrupt().values()) == {0}
@@ -53,7 +53,7 @@ def test_one_process_per_node(graph, tmp_path, policy, mapping, recorder_last):
 
 @pytest.mark.parametrize("loaded", [False, True])
 def test_excitation(graph, tmp_path, loaded):
-    graph.start_a_process_a_node(lockstep=True, excite=True, loaded=loaded, seconds=6)
+    graph.start_process_per_node(lockstep=True, excite=True, loaded=loaded, seconds=6)
     run(excite=True, loaded=loaded, seconds=6, record=str(tmp_path / "loop"))
     assert graph.processes["motor_bridge"].wait(120) == 0
     graph.interrupt()

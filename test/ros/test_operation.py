@@ -28,7 +28,7 @@ def patient_x3(tmp_path):
 
 
 def test_the_action_plays_gives_feedback_cancels_and_refuses(graph, patient_x3):
-    graph.start_a_process_a_node(robot=patient_x3, motion=["none"], gantry=True)
+    graph.start_process_per_node(robot=patient_x3, motion=["none"], gantry=True)
     graph.wait_ticks(1)
 
     progress = []
@@ -59,7 +59,7 @@ def test_the_action_plays_gives_feedback_cancels_and_refuses(graph, patient_x3):
 
 
 def test_the_mapping_switches_live_without_a_jump(graph):
-    graph.start_a_process_a_node(**IDLE, mapping="off")
+    graph.start_process_per_node(**IDLE, mapping="off")
     graph.wait_ticks(100)
     for value in (True, "feedback", "off"):  # `ros2 param set ... on` arrives as True.
         assert graph.set_mapping(value).successful
@@ -81,7 +81,7 @@ def test_stop_latches_until_reset_and_the_way_back_is_through_hold(graph):
     from std_srvs.srv import Trigger
     from tendon_wbc_msgs.srv import SetMode
 
-    graph.start_a_process_a_node(**IDLE, gantry=True)
+    graph.start_process_per_node(**IDLE, gantry=True)
     graph.wait_ticks(1)
     assert graph.call(Trigger, "stop").success
     graph.wait(lambda: graph.applied[-1].mode == "fault")
@@ -103,7 +103,7 @@ def test_ctrl_c_ends_in_damping_with_a_whole_bag(graph, x3, patient_x3, one_proc
     if one_process:
         graph.start_in_one_process("--robot", patient_x3, "--seconds", 600)
     else:
-        graph.start_a_process_a_node(robot=patient_x3)
+        graph.start_process_per_node(robot=patient_x3)
     graph.wait_ticks(25)
     assert set(graph.interrupt().values()) == {130 if one_process else 0}
     commands = list(Bag(graph.bag).read(topics.APPLIED))
@@ -186,7 +186,7 @@ def test_a_second_graph_in_the_namespace_is_refused(graph):
 
 def test_free_running_the_bridge_outlives_the_mapper_and_then_the_policy(graph, tmp_path):
     robot = edited_x3(tmp_path, lambda robot: robot.update(supervisor={"late_ticks": 50}))
-    graph.start_a_process_a_node(robot=robot, mapping="on", motion=["swing"] * 20, gantry=True)
+    graph.start_process_per_node(robot=robot, mapping="on", motion=["swing"] * 20, gantry=True)
     graph.wait_ticks(10)
     graph.processes["tendon_mapper"].kill()
     graph.wait(lambda: graph.applied[-1].source == "feedback")

@@ -61,7 +61,7 @@ def test_a_sound_robot_passes_but_mock_hardware_never_passes_for_real_hardware(
 def test_commissioning_names_the_mistake_before_it_powers_a_motor(tmp_path, fault, cause):
     with closing(Lab("droidup", tmp_path, "--fault", fault)) as lab:
         program = lab.commission(tmp_path / "unit.yaml")
-    said = "\n".join(program.said)
+    said = "\n".join(program.stderr_lines)
     assert (program.process.returncode, cause in said, "Jogging" in said) == (2, True, False), said
     assert not (tmp_path / "unit.yaml").exists()
 
@@ -72,7 +72,7 @@ def test_the_graph_refuses_to_hold_a_robot_that_reads_wrongly(graph, tmp_path, x
     calibration_file = tmp_path / "unit.yaml"
     true_calibration(x3).save(calibration_file)
     with closing(Lab("topics", tmp_path, "--fault", "degrees")) as lab:
-        graph.start_a_process_a_node(
+        graph.start_process_per_node(
             lockstep=True, policy="x3", calibration=str(calibration_file), **lab.settings
         )
         graph.wait_ticks(1)
@@ -91,13 +91,13 @@ def test_in_real_time_a_robot_that_goes_silent_trips_the_bridge(graph, tmp_path,
     calibration_file = tmp_path / "unit.yaml"
     true_calibration(x3).save(calibration_file)
     with closing(Lab(protocol, tmp_path, lockstep=False)) as lab:
-        graph.start_a_process_a_node(
+        graph.start_process_per_node(
             robot=robot, excite=True, calibration=str(calibration_file), **lab.settings
         )
         graph.wait_ticks(150)
         assert graph.trips() == []
     graph.wait_for("trip")
-    assert graph.trips()[0].startswith("link: ")
+    assert graph.trips()[0].startswith("connection: ")
     assert graph.interrupt()["motor_bridge"] == 0
 
 
@@ -119,4 +119,4 @@ def test_each_reading_of_topics_has_the_newest_of_all_three(graph, tmp_path, x3)
             driver.write(PdCommand(0 * x3.kp, 0 * x3.kp, 0 * x3.kd))
             graph.wait(lambda tick=tick: stamps.count(20_000_000 * tick) >= 3)
             assert driver.read().stamp_s == pytest.approx(0.02 * tick)
-    assert lab.hits() == []
+    assert lab.limit_hits() == []

@@ -162,7 +162,7 @@ def test_the_recorder_beats_while_it_writes_and_keeps_the_damping_after_ctrl_c(g
 
     beats = []
     graph.node.create_subscription(Empty, wire.RECORDER_READY, beats.append, wire.qos(10))
-    graph.start_a_process_a_node(recorder="rosbag2", lockstep=True, motion=["none"])
+    graph.start_process_per_node(recorder="rosbag2", lockstep=True, motion=["none"])
     graph.wait_ticks(20)
     graph.wait(lambda: len(beats) > 3)
     assert set(graph.interrupt().values()) == {0}

@@ -20,7 +20,7 @@ from tendon_wbc.runtime.settings import Settings
 from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.export.rknn import environment
 from tendon_wbc_training.export.rknn.convert import reach
-from tendon_wbc_training.export.rknn.inputs import collect
+from tendon_wbc_training.export.rknn.inputs import collect_inputs
 from tendon_wbc_training.export.rknn.layers import NetworkLayer, preactivations, read_layers
 from tendon_wbc_training.export.rknn.toolkit import build_and_simulate
 
@@ -71,7 +71,7 @@ def test_the_reach_falls_with_the_gain():
 def test_the_inputs_hold_falls_and_saturated_sensors(tmp_path):
     terms = [{"name": "imu_gravity"}, {"name": "imu_gyro"}, {"name": "joint_vel"}]
     policy = linear_policy(tmp_path / "policy", np.zeros((34, 28)), terms, balances=True)
-    rows = collect(policy, Settings(policy=str(policy.folder)))
+    rows = collect_inputs(policy, Settings(policy=str(policy.folder)))
     assert np.linalg.norm(rows["recorded"][:, :3], axis=1) == pytest.approx(1.0, abs=0.2)
     assert rows["falls"][:, 2].max() > -0.3
     assert (np.abs(rows["saturated"][:, 6:]) == 50.0).all(axis=1).any()
@@ -152,7 +152,7 @@ def test_a_public_policy_converts(public_data, tmp_path, capsys):
 def test_plain_fp16_would_miss():
     """The simulator does round, and the pairs are needed."""
     policy = model.load(PolicyManifest, shipped.POLICIES.locate("x3"))
-    path, rows = policy.folder / model.NETWORK, collect(policy, Settings())["saturated"]
+    path, rows = policy.folder / model.NETWORK, collect_inputs(policy, Settings())["saturated"]
     _, (outputs,) = build_and_simulate(
         onnx.load(path), "plain", rows[None].astype(np.float32), path
     )

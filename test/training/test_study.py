@@ -61,7 +61,7 @@ def test_the_tables_are_of_the_trials_and_a_second_call_runs_nothing(capsys, tmp
             (out / folder).mkdir(parents=True, exist_ok=True)
         return study_run.subprocess.CompletedProcess(words, 0, b'{"completion": 0.9, "trials": 30}')
 
-    monkeypatch.setattr(runner, "finish", made_up_trials)
+    monkeypatch.setattr(runner, "run_remaining_trials", made_up_trials)
     monkeypatch.setattr(study_run.subprocess, "run", fake_run)
     words = ["reproduce", "--out", out, "--pairs", 3]
     tables = {

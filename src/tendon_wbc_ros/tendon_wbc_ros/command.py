@@ -50,5 +50,5 @@ def _run(arguments: argparse.Namespace) -> int:
 
     bridge, interrupted = run_graph(settings)
     assert bridge.summary
-    report(arguments, bridge.summary, text.run(bridge.summary))
+    report(arguments, bridge.summary, text.run_report(bridge.summary))
     return INTERRUPTED if interrupted else 0

@@ -12,7 +12,7 @@ def test_bench_times_every_stage_and_says_why_there_is_no_npu(capsys):
     assert set(report["stage_us"]) == {
         "bridge",
         "reference",
-        "referee",
+        "evaluator",
         "policy",
         "static",
         "mapper",

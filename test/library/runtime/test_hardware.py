@@ -76,7 +76,10 @@ def test_a_run_writes_nothing_unasked_never_ends_itself_and_answers_a_lost_conne
     run.bridge.submit(SetMode("limp"))
     run.sense(0)
     run.act()
-    assert (run.bridge.supervisor.state.cause, driver.last.kp.any()) == ("link: no answer", False)
+    assert (run.bridge.supervisor.state.cause, driver.last.kp.any()) == (
+        "connection: no answer",
+        False,
+    )
     assert driver.last.kd == pytest.approx(x3.kd, rel=0.1)
     run.ticks = 10**9
     assert not run.over()

@@ -113,7 +113,7 @@ def test_the_analysis_of_two_units_by_hand(better, way):
     shares = [1, 0.5] if better == "on" else [None, -1]
     assert recovered == [(1, shares[0], 2 / 3), (2, shares[1], 2 / 3)]
     assert analysis["trials_needed"][0]["to"] == (0.5 if better == "on" else 1)
-    assert "Pushes of up to 0.3" in wording.conditions(plan)
+    assert "Pushes of up to 0.3" in wording.setup(plan)
 
 
 def test_a_file_that_changes_in_mid_series_stops_it(tmp_path):
@@ -122,7 +122,7 @@ def test_a_file_that_changes_in_mid_series_stops_it(tmp_path):
     plan = make_plan(Settings(plant=str(plant), seconds=0.1), ["off"], [1], [], 1)
     edited_yaml(plant, plant, lambda content: content.update(delay_ms=9))
     with pytest.raises(InputError, match="is not the one that this series was planned with"):
-        runner.finish(plan, tmp_path / "out")
+        runner.run_remaining_trials(plan, tmp_path / "out")
 
 
 def test_ctrl_c_as_the_workers_start_is_quiet(tmp_path):

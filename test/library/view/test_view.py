@@ -31,7 +31,7 @@ def blue_share(image):
 
 def test_a_run_is_shown_beside_its_reference(bag):
     scene = load_scene(str(bag), None, None)
-    robot, reference = (actor.poses for actor in scene.actors)
+    robot, reference = (figure.poses for figure in scene.figures)
     assert len(robot) == len(reference) == 100
     assert (reference - robot)[0, :2] == pytest.approx([0, 1], abs=0.01)
     assert 0 < np.abs(reference - robot)[:, 7:].mean() < 0.1

@@ -22,12 +22,12 @@ from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.motions.generate.recipes import ParameterRanges
 from tendon_wbc_training.motions.library.manifest import read_manifest
 from tendon_wbc_training.tracking.evaluation import (
-    Attempt,
-    Case,
-    Failure,
-    attempt,
+    EvaluationClip,
+    TrialFailure,
+    TrialOutcome,
     breakdown,
-    cases,
+    run_trial,
+    select_clips,
 )
 from tendon_wbc_training.tracking.evaluation.metrics import FIGURES, errors, gait, path_length
 from tendon_wbc_training.tracking.evaluation.state_log import StateLog
@@ -47,7 +47,7 @@ def short_case(x3, kinematics, tmp_path_factory):
     path = tmp_path_factory.mktemp("clips") / "short.npz"
     squat = clip.load(shipped.MOTIONS.locate("squat"), kinematics)
     clip.save(path, x3, squat[np.arange(SHORT_FRAMES)], x3.links)
-    return Case("short", "short", path)
+    return EvaluationClip("short", "short", path)
 
 
 @pytest.fixture(scope="module")
@@ -133,7 +133,7 @@ def test_the_logged_link_states_are_those_of_the_links_own_origins(x3):
 
 
 def test_a_trial_from_the_first_state_plays_the_clip_and_no_more(short_case):
-    trial = attempt(short_case, RIGID)
+    trial = run_trial(short_case, RIGID)
     assert (trial.failure, trial.seconds) == (None, pytest.approx(SHORT_FRAMES * PERIOD_S))
 
 
@@ -141,7 +141,7 @@ def test_a_trial_from_standing_ends_after_standing_again_for_one_and_a_half_seco
     short_case, timeline
 ):
     _, standing_again = timeline
-    trial = attempt(short_case, RIGID, "standing")
+    trial = run_trial(short_case, RIGID, "standing")
     assert (trial.failure, trial.figures) == (None, {})
     assert trial.seconds == pytest.approx(standing_again * PERIOD_S + 1.5)
 
@@ -178,21 +178,27 @@ def test_a_failure_has_its_cause_phase_and_time(
         return replace(sensors, **corrupt(sensors)) if is_due else sensors
 
     monkeypatch.setattr(SimulatedRobot, "read", read)
-    failure = attempt(short_case, RIGID, start).failure
+    failure = run_trial(short_case, RIGID, start).failure
     assert cause in failure.cause
     assert (failure.phase, failure.clip_time_s) == (phase, pytest.approx(clip_time_s))
     assert failure.trial_time_s == pytest.approx(tick * PERIOD_S)
 
 
 def test_the_summary_keeps_the_two_starts_apart(tmp_path):
-    hop, stroll = Case("hop", "jump", tmp_path), Case("stroll", "walk", tmp_path)
-    fall, stumble = Failure("fell", "clip", 5.0, 5.0), Failure("stumbled", "way in", 0.0, 0.7)
+    hop, stroll = (
+        EvaluationClip("hop", "jump", tmp_path),
+        EvaluationClip("stroll", "walk", tmp_path),
+    )
+    fall, stumble = (
+        TrialFailure("fell", "clip", 5.0, 5.0),
+        TrialFailure("stumbled", "way in", 0.0, 0.7),
+    )
     result = breakdown(
         [
-            Attempt(hop, 0, "first-state", 5.0, fall, {"joint_mae": 0.1}),
-            Attempt(hop, 0, "standing", 0.7, stumble),
-            Attempt(stroll, 7, "first-state", 25.0, None, {"joint_mae": 0.02}),
-            Attempt(stroll, 7, "standing", 0.7, stumble),
+            TrialOutcome(hop, 0, "first-state", 5.0, fall, {"joint_mae": 0.1}),
+            TrialOutcome(hop, 0, "standing", 0.7, stumble),
+            TrialOutcome(stroll, 7, "first-state", 25.0, None, {"joint_mae": 0.02}),
+            TrialOutcome(stroll, 7, "standing", 0.7, stumble),
         ]
     )
     keys = ["trials", "completion", "completion_from_standing", "falls_per_minute", "joint_mae"]
@@ -221,7 +227,7 @@ def test_a_split_is_reported_by_clip_and_by_category(tmp_path, capsys):
         "stand": 2,
         "squat": 1,
     }
-    assert len({case.first_seed for case in cases([library], "all")}) == 2
+    assert len({case.first_seed for case in select_clips([library], "all")}) == 2
     squat = result["clips"][-1]
     assert squat["joint_mae"] == run(plant="rigid", motion=["squat"]).joint_mae
     assert all(0 < squat[name] < 1 for name in FIGURES[:6])

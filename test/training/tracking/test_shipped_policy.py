@@ -9,7 +9,7 @@ from tendon_wbc.files import read_yaml
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc_training.tracking.evaluation import Case, attempt
+from tendon_wbc_training.tracking.evaluation import EvaluationClip, run_trial
 from tendon_wbc_training.tracking.learning.checkpoint import Checkpoint
 from tendon_wbc_training.tracking.recipe import Recipe
 
@@ -37,8 +37,8 @@ def test_it_stands_for_a_minute_without_shuffling(x3, plant):
 
 
 def test_its_walk_lifts_the_feet_and_goes_the_way():
-    case = Case("walk", "walk", shipped.MOTIONS.locate("walk"))
-    figures = attempt(case, Settings(plant="rigid", motion=["walk"])).figures
+    case = EvaluationClip("walk", "walk", shipped.MOTIONS.locate("walk"))
+    figures = run_trial(case, Settings(plant="rigid", motion=["walk"])).figures
     assert figures["distance_share"] == pytest.approx(1, abs=0.15)
     assert figures["lift_share"] > 0.7
 

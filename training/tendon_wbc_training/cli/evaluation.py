@@ -101,7 +101,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
 
     settings = settings_from(arguments, Settings)
     sources = [shipped.MOTIONS.locate(name) for name in arguments.sources or DEFAULT_MOTIONS]
-    cases = evaluation.cases(sources, arguments.split)
+    cases = evaluation.select_clips(sources, arguments.split)
     if len(cases) * arguments.repeats > MAX_TRIALS:
         raise InputError(
             f"--repeats {arguments.repeats}: the number of clips times the repeats must be "

@@ -37,5 +37,5 @@ def run_and_report(arguments: argparse.Namespace, loop: "Loop") -> int:
     """Run the loop until its end or Ctrl-C, print its result, and return the exit status."""
     with stop_requests() as interrupted:
         result = asdict(loop.finish(interrupted))
-    report(arguments, result, text.run(result))
+    report(arguments, result, text.run_report(result))
     return INTERRUPTED if interrupted() else 0

@@ -39,14 +39,14 @@ def setup(result: Mapping[str, Any]) -> str:
     return text
 
 
-def excitation(summary: str, loaded: bool) -> str:
+def excitation_plan(summary: str, loaded: bool) -> str:
     """Return what an operator is told of an excitation before it begins."""
     if loaded:
         return f"The plan: {summary}, added to the policy's commands. The robot must stand free."
     return f"The plan: {summary}, clear of joint limits and self-collision. The robot must hang."
 
 
-def run(result: Mapping[str, Any]) -> str:
+def run_report(result: Mapping[str, Any]) -> str:
     """Return the report of one run, from the fields of its `RunResult`."""
     outcome = "completed" if result["completed"] else f"did not complete ({result['reason']})"
     name = "Excitation" if result["source"] == "excitation" else f"Mapping {result['source']}"

@@ -52,7 +52,7 @@ def _analyse(arguments: argparse.Namespace) -> None:
     out = arguments.out or _unused_report_folder(folder)
     write_report(out, plan, pairings, analysis)
     paragraphs = [
-        wording.conditions(plan),
+        wording.setup(plan),
         wording.verdict(analysis),
         *map(text.section, wording.sections(analysis)),
         f"Wrote {out / PAGE_FILE}.",

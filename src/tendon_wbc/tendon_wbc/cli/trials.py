@@ -67,7 +67,7 @@ def add_trial_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def planned(arguments: argparse.Namespace) -> "TrialPlan":
+def prepare_plan(arguments: argparse.Namespace) -> "TrialPlan":
     """Return the plan that the options describe, and write it to `--out` if that is given.
 
     With `--resume` it is instead checked against the plan that is there.
@@ -119,15 +119,15 @@ def run_trials(arguments: argparse.Namespace, play: "TrialPlayer | None" = None)
     from tendon_wbc.trials.results import read_pairings, summarise_arm
 
     require_simulation(settings_from(arguments, Settings), "a series with no operator")
-    plan = planned(arguments)
+    plan = prepare_plan(arguments)
     with tempfile.TemporaryDirectory() as scratch:
         out = arguments.out or Path(scratch)
         try:
-            runner.finish(plan, out, play or runner.play_in_plain_loop)
+            runner.run_remaining_trials(plan, out, play or runner.play_in_plain_loop)
         except KeyboardInterrupt:
             if arguments.out:
                 print(RESUME_HINT, file=sys.stderr)
             raise
         pairings = read_pairings(plan, out)
     summary = {name: summarise_arm(pairings, name) for name in plan.arms}
-    report(arguments, summary, f"{wording.conditions(plan)}\n{text.condition_table(summary)}")
+    report(arguments, summary, f"{wording.setup(plan)}\n{text.condition_table(summary)}")

@@ -113,7 +113,7 @@ class _TimedLoop:
             self._time_methods("networks", loaded.network, "run")
         if self._by_stage:
             self._time_methods("bridge", loop.run.bridge, "sense", "act")
-            self._time_methods("referee", loop.run, "score")
+            self._time_methods("evaluator", loop.run, "score")
             for name in ("reference", "policy", "static", "mapper"):
                 if stage := getattr(loop.controller, name):
                     self._time_methods(name, stage, "step")

@@ -63,7 +63,10 @@ class InferenceSettings(BaseSettings):
 class RunKindSettings(PolicySettings):
     """The kind of run: simulated or on hardware, and tracking or excitation."""
 
-    driver: str = Field(default="sim", description="sim, droidup, topics, or module:Class")
+    driver: str = Field(
+        default="sim",
+        description="what is driven: sim, a robot behind droidup or topics, or your own module:Class",
+    )
     excite: bool = Field(default=False, description="excite the motors")
     loaded: bool = Field(
         default=False, description="do not hang: add small sines while the policy moves gently"
@@ -124,10 +127,14 @@ class Settings(
         description="a calibration; by default the shipped one or the mapper's if it is this "
         "unit's, else the routing as drawn",
     )
-    driver_config: str | None = Field(default=None, description="the driver's YAML")
+    driver_config: str | None = Field(
+        default=None,
+        description="the driver's settings, such as the robot's address: a shipped name or a YAML",
+    )
     plant: str = Field(
         default="tendon",
-        description="rigid, mild, tendon, worn, nonlinear, realistic, harsh or a plant's YAML",
+        description="what is simulated: rigid, mild, tendon, worn, nonlinear, realistic, harsh "
+        "or a plant's YAML",
     )
     cables: bool = Field(
         default=True, description="false makes the plant rigid, and keeps its drives and sensors"

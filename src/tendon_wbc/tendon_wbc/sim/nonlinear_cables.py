@@ -135,4 +135,4 @@ class VaryingRouting:
         self._ratios[self._cable, self._joint] = self._linear_ratio + self._amplitude * np.cos(
             phase
         )
-        return np.bincount(self._cable, travel), self._ratios
+        return np.bincount(self._cable, travel).astype(float, copy=False), self._ratios

@@ -18,7 +18,7 @@ from pydantic import model_validator
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema, read_json
-from tendon_wbc.runtime.config import RunConfig, resolve
+from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.settings import Settings

@@ -32,7 +32,7 @@ def write_report(out: Path, plan: TrialPlan, pairings: list[Pairing], analysis: 
 def _render_page(folder: Path, plan: TrialPlan, analysis: Row) -> str:
     return page.render(
         f"Trials of {', '.join(plan.arms)}",
-        [wording.conditions(plan), wording.verdict(analysis)],
+        [wording.setup(plan), wording.verdict(analysis)],
         wording.sections(analysis),
         {caption: (folder / f"{name}.svg").read_bytes() for name, caption in CAPTIONS.items()},
     )

@@ -33,9 +33,9 @@ from tendon_wbc.trials.results import (
 
 BAG_BYTES_PER_S = 500_000
 
-Played = tuple[RunResult, list[tuple[float, float]]]
+PlayedTrial = tuple[RunResult, list[tuple[float, float]]]
 """A trial's result, and its joint error (rad) and torso error (degrees) at each frame."""
-TrialPlayer = Callable[[RunConfig], Played]
+TrialPlayer = Callable[[RunConfig], PlayedTrial]
 """Plays one trial, in the plain loop or through the graph."""
 
 
@@ -49,7 +49,7 @@ class _TrialJob:
     records_bag: bool
 
 
-def play_in_plain_loop(config: RunConfig) -> Played:
+def play_in_plain_loop(config: RunConfig) -> PlayedTrial:
     loop = Loop(config.without_idle_mapper(), keep_frames=True)
     return loop.finish(), loop.run.evaluator.frames
 
@@ -88,7 +88,9 @@ def require_same_plan(plan: TrialPlan, out: Path) -> None:
         raise InputError(f"{out}: was planned with other options; resume with the same ones")
 
 
-def finish(plan: TrialPlan, out: Path, play: TrialPlayer = play_in_plain_loop) -> None:
+def run_remaining_trials(
+    plan: TrialPlan, out: Path, play: TrialPlayer = play_in_plain_loop
+) -> None:
     """Run the trials of the series in `out` that have no verdict yet."""
     jobs = []
     for number, trial in enumerate(plan.order, 1):

@@ -13,7 +13,7 @@ HEADINGS = {
 _SCALE_AND_DIGITS = {"completion": (100.0, 1), "joint_mae": (1.0, 4), "torso_error_deg": (1.0, 2)}
 
 
-def conditions(plan: TrialPlan) -> str:
+def setup(plan: TrialPlan) -> str:
     """Return sentences that say what the trials were run on, to be printed beside their results."""
     sentences = [f"{'Simulated' if plan.simulated else 'Real'} {plan.robot}, plant {plan.plant}."]
     static_arms = {

@@ -11,7 +11,8 @@ import viser
 
 from tendon_wbc.math import rotation
 from tendon_wbc.signals import RATE_HZ
-from tendon_wbc.view.scene import Scene, Shape
+from tendon_wbc.view.scene import Scene
+from tendon_wbc.view.shapes import Shape
 
 HOST = "127.0.0.1"
 CAMERA_POS = np.array([2.4, -1.6, 1.3])
@@ -40,20 +41,20 @@ class BrowserPlayer:
         self._handles = [
             [
                 server.scene.add_mesh_simple(
-                    f"/world/{actor.name}/{shape.geom}",
+                    f"/world/{figure.name}/{shape.geom}",
                     np.asarray(mesh.vertices),
                     np.asarray(mesh.faces),
-                    color=np.round(255 * np.array(actor.colour or shape.colour)).astype(np.uint8),
+                    color=np.round(255 * np.array(figure.colour or shape.colour)).astype(np.uint8),
                     flat_shading=shape.radius == 0.0,
                 )
                 for shape, mesh in zip(scene.shapes, meshes, strict=True)
             ]
-            for actor in scene.actors
+            for figure in scene.figures
         ]
-        legend = "<br>The blue figure is the reference." if len(scene.actors) > 1 else ""
+        legend = "<br>The blue figure is the reference." if len(scene.figures) > 1 else ""
         server.gui.add_html(f'<p style="margin: 0.7em">{html.escape(scene.title)}{legend}</p>')
         self._play_checkbox = server.gui.add_checkbox("Play", True)
-        self._frame_slider = server.gui.add_slider("Frame", 0, max(scene.frames - 1, 1), 1, 0)
+        self._frame_slider = server.gui.add_slider("Frame", 0, max(scene.frame_count - 1, 1), 1, 0)
         self._speed_slider = server.gui.add_slider("Speed", 0.1, 2.0, 0.1, 1.0)
 
     def serve(self, interrupted: Callable[[], bool]) -> None:
@@ -68,7 +69,7 @@ class BrowserPlayer:
                     playhead = float(self._frame_slider.value)
                 if self._play_checkbox.value:
                     playhead += (now - last_redraw_s) * RATE_HZ * self._speed_slider.value
-                playhead %= self._scene.frames
+                playhead %= self._scene.frame_count
                 last_redraw_s = now
                 if int(playhead) != shown_frame:
                     shown_frame = int(playhead)
@@ -83,8 +84,8 @@ class BrowserPlayer:
         quat = np.empty(4)
         with self._server.atomic():
             self._world.position = -scene.centre(frame)
-            for actor, handles in zip(scene.actors, self._handles, strict=True):
-                positions, rotations = scene.geoms(actor, frame)
+            for figure, handles in zip(scene.figures, self._handles, strict=True):
+                positions, rotations = scene.geom_poses(figure, frame)
                 for shape, handle in zip(scene.shapes, handles, strict=True):
                     mujoco.mju_mat2Quat(quat, rotations[shape.geom].ravel())
                     handle.position, handle.wxyz = positions[shape.geom], quat.copy()

@@ -25,12 +25,12 @@ def render(scene: Scene, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix not in (".gif", ".mp4"):
         raise InputError(f"{path}: must end in .gif or .mp4")
-    if suffix == ".gif" and scene.frames * PERIOD_S > MAX_GIF_S:
+    if suffix == ".gif" and scene.frame_count * PERIOD_S > MAX_GIF_S:
         raise InputError(f"{path}: a GIF is limited to {MAX_GIF_S} s; write an .mp4")
     if suffix == ".mp4" and not shutil.which("ffmpeg"):
         raise InputError(f"{path}: an MP4 needs the ffmpeg program; install it, or write a .gif")
     with atomic_create(path) as scratch:
-        frames = tqdm(range(0, scene.frames, FRAME_STRIDE), "frames", disable=None)
+        frames = tqdm(range(0, scene.frame_count, FRAME_STRIDE), "frames", disable=None)
         images = map(Painter(scene).paint, frames)
         if suffix == ".gif":
             _write_gif(images, scratch)

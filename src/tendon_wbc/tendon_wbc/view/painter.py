@@ -53,14 +53,14 @@ class Painter:
         draw = ImageDraw.Draw(image)
         self._draw_floor(draw, aim)
         solids = []
-        for actor in self._scene.actors:
-            positions, rotations = self._scene.geoms(actor, frame)
+        for figure in self._scene.figures:
+            positions, rotations = self._scene.geom_poses(figure, frame)
             for shape in self._scene.shapes:
                 points_w = positions[shape.geom] + shape.points @ rotations[shape.geom].T
                 radius = self._pixels_per_m * shape.radius
                 shadow = self._project(points_w * [1.0, 1.0, 0.0], aim)
                 _draw_hull(draw, shadow, radius * np.array([1.0, np.sin(ELEVATION)]), SHADOW)
-                colour = 255 * np.array(actor.colour or shape.colour)
+                colour = 255 * np.array(figure.colour or shape.colour)
                 solids.append(_Solid(self._project(points_w, aim), radius, colour))
         for solid in sorted(solids, key=lambda solid: solid.points[:, 2].mean()):
             _draw_solid(draw, solid)
@@ -70,7 +70,7 @@ class Painter:
 
     def _aim(self, frame: int) -> Array:
         """Return the point that the camera looks at, smoothed over the second about this frame."""
-        nearby = range(max(frame - 25, 0), min(frame + 26, self._scene.frames), 5)
+        nearby = range(max(frame - 25, 0), min(frame + 26, self._scene.frame_count), 5)
         centre = np.mean([self._scene.centre(other) for other in nearby], axis=0)
         return centre - AIM_HEIGHT_M * rotation.DOWN
 

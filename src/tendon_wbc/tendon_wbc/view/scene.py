@@ -15,7 +15,6 @@ from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array
 from tendon_wbc.view.poses import clip_poses, recorded_poses, recorded_robot
 from tendon_wbc.view.shapes import Colour, robot_shapes
-from tendon_wbc.view.shapes import Shape as Shape
 
 REFERENCE_OFFSET_M = 1.0
 """How far to the robot's left its reference is drawn."""
@@ -39,23 +38,23 @@ class Scene:
 
     def __init__(self, title: str, kinematics: Kinematics, figures: list[SceneFigure]) -> None:
         self.title = title
-        self.actors = figures
-        self.frames = len(figures[0].poses)
+        self.figures = figures
+        self.frame_count = len(figures[0].poses)
         self.shapes = robot_shapes(kinematics.model)
         self._kinematics = kinematics
 
-    def geoms(self, figure: SceneFigure, frame: int) -> tuple[Array, Array]:
+    def geom_poses(self, figure: SceneFigure, frame: int) -> tuple[Array, Array]:
         """Return the position (geoms, 3) and rotation matrix (geoms, 3, 3) of a figure's geoms."""
         return self._kinematics.geoms(*np.split(figure.poses[frame], [3, 7]))
 
     def centre(self, frame: int) -> Array:
         """Return the point (3,) on the floor that is midway between the figures."""
-        roots_w = [figure.poses[frame, :3] for figure in self.actors]
+        roots_w = [figure.poses[frame, :3] for figure in self.figures]
         return np.mean(roots_w, axis=0) * [1.0, 1.0, 0.0]
 
     def heading(self) -> float:
         """Return the way that the first figure faces in the first frame, in rad."""
-        return float(rotation.heading(self.actors[0].poses[0, 3:7]))
+        return float(rotation.heading(self.figures[0].poses[0, 3:7]))
 
 
 def load_scene(source: str, robot: str | None, mjcf: Path | None) -> Scene:

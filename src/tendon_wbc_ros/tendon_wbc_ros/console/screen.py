@@ -34,11 +34,14 @@ def _bridge_lines(graph: GraphClient) -> list[str]:
     if not (status and values and graph.ready()):
         return ["NO LINK to the bridge: keys may do nothing. Use the robot's own stop.", "", "", ""]
     latency = ", ".join(f"{key} {values[f'latency_ms_{key}']}" for key in ("p50", "p99", "max"))
+    worst = f"{values['worst_joint']}, {values['worst_joint_rad']} rad from its command"
+    if values["worst_joint_rad"] == "nan":
+        worst = "unknown: the joints cannot be read"
     return [
         f"mode     {status.summary()}",
         f"source   {status.source}",
-        f"latency  {latency} ms; missed {values['missed_deadlines']}",
-        f"worst    {values['worst_joint']}, {values['worst_joint_rad']} rad from its command",
+        f"latency  {latency.replace('None', '-')} ms; missed {values['missed_deadlines']}",
+        f"worst    {worst}",
     ]
 
 

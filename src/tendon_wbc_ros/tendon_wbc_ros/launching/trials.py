@@ -12,7 +12,7 @@ from tendon_wbc.cli.program import Parser, execute, set_handler
 from tendon_wbc.files import Schema, parse, require_new
 from tendon_wbc.runtime.config import RunConfig
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
-from tendon_wbc.trials.runner import Played
+from tendon_wbc.trials.runner import PlayedTrial
 from tendon_wbc_ros.settings import GraphSettings, split_words
 from tendon_wbc_ros.transport import network
 
@@ -65,7 +65,7 @@ def for_operator(words: list[str]) -> GraphSettings | None:
     if not settings_from(arguments, Settings).hardware:
         return None
     network.environment(graph_options["network"])  # A refusal must come before `out` is written.
-    first_condition = next(iter(trials.planned(arguments).blocks[0].arms.values())).settings
+    first_condition = next(iter(trials.prepare_plan(arguments).blocks[0].arms.values())).settings
     series = {"motion": [NO_MOTION], "trials": str(arguments.out)}
     values = first_condition.model_dump(exclude={"mapping"}) | series | graph_options
     return parse(GraphSettings, values, "the options")
@@ -77,14 +77,14 @@ def check_simulated(words: list[str]) -> None:
     if not arguments.resume:
         require_new(arguments.out)
         arguments.out = None
-    trials.planned(arguments)
+    trials.prepare_plan(arguments)
 
 
 class _Switch(Schema):
     on: bool
 
 
-def through_graph(config: RunConfig) -> Played:
+def through_graph(config: RunConfig) -> PlayedTrial:
     """Play one trial on a graph of this worker's own. Lockstep gives the plain loop's result."""
     from tendon_wbc_ros.launching.single_process import run_graph
 

@@ -237,7 +237,7 @@ class LaunchedMotorBridgeNode(MotorBridgeNode):
     def close(self) -> None:
         super().close()
         if self.summary and self.summary["ticks"] and not self.settings.hardware:
-            for line in text.run(self.summary).splitlines():
+            for line in text.run_report(self.summary).splitlines():
                 self.get_logger().info(line)
 
 

@@ -19,7 +19,7 @@ from tendon_wbc.inference.model import CONVERTED, NETWORK, NPU_CHECK_ROWS
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import Array
 from tendon_wbc_training.export.rknn.graph import paired_graph
-from tendon_wbc_training.export.rknn.inputs import AnyModel, collect
+from tendon_wbc_training.export.rknn.inputs import AnyModel, collect_inputs
 from tendon_wbc_training.export.rknn.layers import NetworkLayer, preactivations, read_layers
 from tendon_wbc_training.export.rknn.toolkit import build_and_simulate
 
@@ -65,7 +65,7 @@ def convert(model: AnyModel, settings: Settings) -> RknnConversion:
     source, network = model.folder / NETWORK, model.network
     layers = read_layers(source)
     stamp = ConversionStamp(sha256(source), reach(layers))
-    inputs = collect(model, settings)
+    inputs = collect_inputs(model, settings)
     inputs["large"] = np.vstack(
         [large_inputs(count, network.inputs, stamp.reach) for count in (LARGE_ROWS, NPU_CHECK_ROWS)]
     )

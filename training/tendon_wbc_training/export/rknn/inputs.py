@@ -55,7 +55,7 @@ class _RecordingNetwork:
         return np.reshape(rows, (-1, self.inputs))
 
 
-def collect(model: AnyModel, settings: Settings) -> dict[str, Array]:
+def collect_inputs(model: AnyModel, settings: Settings) -> dict[str, Array]:
     """Return the model's inputs (rows, inputs) for `recorded`, `falls` and `saturated` runs.
 
     `settings` must be those of a run that uses this model.

@@ -9,7 +9,7 @@ from tendon_wbc_training.motions.library.manifest import read_manifest
 
 
 @dataclass(frozen=True)
-class Case:
+class EvaluationClip:
     """A clip to evaluate on, and the category that it is reported under.
 
     `first_seed` is added to the seeds of its trials. Without it, every clip of a library would
@@ -22,7 +22,7 @@ class Case:
     first_seed: int = 0
 
 
-def cases(sources: Sequence[Path], split: str) -> list[Case]:
+def select_clips(sources: Sequence[Path], split: str) -> list[EvaluationClip]:
     """Return the clip files among the sources, and each library's accepted clips in the split.
 
     The category of a library's clip is its group. A clip file is a category of its own.
@@ -32,11 +32,11 @@ def cases(sources: Sequence[Path], split: str) -> list[Case]:
         if path.is_dir():
             selected += _library_cases(path, split)
         else:
-            selected.append(Case(path.stem, path.stem, path))
+            selected.append(EvaluationClip(path.stem, path.stem, path))
     return selected
 
 
-def _library_cases(library: Path, split: str) -> list[Case]:
+def _library_cases(library: Path, split: str) -> list[EvaluationClip]:
     accepted = [record for record in read_manifest(library).clips if record.accepted]
     in_split = [record for record in accepted if split in ("all", record.split)]
     if not in_split:
@@ -45,7 +45,7 @@ def _library_cases(library: Path, split: str) -> list[Case]:
             "--split all takes every one"
         )
     return [
-        Case(
+        EvaluationClip(
             name=Path(record.file).stem,
             category=record.group,
             path=library / record.file,

@@ -12,29 +12,29 @@ from tendon_wbc.parallel import worker_pool
 from tendon_wbc.runtime.config import RunConfig
 from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc_training.tracking.evaluation.clips import Case
+from tendon_wbc_training.tracking.evaluation.clips import EvaluationClip
 from tendon_wbc_training.tracking.evaluation.trial import (
     STARTS,
-    Attempt,
     Start,
-    attempt,
+    TrialOutcome,
+    run_trial,
     standing_config,
 )
 
 
 class _TrialJob(NamedTuple):
-    case: Case
+    case: EvaluationClip
     seed: int
     start: Start
 
 
 def evaluate(
     config: RunConfig,
-    cases: Sequence[Case],
+    cases: Sequence[EvaluationClip],
     repeats: int = 1,
     starts: Sequence[Start] = STARTS,
     jobs: int | None = None,
-) -> list[Attempt]:
+) -> list[TrialOutcome]:
     """Return the outcome of each clip from each start, with `repeats` seeds.
 
     `config` is from `standing_config`, and the seeds count up from that of its settings.
@@ -54,7 +54,7 @@ def evaluate(
     ]
     settings.changed(seed=max(trial.seed for trial in trials))  # This refuses too large a seed.
 
-    def with_progress_bar(outcomes: Iterable[Attempt]) -> list[Attempt]:
+    def with_progress_bar(outcomes: Iterable[TrialOutcome]) -> list[TrialOutcome]:
         return list(tqdm(outcomes, "trials", len(trials), unit="trial", disable=None))
 
     process_count = min(jobs or os.cpu_count() or 1, len(trials))
@@ -66,11 +66,11 @@ def evaluate(
         )
 
 
-def _run_trial(settings: Settings, controller: Controller, trial: _TrialJob) -> Attempt:
-    return attempt(trial.case, settings.changed(seed=trial.seed), trial.start, controller)
+def _run_trial(settings: Settings, controller: Controller, trial: _TrialJob) -> TrialOutcome:
+    return run_trial(trial.case, settings.changed(seed=trial.seed), trial.start, controller)
 
 
-def _run_in_worker(settings_json: str, trial: _TrialJob) -> Attempt:
+def _run_in_worker(settings_json: str, trial: _TrialJob) -> TrialOutcome:
     return _run_trial(*_load_in_worker(settings_json), trial)
 
 

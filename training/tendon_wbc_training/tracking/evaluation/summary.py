@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from tendon_wbc_training.tracking.evaluation.metrics import FIGURES
-from tendon_wbc_training.tracking.evaluation.trial import Attempt
+from tendon_wbc_training.tracking.evaluation.trial import TrialOutcome
 
 
-def breakdown(attempts: Sequence[Attempt]) -> dict[str, Any]:
+def breakdown(attempts: Sequence[TrialOutcome]) -> dict[str, Any]:
     """Return the summary of all trials, with that of each category and of each clip within it."""
     by_category = defaultdict(list)
     by_case = defaultdict(list)
@@ -27,7 +27,7 @@ def breakdown(attempts: Sequence[Attempt]) -> dict[str, Any]:
     }
 
 
-def summarise(attempts: Sequence[Attempt]) -> dict[str, Any]:
+def summarise(attempts: Sequence[TrialOutcome]) -> dict[str, Any]:
     """Return the completion rates, the mean figures and the failures of some trials.
 
     `trials` is the number of trials from each start. A result is None if no trial had the start
@@ -52,7 +52,7 @@ def summarise(attempts: Sequence[Attempt]) -> dict[str, Any]:
     return summary
 
 
-def _completion(attempts: Sequence[Attempt]) -> tuple[int | None, float | None]:
+def _completion(attempts: Sequence[TrialOutcome]) -> tuple[int | None, float | None]:
     """Return the number and the share of the trials that were completed."""
     if not attempts:
         return None, None
@@ -60,7 +60,7 @@ def _completion(attempts: Sequence[Attempt]) -> tuple[int | None, float | None]:
     return completed, completed / len(attempts)
 
 
-def _falls_per_minute(attempts: Sequence[Attempt]) -> float | None:
+def _falls_per_minute(attempts: Sequence[TrialOutcome]) -> float | None:
     """Return the failures per minute of reference played. A trial ends at its failure."""
     if not attempts:
         return None

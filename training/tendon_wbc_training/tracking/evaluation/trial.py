@@ -12,7 +12,7 @@ from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.run import RunResult
 from tendon_wbc.runtime.settings import NO_MOTION, Settings
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array, Frame, ReferenceCommand, ticks
-from tendon_wbc_training.tracking.evaluation.clips import Case
+from tendon_wbc_training.tracking.evaluation.clips import EvaluationClip
 from tendon_wbc_training.tracking.evaluation.metrics import Figures, errors, gait
 from tendon_wbc_training.tracking.evaluation.state_log import StateLog
 
@@ -28,7 +28,7 @@ TIMEOUT_S = 60.0
 
 
 @dataclass(frozen=True)
-class Failure:
+class TrialFailure:
     """Why and when a trial failed.
 
     `clip_time_s` is the time in the clip: 0 before the clip, and that of its last frame after it.
@@ -42,17 +42,17 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class TrialOutcome:
     """The outcome of one trial, which lasted `seconds`.
 
     Only a trial from the first state has `figures`. They cover the frames before any failure.
     """
 
-    case: Case
+    case: EvaluationClip
     seed: int
     start: Start
     seconds: float
-    failure: Failure | None
+    failure: TrialFailure | None
     figures: Figures = field(default_factory=dict)
 
 
@@ -61,12 +61,12 @@ def standing_config(settings: Settings) -> RunConfig:
     return resolve(settings.changed(motion=[NO_MOTION])).without_idle_mapper()
 
 
-def attempt(
-    case: Case,
+def run_trial(
+    case: EvaluationClip,
     settings: Settings,
     start: Start = "first-state",
     template: Controller | None = None,
-) -> Attempt:
+) -> TrialOutcome:
     """Play the case's clip once with `settings.seed`, and return the outcome.
 
     A `template` controller, whose settings differ only in the seed, lends its loaded networks.
@@ -77,7 +77,9 @@ def attempt(
     return _from_first_state(case, settings, template)
 
 
-def _from_first_state(case: Case, settings: Settings, template: Controller) -> Attempt:
+def _from_first_state(
+    case: EvaluationClip, settings: Settings, template: Controller
+) -> TrialOutcome:
     """Set the robot down in the clip's first pose and velocity, and play to the clip's end."""
     config = resolve(settings.changed(motion=[str(case.path.absolute())]))
     controller = template.for_next_run(config)
@@ -104,11 +106,13 @@ def _from_first_state(case: Case, settings: Settings, template: Controller) -> A
         figures |= gait(config.robot, measured, reference)
     failure = None
     if result.reason:
-        failure = Failure(result.reason, "clip", _last_tick_s(result), _last_tick_s(result))
-    return Attempt(case, settings.seed, "first-state", result.ticks * PERIOD_S, failure, figures)
+        failure = TrialFailure(result.reason, "clip", _last_tick_s(result), _last_tick_s(result))
+    return TrialOutcome(
+        case, settings.seed, "first-state", result.ticks * PERIOD_S, failure, figures
+    )
 
 
-def _from_standing(case: Case, settings: Settings, template: Controller) -> Attempt:
+def _from_standing(case: EvaluationClip, settings: Settings, template: Controller) -> TrialOutcome:
     """Stand, request the clip as a user does, and go on until the robot has stood again."""
     config = standing_config(settings)
     motion = clip.load(case.path, config.kinematics)
@@ -133,8 +137,8 @@ def _from_standing(case: Case, settings: Settings, template: Controller) -> Atte
     failure = None
     if run.over():
         cause = result.reason or "the reference did not return to standing"
-        failure = Failure(cause, progress.phase, progress.clip_time_s, _last_tick_s(result))
-    return Attempt(case, settings.seed, "standing", result.ticks * PERIOD_S, failure)
+        failure = TrialFailure(cause, progress.phase, progress.clip_time_s, _last_tick_s(result))
+    return TrialOutcome(case, settings.seed, "standing", result.ticks * PERIOD_S, failure)
 
 
 def _stacked(frames: list[Frame]) -> Frame:

@@ -1,6 +1,6 @@
 """Runs one node of the real graph, and injects the faults that its standard input asks for.
 
-    python -m witness NODE SLOWER LOG --ros-args ...
+    python -m faulty_node NODE SLOWER LOG --ros-args ...
 
 The bridge drives the simulated robot as it would hardware, and every command that arrives there is
 added to LOG. With SLOWER above 1 its clock runs slow, so that a busy machine makes nothing late.
