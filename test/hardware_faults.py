@@ -17,7 +17,7 @@ from lab import Lab, true_calibration
 from tendon_wbc_ros.settings import BRIDGE
 
 PROTOCOLS = ("droidup", "topics")
-CONNECTION_LOST = "^link: |the IMU is frozen"
+CONNECTION_LOST = "^connection: |the IMU is frozen"
 """Under a raised `late_ticks`, the repeated readings may pass for a frozen IMU first."""
 
 

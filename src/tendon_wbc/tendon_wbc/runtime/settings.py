@@ -65,7 +65,7 @@ class RunKindSettings(PolicySettings):
 
     driver: str = Field(
         default="sim",
-        description="what is driven: sim, a robot behind droidup or topics, or your own module:Class",
+        description="what is driven: sim, a robot behind droidup or topics, or module:Class",
     )
     excite: bool = Field(default=False, description="excite the motors")
     loaded: bool = Field(

@@ -34,7 +34,7 @@ class SceneFigure:
 
 
 class Scene:
-    """Figures of one robot, each with the same number of `frames`, one for each tick."""
+    """Figures of one robot, each with the same number of frames, one for each tick."""
 
     def __init__(self, title: str, kinematics: Kinematics, figures: list[SceneFigure]) -> None:
         self.title = title
