@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from tendon_wbc_training.transmission.data.log import TransmissionLog
     from tendon_wbc_training.transmission.identification.summary import TransmissionSummary
 
-FIT_STEPS = 1500
+FIT_STEPS = 1000
+IDENTIFY_STEPS = 300
 MAX_STEPS = 1_000_000
 
 
@@ -55,7 +56,7 @@ def _add_mapper_commands(commands: Subcommands) -> None:
     )
     _add_log_options(parser)
     parser.add_argument("--out", type=user_path, help="a new folder, for a report with plots")
-    _add_training_options(parser, FIT_STEPS // 2)
+    _add_training_options(parser, IDENTIFY_STEPS)
 
     parser = add_command(
         subcommands,
@@ -74,6 +75,20 @@ def _add_mapper_commands(commands: Subcommands) -> None:
         "default), or the paper's objective, which is for simulation only",
     )
     _add_training_options(parser, FIT_STEPS)
+
+    parser = add_command(
+        subcommands,
+        "adapt",
+        "Put a mapper's network around another unit's calibration, with no training.",
+        _adapt,
+        example="tendon-train mapper adapt --calibration work/unit2.yaml --out work/mapper2",
+    )
+    parser.add_argument("--calibration", required=True, help="the calibration of the new unit")
+    parser.add_argument("--mapper", help="the mapper to adapt (default: the robot's)")
+    parser.add_argument(
+        "--robot", default="x3", help="a shipped robot or a robot's YAML (default: x3)"
+    )
+    parser.add_argument("--out", type=user_path, required=True, help="the new mapper folder")
 
 
 def _add_log_options(parser: argparse.ArgumentParser) -> None:
@@ -168,7 +183,7 @@ def _calibrate(arguments: argparse.Namespace) -> None:
 
 def _identify(arguments: argparse.Namespace) -> None:
     log = _prepare_training(arguments, "torch")
-    from tendon_wbc_training.transmission.identification.report import write_page
+    from tendon_wbc_training.transmission.identification.report import PAGE, write_page
     from tendon_wbc_training.transmission.identification.sensor_faults import find_faults
     from tendon_wbc_training.transmission.identification.summary import summarise
 
@@ -177,7 +192,7 @@ def _identify(arguments: argparse.Namespace) -> None:
     if arguments.out:
         with atomic_create(arguments.out) as folder:
             folder.mkdir()
-            write_page(folder, summary, content)
+            write_page(folder / PAGE, summary, content)
     _print_report(arguments, summary, content)
 
 
@@ -187,6 +202,25 @@ def _fit(arguments: argparse.Namespace) -> None:
 
     summary, content = fit_mapper(log, arguments.out, arguments.objective, arguments.steps)
     _print_report(arguments, summary, content)
+
+
+def _adapt(arguments: argparse.Namespace) -> None:
+    require_modules("torch")
+    from tendon_wbc import shipped
+    from tendon_wbc.robot.calibration import Calibration
+    from tendon_wbc.runtime.networks import find_mapper
+    from tendon_wbc.runtime.settings import MapperSettings
+    from tendon_wbc_training.transmission.mapper.adapt import adapt_mapper
+
+    settings = MapperSettings(robot=arguments.robot, mapper=arguments.mapper)
+    robot = settings.load_robot()
+    calibration = Calibration.load(shipped.CALIBRATIONS.locate(arguments.calibration), robot)
+    adapt_mapper(find_mapper(settings, robot).path, calibration, arguments.out)
+    message = (
+        f"Wrote {arguments.out}. Its network has not been checked on this unit, so compare it with "
+        "`feedback` on the gantry first."
+    )
+    report(arguments, {"out": str(arguments.out)}, message)
 
 
 def _print_report(

@@ -15,6 +15,11 @@ STRETCH_MARGIN = 1.5
 """A cable may stretch this many times as far as it did when it was calibrated."""
 PROVISIONAL_ERROR_RAD = 0.15
 """The error across a sweep that is allowed for the rough ratios which commissioning finds."""
+RATIO_DOUBT, COUPLING_DOUBT = 0.45, 0.1
+"""How wrong C may be beyond the range in which it was calibrated, since ratios vary with the angle.
+
+The first is a share of each entry. The second is added for every joint of the cable's chain.
+"""
 _MOTOR_ROW = 1
 
 
@@ -43,6 +48,12 @@ class CableMonitor:
             self._stretch_per_current = np.maximum(self._stretch_per_current, measured)
             self._backlash = compliance.backlash / np.abs(ratio)
             self._allowed_travel = np.maximum(self._allowed_travel, 3.0 * self._backlash)
+        self._slack_limit = min(limits.cable_slack, limits.cable_broken)
+        calibrated_poses = np.vstack([robot.sweep, robot.default_pos])
+        self._calibrated_range = calibrated_poses.min(axis=0), calibrated_poses.max(axis=0)
+        self._matrix_doubt = RATIO_DOUBT * np.abs(calibration.matrix / ratio[:, None])
+        for chain in robot.chains:
+            self._matrix_doubt[np.ix_(chain, chain)] += COUPLING_DOUBT
         self._encoder_names = [f"joint {name}" for name in robot.joints]
         self._encoder_names += [f"motor {name}" for name in robot.motors]
         self.reset()
@@ -72,7 +83,11 @@ class CableMonitor:
         else:
             self._detector = self.frozen_message = None
         self._last_angles, self._last_state = angles, state
-        return sensors, abs(deflection) - abs(stretch) - self._backlash
+        excess = abs(deflection) - abs(stretch) - self._backlash
+        if largest(excess) > self._slack_limit:  # Below that the allowance would change nothing.
+            inside = np.clip(sensors.joint_pos, *self._calibrated_range)
+            excess -= self._matrix_doubt @ abs(sensors.joint_pos - inside)
+        return sensors, excess
 
     def _replace_frozen(
         self, sensors: Sensors, deflection: Array, frozen: NDArray[np.bool_]

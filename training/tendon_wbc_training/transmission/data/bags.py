@@ -75,6 +75,7 @@ def read_bag(bag: Bag, robot: Robot) -> TransmissionRecording | None:
         calibration=calibration,
         gains=np.median(values[:, GAINS], axis=0) / gain_scale,
         standing=not hangs,
+        settings=settings,
     )
 
 

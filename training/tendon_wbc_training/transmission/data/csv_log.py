@@ -10,6 +10,7 @@ from tendon_wbc import names
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import sha256
 from tendon_wbc.robot.calibration import Calibration, Origin
+from tendon_wbc.runtime.settings import PolicySettings
 from tendon_wbc.signals import Array
 from tendon_wbc_training.table import read_columns
 from tendon_wbc_training.transmission.data.log import Rows, TransmissionRecording
@@ -36,6 +37,7 @@ class RecordingMetadata:
     origin: Origin
     calibration: Calibration | None
     gains: Array | None
+    settings: PolicySettings | None = None
 
 
 class CsvLog:
@@ -87,6 +89,7 @@ class CsvLog:
             origin=metadata.origin,
             calibration=calibration,
             gains=metadata.gains,
+            settings=metadata.settings,
         )
 
     def _complete_rows(self, time: Array, signals: dict[str, Array], joints: list[str]) -> Rows:

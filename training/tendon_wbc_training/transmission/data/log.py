@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.robot.calibration import Calibration, EncoderPair, Origin
+from tendon_wbc.runtime.settings import PolicySettings
 from tendon_wbc.signals import Array
 
 Rows = NDArray[np.intp]
@@ -43,6 +44,8 @@ class TransmissionRecording:
     """kp and kd of the ideal joint servo that the motors stood in for, as (2, joints)."""
     standing: bool = False
     """Whether the robot stood on the floor, rather than hanging on the gantry."""
+    settings: PolicySettings | None = None
+    """The names of its robot, MJCF and policy, if the robot is known."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from tendon_wbc.recording import storage
 from tendon_wbc.recording.reader import REPAIRED, Bag, bags_in
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.runtime.settings import PolicySettings
 from tendon_wbc.transport import topics
 from tendon_wbc.trials.results import BAG_FOLDER, VERDICT_FILE
 from tendon_wbc_training.transmission.data.bags import read_bag, robot_of
@@ -56,7 +57,7 @@ def read_log(paths: Sequence[Path], options: CsvOptions | None = None) -> Transm
         bag_log = _read_bags(bags)
         recordings, notes = bag_log.recordings, bag_log.notes
         first = recordings[0]
-        metadata = RecordingMetadata(first.origin, first.calibration, first.gains)
+        metadata = RecordingMetadata(first.origin, first.calibration, first.gains, first.settings)
     else:
         recordings, notes = [], []
         metadata = _metadata_from_options(options, csv_logs[0].joints)
@@ -113,7 +114,8 @@ def _metadata_from_options(options: CsvOptions, joints: list[str]) -> RecordingM
         folder = shipped.POLICIES.locate(options.policy)
         policy = PolicyStage(model.load(PolicyManifest, folder), robot)
         gains = [policy.kp, policy.kd]
-    return RecordingMetadata(origin, calibration, np.array(gains))
+    settings = PolicySettings(robot=options.robot or robot.name, policy=options.policy)
+    return RecordingMetadata(origin, calibration, np.array(gains), settings)
 
 
 def _find_robot(options: CsvOptions, joints: list[str]) -> Robot | None:

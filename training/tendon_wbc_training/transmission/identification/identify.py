@@ -1,30 +1,32 @@
-"""Identifies the forward model from a log, by its one-tick prediction error (equation 23)."""
+"""Identifies the forward model from a log (equation 23), and judges it on held-out rows."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from tqdm import trange
+from torch import Tensor
 
+from tendon_wbc.errors import InputError
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.signals import PERIOD_S, Array
-from tendon_wbc_training.transmission.data.log import FITTED, TransmissionLog
+from tendon_wbc.signals import PERIOD_S, Array, ticks
+from tendon_wbc_training.transmission.data.log import FITTED, HELD_OUT, Rows, TransmissionLog
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
-from tendon_wbc_training.transmission.data.tensors import LogTensors, TransmissionState
 from tendon_wbc_training.transmission.identification.forward_model import (
     COMMAND_HISTORY,
     ForwardModel,
+    ModelState,
+    MotorState,
+    delayed,
 )
-from tendon_wbc_training.transmission.identification.parameters import TransmissionParameters
+from tendon_wbc_training.transmission.identification.joint_fit import WINDOW_TICKS, JointFit
+from tendon_wbc_training.transmission.identification.motor_fit import MARGIN_TICKS, MotorFit
+from tendon_wbc_training.transmission.identification.sensor_model import MEMORY_TICKS, SensorModel
 
-BATCH = 256
-POSITION_SCALE_RAD = 0.002
-VELOCITY_SCALE_RAD_S = 0.15
-PRIOR_WEIGHT = 0.1
-LEARNING_RATE = 0.04
-SLOWER_LEARNING_RATES = {"gravity": 0.004, "delay_ticks": 0.01}
+FREE_RUN_TICKS = ticks(0.5)
+FREE_RUNS = 512
+DIVERGED_RAD = 1.0
+ROWS_AT_ONCE = 2048
 
 
 class DelaySpread(NamedTuple):
@@ -40,100 +42,124 @@ class DelaySpread(NamedTuple):
 
 @dataclass(frozen=True)
 class IdentifiedTransmission:
-    """The fitted forward model, and what it makes of each row of the log but the last."""
+    """The fitted forward model, and what it makes of the log. Tables are (rows, joints)."""
 
     model: ForwardModel
-    """It has a delay for each recording."""
+    nominal: dict[str, Array]
+    """What the robot's description suggests for each constant of `model.motors`."""
+    sensors: SensorModel
+    noise: Tensor
+    """The standard deviations of q̇, p, ṗ and the current about the model, as (4, joints)."""
+    delay_s: Tensor
+    """The command delay of each recording."""
+    delays_s: DelaySpread
+    offset: Tensor
+    """b with its learned residual, at each row."""
     load: Tensor
     """The external torque on each joint: gravity, the floor, and all that is left unexplained."""
     next_joint_pos: Array
-    """The prediction of equation 22."""
-    delays_s: DelaySpread
+    """The prediction of equation 22, for each row but the last."""
+    free_run_rmse: Array | None
+    """Each joint's held-out error in rad over FREE_RUN_TICKS from commands alone, while hanging."""
 
 
 def identify(motor_log: MotorLog, calibration: Calibration, steps: int) -> IdentifiedTransmission:
-    """Fit the forward model by so many steps of gradient descent.
+    """Fit the motors' side in so many steps of gradient descent, and then the joints' side.
 
-    Ground contact forces would be mistaken for a joint's inertia and friction, so where the robot
-    stands, only the motors' motion is fitted. A log with no hanging rows uses its standing ones for
-    the joints too.
+    Ground contact forces would be mistaken for a joint's inertia and friction, so the joints' side
+    is fitted where the robot hangs. Only a log with no such rows uses its standing ones.
     """
-    log, data = motor_log.log, LogTensors(motor_log)
-    parameters = TransmissionParameters(motor_log, calibration)
-    rows = log.windows(COMMAND_HISTORY, 1, *FITTED)
-    is_standing = log.standing[rows]
-    standing_rows = torch.as_tensor(rows[is_standing])
-    hanging_rows = torch.as_tensor(rows if is_standing.all() else rows[~is_standing])
-    groups = [
-        {"params": [value], "lr": SLOWER_LEARNING_RATES.get(name.split(".")[0], LEARNING_RATE)}
-        for name, value in parameters.named_parameters()
+    log, motors = motor_log.log, MotorFit(motor_log, calibration)
+    motors.fit(steps)
+    all_rows = torch.arange(len(log))
+    playbacks = [
+        motors.play((rows - MEMORY_TICKS).clamp(min=0), MEMORY_TICKS + 1)
+        for rows in all_rows.split(ROWS_AT_ONCE)
     ]
-    optimiser = torch.optim.Adam(groups, betas=(0.9, 0.98))
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    for _ in trange(steps, desc="forward model", disable=None):
-        batch = hanging_rows[torch.randint(len(hanging_rows), (BATCH,))]
-        predicted = parameters.predict(data, batch).state
-        loss = _prediction_loss(predicted, data.state(batch + 1), ("joint", "motor"))
-        if len(standing_rows):
-            batch = standing_rows[torch.randint(len(standing_rows), (BATCH,))]
-            predicted = parameters.predict_motors(data, batch).state
-            loss += _prediction_loss(predicted, data.state(batch + 1), ("motor",))
-        optimiser.zero_grad()
-        (loss + PRIOR_WEIGHT * parameters.prior_loss()).backward()
-        optimiser.step()
-        schedule.step()
-        with torch.no_grad():
-            parameters.delay_ticks.clamp_(0.01, COMMAND_HISTORY - 1)
-    with torch.no_grad():
-        _fill_unfitted_delays(parameters, data.recording_index[rows].unique())
-        return _apply_to_log(parameters, data, log)
+    tension = torch.cat([playback.tension for playback in playbacks])
+    _require_finite(tension)
+    errors = torch.cat([playback.errors[:, -1] for playback in playbacks], dim=1)
+    joint_pos = motors.true_joint_pos(all_rows, torch.zeros(1))[:, 0]
+    joints = JointFit(calibration, joint_pos, tension)
+    margin = WINDOW_TICKS + MARGIN_TICKS
+    joints.fit(torch.as_tensor(_prefer_hanging(log, log.windows(margin, margin, *FITTED))))
 
-
-def _prediction_loss(
-    predicted: TransmissionState, measured: TransmissionState, sides: tuple[str, ...]
-) -> Tensor:
-    """Return the mean Huber loss of position and velocity, on the `joint` or `motor` sides."""
-    errors = torch.stack(
-        [
-            (getattr(predicted, name) - getattr(measured, name)) / scale
-            for side in sides
-            for name, scale in (
-                (f"{side}_pos", POSITION_SCALE_RAD),
-                (f"{side}_vel", VELOCITY_SCALE_RAD_S),
-            )
-        ]
-    )
-    losses = nn.functional.huber_loss(errors, torch.zeros_like(errors), reduction="none")
-    return losses.mean((1, 2)).mean()
-
-
-def _fill_unfitted_delays(parameters: TransmissionParameters, fitted_recordings: Tensor) -> None:
-    """Give a recording that is held out whole the delay of those that match it to a tick."""
-    whole_ticks = parameters.whole_delay_ticks
-    for recording in set(range(len(whole_ticks))) - set(fitted_recordings.tolist()):
-        similar = fitted_recordings[whole_ticks[fitted_recordings] == whole_ticks[recording]]
-        if len(similar):
-            parameters.delay_ticks[recording] = parameters.delay_ticks[similar].median()
-
-
-def _apply_to_log(
-    parameters: TransmissionParameters, data: LogTensors, log: TransmissionLog
-) -> IdentifiedTransmission:
-    """Infer each row's load from the measured motion, and predict the next joint positions.
-
-    On the floor, the prediction takes the load to be that of the tick before.
-    """
-    model, rows = parameters.model(), torch.arange(len(log) - 1)
-    scale = model.inv_inertia_sqrt
-    inertia = torch.linalg.inv(scale[:, None] * model.inertia_coupling * scale)
-    acceleration = (data.state(rows + 1).joint_vel - data.state(rows).joint_vel) / PERIOD_S
-    load = acceleration @ inertia - parameters.predict_motors(data, rows).joint_torque
+    simulator = _LogSimulator(motors, joints)
+    load = joints.measured_load()
+    # On the floor, the prediction takes the load to be the latest that past readings give.
     next_joint_pos = torch.where(
-        torch.as_tensor(log.standing[:-1, None]),
-        parameters.predict(data, rows, load[rows - 1]).state.joint_pos,
-        parameters.predict(data, rows).state.joint_pos,
+        torch.as_tensor(log.standing[:, None]),
+        simulator.run(all_rows, 1, load[(all_rows - margin).clamp(min=0)])[0],
+        simulator.run(all_rows, 1)[0],
     )
-    delays_s = np.quantile(model.delay_s[data.recording_index], [0.05, 0.5, 0.95]).tolist()
+    delays_s = np.quantile(motors.delay_s[log.recording_index], [0.05, 0.5, 0.95]).tolist()
     return IdentifiedTransmission(
-        model, load, next_joint_pos.double().numpy(), DelaySpread(*delays_s)
+        model=simulator.model,
+        nominal={name: prior.nominal for name, prior in motors.priors.items()},
+        sensors=motors.sensors(),
+        noise=1.4826 * errors.abs().median(dim=1).values,
+        delay_s=motors.delay_s,
+        delays_s=DelaySpread(*delays_s),
+        offset=motors.offset(joint_pos, all_rows),
+        load=load,
+        next_joint_pos=next_joint_pos[:-1].double().numpy(),
+        free_run_rmse=_free_run_rmse(simulator, log),
+    )
+
+
+class _LogSimulator:
+    """Runs the whole forward model under a log's commands, from the readings of given rows."""
+
+    def __init__(self, motors: MotorFit, joints: JointFit) -> None:
+        self._motors, self._joints = motors, joints
+        self.model = joints.model(motors.motors()).stabilised()
+
+    def run(self, rows: Tensor, ticks: int, load: Tensor | None = None) -> Tensor:
+        """Return the joints' readings (ticks, rows, joints). By default the robot hangs."""
+        motors, data, model = self._motors, self._motors.data, self.model
+        joint_pos, joint_vel, motor_pos, motor_vel, _ = data.state(rows)
+        lag_s = motors.sensors().delay_s[0]
+        joint_pos = joint_pos + lag_s * joint_vel
+        stretch = motor_pos - joint_pos @ model.matrix.T - motors.offset(joint_pos, rows)
+        state = ModelState(joint_pos, joint_vel, MotorState(motor_pos, motor_vel, stretch))
+        delay_s, readings = motors.delay_s[data.recording_index[rows], None], []
+        for tick in range(ticks):
+            commands = delayed(data.last_commands(rows + tick, COMMAND_HISTORY), delay_s)
+            servos = model.motors.servo_inputs(commands, data.kp[rows], data.kd[rows])
+            midway = state.joint_pos + 0.5 * PERIOD_S * state.joint_vel
+            tick_load = self._joints.hanging_load(midway, state.joint_vel) if load is None else load
+            state = model.step(state, servos, motors.offset(midway, rows), tick_load).state
+            readings.append(state.joint_pos - lag_s * state.joint_vel)
+        return torch.stack(readings)
+
+
+def _free_run_rmse(simulator: _LogSimulator, log: TransmissionLog) -> Array | None:
+    """Return the error of open-loop runs on held-out hanging rows, and refuse a wild model."""
+    rows = log.windows(COMMAND_HISTORY, FREE_RUN_TICKS, HELD_OUT)
+    rows = rows[~log.standing[rows]]
+    if not len(rows):
+        return None
+    rows = rows[:: 1 + len(rows) // FREE_RUNS]
+    measured = log.signals["joint_pos"][rows + np.arange(1, FREE_RUN_TICKS + 1)[:, None]]
+    errors = simulator.run(torch.as_tensor(rows), FREE_RUN_TICKS).numpy() - measured
+    rmse: Array = np.sqrt((errors**2).mean(axis=(0, 1)))
+    if not (rmse < DIVERGED_RAD).all():
+        raise _diverged()
+    return rmse
+
+
+def _prefer_hanging(log: TransmissionLog, rows: Rows) -> Rows:
+    is_standing = log.standing[rows]
+    return rows if is_standing.all() else rows[~is_standing]
+
+
+def _require_finite(values: Tensor) -> None:
+    if not values.isfinite().all():
+        raise _diverged()
+
+
+def _diverged() -> InputError:
+    return InputError(
+        "The forward model diverges on these recordings; check each drive's `armature` and "
+        "`torque` in the robot's YAML, and that the motors run a plain PD servo"
     )

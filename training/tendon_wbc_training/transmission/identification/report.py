@@ -23,6 +23,21 @@ from tendon_wbc_training.transmission.identification.summary import Transmission
 PAGE = "report.html"
 MAX_PLOT_POINTS = 1500
 HEADINGS = {"static": "static", "linear": "ridge", "model": "model", "physics": "physics alone"}
+SIGNAL_NAMES = {
+    "joint_pos": "joint angles",
+    "joint_vel": "joint velocities",
+    "motor_vel": "motor velocities",
+    "motor_current": "currents",
+}
+CONSTANT_NAMES = {
+    "rotor_inertia": "rotor inertia, kg·m²",
+    "gear_friction": "gearbox friction, N·m",
+    "gear_damping": "gearbox damping, N·m·s/rad",
+    "backlash": "backlash, ± rad",
+    "stiffness": "cable stiffness, N·m/rad",
+    "damping": "cable damping, N·m·s/rad",
+    "hysteresis": "cable hysteresis, N·m",
+}
 
 
 def paragraphs(summary: TransmissionSummary, content: dict[str, Any]) -> list[str]:
@@ -40,6 +55,18 @@ def paragraphs(summary: TransmissionSummary, content: dict[str, Any]) -> list[st
     if summary.physics:
         shortest, median, longest = (1000.0 * delay for delay in summary.physics.delays_s)
         lines.append(f"The command delay is {median:.1f} ms ({shortest:.1f} to {longest:.1f}).")
+        lags = (
+            f"{SIGNAL_NAMES[name]} by {lag:.0f} ms"
+            for name, lag in content["sensor_lag_ms"].items()
+        )
+        lines.append(f"Against the motors' angles, the readings lag: {', '.join(lags)}.")
+    if content["free_run_rmse"] is not None:
+        lines.append(
+            "Run for half a second from held-out commands alone, the physics is "
+            f"{content['free_run_rmse']:.4f} rad RMS from the hanging robot's joints."
+        )
+    if closed_loop := content.get("closed_loop"):
+        lines.append(closed_loop["summary"])
     if summary.faults:
         lines.append(f"FAULTS. {describe_faults(summary.faults)}.")
     return lines + [f"Not covered. {text}" for text in content["not_covered"]]
@@ -47,13 +74,16 @@ def paragraphs(summary: TransmissionSummary, content: dict[str, Any]) -> list[st
 
 def sections(content: dict[str, Any]) -> list[Section]:
     """Return the report's tables."""
+    tables = [_joints_table(content)]
+    if content["constants"]:
+        tables.append(_constants_table(content["constants"]))
     if "checks" in content:
-        return [_joints_table(content), _mapper_table(content["checks"])]
-    return [_joints_table(content)]
+        tables.append(_mapper_table(content["checks"]))
+    return tables
 
 
-def write_page(folder: Path, summary: TransmissionSummary, content: dict[str, Any]) -> None:
-    """Write the report, with its plots, as one HTML file in the folder."""
+def write_page(path: Path, summary: TransmissionSummary, content: dict[str, Any]) -> None:
+    """Write the report, with its plots, as one HTML file."""
     svgs = {}
     with matplotlib.rc_context(page.FIGURE_STYLE | {"svg.fonttype": "none"}):
         for caption, figure in (_plot_hysteresis(summary), _plot_coupling(summary)):
@@ -62,7 +92,7 @@ def write_page(folder: Path, summary: TransmissionSummary, content: dict[str, An
             svgs[caption] = stream.getvalue()
     prose = [*content.get("warnings", []), *paragraphs(summary, content)]
     html = page.render("The transmission", prose, sections(content), svgs)
-    (folder / PAGE).write_text(html, "utf-8")
+    path.write_text(html, "utf-8")
 
 
 def _joints_table(content: dict[str, Any]) -> Section:
@@ -87,20 +117,35 @@ def _joints_table(content: dict[str, Any]) -> Section:
     return Section("Joints", note, header, rows)
 
 
+def _constants_table(constants: dict[str, dict[str, list[float]]]) -> Section:
+    note = (
+        "Medians over the motors. Nominal values follow from the robot's YAML. The rotor's inertia "
+        "is held within a factor of 2 of its nominal value, and the cable's damping within 3."
+    )
+    rows = []
+    for key, name in CONSTANT_NAMES.items():
+        identified, nominal = (np.array(constants[key][kind]) for kind in ("identified", "nominal"))
+        factors = identified / nominal
+        medians = (f"{np.median(values):.3g}" for values in (identified, nominal))
+        rows.append([name, *medians, _format_range([factors.min(), factors.max()], 2)])
+    return Section("Constants", note, ["constant", "identified", "nominal", "their ratios"], rows)
+
+
 def _mapper_table(checks: list[dict[str, Any]]) -> Section:
     note = (
-        "In the identified model, on held-out trajectories: the torque that the joints failed "
-        "to get, over kp, in rad RMS; and how far a command still moves a tick at rest, in rad."
+        "On held-out trajectories: the torque that the joints failed to get, over kp, in rad RMS; "
+        "and how far a command still moves a tick at rest, in rad of its joint."
     )
     rows = [
         [
+            check["model"],
             _format_range(check["delay_ms"], 0),
             *(number(error, 4) for error in check["torque_error_rad"].values()),
             number(check["ringing"], 4),
         ]
         for check in checks
     ]
-    return Section("Mapper", note, ["delay, ms", "off", "feedback", "on", "ringing"], rows)
+    return Section("Mapper", note, ["model", "delay, ms", "off", "feedback", "on", "ringing"], rows)
 
 
 def _format_range(ends: list[float] | None, digits: int) -> str:
@@ -113,7 +158,7 @@ def _plot_hysteresis(summary: TransmissionSummary) -> tuple[str, Figure]:
     command, joint_pos = log.signals["command"], log.signals["joint_pos"]
     if summary.physics and torque is not None:
         model, motor_pos = summary.physics.model, log.signals["motor_pos"]
-        matrix, offset = model.matrix.numpy(), model.offset.numpy()
+        matrix, offset = model.matrix.numpy(), summary.physics.offset.mean(dim=0).numpy()
         x, y = torque, static_map.deflection(np, matrix.T, offset, joint_pos, motor_pos)
         caption = "how far each motor leads its joints, in rad, against its torque, in N·m"
     else:

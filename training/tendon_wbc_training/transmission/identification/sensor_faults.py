@@ -64,6 +64,11 @@ class _JointCheck:
         self._signals = {name: values[rows, joint] for name, values in log.signals.items()}
         self._previous = {name: values[rows - 1, joint] for name, values in log.signals.items()}
         self._other_joints = log.signals["joint_pos"][rows][:, [j for j in chain if j != joint]]
+        self._implied_angle = None
+        """Where all the motors together put this joint."""
+        if log.calibration:
+            motors = log.signals.get("motor_pos", log.signals["command"])
+            self._implied_angle = log.calibration.joint_pos(motors[rows])[:, joint]
         follower = self._signals.get("motor_pos", self._signals["joint_pos"])
         lagged_commands = (
             log.signals["command"][rows - lag, joint] for lag in range(1, MAX_LAG_SAMPLES + 1)
@@ -97,9 +102,11 @@ class _JointCheck:
         against = "against its motor" if "motor_pos" in signals else "against its command"
         ratio = calibration.matrix[self._joint, self._joint] if calibration else 1.0
         min_motion = MIN_MOTION_RAD * abs(ratio)
-        if drive.std() > min_motion and (
-            cause := _dead_cause(angle, drive, ratio) or _frozen_cause(angle, drive, ratio)
-        ):
+        frozen = _frozen_cause(angle, drive, ratio)
+        if frozen and self._implied_angle is not None:
+            # Through a differential or a coupling, a motor may turn while its own joint rests.
+            frozen = _frozen_cause(angle, self._implied_angle)
+        if drive.std() > min_motion and (cause := _dead_cause(angle, drive, ratio) or frozen):
             yield SensorFault(name, f"its joint's encoder {cause}")
         if _unexplained_rms(drive, self._other_joints) > min_motion:
             loads = [signals["motor_current"]] if "motor_current" in signals else []

@@ -17,6 +17,7 @@ from tendon_wbc_training.transmission.identification.identify import (
 )
 from tendon_wbc_training.transmission.identification.predictors import heldout_errors
 from tendon_wbc_training.transmission.identification.sensor_faults import SensorFault
+from tendon_wbc_training.transmission.identification.sensor_model import LAGGING
 
 MIN_TRAVEL_RAD = 0.1
 MIN_RANGE_SHARE = 0.25
@@ -43,7 +44,7 @@ class TransmissionSummary:
         """The logged torques in N·m, as (rows, motors). Without physics they are unknown."""
         if self.physics is None:
             return None
-        return self.log.signals["motor_current"] / self.physics.model.current_per_torque.numpy()
+        return self.log.signals["motor_current"] / self.physics.sensors.current_per_torque.numpy()
 
     def content(self) -> dict[str, Any]:
         """Return the summary as `--json` prints it."""
@@ -51,18 +52,20 @@ class TransmissionSummary:
         angle_ranges = _ranges(log.signals["joint_pos"])
         torque = self.motor_torque
         torque_ranges = None if torque is None else _ranges(torque)
+        constants = self._constants()
         joints = {
             name: {
                 "heldout_rmse": {kind: float(rmse[j]) for kind, rmse in self.heldout_rmse.items()},
                 "backlash_rad": float(self.backlash[j]),
-                "stiffness_nm_per_rad": (
-                    float(self.physics.model.stiffness[j]) if self.physics else None
-                ),
+                "stiffness_nm_per_rad": constants["stiffness"]["identified"][j]
+                if constants
+                else None,
                 "angle_rad": angle_ranges[j].tolist(),
                 "torque_nm": None if torque_ranges is None else torque_ranges[j].tolist(),
             }
             for j, name in enumerate(log.joints)
         }
+        free_run = self.physics.free_run_rmse if self.physics else None
         return {
             "origin": log.recordings[0].origin.kind,
             "samples": len(log),
@@ -73,10 +76,28 @@ class TransmissionSummary:
                 kind: float(np.sqrt((rmse**2).mean())) for kind, rmse in self.heldout_rmse.items()
             },
             "delay_ms": 1000.0 * self.physics.delays_s.median if self.physics else None,
+            "sensor_lag_ms": self._sensor_lags_ms(),
+            "free_run_rmse": None if free_run is None else float(np.sqrt((free_run**2).mean())),
+            "constants": constants,
             "joints": joints,
             "faults": [{"joint": fault.joint, "cause": fault.cause} for fault in self.faults],
             "not_covered": self._missing_data() + self._thin_coverage(angle_ranges, torque_ranges),
         }
+
+    def _constants(self) -> dict[str, dict[str, list[float]]]:
+        """Return the `identified` and the `nominal` values of the motors' constants, by name."""
+        if self.physics is None:
+            return {}
+        motors = self.physics.model.motors
+        return {
+            name: {"identified": getattr(motors, name).tolist(), "nominal": nominal.tolist()}
+            for name, nominal in self.physics.nominal.items()
+        }
+
+    def _sensor_lags_ms(self) -> dict[str, float] | None:
+        if self.physics is None:
+            return None
+        return dict(zip(LAGGING, (1000.0 * self.physics.sensors.lag_s).tolist(), strict=True))
 
     def _missing_data(self) -> list[str]:
         """Return a sentence for each kind of recording that the log lacks."""
@@ -104,9 +125,7 @@ class TransmissionSummary:
         return [f"{what}: {', '.join(names[mask])}." for what, mask in masks.items() if mask.any()]
 
 
-def summarise(
-    log: TransmissionLog, faults: list[SensorFault], steps: int, require_physics: bool = False
-) -> TransmissionSummary:
+def summarise(log: TransmissionLog, faults: list[SensorFault], steps: int) -> TransmissionSummary:
     """Identify the forward model in so many steps, if the log allows, and score the predictors.
 
     Of the held-out rows, the models know only their delay to a tick, and means and spreads.
@@ -115,12 +134,10 @@ def summarise(
     try:
         physics = _identify_physics(log, faults, steps)
     except InputError as error:
-        if require_physics:
-            raise
         no_physics_reason = str(error)
     # Velocities that we derive look ahead, and would give the next position away.
     prediction = physics.next_joint_pos if physics and "joint_vel" in log.signals else None
-    backlash = physics.model.backlash.numpy() if physics else apparent_backlash(log)
+    backlash = physics.model.motors.backlash.numpy() if physics else apparent_backlash(log)
     errors = heldout_errors(log, prediction)
     return TransmissionSummary(log, faults, errors, physics, no_physics_reason, backlash)
 

@@ -1,4 +1,4 @@
-"""What a mapper must pass, in the identified model and on held-out trajectories."""
+"""What a mapper must pass on held-out trajectories, in the identified model and in another."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -28,8 +28,9 @@ MAX_RINGING_RAD = 0.02
 
 @dataclass(frozen=True)
 class MapperCheck:
-    """How a mapper did over one range of delays. The arrays have a value for each joint, in rad."""
+    """How a mapper did in one model, over one range of delays. Arrays are in rad of each joint."""
 
+    model_name: str
     joints: list[str]
     delays_s: DelayRange
     torque_errors: dict[str, Array]
@@ -50,11 +51,17 @@ class MapperCheck:
         if not is_better.all():
             joints = ", ".join(names[~is_better])
             return f"on held-out data it is no better than the static map at {joints}"
+        if (
+            not np.square(self.torque_errors["on"]).sum()
+            < np.square(self.torque_errors["feedback"]).sum()
+        ):
+            return "on held-out data it is no better than `feedback`"
         return None
 
     def content(self) -> dict[str, Any]:
         """Return the check as `--json` prints it, and as the manifest records it."""
         return {
+            "model": self.model_name,
             "delay_ms": [round(1000.0 * end, 1) for end in self.delays_s],
             "torque_error_rad": {
                 name: _finite_or_none(np.sqrt((errors**2).mean()))
@@ -85,7 +92,9 @@ def check_mapper(
         resting.advance(mapper, SETTLING_TICKS)
         rates = resting.advance(mapper, RESTING_TICKS).correction_rate.sqrt()
     ringing = rates.quantile(RINGING_QUANTILE, dim=0).numpy()
-    return MapperCheck(calibration.robot.joints, delays_s, torque_errors, ringing)
+    return MapperCheck(
+        source.model_name, calibration.robot.joints, delays_s, torque_errors, ringing
+    )
 
 
 def static_mapping(calibration: Calibration, gain: float | None) -> MappingFunction:

@@ -1,5 +1,6 @@
 """What a mapper's episodes are drawn from: a log, varied transmissions, and a policy's habits."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 
@@ -14,7 +15,6 @@ from tendon_wbc_training.transmission.data.tensors import LogTensors, tensor
 from tendon_wbc_training.transmission.identification.forward_model import (
     COMMAND_HISTORY,
     MAX_DELAY_S,
-    ForwardModel,
 )
 from tendon_wbc_training.transmission.identification.identify import IdentifiedTransmission
 
@@ -23,27 +23,14 @@ DELAY_MARGIN_S = 0.005
 POLICY_DELAY_S = 0.04
 """The longest delay that policies are trained to bear, in the paper's Table 2."""
 
-UNIT_SPREAD = 0.35
-"""The half-range of the logarithms of stiffness, backlash and friction.
-
-It stands for other units, and for this one as it ages.
-"""
-OFFSET_SPREAD_RAD = 0.02
-MIN_LIMB_INERTIA_SHARE = 0.3
-MIN_ROTOR_INERTIA_SHARE = 0.5
-"""A joint's least inertia is the smaller of these shares of its hanging limb's and its rotor's.
-
-Once the torso is free, a waist or a hip may turn little more than the pelvis, however heavy its
-limb.
-"""
-MAX_LIMB_INERTIA_SHARE = 20.0
-"""A foot that is down makes a joint heavier than it was on the gantry."""
-
 MAX_EFFORT_SHARE = 0.3
 """The largest RMS of the slow load that targets lean against, as a share of the torque limit."""
-MAX_JITTER_RAD = 0.12
-MAX_KP_REACTION, MAX_KD_REACTION = 1.5, 0.75
+MAX_JITTER_RAD = 0.06
+MAX_KP_REACTION, MAX_KD_REACTION = 2.0, 1.0
 """The largest shares that the targets add to kp and kd, by answering the joint's motion."""
+
+LIMB_PER_ARMATURE = 10.0
+"""A joint's typical inertia over its drive's, for a model that is to use no identified one."""
 
 DelayRange = tuple[float, float]
 """The shortest and the longest command delay, in s."""
@@ -63,6 +50,7 @@ class EpisodeSource:
         calibration: Calibration,
         gains: tuple[Array, Array],
     ) -> None:
+        self.model_name = "identified"
         self.data, self.identified = LogTensors(motor_log), identified
         self.calibration, self.gains = calibration, gains
         self.start_rows = cache(partial(motor_log.log.windows, COMMAND_HISTORY, EPISODE_TICKS))
@@ -72,6 +60,27 @@ class EpisodeSource:
         longest = min(identified.delays_s.longest + DELAY_MARGIN_S, MAX_DELAY_S)
         self.measured_delays_s = (shortest, longest)
         self.tolerated_delays_s = (0.0, max(POLICY_DELAY_S + DELAY_MARGIN_S, longest))
+
+    def with_described_model(self) -> "EpisodeSource":
+        """Return a source whose inertias and damping come from the robot's YAML, not from the log.
+
+        Those are what a fit mistakes friction and hysteresis for, and a mapper that counts on too
+        much of them oscillates on the robot.
+        """
+        model, nominal = self.identified.model, self.identified.nominal
+        constants = {name: tensor(nominal[name]) for name in ("rotor_inertia", "damping")}
+        described = replace(
+            model,
+            motors=replace(model.motors, **constants),
+            inertia_coupling=torch.eye(len(model.matrix)),
+            inv_inertia_sqrt=tensor(LIMB_PER_ARMATURE * self.calibration.robot.armature).rsqrt(),
+        )
+        source = copy(self)
+        source.model_name, source.identified = (
+            "described",
+            replace(self.identified, model=described),
+        )
+        return source
 
 
 class TargetPerturbation:
@@ -102,29 +111,3 @@ class TargetPerturbation:
         self.effort = torch.lerp(self.effort, self._effort_rms * self._slow_noise, 0.3)
         reaction = self._kp_reaction * drift + self._kd_reaction * self._kd / self._kp * joint_vel
         return logged_target + self.effort / self._kp + self._jitter - reaction.detach()
-
-
-def randomised(model: ForwardModel, delay_s: Tensor) -> ForwardModel:
-    """Return a batch of random transmissions near this one: one for each delay."""
-
-    def uniform(low: float, high: float) -> Tensor:
-        return torch.empty(len(delay_s), len(model.offset)).uniform_(low, high)
-
-    def varied(values: Tensor) -> Tensor:
-        return values * uniform(-UNIT_SPREAD, UNIT_SPREAD).exp()
-
-    min_share = MIN_ROTOR_INERTIA_SHARE * model.rotor_inertia * model.inv_inertia_sqrt**2
-    min_share = min_share.clamp(max=MIN_LIMB_INERTIA_SHARE)
-    # The smaller of two draws favours light joints.
-    exponent = uniform(0.0, 1.0).minimum(uniform(0.0, 1.0))
-    inertia_share = min_share * (MAX_LIMB_INERTIA_SHARE / min_share) ** exponent
-    return replace(
-        model,
-        offset=model.offset + uniform(-OFFSET_SPREAD_RAD, OFFSET_SPREAD_RAD),
-        stiffness=varied(model.stiffness),
-        backlash=varied(model.backlash),
-        friction=varied(model.friction),
-        load_friction=varied(model.load_friction),
-        inv_inertia_sqrt=model.inv_inertia_sqrt / inertia_share.sqrt(),
-        delay_s=delay_s,
-    )

@@ -14,6 +14,8 @@ from tendon_wbc_training.transmission.data.tensors import tensor
 HISTORY = 4
 """The number of ticks whose features the network sees."""
 FEATURES = 8
+TORQUE_FEATURE = 4
+"""The place, among the features, of the motor's torque over its kp."""
 HIDDEN = 32
 BOUND_SHARE = 0.5
 """The most that the network can add to the linear map, as a share of each motor's torque limit."""
@@ -53,11 +55,11 @@ class CorrectionNetwork(nn.Module):
     zero, which makes the untrained mapper its linear map.
     """
 
-    def __init__(self, bound: Array) -> None:
-        """`bound` is the largest correction of each motor, in rad."""
+    def __init__(self, bound: Array, ratio: Array) -> None:
+        """`bound` is each joint's largest correction in rad, and `ratio` its motor's gearing."""
         super().__init__()
         count, inputs = len(bound), HISTORY * FEATURES
-        self.bound = nn.Buffer(tensor(bound))
+        self.bound, self.motor_bound = nn.Buffer(tensor(bound)), nn.Buffer(tensor(bound * ratio))
         self.filter = nn.Parameter(torch.zeros(count, inputs))
         self.first = nn.Linear(inputs, HIDDEN, bias=False)
         self.second = nn.Linear(HIDDEN, HIDDEN, bias=False)
@@ -74,22 +76,25 @@ class CorrectionNetwork(nn.Module):
         hidden = torch.tanh(self.second(torch.tanh(15.0 * self.emphasis * self.first(inputs))))
         linear = (inputs * self.filter).sum(dim=-1)
         nonlinear = 0.03 * (hidden * (self.readout + self.shared_readout)).sum(dim=-1)
-        return self.bound * torch.tanh((linear + nonlinear) / self.bound)
+        return self.motor_bound * torch.tanh((linear + nonlinear) / self.bound)
 
 
 def bounded_mapper(
     calibration: Calibration, kp: Array, kd: Array, current_per_torque: Array
 ) -> TorchMapper:
     """Return our mapper, untrained, for a joint servo with these gains."""
-    bound = BOUND_SHARE * calibration.motor_torque / calibration.motor_gain(kp)
+    bound, ratio = BOUND_SHARE * calibration.robot.torque / kp, np.abs(np.diag(calibration.matrix))
     arrays = affine_maps(calibration, kp, kd, current_per_torque)
-    return TorchMapper(arrays, CorrectionNetwork(bound))
+    return TorchMapper(arrays, CorrectionNetwork(bound, ratio))
 
 
 def affine_maps(
     calibration: Calibration, kp: Array, kd: Array, current_per_torque: Array
 ) -> dict[str, Array]:
-    """Return the features' map F, f and the linear map L, l. Both give rad of motor command.
+    """Return the features' map F, f and the linear map L, l.
+
+    The linear map gives rad of motor command. The features are such commands over each motor's
+    ratio, so that the network sees the same numbers whatever the gearing.
 
     The linear map is `feedback` without its limits, which a matrix cannot hold. The mapper stage
     applies the motors' limits to the whole command.
@@ -97,10 +102,8 @@ def affine_maps(
     The current tells which command a servo is obeying. So the last feature is what has been sent
     and has not yet arrived, and one mapper can serve several delays.
     """
-    # Each channel is a matrix that picks it out of [s, 1], so these formulas read as if on values.
-    basis = np.eye(len(CHANNELS) * len(kp) + 1)
-    target, q, q_vel, p, p_vel, current, last_command = np.split(basis[:-1], len(CHANNELS))
-    matrix, offset = calibration.matrix, np.outer(calibration.offset, basis[-1])
+    (target, q, q_vel, p, p_vel, current, last_command), offset = symbolic_inputs(calibration)
+    matrix = calibration.matrix
     deflection = static_map.deflection(np, matrix.T, offset.T, q.T, p.T).T
     linear = static_map.command(
         np,
@@ -131,6 +134,28 @@ def affine_maps(
             last_command - obeyed_command,
         ]
     )
+    features /= np.tile(np.abs(np.diag(matrix)), FEATURES)[:, None]
+    return stored_maps(features, linear)
+
+
+def current_per_torque_of(feature_matrix: Array, calibration: Calibration, kp: Array) -> Array:
+    """Return the `current_per_torque` with which `affine_maps` made this matrix."""
+    blocks = feature_matrix.reshape(FEATURES, len(kp), len(CHANNELS), len(kp))
+    weight = np.diag(blocks[TORQUE_FEATURE, :, CHANNELS.index("motor_current")])
+    return 1.0 / (weight * calibration.motor_gain(kp) * np.abs(np.diag(calibration.matrix)))
+
+
+def symbolic_inputs(calibration: Calibration) -> tuple[list[Array], Array]:
+    """Return the CHANNELS and the calibration's b, each as the matrix that gives it from [s, 1].
+
+    A formula that is written on these reads as if on values, and its result is its affine map.
+    """
+    basis = np.eye(len(CHANNELS) * len(calibration.offset) + 1)
+    return np.split(basis[:-1], len(CHANNELS)), np.outer(calibration.offset, basis[-1])
+
+
+def stored_maps(features: Array, linear: Array) -> dict[str, Array]:
+    """Return two affine maps of [s, 1] as the arrays of a mapper's folder."""
     return {
         "feature_matrix": np.ascontiguousarray(features[:, :-1]),
         "feature_offset": features[:, -1],

@@ -1,78 +1,73 @@
-"""The paper's mapper as written: a free network, trained on one step (equations 24 to 26)."""
+"""The paper's mapper: the inputs of equation 17, trained on one step (equations 24 to 26).
+
+The paper gives no network, no targets and no length of training. docs/mapper.md has our choices.
+"""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import trange
 
-from tendon_wbc.control.mapper import CHANNELS
-from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.math import static_map
 from tendon_wbc_training.transmission.data.log import FITTED
-from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.data.tensors import LogTensors, tensor
-from tendon_wbc_training.transmission.identification.forward_model import COMMAND_HISTORY
-from tendon_wbc_training.transmission.identification.identify import IdentifiedTransmission
-from tendon_wbc_training.transmission.mapper.network import HISTORY, TorchMapper
+from tendon_wbc_training.transmission.identification.forward_model import (
+    COMMAND_HISTORY,
+    ModelState,
+    MotorState,
+    delayed,
+)
+from tendon_wbc_training.transmission.mapper.episodes import EpisodeSource
+from tendon_wbc_training.transmission.mapper.network import (
+    HISTORY,
+    TorchMapper,
+    stored_maps,
+    symbolic_inputs,
+)
 
-INPUT_CHANNELS = ("target", "joint_pos", "motor_pos", "motor_vel", "motor_current")
-HIDDEN = 128
-BATCH = 256
-LEARNING_RATE = 0.003
-STEPS_SHARE = 0.135
-"""It trains for this share of the steps that our objective gets.
-
-The nearer it comes to the minimum of its loss, the sooner the robot falls.
-"""
+FEATURES = 5
+BATCH = 1024
+LEARNING_RATE = 0.002
+STEPS = 140
+"""Training stops early. Nearer to the minimum of this loss, the robot tracks worse."""
+FEATURE_SCALES = (0.05, 0.05, 1.0, 0.05, 0.05)
+"""Adam moves all weights alike, so these make it learn the deflection's first."""
 
 
-class _PaperNetwork(nn.Module):
-    def __init__(self, scale: Tensor) -> None:
-        """`scale` is the size of each motor's output, in rad."""
+class _PaperFilter(nn.Module):
+    """A linear filter for each motor, which starts at zero."""
+
+    def __init__(self, motors: int) -> None:
         super().__init__()
-        self.scale = nn.Buffer(scale)
-        inputs = (1 + HISTORY * (len(INPUT_CHANNELS) - 1)) * len(scale)
-        self.layers = nn.Sequential(
-            nn.Linear(inputs, HIDDEN),
-            nn.ELU(),
-            nn.Linear(HIDDEN, HIDDEN),
-            nn.ELU(),
-            nn.Linear(HIDDEN, len(scale)),
-        )
+        self.weights = nn.Parameter(torch.zeros(HISTORY, FEATURES - 1, motors))
 
     def forward(self, history: Tensor) -> Tensor:
-        """Return the command, from the newest target and the sensors' history (equation 18)."""
-        ticks = history.reshape(len(history), HISTORY, len(INPUT_CHANNELS), -1)
-        target, sensors = ticks[:, -1, 0], ticks[:, :, 1:].flatten(1)
-        return self.scale * self.layers(torch.cat([target, sensors], 1))
+        """Return the correction, from the newest target and the sensors' history (equation 18)."""
+        ticks = history.reshape(len(history), HISTORY, FEATURES, -1)
+        errors = ticks[:, -1:, :1] - ticks[:, :, 1:2]
+        return (self.weights * torch.cat([errors, ticks[:, :, 2:]], dim=2)).sum(dim=(1, 2))
 
 
-def train_paper(
-    motor_log: MotorLog, identified: IdentifiedTransmission, calibration: Calibration, steps: int
-) -> TorchMapper:
-    """Train the paper's mapper to bring the joints to their targets in one tick of the model.
-
-    The paper does not say which targets it trains on. Here they are the positions reached.
-    """
-    data, mapper = LogTensors(motor_log), _untrained_mapper(motor_log)
-    steps = 1 + int(STEPS_SHARE * steps)
-    candidates = torch.as_tensor(motor_log.log.windows(max(COMMAND_HISTORY, HISTORY), 1, *FITTED))
-    low, high = tensor(calibration.motor_limits)
+def train_paper(source: EpisodeSource) -> TorchMapper:
+    """Train the mapper to bring the joints, in one tick of the model, to where they went."""
+    data, identified, mapper = source.data, source.identified, _untrained_mapper(source)
+    model, candidates = identified.model, torch.as_tensor(source.start_rows(*FITTED))
+    low, high = tensor(source.calibration.motor_limits)
     optimiser = torch.optim.Adam(mapper.parameters(), LEARNING_RATE)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    for _ in trange(steps, desc="mapper", disable=None):
+    for _ in range(STEPS):
         rows = candidates[torch.randint(len(candidates), (BATCH,))]
         target = data.state(rows + 1).joint_pos
         command = _command(mapper, data, rows, target).clamp(low, high)
-        earlier_commands = data.last_commands(rows - 1, COMMAND_HISTORY - 1)
-        commands = torch.cat([earlier_commands, command[:, None]], dim=1)
-        model = identified.model.for_recordings(data.recording_index[rows])
-        prediction = model.step(
-            data.state(rows), commands, data.kp[rows], data.kd[rows], identified.load[rows]
+        commands = torch.cat(
+            [data.last_commands(rows - 1, COMMAND_HISTORY - 1), command[:, None]], 1
         )
+        acting = delayed(commands, identified.delay_s[data.recording_index[rows], None])
+        servos = model.motors.servo_inputs(acting, data.kp[rows], data.kd[rows])
+        (q, q_vel, p, p_vel, _), offset = data.state(rows), identified.offset[rows]
+        state = ModelState(q, q_vel, MotorState(p, p_vel, p - q @ model.matrix.T - offset))
+        reached = model.step(state, servos, offset, identified.load[rows]).state.joint_pos
         optimiser.zero_grad()
-        (prediction.state.joint_pos - target).square().sum(dim=1).mean().backward()
+        (reached - target).square().sum(dim=1).mean().backward()
         optimiser.step()
-        schedule.step()
     return mapper
 
 
@@ -86,18 +81,22 @@ def _command(mapper: TorchMapper, data: LogTensors, rows: Tensor, target: Tensor
     return mapper.command(inputs[-1], history)
 
 
-def _untrained_mapper(motor_log: MotorLog) -> TorchMapper:
-    """Return a mapper whose affine maps only normalise the inputs, and add the mean command."""
-    count = len(motor_log.robot.joints)
-    logged = np.hstack(
-        [getattr(motor_log, "joint_pos" if name == "target" else name) for name in INPUT_CHANNELS]
+def _untrained_mapper(source: EpisodeSource) -> TorchMapper:
+    """Return the static map of equation 20, with features that are all in rad of motor command."""
+    calibration, (kp, kd) = source.calibration, source.gains
+    (target, q, _, p, p_vel, current, _), offset = symbolic_inputs(calibration)
+    linear, at_joints = (
+        static_map.motor_pos(np, calibration.matrix.T, offset.T, angle.T).T for angle in (target, q)
     )
-    channel_selection = np.eye(len(CHANNELS))[[CHANNELS.index(name) for name in INPUT_CHANNELS]]
-    std = logged.std(axis=0)
-    arrays = {
-        "feature_matrix": np.kron(channel_selection, np.eye(count)) / std[:, None],
-        "feature_offset": -logged.mean(axis=0) / std,
-        "linear_matrix": np.zeros((count, len(CHANNELS) * count)),
-        "linear_offset": motor_log.command.mean(axis=0),
-    }
-    return TorchMapper(arrays, _PaperNetwork(tensor(motor_log.command.std(axis=0))))
+    current_per_rad = source.identified.sensors.current_per_torque.numpy() * calibration.motor_gain(
+        kp
+    )
+    features = [
+        linear,
+        at_joints,
+        p - at_joints,
+        (kd / kp)[:, None] * p_vel,
+        current / current_per_rad[:, None],
+    ]
+    scaled = [scale * feature for scale, feature in zip(FEATURE_SCALES, features, strict=True)]
+    return TorchMapper(stored_maps(np.vstack(scaled), linear), _PaperFilter(len(kp)))

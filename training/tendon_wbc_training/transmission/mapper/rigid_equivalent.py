@@ -18,12 +18,12 @@ INTERLEAVED_BATCHES = 8
 """Batches take turns, so that successive updates see different episodes."""
 LEARNING_RATE = 0.01
 TORQUE_WEIGHT = 1.0
-RATE_WEIGHT = 0.12
+RATE_WEIGHT = 0.2
 
 
 def train_rigid_equivalent(source: EpisodeSource, steps: int) -> TorchMapper:
     """Train our mapper for so many updates, by truncated backpropagation through the model."""
-    current_per_torque = source.identified.model.current_per_torque.numpy()
+    current_per_torque = source.identified.sensors.current_per_torque.numpy()
     mapper = bounded_mapper(source.calibration, *source.gains, current_per_torque)
     optimiser = torch.optim.Adam(mapper.parameters(), LEARNING_RATE, betas=(0.9, 0.98))
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)

@@ -14,18 +14,28 @@ import torch
 from torch import Tensor
 
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_training.transmission.data.tensors import TransmissionState, tensor
-from tendon_wbc_training.transmission.identification.forward_model import COMMAND_HISTORY, delayed
-from tendon_wbc_training.transmission.mapper.episodes import (
-    EpisodeSource,
-    TargetPerturbation,
-    randomised,
+from tendon_wbc_training.transmission.data.tensors import tensor
+from tendon_wbc_training.transmission.identification.forward_model import (
+    COMMAND_HISTORY,
+    MAX_DELAY_S,
+    SUBSTEPS,
+    ModelState,
+    MotorState,
+    delayed,
 )
+from tendon_wbc_training.transmission.identification.priors import ROTOR_SHARE
+from tendon_wbc_training.transmission.identification.sensor_model import MEMORY_SUBSTEPS
+from tendon_wbc_training.transmission.mapper.episodes import EpisodeSource, TargetPerturbation
+from tendon_wbc_training.transmission.mapper.variation import uniform, varied_models, varied_sensors
 
 POSITION_NOISE_RAD = 0.001
-VELOCITY_NOISE_RAD_S = 0.05
-CURRENT_NOISE_SHARE = 0.005
-"""These are the sensors' standard deviations. The current's is a share of the torque limit."""
+NOISE_MARGIN = 1.3
+"""The other sensors are this much noisier than they were identified to be."""
+OFFSET_SPREAD_RAD = 0.02
+RESIDUAL_SPREAD = 1.2
+"""An episode's zeros stray from the static map by up to ± this multiple of the log's."""
+MAX_JITTER_SHARE = 0.6
+"""A command's delay may differ from its episode's by up to this share of the measured delay."""
 SMOOTHING = 0.7
 
 MappingFunction = Callable[[Tensor, Tensor | None], tuple[Tensor, Tensor | None]]
@@ -34,7 +44,7 @@ MappingFunction = Callable[[Tensor, Tensor | None], tuple[Tensor, Tensor | None]
 
 @dataclass(frozen=True)
 class RolloutErrors:
-    """Mean squares over ticks, as (episodes, joints), in rad²: torques are divided by kp."""
+    """Mean squares over ticks, as (episodes, joints), in rad² at the joints. Torques are over kp."""
 
     torque: Tensor
     smoothed_torque: Tensor
@@ -60,29 +70,42 @@ class EpisodeBatch:
         self._motor_kp, self._motor_kd = (tensor(calibration.motor_gain(g)) for g in source.gains)
         self._matrix, self._offset = tensor(calibration.matrix), tensor(calibration.offset)
         self._inverse = tensor(np.linalg.inv(calibration.matrix))
-        self._armature = identified.model.rotor_inertia * self._matrix.diagonal() ** 2
+        self._ratio = self._matrix.diagonal().abs()
+        self._armature = tensor(ROTOR_SHARE * calibration.robot.armature)
         self._torque_limit = tensor(calibration.robot.torque)
 
         count, candidates = len(delay_s), torch.as_tensor(source.start_rows(*splits))
+        shape = count, len(self._kp)
         self._start_rows = candidates[torch.randint(len(candidates), (count,))]
         self._moving = torch.arange(count) < count - resting
-        self._model = randomised(identified.model, delay_s)
         self._perturbation = TargetPerturbation(source, self._moving)
+        self._model = varied_models(identified.model, count)
+        self._sensors = varied_sensors(identified.sensors, count)
+        self._noise = NOISE_MARGIN * identified.noise[[1, 0, 1, 2, 3], None]
+        self._noise[0] = self._noise[2] = POSITION_NOISE_RAD
+        self._current_offset = uniform(identified.noise[3], *shape)
+        self._logged_offset = identified.offset
+        self._offset_shift = uniform(OFFSET_SPREAD_RAD * self._ratio, *shape)
+        self._residual_factor = uniform(RESIDUAL_SPREAD, *shape)
+        self._mean_delay_s = delay_s[:, None]
+        self._jitter_s = MAX_JITTER_SHARE * identified.delays_s.median * torch.rand(count, 1)
+        self._delay_s = self._mean_delay_s.repeat(1, COMMAND_HISTORY - 1)
 
-        state = data.state(self._start_rows)
-        self._state = state._replace(
-            motor_pos=state.motor_pos + self._model.offset - identified.model.offset
-        )
+        q, q_vel, p, p_vel, current = data.state(self._start_rows)
+        stretch = p - q @ self._matrix.T - identified.offset[self._start_rows]
+        p = q @ self._matrix.T + self._true_offset(self._start_rows) + stretch
+        self._state = ModelState(q, q_vel, MotorState(p, p_vel, stretch))
+        signals = torch.stack([q, q_vel, p_vel, current / identified.sensors.current_per_torque])
+        self._signals = signals.expand(MEMORY_SUBSTEPS, -1, -1, -1)
         self._commands = data.last_commands(self._start_rows - 1, COMMAND_HISTORY)
         self._targets = self._target_of(self._commands)
         self._history: Tensor | None = None
-        self._smoothed_error = torch.zeros_like(state.joint_pos)
-        self._correction = torch.zeros_like(state.joint_pos)
+        self._smoothed_error, self._correction = torch.zeros(2, *shape)
         self.ticks = 0
 
     def advance(self, mapping: MappingFunction, ticks: int) -> RolloutErrors:
         """Run so many ticks, and return their errors. Gradients reach back to this call's start."""
-        self._state = TransmissionState(*(values.detach() for values in self._state))
+        self._state, self._signals = self._state.detached(), self._signals.detach()
         self._commands = self._commands.detach()
         self._smoothed_error = self._smoothed_error.detach()
         self._correction = self._correction.detach()
@@ -98,18 +121,24 @@ class EpisodeBatch:
         logged_target = self._target_of(self._data.command[rows])
         target = self._perturbation.step(logged_target, drift, before.joint_vel)
 
-        inputs = torch.cat([target, *self._sensed(before), self._commands[:, -1]], dim=1)
+        inputs = torch.cat([target, *self._readings(), self._commands[:, -1]], dim=1)
         command, self._history = mapping(inputs, self._history)
         self._commands = torch.cat([self._commands[:, 1:], command[:, None]], dim=1)
         self._targets = torch.cat([self._targets[:, 1:], target[:, None]], dim=1)
         load = self._logged_load[rows] - self._perturbation.effort
-        self._state, joint_torque = self._model.step(
-            before, self._commands, self._motor_kp, self._motor_kd, load
+        jitter_s = uniform(self._jitter_s, len(rows), 1)
+        delay_s = (self._mean_delay_s + jitter_s).clamp(0.0, MAX_DELAY_S)
+        self._delay_s = torch.cat([self._delay_s[:, 1:], delay_s], dim=1)
+        acting = delayed(self._commands, self._delay_s)
+        servos = self._model.motors.servo_inputs(acting, self._motor_kp, self._motor_kd)
+        self._state, joint_torque, signals = self._model.step(
+            before, servos, self._true_offset(rows), load
         )
+        self._signals = torch.cat([self._signals[SUBSTEPS:], signals])
 
         error = (joint_torque - self._rigid_torque(before, self._state)) / self._kp
         self._smoothed_error = torch.lerp(error, self._smoothed_error, SMOOTHING)
-        correction = command - target @ self._matrix.T - self._offset
+        correction = (command - target @ self._matrix.T - self._offset) / self._ratio
         rate = correction - self._correction if self.ticks else torch.zeros_like(correction)
         self._correction = correction
         self.ticks += 1
@@ -119,22 +148,24 @@ class EpisodeBatch:
         """Return the joint target that the static map turns into this command."""
         return (command - self._offset) @ self._inverse.T
 
-    def _sensed(self, state: TransmissionState) -> list[Tensor]:
-        """Return the state with Gaussian sensor noise."""
-        position, velocity = POSITION_NOISE_RAD, VELOCITY_NOISE_RAD_S
-        current = CURRENT_NOISE_SHARE * self._model.torque_limit * self._model.current_per_torque
-        deviations: tuple[float | Tensor, ...] = (position, velocity, position, velocity, current)
-        return [
-            values + deviation * torch.randn_like(values)
-            for values, deviation in zip(state, deviations, strict=True)
-        ]
+    def _true_offset(self, rows: Tensor) -> Tensor:
+        """Return each episode's b, which the mapping knows only roughly."""
+        residual = self._logged_offset[rows] - self._offset
+        return self._offset + self._offset_shift + self._residual_factor * residual
 
-    def _rigid_torque(self, before: TransmissionState, after: TransmissionState) -> Tensor:
+    def _readings(self) -> tuple[Tensor, ...]:
+        """Return q, q̇, p, ṗ and the current, as the sensors show them."""
+        q, q_vel, p_vel, current = self._sensors.read(self._signals)
+        p = self._state.motors.pos
+        readings = torch.stack([q, q_vel, p, p_vel, current + self._current_offset])
+        return readings.addcmul(self._noise, torch.randn_like(readings)).unbind()
+
+    def _rigid_torque(self, before: ModelState, after: ModelState) -> Tensor:
         """Return the mean torque that a rigid robot's joints would get in a tick of this motion.
 
         The rigid robot, too, gets its target late, and spends torque on accelerating its rotor.
         """
-        target = delayed(self._targets, self._model.delay_s).mean(dim=1)
+        target = delayed(self._targets, self._delay_s).mean(dim=1)
         spring = self._kp * (target - (before.joint_pos + after.joint_pos) / 2)
         servo_torque = spring - self._kd * (after.joint_pos - before.joint_pos) / PERIOD_S
         rotor_torque = self._armature * (after.joint_vel - before.joint_vel) / PERIOD_S

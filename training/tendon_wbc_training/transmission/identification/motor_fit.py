@@ -1,0 +1,185 @@
+"""Fits the motors, cables and sensors, with the joints moved as they were measured to move.
+
+That holds under any load, so hanging and standing rows serve alike. The motors are simulated from
+their commands alone for several ticks, where equation 23 takes one: over one tick, noise and lag in
+the measured velocities would be mistaken for inertia and damping.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import trange
+
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.signals import PERIOD_S
+from tendon_wbc_training.transmission.data.log import FITTED
+from tendon_wbc_training.transmission.data.motor_log import MotorLog
+from tendon_wbc_training.transmission.data.tensors import LogTensors, tensor
+from tendon_wbc_training.transmission.identification import servo
+from tendon_wbc_training.transmission.identification.forward_model import (
+    COMMAND_HISTORY,
+    MAX_DELAY_S,
+    SUBSTEP_S,
+    SUBSTEPS,
+    MotorModel,
+    MotorState,
+    delayed,
+)
+from tendon_wbc_training.transmission.identification.priors import BoundedConstants, motor_priors
+from tendon_wbc_training.transmission.identification.residual import OffsetResidual
+from tendon_wbc_training.transmission.identification.sensor_model import (
+    MEMORY_SUBSTEPS,
+    MEMORY_TICKS,
+    SensorModel,
+)
+
+SCORED_TICKS = 4
+"""The ticks of a window that are compared with the log, after MEMORY_TICKS of settling."""
+MARGIN_TICKS = 3
+"""The rows beyond a window that the interpolation of its joints may need."""
+BATCH = 96
+LEARNING_RATE = 0.12
+TIME_SCALE_S = 0.005
+"""Delays are trained in this unit, so that one learning rate serves all parameters."""
+MAX_SENSOR_DELAY_S, MAX_SENSOR_FILTER_S = 0.03, 0.04
+SPREAD_WEIGHT = 0.02
+RESIDUAL_WEIGHT = 0.005
+
+
+class MotorPlayback(NamedTuple):
+    """The simulated motors over windows of a log."""
+
+    errors: Tensor
+    """Simulated less measured q̇, p, ṗ and current after settling: (4, ticks, windows, joints)."""
+    tension: Tensor
+    """The cables' mean tension in the last tick, as (windows, motors), in N·m."""
+
+
+class MotorFit(nn.Module):
+    """The trainable constants of the motors' side, and its simulation over windows of a log."""
+
+    def __init__(self, motor_log: MotorLog, calibration: Calibration) -> None:
+        super().__init__()
+        self._log, self.data = motor_log.log, LogTensors(motor_log)
+        self.matrix, self._offset = tensor(calibration.matrix), tensor(calibration.offset)
+        self._torque_limit = tensor(calibration.motor_torque)
+        self.priors = motor_priors(calibration, np.median(motor_log.kp, axis=0))
+        self.constants = BoundedConstants(self.priors)
+        self.residual = OffsetResidual(motor_log, calibration)
+
+        whole_ticks = servo.estimate_delay_ticks(motor_log)
+        self._whole_delay_ticks = torch.as_tensor(whole_ticks)
+        self.command_delay = nn.Parameter(tensor((whole_ticks - 0.5) * PERIOD_S / TIME_SCALE_S))
+        self.sensor_delay = nn.Parameter(torch.full((4,), 0.3))
+        self.sensor_filter = nn.Parameter(torch.full((4,), 0.3))
+        self._first_gain = tensor(servo.estimate_current_per_torque(motor_log, whole_ticks))
+        self.current_gain = nn.Parameter(torch.zeros_like(self._first_gain))
+        self.current_offset = nn.Parameter(torch.zeros_like(self._first_gain))
+        self._keep_times_in_range()
+
+    @property
+    def delay_s(self) -> Tensor:
+        """The command delay of each recording."""
+        return TIME_SCALE_S * self.command_delay
+
+    def motors(self) -> MotorModel:
+        return MotorModel(self._torque_limit, **self.constants())
+
+    def sensors(self) -> SensorModel:
+        gain = self._first_gain * (0.1 * self.current_gain).exp()
+        delay_s, filter_s = TIME_SCALE_S * self.sensor_delay, TIME_SCALE_S * self.sensor_filter
+        return SensorModel(delay_s, filter_s, gain, self._torque_limit)
+
+    def offset(self, joint_pos: Tensor, rows: Tensor) -> Tensor:
+        """Return b with its residual, at these joint angles and rows of the log."""
+        return self._offset + self.residual(joint_pos, rows)
+
+    def true_joint_pos(self, rows: Tensor, ticks_later: Tensor) -> Tensor:
+        """Return the joints' angles (rows, times, joints) so many ticks after each row.
+
+        They are interpolated between the readings, and are ahead of those by the encoders' delay.
+        """
+        times = ticks_later + TIME_SCALE_S * self.sensor_delay[0] / PERIOD_S
+        samples = torch.arange(
+            int(ticks_later.min()) - 2, int(ticks_later.max()) + MARGIN_TICKS + 1
+        )
+        readings = self.data.window(self.data.joint_pos, rows, samples)
+        return _cubic_weights(times[:, None] - samples) @ readings
+
+    def play(self, rows: Tensor, ticks: int) -> MotorPlayback:
+        """Simulate the motors for so many ticks from each row, at least MEMORY_TICKS."""
+        data, motors, sensors = self.data, self.motors(), self.sensors()
+        joint_pos = self.true_joint_pos(rows, torch.arange(-1, ticks * SUBSTEPS + 1) / SUBSTEPS)
+        joint_vel, joint_pos = joint_pos.diff(dim=1) / SUBSTEP_S, joint_pos[:, 1:]
+        rest = joint_pos @ self.matrix.T + self.offset(joint_pos, rows[:, None])
+        rest_vel = joint_vel @ self.matrix.T
+        commands = data.window(data.command, rows, torch.arange(1 - COMMAND_HISTORY, ticks))
+        commands = delayed(commands, self.delay_s[data.recording_index[rows], None])
+
+        before, now, after = data.window(data.motor_pos, rows, torch.arange(-1, 2)).unbind(dim=1)
+        state = MotorState(now, (after - before) / (2.0 * PERIOD_S), now - rest[:, 0])
+        servos = motors.servo_inputs(commands, data.kp[rows], data.kd[rows])
+        history = []
+        for inputs in zip(rest.unbind(dim=1), rest_vel.unbind(dim=1), servos, strict=False):
+            state, _, tension = motors.substep(state, *inputs)
+            history += [state.pos, state.vel, tension]
+        motor_pos, motor_vel, tensions = torch.stack(history).unflatten(0, (-1, 3)).unbind(dim=1)
+
+        all_substeps = servos[0]._replace(command=commands.transpose(0, 1))
+        joints = (values[:, 1:].transpose(0, 1) for values in (joint_pos, joint_vel))
+        signals = torch.stack(
+            [*joints, motor_vel, all_substeps.torque(motor_pos, motor_vel)], dim=1
+        )
+        current_offset = 0.002 * self._torque_limit * self._first_gain * self.current_offset
+        errors = []
+        for tick in range(MEMORY_TICKS, ticks + 1):
+            end = tick * SUBSTEPS
+            _, q_vel, p_vel, current = sensors.read(signals[end - MEMORY_SUBSTEPS : end])
+            simulated = torch.stack([q_vel, motor_pos[end - 1], p_vel, current + current_offset])
+            errors.append(simulated - torch.stack(data.state(data.clamp(rows + tick))[1:]))
+        return MotorPlayback(torch.stack(errors, dim=1), tensions[-SUBSTEPS:].mean(dim=0))
+
+    def fit(self, steps: int) -> None:
+        """Train for so many steps, on the rows that are not held out."""
+        ticks = MEMORY_TICKS + SCORED_TICKS - 1
+        rows = torch.as_tensor(self._log.windows(COMMAND_HISTORY, ticks + MARGIN_TICKS, *FITTED))
+        optimiser = torch.optim.Adam(self.parameters(), LEARNING_RATE, betas=(0.85, 0.98))
+        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
+        for _ in trange(steps, desc="motors and cables", disable=None):
+            errors = self.play(rows[torch.randint(len(rows), (BATCH,))], ticks).errors
+            # This is Laplace's likelihood, with an unknown scale for each signal.
+            loss = (errors.abs().mean(dim=(1, 2)) + 1e-9).log().mean(dim=1).sum()
+            loss += SPREAD_WEIGHT * sum(self.constants.spread().values())
+            loss += RESIDUAL_WEIGHT * self.residual.size()
+            optimiser.zero_grad()
+            loss.backward()
+            if nn.utils.clip_grad_norm_(self.parameters(), 10.0).isfinite():
+                optimiser.step()
+            schedule.step()
+            self._keep_times_in_range()
+        self.requires_grad_(False)
+        self._fill_unfitted_delays(self.data.recording_index[rows].unique())
+
+    @torch.no_grad()
+    def _keep_times_in_range(self) -> None:
+        self.command_delay.clamp_(0.01, MAX_DELAY_S / TIME_SCALE_S)
+        self.sensor_delay.clamp_(0.01, MAX_SENSOR_DELAY_S / TIME_SCALE_S)
+        self.sensor_filter.clamp_(0.01, MAX_SENSOR_FILTER_S / TIME_SCALE_S)
+        self.sensor_filter[0] = 0.0  # The joints' angles are only late.
+
+    def _fill_unfitted_delays(self, fitted_recordings: Tensor) -> None:
+        """Give a recording that is held out whole the delay of those that match it to a tick."""
+        whole_ticks = self._whole_delay_ticks
+        for recording in set(range(len(whole_ticks))) - set(fitted_recordings.tolist()):
+            similar = fitted_recordings[whole_ticks[fitted_recordings] == whole_ticks[recording]]
+            if len(similar):
+                self.command_delay[recording] = self.command_delay[similar].median()
+
+
+def _cubic_weights(distance: Tensor) -> Tensor:
+    """Return the weights of Catmull-Rom interpolation, for samples at these distances."""
+    x = distance.abs()
+    near, far = (1.5 * x - 2.5) * x**2 + 1.0, ((2.5 - 0.5 * x) * x - 4.0) * x + 2.0
+    return torch.where(x < 1.0, near, far * (x < 2.0))
