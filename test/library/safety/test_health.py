@@ -64,6 +64,14 @@ def test_a_deflection_that_the_load_explains_is_no_fault(x3):
     assert not harness.events()
 
 
+@pytest.mark.parametrize(("deflection", "events"), [(0.3, []), (0.7, ["fallback"])])
+def test_beyond_its_sweep_a_joints_ratio_may_be_somewhat_off(x3, deflection, events):
+    harness = BridgeHarness(x3)
+    bent = bent_knee(x3, x3.sweep[1] @ AT_KNEE + 0.8 - x3.default_pos @ AT_KNEE)
+    run_ticks(harness, 30, **bent | {"motor_pos": bent["motor_pos"] + deflection * AT_KNEE})
+    assert [kind for _, kind, _ in harness.events()] == events
+
+
 def test_a_slack_cable_stands_until_it_is_taut_and_a_mapping_is_chosen(x3):
     harness = BridgeHarness(x3, source="on")
     applied = run_ticks(harness, 10, motor_pos=harness.rest + 0.2 * AT_KNEE)
@@ -204,8 +212,9 @@ def test_a_gain_that_turns_bad_is_caught_after_many_good_ones(x3):
         ("break", "broken cable", ("fault", "on", False)),
     ],
 )
-def test_in_mid_dance_the_robot_stays_up_unless_a_cable_breaks(failure, cause, after):
-    outcome = fail(failure, KNEE, at=150, mapping="on", motion=["dance"])
+@pytest.mark.parametrize("plant", ["tendon", "realistic"])
+def test_in_mid_dance_the_robot_stays_up_unless_a_cable_breaks(failure, cause, after, plant):
+    outcome = fail(failure, KNEE, at=150, mapping="on", motion=["dance"], plant=plant)
     assert outcome.cause.startswith(cause)
     assert (outcome.mode, outcome.source, outcome.standing) == after
 

@@ -1,11 +1,15 @@
 """Each fault of a sensor is named at its joint, and sound logs show none."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from examples import refusal, reported
 from logs import columns_of, edited_log, wrist_columns, write_csv
+from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc_training.cli.main import main
+from tendon_wbc_training.transmission.data.log import TransmissionLog
 from tendon_wbc_training.transmission.data.sources import read_log
 from tendon_wbc_training.transmission.identification.sensor_faults import find_faults
 
@@ -22,6 +26,20 @@ def frozen_for_a_time(values):
 def test_sound_recordings_have_no_faults(log, bag, loaded_bag):
     assert find_faults(log) == find_faults(read_log([loaded_bag])) == []
     assert find_faults(read_log([bag, loaded_bag])) == []
+
+
+def test_a_joint_that_rests_while_its_differential_turns_is_not_frozen(log, x3):
+    roll, yaw = (x3.joint_index(f"waist_{axis}_joint") for axis in ("roll", "yaw"))
+    matrix = x3.routing()
+    matrix[roll, yaw], matrix[yaw, roll] = 1.0, -1.0
+    joint_pos = log.signals["joint_pos"].copy()
+    joint_pos[2000:3000, roll] = 0.0
+    joint_pos[2000:3000, yaw] = 0.5 * np.sin(0.1 * np.arange(1000))
+    motor_pos = joint_pos @ matrix.T
+    signals = {"joint_pos": joint_pos, "motor_pos": motor_pos, "command": np.roll(motor_pos, -1, 0)}
+    calibration = Calibration(x3, matrix, np.zeros(28), log.calibration.origin)
+    recording = replace(log.recordings[0], signals=signals, calibration=calibration)
+    assert find_faults(TransmissionLog([recording])) == []
 
 
 @pytest.mark.parametrize("joint", [3, 20])

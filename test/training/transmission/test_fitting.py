@@ -1,5 +1,6 @@
 """From recordings to a mapper, and what keeps a bad one from being handed over."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,14 @@ from examples import refusal, reported, run, state
 from logs import UNIT
 from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.control.static import StaticStage
+from tendon_wbc.errors import InputError
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.runtime.config import resolve
-from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.runtime.settings import PolicySettings, Settings
 from tendon_wbc.shipped import MAPPERS
 from tendon_wbc.signals import JointTarget
 from tendon_wbc.transport import topics
@@ -25,10 +29,12 @@ from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.identification import ensemble
 from tendon_wbc_training.transmission.identification.calibrate import calibrate
 from tendon_wbc_training.transmission.identification.identify import identify
-from tendon_wbc_training.transmission.mapper import fit
+from tendon_wbc_training.transmission.mapper import closed_loop, fit
+from tendon_wbc_training.transmission.mapper.adapt import adapt_mapper
 from tendon_wbc_training.transmission.mapper.checks import check_mapper, static_mapping
 from tendon_wbc_training.transmission.mapper.episodes import EpisodeSource
 from tendon_wbc_training.transmission.mapper.network import affine_maps, bounded_mapper
+from tendon_wbc_training.transmission.mapper.rigid_equivalent import train_rigid_equivalent
 
 KNEE = 3
 
@@ -43,7 +49,7 @@ def episodes(log):
     torch.manual_seed(0)
     motor_log = MotorLog(log)
     calibration = calibrate(motor_log).calibration
-    identified = identify(motor_log, calibration, 200)
+    identified = identify(motor_log, calibration, 100)
     return EpisodeSource(motor_log, identified, calibration, motor_log.joint_gains())
 
 
@@ -111,7 +117,8 @@ def test_the_checks_baseline_is_the_robots_feedback_and_the_linear_map_is_it_unb
 @pytest.mark.parametrize(
     ("feature", "weight", "cause"),
     [
-        (0, 0.0, None),
+        (0, 0.1, None),
+        (2, -0.1, "on held-out data it is no better than `feedback`"),
         (5, -1.5, "it oscillates at left_knee_joint"),
         (2, -1.6, "on held-out data it is no better than the static map at left_knee_joint"),
     ],
@@ -126,17 +133,98 @@ def test_a_mapper_that_oscillates_is_not_written(capsys, bag, tmp_path, monkeypa
         fit, "train_rigid_equivalent", lambda source, _: with_knee_filter(source, 5, -1.5)
     )
     words = ["mapper", "fit", bag, "--out", tmp_path / "m", "--steps", 100]
-    assert "no mapper was written: it oscillates" in refusal(main, capsys, *words)
+    message = refusal(main, capsys, *words)
+    assert "no mapper was written: in the identified model it oscillates" in message
+    assert "mapper adapt" in message
+    assert [path.name for path in tmp_path.iterdir()] == ["m-refused.html"]
+    page = (tmp_path / "m-refused.html").read_text()
+    assert ("it oscillates" in page, "rotor inertia" in page) == (True, True)
+
+
+@pytest.mark.long
+def test_a_mapper_that_was_trained_on_ten_times_the_rotor_inertia_is_refused(episodes):
+    identified, misled = episodes.identified, copy(episodes)
+    motors = identified.model.motors
+    motors = replace(motors, rotor_inertia=10 * motors.rotor_inertia)
+    misled.identified = replace(identified, model=replace(identified.model, motors=motors))
+    mapper = train_rigid_equivalent(misled, 150)
+    assert check_mapper(mapper, misled, misled.measured_delays_s).failure() is None
+    check = check_mapper(mapper, misled.with_described_model(), misled.measured_delays_s)
+    assert check.failure().startswith("it oscillates")
+
+
+@pytest.fixture
+def closed_loop_check(episodes, monkeypatch):
+    """Return a function that tries a mapper's folder in one pair of short trials."""
+    monkeypatch.setattr(closed_loop, "PAIRS", 1)
+    monkeypatch.setattr(closed_loop, "TRIAL_S", 4.0)
+    return lambda folder, **names: closed_loop.check_closed_loop(
+        folder, episodes.identified, episodes.calibration, PolicySettings(**names)
+    )
+
+
+def test_the_closed_loop_check_passes_a_good_mapper_and_fails_a_soft_one(
+    closed_loop_check, episodes, shipped_mapper, tmp_path
+):
+    check = closed_loop_check(MAPPERS.locate("x3"))
+    assert (check.failure(), check.content()["completed"]) == (None, {"feedback": 1, "on": 1})
+    soft = with_knee_filter(episodes, 2, -1.6)
+    export_network(soft.network, 4 * 8 * 28, tmp_path / model.NETWORK)
+    model.complete(tmp_path, shipped_mapper.model.manifest, soft.arrays)
+    assert "`feedback`" in closed_loop_check(tmp_path).failure()
+
+
+def test_the_closed_loop_check_says_why_it_could_not_run(closed_loop_check):
+    check = closed_loop_check(MAPPERS.locate("x3"), model="absent.xml")
+    assert check.failure() is None
+    assert "not tried under a policy: absent.xml" in check.content()["summary"]
+
+
+def test_an_adapted_mapper_keeps_the_network_and_suits_its_new_unit(capsys, x3, tmp_path):
+    reported(main, capsys, "mapper", "adapt", "--calibration", "x3-unit2", "--out", tmp_path / "m")
+    for name in (model.NETWORK, model.CONVERTED):
+        assert (tmp_path / "m" / name).read_bytes() == (MAPPERS.locate("x3") / name).read_bytes()
+    options = {"unit": 2, "motion": ["squat"], "mapper": str(tmp_path / "m")}
+    assert resolve(Settings(**options)).calibration_name == "the mapper's"
+    on, feedback = (run(mapping=name, **options).joint_mae for name in ("on", "feedback"))
+    assert on < 0.9 * feedback
+
+
+def test_adapting_follows_the_mappers_order_of_joints_and_reversed_motors(
+    x3, shipped_mapper, tmp_path
+):
+    old, joints = shipped_mapper.calibration, dict(reversed(x3.description.joints.items()))
+    backwards = Robot(x3.description.model_copy(update={"joints": joints}))
+    reversed_motors = Calibration(backwards, -old.matrix[::-1, ::-1], -old.offset[::-1], old.origin)
+    adapt_mapper(MAPPERS.locate("x3"), reversed_motors, tmp_path / "m")
+    adapted = MapperStage(model.load(MapperManifest, tmp_path / "m"), x3)
+
+    def command(stage, sign):
+        values = np.random.default_rng(0).normal(0, 0.03, (5, 28))
+        motors = dict(zip(["motor_pos", "motor_vel", "motor_current"], sign * values, strict=False))
+        now = replace(state(x3, 0, joint_pos=values[3], **motors), last_command=sign * values[0])
+        return sign * stage.step(JointTarget(now, values[4], x3.kp, x3.kd)).servo.position
+
+    assert command(adapted, -1) == pytest.approx(command(shipped_mapper, 1), abs=3e-3)
+
+
+def test_a_mapper_is_not_adapted_to_other_gearing(x3, shipped_mapper, tmp_path):
+    old = shipped_mapper.calibration
+    geared = Calibration(x3, 3 * old.matrix, old.offset, old.origin)
+    with pytest.raises(InputError, match="another gear ratio"):
+        adapt_mapper(MAPPERS.locate("x3"), geared, tmp_path / "m")
     assert not (tmp_path / "m").exists()
 
 
-def test_the_papers_mapper_has_no_linear_map_and_is_marked(capsys, bag, tmp_path):
+def test_the_papers_mapper_beats_the_static_map_and_is_marked(capsys, bag, tmp_path):
     words = ["mapper", "fit", bag, "--out", tmp_path / "m", "--steps", 200, "--objective", "paper"]
     (warning,) = reported(main, capsys, *words)["warnings"]
     assert "for simulation only" in warning
     written = model.load(MapperManifest, tmp_path / "m")
-    assert (written.manifest.objective, written.arrays["linear_matrix"].any()) == ("paper", False)
-    assert run(mapping="on", mapper=str(tmp_path / "m"), seconds=0.1, **UNIT).joint_mae < 0.1
+    assert written.manifest.objective == "paper"
+    options = {"mapper": str(tmp_path / "m"), "motion": ["squat"], **UNIT}
+    on, off = (run(mapping=name, **options) for name in ("on", "off"))
+    assert (on.completed, on.joint_mae < 0.9 * off.joint_mae) == (True, True)
 
 
 @pytest.mark.long
@@ -150,6 +238,7 @@ def test_a_fitted_mapper_brings_the_robot_nearer_to_rigid_than_feedback(
     report = reported(main, capsys, "mapper", "fit", bag, loaded_bag, "--out", out, "--steps", 400)
     errors, predicted = report["torque_error_rad"], report["heldout_rmse"]
     assert errors["on"] < 0.7 * errors["feedback"] < 0.7 * errors["off"]
+    assert report["closed_loop"]["completed"]["on"] == 6
     assert predicted["model"] < predicted["linear"] < 0.1 * predicted["static"]
     assert model.load(MapperManifest, out).manifest.delay_ms == (0, 45)
     assert "left_wrist_roll_joint" in " ".join(report["not_covered"])

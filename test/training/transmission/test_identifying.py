@@ -14,11 +14,14 @@ from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.transmission.data.log import HELD_OUT
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.data.sources import read_log
+from tendon_wbc_training.transmission.identification import ensemble, joint_fit
 from tendon_wbc_training.transmission.identification.calibrate import calibrate
 from tendon_wbc_training.transmission.identification.forward_model import delayed
 from tendon_wbc_training.transmission.identification.identify import identify
+from tendon_wbc_training.transmission.identification.joint_fit import JointFit
 from tendon_wbc_training.transmission.identification.predictors import heldout_errors
 from tendon_wbc_training.transmission.identification.regression import PENALTIES, tuned_ridge
+from tendon_wbc_training.transmission.identification.sensor_model import SensorModel
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +29,7 @@ def truth(x3):
     return draw_cable_parameters(x3, resolve(Settings()).simulation.plant.cables, UNIT["unit"])
 
 
-def identify_from(*paths, steps=500):
+def identify_from(*paths, steps=200):
     torch.manual_seed(0)
     torch.set_num_threads(1)
     log = MotorLog(read_log(paths))
@@ -58,26 +61,63 @@ def test_a_delayed_command_arrives_at_its_substep():
     commands = torch.tensor([1.0, 2, 3, 4]).reshape(1, 4, 1)
     expected = {0.0: [4] * 8, 0.005: [3, 3] + [4] * 6, 0.02625: [2, 2, 2.5] + [3] * 5}
     for delay, acting in expected.items():
-        assert delayed(commands, torch.tensor(delay)).flatten().tolist() == pytest.approx(acting)
+        assert delayed(commands, torch.tensor([[delay]])).flatten().tolist() == pytest.approx(
+            acting
+        )
 
 
 def test_the_transmission_is_recovered_and_each_bags_own_delay(bag, loaded_bag, truth, tmp_path):
     run(excite=True, seed=1, seconds=20, unit=3, delay_ms=30, record=str(tmp_path / "late"))
     identified = identify_from(bag, loaded_bag, tmp_path / "late")
-    assert identified.model.delay_s.tolist() == pytest.approx([0.01, 0.01, 0.03], abs=0.002)
+    assert identified.delay_s.tolist() == pytest.approx([0.01, 0.01, 0.03], abs=0.002)
     assert identified.delays_s == pytest.approx([0.01, 0.01, 0.03], abs=0.002)
-    assert np.median(np.abs(identified.model.stiffness.numpy() / truth.stiffness - 1)) < 0.04
-    assert np.median(np.abs(identified.model.backlash.numpy() / truth.backlash - 1)) < 0.04
+    assert np.median(np.abs(identified.model.motors.stiffness.numpy() / truth.stiffness - 1)) < 0.04
+    assert np.median(np.abs(identified.model.motors.backlash.numpy() / truth.backlash - 1)) < 0.04
 
 
 def test_the_transmission_is_recovered_from_a_csv_with_no_joint_velocity(log, truth, tmp_path):
     identified = identify_from(write_csv(tmp_path / "log.csv", columns_of(log, {"joint_velocity"})))
     assert identified.delays_s.median == pytest.approx(0.01, abs=0.003)
-    assert np.median(np.abs(identified.model.stiffness.numpy() / truth.stiffness - 1)) < 0.15
-    assert np.median(np.abs(identified.model.backlash.numpy() / truth.backlash - 1)) < 0.1
+    assert np.median(np.abs(identified.model.motors.stiffness.numpy() / truth.stiffness - 1)) < 0.15
+    assert np.median(np.abs(identified.model.motors.backlash.numpy() / truth.backlash - 1)) < 0.1
 
 
-def test_a_delay_past_the_model_is_refused(capsys, bag, tmp_path):
+@pytest.mark.long
+def test_friction_and_lag_are_not_mistaken_for_inertia_damping_or_delay(x3, truth, tmp_path):
+    assert run(excite=True, plant="realistic", unit=3, record=str(tmp_path / "bag")).completed
+    identified = identify_from(tmp_path / "bag")
+    motors = identified.model.motors
+    # A servo's filtered D term acts as negative inertia, so somewhat less is right.
+    assert 0.5 < np.median(motors.rotor_inertia.numpy() / (0.85 * x3.armature)) < 1.1
+    assert np.median(motors.damping.numpy() / truth.damping) < 2
+    assert np.median(motors.gear_friction.numpy() / x3.torque) == pytest.approx(0.01, rel=0.3)
+    # The commands take 5 to 15 ms, and the motors are read 2.5 ms late.
+    assert identified.delays_s.median == pytest.approx(0.0125, abs=0.003)
+    assert identified.sensors.lag_s[2] == pytest.approx(0.01, abs=0.003)
+    assert np.median(identified.free_run_rmse) < 0.015
+
+
+def test_a_sensor_model_delays_and_filters_a_ramp():
+    delay_s, filter_s = (
+        torch.tensor([0.0, 0.004, 0.0, 0.01]),
+        torch.tensor([0.0, 0.0, 0.005, 0.005]),
+    )
+    sensors = SensorModel(delay_s, filter_s, torch.tensor([2.0]), torch.tensor([9.0]))
+    seconds_ago = 0.0025 * torch.arange(23.0, -1.0, -1.0)
+    readings = sensors.read(seconds_ago.reshape(24, 1, 1, 1).expand(24, 4, 1, 1))
+    assert torch.cat(readings).flatten() == pytest.approx([0, 0.004, 0.005, 0.03], abs=1e-4)
+
+
+def test_a_model_that_diverges_is_named_as_the_cause(capsys, bag, tmp_path, monkeypatch):
+    monkeypatch.setattr(JointFit, "hanging_load", lambda _, q, __: torch.full_like(q, torch.nan))
+    monkeypatch.setattr(joint_fit, "STEPS", 1)
+    monkeypatch.setattr(ensemble, "STEPS", 1)
+    message = refusal(main, capsys, "mapper", "fit", bag, "--out", tmp_path / "m", "--steps", 1)
+    assert "The forward model diverges" in message
+
+
+def test_a_delay_past_the_model_is_refused(capsys, bag, tmp_path, monkeypatch):
+    monkeypatch.setattr(ensemble, "STEPS", 1)
     run(excite=True, seed=1, seconds=10, unit=3, delay_ms=90, record=str(tmp_path / "late"))
     message = refusal(
         main, capsys, "mapper", "fit", bag, tmp_path / "late", "--out", tmp_path / "m"

@@ -31,6 +31,8 @@ FIRST_SEED = 2**31
 PUSH_SHARE = 0.5
 """The pushes are this share of the robot's `trial_push`, so that chance seldom decides a trial."""
 MAX_ERROR_FACTOR = 1.02
+MIN_HYSTERESIS = 0.02
+"""Any less is left out, since a simulated cable with hysteresis also has a gentler dead band."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,7 @@ def _plant_like(identified: IdentifiedTransmission, calibration: Calibration) ->
         return float(np.median(values.numpy() / unit))
 
     stiffness = typical(motors.stiffness + motors.stiffening / 2, calibration.motor_gain(robot.kp))
+    hysteresis = typical(motors.load_hysteresis)
     joint_lag, _, velocity_lag, current_lag = (1000.0 * identified.sensors.lag_s).tolist()
     current_limit = calibration.motor_torque * identified.sensors.current_per_torque.abs().numpy()
     return {
@@ -133,6 +136,7 @@ def _plant_like(identified: IdentifiedTransmission, calibration: Calibration) ->
             "load_friction": typical(model.load_friction, ratio),
             "spread": {"ratio": 0.0, "zero": 0.01},
         },
+        "cable_effects": {"hysteresis": hysteresis if hysteresis > MIN_HYSTERESIS else 0.0},
         "delay_ms": 1000.0 * identified.delays_s.median,
         "noise": {"current": typical(identified.noise[3], current_limit)},
         "drive_effects": {

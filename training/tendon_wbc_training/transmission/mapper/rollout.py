@@ -44,7 +44,7 @@ MappingFunction = Callable[[Tensor, Tensor | None], tuple[Tensor, Tensor | None]
 
 @dataclass(frozen=True)
 class RolloutErrors:
-    """Mean squares over ticks, as (episodes, joints), in rad² at the joints. Torques are over kp."""
+    """Mean squares over ticks, as (episodes, joints), in rad² of a joint. Torques are over kp."""
 
     torque: Tensor
     smoothed_torque: Tensor
