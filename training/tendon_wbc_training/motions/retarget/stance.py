@@ -5,6 +5,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from tendon_wbc.math import rotation
+from tendon_wbc.motion.poses import wrapped
 from tendon_wbc.signals import Array, ticks
 from tendon_wbc_training.motions.retarget.body import SourceBody
 from tendon_wbc_training.motions.retarget.smoothing import (
@@ -90,7 +91,7 @@ def _limited_to_ankle_range(sole_quats: Array, body: SourceBody) -> Array:
     )
     leg_quat = rotation.multiply(_shortest_rotation(thigh, shank), leg_quat)
     relative = rotation.multiply(rotation.inverse(leg_quat), sole_quats)
-    twist = (rotation.heading(relative) + np.pi) % (2.0 * np.pi) - np.pi
+    twist = wrapped(rotation.heading(relative))
     tilt = rotation.between(rotation.about_z(twist), relative)
     tilt = normalised(tilt) * _limited_angle(np.linalg.norm(tilt, axis=-1, keepdims=True))
     relative = rotation.multiply(
