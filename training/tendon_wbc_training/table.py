@@ -29,7 +29,10 @@ class NumberTable:
     """A table in which every cell is a finite number."""
 
     header: list[str]
-    """The last line above the numbers that names each column differently, comment or not."""
+    """The column names: the last line above the numbers with a distinct name for each column.
+
+    That line may be a comment. The list is empty if there is no such line.
+    """
     values: Array
     """The numbers, (rows, columns)."""
 
@@ -60,7 +63,8 @@ def read_table(path: Path) -> NumberTable:
             cells.pop()
         non_numeric = [column for column, cell in enumerate(cells) if not _NUMBER.fullmatch(cell)]
         words = [column for column in non_numeric if not _NO_VALUE.fullmatch(cells[column])]
-        if not rows and 2 * len(words) > len(cells):
+        is_mostly_words = 2 * len(words) > len(cells)
+        if not rows and is_mostly_words:
             text_rows.append(cells)
         elif is_comment:
             continue

@@ -1,4 +1,4 @@
-"""The policy with no residual: the paper's observation in, zeros out. It cannot balance."""
+"""A policy that takes the paper's observation and outputs a zero residual. It cannot balance."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from tendon_wbc_training.tracking.recipe import Recipe
 
 
 def write_zero_policy(robot: Robot, out: Path, motion: str | None) -> None:
-    """Write its folder. `motion` is the clip that it plays by default."""
+    """Write the zero policy to the new folder `out`. `motion` is the clip it plays by default."""
     manifest = read_yaml(Recipe, shipped.RECIPES.locate("paper")).manifest(robot, {"stages": []})
     manifest = manifest.model_copy(update={"balances": False, "motion": motion})
     inputs = observation_size(manifest.observation, robot)

@@ -141,17 +141,22 @@ def folders_in(path: Path) -> list[Path]:
 def bags_in(path: Path) -> list[Bag]:
     """Return every bag in a folder, such as the parts of an excitation or a series of trials.
 
-    A bag that was cut before its first message holds nothing, and must not block the others. One
-    whose repaired copy is there too would count twice. Both are left out.
+    Two kinds are left out: a bag that was cut before its first message, and one whose repaired copy
+    is there too.
     """
     bags = [Bag(folder) for folder in folders_in(path)]
     copies = [bag for bag in bags if bag.path.name.endswith(REPAIRED)]
     bags = [bag for bag in bags if bag in copies or not any(_is_copy(c, bag) for c in copies)]
-    return [bag for bag in bags if next(bag.read(topics.RUN_INFO), None)] or bags or [Bag(path)]
+    usable = [bag for bag in bags if next(bag.read(topics.RUN_INFO), None)]
+    # With no usable bag, reading an empty one, or opening the path, raises the error that says why.
+    return usable or bags or [Bag(path)]
 
 
 def _is_copy(copy: Bag, original: Bag) -> bool:
-    """Return whether two bags begin alike. A name proves nothing, since it can be used again."""
+    """Return whether the first states of two bags have the same run and tick.
+
+    Their names are not compared, since a later recording may reuse a name.
+    """
 
     def first_stamp(bag: Bag) -> cdr.Stamp | None:
         states = bag.messages([topics.STATE], ScanFindings(tolerant=True))

@@ -16,7 +16,10 @@ from tendon_wbc.signals import Array, Sensors
 MAX_TILT_RAD = 0.6
 UPSIDE_DOWN_RAD = 2.3
 MAX_DEFLECTION_RAD = 0.3
-"""This is more than backlash and a hanging limb's weight explain."""
+"""A joint further than this from where its motor puts it is miswired.
+
+Backlash and the weight of a hanging limb deflect it by less.
+"""
 PAST_LIMITS_RAD = 0.2
 MAX_SUSPECTS = 8
 """With more bad joints than this, no single reversal or swap is looked for."""
@@ -28,7 +31,7 @@ _ENCODER_FIELDS = {
 
 
 def imu_fault(imu_quat_w: Array, robot: Robot) -> str | None:
-    """Return a message if the IMU's link, whose orientation this is, does not hang upright."""
+    """Return a message if the measured orientation (4,) of the IMU's link is not upright."""
     tilt, link = float(rotation.tilt(imu_quat_w)), robot.description.imu.link
     if tilt <= MAX_TILT_RAD:
         return None

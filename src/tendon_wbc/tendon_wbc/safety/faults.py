@@ -9,6 +9,7 @@ class FaultKind(Enum):
 
     EMERGENCY_STOP = auto()
     LINK_LOST = auto()
+    """The connection to the robot is lost."""
     INVALID_READING = auto()
     WIRING = auto()
     FALL = auto()
@@ -37,7 +38,9 @@ class Response(IntEnum):
     WARN = auto()
     STAND = auto()
     STAND_ON_FEEDBACK = auto()
+    """Stand, and switch to the mapping `feedback`."""
     STAND_ON_OFF = auto()
+    """Stand, and switch to Mapping OFF, the static calibration."""
     DAMP = auto()
 
 

@@ -30,6 +30,7 @@ _LENGTH, _TIME, _RUN_AND_TICK = struct.Struct("<I"), struct.Struct("<iI"), struc
 _SCALARS = {int: struct.Struct("<q"), float: struct.Struct("<d"), bool: struct.Struct("?")}
 _DOUBLE = np.dtype("<f8")
 _ARRAY, _TEXT, _TEXTS, _SCALAR, _NESTED, _NESTED_LIST, _HEADER = range(7)
+"""The forms in which a field can be stored."""
 _STANDARD_MESSAGES = {
     "builtin_interfaces/msg/Time": "int32 sec\nuint32 nanosec",
     "std_msgs/msg/Header": "builtin_interfaces/Time stamp\nstring frame_id",
@@ -37,14 +38,18 @@ _STANDARD_MESSAGES = {
 
 
 class Stamp(NamedTuple):
-    """The run and the tick that a message belongs to. `RunInfo` has its format as the tick."""
+    """The run and the tick that a message belongs to. For `RunInfo`, `tick` holds its `format`."""
 
     run_id: int
     tick: int
 
 
 class _FieldLayout(NamedTuple):
-    """How one field is stored. `detail` is an array's row width, a struct or a signal's class."""
+    """How one field is stored.
+
+    `detail` depends on the `form`: it is the row width of an array, the `Struct` of a scalar, or
+    the class of a nested signal.
+    """
 
     name: str
     form: int
@@ -122,7 +127,7 @@ def with_sender(data: bytes, new_sender: bytes) -> bytes:
 
 @cache
 def _layout(signal_class: Any, message_format: int = MESSAGE_FORMAT) -> list[_FieldLayout]:
-    """Return the fields that a format has, in the order of the message, whose header is first."""
+    """Return the layouts of the fields in one version of a message, in the order of its bytes."""
     layouts = [
         _field_layout(field)
         for field in fields(signal_class)
@@ -152,6 +157,7 @@ def _begins_with_header(signal_class: type) -> bool:
 
 
 def _write(signal: Any, body: bytearray) -> None:
+    """Append a signal to the body. `-length % size` is the padding that aligns the next value."""
     for name, form, detail in _layout(signal.__class__):
         value = getattr(signal, name)
         if form == _ARRAY:
@@ -198,7 +204,7 @@ def _read(
         if form == _ARRAY:
             position += -position % 4 + 4
             (count,) = _LENGTH.unpack_from(body, position - 4)
-            first = (position + 4) // 8
+            first = (position + 4) // 8  # The index of the next double that is aligned.
             value = doubles[first : first + count]
             if len(value) != count:
                 raise ValueError(CUT_SHORT)

@@ -75,7 +75,7 @@ class RunMetadata:
     def _json_object(self, field: str) -> dict[str, Any]:
         try:
             content = json.loads(getattr(self.info, field))
-            json.dumps(content, allow_nan=False)
+            json.dumps(content, allow_nan=False)  # Refuses NaN and infinity, which `loads` allows.
         except (ValueError, RecursionError):
             content = None
         if not isinstance(content, dict):

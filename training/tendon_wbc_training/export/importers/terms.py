@@ -21,14 +21,17 @@ COMMON_TERMS = {
     "joint_vel_rel": "joint_vel",
     "last_action": "last_action",
 }
-"""Manifest terms by their exported names. Each format adds more: they disagree on `joint_pos`."""
+"""The manifest's term for each exported name that means the same in every format.
+
+Each importer adds its own names to these, since the formats disagree on what `joint_pos` means.
+"""
 STATE_ESTIMATOR_TERMS = {"base_lin_vel", "motion_anchor_pos_b", "motion_ref_pos_b", "motion_pos_b"}
 
 
 def translate_terms(
     names: Iterable[str], known_terms: Mapping[str, str], robot: Robot, source: Path
 ) -> dict[str, str]:
-    """Return the manifest's term for each exported name. What no sensor gives is refused."""
+    """Return the manifest's term for each exported name. Refuse those we cannot supply."""
     terms = {name: known_terms.get(name, "") for name in names}
     if unknown := [name for name, term in terms.items() if not term]:
         choices = ", ".join(known_terms)

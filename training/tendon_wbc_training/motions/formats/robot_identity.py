@@ -13,6 +13,7 @@ MAX_LINK_ERROR_M = 0.03
 """How near knees, ankles and elbows must come to the file's links for a joint order to count."""
 COMPARED_FRAMES = 20
 MAX_ANGLE_RAD = 2.0 * np.pi
+"""A file with a larger joint angle is taken to be in degrees, and is refused."""
 
 
 @dataclass(frozen=True)
@@ -106,4 +107,6 @@ def _reproduces_links(file: RobotFile, identity: RobotIdentity) -> bool:
     part_bones = identity.skeleton.match_parts(poses.names).part_bones
     landmarks = poses.pos_w[:, part_bones["knee"] + part_bones["ankle"] + part_bones["elbow"]]
     distance = np.linalg.norm(landmarks[:, :, None] - file.link_pos_w[frames, None], axis=-1)
-    return bool(distance.mean(axis=0).min(axis=1).max() < MAX_LINK_ERROR_M)
+    # The file's links may be in any order, so each landmark is compared with the nearest one.
+    landmark_errors = distance.mean(axis=0).min(axis=1)
+    return bool(landmark_errors.max() < MAX_LINK_ERROR_M)

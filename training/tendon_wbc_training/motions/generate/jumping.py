@@ -58,6 +58,7 @@ def jump(
     """Return jumps on both feet that each rise by `height`, cover `distance` and turn by `angle`.
 
     About half of the clips stand up between jumps. The others rebound from a crouch of `depth`.
+    Lengths are in leg lengths, and the angle is in rad.
     """
     rebound = bool(rng.integers(2))
     plan, _ = _plan_jumps(
@@ -156,6 +157,7 @@ def _height_keys(
     launch_speed = np.sqrt(2.0 * GRAVITY * height_m)
     take_off_height = -TAKE_OFF_DEPTH * depth_m
     flight_s = 2.0 * launch_speed / GRAVITY
+    # The legs push with a constant acceleration, from rest in the crouch to the launch speed.
     push_s = 2.0 * (depth_m + take_off_height) / launch_speed
     keys = [_HeightKey(0.0, 0.0), _HeightKey(rest_s, 0.0)]
     take_offs = []
@@ -181,6 +183,7 @@ def _ground_path(
     stand_poses = [np.zeros(3)]
     for take_off in take_offs:
         from_flight_s = np.abs(times - take_off - 0.5 * flight_s) - 0.5 * flight_s
+        # The speed is constant in flight and eases to zero on either side. Its sum is the progress.
         progress = np.cumsum(ease(1.0 - from_flight_s / SPEED_UP_S))
         direction = stand_poses[-1][2] + 0.5 * angle
         move = np.r_[distance_m * np.array([np.cos(direction), np.sin(direction)]), angle]

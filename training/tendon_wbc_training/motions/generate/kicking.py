@@ -46,15 +46,19 @@ def snap_kick(
     """
     period_s = seconds + 2.0 * SHIFT_S
     times = frame_times(2.0 * REST_S + round(repeats) * period_s)
+    # Each is (frames, legs), from 0 to 1: thigh raised, knee folded, and weight taken off the leg.
     raised, folded, unloaded = np.zeros((3, len(times), 2))
     for index, side in enumerate(rng.integers(2, size=round(repeats))):
         from_peak_s = np.abs(times - REST_S - (index + 0.5) * period_s)
         progress = 1.0 - 2.0 * from_peak_s / seconds
+        # `progress` is 0 at lift-off and at landing, and 1 at the peak. A factor above 1 ends a
+        # movement before the peak, so the knee is folded first and the thigh then pauses.
         raised[:, side] += ease(1.15 * progress)
         snapped = ease(1.0 - from_peak_s / (SNAP_SHARE * seconds))
         folded[:, side] += ease(1.8 * progress) * (1.0 - snapped)
         unloaded[:, side] += ease((0.5 * period_s - from_peak_s) / (1.3 * SHIFT_S))
 
+    # The guard is a slight crouch with the arms up, held from the first kick to the last.
     guard = ease((np.minimum(times, times[-1] - times) - REST_S) / SHIFT_S)
     hips_shift = -WEIGHT_SHARE * unloaded @ (proportions.foot_pos * [0.0, 1.0, 0.0])
     hips_shift[:, 2] = -CROUCH * proportions.leg_length * guard

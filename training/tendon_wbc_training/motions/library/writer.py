@@ -104,12 +104,13 @@ class LibraryWriter:
                 self._remember(record)
         for line in lines:
             try:
-                if line.startswith('{"robot"'):
+                if line.startswith('{"robot"'):  # A run's rules, and not a clip's record.
                     self._require_rules(LibraryRules.model_validate_json(line))
                 else:
                     self._remember(ClipRecord.model_validate_json(line))
             except ValidationError:
                 continue  # Cut off by a crash: its clip is simply made again.
+        # The newline ends any line that a crash cut off.
         self._write_journal("\n" + self._rules.model_dump_json())
 
     def _require_rules(self, stored: LibraryRules) -> None:
