@@ -1,4 +1,4 @@
-"""The failures of section 4.4, for scoring runs and for training.
+"""The early-termination tests of section 4.4, for scoring runs and for training.
 
 Arrays may have batch axes. The margins also take torch tensors, and are differentiable.
 """
@@ -21,9 +21,9 @@ TILT_RAD = 0.8
 
 def tilt_cosine(robot: Robot, ref: Frame, anchor_quat_w: Any) -> Any:
     """Return the cosine of the anchor's tilt from the reference's, whatever its heading."""
-    a, b, c = up(split(ref.link_quat_w[..., robot.anchor, :]))
+    ref_x, ref_y, ref_z = up(split(ref.link_quat_w[..., robot.anchor, :]))
     x, y, z = up(split(anchor_quat_w))
-    return a * x + b * y + c * z
+    return ref_x * x + ref_y * y + ref_z * z
 
 
 def tilt_margin(robot: Robot, ref: Frame, anchor_quat_w: Any) -> Any:

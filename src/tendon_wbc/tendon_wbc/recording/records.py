@@ -9,8 +9,8 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc.transport.topics import Topic
 
-LOST, REPAIR = "tendon_wbc_lost", "tendon_wbc_repair"
-"""Our notes in a bag: how many messages each topic lost, and what a repair could not save."""
+LOST_NOTE, REPAIR_NOTE = "tendon_wbc_lost", "tendon_wbc_repair"
+"""The names of our metadata records: the messages lost by topic, and what a repair left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,9 @@ class ScanFindings:
     tolerant: bool = False
     channels: dict[tuple[str, str], Channel] = field(default_factory=dict)
     missing: set[str] = field(default_factory=set)
+    """The parts that the bag lacks, such as "footer" or "index"."""
     cut_bytes: int = 0
+    """The size of the incomplete records at the ends of its files."""
     damage: list[str] = field(default_factory=list)
     notes: dict[str, dict[str, str]] = field(default_factory=dict)
     """MCAP's metadata records, by name."""

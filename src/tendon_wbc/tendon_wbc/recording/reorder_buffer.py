@@ -49,8 +49,9 @@ WriterFactory = Callable[[Path, Sequence[Topic[Any]], str, bool], MessageWriter]
 class LossCounter:
     """Counts the sequence numbers that one topic's publishers skip.
 
-    rclpy does not say who published a message, so each goes to the publisher that it follows most
-    closely. A wrong guess delays the count until both have published again, and never raises it.
+    rclpy does not say who published a message, so each is credited to the publisher whose last
+    number is nearest below its own. A wrong guess delays the count until both publishers have sent
+    again, and never makes it too high.
     """
 
     def __init__(self) -> None:
@@ -85,8 +86,8 @@ class LogClock:
     def from_wall_clock(self, stamps_ns: Sequence[int]) -> list[int]:
         """Return the log times of recent stamps of the wall clock.
 
-        If that has just been stepped, a stamp may be from before or after the step, and gets
-        whichever reading makes it the more recent.
+        If the wall clock has just been stepped, a stamp may be from before or after the step. It
+        is converted with the old offset or the new one, whichever puts it nearer to the present.
         """
         before, wall, now = self.now(), self._wall_ns(), self.now()
         offsets = [self._wall_offset_ns]
@@ -127,7 +128,11 @@ class ReorderBuffer:
         self.bag: MessageWriter | None = None
 
     def add(self, batch: Sequence[ReceivedMessage], began_ns: int) -> None:
-        """Take all that had arrived by `began_ns`, each topic's in the order of arrival."""
+        """Add a batch of messages, and write those that no earlier message can still precede.
+
+        The batch holds all that had arrived by the log time `began_ns`, and the messages of each
+        topic are in their order of arrival.
+        """
         self._silent_topics.difference_update(message.topic for message in batch)
         times = self._clock.from_wall_clock([message.sent_ns for message in batch])
         for message, time_ns in zip(batch, times, strict=True):

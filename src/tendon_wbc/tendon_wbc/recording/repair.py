@@ -8,7 +8,7 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.files import atomic_create
 from tendon_wbc.recording.output import McapOutput
 from tendon_wbc.recording.reader import REPAIRED, Bag
-from tendon_wbc.recording.records import LOST, REPAIR
+from tendon_wbc.recording.records import LOST_NOTE, REPAIR_NOTE
 from tendon_wbc.recording.summary import BagSummary, flaws
 
 
@@ -38,5 +38,5 @@ def repair(bag: Bag, out: Path) -> dict[str, Any]:
             output.declare(channel)
         lines = [*content["repaired"], *flaws(content)]
         repair_note = {str(index): line for index, line in enumerate(lines)}
-        output.finish({LOST: findings.notes.get(LOST, {}), REPAIR: repair_note})
+        output.finish({LOST_NOTE: findings.notes.get(LOST_NOTE, {}), REPAIR_NOTE: repair_note})
     return content

@@ -9,7 +9,7 @@ from typing import Any
 from tendon_wbc.errors import InputError
 from tendon_wbc.recording import metadata, storage
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.recording.records import LOST, REPAIR, Channel, Record, ScanFindings
+from tendon_wbc.recording.records import LOST_NOTE, REPAIR_NOTE, Channel, Record, ScanFindings
 from tendon_wbc.signals import PROBE_TICK, RunInfo
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc.transport.migration import MessageMigration
@@ -60,7 +60,7 @@ class BagSummary:
             "missing": sorted(survey.missing),
             "cut_bytes": survey.cut_bytes,
             "damage": survey.damage,
-            "repaired": list(survey.notes.get(REPAIR, {}).values()),
+            "repaired": list(survey.notes.get(REPAIR_NOTE, {}).values()),
             "run": self._run,
             "events": self._events,
         }
@@ -97,7 +97,7 @@ class BagSummary:
         """
         if not channel.counted:
             return None
-        noted = self.survey.notes.get(LOST, {}).get(channel.name, "")
+        noted = self.survey.notes.get(LOST_NOTE, {}).get(channel.name, "")
         skipped = self._published[channel] - self._tally.counts[channel]
         return max(skipped, int(noted) if noted.isdecimal() else 0)
 

@@ -12,7 +12,7 @@ from typing import Any
 from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.files import require_new
 from tendon_wbc.recording.output import McapOutput
-from tendon_wbc.recording.records import LOST, Channel, Record
+from tendon_wbc.recording.records import LOST_NOTE, Channel, Record
 from tendon_wbc.transport import cdr
 from tendon_wbc.transport.topics import Topic
 
@@ -114,7 +114,7 @@ class BagWriter:
         self._sync_thread.join()
         with self._disk_operation("write"), closing(self._output):
             if not self._errors:
-                self._output.finish({LOST: {name: str(count) for name, count in self.lost.items()}})
+                self._output.finish({LOST_NOTE: {name: str(count) for name, count in self.lost.items()}})
 
     def _write_queue(self) -> None:
         if self._errors:

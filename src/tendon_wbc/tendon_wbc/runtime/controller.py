@@ -28,12 +28,12 @@ from tendon_wbc.transport.topics import StageWiring
 
 @dataclass(frozen=True)
 class Tracking:
-    """The policy follows its reference, and this mapping is obeyed at first."""
+    """A run in which the policy tracks its reference. `mapping` is the one in use at the start."""
 
     mapping: Mapping
     mapper: MapperFolder | None = None
     has_external_mapper: bool = False
-    """Whether some other program answers for Mapping ON."""
+    """Whether another program publishes the motor commands of Mapping ON."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class ControllerConfig:
     activity: Tracking | Excitation
     policy: PolicyFolder | None
     reference: ReferenceConfig | None
-    """A hanging excitation has none."""
+    """The clips to follow, or None for a hanging excitation."""
     backend: Backend
 
     @property

@@ -13,11 +13,14 @@ from tendon_wbc.transport import topics
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 MUST_MATCH = {"excite", "loaded", "seed", "unit", "delay_ms", "motion"}
-"""The settings that all parts of an excitation share, as they do their files."""
+"""The settings that must be equal in all parts of an excitation. So must its files' hashes."""
 
 
 def resumed(settings: AnySettings) -> AnySettings:
-    """Return settings that leave out the trajectories which are recorded already, if `resume`."""
+    """Return settings that skip the trajectories already recorded, and record to a new part.
+
+    Without `resume`, the settings are returned unchanged.
+    """
     if not settings.resume:
         return settings
     if not (settings.excite and settings.record):

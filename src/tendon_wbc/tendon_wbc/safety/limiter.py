@@ -1,4 +1,4 @@
-"""The limits that every stiff command passes, whoever made it."""
+"""The limits that are applied to every position command, from any source."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tendon_wbc.signals import PERIOD_S, Array, PdCommand
 
 
 class Limiter:
-    """Limits gains, torque, rate and position in turn. Where they conflict, the later holds."""
+    """Limits gains, torque, rate and position in turn. In a conflict, the later limit wins."""
 
     def __init__(self, calibration: Calibration) -> None:
         self._calibration = calibration
@@ -31,7 +31,8 @@ class Limiter:
         torque_share = abs(position - motor_pos) * kp / self._max_torque
         if largest(torque_share) > 1.0:
             limited = motor_pos + (position - motor_pos) / np.maximum(torque_share, 1.0)
-            # It only holds a command back, or one bad reading would drag the command along.
+            # Keep the result between the last set point and the requested one. Otherwise one bad
+            # reading of `motor_pos` would pull the set point towards it.
             limited = limited.clip(
                 np.minimum(last_position, position), np.maximum(last_position, position)
             )

@@ -15,14 +15,16 @@ OVERSAMPLING = 2
 VIEW_HEIGHT_M = 2.4
 AIM_HEIGHT_M = 0.9
 AZIMUTH, ELEVATION = -0.95, 0.25
+"""The direction to the camera, in rad: from the robot's heading, and above the horizon."""
 TILE_M = 0.5
 TILES_EACH_WAY = 8
 SKY = (244, 246, 249)
 TILE_COLOURS = [(226, 230, 236), (214, 219, 227)]
 SHADOW = (186, 191, 201)
 SHADING = ((1.0, 0.45), (0.86, 0.8), (0.5, 1.0))
-"""The nested outlines that make a shape look round: each one's share of the radius, and light."""
-_UNIT_CIRCLE = np.exp(2j * np.pi * np.arange(16) / 16).view(np.float64).reshape(-1, 2)
+"""The nested outlines that make a shape look round, as (share of the radius, brightness)."""
+_CIRCLE_ANGLES = 2.0 * np.pi * np.arange(16) / 16
+_UNIT_CIRCLE = np.c_[np.cos(_CIRCLE_ANGLES), np.sin(_CIRCLE_ANGLES)]
 
 
 class _Solid(NamedTuple):

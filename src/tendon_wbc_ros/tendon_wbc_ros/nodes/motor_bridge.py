@@ -153,7 +153,11 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
             self._end_tick()
 
     def _tick_has_had_time(self) -> bool:
-        """Return whether the tick may end. After a stall, the timer fires in too fast a burst."""
+        """Return whether the tick may end.
+
+        After a stall, the timer fires several times in quick succession. An unanswered tick, and
+        any tick on hardware, must still last half a period.
+        """
         if not self._bridge.acted:
             return self._clock_ns() - self._published_ns > PERIOD_NS / 2
         return not self.settings.hardware or self._clock_ns() - self._tick_began_ns > PERIOD_NS / 2
@@ -186,12 +190,15 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
             self._act()
 
     def _on_answer(self, wiring: StageWiring, answer: Any) -> None:
-        """Take a stage's output. Act once the bridge has what it needs, and in lockstep go on."""
+        """Pass on a stage's output, and act once the bridge has what it needs.
+
+        In lockstep, the last answer to a tick also begins the next tick.
+        """
         if wiring.source:
             self._bridge.offer(wiring.source, answer)
         elif wiring.output is topics.TARGET:
             self._bridge.offer_target(answer)
-        elif self.summary is None:
+        elif self.summary is None:  # It is the reference, and the run has not stopped.
             self.run.score(answer)
         tick = answer.tick if wiring.source else answer.state.tick
         if self.done or tick != self._bridge.tick:

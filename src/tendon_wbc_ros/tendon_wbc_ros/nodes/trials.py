@@ -1,4 +1,4 @@
-"""The node `trials`: a planned series on a robot that stays up between its trials."""
+"""The node `trials`: runs a planned series of trials, with the robot standing between them."""
 
 import time
 from functools import partial

@@ -38,12 +38,10 @@ CROUCH = 0.05
 NARROWING = 0.05
 """The share by which the feet are closer together in a run."""
 AHEAD = 0.07
-"""How much further the body is over its feet, in leg lengths, since it leaves from the toes."""
+"""How far the feet are placed further back in a run, in leg lengths, to push off from the toes."""
 PUSH_OFF_RAD = 0.8
 """The feet's pitch as they lift in a run."""
-LEAN_RAD = 0.12
-ELBOW_RAD = 1.0
-ARM_SWING_RAD = 0.45
+LEAN_RAD, ELBOW_RAD, ARM_SWING_RAD = 0.12, 1.0, 0.45
 """The trunk's lean, the elbows' bend and the arms' swing in a run."""
 WALKING_LIFT = 0.06
 """How high the first and last steps are, in leg lengths."""
@@ -58,7 +56,10 @@ def run(
     turn: float,
     lift: float,
 ) -> DynamicPlan:
-    """Return a run that holds `speed` for `seconds`, while it turns by `turn` rad a second."""
+    """Return a run that holds `speed` for `seconds`, while it turns by `turn` rad a second.
+
+    `speed` is in leg lengths a second, and `lift`, the height of a swinging foot, in leg lengths.
+    """
     length = proportions.leg_length
     first_side = int(rng.integers(2))
     step_time = min(step_time, MAX_STEP_LENGTH / max(abs(speed), 1e-6))
