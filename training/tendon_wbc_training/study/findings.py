@@ -17,6 +17,7 @@ from tendon_wbc.trials.plan import read_plan
 from tendon_wbc.trials.results import MEASURES, Pairing, Row, read_pairings
 from tendon_wbc_training.study.design import DELAYS_MS, MOTIONS, PLANTS, REFIT_DELAY_MS, UNITS
 
+# An arm is one condition of the experiment, as in a clinical trial.
 ARM_LABELS = {
     "rigid": "rigid",
     "off": "OFF",

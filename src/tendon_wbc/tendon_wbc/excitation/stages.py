@@ -24,13 +24,14 @@ TRAVEL_TICKS = ticks(1.0)
 
 
 class ExcitationStage:
-    """Keeps the place in a plan of trajectories. `ticks` is the length of the whole plan.
+    """Steps through a plan of trajectories. `ticks` is the length of the whole plan.
 
-    While the bridge obeys anything else the plan waits, and the interrupted trajectory starts over.
+    The plan pauses while the bridge is not applying this stage's commands. The interrupted
+    trajectory then starts over.
     """
 
     def __init__(self, plan: Sequence[SineTrajectory], ticks_each: int, lead_in: int = 0) -> None:
-        """The plan goes on once the bridge has obeyed this stage for `lead_in` ticks."""
+        """The plan starts or resumes once its commands have been applied for `lead_in` ticks."""
         self.plan = plan
         self.ticks = len(plan) * ticks_each + TRAVEL_TICKS
         self.events: list[Event] = []
@@ -46,7 +47,7 @@ class ExcitationStage:
     def _advance(self, state: PlantState) -> tuple[SineTrajectory | None, int] | None:
         """Return the present trajectory and the ticks since it began, or None while the plan waits.
 
-        After the last trajectory, None takes its place.
+        Once the plan is finished, the trajectory in the pair is None.
         """
         is_obeyed = state.mode == "active" and state.source == "excitation"
         self._ticks_obeyed = self._ticks_obeyed + 1 if is_obeyed else 0
@@ -94,7 +95,10 @@ class HangingExcitationStage(ExcitationStage):
 
 
 class LoadedExcitationStage(ExcitationStage):
-    """Adds each trajectory to the mapping `feedback`, since under OFF a policy may fall."""
+    """Adds each trajectory to the motor commands of a balancing policy.
+
+    Those commands come from the mapping `feedback`, since the robot may fall under Mapping OFF.
+    """
 
     def __init__(
         self, plan: Sequence[SineTrajectory], calibration: Calibration, lead_in: int = 0

@@ -82,6 +82,7 @@ class TransitionPlanner:
         first, last = old.frame(tick - 1), clip[0]
         start, end = Boundary.of(first, legs), Boundary.of(last, legs)
         spin = spin_angle(start) + spin_angle(end)
+        # Apply a dead band: only the spin beyond `IGNORED_SPIN_RAD` counts.
         spin -= min(max(spin, -IGNORED_SPIN_RAD), IGNORED_SPIN_RAD)
 
         # `heading` is the anchor's, but the plan turns the root. The waist's twist is between them.

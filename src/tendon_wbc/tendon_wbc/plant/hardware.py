@@ -21,7 +21,9 @@ SIMULATOR = "sim"
 DRIVER_ENTRY_POINTS = "tendon_wbc.drivers"
 """Any installed package may register a subclass of `Hardware` under a name in this group."""
 MAX_GRAVITY_ANGLE_RAD = 0.5
+"""How far the IMU's orientation and its accelerometer may disagree on the direction of gravity."""
 FIRST_READING_S = 2.0
+"""How long a new connection is given to deliver its first reading."""
 Pace = Literal["real time", "lockstep"]
 
 
@@ -44,7 +46,7 @@ class Hardware(ABC):
     """
 
     rehearsal: Pace | None = None
-    """How the far end keeps time, if it says that it is a simulated robot. Otherwise None."""
+    """How the device keeps time, if it reports that it is a simulated robot. Otherwise None."""
     address = ""
     """Names the robot, so that only one program at a time commands it."""
     allows_second_connection = False
@@ -67,7 +69,7 @@ class Hardware(ABC):
 
 
 def require_driver(name: str) -> None:
-    """Refuse a name that is no driver. A registered one is not imported for this."""
+    """Raise `InputError` if no driver has this name. A registered driver is not imported."""
     if name not in entry_points(group=DRIVER_ENTRY_POINTS).names:
         driver_class(name)
 
@@ -104,9 +106,9 @@ def first_reading(hardware: Hardware) -> Reading:
 
 
 def require_gravity(quat_w: Array, acceleration_b: Array) -> None:
-    """Refuse an orientation by which a resting accelerometer would not point up.
+    """Raise `InputError` if a resting IMU's orientation and acceleration disagree on gravity.
 
-    That catches a wrong order of angles or of components.
+    That catches a wrong order of Euler angles or of quaternion components.
     """
     size = np.linalg.norm(acceleration_b)
     if size and -rotation.gravity(quat_w) @ acceleration_b < size * np.cos(MAX_GRAVITY_ANGLE_RAD):

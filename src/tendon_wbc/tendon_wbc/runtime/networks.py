@@ -27,9 +27,10 @@ def find_policy(settings: PolicySettings, robot: Robot) -> PolicyFolder:
 
 
 def find_policy_of_run(settings: RunKindSettings, robot: Robot) -> PolicyFolder | None:
-    """Return the run's policy. A hanging excitation may have none, since it takes only the gains.
+    """Return the run's policy, or None for a hanging excitation that has none.
 
-    Hardware has no default policy.
+    Such an excitation uses only a policy's gains. On hardware, it does not fall back to the
+    shipped policy.
     """
     has_default = robot.name in shipped.POLICIES.entries() and not settings.hardware
     if settings.runs_policy or settings.policy is not None or has_default:

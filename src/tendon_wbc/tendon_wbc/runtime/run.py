@@ -69,7 +69,7 @@ class Run:
             self._delay_fault = Fault(FaultKind.DELAY_OUT_OF_RANGE, warning) if warning else None
 
     def read(self) -> tuple[Sensors, list[Fault]]:
-        """Return the driver's reading and its connection's faults. If it is lost, all is NaN."""
+        """Return the driver's reading and any faults. A lost connection gives a reading of NaN."""
         faults = []
         try:
             sensors = self.driver.read()
@@ -113,6 +113,7 @@ class Run:
         return applied
 
     def over(self) -> bool:
+        """Return whether the run should end: at its time limit, or earlier with `once`."""
         if self._once and self._first_failure:
             return True
         if self._tick_limit is None:
@@ -120,7 +121,7 @@ class Run:
         return self.ticks >= self._tick_limit
 
     def result(self) -> RunResult:
-        """Return the outcome so far. Ask before `shut_down`, which would look like a trip."""
+        """Return the outcome so far. Call it before `shut_down`, which would count as a failure."""
         unfinished = self._playing if self._tick_limit is None else self.ticks < self._tick_limit
         self._note_failure(None)
         reason = self._first_failure or ("interrupted" if unfinished else None)
@@ -153,5 +154,5 @@ class Run:
             self.driver.write(applied.servo)
 
     def _note_failure(self, symptom: str | None) -> None:
-        """Keep the first failure. The supervisor's cause says more than its symptom does."""
+        """Keep the first failure, and prefer the supervisor's cause to the symptom."""
         self._first_failure = self._first_failure or self.bridge.supervisor.state.cause or symptom

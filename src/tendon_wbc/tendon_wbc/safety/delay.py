@@ -1,4 +1,4 @@
-"""Measures the command delay to within a tick, from which command a servo's current follows."""
+"""Measures the command delay to within a tick, by correlating motor current with past commands."""
 
 import numpy as np
 

@@ -26,6 +26,7 @@ class EpisodeDraws:
 
     root_pos: Array
     root_turn: Array
+    """A quaternion (robots, 4) that turns the root's initial orientation."""
     joint_pos: Array
     torso_com: Array
     encoder_bias: Array
@@ -103,7 +104,7 @@ class Randomisation(Schema):
         )
 
     def sensor_noise(self, draws: Any) -> SensorNoise:
-        """Scale uniform draws in [−1, 1], (robots, `noise_draws(joints)`), to each sensor's range.
+        """Scale uniform draws in [−1, 1], (robots, `noise_draw_count`), to each sensor's range.
 
         A tilt of x rad moves projected gravity by x, so its noise is an error of attitude.
         """

@@ -1,7 +1,8 @@
 """The node `player`: from a bag to the topics of the bridge and of `reference`.
 
-It stands where the bridge would, and probes the stages likewise. Each tick then waits for their
-answers to the last, so they miss none. What it plays has a new run id, which no bridge obeys.
+It takes the bridge's place in the graph, and probes the stages as the bridge does. It plays a tick
+only after they have answered the one before, so they miss none. Its messages carry a new run id, so
+no bridge acts on them.
 """
 
 import time
@@ -33,7 +34,10 @@ from tendon_wbc_ros.transport.rosbag2 import StoredMessage
 BagReader = Callable[[Path, Collection[Topic[Any]]], Generator[StoredMessage, None, None]]
 
 DISCOVERY_NS = 1_000_000_000
-"""The player first waits this long, to find a bridge that its lock cannot show: another user's."""
+"""The wait before the first probe, so that discovery can find another user's bridge.
+
+The namespace lock detects only the graphs of this user.
+"""
 
 
 class PlayerNode(GraphNode[PlayerParameters]):

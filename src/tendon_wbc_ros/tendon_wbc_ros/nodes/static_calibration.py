@@ -15,7 +15,7 @@ class StaticCalibrationNode(StageNode[ControlParameters]):
 
     NAME = topics.STATIC_STAGE.node
     PRIORITY = priority.SPARE
-    """It wakes together with the mapper, which takes longer and so goes first."""
+    """The priority is below the mapper's: both wake at once, and the mapper takes longer."""
 
     def __init__(self, graph_settings: GraphSettings | None = None) -> None:
         super().__init__(graph_settings)

@@ -1,4 +1,4 @@
-"""Waits until every stage has answered the probes, or in lockstep a tick."""
+"""Waits for every stage's answer: to the probes before a run, and to each tick in lockstep."""
 
 from collections.abc import Callable, Collection
 
@@ -16,12 +16,12 @@ LAST_DELIVERY_NS = 200_000_000
 
 
 class ReadinessBarrier:
-    """Keeps the names of the topics that have yet to answer in `silent`."""
+    """Tracks which topics have yet to answer a tick. Their names are in the set `silent`."""
 
     def __init__(
         self, node: Node, topics: Collection[str], recorder: bool, clock_ns: Callable[[], int]
     ) -> None:
-        """It begins with the probes, which a `recorder` must answer too."""
+        """Start waiting for answers to the probes. With `recorder`, wait for the recorder too."""
         self._topics, self._clock_ns = topics, clock_ns
         self.recorder_heard_ns: int | None = None
         self.expect(PROBE_TICK)

@@ -71,6 +71,7 @@ class Choreography:
         self.posture = KeyframeCurve(proportions.robot.default_pos)
         """The angles of the joints that nothing else decides, such as the wrists."""
         self.arms = [KeyframeCurve(directions) for directions in proportions.limb_directions[2:]]
+        """The directions (2, 3) of upper arm and forearm, for the left arm and the right."""
 
     def wait(self, seconds: float) -> None:
         self.time += seconds

@@ -29,6 +29,7 @@ KINDS: dict[str, Callable[..., object]] = {**CHOREOGRAPHED_KINDS, **DYNAMIC_KIND
 COUNT_PARAMETERS = ("gestures", "repeats", "steps", "phrases")
 TIME_PARAMETERS = ("seconds", "move_time", "step_time", "beat")
 MAX_PARAMETER = 200.0
+"""The largest magnitude of any parameter in a file of ranges, whatever its unit."""
 
 
 class ParameterRanges(Schema):
