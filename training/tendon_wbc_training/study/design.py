@@ -15,9 +15,9 @@ PLANTS = ("mild", "worn")
 DELAYS_MS = (0, 10, 20, 40)
 REFIT_DELAY_MS = 20
 SIDE_SHARE = 0.4
-"""Every other series has this share of the main series' pairs of trials."""
+"""The number of paired trials in each side series, as a share of the main series' number."""
 EXCITATION_SEED = 1_000_000
-"""It is far from the trials' seeds, which count from 0."""
+"""The seed of every excitation. It is far from the trials' seeds, which count from 0."""
 UNSEEN_RANGES = shipped.SHARE / "config/motions-unseen.yaml"
 UNSEEN_CLIPS_PER_KIND = 12
 
@@ -162,9 +162,9 @@ class StudyDesign:
         units: tuple[int, ...] = (1,),
         motions: tuple[str, ...] = MOTIONS,
     ) -> None:
-        """Add a series of trials, with so many pairs for each unit.
+        """Add a series with `pairs` paired trials for each unit, in the conditions `arms`.
 
-        With no motions, the policy plays its own, which for the G1's is longer.
+        With no `motions`, the policy plays its own clip. The G1's is longer, and so costs more.
         """
         out = self._out / "trials" / name
         arguments = ["--arms", *arms, "--unit", *units, *options]

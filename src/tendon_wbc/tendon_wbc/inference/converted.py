@@ -1,7 +1,7 @@
-"""What the converter and the board agree on about a `model.rknn`.
+"""The format of a `model.rknn`, as the converter writes it and the RK3588 board runs it.
 
-It takes each input as two fp16 numbers and gives each output as two, which together hold about as
-many digits as float32. A stamp inside it says what it was made from.
+Each input and each output is a pair of fp16 numbers, which together hold about as many digits as a
+float32. A stamp inside the file identifies the ONNX network that it was converted from.
 """
 
 import re
@@ -16,7 +16,10 @@ from tendon_wbc.signals import Array
 TOLERANCE_RAD = 0.005
 """The largest `error_rad` allowed between a converted network and its original."""
 LANES = 32
-"""Rows are padded to a multiple of this. The NPU joins other lengths by a matrix product."""
+"""Vectors are padded to a multiple of this length.
+
+To concatenate vectors of other lengths, the NPU would use a matrix product.
+"""
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def large_inputs(rows: int, inputs: int, reach: float) -> Array:
 
 
 def error_rad(manifest: PolicyManifest | MapperManifest, outputs: Array, expected: Array) -> float:
-    """Return the most by which two sets of outputs move a joint target or a motor command apart.
+    """Return the largest difference in rad between the targets or commands of two sets of outputs.
 
     Joint and motor limits are left out, since they can only hide a difference.
     """

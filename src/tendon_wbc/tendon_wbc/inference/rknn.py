@@ -25,7 +25,7 @@ class RknnNetwork:
     """A `Network` that runs a `model.rknn` on the NPU."""
 
     def __init__(self, path: Path, original: Network, onnx_sha256: str) -> None:
-        """`original` is the network that was converted. It takes the inputs beyond `reach`."""
+        """`original` is the unconverted network, which runs whenever an input exceeds `reach`."""
         self._original = original
         self.inputs, self.outputs = original.inputs, original.outputs
         self.reach = read_stamp(path, onnx_sha256).reach
@@ -36,7 +36,7 @@ class RknnNetwork:
 
     def __call__(self, values: Array) -> Array:
         """Return the output, which is NaN if the NPU fails."""
-        if not np.abs(values).max() <= self.reach:
+        if not np.abs(values).max() <= self.reach:  # NaN takes this branch too.
             return self._original(values)
         try:
             with _output_to_stderr():

@@ -21,7 +21,9 @@ _FIRST, _SECOND = np.divmod(np.arange(16), 4)
 
 
 def _tabulate() -> tuple[Array, Array]:
-    """Return the matrices that take those 16 products to a b (16, 4), and to a's matrix (16, 9).
+    """Return the tables that map those 16 products to a quaternion product and a rotation matrix.
+
+    The first is (16, 4), and gives a b. The second is (16, 9), and gives a's matrix when b is a.
 
     The product is bilinear, so its values on pairs of basis quaternions are its coefficients. The
     matrix is quadratic, so its coefficients follow from the polarisation identity.

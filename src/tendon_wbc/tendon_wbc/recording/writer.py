@@ -21,7 +21,9 @@ MAX_BACKLOG = 60_000
 WRITE_PERIOD_S = 0.02
 SYNC_PERIOD_S = 1.0
 STUCK_S = 3.0
+"""The recording counts as stopped while one operation on the disk has lasted this long."""
 GIVE_UP_S = 60.0
+"""`close` stops waiting for an operation on the disk that has lasted this long."""
 
 
 class BagWriter:
@@ -114,7 +116,8 @@ class BagWriter:
         self._sync_thread.join()
         with self._disk_operation("write"), closing(self._output):
             if not self._errors:
-                self._output.finish({LOST_NOTE: {name: str(count) for name, count in self.lost.items()}})
+                lost = {name: str(count) for name, count in self.lost.items()}
+                self._output.finish({LOST_NOTE: lost})
 
     def _write_queue(self) -> None:
         if self._errors:

@@ -23,11 +23,15 @@ from tendon_wbc.signals import PERIOD_S
 BLOCK_TICKS = 50
 """Ticks and bare network calls take turns in blocks of this many, so both meet the same load."""
 CALLS = 200
+"""How many calls are timed for each back end, and the most ticks for the times by stage."""
 
 
 @dataclass(frozen=True)
 class BenchResult:
-    """The cost of a tick without the simulated robot, in µs, as the median block's mean."""
+    """The cost of a tick without the simulated robot, in µs.
+
+    The first three times are each averaged over a block of ticks, and are the median of the blocks.
+    """
 
     ticks: int
     tick_us: float
@@ -36,6 +40,7 @@ class BenchResult:
     back_to_back_us: float
     """The same calls in a loop of their own, where the processor's caches keep the weights."""
     ratio: float
+    """`tick_us` divided by `bare_inference_us`."""
     tick_p99_us: float
     tick_max_us: float
     jitter_us: float
@@ -51,7 +56,7 @@ def bench(config: RunConfig, ticks: int) -> BenchResult:
     timed_loop = _TimedLoop(config, by_stage=False)
     models = _models(timed_loop.loop.controller)
     calls = [bare_call(loaded.folder / model.NETWORK) for loaded in models.values()]
-    blocks = []
+    blocks = []  # It becomes (blocks, 3 kinds of time, BLOCK_TICKS).
     for _ in range(max(ticks // BLOCK_TICKS, 1)):
         ticks_us, networks_us = zip(*(timed_loop.tick() for _ in range(BLOCK_TICKS)), strict=True)
         blocks.append([ticks_us, networks_us, tuple(_times_us(calls, BLOCK_TICKS))])

@@ -1,4 +1,7 @@
-"""The bridge's connection to hardware, with a watchdog and in the robot's signs and zeros."""
+"""The bridge's connection to hardware. It feeds the watchdog, and corrects signs and zeros.
+
+A command is stiff if any of its position gains is not zero.
+"""
 
 import math
 import time
@@ -46,7 +49,10 @@ class HardwareConnection:
         stall_s: float = math.inf,
         watchdog: Watchdog | None = None,
     ) -> None:
-        """Stiff motors that were left alone for `stall_s` may have been damped by a watchdog."""
+        """A pause of over `stall_s` after a stiff command is a stall, which `read` reports.
+
+        The watchdog may have damped the motors during such a pause.
+        """
         self.wiring, self._hardware, self._patience = wiring, hardware, patience
         self._stall_s = stall_s
         self._stiff_write_s = math.inf
@@ -178,7 +184,7 @@ class HardwareConnection:
                 self._beat()
 
     def _resend(self, servo: PdCommand) -> int:
-        """Send a command until it has `DELIVERIES` or time is up, and return how many it has.
+        """Send a command until it has arrived `DELIVERIES` times or time is up. Return the count.
 
         This is stricter than the count in `write`, which can only judge by the reading before a
         command. Here a command counts only if a new reading follows it, since no later tick would
@@ -218,7 +224,7 @@ class HardwareConnection:
             self._watchdog.beat(stiff=self._writes_without_stiffness < DELIVERIES)
 
     def _has_stalled(self) -> bool:
-        """Return whether stiff motors were left alone, and no read has reported that yet."""
+        """Poll the watchdog, and return whether there is a stall that no read has reported yet."""
         idle_s = time.monotonic() - self._stiff_write_s
         if idle_s > self._stall_s:
             self._stall_cause = f"left the motors alone for {idle_s:.2f} s"

@@ -19,9 +19,11 @@ POSE_TICKS = ticks(1.4)
 MIN_SHARE_MOVED, MAX_SHARE_MOVED = 0.4, 1.7
 """The bounds on how far a sound joint moves, as shares of the step that was commanded."""
 MAX_DELAY_TICKS = 6
+"""The longest command delay that can be measured."""
 BACKLASH_QUANTILES = (0.03, 0.97)
 """The quantiles of a cable's unloaded deflection that are taken as the ends of its backlash."""
 BLOCK_TICKS = POSE_TICKS // 5
+"""Readings under load are averaged over blocks of this many ticks."""
 TAUT_RAD = 0.002
 MIN_TAUT_BLOCKS = 6
 """A cable is judged under load if its mean stretch exceeds `TAUT_RAD` in this many blocks."""
@@ -37,6 +39,7 @@ class PreflightPoses:
     def __init__(self, robot: Robot) -> None:
         self._robot = robot
         count = len(robot.joints)
+        # `bits` is (poses, joints). A row of zeros goes before it, for the starting pose.
         bits = (np.arange(1, count + 1) >> np.arange(count.bit_length())[:, None]) & 1
         self._patterns = np.pad(bits, ((1, 0), (0, 0)))
         base = robot.default_pos.clip(*robot.sweep)
@@ -67,6 +70,7 @@ class PreflightPoses:
         moved = held - held.mean(axis=0)
         patterns = self._patterns - self._patterns.mean(axis=0)
         lengths = np.linalg.norm(patterns, axis=0)
+        # Entry (i, j) is how much of joint i's motion follows the pattern commanded to joint j.
         projections = moved.T @ patterns / lengths
         faults = []
         for joint, followed in enumerate(np.abs(projections).argmax(axis=1)):
@@ -98,6 +102,7 @@ class PreflightReadings:
         commands = np.array([servo.position for servo in self.commands])
         kp, kd = self.commands[-1].kp, self.commands[-1].kd
         rows = np.arange(MAX_DELAY_TICKS, len(commands))
+        # The servo's torque is kp (command − position) − kd velocity.
         state_term = kp * self.stacked("motor_pos")[rows] + kd * self.stacked("motor_vel")[rows]
         torques = [kp * commands[rows - age] - state_term for age in range(MAX_DELAY_TICKS)]
         age = command_delay_ticks(torques, self.stacked("motor_current")[rows])

@@ -98,7 +98,8 @@ def _describe(graph_plan: GraphPlan, params_file: Path | None = None) -> dict[st
         nodes[MAPPER] |= _locate_mapper(settings.mapper_node)
         nodes[MAPPER]["parameters"] = parameter_values(settings)
         if params_file:
-            nodes[MAPPER]["ros_arguments"][:0] = ["--params-file", str(params_file)]
+            others = nodes[MAPPER]["ros_arguments"]
+            nodes[MAPPER]["ros_arguments"] = ["--params-file", str(params_file), *others]
     return {
         "nodes": nodes,
         "environment": network.environment(settings.network) | ONE_BLAS_THREAD,

@@ -29,7 +29,7 @@ from tendon_wbc_training.export.importers.terms import (
 
 TERMS = COMMON_TERMS | {"joint_pos": "joint_pos"}
 SWITCHES = ("scale_first", "use_gym_history")
-"""Settings that stand among the observation's terms. `scale_first` holds for those after it."""
+"""The keys of `observations` that are options. `scale_first` applies to the terms after it."""
 
 
 class _FiniteModel(BaseModel):

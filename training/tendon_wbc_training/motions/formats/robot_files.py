@@ -48,7 +48,8 @@ class RobotFile:
             raise InputError(
                 f"{self.path}: the root is at a height of {height:g}; expected metres, z up"
             )
-        if np.median(rotation.matrix(self.root_quat_w)[:, 2, 2]) < -0.7:
+        tilt_cosine = np.median(rotation.matrix(self.root_quat_w)[:, 2, 2])
+        if tilt_cosine < -0.7:  # A tilt of about 135°.
             raise InputError(f"{self.path}: the root is upside down; check the quaternion's order")
 
     def joints_spelt_as(self, known_joints: Iterable[str]) -> list[str] | None:
@@ -158,6 +159,7 @@ def read_pickle(path: Path) -> RobotFile:
     pos = checked_array(path, arrays, "root_pos", len(joint_pos), 3)
     quat = np.roll(checked_array(path, arrays, "root_rot", len(joint_pos), 4), 1, axis=1)
     length = np.linalg.norm(quat, axis=1, keepdims=True)
+    # A quaternion of nearly zero length stays short, so that it is refused.
     quat = unit_quaternions(quat / np.maximum(length, 0.1), path)
     link_pos_w = None
     if arrays.get("local_body_pos") is not None:
