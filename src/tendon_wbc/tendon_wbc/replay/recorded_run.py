@@ -1,4 +1,7 @@
-"""The config that a bag was recorded with. Its settings name files here, and never a driver."""
+"""Rebuilds the config that a bag was recorded with.
+
+The bag's settings are used to find files on this machine, and never to load a driver.
+"""
 
 import os
 from dataclasses import dataclass, field
@@ -83,7 +86,7 @@ class RecordedRun:
         self.find_clip = lru_cache(CACHED_CLIPS)(self._find_clip)
 
     def _robot(self, description: RobotDescription) -> Robot:
-        """Return the bag's robot. One that is named on request gives the supervisor's limits."""
+        """Return the bag's robot. `--robot` replaces only its supervisor's limits and its MJCF."""
         overrides, settings = self.overrides, self.settings
         model = settings.model
         if overrides.robot:
@@ -115,10 +118,8 @@ class RecordedRun:
         needs_our_mapper = "mapper" in self._hashes if had_mapping_on else mapping == "on"
         if not (self.overrides.mapper or needs_our_mapper):
             return Tracking(mapping, has_external_mapper=had_mapping_on)
-        mapper, gains = (
-            MapperFolder(self._model_folder(shipped.MAPPERS, robot), robot),
-            policy or robot,
-        )
+        mapper = MapperFolder(self._model_folder(shipped.MAPPERS, robot), robot)
+        gains = policy or robot
         try:
             mapper.require_gains(gains.kp, gains.kd)
         except MismatchError as error:

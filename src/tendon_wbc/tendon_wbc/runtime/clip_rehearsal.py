@@ -30,7 +30,7 @@ CONDITIONS = (
     RehearsalCondition(unit=2, delay_ms=10.0, push=0.1),
     RehearsalCondition(unit=1, delay_ms=15.0, push=0.1),
 )
-"""A clip passes if it completes under each. They differ, since the real robot is like none."""
+"""A clip must complete under each. They vary, since no one simulation matches the real robot."""
 STAND_BEFORE_TICKS = ticks(0.5)
 LONGEST_RUN_S = 86_400
 
@@ -65,7 +65,7 @@ def _stand_in(settings: PolicySettings, mapping: Mapping) -> RunConfig:
 
 
 def _attempt(config: RunConfig, controller: Controller, motion: clip.Clip) -> str | None:
-    """Stand, request the clip, and return why the robot does not end standing, if it does not."""
+    """Play the clip from standing. Return the cause of its failure, or None if it completes."""
     monitor, reference = PlaybackMonitor(config.kinematics), controller.reference
     assert reference
 

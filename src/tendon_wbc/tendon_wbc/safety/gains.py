@@ -7,7 +7,7 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
 
 GAIN_RANGE = 6.0
-"""A gain may differ from its drive's by this factor: less than a misplaced decimal point does."""
+"""A gain may differ from its drive's by this factor. A misplaced decimal point exceeds it."""
 
 
 def require_gains_near_drives(kp: Array, kd: Array, robot: Robot, source: object) -> None:

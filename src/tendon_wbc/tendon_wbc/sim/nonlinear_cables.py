@@ -5,7 +5,9 @@ For cable i, with stiffness k, backlash β and zero b:
     stretch  s = p − b − Σ_j g_ij(q_j) − creep − drift
     tension  f = f_el(s) + h (|f_el| + k β) z
 
-The rotor gets −f, and joint j gets g'_ij(q_j) f. docs/simulation.md gives each effect.
+Here p is the motor's angle, g_ij the cable's travel over joint j, f_el the elastic tension, h the
+size of the hysteresis, and z Dahl's state, from −1 to 1. The rotor gets −f, and joint j gets
+g'_ij(q_j) f. docs/simulation.md gives each effect.
 """
 
 import mujoco
@@ -20,6 +22,7 @@ from tendon_wbc.sim.transmission import CableTransmission
 NOMINAL_STRETCH_RAD = 0.06
 """At this stretch, a stiffening cable pulls as hard as a linear one."""
 MAX_STIFFNESS_FACTOR = 3.0
+"""A stiffening cable's slope grows to this multiple of k, and is constant from there on."""
 PRESLIDING_RAD = 0.015
 """The travel over which the hysteresis turns round, in Dahl's model."""
 PRETENSION_SHARE = 0.02
@@ -77,6 +80,7 @@ class NonlinearCables(CableTransmission):
         data.qfrc_applied[self.shafts.dofs] -= tension
         data.qfrc_applied[self.joints.dofs] += tension @ ratios
         self._add_pulley_friction(load)
+        # The capstan equation: the joints that a cable passes on its way add to its wrap angle.
         wrap_angle = np.pi / 2 + self._is_earlier_in_chain @ np.abs(joint_pos)
         lost_share = -np.expm1(-effects.capstan_friction * wrap_angle)
         pressure = load + PRETENSION_SHARE * self._robot.torque
@@ -132,7 +136,6 @@ class VaryingRouting:
         angle = joint_pos[self._joint]
         phase = 2.0 * angle + self._phase
         travel = self._linear_ratio * angle + self._constant + 0.5 * self._amplitude * np.sin(phase)
-        self._ratios[self._cable, self._joint] = self._linear_ratio + self._amplitude * np.cos(
-            phase
-        )
+        ratios = self._linear_ratio + self._amplitude * np.cos(phase)
+        self._ratios[self._cable, self._joint] = ratios
         return np.bincount(self._cable, travel).astype(float, copy=False), self._ratios

@@ -81,11 +81,13 @@ def stratified_p(blocks: Sequence[tuple[CompletionCount, CompletionCount]]) -> f
 def completion_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:
     """Return (arm − baseline) / (ceiling − baseline) of the completion rates.
 
+    `arm` is the condition under test, and `ceiling` the best that it could reach: the rigid robot.
     Each array has a 1 or a 0 for each pairing. The interval is from a Dirichlet distribution over
     the eight outcomes that a pairing can have, with half a count added to each. A bootstrap would
     give no weight to an outcome that it never saw.
     """
     outcomes = np.array(list(product([0, 1], repeat=3)))
+    # Read as a binary number, a pairing's three results give its row in `outcomes`.
     counts = np.bincount((4 * baseline + 2 * arm + ceiling).astype(int), minlength=8)
     draws = stats.dirichlet.rvs(counts + 0.5, RESAMPLES, random_state=0) @ outcomes
     baseline_rate, arm_rate, ceiling_rate = draws.T
@@ -101,7 +103,7 @@ def error_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:
     """
     gain, gap = baseline - arm, baseline - ceiling
     if len(gap) < MIN_PAIRINGS_TO_RESAMPLE:
-        return _won_back(gain, gap, np.zeros(1), np.zeros(1))
+        return _won_back(gain, gap, np.zeros(1), np.zeros(1))  # A gap of zero gives no interval.
     gains, gaps = stats.bootstrap(
         (gain, gap),
         lambda a, b, axis: np.stack([a.mean(axis), b.mean(axis)]),

@@ -51,7 +51,7 @@ class Gamepad:
 
     @property
     def lost(self) -> bool:
-        """Whether a gamepad was there, and has gone silent with its stop button."""
+        """Whether a gamepad was connected and has gone silent, so its stop button does nothing."""
         return time.monotonic() > self._heard + GAMEPAD_SILENT_S
 
     def pressed(self, buttons: Sequence[int]) -> str | None:
@@ -62,5 +62,8 @@ class Gamepad:
         before, self._held = self._held, {k for k, down in enumerate(buttons) if down}
         if B in self._held:
             return STOP
-        new, shoulders = self._held - before, self._held & before & CHORDS.keys()
-        return CHORDS[shoulders.pop()].get(new.pop()) if len(new) == len(shoulders) == 1 else None
+        newly_pressed = self._held - before
+        held_shoulders = self._held & before & CHORDS.keys()
+        if len(newly_pressed) != 1 or len(held_shoulders) != 1:
+            return None
+        return CHORDS[held_shoulders.pop()].get(newly_pressed.pop())

@@ -109,7 +109,10 @@ class PlayMotionServer:
         self._waiting.append(_Goal(handle, monitor))
 
     def _refusal(self, goal: _Goal, command: ReferenceCommand) -> str | None:
-        """Return why a goal cannot wait any longer. It must not start by itself after a fault."""
+        """Return the reason to end a waiting goal, or None if it may go on waiting.
+
+        A fault ends it, so that it does not start by itself once the fault is cleared.
+        """
         if goal.handle.is_cancel_requested:
             return "cancelled"
         if command.state.mode != "active":
@@ -132,7 +135,7 @@ class PlayMotionServer:
     def _begin(self, goal: _Goal, loading: Future[clip.Clip], command: ReferenceCommand) -> None:
         """Play a goal's clip. A goal that cannot start leaves the one that is playing alone."""
         if self._on_hardware and goal.mapping != _mapping(command):
-            self._prepare(goal, command)  # The verdict is for the mapping before a switch.
+            self._prepare(goal, command)  # The mapping has changed, so rehearse again.
             self._waiting.insert(0, goal)
             return
         try:
@@ -163,8 +166,10 @@ class PlayMotionServer:
             )
 
     def _end_all(self, reason: str) -> None:
-        for goal in [*self._waiting, *filter(None, [self._playing])]:
+        for goal in self._waiting:
             self._end(goal, reason)
+        if self._playing:
+            self._end(self._playing, reason)
         self._waiting.clear()
         self._stage.cancel()
 

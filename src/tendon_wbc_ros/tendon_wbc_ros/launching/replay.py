@@ -44,7 +44,7 @@ def plan(options: GraphSettings) -> GraphPlan:
     bag = Bag(bag_path(options))
     bag.require([topics.RUN_INFO, *PLAYED])
     recorded = bag.metadata()
-    first_signals(bag)
+    first_signals(bag)  # This refuses a topic that has no message.
     for topic, _, record in bag.messages(PLAYED):
         bag.decode(record, topic)  # rosbag2 skips our checksums, and would play damaged data.
     requested = options.model_dump(include=set(OPTIONS), exclude_unset=True)
@@ -53,12 +53,13 @@ def plan(options: GraphSettings) -> GraphPlan:
     settings = parse(GraphSettings, values, f"{bag.path}'s settings")
     if not settings.namespace.strip("/"):
         raise InputError(f"a replay needs a namespace of its own, such as `{NAMESPACE}`")
+    # This refuses a namespace that is in use. The player takes the lock for the replay itself.
     claim_namespace(settings.namespace, int(os.environ.get("ROS_DOMAIN_ID") or 0)).close()
 
     config = _resolve_models(settings)
     Controller.build(config)  # This refuses a network that is damaged.
     _require_same(config, recorded, bag.path, [name for name in HASH_KEYS if name not in requested])
-    recorded.calibration(config.robot)
+    recorded.calibration(config.robot)  # This refuses a calibration that does not fit.
     nodes = [wiring.node for wiring in stages(config.sources)]
     return GraphPlan(settings, [*nodes, *recorders(settings), PLAYER])
 
@@ -120,6 +121,7 @@ def _resolve_models(settings: PlayerParameters) -> RunConfig:
 
 
 def _require_same(config: RunConfig, recorded: RunMetadata, bag: Path, names: list[str]) -> None:
+    """Refuse a robot, or a file of the settings in `names`, that is not the recorded run's."""
     robot, info = config.robot, recorded.info
     expected = robot.name, robot.joints, robot.motors, robot.links
     if expected != (info.robot, info.joint_names, info.motor_names, info.link_names):

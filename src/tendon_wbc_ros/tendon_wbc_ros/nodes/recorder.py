@@ -56,7 +56,7 @@ class RecorderNode(GraphNode[RecorderParameters]):
         self.create_timer(BATCH_S, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def lingers(self) -> bool:
-        """Wait for the bridge's last command, since Ctrl-C reaches every node at once."""
+        """Return whether the bridge's last command may yet come: Ctrl-C stops all nodes at once."""
         is_finished = self._run_has_ended and time.monotonic() > self._last_message_s + QUIET_S
         return bool(self._buffer and self._buffer.bag) and not is_finished
 
@@ -92,7 +92,8 @@ class RecorderNode(GraphNode[RecorderParameters]):
         batch = [message for topic in self._recorded for message in self._take(topic)]
         if batch:
             self._last_message_s = time.monotonic()
-            self._buffer = self._buffer or self._begin(cdr.decode(batch[0].data, RunInfo))
+            if self._buffer is None:  # Until now, `run_info` was the only subscription.
+                self._buffer = self._begin(cdr.decode(batch[0].data, RunInfo))
         for message in batch:
             if message.topic is topics.EVENTS:
                 self._run_has_ended |= cdr.decode(message.data, Event).kind == EventKind.SHUTDOWN

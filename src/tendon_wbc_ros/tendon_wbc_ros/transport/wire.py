@@ -23,7 +23,7 @@ RECORDER_READY = "recorder_ready"
 
 
 def qos(depth: int, latched: bool = False) -> QoSProfile:
-    """Return a reliable profile. Two such match whichever side starts first."""
+    """Return a reliable QoS profile. If it is `latched`, late subscribers get earlier messages."""
     durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
     return QoSProfile(depth=depth, durability=durability)
 
@@ -77,7 +77,7 @@ class TickPublisher(Generic[Signal]):
 
 
 class TickSubscriber(Generic[Signal]):
-    """Passes on a control topic's newest message that is of one run and its regular publisher."""
+    """Calls back with a control topic's newest message, and ignores other runs and publishers."""
 
     def __init__(
         self,
@@ -86,7 +86,7 @@ class TickSubscriber(Generic[Signal]):
         callback: Callable[[Signal], None],
         run_id: int | None = None,
     ) -> None:
-        """It passes nothing until it has a `run_id`."""
+        """No message is passed on until a `run_id` is given, here or through `follow`."""
         self._signal_class, self._has_sender = topic.signal, topic.has_sender
         self._callback, self._run_id, self._filter = callback, run_id, PublisherFilter()
         self.subscription = subscribe_raw(node, topic, self._on_message, CONTROL_DEPTH)

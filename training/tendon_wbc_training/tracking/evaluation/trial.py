@@ -69,7 +69,8 @@ def run_trial(
 ) -> TrialOutcome:
     """Play the case's clip once with `settings.seed`, and return the outcome.
 
-    A `template` controller, whose settings differ only in the seed, lends its loaded networks.
+    To save loading the networks again, pass as `template` a controller whose settings differ only
+    in the seed.
     """
     template = template or Controller.build(standing_config(settings))
     if start == "standing":
