@@ -38,6 +38,7 @@ STRETCH_SHARE = 0.35
 Without it, the stretch under gravity would be mistaken for a part of the ratio.
 """
 MIN_COUPLING = 0.15
+"""An entry of C below this share of its row's diagonal entry counts as a slight coupling."""
 MIN_RATIO, MAX_RATIO = 0.33, 3.0
 
 
@@ -56,7 +57,7 @@ class MotorJog:
         """How far each set point may lead its motor, in rad, which bounds the torque."""
         self._clearance = SelfCollisionCheck(robot)
         self._strokes: list[list[Array]] = [[] for _ in robot.joints]
-        """Each motor's strokes, (ticks, 1 + joints): its angle and the joints', less the means."""
+        """Each motor's strokes, (ticks, 1 + joints): its angle, then the joint angles, centred."""
 
     def calibrate(self, unit: int) -> Calibration:
         """Jog every motor, and return the provisional calibration. The motors are left damped."""
@@ -94,7 +95,7 @@ class MotorJog:
         cause: str | None = "it would reach a limit"
         for sides, joint in product((inwards, -inwards), remaining):
             end = pose.copy()
-            end[joint] += sides[joint] * (STROKE_RAD + 0.05)
+            end[joint] += sides[joint] * (STROKE_RAD + 0.05)  # With a margin.
             if robot.limits[0, joint] < end[joint] < robot.limits[1, joint]:
                 cause = self._clearance.first_collision(np.linspace(pose, end, 12)[2:])
                 if not cause:
@@ -192,8 +193,8 @@ class MotorJog:
     def _fit_matrix(self) -> Array:
         """Return C, (motors, joints), as the inverse of the joints' response to each motor.
 
-        So short a jog cannot tell a slight coupling from backlash. One is therefore left out,
-        unless the robot's description has it.
+        So short a jog cannot tell a slight coupling from backlash. A slight coupling is therefore
+        set to zero, unless the robot's description has it.
         """
         robot, count = self._robot, len(self._motor_signs)
         response = np.zeros((count, count))

@@ -22,12 +22,13 @@ class SqliteFile:
     """One sqlite3 file of a bag. What is wrong with it is reported to `findings`."""
 
     def __init__(self, database_path: Path, path: Path, findings: ScanFindings) -> None:
-        """`path` names the file in messages. It differs from `database_path` if it was packed."""
+        """`path` names the file in messages. `database_path` is the file or its unpacked copy."""
         self._database_path, self._path, self._findings = database_path, path, findings
         with database_path.open("rb") as stream:
             header = stream.read(32)
         if not MAGIC.startswith(header[: len(MAGIC)]):
             raise InputError(f"{path}: not a readable sqlite3 file: it does not begin as one")
+        # The header has the page size at byte 16, where 1 means 65536, and the page count at 28.
         page_bytes = int.from_bytes(header[16:18])
         self._page_bytes = page_bytes if page_bytes > 1 else 2**16
         self._pages = database_path.stat().st_size // self._page_bytes

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 SUSPEND_AND_QUIT = (signal.SIGTSTP, signal.SIGQUIT)
-"""Ctrl-Z and Ctrl-\\, which must also end a program that commands real motors in damping."""
+"""Ctrl-Z and Ctrl-\\. A program that commands real motors must damp them and end on these too."""
 
 
 @contextmanager

@@ -1,4 +1,8 @@
-"""Computes all that a report says of an experiment, as plain values."""
+"""Computes all that a report says of an experiment, as plain values.
+
+An arm is one condition, such as Mapping OFF. A block is one motion on one unit. A pairing is a set
+of trials with the same block and seed, one for each arm.
+"""
 
 from collections.abc import Sequence
 
@@ -19,7 +23,7 @@ WON_BACK = {
     "completion": ("completed", statistics.completion_won_back),
     "joint_mae": ("joint_mae", statistics.error_won_back),
 }
-"""For each key of a row of `recovered`, the measure that it is of and its estimator."""
+"""The measure and the estimator behind each key of a row of `recovered`."""
 
 
 def by_block(plan: TrialPlan, pairings: list[Pairing]) -> dict[int, list[Pairing]]:
@@ -55,9 +59,8 @@ def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[floa
         "trials_needed": [],
     }
     if hypothesis := plan.hypothesis:
-        if finished_trials == len(
-            plan.order
-        ):  # Testing again as trials come in would find false differences.
+        # Testing again as trials come in would find false differences.
+        if finished_trials == len(plan.order):
             analysis["test"] = _test_hypothesis(hypothesis, list(blocks.values()))
         baseline = hypothesis.baseline
         others = [arm for arm in plan.arms if arm != baseline]

@@ -59,7 +59,11 @@ class ImportedMotion:
 def read_motion(
     path: Path, robot: Robot, fps: float | None, policy_order: list[str]
 ) -> ImportedMotion:
-    """Read a motion file. Unnamed joints are in the policy's order, or in a CSV the vendor's."""
+    """Read a motion file.
+
+    If it does not name its joints, a `.npz` is taken to be in `policy_order`, and a CSV in the
+    vendor's order.
+    """
     is_npz = path.suffix.lower() == ".npz"
     file = robot_files.read_npz(path) if is_npz else robot_files.read_csv(path)
     if file.fps and fps is not None and not abs(fps - file.fps) <= 0.01 * file.fps:

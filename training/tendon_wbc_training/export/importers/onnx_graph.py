@@ -1,4 +1,4 @@
-"""Takes an ONNX graph apart: the network that computes one output, or the table of another."""
+"""Reads an ONNX model, and extracts the subgraph or the lookup table behind an output."""
 
 import math
 from pathlib import Path
@@ -48,7 +48,7 @@ def subgraph(proto: onnx.ModelProto, output: str) -> onnx.ModelProto:
 
 
 def lookup_table(proto: onnx.ModelProto, output: str) -> NDArray[Any] | None:
-    """Return all the rows that an output picks one of: the largest constant of its subgraph."""
+    """Return the table from which an output selects a row: its subgraph's largest constant."""
     graph = subgraph(proto, output).graph
     constant_nodes = [node for node in graph.node if node.op_type == "Constant"]
     inline = [attribute.t for node in constant_nodes for attribute in node.attribute]

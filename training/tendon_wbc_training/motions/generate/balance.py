@@ -1,4 +1,4 @@
-"""Turns a choreography into a trajectory whose centre of mass keeps it over the planned support."""
+"""Turns a choreography into a trajectory whose zero-moment point follows the planned support."""
 
 import mujoco
 import numpy as np
@@ -24,7 +24,8 @@ SINKING_FRAMES = 4
 def solve_balanced(choreography: Choreography, solver: IkSolver) -> RobotTrajectory:
     """Return the robot's trajectory, with its zero-moment point near the planned support.
 
-    The pendulum ignores swinging limbs, so a second solution makes up for what they do.
+    The centre of mass is planned as an inverted pendulum, which ignores swinging limbs. So it is
+    solved a second time, with the support shifted by the first solution's error.
     """
     times = frame_times(choreography.time + REST_S)
     support = choreography.support.sample(times)
@@ -83,9 +84,8 @@ def _targets(choreography: Choreography, times: Array, support: Array) -> IkTarg
         chest_quat=chest_quat,
         foot_pos=foot_pos,
         foot_quat=foot_quat,
-        contact_weight=np.ones(
-            (len(times), 2)
-        ),  # A planned foot is followed as closely in the air.
+        # A planned foot is followed as closely in the air as on the floor.
+        contact_weight=np.ones((len(times), 2)),
         limb_directions=directions,
         posture=choreography.posture.sample(times),
         com=com,

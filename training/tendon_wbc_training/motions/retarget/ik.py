@@ -33,15 +33,16 @@ SETTLING_SPEED = 0.5
 """The share of the joints' top speed that each of those steps may use."""
 RUN_UP_FRAMES = 4
 DAMPING = 0.01
+"""The Levenberg-Marquardt damping of mink's solver."""
 COASTING = 0.8
 """Joints are pulled towards keeping this share of their speed, which rounds off snaps and flips."""
 
 MAX_ACCELERATION = 450.0
-"""The joint acceleration, in rad/s², above which a stretch is solved again."""
+"""The joint acceleration, in rad/s², above which a span of frames is solved again."""
 MAX_DYNAMIC_ACCELERATION = 560.0
 """The same for motion with landings and take-offs, whose timing smoothing would spoil."""
 RETRY_SMOOTHING_FRAMES = (2.0, 3.0, 4.0)
-"""The frames over which each further attempt smooths the last answer."""
+"""The deviation, in frames, of the Gaussian that smooths the solution before each retry."""
 POSTURE_COST = 0.07
 RETRY_POSTURE_COST = 3.0
 """The posture's cost in a further attempt, for each frame of its smoothing."""
@@ -76,8 +77,9 @@ class IkSolver:
     ) -> RobotTrajectory:
         """Return the trajectory that follows targets which start at rest.
 
-        A frame cannot see a limit coming. Wherever that made a joint exceed `max_acceleration`, the
-        stretch is solved again, held close to a smoothed copy of the last answer.
+        Frames are solved one at a time, so a joint may run into a limit at speed. Wherever one
+        exceeds `max_acceleration`, those frames are solved again, held close to a smoothed copy of
+        the previous solution.
         """
         proportions = self.proportions
         joints = proportions.joint_qpos_ids
@@ -166,4 +168,6 @@ class IkSolver:
                 )
                 configuration.integrate_inplace(step, 1.0)
                 return np.abs(step).max()
-        raise InputError(f"frame {frame}: the robot has no pose near it")
+        raise InputError(
+            f"frame {frame}: inverse kinematics found no pose within the robot's limits"
+        )

@@ -31,7 +31,7 @@ SIDEWAYS = 0.75
 
 
 class JointTravelLimit(mink.Limit):
-    """Joints stay in their ranges, and all the steps of a frame together within their speeds."""
+    """Keeps each joint in its range, and its total travel in one frame within its top speed."""
 
     def __init__(self, proportions: RobotProportions) -> None:
         model, robot = proportions.model, proportions.robot
@@ -104,6 +104,7 @@ class SelfCollisionLimit(mink.Limit):
             mujoco.mj_jac(model, data, self._second_jacobian, None, pos, bodies[1])
             row[:] = frame[:3] @ (self._first_jacobian - self._second_jacobian)
         push_apart = np.where(contact.dist < 0.0, self._push_m, 0.0)
+        # A step may close 80 % of the gap beyond the clearance, and must reduce any overlap.
         max_approach = np.maximum(0.8 * (contact.dist - CLEARANCE_M), -push_apart)
         return Constraint(rows, max_approach)
 
