@@ -92,15 +92,17 @@ class MotorJog:
         robot, pose = self._robot, self._sensors.joint_pos
         self._clearance.set_rest_pose(pose)
         inwards = np.where(robot.sweep.mean(axis=0) > pose, 1.0, -1.0)
-        cause: str | None = "it would reach a limit"
+        causes = dict.fromkeys(remaining, "it would reach a limit")
         for sides, joint in product((inwards, -inwards), remaining):
             end = pose.copy()
             end[joint] += sides[joint] * (STROKE_RAD + 0.05)  # With a margin.
             if robot.limits[0, joint] < end[joint] < robot.limits[1, joint]:
-                cause = self._clearance.first_collision(np.linspace(pose, end, 12)[2:])
-                if not cause:
+                collision = self._clearance.first_collision(np.linspace(pose, end, 12)[2:])
+                if not collision:
                     return joint, sides[joint]
-        raise InputError(f"{robot.joints[remaining[-1]]} has no room for a jog: {cause}")
+                causes[joint] = collision
+        joint = remaining[-1]
+        raise InputError(f"{robot.joints[joint]} has no room for a jog: {causes[joint]}")
 
     def _jog(self, joint: int, side: float) -> None:
         """Find the motor's sign, make a stroke to this side and back, and park the joint."""
