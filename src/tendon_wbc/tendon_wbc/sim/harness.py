@@ -6,6 +6,7 @@ from tendon_wbc.robot.description import Robot
 
 GANTRY = "tendon_gantry"
 GANTRY_LIFT_M = 0.4
+"""How far the gantry holds the robot above its standing height."""
 
 
 def add_gantry(spec: mujoco.MjSpec, robot: Robot) -> None:

@@ -18,7 +18,7 @@ from tendon_wbc.runtime.settings import RobotSettings
 from tendon_wbc.signals import Array, Frame, Sensors
 from tendon_wbc.transport import topics
 
-GANTRY_LIFT_M = 0.3
+DRAWN_HANGING_LIFT_M = 0.3
 """How far above its standing height a hanging robot is drawn."""
 
 
@@ -49,7 +49,7 @@ def recorded_poses(bag: Bag, kinematics: Kinematics) -> tuple[Array, Array | Non
         for command in bag.read(topics.REFERENCE)
     }
     standing_anchor_w = clip.standing(kinematics, robot.default_pos)[0].link_pos_w[robot.anchor]
-    hanging_anchor_w = standing_anchor_w - GANTRY_LIFT_M * rotation.DOWN
+    hanging_anchor_w = standing_anchor_w - DRAWN_HANGING_LIFT_M * rotation.DOWN
     measured, references = [], []
     reference = next(iter(reference_by_tick.values()), None)
     for state in bag.read(topics.STATE):
