@@ -1,4 +1,8 @@
-"""The bridge in a replay: it decides for itself while the bag has its inputs, and else follows."""
+"""Replays the motor bridge.
+
+While the bag holds all its inputs, its supervisor decides again, and is checked against the bag.
+After that it follows the recorded decisions.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -107,6 +111,7 @@ class DecisionCheck:
         }
 
     def _has_inputs(self, tick: RecordedTick, answers: Mapping[Topic[Any], Any]) -> bool:
+        """Return whether this is the bridge's next tick, and all that it got then is at hand."""
         recorded = tick.get(topics.APPLIED)
         if not (recorded and recorded.inputs and tick.number == self._bridge.tick + 1):
             return False
@@ -143,6 +148,7 @@ def _command_topic(entry: BridgeInput) -> Topic[MotorCommand]:
 
 
 def _decision(message: PlantState | AppliedCommand) -> tuple[object, ...]:
+    """Return the fields of a message that the supervisor decides."""
     detail = message.fallback if isinstance(message, PlantState) else message.late
     return message.mode, message.source, detail
 
@@ -180,7 +186,8 @@ class FollowingBridge:
         """End the tick with these answers, unless the bag says that they came late."""
         bridge, recorded, state = self._bridge, tick.get(topics.APPLIED), tick.state()
         if recorded and recorded.late:
-            # Either of the two may have been late. This choice ends in no trip or fallback.
+            # The bag does not say whether the target or the command was late. Withhold what
+            # causes no trip or fallback, since the recorded mode is to be followed.
             if state and state.mode == "active":
                 self._ticks_late += 1
             command = None

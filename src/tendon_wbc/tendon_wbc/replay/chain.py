@@ -31,7 +31,7 @@ EVENTS_LOST = "events may be missing from the bag"
 EXTERNAL_MAPPER = "another program was the mapper"
 SETTLING_TICKS = 3
 """The history that is assumed of the stages whose memory has no fixed length."""
-MAX_BRIDGED_TICKS = ticks(120.0)
+MAX_FILLED_GAP_TICKS = ticks(120.0)
 """An excitation is stepped through a gap of up to this length, to keep its place in its plan."""
 
 
@@ -154,7 +154,7 @@ class ReplayChain:
         elif wiring is topics.POLICY_STAGE:
             step = partial(self._step_policy, recorded)
         elif wiring.source == "excitation":
-            self._bridge_excitation_gap(tick.state)
+            self._fill_excitation_gap(tick.state)
             excuse = self._earlier_loss(topic)
         stage_input = tick.outputs[wiring.input]
         tick.outputs[topic] = self._step_and_compare(topic, recorded, stage_input, step, excuse)
@@ -233,9 +233,10 @@ class ReplayChain:
         return excuse or (None if tick.has_all_events else EVENTS_LOST)
 
     def _step_policy(self, tick: RecordedTick, reference: ReferenceCommand) -> JointTarget:
-        """Step the policy, and have it remember the recorded action where the target shows that.
+        """Step the policy, and replace its last action with the one behind the recorded target.
 
-        This is what ends a doubt, and it keeps another CPU's rounding from adding up.
+        That lets it converge on the bag after a loss, and keeps another CPU's rounding from
+        adding up.
         """
         policy, recorded = self._controller.policy, tick.get(topics.TARGET)
         assert policy
@@ -247,12 +248,12 @@ class ReplayChain:
                 policy.last_action = np.where(np.isfinite(action), action, policy.last_action)
         return target
 
-    def _bridge_excitation_gap(self, state: PlantState) -> None:
+    def _fill_excitation_gap(self, state: PlantState) -> None:
         """Step the excitation through the ticks that are missing before this one."""
         stage, policy = self._controller.excitation, self._run.config.policy
         last, self._last_excited_state = self._last_excited_state, state
         assert stage
-        if last and state.tick - last.tick <= MAX_BRIDGED_TICKS:
+        if last and state.tick - last.tick <= MAX_FILLED_GAP_TICKS:
             for number in range(last.tick + 1, state.tick):
                 assumed = replace(last, tick=number)
                 if isinstance(stage, HangingExcitationStage):

@@ -90,7 +90,7 @@ class TopicComparison:
         return True
 
     def pass_unrecorded(self, tick: int) -> bool:
-        """Pass a tick of a stage that the recorded run lacked, and return whether it is trusted."""
+        """Count a tick of a stage that the recorded run lacked. Return whether it is trusted."""
         if self.doubt is None:
             return True
         self._pass_tick_in_doubt(tick, agrees=True)

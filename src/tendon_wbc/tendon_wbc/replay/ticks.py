@@ -1,4 +1,4 @@
-"""Reads a bag as the stages met it: tick by tick, and from each topic's regular publisher only."""
+"""Reads a bag tick by tick, and from each topic's regular publisher only, as the stages did."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -153,6 +153,7 @@ class _TopicStream:
         self.is_unbroken = True
 
     def count(self, sequence: int | None) -> None:
+        """Take in a message's sequence number. One that is out of turn marks a break."""
         self.is_unbroken &= sequence == self._next_sequence
         self._next_sequence = (sequence or 0) + 1
 

@@ -113,7 +113,7 @@ class MotorBridge:
         )
 
     def probe(self, sensors: Sensors) -> PlantState:
-        """Return a state that the stages answer, and that starts nothing."""
+        """Return a state that tests the graph before a run. Its answers never reach a motor."""
         source = self.supervisor.state.source
         return PlantState(
             self.run_id, PROBE_TICK, 0, "limp", source, False, sensors, sensors.motor_pos
@@ -121,10 +121,8 @@ class MotorBridge:
 
     def probe_applied(self) -> AppliedCommand:
         """Return a probe for the recorder, in the form of a command that was never applied."""
-        servo, source = (
-            PdCommand(self._zeros, self._zeros, self._zeros),
-            self.supervisor.state.source,
-        )
+        servo = PdCommand(self._zeros, self._zeros, self._zeros)
+        source = self.supervisor.state.source
         return AppliedCommand(self.run_id, PROBE_TICK, "limp", source, False, servo)
 
     def sense(
@@ -142,7 +140,7 @@ class MotorBridge:
             seen = [Fault(FaultKind.INVALID_READING, cause)]
         else:
             raw = self._in_link_frame(sensors) if self._imu_is_rotated else sensors
-            sensors, seen = self._examine(raw)
+            sensors, seen = self._monitor_sensors(raw)
             self._raw_sensors = NO_SENSORS if sensors is raw else raw
             self._sensors, self._motor_pos = sensors, sensors.motor_pos
         self._supervise(Monitored([*faults, *seen]))
@@ -230,7 +228,7 @@ class MotorBridge:
 
     def _supervise(self, event: SupervisorInput) -> None:
         if changes := self.supervisor.update(event):
-            self._note(changes)
+            self._add_events(changes)
 
     def _veto(self, before: Mode, mode: Mode, source: Source) -> str | None:
         """Return why a mode cannot be entered. One that would trip at once is refused."""
@@ -256,12 +254,12 @@ class MotorBridge:
             imu_gyro_b=rotation.rotate(mount, sensors.imu_gyro_b),
         )
 
-    def _examine(self, sensors: Sensors) -> tuple[Sensors, list[Fault]]:
+    def _monitor_sensors(self, sensors: Sensors) -> tuple[Sensors, list[Fault]]:
         """Return the sensors as the stages are to see them, and the faults that they show."""
         mode = self.supervisor.state.mode
         if self.preflight:
             fault = self.preflight.update(mode, sensors, self._last_command)
-            self._note(self.preflight.notes)
+            self._add_events(self.preflight.notes)
             self.preflight.notes.clear()
             if fault:
                 return sensors, [fault]
@@ -338,7 +336,7 @@ class MotorBridge:
         before = last.position if last else self._motor_pos
         return self._limiter.apply(wanted, before, self._motor_pos)
 
-    def _note(self, changes: Iterable[Change]) -> None:
+    def _add_events(self, changes: Iterable[Change]) -> None:
         """Make an event of each change, at the first tick that it affects."""
         tick = self.tick + 1 if self.acted else self.tick
         self.events += [Event(self.run_id, tick, kind, detail) for kind, detail in changes]

@@ -13,7 +13,7 @@ from tendon_wbc.safety.imu import ImuMonitor
 from tendon_wbc.signals import PERIOD_S, Array, Sensors, ticks
 
 TRIP_TICKS = 3
-"""How long a passed limit or a broken cable must last, so that one impact or reading is no trip."""
+"""How long an exceeded limit or a broken cable must last, so that one impact causes no trip."""
 SLACK_TICKS = ticks(0.2)
 """How long a cable must be slack to count as such."""
 HEAT_PERIOD_TICKS = ticks(0.1)
@@ -22,7 +22,7 @@ HEAT_WINDOW_S = 10.0
 
 
 class HealthMonitor:
-    """Finds faults in the sensors, which must be finite but for a temperature that is unknown."""
+    """Finds faults in the readings. They must be finite, though an unknown temperature is NaN."""
 
     def __init__(self, calibration: Calibration) -> None:
         self._calibration = calibration
@@ -46,7 +46,7 @@ class HealthMonitor:
         self._ticks_slack = 0.0
 
     def update_without_stiffness(self) -> None:
-        """Pass a tick without stiffness, in which anyone may move the joints, and motors cool."""
+        """Advance by a limp or damped tick: the motors cool, and the other monitors are reset."""
         self._cables.reset()
         self._imu.reset()
         self._mean_square_current = self._mean_square_current * (1.0 - PERIOD_S / HEAT_WINDOW_S)

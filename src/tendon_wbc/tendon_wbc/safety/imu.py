@@ -7,11 +7,11 @@ from tendon_wbc.signals import PERIOD_S, Sensors, ticks
 
 FROZEN_TICKS = ticks(0.1)
 TURNING_RAD_S = 0.02
-"""Some IMUs hold their whole output at rest, but none that reports a turn as fast as this."""
+"""A repeated reading counts as frozen only above this gyro rate: some IMUs repeat at rest."""
 UNSEEN_TURN_RAD, TURN_MEMORY_S = 0.05, 1.0
 """The gyro may turn this far within about that time while the orientation does not change at all.
 
-Their ratio is the largest bias of a gyro that passes for rest.
+Their ratio is the largest gyro bias that is tolerated at rest.
 """
 
 

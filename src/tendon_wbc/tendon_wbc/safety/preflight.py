@@ -11,13 +11,16 @@ from tendon_wbc.safety.supervisor import Change
 from tendon_wbc.signals import Array, EventKind, Mode, PdCommand, Sensors, Source, ticks
 
 STALE_RAD = {"calibration": 0.015, "mapper": 0.03}
-"""How far a cable may drift. A mapper bears more, since it is trained on a range of cables."""
+"""How far a cable may drift. A mapper tolerates more, since it is trained on a range of cables."""
 DELAY_OVERLAP_MS = 10.0
-"""The measured range of command delays must share this much with the mapper's."""
+"""The measured range of command delays must overlap the mapper's by this much.
+
+For a mapper with a narrow range, 40 % of that range is enough.
+"""
 
 
 class PreflightCheck:
-    """Leads each hold that begins from limp through test poses, and judges what they show."""
+    """Moves the joints through test poses on going from limp to hold, and checks their response."""
 
     def __init__(self, calibration: Calibration, mapper: MapperFolder | None) -> None:
         self._calibration, self._mapper = calibration, mapper
@@ -27,7 +30,7 @@ class PreflightCheck:
         self._ticks_held = 0
         self._readings = PreflightReadings()
         self.delay_ms: tuple[float, float] | None = None
-        """The least and the greatest command delay that the poses showed, once they are passed."""
+        """The range of the measured command delay, or None until the poses have been passed."""
         self.calibrations = {"calibration": calibration}
         """The static maps whose drift is checked, by the file that holds each."""
         if mapper:
@@ -77,7 +80,7 @@ class PreflightCheck:
         return self.mapper_fault() if (mode, source) == ("active", "on") else None
 
     def mapper_fault(self) -> str | None:
-        """Return why the mapper does not fit the robot that the poses showed, or None."""
+        """Return why the mapper does not fit the measured delay or cables, or None."""
         if not (self._mapper and self.delay_ms):
             return None
         trained_low, trained_high = self._mapper.manifest.delay_ms

@@ -49,7 +49,7 @@ class ShutDown:
 
 @dataclass(frozen=True)
 class Monitored:
-    """All the faults that the monitors see at this tick. Those of the last tick have passed."""
+    """All the faults that the monitors see at this tick. They replace those of the last tick."""
 
     faults: Sequence[Fault] = ()
 
@@ -171,7 +171,8 @@ class Supervisor:
         changes = [
             Change(EventKind.WARNING, f.message) for f in warnings if f not in self._warnings
         ]
-        is_new, self._warnings = self._lasting_fault is None, warnings
+        self._warnings = warnings
+        is_new = self._lasting_fault is None
         self._lasting_fault = None
         if len(faults) > len(warnings):
             self._lasting_fault = max(faults, key=lambda fault: fault.response)

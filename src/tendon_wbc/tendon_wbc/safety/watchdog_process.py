@@ -28,7 +28,7 @@ from tendon_wbc.signals import PERIOD_S, PdCommand
 
 HEARTBEAT_PERIOD_S = 0.2
 GIVE_UP_S = 60.0
-"""After this long the robot may have been restarted, and damping could drop it."""
+"""How long damping is retried. After that the robot may have been restarted, and could drop."""
 IGNORED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
 """Whatever shuts the graph down may send these. The end of the heartbeat ends this process."""
 

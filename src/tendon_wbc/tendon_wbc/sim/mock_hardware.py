@@ -22,7 +22,8 @@ SetupFault = Literal[
 """A mistake in setting up a robot, which commissioning and `tendon doctor` must catch.
 
 `count` leaves out the last joint, `order` swaps the first two, and `reversed` flips the first
-motor. `degrees` is the joints' unit. The next two are the IMU's, and `protocol` is DroidUp's.
+motor. `degrees` reports the joints in degrees. `upside-down` turns the IMU over, and
+`no-orientation` fixes its orientation. `protocol` serves DroidUp's other protocol.
 """
 PER_JOINT_FIELDS = (
     "joint_pos",
@@ -48,7 +49,8 @@ def random_wiring(count: int, seed: int) -> Wiring:
 class MockHardware:
     """The device that a protocol's server reads and commands, from any thread.
 
-    It takes a step with each command. In real time it also steps without one, and holds the last.
+    It simulates one tick with each command. In real time it also goes on when no command comes,
+    with the last one in force.
     """
 
     def __init__(

@@ -13,7 +13,7 @@ from tendon_wbc.signals import Array
 
 
 class UnitSpread(Schema):
-    """How far units differ, as half-widths of uniform draws: fractions, but `zero` in rad."""
+    """How far units differ, as half-widths of uniform draws. `zero` is in rad, others fractions."""
 
     stiffness: float = Field(default=0.2, ge=0.0, lt=1.0)
     backlash: float = Field(default=0.3, ge=0.0, le=1.0)

@@ -65,8 +65,6 @@ class RandomisedEpisode:
 
     def perturb_command(self, servo: PdCommand) -> PdCommand:
         """Return the command with its gains scaled and the mapping's residual added."""
-        kp, kd = (
-            self._episode.kp_factor[self._joint_index],
-            self._episode.kd_factor[self._joint_index],
-        )
-        return PdCommand(servo.position + self._mapping_residual, kp * servo.kp, kd * servo.kd)
+        kp = self._episode.kp_factor[self._joint_index] * servo.kp
+        kd = self._episode.kd_factor[self._joint_index] * servo.kd
+        return PdCommand(servo.position + self._mapping_residual, kp, kd)

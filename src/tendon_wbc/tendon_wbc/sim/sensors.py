@@ -1,4 +1,4 @@
-"""What a real robot's encoders and current sensors do to the truth: filter, distort and delay."""
+"""Models a real robot's encoders and current sensors, which filter, distort and delay."""
 
 from collections import deque
 from typing import NamedTuple
@@ -61,7 +61,7 @@ class ImperfectSensors:
     def readings(self) -> CableEnds:
         """Return the delayed readings. The joints' positions have yet to be `quantised`.
 
-        An encoder that counts has no velocity of its own, so that is its change over one tick.
+        With `encoder_bits`, a joint's velocity is the change of its quantised angle over one tick.
         """
         motors, joints = self._samples[self._motor_age], self._samples[self._joint_age]
         joint_pos, joint_vel = self._encoder_angle(joints.joint_pos), joints.joint_vel

@@ -76,7 +76,9 @@ class SimulatedRobot:
         self.delay_ms = plant.delay_ms
         self._sensors = None
         if plant.sensor_effects:
-            self._sensors = ImperfectSensors(robot, plant.sensor_effects, unit, seed, self._truth())
+            self._sensors = ImperfectSensors(
+                robot, plant.sensor_effects, unit, seed, self._true_state()
+            )
         self._encoder_bias = plant.noise.encoder_bias * unit_draws(robot, unit, "encoder bias")
         self._current_per_torque = robot.current / robot.torque
         self._rng = np.random.default_rng([seed, 0])
@@ -117,10 +119,10 @@ class SimulatedRobot:
         self.drives.before_step()
         mujoco.mj_step(self.model, self.data)
         if self._sensors:
-            self._sensors.sample(self._truth())
+            self._sensors.sample(self._true_state())
         self._step += 1
 
-    def _truth(self) -> CableEnds:
+    def _true_state(self) -> CableEnds:
         joints = self.transmission.joints
         motor_state = self.transmission.motor_state(self.drives.reported_torque())
         return CableEnds(self.data.qpos[joints.qpos], self.data.qvel[joints.dofs], *motor_state)
@@ -131,7 +133,7 @@ class SimulatedRobot:
         A diverged simulation reads as NaN, where MuJoCo alone would silently start over.
         """
         data, robot, noise = self.data, self._robot, self._scenario.plant.noise
-        ends = self._sensors.readings() if self._sensors else self._truth()
+        ends = self._sensors.readings() if self._sensors else self._true_state()
         joint_pos, joint_vel, motor_pos, motor_vel, torque = ends
         if any(data.warning[kind].number for kind in _DIVERGENCE_WARNINGS):
             joint_pos = np.full_like(joint_pos, np.nan)

@@ -1,4 +1,4 @@
-"""The simulator's time step, and what is counted in such steps."""
+"""The simulator's physics step, with the delays and filters that are counted in such steps."""
 
 from tendon_wbc.signals import PERIOD_S, Array
 
