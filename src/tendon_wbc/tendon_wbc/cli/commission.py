@@ -12,7 +12,7 @@ from tendon_wbc.runtime.settings import Settings
 
 PATIENCE_TICKS = 15
 STALL_S = 1.0
-"""These limits on a faltering connection are looser than a run's.
+"""These limits on late readings and on a stalled process are looser than a run's.
 
 The robot hangs and the current is low, and half an hour of work is at stake.
 """

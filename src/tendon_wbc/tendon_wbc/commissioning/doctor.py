@@ -19,6 +19,7 @@ from tendon_wbc.safety.supervisor import SetMode
 from tendon_wbc.signals import PERIOD_S, RATE_HZ
 
 SLOW_READ_S = 0.25 * PERIOD_S
+"""A connection whose median reading takes longer than this gets a warning."""
 
 
 def run_checks(settings: Settings, operator: Terminal | None) -> Iterator[Finding]:

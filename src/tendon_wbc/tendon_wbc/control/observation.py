@@ -159,7 +159,7 @@ class ObservationBuilder:
         self._is_clipped = any(term.clip for term in spec.terms)
 
     def read(self, inputs: ObservationInputs) -> Any:
-        """Return one tick's terms, (..., width). An infinite value is not hidden by a clip."""
+        """Return one tick's terms, (..., width). Clipping never makes an infinity finite."""
         ref_matrix = quaternion.matrix(_of_link(inputs.ref.link_quat_w, inputs.robot.anchor))
         pieces = []
         for are_joint_terms, names in self._groups:
@@ -183,7 +183,7 @@ class ObservationBuilder:
 
 
 class _Scaling(NamedTuple):
-    """For each of one tick's values: a factor, the bounds of its clip, and another factor."""
+    """For each of one tick's values: a factor, the clipping bounds, and another factor."""
 
     before_clip: Any
     low: Any
@@ -216,6 +216,7 @@ def _layout(spec: ObservationSpec, spans: list[slice], depth: int) -> Indices:
 
 
 def _scaling(terms: list[ObservationTerm], spans: list[slice], source: object) -> _Scaling:
+    """Return the terms' scales and clipping bounds, as arrays (width,)."""
     count = spans[-1].stop
     scaling = _Scaling(
         before_clip=np.ones(count),

@@ -27,7 +27,7 @@ class ReferenceStage:
         lead_in: int = 0,
         steps: bool = False,
     ) -> None:
-        """The playlist begins at once, or with a `lead_in` that many ticks after each activation.
+        """The playlist begins `lead_in` ticks after each activation, or at once if that is 0.
 
         A robot that is active at tick 0 has been set down in the playlist's first pose, and needs
         no transition. With `steps`, transitions take steps where a blend would slide the feet.
@@ -47,7 +47,7 @@ class ReferenceStage:
 
     @property
     def is_standing(self) -> bool:
-        """Whether no clip is playing or waiting, and the way out of the last one has ended."""
+        """Whether no clip is playing or waiting, and the transition to standing has ended."""
         return self.current is None and not self._queue and self._tick >= self._standing_from
 
     def play(self, clip: Clip) -> None:
@@ -61,10 +61,11 @@ class ReferenceStage:
         self._is_cancelled = True
 
     def step(self, state: PlantState) -> ReferenceCommand:
+        """Return the reference for this state's tick."""
         self._tick = tick = state.tick
         anchor_quat_w = self._kinematics.measured_anchor(state.sensors)
         self._ticks_active = self._ticks_active + 1 if state.mode == "active" else 0
-        if 0 < self._ticks_active == self._lead_in:
+        if self._lead_in > 0 and self._ticks_active == self._lead_in:
             self._queue.extend(self._playlist)
         if tick >= 0 and (state.mode != "active" or state.fallback):
             self.cancel()  # What was asked for before must not start by itself later.
@@ -72,7 +73,9 @@ class ReferenceStage:
         ended = None
         if self.current and (self._is_cancelled or tick > self.current.last):
             ended, self.current = self.current, None
-            self._note(state, EventKind.FINISH if tick > ended.last else EventKind.CANCEL, ended)
+            self._add_event(
+                state, EventKind.FINISH if tick > ended.last else EventKind.CANCEL, ended
+            )
         self._is_cancelled = False
 
         if state.mode != "active":
@@ -109,7 +112,7 @@ class ReferenceStage:
             else:
                 track = self._planner.plan(track, clip, begin, _heading(anchor_quat_w))
                 self.current = track.new
-            self._note(state, EventKind.PLAY, self.current)
+            self._add_event(state, EventKind.PLAY, self.current)
         elif ended:
             track = self._planner.plan(track, self._standing, begin, _heading(anchor_quat_w))
             self._standing_from = track.new.start
@@ -119,7 +122,7 @@ class ReferenceStage:
         """Return the clip at the origin, facing the way the robot does."""
         return PlacedClip(clip, start, self._anchor, _heading(anchor_quat_w), np.zeros(3))
 
-    def _note(self, state: PlantState, kind: EventKind, placed: PlacedClip) -> None:
+    def _add_event(self, state: PlantState, kind: EventKind, placed: PlacedClip) -> None:
         self.events.append(Event(state.run_id, state.tick, kind, placed.clip.name))
 
 

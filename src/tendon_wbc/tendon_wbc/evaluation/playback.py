@@ -20,7 +20,7 @@ STILL_TICKS = ticks(1.0)
 UPRIGHT_TICKS = ticks(3.0)
 """A robot stands once it has been still for `STILL_TICKS`, or upright for `UPRIGHT_TICKS`."""
 SETTLING_S = 6.0
-"""The time allowed for that, from when the reference stands."""
+"""The time that the robot has to come to a stand, once the reference stands."""
 
 
 class PlaybackMonitor:
@@ -47,7 +47,7 @@ class PlaybackMonitor:
         return self.evaluator.failure
 
     def update(self, command: ReferenceCommand, reference_stands: bool) -> None:
-        """Take in one tick's reference, and whether the clip and its way out have ended."""
+        """Take in one tick's reference, and whether it is back to standing after the clip."""
         self.evaluator.update(command)
         if not reference_stands:
             return

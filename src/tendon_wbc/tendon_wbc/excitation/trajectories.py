@@ -16,9 +16,9 @@ RAMP_TICKS = ticks(0.5)
 PERIODS_S = (1.3, 0.35, 3.0, 0.7, 0.2, 2.0)
 """One period per group. Long ones show stretch and backlash, and short ones inertia and delay."""
 MAX_SPEED = 2.5
-"""Of any joint, in rad/s."""
+"""The highest speed that a hanging sine asks of any joint, in rad/s."""
 MAX_ACCELERATION = 40.0
-"""Of any joint, in rad/s²."""
+"""The highest acceleration that a hanging sine asks of any joint, in rad/s²."""
 LIMIT_MARGIN_RAD = 0.1
 MAX_DRAWS = 30
 """How often a trajectory is drawn before the search for a collision-free one gives up."""

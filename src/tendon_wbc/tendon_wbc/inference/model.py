@@ -1,4 +1,4 @@
-"""A model folder: `manifest.yaml`, `model.onnx`, and the host's numbers in `arrays.npz`."""
+"""A model folder: `manifest.yaml`, `model.onnx`, and `arrays.npz` for scaling and checks."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +18,9 @@ from tendon_wbc.signals import Array
 MANIFEST, NETWORK, ARRAYS = "manifest.yaml", "model.onnx", "arrays.npz"
 CONVERTED = "model.rknn"
 CHECK_TOLERANCE = 1e-3
+"""How far a network's output may be from the check vector that was saved with it."""
 NPU_CHECK_ROWS = 16
+"""The number of large inputs on which a converted network is compared with the original."""
 
 Manifest = TypeVar("Manifest", PolicyManifest, MapperManifest)
 

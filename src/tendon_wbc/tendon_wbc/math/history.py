@@ -33,7 +33,7 @@ class History:
         self._tick = _NO_TICK
 
     def continues(self, tick: int) -> bool:
-        """Return whether a value at this tick would go on from the earlier ones."""
+        """Return whether a value at this tick would extend the history, and not restart it."""
         return 0 <= self._tick < tick
 
     def clear(self) -> None:

@@ -20,9 +20,9 @@ from tendon_wbc.signals import GRAVITY, PERIOD_S, Array
 WALKING_STEP_S = 0.44
 RUNNING_STEP_S = 0.34
 WALKING_SPEED = 0.55
-"""In m/s. Below this, no foot is about to be left behind."""
+"""The speed in m/s above which a foot on the floor may have to lift early, to keep up."""
 RUNNING_SPEED = 2.5
-"""In m/s. The step time falls from walking to running as the speed rises to this."""
+"""The speed in m/s at which the step time has fallen from a walk's to a run's."""
 WALKING_STANCE = 1.24
 """How long a walking foot is on the floor, in step times. The excess over 1 is double support."""
 MAX_STANCE_TRAVEL = 0.6

@@ -12,9 +12,9 @@ from tendon_wbc.signals import Array
 
 MIN_LEG_JOINTS = 4
 MIN_KNEE_BEND = 0.1
-"""In rad from a straight leg. The inverse kinematics keeps the knee this far from singular."""
+"""The least bend of a knee in rad, which keeps the inverse kinematics from its singularity."""
 REACH_KNEE_BEND = 0.3
-"""In rad from a straight leg. A planned foot is never further from its hip than at this bend."""
+"""The bend of a knee in rad at which a leg has its `reach`, the longest that a plan makes it."""
 IK_ITERATIONS = 2
 IK_DAMPING = 0.015
 IK_ERROR_DAMPING = 0.5

@@ -29,14 +29,14 @@ LOADING_S = 0.12
 FOOT_GAP_M = 0.05
 """The least sideways gap between two feet."""
 
-# Each weight multiplies a residual. That of the pendulum's equation, in m at each tick, has 1.
+# The least-squares weights. The residual of the pendulum's equation, in m, has a weight of 1.
 DOUBLE_SUPPORT_WEIGHT = 0.5
 VELOCITY_WEIGHT = 0.08
 FOOTHOLD_WEIGHT = 3.0
 EXACT_WEIGHT = 1e3
 
 HEIGHT_FREQUENCY = 9.0
-"""In rad/s. It sets how stiffly the root keeps its height, and how deep a landing goes."""
+"""The natural frequency of the root's height in rad/s. A lower one gives deeper landings."""
 FLIGHT_WEIGHT = 3.0
 CEILING_WEIGHT = 8.0
 

@@ -20,14 +20,14 @@ from tendon_wbc.signals import PERIOD_S, Array, ticks
 
 # A transition lasts long enough to keep each average below these.
 MAX_ACCELERATION = 1.8
-"""Of the root, in m/s²."""
+"""The root's acceleration, in m/s²."""
 MAX_JOINT_SPEED = 1.5
-"""Of the joints above the legs, in rad/s."""
+"""The speed of the joints above the legs, in rad/s."""
 MAX_TURN_RATE = 1.2
-"""Of the root's heading, in rad/s."""
+"""The rate of the root's heading, in rad/s."""
 
 TURN_DECELERATION = 6.0
-"""In rad/s². A spin at either end dies away at about this rate."""
+"""The rate in rad/s² at which a spin at either end dies away, roughly."""
 COAST_S = 0.3
 """The time in which the velocity that a joint or the root's tilt has at either end dies away."""
 CROUCH = 0.015
@@ -37,7 +37,7 @@ LEAN_PER_ACCELERATION = 0.15
 LEAN_PER_SPEED = 0.04
 """How far the body leans forwards, in rad per m/s² and per m/s, much as people do."""
 ARM_SWING = 0.5
-"""In rad for a stride as long as the leg. The arms offset the legs' momentum about the vertical."""
+"""The arms' swing in rad at a stride of one leg's length. It offsets the legs' yaw momentum."""
 MIN_HIP_HEIGHT = 0.85
 """To reach a foothold, a hip sinks no lower than this fraction of the reach above its ankle."""
 HANDOVER_S = 0.08
@@ -155,9 +155,9 @@ class SteppingPlan:
         return np.hstack([root[:, XYZ], root_quat_w]), np.dstack([feet_pos_w, links_quat_w])
 
     def _handover(self) -> tuple[list[float], Array]:
-        """Return the share (ticks,) of the inverse kinematics, and the rest (ticks, joints) in rad.
+        """Return the weight (ticks,) of the inverse kinematics, and angles (ticks, joints) to add.
 
-        Near either end, the rest is that end's own joint motion, carried on at its velocity.
+        The angles are each end's own, extrapolated at its velocity and already weighted.
         """
         start, end, time, time_to_end = self._start, self._end, self._time, self._time_to_end
         start_share = fade(time, HANDOVER_S)[:, None]

@@ -30,7 +30,7 @@ FOOTER = struct.Struct("<9xQ8xI8s")
 """The end of a closed file: the summary's offset, the summary's CRC, and the magic bytes."""
 UNREADABLE = (McapError, KeyError, ValueError, struct.error)
 MAX_SEALED_BYTES = 2**24
-"""No record of ours is this long."""
+"""In a file with seals, which only we write, a record longer than this must be damaged."""
 SEAL_END = re.compile(re.escape(SEAL_TAG))
 # These match the opcode of a chunk (6) or a message (5), followed by a length under 4 GB.
 CHUNK_START = re.compile(rb"(?=\x06....\0\0\0\0)", re.DOTALL)

@@ -19,7 +19,8 @@ BUFFER_BYTES = 2**20
 class McapOutput:
     """A bag that is being written.
 
-    With `indexed` the messages lie in compressed chunks. Otherwise they lie bare, between seals.
+    With `indexed` the messages go into compressed chunks. Otherwise they are written uncompressed,
+    between the checksum records that `framing` calls seals.
     """
 
     def __init__(self, folder: Path, indexed: bool) -> None:

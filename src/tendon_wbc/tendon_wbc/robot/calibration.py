@@ -44,7 +44,7 @@ class EncoderPair(Schema):
 
 
 class CableCalibration(Schema):
-    """One motor's row of C, by joint name, and its entry of b."""
+    """One motor's row of C, by joint name, and its entry of b. See also `Compliance`."""
 
     offset: float
     joints: dict[str, float]

@@ -11,6 +11,7 @@ from tendon_wbc.signals import Array
 CLEARANCE_M = 0.02
 """The least gap between two links. It leaves room for a limb that sags on its cables."""
 TOLERANCE_M = 0.002
+"""A gap may fall short of its limit by this much."""
 
 BodyPair = tuple[int, int]
 

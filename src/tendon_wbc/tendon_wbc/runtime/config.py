@@ -34,7 +34,7 @@ class RunConfig(ControllerConfig):
 
     settings: Settings
     simulation: SimulationConfig | None
-    """A run on hardware has none."""
+    """The simulated robot, or None for a run on hardware."""
     calibration_name: str
 
     @property
@@ -64,7 +64,7 @@ class RunConfig(ControllerConfig):
         )
 
     def without_idle_mapper(self) -> Self:
-        """Return the config without a mapper that is not obeyed, for a run with no switches."""
+        """Return the config with no mapper unless the mapping is ON, for runs that never switch."""
         if isinstance(self.activity, Tracking) and self.activity.mapping != "on":
             return replace(self, activity=Tracking(self.activity.mapping))
         return self

@@ -41,9 +41,7 @@ def require_measured(
 ) -> None:
     """Refuse a calibration or a mapper that was not made from this kind of robot's own data."""
     kind = calibration.origin.kind
-    remedy = (
-        "hardware needs one from `tendon commission`, or from bags that were recorded with such one"
-    )
+    remedy = "hardware needs one from `tendon commission`, or one fitted to bags recorded with that"
     if kind not in ("hardware", "rehearsal"):
         raise MismatchError(f"{settings.calibration}: its origin is {kind}; {remedy}")
     if calibration.wiring is None:

@@ -9,6 +9,7 @@ from tendon_wbc.signals import PERIOD_NS, Timing
 
 BIN_NS = 10_000
 BINS = 10_000
+"""The latency histogram has bins of 0.01 ms, up to 100 ms."""
 
 
 def resident_mb() -> float:

@@ -1,4 +1,7 @@
-"""Saves each trial's result in an experiment's folder, and reads the results back in pairings."""
+"""Saves each trial's result in the folder of its series, and reads the results back in pairings.
+
+An arm is a condition, such as Mapping ON. A pairing is one trial of each arm with the same seed.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace

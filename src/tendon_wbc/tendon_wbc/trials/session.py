@@ -95,7 +95,7 @@ class OperatorSession:
         return None
 
     def played(self, failure: str | None) -> None:
-        """Take the action's result, which covers the clip and the way back to standing."""
+        """Take in the end of the playback, back at standing, with the reason if it failed."""
         if self._phase == "playing":
             self._phase, self._failure = "judging", self._failure or failure
 
@@ -164,4 +164,5 @@ class OperatorSession:
 
     def _motion(self) -> str:
         """Return the name of the trial's clip, which is empty for the policy's own."""
-        return "".join(self._condition().settings.motion)
+        motions = self._condition().settings.motion
+        return motions[0] if motions else ""

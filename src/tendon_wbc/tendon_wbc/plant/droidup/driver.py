@@ -29,7 +29,7 @@ CHANNEL_OPTIONS = [
     ("grpc.initial_reconnect_backoff_ms", RECONNECT_MS),
     ("grpc.min_reconnect_backoff_ms", RECONNECT_MS),
     ("grpc.max_reconnect_backoff_ms", RECONNECT_MS),
-    # So does TCP, and it would deliver the old commands first. With keepalive on, gRPC drops a
+    # TCP backs off too, and would deliver the old commands first. With keepalive on, gRPC drops a
     # connection whose data has not been acknowledged within the timeout.
     ("grpc.keepalive_time_ms", 3_600_000),
     ("grpc.keepalive_timeout_ms", 200),
@@ -86,7 +86,7 @@ class DroidUpHardware(Hardware):
 
         self._joint_history: deque[tuple[float, Array]] = deque(maxlen=2)
         """The time in s and the joint angles of the last two distinct readings."""
-        self._tics = (0, 0)
+        self._clocks_ms = (0, 0)
         """The legs' and the arms' clocks, in ms, at the last of those readings."""
         legs, _ = self._read_states()
         require_gravity(self.read().sensors.imu_quat_w, np.array(legs.imu_acc or [0.0] * 3))
@@ -100,10 +100,12 @@ class DroidUpHardware(Hardware):
             raise LinkError(f"{self.address}: its state has no IMU")
         joint_pos = self._joint_unit_rad * self._gather(states, "abs_encoder")
         # The two services need not share a clock, so time advances only when both clocks have.
-        both_advanced = legs.system_tic != self._tics[0] and arms.system_tic != self._tics[1]
+        both_advanced = (
+            legs.system_tic != self._clocks_ms[0] and arms.system_tic != self._clocks_ms[1]
+        )
         if both_advanced or not self._joint_history:
             self._joint_history.append((legs.system_tic / 1000.0, joint_pos))
-            self._tics = legs.system_tic, arms.system_tic
+            self._clocks_ms = legs.system_tic, arms.system_tic
         has_temperatures = legs.temperature and arms.temperature
         sensors = Sensors(
             joint_pos=joint_pos,
