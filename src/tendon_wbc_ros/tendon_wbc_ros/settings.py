@@ -33,7 +33,7 @@ AnySettings = TypeVar("AnySettings", bound=BaseSettings)
 
 
 class NodeParameters(BaseSettings):
-    """What every node has."""
+    """The parameters that every node has."""
 
     network: Literal["loopback", "open"] = Field(
         default="loopback", description="`open` lets other machines see and command the robot"
@@ -44,7 +44,7 @@ class NodeParameters(BaseSettings):
 
 
 class ControlParameters(NodeParameters):
-    """What the bridge and every stage have. `static_calibration` needs no more."""
+    """The parameters of the bridge and of every stage. `static_calibration` needs no more."""
 
     lockstep: bool = Field(
         default=False,

@@ -31,6 +31,7 @@ SERVICES = {
     f"{BRIDGE}/set_parameters": SetParameters,
 }
 SILENT_S = 1.0
+"""A node that has not been heard for this long has gone silent."""
 
 
 class GraphClient:
@@ -44,7 +45,7 @@ class GraphClient:
         self._clients = {name: node.create_client(kind, name) for name, kind in SERVICES.items()}
         self._player = ActionClient(node, PlayMotion, "play_motion")
         self.gamepad = pad = Gamepad()
-        self._answered_loss = False
+        self._gamepad_was_lost = False
         node.create_subscription(Joy, "joy", lambda joy: self.do(pad.pressed(joy.buttons)), 10)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         wire.subscribe(node, topics.EVENTS, self._on_event, depth=8)
@@ -67,9 +68,9 @@ class GraphClient:
     def watch_gamepad(self) -> None:
         """Cancel the motion once when the gamepad is lost. A stop would drop the robot."""
         lost = self.gamepad.lost
-        if lost and not self._answered_loss and self._clients["cancel"].service_is_ready():
+        if lost and not self._gamepad_was_lost and self._clients["cancel"].service_is_ready():
             self._call("gamepad lost, so cancel", "cancel")
-        self._answered_loss = lost
+        self._gamepad_was_lost = lost
 
     def do(self, action: str | None) -> None:
         """Carry out the action of a key or a button."""
@@ -134,4 +135,5 @@ class GraphClient:
 
 
 def _then(future: Any, callback: Callable[[Any], None]) -> None:
+    """Call back with the future's result once it is done."""
     future.add_done_callback(lambda done: callback(done.result()))

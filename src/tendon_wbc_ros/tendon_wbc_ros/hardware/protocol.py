@@ -23,8 +23,8 @@ MOCK_FRAME_PREFIX = "tendon-wbc rehearsal, "
 class TopicsEndpoint:
     """A ROS node in its own context, so that it works with or without another node around it."""
 
-    def __init__(self, name: str, namespace: str, reach: str) -> None:
-        os.environ.update(network.environment(reach))
+    def __init__(self, name: str, namespace: str, network_mode: str) -> None:
+        os.environ.update(network.environment(network_mode))
         self._context = context = rclpy.Context()
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node(

@@ -30,6 +30,7 @@ from tendon_wbc_ros.transport import wire
 
 TEMPERATURE_PERIOD_TICKS = 10
 STALE_S = 0.1
+"""In real time, a command older than this is dropped, unless it only damps."""
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""An operator's ways to the bridge: three services, the `stop` topic, the `mapping` parameter."""
+"""The bridge's operator controls: three services, the `stop` topic and the `mapping` parameter."""
 
 from collections.abc import Callable
 from functools import partial
@@ -31,7 +31,7 @@ class OperatorControls:
         node.create_service(SetMode, "set_mode", set_mode)
         node.create_service(Trigger, "stop", partial(self._serve, lambda _: EMERGENCY_STOP))
         node.create_service(Trigger, "reset", partial(self._serve, lambda _: supervisor.Reset()))
-        # The first loses no message, and the second matches a publisher that the first would not.
+        # A reliable subscription loses no message, but cannot hear a best-effort publisher.
         for reliability in (ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT):
             profile = QoSProfile(depth=1, reliability=reliability)
             node.create_subscription(Empty, "stop", self._stop, profile)

@@ -31,7 +31,8 @@ class Diagnostics:
     def publish(self, state: PlantState, supervisor: SupervisorStatus) -> None:
         """Report five times a second, and at once when the supervisor's state has changed."""
         summary = supervisor.summary()
-        if state.tick % REPORT_TICKS and (summary, supervisor.source) == self._last_reported:
+        is_due = state.tick % REPORT_TICKS == 0
+        if not is_due and (summary, supervisor.source) == self._last_reported:
             return
         self._last_reported = summary, supervisor.source
         self._status_publisher.publish(supervisor)

@@ -81,6 +81,8 @@ def check_simulated(words: list[str]) -> None:
 
 
 class _Switch(Schema):
+    """Parses the text of a launch argument as a boolean."""
+
     on: bool
 
 

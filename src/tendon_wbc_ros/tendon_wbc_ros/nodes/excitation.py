@@ -1,4 +1,4 @@
-"""The node `excitation`: to `motor_command/excitation`.
+"""The node `excitation`, which publishes `motor_command/excitation`.
 
 Its input is `plant_state` if the robot hangs, and `joint_target` if it stands.
 """

@@ -21,17 +21,18 @@ from tendon_wbc_ros.transport import network
 
 SPIN_S = 0.05
 LINGER_S = 3.0
+"""The longest that stopped nodes are given to send and receive their last messages."""
 GIL_SWITCH_S = 0.0005
-"""While a thread loads a clip, a tick waits this long for the GIL, and does so several times."""
+"""Python's thread switch interval. While a thread loads a clip, a tick waits several of these."""
 
 
 @contextmanager
-def ros_context(reach: str, args: list[str]) -> Iterator[Callable[[], bool]]:
+def ros_context(network_mode: str, args: list[str]) -> Iterator[Callable[[], bool]]:
     """Start ROS, and yield a function that tells whether a stop has been asked for.
 
     rclpy's own signal handlers would end the context before damping could be published.
     """
-    os.environ.update(network.environment(reach))
+    os.environ.update(network.environment(network_mode))
     with stop_requests() as interrupted:
         rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
         try:

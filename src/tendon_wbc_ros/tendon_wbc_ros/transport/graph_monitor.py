@@ -19,12 +19,13 @@ class GraphMonitor:
         self.faults: list[Fault] = []
 
     def update(self, now_ns: int, recorder_heard_ns: int | None) -> None:
+        """Look for faults. `recorder_heard_ns` is when a recorder was last heard, if ever."""
         self.faults = [
             Fault(FaultKind.FOREIGN_PUBLISHER, f"a foreign publisher is on {name}, and is ignored")
             for name, resolved in self._topics.items()
             if self._node.count_publishers(resolved) > 1
         ]
-        # Measured up to the update before, so that a stall of this process is not the recorder's.
+        # Silence counts only up to the last update, so our own stall is not blamed on the recorder.
         if recorder_heard_ns and self._updated_ns > recorder_heard_ns + RECORDER_SILENT_NS:
             message = "the recorder is lost, or cannot write"
             self.faults.append(Fault(FaultKind.RECORDER_LOST, message))
