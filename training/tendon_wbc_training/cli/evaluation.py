@@ -101,15 +101,15 @@ def _evaluate(arguments: argparse.Namespace) -> None:
 
     settings = settings_from(arguments, Settings)
     sources = [shipped.MOTIONS.locate(name) for name in arguments.sources or DEFAULT_MOTIONS]
-    cases = evaluation.select_clips(sources, arguments.split)
-    if len(cases) * arguments.repeats > MAX_TRIALS:
+    clips = evaluation.select_clips(sources, arguments.split)
+    if len(clips) * arguments.repeats > MAX_TRIALS:
         raise InputError(
             f"--repeats {arguments.repeats}: the number of clips times the repeats must be "
             f"{MAX_TRIALS:,} at most"
         )
     starts = evaluation.STARTS if arguments.start == "both" else [arguments.start]
     config = evaluation.standing_config(settings)
-    outcomes = evaluation.evaluate(config, cases, arguments.repeats, starts, arguments.jobs)
+    outcomes = evaluation.evaluate(config, clips, arguments.repeats, starts, arguments.jobs)
 
     setup = {
         "simulated": True,

@@ -30,13 +30,13 @@ def select_clips(sources: Sequence[Path], split: str) -> list[EvaluationClip]:
     selected = []
     for path in sources:
         if path.is_dir():
-            selected += _library_cases(path, split)
+            selected += _library_clips(path, split)
         else:
             selected.append(EvaluationClip(path.stem, path.stem, path))
     return selected
 
 
-def _library_cases(library: Path, split: str) -> list[EvaluationClip]:
+def _library_clips(library: Path, split: str) -> list[EvaluationClip]:
     accepted = [record for record in read_manifest(library).clips if record.accepted]
     in_split = [record for record in accepted if split in ("all", record.split)]
     if not in_split:

@@ -23,14 +23,14 @@ from tendon_wbc_training.tracking.evaluation.trial import (
 
 
 class _TrialJob(NamedTuple):
-    case: EvaluationClip
+    clip: EvaluationClip
     seed: int
     start: Start
 
 
 def evaluate(
     config: RunConfig,
-    cases: Sequence[EvaluationClip],
+    clips: Sequence[EvaluationClip],
     repeats: int = 1,
     starts: Sequence[Start] = STARTS,
     jobs: int | None = None,
@@ -47,8 +47,8 @@ def evaluate(
             f"{settings.policy}: does not balance, so it could only be evaluated hanging"
         )
     trials = [
-        _TrialJob(case, settings.seed + case.first_seed + repeat, start)
-        for case in cases
+        _TrialJob(clip, settings.seed + clip.first_seed + repeat, start)
+        for clip in clips
         for repeat in range(repeats)
         for start in starts
     ]
@@ -67,7 +67,7 @@ def evaluate(
 
 
 def _run_trial(settings: Settings, controller: Controller, trial: _TrialJob) -> TrialOutcome:
-    return run_trial(trial.case, settings.changed(seed=trial.seed), trial.start, controller)
+    return run_trial(trial.clip, settings.changed(seed=trial.seed), trial.start, controller)
 
 
 def _run_in_worker(settings_json: str, trial: _TrialJob) -> TrialOutcome:

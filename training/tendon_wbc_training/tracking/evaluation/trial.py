@@ -5,7 +5,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from tendon_wbc.motion import clip
+from tendon_wbc.motion.clip import FIELDS
+from tendon_wbc.motion.clip import load as load_clip
 from tendon_wbc.runtime.config import RunConfig, resolve
 from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.loop import Loop
@@ -48,7 +49,7 @@ class TrialOutcome:
     Only a trial from the first state has `figures`. They cover the frames before any failure.
     """
 
-    case: EvaluationClip
+    clip: EvaluationClip
     seed: int
     start: Start
     seconds: float
@@ -62,27 +63,27 @@ def standing_config(settings: Settings) -> RunConfig:
 
 
 def run_trial(
-    case: EvaluationClip,
+    clip: EvaluationClip,
     settings: Settings,
     start: Start = "first-state",
     template: Controller | None = None,
 ) -> TrialOutcome:
-    """Play the case's clip once with `settings.seed`, and return the outcome.
+    """Play the clip once with `settings.seed`, and return the outcome.
 
     To save loading the networks again, pass as `template` a controller whose settings differ only
     in the seed.
     """
     template = template or Controller.build(standing_config(settings))
     if start == "standing":
-        return _from_standing(case, settings, template)
-    return _from_first_state(case, settings, template)
+        return _from_standing(clip, settings, template)
+    return _from_first_state(clip, settings, template)
 
 
 def _from_first_state(
-    case: EvaluationClip, settings: Settings, template: Controller
+    clip: EvaluationClip, settings: Settings, template: Controller
 ) -> TrialOutcome:
     """Set the robot down in the clip's first pose and velocity, and play to the clip's end."""
-    config = resolve(settings.changed(motion=[str(case.path.absolute())]))
+    config = resolve(settings.changed(motion=[str(clip.path.absolute())]))
     controller = template.for_next_run(config)
     references: list[Frame] = []
     actions: list[Array] = []
@@ -109,14 +110,14 @@ def _from_first_state(
     if result.reason:
         failure = TrialFailure(result.reason, "clip", _last_tick_s(result), _last_tick_s(result))
     return TrialOutcome(
-        case, settings.seed, "first-state", result.ticks * PERIOD_S, failure, figures
+        clip, settings.seed, "first-state", result.ticks * PERIOD_S, failure, figures
     )
 
 
-def _from_standing(case: EvaluationClip, settings: Settings, template: Controller) -> TrialOutcome:
+def _from_standing(clip: EvaluationClip, settings: Settings, template: Controller) -> TrialOutcome:
     """Stand, request the clip as a user does, and go on until the robot has stood again."""
     config = standing_config(settings)
-    motion = clip.load(case.path, config.kinematics)
+    motion = load_clip(clip.path, config.kinematics)
     limit_s = len(motion) * PERIOD_S + TIMEOUT_S
     config = replace(config, settings=config.settings.changed(seconds=limit_s))
     controller = template.for_next_run(config)
@@ -139,12 +140,12 @@ def _from_standing(case: EvaluationClip, settings: Settings, template: Controlle
     if run.over():
         cause = result.reason or "the reference did not return to standing"
         failure = TrialFailure(cause, progress.phase, progress.clip_time_s, _last_tick_s(result))
-    return TrialOutcome(case, settings.seed, "standing", result.ticks * PERIOD_S, failure)
+    return TrialOutcome(clip, settings.seed, "standing", result.ticks * PERIOD_S, failure)
 
 
 def _stacked(frames: list[Frame]) -> Frame:
     """Return the frames as one, whose arrays have time as their first axis."""
-    return Frame(*(np.array([getattr(frame, name) for frame in frames]) for name in clip.FIELDS))
+    return Frame(*(np.array([getattr(frame, name) for frame in frames]) for name in FIELDS))
 
 
 def _last_tick_s(result: RunResult) -> float:
