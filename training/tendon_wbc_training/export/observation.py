@@ -1,4 +1,4 @@
-"""The input of a policy whose network needs no normaliser in front of it."""
+"""The size of a policy's input, and the normaliser for a network that needs none."""
 
 import numpy as np
 

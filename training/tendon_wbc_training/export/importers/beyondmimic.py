@@ -39,11 +39,13 @@ TERMS = COMMON_TERMS | {
 }
 MOTION_OUTPUTS = ("joint_pos", "joint_vel", "body_pos_w", "body_quat_w")
 ROUNDING_ERROR = 0.00051
-"""The metadata have three decimals."""
+"""The largest error of a number in the metadata, which have three decimals."""
 UNBOUNDED = 1e9
+"""Stands for an infinite bound in a manifest, which holds only finite numbers."""
 RATE_TOLERANCE = 0.08
+"""The share by which the frame rate that a motion's velocities imply may differ from 50 Hz."""
 MIN_STEP_RAD = 1e-4
-"""float32 leaves too little of a smaller difference between two frames."""
+"""A smaller change between two frames is too imprecise in float32 to show the frame rate."""
 
 T = TypeVar("T")
 CommaList = Annotated[list[T], BeforeValidator(lambda text: str(text).split(","))]
@@ -128,7 +130,7 @@ def _joints(metadata: _Metadata, robot: Robot, source: Path) -> dict[str, dict[s
         return per_joint(key, values[0] if is_shared else values, len(names), source)
 
     default, scale = column("default_joint_pos"), column("action_scale")
-    # Three decimals cost a small scale 1 %. If all are the robot's own, they are taken unrounded.
+    # Rounding can change a small scale by 1 %. If all match the robot's own, those are used.
     exact_scale = (robot.kappa * robot.torque / robot.kp)[np.argsort(order)]
     if np.allclose(scale, exact_scale, rtol=1e-4, atol=ROUNDING_ERROR):
         scale = exact_scale.tolist()

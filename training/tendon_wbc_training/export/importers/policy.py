@@ -47,7 +47,10 @@ def write_imported_policy(
     action_clip: float | None = None,
     robot_gains: bool = False,
 ) -> PolicyManifest:
-    """Write the policy's folder, with its motion from `start` to `end` in s, if it all loads."""
+    """Write the policy's folder, with its motion from `start` to `end` in s. Return its manifest.
+
+    Nothing is written unless the whole folder loads.
+    """
     motion = policy.motion.resampled(robot, start, end)
     content = {
         "format": 1,

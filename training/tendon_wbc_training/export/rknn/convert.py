@@ -24,8 +24,9 @@ from tendon_wbc_training.export.rknn.layers import NetworkLayer, preactivations,
 from tendon_wbc_training.export.rknn.toolkit import build_and_simulate
 
 LARGE_ROWS = 300
+"""The number of large inputs on which overflow is tested."""
 MAX_PREACTIVATION = 2.0**14
-"""A quarter of fp16's largest number."""
+"""The largest value allowed before an activation: a quarter of fp16's largest number."""
 
 
 @dataclass(frozen=True)

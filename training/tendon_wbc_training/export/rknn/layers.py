@@ -19,13 +19,13 @@ from tendon_wbc.signals import Array
 
 Activation = Literal["Elu", "Relu", "Swish", "Tanh", "Identity"]
 PROBE_LENGTH = 2.0**40
-"""The length of the unit vectors: so long that a bias costs no digit of a weight."""
+"""The scale of the unit vectors. It is so large that subtracting a bias loses no precision."""
 TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
 class NetworkLayer:
-    """NetworkLayer k of a network. It may read the input and any earlier layer."""
+    """Layer k of a network. It may read the input and any earlier layer."""
 
     weights: dict[int, Array]
     """W_kj by j, each (outputs, inputs)."""
@@ -55,7 +55,7 @@ def preactivations(layers: list[NetworkLayer], rows: Array) -> list[Array]:
 
 
 def read_layers(path: Path) -> list[NetworkLayer]:
-    """Return the layers of an ONNX network. One that they do not reproduce is refused."""
+    """Return the layers of an ONNX network. A network that they do not reproduce is refused."""
     original = onnx.load(path)
     network = OnnxNetwork(path)
     operators = sorted({node.op_type for node in original.graph.node})

@@ -15,9 +15,9 @@ from tendon_wbc_training.export.rknn.environment import toolkit_python
 
 WORKER = Path(__file__).with_name("worker.py")
 TIMEOUT_S = 1800
-"""Some graphs send the toolkit's optimiser round in circles."""
+"""The limit on one conversion. On some graphs the toolkit's optimiser never ends."""
 ZEROED_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0"}
-"""The toolkit copies unwritten memory into the file, which would then differ from run to run."""
+"""Makes malloc return zeros. The toolkit copies uninitialised memory into the file it writes."""
 
 
 def build_and_simulate(

@@ -1,4 +1,4 @@
-"""Turns a rough plan of a fast motion into a trajectory, by the physics that retargeting obeys."""
+"""Turns a rough plan of a fast motion into a feasible trajectory, with retargeting's methods."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise

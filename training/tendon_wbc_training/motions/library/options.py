@@ -15,7 +15,7 @@ from tendon_wbc_training.motions.skeleton import Skeleton
 
 @dataclass(frozen=True)
 class BuildOptions:
-    """What all the sources of one command share. None is an option that the user left out."""
+    """The options that apply to all sources of one command. Those left out by the user are None."""
 
     robot: Robot
     out: Path

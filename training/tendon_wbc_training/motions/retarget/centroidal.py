@@ -33,7 +33,7 @@ BALANCE_WEIGHT = 8.0
 """The cost of the zero-moment point's squared distance from the support, where that of moving the
 centre of mass is 1. It is finite because a source may lean on something, or be badly captured."""
 END_WEIGHT_S2 = 8.0
-"""Keeps a clip that starts or ends at rest from being balanced by falling in from outside."""
+"""The cost of changing the first and last velocity, so that a clip at rest there stays at rest."""
 SUPPORT_MARGIN_M = 0.015
 """How far the zero-moment point may lie beside the line from heel to toe."""
 

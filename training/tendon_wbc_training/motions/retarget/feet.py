@@ -197,12 +197,12 @@ def _stance_pitch(source_pitch: Array, in_contact: Mask) -> Array:
     return pitch
 
 
-def _held_in_stance(values: Array, in_contact: Mask, play: float) -> Array:
-    """Return `values` (frames, 2, n), constant in each stance unless they stray by `play`."""
+def _held_in_stance(values: Array, in_contact: Mask, backlash: float) -> Array:
+    """Return `values` (frames, 2, n), constant in each stance unless they stray by `backlash`."""
     held = values.copy()
     for side in range(2):
         for span in true_spans(in_contact[:, side]):
-            held[span, side] = with_backlash(values[span, side], play)
+            held[span, side] = with_backlash(values[span, side], backlash)
     return held
 
 

@@ -72,7 +72,8 @@ class IkTasks:
         link_poses = self._link_poses[frame]
         if self._targets.com is not None:
             self._com_task.set_target(self._targets.com[frame])
-            # mink's costs are along the link's own axes, which tilt. So follow the hips about.
+            # mink weighs errors along the link's own axes, which tilt. To weigh only the height,
+            # the horizontal target is put where the hips are now.
             link_poses[0, 4:6] = configuration.data.site(HIPS_SITE).xpos[:2]
         for task, pose in zip(self._link_tasks, link_poses, strict=True):
             task.set_target(mink.SE3(wxyz_xyz=pose))

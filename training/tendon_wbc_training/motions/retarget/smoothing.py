@@ -71,22 +71,23 @@ class FadeToZero:
         return result
 
 
-def with_backlash(values: Array, play: float) -> Array:
-    """Return a path (frames, n) that moves only when `values` pull it by more than `play`.
+def with_backlash(values: Array, backlash: float) -> Array:
+    """Return a path (frames, n) that moves only when `values` pull it by more than `backlash`.
 
     It rests at the median for as long as it can, and is dragged from there in both directions.
     """
     median = np.median(values, axis=0)
     distance = np.linalg.norm(values - median, axis=1)
     path = np.tile(median, (len(values), 1))
-    if distance.max() <= play:
+    if distance.max() <= backlash:
         return path
     middle = int(distance.argmin())
     for frames in (range(middle, len(values)), range(middle, -1, -1)):
         position = median
         for frame in frames:
             pull = values[frame] - position
-            position = position + pull * (1.0 - play / max(float(np.linalg.norm(pull)), play))
+            length = max(float(np.linalg.norm(pull)), backlash)
+            position = position + pull * (1.0 - backlash / length)
             path[frame] = position
     return smoothed_keeping_end_speed(path, 2.0)
 

@@ -24,7 +24,7 @@ SHIFT_FRAMES = 5
 COM_FITS = 2
 """How many times the centre of mass is fitted."""
 PLACING_STEPS = 3
-"""The steps that bring the hips under it after each fit."""
+"""The iterations after each fit that move the hips to put the centre of mass on its path."""
 MAX_COM_SHIFT_M = 0.15
 """The furthest that balance moves the centre of mass sideways or forwards."""
 COM_RISE_SHARE = 0.85
@@ -206,7 +206,7 @@ def _room_to_rise(
 ) -> Array:
     """Return the least and the most that the hips may rise, (2, frames), in m.
 
-    At the one a planted leg is fully folded, and at the other it is as long as `reach`.
+    At the least a planted leg is fully folded, and at the most it is as long as `reach`.
     """
     legs = _hips_to_ankles(targets, proportions)
     horizontal_squared = (legs[..., :2] ** 2).sum(axis=-1)
