@@ -81,7 +81,8 @@ class TrackingTask:
         state = self.compare(episodes.state, reference.frame)
         outcome = Outcome(state, action, episodes.last_action, self.soft_limits, contacts)
         observed = self._observe(episodes._replace(last_action=action), state, reference, noise)
-        return Assessment(observed, self.rewards(outcome), terminations.margins(state))
+        # In torch 2.11, a compiled function returns the result of `_replace` as an empty tuple.
+        return Assessment(Episodes(*observed), self.rewards(outcome), terminations.margins(state))
 
     def begin(self, episodes: Episodes, ref_rows: Tensor, noise: Tensor) -> Episodes:
         """Return new episodes with their first observations."""
