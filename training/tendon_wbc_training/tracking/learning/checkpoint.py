@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from torch.utils import _pytree as pytree
 
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import MAX_ARRAY_BYTES, Schema, parse, replaced, require_size
@@ -65,8 +66,10 @@ class Checkpoint:
     samplers: list[dict[str, Any]]
 
     def save(self, path: Path) -> None:
+        """Write every tensor as one of the CPU, so that the file does not depend on a device."""
         samplers = [{k: torch.as_tensor(v) for k, v in state.items()} for state in self.samplers]
-        content = {"record": self.record.model_dump(), "ppo": self.learner, "samplers": samplers}
+        learner = pytree.tree_map_only(torch.Tensor, torch.Tensor.cpu, self.learner)
+        content = {"record": self.record.model_dump(), "ppo": learner, "samplers": samplers}
         with replaced(path) as scratch, scratch.open("wb") as stream:
             torch.save(content, stream)
 
