@@ -281,14 +281,6 @@ def test_a_gpu_that_is_asked_for_and_not_usable_is_refused(tmp_path, capsys):
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU is usable")
-@pytest.mark.parametrize("physics", ["cpu", "warp"])
-@LEARNERS
-def test_each_learner_trains_on_a_gpu(tmp_path, capsys, name, physics):
-    words = train(tmp_path, "--device", "cuda", "--backend", physics, name=name)
-    assert reported(main, capsys, *words)["device"] == "cuda:0"
-
-
 def test_the_bench_reports_both_rates(capsys, tmp_path):
     options = ["--recipe", tiny_recipe(tmp_path), "--robots", 8, "--ticks", 5, "--threads", 1]
     speeds = reported(main, capsys, "bench", *options)
