@@ -212,6 +212,8 @@ def _plan_block(settings: Settings, mappers: dict[str, str | None]) -> Block:
         for name, mapper in mappers.items()
     }
     playlist = block_config.reference.playlist if block_config.reference else []
+    if not (playlist or settings.seconds):
+        raise InputError("there is no motion to play; give one with --motion")
     return Block(
         unit=settings.unit,
         motion=playlist[0].name if playlist else "standing",
