@@ -77,7 +77,7 @@ def test_the_first_week(capsys, request, graphs, tmp_path, x3, protocol):
     bags.append(week.end())
     reported(train, capsys, "calibrate", *bags, "--out", final)
     ratio, angle = calibration_errors(Calibration.load(final, x3), truth)
-    steps = 1500 if whole else 400
+    steps = 1000 if whole else 400
     reported(train, capsys, "mapper", "fit", *bags, "--out", tmp_path / "m", "--steps", steps)
 
     week.start(policy="x3", calibration=str(final), mapper=str(tmp_path / "m"), mapping="on")

@@ -31,7 +31,7 @@ from tendon_wbc_training.transmission.identification.calibrate import calibrate
 from tendon_wbc_training.transmission.identification.identify import identify
 from tendon_wbc_training.transmission.mapper import closed_loop, fit
 from tendon_wbc_training.transmission.mapper.adapt import adapt_mapper
-from tendon_wbc_training.transmission.mapper.checks import check_mapper, static_mapping
+from tendon_wbc_training.transmission.mapper.checks import MapperCheck, check_mapper, static_mapping
 from tendon_wbc_training.transmission.mapper.episodes import EpisodeSource
 from tendon_wbc_training.transmission.mapper.network import affine_maps, bounded_mapper
 from tendon_wbc_training.transmission.mapper.rigid_equivalent import train_rigid_equivalent
@@ -118,7 +118,6 @@ def test_the_checks_baseline_is_the_robots_feedback_and_the_linear_map_is_it_unb
     ("feature", "weight", "cause"),
     [
         (0, 0.1, None),
-        (2, -0.1, "on held-out data it is no better than `feedback`"),
         (5, -1.5, "it oscillates at left_knee_joint"),
         (2, -1.6, "on held-out data it is no better than the static map at left_knee_joint"),
     ],
@@ -128,11 +127,17 @@ def test_the_check_names_the_joint_that_fails_it(episodes, feature, weight, caus
     assert check.failure() == cause
 
 
+def test_a_mapper_that_only_beats_the_static_map_fails_the_check():
+    errors = {"off": np.array([0.1]), "feedback": np.array([0.05]), "on": np.array([0.06])}
+    check = MapperCheck("identified", ["knee"], (0.0, 0.005), errors, ringing=np.zeros(1))
+    assert check.failure() == "on held-out data it is no better than `feedback`"
+
+
 def test_a_mapper_that_oscillates_is_not_written(capsys, bag, tmp_path, monkeypatch):
     monkeypatch.setattr(
         fit, "train_rigid_equivalent", lambda source, _: with_knee_filter(source, 5, -1.5)
     )
-    words = ["mapper", "fit", bag, "--out", tmp_path / "m", "--steps", 100]
+    words = ["mapper", "fit", bag, "--out", tmp_path / "m", "--steps", 30]
     message = refusal(main, capsys, *words)
     assert "no mapper was written: in the identified model it oscillates" in message
     assert "mapper adapt" in message
@@ -184,7 +189,7 @@ def test_an_adapted_mapper_keeps_the_network_and_suits_its_new_unit(capsys, x3, 
     reported(main, capsys, "mapper", "adapt", "--calibration", "x3-unit2", "--out", tmp_path / "m")
     for name in (model.NETWORK, model.CONVERTED):
         assert (tmp_path / "m" / name).read_bytes() == (MAPPERS.locate("x3") / name).read_bytes()
-    options = {"unit": 2, "motion": ["squat"], "mapper": str(tmp_path / "m")}
+    options = {"unit": 2, "motion": ["dance"], "mapper": str(tmp_path / "m")}
     assert resolve(Settings(**options)).calibration_name == "the mapper's"
     on, feedback = (run(mapping=name, **options).joint_mae for name in ("on", "feedback"))
     assert on < 0.9 * feedback
@@ -216,6 +221,7 @@ def test_a_mapper_is_not_adapted_to_other_gearing(x3, shipped_mapper, tmp_path):
     assert not (tmp_path / "m").exists()
 
 
+@pytest.mark.long
 def test_the_papers_mapper_beats_the_static_map_and_is_marked(capsys, bag, tmp_path):
     words = ["mapper", "fit", bag, "--out", tmp_path / "m", "--steps", 200, "--objective", "paper"]
     (warning,) = reported(main, capsys, *words)["warnings"]

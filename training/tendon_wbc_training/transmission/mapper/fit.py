@@ -52,24 +52,16 @@ def fit_mapper(
     source = EpisodeSource(motor_log, summary.physics, calibration, gains)
     mapper = train_paper(source) if objective == "paper" else train_rigid_equivalent(source, steps)
 
-    required = [
-        check_mapper(mapper, each, source.measured_delays_s)
-        for each in (source, source.with_described_model())
-    ]
+    measured = check_mapper(mapper, source, source.measured_delays_s)
     any_delay = check_mapper(mapper, source, source.tolerated_delays_s)
-    content["checks"] = [check.content() for check in (*required, any_delay)]
-    content["torque_error_rad"] = content["checks"][0]["torque_error_rad"]
-    cause = next(filter(None, map(_failure, required)), None)
-    if objective == "paper":
-        content["warnings"] = [
-            f"This mapper is for simulation only{f': {cause}' if cause else ''}."
-        ]
-    elif cause:
+    described = check_mapper(mapper, source.with_described_model(), source.measured_delays_s)
+    content["checks"] = [check.content() for check in (measured, any_delay, described)]
+    content["torque_error_rad"] = measured.content()["torque_error_rad"]
+    cause = _failure(measured) or _failure(described)
+    if cause and objective != "paper":
         _refuse(cause, out, summary, content)
-    elif cause := any_delay.failure():
-        content["warnings"] = [f"This mapper serves only the data's delay. At others {cause}."]
-    else:
-        content["warnings"] = []
+    warning = _warning(objective, cause, any_delay)
+    content["warnings"] = [warning] if warning else []
 
     manifest = MapperManifest(
         format=1,
@@ -77,7 +69,7 @@ def fit_mapper(
         robot=motor_log.robot.name,
         objective=objective,
         history=HISTORY,
-        delay_ms=content["checks"][0 if content["warnings"] else -1]["delay_ms"],
+        delay_ms=(measured if warning else any_delay).content()["delay_ms"],
         joints={
             name: ServoGains(kp=kp, kd=kd) for name, kp, kd in zip(log.joints, *gains, strict=True)
         },
@@ -104,6 +96,16 @@ def fit_mapper(
 def _failure(check: MapperCheck) -> str | None:
     cause = check.failure()
     return f"in the {check.model_name} model {cause}" if cause else None
+
+
+def _warning(objective: Objective, cause: str | None, any_delay: MapperCheck) -> str | None:
+    """Return a mapper's warning, if it needs one. With one, it serves only the log's delay."""
+    if objective == "paper":
+        warning = "This mapper is for simulation only"
+        return f"{warning}: {cause}." if cause else f"{warning}."
+    if cause := any_delay.failure():
+        return f"This mapper serves only the data's delay. At others {cause}."
+    return None
 
 
 def _export(mapper: TorchMapper, manifest: MapperManifest, folder: Path) -> None:
