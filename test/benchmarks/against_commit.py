@@ -3,7 +3,8 @@
     git worktree add ../before 0cb33a5
     python test/benchmarks/against_commit.py ../before [ROUNDS]
 
-The two take turns, and both run the other checkout's policy, so their networks are the same.
+The two take turns, and both run the other checkout's policy, so their networks are the same. A
+shared machine's speed drifts, so the turns are short, and a ratio is the median of the rounds' own.
 """
 
 import json
@@ -30,7 +31,8 @@ module.process.spin = lambda *_: print(psutil.Process().memory_info().rss / 1e6,
 module.main()
 """
 TENDON = "from tendon_wbc.cli.main import main; main()"
-GRAPH_SECONDS = 10.0
+GRAPH_SECONDS = 3.0
+START_UP_ROUNDS = 2
 
 
 def start(checkout, code, *words, **options):
@@ -50,7 +52,7 @@ def ros_arguments(policy, bag):
 
 def tick_us(checkout, policy):
     """Return a tick's cost beside its inference."""
-    options = ["--mapping", "on", "--policy", policy, "--json"]
+    options = ["--mapping", "on", "--policy", policy, "--ticks", 1000, "--json"]
     process = start(checkout, TENDON, "bench", *options, stdout=subprocess.PIPE)
     result = json.loads(process.communicate()[0])
     return result["tick_us"] - result["bare_inference_us"]
@@ -78,16 +80,16 @@ def start_up(checkout, policy, bag, node):
     return seconds, memory_mb
 
 
-def main(other, rounds=5):
+def main(other, rounds=15):
     os.environ.update(network.environment("loopback"))
     checkouts = {"other": Path(other).resolve(), "this": Path(__file__).resolve().parents[2]}
     policy = checkouts["other"] / "models" / "policies" / "x3"
     figures = defaultdict(lambda: defaultdict(list))
-    for _ in range(int(rounds)):
-        for name, checkout in checkouts.items():
+    for turn in range(int(rounds)):
+        for name, checkout in sorted(checkouts.items(), reverse=turn % 2):
             with tempfile.TemporaryDirectory() as scratch:
                 bag = Path(scratch, "bag")
-                for node in NODES:
+                for node in NODES if turn < START_UP_ROUNDS else []:
                     seconds, memory_mb = start_up(checkout, policy, bag, node)
                     figures[f"{node}, s to start"][name].append(seconds)
                     figures[f"{node}, MB"][name].append(memory_mb)
@@ -95,7 +97,9 @@ def main(other, rounds=5):
                 figures["latency, ms"][name].append(latency_ms(checkout, policy, bag))
     for figure, values in figures.items():
         before, now = np.median(values["other"]), np.median(values["this"])
-        print(f"{figure:32} other {before:7.2f}  this {now:7.2f}  ratio {now / before:.2f}")
+        low, ratio, high = np.percentile(np.divide(values["this"], values["other"]), [25, 50, 75])
+        ratios = f"ratio {ratio:.2f}, quartiles {low:.2f} and {high:.2f}"
+        print(f"{figure:32} other {before:7.2f}  this {now:7.2f}  {ratios}")
 
 
 if __name__ == "__main__":
