@@ -12,7 +12,12 @@ from tendon_wbc.motion.clip import FIELDS
 from tendon_wbc.signals import Frame, ReferenceCommand
 from tendon_wbc.sim.randomisation import Randomisation
 from tendon_wbc_training.export.trained import write_policy
-from tendon_wbc_training.tracking.learning.checkpoint import Checkpoint, Length, Record, Stage
+from tendon_wbc_training.tracking.learning.checkpoint import (
+    Checkpoint,
+    Length,
+    Stage,
+    TrainingRecord,
+)
 from tendon_wbc_training.tracking.recipe import Ppo
 from tendon_wbc_training.tracking.task import observations
 from tendon_wbc_training.tracking.task.sampler import Sampling
@@ -69,7 +74,7 @@ def test_the_deployed_stage_acts_as_the_trainer_does(kinematics, x3, tmp_path, s
     for _ in range(3):
         made.iterate(10**9, 0.0)
     stages = [Stage(recipe=chosen, length=Length(), seed=0, motions_sha256="", processes=1)]
-    record = Record(format=1, robot="x3", joints={}, stages=stages, curve=[])
+    record = TrainingRecord(format=1, robot="x3", joints={}, stages=stages, curve=[])
     write_policy(tmp_path / "p", x3, made.policy, Checkpoint(record, {}, []), None)
     stage = PolicyStage(model.load(PolicyManifest, tmp_path / "p"), x3)
     servos = env.task.model.actuator_gainprm[:, 0], -env.task.model.actuator_biasprm[:, 2]

@@ -44,7 +44,7 @@ class Stage(Schema):
         return min(max(by_samples, self.seconds / (self.length.seconds or math.inf)), 1.0)
 
 
-class Record(Schema):
+class TrainingRecord(Schema):
     """`curve` has a row for each few iterations of every stage."""
 
     format: Literal[1]
@@ -61,7 +61,7 @@ class Checkpoint:
     Each rank has a sampler. In the file the learner's state is under `ppo`, whichever it is.
     """
 
-    record: Record
+    record: TrainingRecord
     learner: dict[str, Any]
     samplers: list[dict[str, Any]]
 
@@ -85,7 +85,7 @@ class Checkpoint:
         with whole(folder):
             content = torch.load(path, map_location="cpu", weights_only=True)
             samplers = [{k: v.numpy() for k, v in state.items()} for state in content["samplers"]]
-            return cls(parse(Record, content["record"], path), content["ppo"], samplers)
+            return cls(parse(TrainingRecord, content["record"], path), content["ppo"], samplers)
 
     def require_fit(self, recipe: Recipe, robot: Robot, source: Path) -> None:
         """Weights mean something only with the inputs and the outputs that they learned on."""

@@ -20,8 +20,8 @@ from tendon_wbc_training.tracking.learning.checkpoint import (
     CHECKPOINT,
     Checkpoint,
     Length,
-    Record,
     Stage,
+    TrainingRecord,
     whole,
 )
 from tendon_wbc_training.tracking.learning.learner import Learner
@@ -147,7 +147,7 @@ class Trainer:
         samplers = self._ranks.gather(learner.env.sampler.state())
         if self._ranks.rank:
             return
-        record = Record(
+        record = TrainingRecord(
             format=1,
             robot=robot.name,
             joints=self._stage.recipe.manifest(robot, {}).joints,
