@@ -1,4 +1,4 @@
-"""How much of the physics' speed the whole task keeps."""
+"""Measures the speed of the whole tracking task against that of its physics alone."""
 
 import time
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ WARM_UP_TICKS = ticks(2.0)
 
 @dataclass(frozen=True)
 class Speeds:
-    """Rates in control steps of one robot, and their ratio."""
+    """Throughput in control steps per second, summed over the robots. `ratio` is task / physics."""
 
     env_steps_per_s: float
     bare_physics_steps_per_s: float
@@ -42,5 +42,5 @@ def measure(env: Environment, backend: Backend, count: int) -> Speeds:
         step = env.step(action)
         ended = float((step.failed | step.timed_out).float().mean())
         rows.append((between - began, time.perf_counter() - between, ended))
-    physics, whole, resets = np.mean(rows[WARM_UP_TICKS:], axis=0).tolist()
-    return Speeds(env.count / whole, env.count / physics, physics / whole, 1000.0 * resets)
+    physics_s, task_s, resets = np.mean(rows[WARM_UP_TICKS:], axis=0).tolist()
+    return Speeds(env.count / task_s, env.count / physics_s, physics_s / task_s, 1000.0 * resets)

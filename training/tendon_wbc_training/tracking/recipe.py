@@ -46,7 +46,7 @@ class Actor(Schema):
 
 
 class Critic(Schema):
-    """`observation` has the actor's kind of terms, without noise."""
+    """The value network. `observation` has the same kinds of term as the actor's, without noise."""
 
     layers: Layers
     observation: ObservationSpec
@@ -61,9 +61,10 @@ class Critic(Schema):
 
 
 class Learning(Schema):
-    """What the learners share. `robots` and `samples` are of all processes together.
+    """The settings that both learners share.
 
-    An iteration simulates each robot for `rollout` ticks.
+    `robots` and `samples` are totals over all processes. An iteration simulates each robot for
+    `rollout` ticks.
     """
 
     samples: PositiveInt = 300_000 * 8192 * 24
@@ -102,7 +103,7 @@ class Ppo(Learning):
 class WorldModelLearning(Learning):
     """The learner that back-propagates the reward through a learned model of the dynamics.
 
-    The batches are of all processes together. docs/training.md explains each setting.
+    Batch sizes are totals over all processes. docs/training.md explains each setting.
     """
 
     robots: int = Field(default=384, ge=2, le=MAX_ROBOTS)
@@ -137,9 +138,9 @@ class WorldModelLearning(Learning):
 
 
 class Schedule(Schema):
-    """Randomisation rises to full strength at the start, and the steps shrink at the end.
+    """How randomisation rises at the start of training, and how the updates shrink at its end.
 
-    PPO's steps shrink by `last_kl_share`, and the world-model learner's by `last_rate_share`.
+    PPO's updates shrink by `last_kl_share`, and the world-model learner's by `last_rate_share`.
     """
 
     first_strength: Share = 1.0
@@ -150,6 +151,7 @@ class Schedule(Schema):
     last_rate_share: Share = 1.0
 
     def strength(self, samples: int) -> float:
+        """Return the share of Table 2's ranges to use after this number of samples."""
         first = self.first_strength
         return first + (1.0 - first) * min(samples / self.ramp_samples, 1.0)
 
@@ -204,7 +206,7 @@ class Recipe(Schema):
         return middle + self.actor.soft_limit_share * (robot.limits - middle)
 
     def manifest(self, robot: Robot, provenance: dict[str, Any]) -> PolicyManifest:
-        """The task is built from this, so a policy is deployed with the values it trained with."""
+        """Return the policy's manifest, from which both training and deployment are set up."""
         scale = robot.kappa * robot.torque / robot.kp  # (16)
         overtravel = min(self.actor.overtravel, robot.description.supervisor.overtravel)
         low, high = self.soft_limits(robot) + np.array([[-overtravel], [overtravel]])

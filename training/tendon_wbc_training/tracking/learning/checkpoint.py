@@ -1,4 +1,4 @@
-"""`checkpoint.pt`: all that a run needs to go on, or another to start from."""
+"""`checkpoint.pt`: everything needed to resume a training run, or to fine-tune from it."""
 
 import math
 import pickle
@@ -21,14 +21,14 @@ CHECKPOINT = "checkpoint.pt"
 
 
 class Length(Schema):
-    """A run ends at whichever of these comes first."""
+    """The limits of a training run, which ends at whichever it reaches first."""
 
     samples: int | None = None
     seconds: float | None = None
 
 
 class Stage(Schema):
-    """One run. A policy that was fine-tuned has several."""
+    """The settings and the progress of one training run. A fine-tuned policy has several."""
 
     recipe: Recipe
     length: Length
@@ -39,13 +39,13 @@ class Stage(Schema):
     seconds: float = 0.0
 
     def share(self) -> float:
-        """Of its length that is done."""
+        """Return the completed fraction of the run, from 0 to 1."""
         by_samples = self.samples / (self.length.samples or math.inf)
         return min(max(by_samples, self.seconds / (self.length.seconds or math.inf)), 1.0)
 
 
 class TrainingRecord(Schema):
-    """`curve` has a row for each few iterations of every stage."""
+    """A policy's training history. `curve` has a row for every few iterations of every stage."""
 
     format: Literal[1]
     robot: str
@@ -56,9 +56,10 @@ class TrainingRecord(Schema):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`learner` holds the networks and, in a run's own checkpoint, the optimisers.
+    """The saved state of a training run.
 
-    Each rank has a sampler. In the file the learner's state is under `ppo`, whichever it is.
+    `learner` holds the networks and, in a run's own checkpoint, the optimisers. `samplers` has one
+    state per rank. In the file, the state of either learner is under the key `ppo`.
     """
 
     record: TrainingRecord
@@ -66,7 +67,7 @@ class Checkpoint:
     samplers: list[dict[str, Any]]
 
     def save(self, path: Path) -> None:
-        """Write every tensor as one of the CPU, so that the file does not depend on a device."""
+        """Write the checkpoint with its tensors on the CPU, so that it loads on any device."""
         samplers = [{k: torch.as_tensor(v) for k, v in state.items()} for state in self.samplers]
         learner = pytree.tree_map_only(torch.Tensor, torch.Tensor.cpu, self.learner)
         content = {"record": self.record.model_dump(), "ppo": learner, "samplers": samplers}
@@ -75,7 +76,7 @@ class Checkpoint:
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
-        """Only tensors and plain values are read, so a checkpoint cannot run code."""
+        """Read a folder's checkpoint. Only tensors and plain values load, so no code can run."""
         path = folder / CHECKPOINT
         if not path.is_file():
             raise InputError(
@@ -88,7 +89,7 @@ class Checkpoint:
             return cls(parse(TrainingRecord, content["record"], path), content["ppo"], samplers)
 
     def require_fit(self, recipe: Recipe, robot: Robot, source: Path) -> None:
-        """Weights mean something only with the inputs and the outputs that they learned on."""
+        """Refuse a recipe or a robot that changes the actor's layers, inputs or outputs."""
         record, trained_by = self.record, self.record.stages[-1].recipe
         robot.match(record.robot, list(record.joints), source)
         if list(record.joints.items()) != list(trained_by.manifest(robot, {}).joints.items()):
@@ -107,7 +108,7 @@ class Checkpoint:
 
 @contextmanager
 def whole(folder: Path) -> Iterator[None]:
-    """Around whatever takes a checkpoint's content on trust."""
+    """Report any error from using a checkpoint's content as an `InputError` for a damaged file."""
     try:
         yield
     except (

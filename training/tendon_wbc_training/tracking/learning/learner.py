@@ -11,6 +11,8 @@ from tendon_wbc_training.tracking.task.environment import Environment, Step
 
 
 class Learner(Protocol):
+    """The interface that `Trainer` drives: PPO or the world-model learner."""
+
     env: Environment
 
     @property
@@ -18,7 +20,11 @@ class Learner(Protocol):
         """The actor to export."""
 
     def iterate(self, samples: int, share: float) -> dict[str, float]:
-        """Simulate and learn once, after so many samples and that share of the run."""
+        """Simulate and learn for one iteration, and return the figures to log.
+
+        `samples` counts what the policy has learned from so far, and `share` is the completed
+        fraction of the run.
+        """
 
     def weights(self) -> dict[str, Any]:
         """Return what fine-tuning starts from: the networks and their normalisers."""

@@ -18,6 +18,7 @@ from tendon_wbc_training.tracking.task.feet import CORNERS
 from tendon_wbc_training.tracking.task.privileged import PRIVILEGED
 
 TOLERANCE = 0.01
+"""The largest mismatch between a joint or link and its mirror image: m, rad and ratios, summed."""
 SIGNS = {
     "scalar": np.array([1.0]),
     "corners": np.ones(CORNERS),
@@ -26,6 +27,11 @@ SIGNS = {
     "spin": np.array([-1.0, 1.0, -1.0]),
     "rotation": np.array([1.0, -1.0, -1.0, 1.0, 1.0, -1.0]),
 }
+"""The sign of each component of a quantity after reflection in the x-z plane.
+
+A `spin` is an axial vector, such as an angular velocity. A `rotation` is the first two columns of a
+rotation matrix, row by row.
+"""
 BODY_TERMS = {
     "ref_anchor_lin_vel": ("body", "vector"),
     "ref_anchor_ang_vel": ("body", "spin"),
@@ -37,6 +43,7 @@ BODY_TERMS = {
     "imu_gravity": ("body", "vector"),
     "imu_gyro": ("body", "spin"),
 }
+"""The arguments of `Mirror.of` for each observation term that is not per joint."""
 
 
 @dataclass(frozen=True)
@@ -55,13 +62,17 @@ class Flip:
 
 
 def joined(flips: list[Flip]) -> Flip:
+    """Return the flip of several vectors that are concatenated in this order."""
     starts = np.cumsum([0, *(len(flip.sign) for flip in flips[:-1])])
     sources = [start + flip.source for start, flip in zip(starts, flips, strict=True)]
     return Flip(np.concatenate(sources), np.concatenate([flip.sign for flip in flips]))
 
 
 class Mirror:
-    """Found from the model's geometry at its zero pose, so that no name need say left or right."""
+    """A robot's left-right symmetry, as flips of its joints and observations.
+
+    It is found from the model's geometry at the zero pose, so no name needs to say left or right.
+    """
 
     def __init__(self, model: mujoco.MjModel, robot: Robot) -> None:
         data = mujoco.MjData(model)
@@ -69,31 +80,32 @@ class Mirror:
         mujoco.mj_kinematics(model, data)
         joints = [model.joint(name).id for name in robot.joints]
         pivot, axis = data.xanchor[joints], data.xaxis[joints]
-        alike = (axis * SIGNS["spin"]) @ axis.T
-        source = _partners(robot, robot.joints, _gaps(pivot) + 1.0 - np.abs(alike))
-        self.joints = Flip(source, np.sign(alike[np.arange(len(source)), source]))
-        unlike = np.abs(np.sort(self.joints(robot.limits), axis=0) - robot.limits).max(axis=0)
-        unlike += np.abs(self.joints(robot.default_pos) - robot.default_pos)
+        axis_cosines = (axis * SIGNS["spin"]) @ axis.T
+        source = _partners(robot, robot.joints, _gaps(pivot) + 1.0 - np.abs(axis_cosines))
+        self.joints = Flip(source, np.sign(axis_cosines[np.arange(len(source)), source]))
+        mismatch = np.abs(np.sort(self.joints(robot.limits), axis=0) - robot.limits).max(axis=0)
+        mismatch += np.abs(self.joints(robot.default_pos) - robot.default_pos)
         for values in (robot.kp, robot.kd, robot.torque, robot.kappa):
-            unlike += np.abs(values[source] / values - 1.0)
-        _require(robot, robot.joints, unlike)
+            mismatch += np.abs(values[source] / values - 1.0)
+        _require(robot, robot.joints, mismatch)
 
         bodies = [model.body(name).id for name in robot.links]
-        turns = data.xmat[bodies].reshape(-1, 3, 3)
-        flipped = turns * np.outer(SIGNS["vector"], SIGNS["vector"])
-        apart = np.abs(flipped[:, None] - turns).max(axis=(2, 3))
-        links = _partners(robot, robot.links, _gaps(data.xpos[bodies]) + apart)
+        rotations = data.xmat[bodies].reshape(-1, 3, 3)
+        flipped = rotations * np.outer(SIGNS["vector"], SIGNS["vector"])
+        rotation_mismatch = np.abs(flipped[:, None] - rotations).max(axis=(2, 3))
+        links = _partners(robot, robot.links, _gaps(data.xpos[bodies]) + rotation_mismatch)
         feet = np.array([robot.feet.index(links[foot]) for foot in robot.feet])
         self._partners = {"body": np.array([0]), "links": links, "feet": feet}
 
     def observation(self, spec: ObservationSpec, builder: ObservationBuilder) -> Flip:
+        """Return the flip of a whole observation, with its history."""
         names = [part for term in spec.terms for part in term.name.split("+")]
         tick = joined([self.joints if n in JOINT_TERMS else self.of(*BODY_TERMS[n]) for n in names])
-        whole = joined([tick] * builder.depth)
-        cells = builder.arrange(np.arange(len(whole.sign)).reshape(builder.depth, -1))
-        place = np.zeros_like(whole.source)
+        history = joined([tick] * builder.depth)
+        cells = builder.arrange(np.arange(len(history.sign)).reshape(builder.depth, -1))
+        place = np.zeros_like(history.source)
         place[cells] = np.arange(len(cells))
-        return Flip(place[whole.source[cells]], whole.sign[cells])
+        return Flip(place[history.source[cells]], history.sign[cells])
 
     def privileged(self, names: list[str]) -> list[Flip]:
         return [self.of(*part) for name in names for part in PRIVILEGED[name].layout]
@@ -106,7 +118,7 @@ class Mirror:
 
 
 def _gaps(points: Array) -> Array:
-    """From each point's mirror image to every point."""
+    """Return the distances (n, n) from each point's mirror image to every point, in metres."""
     return np.linalg.norm((points * SIGNS["vector"])[:, None] - points, axis=-1)
 
 

@@ -15,13 +15,16 @@ from tendon_wbc_training.tracking.task.environment import Environment
 from tendon_wbc_training.tracking.task.task import TrackingTask
 
 NORMALISER_STRIDE = 13
-"""Neighbouring ticks are alike, so the normaliser loses nothing by reading few of them."""
+"""The mirrored normaliser reads every 13th row of a batch, which is enough for its statistics."""
 
 
 class MirroredModel(MLPModel):
+    """An MLP that gives the mirrored output for a mirrored input, once `tie` has been called."""
+
     mlp: nn.Sequential
 
     def tie(self, inputs: Flip, layers: list[int], outputs: Flip) -> None:
+        """Replace the linear layers by new ones whose weights are tied left to right."""
         flips = [inputs, *map(halves, layers), outputs]
         stack = list(self.mlp)
         stack[::2] = [TiedLinear(before, after) for before, after in pairwise(flips)]
@@ -42,22 +45,24 @@ def observations(env: Environment) -> TensorDict:
 def build(task: TrackingTask, first: TensorDict) -> tuple[MLPModel, MLPModel]:
     """Return the actor and the critic, on the task's device."""
     recipe, groups = task.recipe, {"actor": ["actor"], "critic": ["critic"]}
-    kind = MirroredModel if recipe.learning.mirrored else MLPModel
+    model_class = MirroredModel if recipe.learning.mirrored else MLPModel
     gaussian = {
         "class_name": "GaussianDistribution",
         "init_std": recipe.actor.initial_std,
         "std_type": "log",
     }
     joints, activation = len(task.robot.joints), recipe.learning.activation
-    actor = kind(first, groups, "actor", joints, recipe.actor.layers, activation, True, gaussian)
-    critic = kind(first, groups, "critic", 1, recipe.critic.layers, activation, True)
+    actor = model_class(
+        first, groups, "actor", joints, recipe.actor.layers, activation, True, gaussian
+    )
+    critic = model_class(first, groups, "critic", 1, recipe.critic.layers, activation, True)
     if recipe.learning.mirrored:
         mirror = Mirror(task.model, task.robot)
-        seen = mirror.observation(recipe.actor.observation, task.actor_history.builder)
-        actor.tie(seen, recipe.actor.layers, mirror.joints)
-        seen = mirror.observation(recipe.critic.observation, task.critic_history.builder)
-        seen = joined([seen, *mirror.privileged(recipe.critic.privileged)])
-        critic.tie(seen, recipe.critic.layers, Flip(np.array([0]), np.ones(1)))
+        input_flip = mirror.observation(recipe.actor.observation, task.actor_history.builder)
+        actor.tie(input_flip, recipe.actor.layers, mirror.joints)
+        input_flip = mirror.observation(recipe.critic.observation, task.critic_history.builder)
+        input_flip = joined([input_flip, *mirror.privileged(recipe.critic.privileged)])
+        critic.tie(input_flip, recipe.critic.layers, Flip(np.array([0]), np.ones(1)))
     with torch.no_grad():
         for parameter in actor.mlp[-1].parameters():
             parameter *= recipe.actor.output_gain

@@ -15,6 +15,7 @@ from tendon_wbc_training.tracking.recipe import Ppo
 from tendon_wbc_training.tracking.task.environment import Environment
 
 GENTLE_RATE = 1e-5
+"""The learning rate that a new optimiser starts at when it is given trained weights."""
 
 
 class PpoLearner:
@@ -69,7 +70,7 @@ class PpoLearner:
         return {"optimizer_state_dict": self.ppo.optimizer.state_dict()}
 
     def load(self, state: dict[str, Any], resume: bool, actor_only: bool) -> None:
-        """Trained weights with a new optimiser start gently; the rate then rises by itself."""
+        """Load the weights. A new optimiser starts at `GENTLE_RATE`, which PPO then adapts."""
         self.ppo.learning_rate = GENTLE_RATE
         parts = {"actor": True, "critic": not actor_only, "optimizer": resume}
         self.ppo.load(state, parts, strict=True)
@@ -97,10 +98,10 @@ class PpoLearner:
     def _follow_schedule(self, samples: int, share: float) -> None:
         ppo, schedule = self._settings, self.env.task.recipe.schedule
         follow_schedule(self.env, samples)
-        late = schedule.settled(share)
-        self.ppo.desired_kl = ppo.desired_kl * schedule.last_kl_share**late
-        kept = 1.0 + late * (schedule.last_entropy_share - 1.0)
-        self.ppo.entropy_coef = kept * ppo.entropy_coefficient
+        settled = schedule.settled(share)
+        self.ppo.desired_kl = ppo.desired_kl * schedule.last_kl_share**settled
+        entropy_share = 1.0 + settled * (schedule.last_entropy_share - 1.0)
+        self.ppo.entropy_coef = entropy_share * ppo.entropy_coefficient
 
     def _collect(self) -> dict[str, float]:
         env, steps = self.env, []

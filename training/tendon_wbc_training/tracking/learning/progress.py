@@ -10,14 +10,14 @@ from tqdm import tqdm
 
 from tendon_wbc_training.tracking.learning.ranks import Ranks
 
-SECONDS_A_ROW = 10.0
+SECONDS_PER_ROW = 10.0
 HEADLINES = ("reward", "falls_per_minute", "joint_mae", "randomisation", "action_std")
 CURVE = ("minutes", *HEADLINES, "sampling/motion_entropy", "sampling/segment_entropy")
 BAR = "{desc}: {percentage:3.0f}% |{bar}| {remaining} left{postfix}"
 
 
 class Progress:
-    """Rows are appended to `curve`. Only the first rank shows anything."""
+    """Averages a run's figures into rows of `curve`. Only the first rank displays them."""
 
     def __init__(
         self, out: Path, curve: list[dict[str, float]], samples: int, share: float, ranks: Ranks
@@ -38,10 +38,10 @@ class Progress:
         )
 
     def add(self, figures: dict[str, float], samples: int, share: float) -> None:
-        """`figures` has the `minutes` that the policy has trained for, in all its stages."""
+        """Add one iteration's figures. Their `minutes` is the training time of all stages."""
         self._waiting.append(figures)
         self._samples = samples
-        if 60.0 * (figures["minutes"] - self._waiting[0]["minutes"]) >= SECONDS_A_ROW:
+        if 60.0 * (figures["minutes"] - self._waiting[0]["minutes"]) >= SECONDS_PER_ROW:
             self._write_row()
         self._bar.update(share - self._bar.n)
 

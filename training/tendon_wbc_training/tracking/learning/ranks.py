@@ -23,7 +23,10 @@ OPEN_PORT_WARNING = (
 
 @dataclass(frozen=True)
 class Ranks:
-    """`threads` is this process's share of the machine's."""
+    """This process's place among the training processes, and operations across all of them.
+
+    `threads` is this process's share of the machine's CPU threads.
+    """
 
     rank: int
     count: int
@@ -65,17 +68,17 @@ def joined(kind_of_device: str, threads: int | None) -> Iterator[Ranks]:
     """Join the other processes, if there are any, on `cpu` or `cuda`."""
     gpu = kind_of_device == "cuda"
     rank, count = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-    here = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    local_count = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     if gpu:
-        _require_gpus(here)
+        _require_gpus(local_count)
     device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if gpu else "cpu"
-    threads = threads or max((os.cpu_count() or 1) // here, 1)
+    threads = threads or max((os.cpu_count() or 1) // local_count, 1)
     torch.set_num_threads(threads)
     if gpu:
         torch.cuda.set_device(device)
     if count > 1:
         backend = "nccl" if gpu else "gloo"
-        if here == count:
+        if local_count == count:
             _join_on_loopback(backend, rank, count)
         else:
             distributed.init_process_group(backend)

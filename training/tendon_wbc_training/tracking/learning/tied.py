@@ -13,11 +13,12 @@ from tendon_wbc_training.tracking.learning.mirror import Flip
 
 
 def halves(size: int) -> Flip:
+    """Return the flip of a hidden layer, which swaps its two halves."""
     return Flip(np.roll(np.arange(size), size // 2), np.ones(size))
 
 
 class Parts(nn.Module):
-    """Values as their even and odd parts, and back."""
+    """Splits values into their even and odd parts under a flip, and joins those parts again."""
 
     order: Tensor
     place: Tensor
@@ -25,19 +26,19 @@ class Parts(nn.Module):
 
     def __init__(self, flip: Flip) -> None:
         super().__init__()
-        every = np.arange(len(flip.sign))
-        pairs, alone = every[flip.source > every], flip.source == every
+        indices = np.arange(len(flip.sign))
+        pairs, unpaired = indices[flip.source > indices], flip.source == indices
         groups = [
             pairs,
             flip.source[pairs],
-            every[alone & (flip.sign > 0)],
-            every[alone & (flip.sign < 0)],
+            indices[unpaired & (flip.sign > 0)],
+            indices[unpaired & (flip.sign < 0)],
         ]
         self._sizes = [len(group) for group in groups]
         self.even, self.odd = (len(pairs) + size for size in self._sizes[2:])
         order = np.concatenate(groups)
         self._halves = (
-            2 * len(pairs) == len(every) and (order == every).all() and (flip.sign > 0).all()
+            2 * len(pairs) == len(indices) and (order == indices).all() and (flip.sign > 0).all()
         )
         buffers = {"order": order, "place": np.argsort(order), "sign": flip.sign[pairs].astype("f")}
         for name, values in buffers.items():
@@ -61,6 +62,8 @@ class Parts(nn.Module):
 
 
 class TiedLinear(nn.Module):
+    """A linear layer that commutes with mirroring: one matrix for even parts, and one for odd."""
+
     def __init__(self, inputs: Flip, outputs: Flip) -> None:
         super().__init__()
         self.in_features = len(inputs.sign)

@@ -43,9 +43,11 @@ clock = time.monotonic
 
 @dataclass(frozen=True)
 class Job:
-    """Without a `length`, a new run has its recipe's and a resumed one keeps its own.
+    """What to train, on which motions, and where to write it.
 
-    Without a `recipe`, it has that of the checkpoint that it starts from.
+    Without a `length`, a new run has its recipe's and a resumed one keeps its own. Without a
+    `recipe`, a run has that of the checkpoint that it starts from. `parent` is the run or the
+    policy to fine-tune.
     """
 
     recipe: Recipe | None
@@ -59,7 +61,7 @@ class Job:
 
 
 class Trainer:
-    """Whatever does not fit is refused here, before anything is written."""
+    """Runs a `Job`. The constructor refuses inputs that do not fit, before anything is written."""
 
     def __init__(self, job: Job, kinematics: Kinematics, backend: Backend, ranks: Ranks) -> None:
         self._job, self._robot, self._ranks = job, kinematics.robot, ranks
@@ -68,8 +70,8 @@ class Trainer:
         elif (job.out / MANIFEST).exists():
             raise InputError(f"{job.out}: is a policy, not a run; begin a new run --from it")
         source = job.out if job.resume else job.parent
-        before = Checkpoint.load(source) if source else None
-        recipe = job.recipe or (before.record.stages[-1].recipe if before else None)
+        checkpoint = Checkpoint.load(source) if source else None
+        recipe = job.recipe or (checkpoint.record.stages[-1].recipe if checkpoint else None)
         assert recipe
         if recipe.learning.robots % ranks.count:
             raise InputError(
@@ -85,12 +87,12 @@ class Trainer:
         )
         self._motion = default_motion(job.motions[0])
         self._earlier: list[Stage] = []
-        if source and before:
-            before.require_fit(recipe, self._robot, source)
-            self._earlier = list(before.record.stages)
+        if source and checkpoint:
+            checkpoint.require_fit(recipe, self._robot, source)
+            self._earlier = list(checkpoint.record.stages)
             if job.resume:
                 self._stage = _resumed(self._earlier.pop(), self._stage, job)
-        self._curve = list(before.record.curve) if before else []
+        self._curve = list(checkpoint.record.curve) if checkpoint else []
 
         seeds = np.random.SeedSequence([job.seed, ranks.rank, self._lifetime()])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
@@ -100,14 +102,16 @@ class Trainer:
         scale = recipe.schedule.strength(self._lifetime())
         env = Environment(task, motions, backend, rng, count, scale)
         self.learner = make_learner(env, ranks, rng)
-        if source and before:
+        if source and checkpoint:
             with whole(source):
-                self.learner.load(before.learner, job.resume, before.shares_only_the_actor(recipe))
+                self.learner.load(
+                    checkpoint.learner, job.resume, checkpoint.shares_only_the_actor(recipe)
+                )
                 if job.resume:
-                    env.sampler.restore(before.samplers[ranks.rank])
+                    env.sampler.restore(checkpoint.samplers[ranks.rank])
 
     def run(self, stop_asked: Callable[[], bool] = lambda: False) -> Stage:
-        """Returns what the run has come to. `out/policy` is then its last policy."""
+        """Train until the end or a stop, and return the stage. `out/policy` is its last policy."""
         out, leader = self._job.out, self._ranks.rank == 0
         self._ranks.gather(None)  # Every rank has seen that the folder is new.
         with _claimed(out) if leader else nullcontext():
@@ -123,11 +127,11 @@ class Trainer:
         stop, learning = False, self._stage.recipe.learning
         earlier_seconds = sum(stage.seconds for stage in self._earlier)
         while self._stage.share() < 1.0 and not stop:
-            began, before = clock(), self._stage.seconds
+            began, seconds_before = clock(), self._stage.seconds
             figures = self.learner.iterate(self._lifetime(), self._stage.share())
             timing = {"seconds": clock() - began, "stop": float(stop_asked())}
             figures = self._ranks.mean(figures | timing)
-            stop, seconds = figures.pop("stop") > 0.0, before + figures.pop("seconds")
+            stop, seconds = figures.pop("stop") > 0.0, seconds_before + figures.pop("seconds")
             done = {
                 "samples": self._stage.samples + learning.robots * learning.rollout,
                 "seconds": seconds,
@@ -135,8 +139,8 @@ class Trainer:
             self._stage = self._stage.model_copy(update=done)
             figures["minutes"] = (earlier_seconds + seconds) / 60.0
             progress.add(figures, self._lifetime(), self._stage.share())
-            if seconds // CHECKPOINT_EVERY_S > before // CHECKPOINT_EVERY_S:
-                self._save(seconds // SNAPSHOT_EVERY_S > before // SNAPSHOT_EVERY_S)
+            if seconds // CHECKPOINT_EVERY_S > seconds_before // CHECKPOINT_EVERY_S:
+                self._save(seconds // SNAPSHOT_EVERY_S > seconds_before // SNAPSHOT_EVERY_S)
 
     def _lifetime(self) -> int:
         """The samples that the policy has learned from, in all its stages."""
@@ -161,7 +165,7 @@ class Trainer:
         name = Path(SNAPSHOTS, f"{self._lifetime():012d}")
         if not (job.out / name).exists():
             weights_only = replace(checkpoint, learner=learner.weights(), samplers=[])
-            with torch.random.fork_rng([]):  # When a snapshot falls must not change the run.
+            with torch.random.fork_rng([]):  # Exporting must not use the run's random numbers.
                 write_policy(job.out / name, robot, learner.policy, weights_only, self._motion)
         latest = job.out / LATEST
         if latest.is_dir() and not latest.is_symlink():  # Copying the run made a folder of it.
@@ -191,7 +195,7 @@ def _claimed(folder: Path) -> Iterator[None]:
 
 
 def _resumed(stored: Stage, asked: Stage, job: Job) -> Stage:
-    """Only the length of a run may change."""
+    """Return the stored stage with the job's length. Any other change is refused."""
     differences = {
         "recipe": stored.recipe != asked.recipe,
         "set of motions": stored.motions_sha256 != asked.motions_sha256,

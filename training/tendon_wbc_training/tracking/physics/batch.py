@@ -17,16 +17,19 @@ from tendon_wbc.signals import PERIOD_S
 from tendon_wbc.sim.transmission import RigidTransmission
 
 BUILD_FIELDS = ("actuator_gainprm", "actuator_biasprm", "geom_friction", "body_ipos")
+"""The fields of the MuJoCo model of which each robot has its own, randomised copy."""
 
 
 class Stepping(Schema):
+    """A recipe's `physics` section: MuJoCo's steps per control tick, and its solver's tolerance."""
+
     steps_per_tick: int = Field(ge=2, le=40)
     solver_tolerance: float = Field(default=1e-8, gt=0.0, le=0.1)
 
 
 @dataclass(frozen=True)
 class Build:
-    """How some robots of a batch differ from the model. Each field is (robots, values)."""
+    """The randomised physical parameters of some robots of a batch, each (robots, values)."""
 
     kp: Tensor
     kd: Tensor
@@ -35,6 +38,8 @@ class Build:
 
 
 class Physics(Protocol):
+    """A batch of simulated robots. `rebuild` gives some of them new physical parameters."""
+
     def rebuild(self, robots: Indices, build: Build) -> None: ...
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -45,11 +50,11 @@ class Physics(Protocol):
 
 
 Backend = Callable[[mujoco.MjModel, int, int], Physics]
-"""From the model, its anchor's body and the number of robots."""
+"""Makes a `Physics` from the model, the id of the anchor's body and the number of robots."""
 
 
 def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
-    """The rigid plant's bodies, servos and shapes. Its one sensor counts self-contacts."""
+    """Return the rigid plant's bodies, servos and shapes. Its one sensor counts self-contacts."""
     spec = load_spec(robot)
     for sensor in list(spec.sensors):
         spec.delete(sensor)
@@ -68,13 +73,13 @@ def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
     option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     option.cone = mujoco.mjtCone.mjCONE_PYRAMIDAL
     option.jacobian = mujoco.mjtJacobian.mjJAC_SPARSE
-    # Between ticks of a random policy, both cost more than they save.
+    # Under a random policy, warm starts and constraint islands cost more time than they save.
     option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
     option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
     model = spec.compile()
     model.actuator_gainprm[:, 0] = robot.kp
     model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = -robot.kp, -robot.kd
-    # Or MuJoCo would go on treating the anchor's centre of mass as if it had not moved.
+    # Otherwise MuJoCo would go on treating the anchor's centre of mass as if it had not moved.
     model.body_sameframe[model.body(robot.description.anchor).id] = 0
     return model
 

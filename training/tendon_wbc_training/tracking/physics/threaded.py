@@ -12,7 +12,7 @@ from tendon_wbc_training.tracking.physics.batch import BUILD_FIELDS, Build, writ
 
 
 class ThreadedPhysics:
-    """Takes and returns tensors on any device. It releases the GIL while it steps."""
+    """`Physics` on CPU threads, for tensors on any device. It releases the GIL while it steps."""
 
     def __init__(self, model: mujoco.MjModel, anchor: int, count: int, threads: int) -> None:
         self._batch = batch = mjbatch.Batch(model, count, threads)
@@ -31,7 +31,7 @@ class ThreadedPhysics:
             array[:] = values.cpu().numpy()
         self._time[:] = 1.0
         self._batch.step(nstep=self._steps)
-        # MuJoCo answers a divergence by starting over, which only its clock gives away.
+        # MuJoCo resets a simulation that diverges. The only sign is that its time restarts from 0.
         self._qvel[self._time.ravel() < 1.0] = np.nan
         return (
             qpos.new_tensor(self._qpos),

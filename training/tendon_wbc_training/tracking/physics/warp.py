@@ -15,13 +15,13 @@ from tendon_wbc.signals import PERIOD_S
 from tendon_wbc_training.tracking.physics.batch import BUILD_FIELDS, Build, write_build
 
 CONTACTS, CONSTRAINTS = 64, 320
-"""Room for each robot; contacts are pooled. Whatever robots an overflow touches have diverged."""
+"""Buffer sizes per robot; contacts are pooled. A robot that overflows them counts as diverged."""
 _OVERFLOW = mujoco_warp.OverflowType
 _UNCONVERGED = int(_OVERFLOW.ITERATIONS | _OVERFLOW.LS_ITERATIONS)
 
 
 class WarpPhysics:
-    """Shares Warp's arrays with torch, so the state never leaves the device."""
+    """`Physics` in MuJoCo Warp. Torch shares its arrays, so the state never leaves the device."""
 
     def __init__(self, model: mujoco.MjModel, anchor: int, count: int, device: str) -> None:
         self._anchor = anchor

@@ -1,4 +1,4 @@
-"""More references from those given: at other speeds, as a stream delivers them, and joined."""
+"""Motion augmentation: copies at other speeds, copies with streaming faults, and joined pairs."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -18,8 +18,12 @@ PIECE_TICKS = ticks(1.2)
 """How much of a motion is kept on either side of a transition."""
 JOINS_PER_MOTION = 8
 TRUE_END_SHARE, STANDING_SHARE, STANDING_S = 0.4, 0.75, (0.3, 2.5)
-"""Of the joins: how many use a motion's own first or last frame, and how many stand in between."""
+"""The share of pieces cut at a motion's true start or end, and of joins with a standing pause.
+
+`STANDING_S` is the range of that pause's length.
+"""
 HOLDS_PER_SECOND, HOLD_TICKS = 1.5, (1, 5)
+"""How often a streamed reference freezes, and the range of a freeze's length."""
 STREAM_NOISE = {
     "joint_pos": 0.015,
     "joint_vel": 0.4,
@@ -60,32 +64,32 @@ def augmented(
     `read` returns one of the `count` given motions. The joins are divided among the `ranks`.
     """
 
-    def some(how_many: float) -> list[int]:
+    def draw_motions(how_many: float) -> list[int]:
         return np.resize(rng.permutation(count), math.ceil(how_many)).tolist()
 
-    for number in some(settings.retimed_share * count):
+    for number in draw_motions(settings.retimed_share * count):
         yield number, retimed(read(number), rng.uniform(*settings.speed))
-    for number in some(settings.streamed_share * count):
+    for number in draw_motions(settings.streamed_share * count):
         yield number, streamed(read(number), rng)
     standing = clip.standing(kinematics, kinematics.robot.default_pos)
     joins = min(settings.joins / ranks, JOINS_PER_MOTION * count)
-    for first, second in zip(some(joins), some(joins), strict=True):
+    for first, second in zip(draw_motions(joins), draw_motions(joins), strict=True):
         pieces = [_piece(read(first), rng, last=True), _piece(read(second), rng, last=False)]
         if rng.random() < STANDING_SHARE:
-            still = np.zeros(ticks(rng.uniform(*STANDING_S)), dtype=np.intp)
-            pieces.insert(1, Clip(standing.name, standing[still]))
+            repeated_frame = np.zeros(ticks(rng.uniform(*STANDING_S)), dtype=np.intp)
+            pieces.insert(1, Clip(standing.name, standing[repeated_frame]))
         yield first, transitions.joined(kinematics, pieces)
 
 
 def retimed(motion: Clip, speed: float) -> Clip:
-    """Return the motion played `speed` times as fast. One of two frames cannot be shortened."""
+    """Return the motion played `speed` times as fast, but never shorter than two frames."""
     frames, clock = motion.frames, Resampler(len(motion), RATE_HZ * min(speed, len(motion) - 1))
     poses = clock.values(frames.joint_pos), clock.values(frames.link_pos_w)
     return Clip(motion.name, clip.with_velocities(*poses, clock.orientations(frames.link_quat_w)))
 
 
 def streamed(motion: Clip, rng: Generator) -> Clip:
-    """Return the motion as a poor link delivers it: noisy, and now and then held for some ticks.
+    """Return the motion as a poor network delivers it: noisy, and at times held for some ticks.
 
     After a hold the reference either leaps to the present, or goes on late.
     """

@@ -22,6 +22,7 @@ from tendon_wbc_training.tracking.task.task import TrackingTask
 from tendon_wbc_training.tracking.tensors import as_tensor, by_column, compiled
 
 DIVERGED_SPEED = 1e3
+"""A simulation has diverged once any velocity reaches this, in m/s or rad/s."""
 
 
 class Transition(NamedTuple):
@@ -40,7 +41,10 @@ class Transition(NamedTuple):
 
 @dataclass(frozen=True)
 class Step:
-    """`terms` is (robots, terms), weighted and per second. `reward` is their sum over the tick."""
+    """The result of one tick, with a row for each robot.
+
+    `terms` is (robots, terms), weighted and per second. `reward` is their sum over the tick.
+    """
 
     reward: Tensor
     terms: Tensor
@@ -136,21 +140,21 @@ class Environment:
     def _simulate(self, state: Tensor, target: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the next states, the self-contacts, and which robots' simulations diverged."""
         qpos, qvel, contacts = self.physics.step(*self.mujoco_state(state), target)
-        sound = (qvel.abs().amax(1) < DIVERGED_SPEED) & target.sum(1).isfinite()
-        stepped = torch.where(sound[:, None], torch.cat([qpos, qvel], dim=1), self._at_rest)
-        return by_column(stepped[:, self._from_mujoco]), contacts, ~sound
+        valid = (qvel.abs().amax(1) < DIVERGED_SPEED) & target.sum(1).isfinite()
+        stepped = torch.where(valid[:, None], torch.cat([qpos, qvel], dim=1), self._at_rest)
+        return by_column(stepped[:, self._from_mujoco]), contacts, ~valid
 
     def _push(self) -> Indices:
-        """Shove the robots that are due, and return which they are."""
+        """Push the robots that are due, and return which they are."""
         to_push = self.schedules.to_push
         to_push -= 1
         due = np.flatnonzero(to_push <= 0)
         if len(due):
             to_push[due] = pushes.draw_intervals(self._rng, len(due))
             largest = self.randomisation_scale * self.task.recipe.randomisation.push
-            shoves = np.zeros((2, self.count, 3))
-            shoves[:, due] = pushes.draw_velocities(self._rng, largest, len(due))
-            linear, spin_w = as_tensor(shoves, self.task.device)
+            velocities = np.zeros((2, self.count, 3))
+            velocities[:, due] = pushes.draw_velocities(self._rng, largest, len(due))
+            linear, spin_w = as_tensor(velocities, self.task.device)
             state = RobotState.unpack(self.episodes.state)
             state.root_lin_vel_w.add_(linear)
             spin_b = quaternion.unrotate(split(state.root_quat_w), split(spin_w))

@@ -73,6 +73,8 @@ class BatchKinematics:
         cells = levels * len(chains)
         order = {model.joint(name).id: place for place, name in enumerate(joints)}
 
+        # A cell is one place in the grid. `half_angle` maps joint angles to the cells' half angles,
+        # and `spin` maps the root's and the joints' speeds to their relative angular velocities.
         cell_of = {ROOT: 0}
         half_angle, half_offset = np.zeros((cells, len(joints))), np.zeros((cells, 1))
         spin = np.zeros((3, cells, 3 + len(joints)))
@@ -86,11 +88,12 @@ class BatchKinematics:
                 half_angle[cell, order[joint]] = 0.5
                 half_offset[cell] = 0.5 * model.qpos0[model.jnt_qposadr[joint]]
                 spin[:, cell, 3 + order[joint]] = axis = model.jnt_axis[joint]
-                # The joint's quaternion is the cosine times the first, plus the sine the second.
+                # The joint's quaternion is cos(angle / 2) · parts[0] + sin(angle / 2) · parts[1].
                 fixed = joint_mounts[joint].quat
                 parts = fixed, rotation.multiply(fixed, np.r_[0.0, axis])
                 products[cell] = [_right_product(part) for part in parts]
 
+        # A point's offset from the root is a sum of vectors, each fixed in one cell's frame.
         places = np.zeros((len(points), 3, cells))
         for place, point in zip(places, points, strict=True):
             for body, pos, weight in point:
@@ -100,6 +103,7 @@ class BatchKinematics:
                     mount = joint_mounts[mount.joint]
                     place[:, cell_of[mount.joint]] += weight * mount.pos
         turns = np.zeros((4, len(bodies), 4, cells))
+        # This sums the relative angular velocities along a chain, from the root down to each cell.
         above = np.kron(np.tri(levels), np.eye(len(chains)))
         body_cells = [cell_of[body_mounts[body].joint] for body in bodies]
         for number, (body, cell) in enumerate(zip(bodies, body_cells, strict=True)):

@@ -26,7 +26,7 @@ from tendon_wbc_training.tracking.tensors import by_column
 
 
 class MotionSources:
-    """The motions that one rank was given. `sha256` is of all ranks' motions together."""
+    """The motions that one rank was given. `sha256` covers the motions of all ranks."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class MotionSources:
         return Clip(self.groups[number], self._readers[number]())
 
     def _add_clip(self, path: Path) -> str:
-        """Every rank takes a loose clip."""
+        """Add a single clip file, which every rank takes, and return its hash."""
         frames = clip.load(path, self.kinematics).frames
         if len(frames.joint_pos) < 2:
             raise InputError(f"{path}: a clip to train on needs two frames or more")
@@ -85,12 +85,12 @@ class Motions:
     ) -> None:
         kinematics, count = sources.kinematics, len(sources.groups)
         rng = np.random.default_rng([seed, sources.rank])
-        given = ((number, sources.read(number)) for number in range(count))
+        originals = ((number, sources.read(number)) for number in range(count))
         added = augmented(augmentation, count, sources.read, kinematics, rng, sources.ranks)
         self.groups: list[str] = []
         lengths = []
         with tempfile.TemporaryFile() as file:
-            for motions in (given, added):
+            for motions in (originals, added):
                 for number, motion in motions:
                     file.write(reference_rows(motion.frames, kinematics.robot).data)
                     self.groups.append(sources.groups[number])
@@ -111,7 +111,7 @@ class Motions:
 def share(groups: NDArray[Any], rank: int, ranks: int) -> Indices:
     """Return which windows a rank takes: a run of neighbours from each of these groups.
 
-    A group with fewer windows than there are ranks lends some twice.
+    A group with fewer windows than there are ranks gives some windows to several ranks.
     """
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
     return np.concatenate(

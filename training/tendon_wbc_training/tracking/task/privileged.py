@@ -38,7 +38,10 @@ class PrivilegedInputs:
 
 
 class PrivilegedTerm(NamedTuple):
-    """`layout` lists whose values come in turn, and of what kind, for finding the mirror image."""
+    """One privileged term of the critic's observation.
+
+    `layout` describes its values in order, as arguments of `Mirror.of`, to find their mirror image.
+    """
 
     read: Callable[[PrivilegedInputs], Tensor]
     layout: list[tuple[str, str]]

@@ -20,7 +20,7 @@ KERNELS: dict[Kernel, Callable[[Tensor], Tensor]] = {
     "gaussian": lambda ratio: torch.exp(-ratio),
     "cauchy": lambda ratio: 1.0 / (1.0 + ratio),
 }
-"""Functions of ‖e‖² / σ². The first is the paper's. The second keeps a slope far from zero."""
+"""Functions of ‖e‖² / σ². The first is the paper's. The second has a slope at large errors."""
 
 
 class Reward(Schema):
@@ -117,7 +117,7 @@ def _foot_drag(outcome: Outcome) -> Tensor:
 
 
 def _base_lag(outcome: Outcome) -> Tensor:
-    """Return how much slower than the reference the base is, along the reference's way, in m/s."""
+    """Return how much slower the base is than the reference, in the latter's direction, in m/s."""
     s = outcome.state
     velocity, wanted = (frame.link_lin_vel_w[:, s.robot.root, :2] for frame in (s.now, s.ref))
     speed = wanted.norm(dim=1).clamp(min=1e-6)

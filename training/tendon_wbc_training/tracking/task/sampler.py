@@ -58,7 +58,7 @@ class Sampler:
     """
 
     def __init__(self, settings: Sampling, frames: Indices, groups: Sequence[str]) -> None:
-        """`frames` and `groups` are of each motion. An episode may start at all but its last."""
+        """Take each motion's frame count and group. Episodes start at any frame but the last."""
         self._settings = settings
         self._starts = frames - 1
         self._bins = -(-self._starts // BIN_FRAMES)
@@ -86,14 +86,14 @@ class Sampler:
     def bin_probabilities(self, motions: Indices) -> Array:
         """Return (motions, bins) by equation 33. The kernel spreads failures to earlier bins."""
         s, bins = self._settings, self._bins[motions, None]
-        every = np.arange(self.difficulty.shape[1])
+        all_bins = np.arange(self.difficulty.shape[1])
         kernel = s.kernel_decay ** np.arange(s.kernel_size)
         smooth = sum(
-            weight * self.difficulty[motions[:, None], np.minimum(every + ahead, bins - 1)]
+            weight * self.difficulty[motions[:, None], np.minimum(all_bins + ahead, bins - 1)]
             for ahead, weight in enumerate(kernel / kernel.sum())
         )
         rates = smooth / np.maximum(self.finished[motions, None], 1.0)
-        weights = (s.adaptive * rates + s.uniform / bins) * (every < bins)
+        weights = (s.adaptive * rates + s.uniform / bins) * (all_bins < bins)
         return weights / weights.sum(axis=1, keepdims=True)
 
     def draw(self, rng: Generator, count: int) -> tuple[Indices, Indices]:
@@ -106,7 +106,7 @@ class Sampler:
         return motions, (place * self._starts[motions]).astype(np.intp)
 
     def record(self, motions: Indices, frames: Indices, failed: NDArray[np.bool_]) -> None:
-        """Called each tick, with the episodes that ended in it and the frame that each reached."""
+        """Count one tick, with the episodes that ended in it and the frame that each reached."""
         self.ticks += 1
         causes = np.maximum(frames - 1 - ticks(self._settings.lead_seconds), 0)
         bins = causes * self._bins[motions] // self._starts[motions]
@@ -118,7 +118,7 @@ class Sampler:
             self.difficulty[motion, cause] += failure
 
     def entropies(self) -> tuple[float, float]:
-        """Return the entropy over motions and the mean one within a motion; uniform ones are 1."""
+        """Return the entropy over motions, and the mean entropy within one. Uniform gives 1."""
         motions = self.motion_probabilities()
         within = _entropy(self.bin_probabilities(np.arange(len(motions))), self._bins)
         return float(_entropy(motions, len(motions))), float(motions @ within)

@@ -40,7 +40,7 @@ class Assessment(NamedTuple):
 
 
 class TrackingTask:
-    """Pure functions of a batch of episodes, on one device."""
+    """The actions, observations, rewards and terminations of a batch, as pure functions."""
 
     def __init__(self, recipe: Recipe, robot: Robot, device: str) -> None:
         self.recipe, self.robot, self.device = recipe, robot, device
@@ -116,6 +116,7 @@ class TrackingTask:
         )
 
     def compare(self, packed_state: Tensor, ref: Frame) -> TrackingState:
+        """Return the robots' measured motion together with their references, raw and aligned."""
         robot, body = self.robot, self.measure(RobotState.unpack(packed_state))
         pos_w, quat_w = aligned(ref, body.frame, robot.anchor)
         return TrackingState(

@@ -51,7 +51,10 @@ class TrackingState:
 
 
 def capture_point(robot: Robot, body: MeasuredBody) -> Tensor:
-    """Return where a step would stop each robot: from between its feet, forward and to the left."""
+    """Return where a step would stop each robot, (robots, 2) in metres.
+
+    The point is measured from midway between the feet: forward, and to the left.
+    """
     frame: Any = body.frame
     time_constant = torch.sqrt(body.com_pos_w[:, 2:].clamp(min=1e-6) / GRAVITY)
     between_feet = pick(frame.link_pos_w, robot.feet).mean(1)

@@ -27,7 +27,7 @@ class DenseNetwork(NamedTuple):
     def of(
         cls, normaliser: EmpiricalNormalization, modules: Iterable[nn.Module], dtype: torch.dtype
     ) -> Self:
-        """The matrices get `dtype`, in which the products are then computed."""
+        """Collect the modules' weights. The matrices get `dtype`, in which products are taken."""
         layers = [
             module.dense() if isinstance(module, TiedLinear) else (module.weight, module.bias)
             for module in modules

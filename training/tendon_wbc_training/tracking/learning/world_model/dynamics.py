@@ -25,12 +25,13 @@ NEAR_FLOOR_M, TOUCHING_M = 0.017, 0.0025
 INPUT_FLOOR, OUTPUT_FLOOR, INPUT_LIMIT = 0.02, 1e-3, 8.0
 """The first two are added to standard deviations. The last bounds a normalised input."""
 LINEAR_WEIGHT, ANGULAR_WEIGHT, ARM_WEIGHT, POSITION_WEIGHT = 4.0, 2.0, 0.4, 0.5
-"""Of errors in the loss, beside a weight of 1 for the velocity of a joint of the legs or waist."""
+"""The weights of errors in the loss. The velocity of a leg or waist joint has a weight of 1."""
 QUADRATIC_BELOW = 0.2
+"""The error, in units of `output_scale`, below which the smooth L1 loss is quadratic."""
 
 
 class WorldModel(nn.Module):
-    """Predicts how the velocities change over a tick, and by how much their mean differs.
+    """Predicts each velocity at a tick's end, and its mean over the tick, as changes from now.
 
     The mean velocities are integrated to the next pose. Inputs and outputs are in the root's frame,
     so the model does not depend on where the robot is or which way it faces.
@@ -44,6 +45,7 @@ class WorldModel(nn.Module):
         self._kp, self._kd, self._torque = (as_tensor(values, task.device) for values in gains)
         joints, feet = len(robot.joints), len(robot.feet)
         self._output_sizes = 2 * [3, 3, joints]
+        # The sizes are those of `_inputs`: the body has 14 values, and a foot 9 and 4 per corner.
         inputs, outputs = 14 + 3 * joints + feet * (9 + 4 * CORNERS), sum(self._output_sizes)
         self._flips = _flips(Mirror(task.model, robot)) if settings.mirrored else None
 
@@ -116,7 +118,7 @@ class WorldModel(nn.Module):
         spring = self._kp * body.kp_factor * (target - state.joint_pos)
         torque = spring - self._kd * body.kd_factor * state.joint_vel
         feet_w = (feet.pos_w - state.root_pos_w[:, None], feet.lin_vel_w, feet.ang_vel_w)
-        height, rise = feet.point_pos_w[..., 2], feet.point_vel_w[..., 2]
+        height, vertical_vel = feet.point_pos_w[..., 2], feet.point_vel_w[..., 2]
         return concatenate(
             [
                 state.root_pos_w[:, 2:],
@@ -130,9 +132,9 @@ class WorldModel(nn.Module):
                 torque.clamp(-self._torque, self._torque),
                 *(flattened(_unrotated(quat[:, None], vectors_w)) for vectors_w in feet_w),
                 torch.tanh(height / NEAR_FLOOR_M),
-                torch.tanh((height + PERIOD_S * rise) / NEAR_FLOOR_M),
+                torch.tanh((height + PERIOD_S * vertical_vel) / NEAR_FLOOR_M),
                 torch.sigmoid(-height / TOUCHING_M),
-                rise,
+                vertical_vel,
             ]
         )
 

@@ -16,7 +16,7 @@ from tendon_wbc_training.tracking.tensors import compiled
 GRADIENT_LIMIT = 4.0
 """At each tick, no rollout's gradient may be more than this many times the batch's median."""
 OVERSHOOT_COST = 0.01
-"""For each unit of action beyond its clip, where the rewards have no gradient to bring it back."""
+"""The cost per unit of action beyond its clip, where no reward has a gradient to bring it back."""
 TYPICAL_VALUE = 0.7
 """What an untrained critic predicts, as a share of the best possible return."""
 CARRIED = ("state", "actor_observation", "critic_observation", "last_action", "in_flight")
@@ -96,11 +96,15 @@ class Imagination:
             observations = torch.cat([batch.T for batch in rollout.critic_observations], dim=1).T
         values = self._values(critic, observations).view_as(rollout.rewards)
         with torch.no_grad():
-            kept = gamma * rollout.survival[1:]
-            known = (1.0 - gamma) * rollout.rewards[1:] + kept * (1.0 - lam) * values[1:]
+            discounts = gamma * rollout.survival[1:]
+            one_step_part = (1.0 - gamma) * rollout.rewards[1:] + discounts * (1.0 - lam) * values[
+                1:
+            ]
             returns = [values[-1]]
-            for tick in reversed(range(len(known))):
-                returns.insert(0, torch.addcmul(known[tick], kept[tick], returns[0], value=lam))
+            for tick in reversed(range(len(one_step_part))):
+                returns.insert(
+                    0, torch.addcmul(one_step_part[tick], discounts[tick], returns[0], value=lam)
+                )
             alive = rollout.survival[:-1].cumprod(0)
         return (alive * (values[:-1] - torch.stack(returns[:-1]).detach()).square()).mean()
 

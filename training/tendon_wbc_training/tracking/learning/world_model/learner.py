@@ -28,6 +28,7 @@ from tendon_wbc_training.tracking.task.episodes import Episodes
 from tendon_wbc_training.tracking.tensors import compiled, matmul_precision
 
 SCALE_SAMPLES = 8192
+"""The number of transitions from which the world model's input and output scales are set."""
 WARM_UP_SPEED = 3
 """During its warm-up the model gets this many times its updates in an iteration."""
 RAMP_UPDATES = 30
@@ -80,7 +81,10 @@ class WorldModelLearner:
         return self._average
 
     def iterate(self, samples: int, share: float) -> dict[str, float]:
-        """The first iterations only collect, and the next ones only fit the model as well."""
+        """Collect experience, fit the model and improve the policy, and return the figures.
+
+        The first iterations only collect. The next ones also fit the model, until it is warmed up.
+        """
         settings, schedule = self._settings, self.env.task.recipe.schedule
         follow_schedule(self.env, samples)
         rate_share = 1.0 + schedule.settled(share) * (schedule.last_rate_share - 1.0)
@@ -206,6 +210,7 @@ class WorldModelLearner:
         return DenseNetwork.of(network.obs_normalizer, network.mlp, self._dtype)
 
     def _rank_share(self, batch: int) -> int:
+        """Return this process's part of a batch size, rounded up."""
         return -(-batch // self._ranks.count)
 
     def _update_normalisers(self) -> None:

@@ -15,7 +15,7 @@ from tendon_wbc_training.tracking.task.episodes import Episodes
 from tendon_wbc_training.tracking.tensors import by_column
 
 BEFORE_FAILURE = np.arange(ticks(0.3), ticks(1.3))
-"""How many ticks before a failure a start still leaves time to prevent it."""
+"""The numbers of ticks before a failure at which a rollout can start and still prevent it."""
 
 
 class _Ring:
@@ -80,11 +80,15 @@ class ReplayBuffer:
         States whose motions end within the horizon are avoided. The buffer must be full.
         """
         motions, horizon = self._env.motions, self._settings.horizon
-        roomy = motions.frames[self._motion] - self._frame > horizon
-        anywhere = np.flatnonzero(roomy) if roomy.any() else np.arange(roomy.size)
-        critical = np.flatnonzero(roomy & self._before_failure)
-        urgent = min(round(self._settings.before_failure_share * count), len(critical))
-        chosen = np.r_[rng.choice(critical, urgent), rng.choice(anywhere, count - urgent)]
+        fits_horizon = motions.frames[self._motion] - self._frame > horizon
+        candidates = (
+            np.flatnonzero(fits_horizon) if fits_horizon.any() else np.arange(fits_horizon.size)
+        )
+        critical = np.flatnonzero(fits_horizon & self._before_failure)
+        critical_count = min(round(self._settings.before_failure_share * count), len(critical))
+        chosen = np.r_[
+            rng.choice(critical, critical_count), rng.choice(candidates, count - critical_count)
+        ]
         slot, robot = np.divmod(chosen.astype(np.intp), self._env.count)
         frames = self._frame[slot, robot] + np.arange(1, horizon + 1)[:, None]
         references = motions.rows(self._motion[slot, robot], frames)
