@@ -12,7 +12,7 @@ from tendon_wbc.transport import topics
 from tendon_wbc_training.transmission.data.log import SIGNALS, TransmissionRecording
 
 SUSPECT_TICKS = RATE_HZ
-"""The supervisor answers a bad cable or encoder only some time after it has gone bad."""
+"""The ticks dropped before a fault, since the supervisor detects a bad cable or encoder late."""
 CHANNELS = (*SIGNALS, "command", "kp", "kd")
 MEASURED, GAINS = slice(len(SIGNALS)), slice(-2, None)
 """The channels that the sensors give, and those of the motors' gains."""

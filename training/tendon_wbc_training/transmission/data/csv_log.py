@@ -26,7 +26,7 @@ COLUMNS = {
 """The signal that the columns PREFIX.NAME hold, by their prefix. NAME is a joint's."""
 MAX_JOINTS = 64
 MAX_PERIOD_S = 1.0 - 1e-6
-"""A log at 1 kHz or slower whose time is in milliseconds is past this."""
+"""The longest sample period. It refuses times in milliseconds, in logs at up to 1 kHz."""
 MAX_VALUE = 1e9
 
 

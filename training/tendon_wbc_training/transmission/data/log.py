@@ -19,7 +19,7 @@ TRAINING, TUNING, HELD_OUT = 0, 1, 2
 FITTED = (TRAINING, TUNING)
 HELD_OUT_SHARE = 0.2
 TUNING_SHARE = 0.125
-"""The share of the rows that are not held out."""
+"""The share for tuning, out of the rows that are not held out."""
 TUNING_BLOCKS = 40
 
 
@@ -138,7 +138,7 @@ class TransmissionLog:
         return np.cumsum(begins)
 
     def windows(self, before: int, after: int, *splits: int) -> Rows:
-        """Return the rows of these splits that have so many samples of their segment each side."""
+        """Return the rows of these splits with `before` and `after` samples in their segment."""
         rows = np.arange(before, len(self) - after)
         unbroken = self.segment[rows - before] == self.segment[rows + after]
         rows = rows[unbroken & np.isin(self.split[rows], splits)]
@@ -185,7 +185,7 @@ def _choose_groups(groups: Rows, share: float) -> NDArray[np.bool_] | None:
     numbers, sizes = np.unique(groups, return_counts=True)
     wanted_rows = share * len(groups)
     chosen, chosen_rows = [], 0
-    # The order is random because every fifth, in a chain of five, is all the sines of one motor.
+    # The order is random: in a chain of five motors, every fifth trajectory excites the same one.
     for k in np.random.default_rng(0).permutation(len(numbers)):
         if abs(chosen_rows + sizes[k] - wanted_rows) < abs(chosen_rows - wanted_rows):
             chosen.append(numbers[k])

@@ -14,6 +14,7 @@ from tendon_wbc_training.transmission.data.motor_log import MotorLog
 MIN_TRAVEL_RAD = 0.01
 """The RMS motion that each joint needs beyond what the rest of its chain explains."""
 MIN_RATIO = 0.01
+"""A motor whose fitted ratio to its own joint is below this is refused as not moving with it."""
 TAUT_SHARE = 0.7
 """A cable counts as taut once it has crossed this share of its backlash."""
 MIN_SIDE_SHARE = 0.0005
@@ -76,7 +77,7 @@ def _fit_cables(motor_log: MotorLog, rows: Rows | slice) -> Calibration:
             cable = _fit_cable(motor_pos[:, k], current[:, k], joint_pos[:, chain])
             matrix[k, chain], offset[k] = cable.ratios, cable.offset
             stretch[k], backlash[k], only_side[k] = cable.stretch, cable.backlash, cable.only_side
-    # A cable that was only ever loaded one way hides its backlash in b, so it gets the others'.
+    # A cable that was only ever loaded one way cannot tell backlash from b. It gets the median.
     two_sided = only_side == 0
     if two_sided.any():
         backlash[~two_sided] = np.median(backlash[two_sided])

@@ -203,6 +203,7 @@ class ForwardModel:
         inv_inertia = scaled @ self.inertia_coupling @ scaled.mT
         vel_per_torque = SUBSTEP_S * (inv_inertia.abs().sum(dim=-1) + 1.0 / motors.rotor_inertia)
         steepest = motors.stiffness + motors.stiffening + motors.hysteresis / motors.presliding
+        # Stability needs k·dt²/m + 2·c·dt/m < 4. The limits 1.5 and 0.7 leave a margin.
         share = (1.5 / (SUBSTEP_S * vel_per_torque * steepest)).clamp(max=1.0)
         softened = replace(
             motors,

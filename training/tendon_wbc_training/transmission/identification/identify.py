@@ -27,6 +27,8 @@ FREE_RUN_TICKS = ticks(0.5)
 FREE_RUNS = 512
 DIVERGED_RAD = 1.0
 ROWS_AT_ONCE = 2048
+STD_PER_MAD = 1.4826
+"""A normal distribution's standard deviation over its median absolute deviation."""
 
 
 class DelaySpread(NamedTuple):
@@ -97,7 +99,7 @@ def identify(motor_log: MotorLog, calibration: Calibration, steps: int) -> Ident
         model=simulator.model,
         nominal={name: prior.nominal for name, prior in motors.priors.items()},
         sensors=motors.sensors(),
-        noise=1.4826 * errors.abs().median(dim=1).values,
+        noise=STD_PER_MAD * errors.abs().median(dim=1).values,
         delay_s=motors.delay_s,
         delays_s=DelaySpread(*delays_s),
         offset=motors.offset(joint_pos, all_rows),
@@ -134,7 +136,7 @@ class _LogSimulator:
 
 
 def _free_run_rmse(simulator: _LogSimulator, log: TransmissionLog) -> Array | None:
-    """Return the error of open-loop runs on held-out hanging rows, and refuse a wild model."""
+    """Return the error of open-loop runs on held-out hanging rows, and refuse divergence."""
     rows = log.windows(COMMAND_HISTORY, FREE_RUN_TICKS, HELD_OUT)
     rows = rows[~log.standing[rows]]
     if not len(rows):

@@ -20,6 +20,7 @@ SLIDING_RAD_S = 0.1
 """The speed from which a joint is taken to meet its full dry friction."""
 SPREAD_WEIGHT = 0.03
 COUPLING_WEIGHT = 0.02
+"""The weights, in the loss, of the constants' spread between joints and of inertial coupling."""
 WINDOW = torch.tensor([1.0, 3.0, 4.0, 3.0, 1.0]) / 12.0
 WINDOW_TICKS = 3
 """The rows on each side that one row's balance of torques needs."""
@@ -90,7 +91,7 @@ class JointFit(nn.Module):
             imbalance = self._imbalance(rows[torch.randint(len(rows), (BATCH,))])
             loss = (imbalance.abs().mean(dim=0) + 1e-9).log().mean()
             spread = self.constants.spread()
-            del spread["inertia"]  # Limbs differ, where pulleys are alike.
+            del spread["inertia"]  # Pulleys are alike, but the limbs' inertias are not.
             loss += SPREAD_WEIGHT * sum(spread.values())
             loss += COUPLING_WEIGHT * self.coupling.square().sum(dim=0).mean()
             optimiser.zero_grad()
@@ -109,7 +110,7 @@ class JointFit(nn.Module):
         """Return the torque (rows, joints) that is left over in a window about each row."""
         ticks = rows[:, None] + torch.arange(-WINDOW_TICKS, WINDOW_TICKS)
         vel, pull = self._joint_vel[ticks], self._net_pull(ticks)
-        # A change of mean velocity between two ticks answers to the mean of their torques.
+        # A change of mean velocity between two ticks is caused by the mean of their torques.
         acceleration = WINDOW @ vel.diff(dim=1) / PERIOD_S
         mean_pull, mean_vel = (WINDOW @ (x[:, 1:] + x[:, :-1]) / 2 for x in (pull, vel))
         load = self.hanging_load(WINDOW @ self._joint_pos[ticks[:, 1:]], mean_vel)

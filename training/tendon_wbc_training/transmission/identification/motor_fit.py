@@ -46,6 +46,7 @@ TIME_SCALE_S = 0.005
 MAX_SENSOR_DELAY_S, MAX_SENSOR_FILTER_S = 0.03, 0.04
 SPREAD_WEIGHT = 0.02
 RESIDUAL_WEIGHT = 0.005
+"""The weights, in the loss, of the constants' spread between motors and of the offset residual."""
 
 
 class MotorPlayback(NamedTuple):
@@ -167,10 +168,10 @@ class MotorFit(nn.Module):
         self.command_delay.clamp_(0.01, MAX_DELAY_S / TIME_SCALE_S)
         self.sensor_delay.clamp_(0.01, MAX_SENSOR_DELAY_S / TIME_SCALE_S)
         self.sensor_filter.clamp_(0.01, MAX_SENSOR_FILTER_S / TIME_SCALE_S)
-        self.sensor_filter[0] = 0.0  # The joints' angles are only late.
+        self.sensor_filter[0] = 0.0  # The joints' angles are delayed, but not filtered.
 
     def _fill_unfitted_delays(self, fitted_recordings: Tensor) -> None:
-        """Give a recording that is held out whole the delay of those that match it to a tick."""
+        """Give each unfitted recording the median delay of fitted ones that match it to a tick."""
         whole_ticks = self._whole_delay_ticks
         for recording in set(range(len(whole_ticks))) - set(fitted_recordings.tolist()):
             similar = fitted_recordings[whole_ticks[fitted_recordings] == whole_ticks[recording]]

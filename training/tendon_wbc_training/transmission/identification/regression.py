@@ -7,7 +7,7 @@ from tendon_wbc_training.transmission.data.log import Rows
 
 PENALTIES = np.logspace(-8, 1, 19)
 MIN_STD = 1e-3
-"""Without this floor, an input that rested in training would be magnified without bound."""
+"""The least standard deviation, so that an input at rest in training is not magnified unduly."""
 
 
 def least_squares(inputs: Array, outputs: Array) -> tuple[Array, Array]:

@@ -10,8 +10,11 @@ from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.data.tensors import tensor
 
 DEGREE = 3
+"""The number of Legendre polynomials that `OffsetResidual.forward` writes out."""
 KNOT_TICKS = 10 * RATE_HZ
+"""The spacing of the knots of the piecewise-linear drift."""
 SCALE_RAD = 0.01
+"""The residual that a parameter of 1 stands for, in rad of the joint."""
 
 
 class OffsetResidual(nn.Module):

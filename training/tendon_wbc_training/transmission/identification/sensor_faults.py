@@ -16,7 +16,10 @@ DEAD_SHARE = 0.03
 FROZEN_RAD = 0.01
 DRIVEN_RAD = 0.3
 FROZEN_SAMPLES = 50
-"""A signal is frozen if, in so many samples, it moves under FROZEN_RAD and its drive DRIVEN_RAD."""
+"""A signal is frozen if it moves under FROZEN_RAD while its drive moves over DRIVEN_RAD.
+
+Both are measured over a block of this many samples.
+"""
 MAX_LAG_SAMPLES = 4
 SCALE_TOLERANCE = 2.5
 """The factor by which a signal may differ from a scale that is known."""

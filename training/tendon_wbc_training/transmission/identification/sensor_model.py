@@ -15,6 +15,7 @@ from tendon_wbc_training.transmission.identification.forward_model import SUBSTE
 LAGGING = ("joint_pos", "joint_vel", "motor_vel", "motor_current")
 """The signals that may lag behind the motors' positions."""
 MEMORY_TICKS = 3
+"""How far back a reading may depend on the true signal, through its delay and its filter."""
 MEMORY_SUBSTEPS = MEMORY_TICKS * SUBSTEPS
 
 
@@ -36,7 +37,7 @@ class SensorModel:
     def read(self, signals: Tensor) -> tuple[Tensor, ...]:
         """Return the readings of `LAGGING`, each (batch, joints), with no noise.
 
-        `signals` is their truth in the last substeps: (MEMORY_SUBSTEPS, 4, batch, joints).
+        `signals` has their true values in the last substeps: (MEMORY_SUBSTEPS, 4, batch, joints).
         """
         *readings, torque = (self._weights * signals).sum(dim=0)
         torque = torque.clamp(-self.torque_limit, self.torque_limit)

@@ -23,7 +23,7 @@ MIN_TRAVEL_RAD = 0.1
 MIN_RANGE_SHARE = 0.25
 """A joint that moved through less than this share of its range is named as not covered."""
 MIN_TORQUE_SHARE = 0.05
-"""So is a joint whose motor never reached this share of its torque limit."""
+"""A joint whose motor never reached this share of its torque limit is named as not covered."""
 
 
 @dataclass(frozen=True)
@@ -128,14 +128,14 @@ class TransmissionSummary:
 def summarise(log: TransmissionLog, faults: list[SensorFault], steps: int) -> TransmissionSummary:
     """Identify the forward model in so many steps, if the log allows, and score the predictors.
 
-    Of the held-out rows, the models know only their delay to a tick, and means and spreads.
+    The held-out rows give the models only their delay in whole ticks, and means and spreads.
     """
     physics, no_physics_reason = None, None
     try:
         physics = _identify_physics(log, faults, steps)
     except InputError as error:
         no_physics_reason = str(error)
-    # Velocities that we derive look ahead, and would give the next position away.
+    # Velocities that we derive look ahead, and would leak the next position to the predictor.
     prediction = physics.next_joint_pos if physics and "joint_vel" in log.signals else None
     backlash = physics.model.motors.backlash.numpy() if physics else apparent_backlash(log)
     errors = heldout_errors(log, prediction)

@@ -19,7 +19,7 @@ from tendon_wbc_training.transmission.mapper.network import (
 )
 
 MAX_RATIO_FACTOR = 1.3
-"""The size of the network's corrections suits the gearing that it was trained for."""
+"""The most that a gear ratio may change, since the corrections are sized for the trained one."""
 
 
 def adapt_mapper(source: Path, calibration: Calibration, out: Path) -> None:

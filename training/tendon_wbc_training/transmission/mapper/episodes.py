@@ -1,4 +1,4 @@
-"""What a mapper's episodes are drawn from: a log, varied transmissions, and a policy's habits."""
+"""What a mapper's episodes are drawn from: a log, its model, and policy-like target noise."""
 
 from copy import copy
 from dataclasses import replace
@@ -24,10 +24,10 @@ POLICY_DELAY_S = 0.04
 """The longest delay that policies are trained to bear, in the paper's Table 2."""
 
 MAX_EFFORT_SHARE = 0.3
-"""The largest RMS of the slow load that targets lean against, as a share of the torque limit."""
+"""The largest RMS of the slow load that targets push against, as a share of the torque limit."""
 MAX_JITTER_RAD = 0.06
 MAX_KP_REACTION, MAX_KD_REACTION = 2.0, 1.0
-"""The largest shares that the targets add to kp and kd, by answering the joint's motion."""
+"""The largest feedback of joint position and velocity into the targets, as shares of kp and kd."""
 
 LIMB_PER_ARMATURE = 10.0
 """A joint's typical inertia over its drive's, for a model that is to use no identified one."""
@@ -86,7 +86,7 @@ class EpisodeSource:
 class TargetPerturbation:
     """Makes logged targets behave as a standing policy's do, with random sizes for each episode.
 
-    They lean against a slowly changing load, jitter, and react to the joints' motion. Tensors are
+    They push against a slowly changing load, jitter, and react to the joints' motion. Tensors are
     (episodes, joints), and episodes that are not `moving` get no perturbation.
     """
 

@@ -73,6 +73,7 @@ class CorrectionNetwork(nn.Module):
         # The changes from tick to tick say as much as the ticks, and are far less correlated.
         inputs = torch.cat([ticks[:, 1:] - ticks[:, :-1], ticks[:, -1:]], dim=1)
         inputs = inputs.flatten(1, 2).transpose(1, 2)
+        # The inputs and the correction are hundredths of a rad; 15 and 0.03 scale to and from that.
         hidden = torch.tanh(self.second(torch.tanh(15.0 * self.emphasis * self.first(inputs))))
         linear = (inputs * self.filter).sum(dim=-1)
         nonlinear = 0.03 * (hidden * (self.readout + self.shared_readout)).sum(dim=-1)

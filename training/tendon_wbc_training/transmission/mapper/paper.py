@@ -30,7 +30,7 @@ LEARNING_RATE = 0.002
 STEPS = 140
 """Training stops early. Nearer to the minimum of this loss, the robot tracks worse."""
 FEATURE_SCALES = (0.05, 0.05, 1.0, 0.05, 0.05)
-"""Adam moves all weights alike, so these make it learn the deflection's first."""
+"""The features' scales. Adam moves all weights alike, so the deflection (1.0) is learned first."""
 
 
 class _PaperFilter(nn.Module):

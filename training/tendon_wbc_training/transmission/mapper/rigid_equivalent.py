@@ -19,6 +19,7 @@ INTERLEAVED_BATCHES = 8
 LEARNING_RATE = 0.01
 TORQUE_WEIGHT = 1.0
 RATE_WEIGHT = 0.2
+"""The weights of the raw torque error and of the correction's rate. The smoothed error has 1."""
 
 
 def train_rigid_equivalent(source: EpisodeSource, steps: int) -> TorchMapper:

@@ -1,6 +1,6 @@
 """Closes the loop of a mapping and the frozen forward model (equations 24 and 25).
 
-A policy trained on a rigid robot means a torque by its target: kp (q_des − q) − kd q̇. So where
+For a policy trained on a rigid robot, a target stands for a torque: kp (q_des − q) − kd q̇. Where
 equation 26 asks the joint to reach q_des, the error here is the torque that it failed to get.
 
 Commands are not clipped to the motors' limits here, and neither are the rigid robot's targets.
@@ -37,6 +37,7 @@ RESIDUAL_SPREAD = 1.2
 MAX_JITTER_SHARE = 0.6
 """A command's delay may differ from its episode's by up to this share of the measured delay."""
 SMOOTHING = 0.7
+"""The share of the smoothed torque error that is kept at each tick: a time constant near 60 ms."""
 
 MappingFunction = Callable[[Tensor, Tensor | None], tuple[Tensor, Tensor | None]]
 """Given s_t and its history so far, returns the command and the new history, as `TorchMapper`."""
@@ -81,6 +82,7 @@ class EpisodeBatch:
         self._perturbation = TargetPerturbation(source, self._moving)
         self._model = varied_models(identified.model, count)
         self._sensors = varied_sensors(identified.sensors, count)
+        # The rows are q, q̇, p, ṗ and the current. Those of q and p are overwritten next.
         self._noise = NOISE_MARGIN * identified.noise[[1, 0, 1, 2, 3], None]
         self._noise[0] = self._noise[2] = POSITION_NOISE_RAD
         self._current_offset = uniform(identified.noise[3], *shape)

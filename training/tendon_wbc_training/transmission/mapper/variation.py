@@ -1,4 +1,4 @@
-"""Random transmissions near an identified one: other units, this one as it ages, and our errors."""
+"""Random transmissions near an identified one, to cover other units, wear, and fitting errors."""
 
 from dataclasses import replace
 
@@ -28,7 +28,7 @@ Once the torso is free, a waist or a hip may turn little more than the pelvis, h
 limb.
 """
 MAX_LIMB_INERTIA_SHARE = 20.0
-"""A foot that is down makes a joint heavier than it was on the gantry."""
+"""A joint's greatest inertia over its hanging one. A foot on the floor makes it much heavier."""
 LAG_SPREAD = 0.25
 CURRENT_GAIN_SPREAD = 0.08
 
