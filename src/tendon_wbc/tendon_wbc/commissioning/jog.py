@@ -87,7 +87,7 @@ class MotorJog:
     def _next_joint(self, remaining: list[int]) -> tuple[int, float]:
         """Return the first joint with room for a stroke, and the stroke's side, 1 or −1.
 
-        A stroke towards the middle of a joint's sweep is preferred.
+        A stroke towards the middle of a joint's `sweep` (its range of excitation) is preferred.
         """
         robot, pose = self._robot, self._sensors.joint_pos
         self._clearance.set_rest_pose(pose)
@@ -127,6 +127,7 @@ class MotorJog:
     def _probe(self, joint: int, progress: Callable[[], float], room_behind: float) -> float:
         """Turn the motor slowly each way, and return the direction in which `progress` grows."""
         # The first try may go the wrong way, so it must stop short of the limit behind.
+        # It keeps 0.03 rad from that limit if it can, and goes back by 0.008 to 0.05 rad.
         max_retreat = float(np.clip(room_behind - 0.03, 0.008, 0.05))
 
         def reaches_probe_distance(direction: float) -> bool:

@@ -41,11 +41,12 @@ ARM_SWING = 0.5
 MIN_HIP_HEIGHT = 0.85
 """To reach a foothold, a hip sinks no lower than this fraction of the reach above its ankle."""
 HANDOVER_S = 0.08
-"""This close to either end, the legs' joints go over from inverse kinematics to that end's own."""
+"""Within this time of either end, the legs blend from inverse kinematics to that end's angles."""
 
 
 def spin_angle(state: Boundary) -> float:
     """Return the angle in rad through which the root turns while its spin dies away."""
+    # The rate decays as (1 − t / T)², whose integral is T / 3.
     return float(state.root_rate[HEADING] * _spin_time(state) / 3.0)
 
 
@@ -135,7 +136,7 @@ class SteppingPlan:
     ) -> tuple[Array, Array]:
         """Return positions and quaternions of the root (ticks, 7) and the feet (ticks, 2, 7).
 
-        The root, whose poses come at a height of 0, is raised as far as the legs can reach.
+        `root` arrives with a height of 0. It is raised to `nominal_height`, within the legs' reach.
         """
         legs = self._legs
         root_quat_w, feet_quat_w = poses.quaternions(root), poses.quaternions(feet)

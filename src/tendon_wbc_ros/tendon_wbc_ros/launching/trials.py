@@ -87,7 +87,7 @@ class _Switch(Schema):
 
 
 def through_graph(config: RunConfig) -> PlayedTrial:
-    """Play one trial on a graph of this worker's own. Lockstep gives the plain loop's result."""
+    """Play one trial on this worker's own graph, in lockstep, so that it matches `Loop`."""
     from tendon_wbc_ros.launching.single_process import run_graph
 
     namespace = f"trials_{os.getpid()}"
@@ -95,7 +95,7 @@ def through_graph(config: RunConfig) -> PlayedTrial:
     settings = GraphSettings(**values, lockstep=True, once=True, namespace=namespace)
     bridge, interrupted = run_graph(settings, keep_frames=True)
     if interrupted:
-        raise KeyboardInterrupt  # Or it would be kept as a trial that failed.
+        raise KeyboardInterrupt  # Otherwise the trial would be recorded as a failure.
     assert bridge.result
     return bridge.result, bridge.run.evaluator.frames
 
