@@ -192,7 +192,7 @@ class SteppingPlan:
         )
 
     def _tilt(self, start_share: Array, end_share: Array) -> Array:
-        """Return the root's tilt (ticks, 2): each end's by its share, and with each end's rate."""
+        """Return the root's tilt (ticks, 2): a blend of the ends' tilts, with their rates."""
         start, end = self._start, self._end
         tilt = np.outer(start_share, start.root[TILT]) + np.outer(end_share, end.root[TILT])
         tilt += np.outer(coast(self._time, COAST_S), start.root_rate[TILT])

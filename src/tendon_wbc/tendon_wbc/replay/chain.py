@@ -30,7 +30,7 @@ MID_RUN = "the bag begins in mid-run"
 EVENTS_LOST = "events may be missing from the bag"
 EXTERNAL_MAPPER = "another program was the mapper"
 SETTLING_TICKS = 3
-"""The history that is assumed of the stages whose memory has no fixed length."""
+"""The ticks of history assumed for a stage whose state has no fixed length."""
 MAX_FILLED_GAP_TICKS = ticks(120.0)
 """An excitation is stepped through a gap of up to this length, to keep its place in its plan."""
 
@@ -148,16 +148,18 @@ class ReplayChain:
             doubt = LOST if topic in recorded.lost else None
             tick.outputs[topic] = StageOutput(recorded.get(topic), doubt)
             return
-        step, excuse = stage.step, None
+        step, mismatch_reason = stage.step, None
         if wiring is topics.REFERENCE_STAGE:
-            excuse = self._repeat_requests(recorded)
+            mismatch_reason = self._repeat_requests(recorded)
         elif wiring is topics.POLICY_STAGE:
             step = partial(self._step_policy, recorded)
         elif wiring.source == "excitation":
             self._fill_excitation_gap(tick.state)
-            excuse = self._earlier_loss(topic)
+            mismatch_reason = self._earlier_loss(topic)
         stage_input = tick.outputs[wiring.input]
-        tick.outputs[topic] = self._step_and_compare(topic, recorded, stage_input, step, excuse)
+        tick.outputs[topic] = self._step_and_compare(
+            topic, recorded, stage_input, step, mismatch_reason
+        )
 
     def _step_bridge(self, tick: _TickInProgress) -> None:
         recorded, comparison = tick.recorded, self.comparisons[topics.APPLIED]
@@ -190,9 +192,12 @@ class ReplayChain:
         tick: RecordedTick,
         stage_input: StageOutput,
         step: Callable[[Any], Any],
-        excuse: str | None,
+        mismatch_reason: str | None,
     ) -> StageOutput:
-        """Step a stage if the recorded one may have stepped, and return what the next one gets."""
+        """Step a stage if the recorded one may have stepped, and return what the next one gets.
+
+        `mismatch_reason` is a known cause for which the output may differ from the bag's.
+        """
         comparison, recorded = self.comparisons[topic], tick.get(topic)
         is_added_stage = not recorded and topic not in self._run.recorded_topics
         if not (recorded or topic in tick.lost or (is_added_stage and any(stage_input))):
@@ -201,11 +206,11 @@ class ReplayChain:
         replayed = step(stage_input.signal) if stage_input.signal else None
         if stage_input.doubt or not replayed or not (recorded or is_added_stage):
             comparison.mark_unverified(tick.number, tick.number, stage_input.doubt or LOST)
-            is_trusted = was_trusted and replayed is not None and not excuse
+            is_trusted = was_trusted and replayed is not None and not mismatch_reason
         elif is_added_stage:
             is_trusted = comparison.pass_unrecorded(tick.number)
         else:
-            is_trusted = comparison.compare(tick.number, replayed, recorded, excuse)
+            is_trusted = comparison.compare(tick.number, replayed, recorded, mismatch_reason)
         if is_trusted:
             return StageOutput(replayed)
         if recorded and (topic is topics.REFERENCE or not comparison.is_replaced):
@@ -229,8 +234,8 @@ class ReplayChain:
                     comparison = self.comparisons[topics.REFERENCE]
                     comparison.mark_unverified(tick.number, tick.number, self._missing_clip or LOST)
         stage.events.clear()
-        excuse = self._missing_clip or self._earlier_loss(topics.REFERENCE)
-        return excuse or (None if tick.has_all_events else EVENTS_LOST)
+        mismatch_reason = self._missing_clip or self._earlier_loss(topics.REFERENCE)
+        return mismatch_reason or (None if tick.has_all_events else EVENTS_LOST)
 
     def _step_policy(self, tick: RecordedTick, reference: ReferenceCommand) -> JointTarget:
         """Step the policy, and replace its last action with the one behind the recorded target.

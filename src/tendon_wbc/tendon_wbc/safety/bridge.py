@@ -130,20 +130,20 @@ class MotorBridge:
     ) -> PlantState:
         """Begin the next tick, and return the state that the stages are to answer.
 
-        The driver's IMU values are in the sensor's own frame. `faults` are those that others see
-        at this tick, such as a lost connection. `PlantState` explains the two times.
+        The driver's IMU values are in the sensor's own frame. `faults` are those found outside the
+        bridge, such as a lost connection. `PlantState` explains the two times.
         """
         self.tick, self.acted = self.tick + 1, False
         self._target, self._offers = None, {}
         self._inputs += [*map(input_log.logged_fault, faults), input_log.READING]
         if cause := guards.sensor_fault(sensors, self._robot):
-            seen = [Fault(FaultKind.INVALID_READING, cause)]
+            sensor_faults = [Fault(FaultKind.INVALID_READING, cause)]
         else:
             raw = self._in_link_frame(sensors) if self._imu_is_rotated else sensors
-            sensors, seen = self._monitor_sensors(raw)
+            sensors, sensor_faults = self._monitor_sensors(raw)
             self._raw_sensors = NO_SENSORS if sensors is raw else raw
             self._sensors, self._motor_pos = sensors, sensors.motor_pos
-        self._supervise(Monitored([*faults, *seen]))
+        self._supervise(Monitored([*faults, *sensor_faults]))
         state = self.supervisor.state
         self._sensed_active = state.mode == "active"
         last_command = self._last_command.position if self._last_command else self._motor_pos
@@ -175,7 +175,7 @@ class MotorBridge:
     def ready(self) -> bool:
         """Return whether `act` has all that it could use.
 
-        A hold on hardware waits as `active` does, so that the delay it finds includes the stages'.
+        On hardware `hold` waits too, so that the delay measured in preflight includes the stages'.
         """
         state = self.supervisor.state
         if state.mode not in (STIFF_MODES if self.preflight else ("active",)):
@@ -184,7 +184,7 @@ class MotorBridge:
         return has_target and (state.source in self._offers or bool(self.internal_mapping()))
 
     def internal_mapping(self) -> StaticStage | None:
-        """Return the mapping in use if it is computed here, where no other process can be lost."""
+        """Return the mapping in use if the bridge computes it itself, and otherwise None."""
         state = self.supervisor.state
         if state.source == "feedback":
             return self._feedback
@@ -222,7 +222,7 @@ class MotorBridge:
         )
 
     def shut_down(self) -> AppliedCommand:
-        """Return damping, as the answer to the open tick or in one more, without the stages."""
+        """Return a command that only damps. It ends the open tick, or else takes a new one."""
         self.submit(ShutDown())
         return self.act()
 

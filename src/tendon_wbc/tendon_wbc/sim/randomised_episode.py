@@ -21,7 +21,7 @@ class RandomisedEpisode:
 
     def __init__(self, robot: Robot, seed: int) -> None:
         self._robot = robot
-        self._rng = np.random.default_rng([seed, 2])  # Each use of the seed has its own stream.
+        self._rng = np.random.default_rng([seed, 2])  # The 2 selects one of the seed's streams.
         self._joint_index = (0, robot.name_rank)
         """Selects the only row of an array of draws, in the robot's order of joints."""
         self._episode = episode = TABLE_2.draw_episode(self._rng, 1, len(robot.joints))

@@ -267,7 +267,7 @@ def _random_order(
     pairing_count = block_count * repeats
     if seed + pairing_count > 2**32:
         raise InputError(f"--seed {seed}: leaves no room for {pairing_count} seeds below 2³²")
-    rng = np.random.default_rng([seed, 3])  # The 3 keeps this stream apart from the simulator's.
+    rng = np.random.default_rng([seed, 3])  # The 3 selects one of the seed's random streams.
     return [
         PlannedTrial(block=pairing // repeats, seed=seed + pairing, arm=names[index])
         for pairing in range(pairing_count)

@@ -14,7 +14,7 @@ from tendon_wbc_training.motions.trajectory import frame_rate
 RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps")
 BODY_JOINTS = 22
 TO_SMPL_AXES = np.array([0.5, -0.5, -0.5, -0.5])
-"""Takes our forward, left and up to SMPL's z, x and y."""
+"""The quaternion that turns our forward, left and up axes into SMPL's z, x and y."""
 
 
 def read_smpl(path: Path, skeleton: Skeleton, fps: float | None) -> BonePoses:
@@ -37,7 +37,7 @@ def read_smpl(path: Path, skeleton: Skeleton, fps: float | None) -> BonePoses:
         joint_quats[:, bone.index[0]] if bone.index else rotation.IDENTITY
         for bone in bones.values()
     ]
-    # SMPL turns the body about its pelvis, which lies off `trans` by a vector that does not turn.
+    # SMPL rotates the body about its pelvis, which is at `trans` plus a constant offset.
     offsets[0] = trans + rotation.rotate(TO_SMPL_AXES, offsets[0])
     local_quats[0] = rotation.multiply(TO_SMPL_AXES, local_quats[0])
     rate = frame_rate(stated_rate(path, arrays, *RATE_KEYS), fps, path)

@@ -98,6 +98,7 @@ class IkSolver:
             abrupt = np.pad(acceleration > max_acceleration, 1)
             if not abrupt.any():
                 break
+            # The abrupt frames are widened by 4 frames each side, and their edges softened.
             blend = smoothed(maximum_filter1d(abrupt.astype(float), 9), 1.5)
             posture = joint_pos + blend[:, None] * (smoothed(joint_pos, smoothing) - joint_pos)
             tasks.set_posture(posture, RETRY_POSTURE_COST * smoothing)

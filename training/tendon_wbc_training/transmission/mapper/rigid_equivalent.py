@@ -1,4 +1,4 @@
-"""Our objective: each joint is to get the torque that its target means on a rigid robot."""
+"""Our objective: each joint should get the torque that its target would give on a rigid robot."""
 
 import torch
 from torch import Tensor
