@@ -20,7 +20,7 @@ JOBS_HELP = "the number of processes (default: one for each core)"
 
 
 def at_least(minimum: Number) -> Callable[[str], Number]:
-    """Return an option's type: a number like `minimum`, and no less. An int may be written 8e7."""
+    """Return an argparse type for numbers from `minimum` up, of its type. An int may be `8e7`."""
     number_type = type(minimum)
 
     def number(text: str) -> Number:

@@ -24,7 +24,7 @@ NOMINAL_STRETCH_RAD = 0.06
 MAX_STIFFNESS_FACTOR = 3.0
 """A stiffening cable's slope grows to this multiple of k, and is constant from there on."""
 PRESLIDING_RAD = 0.015
-"""The travel over which the hysteresis turns round, in Dahl's model."""
+"""The travel over which the hysteresis reverses its sign, in Dahl's model."""
 PRETENSION_SHARE = 0.02
 """The tension that presses an unloaded cable onto its pulleys, as a share of the torque limit."""
 CREEP_TIME_S = 2.0

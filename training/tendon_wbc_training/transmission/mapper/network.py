@@ -22,7 +22,7 @@ BOUND_SHARE = 0.5
 
 
 class TorchMapper(nn.Module):
-    """Computes what `MapperStage` does, but for its clip to the motors' limits, on a batch.
+    """A batched `MapperStage`, except that it does not clip to the motors' limits.
 
     Its `inputs` are s_t: the CHANNELS side by side, as (batch, channels × joints). `arrays` has the
     two affine maps, as a mapper's folder stores them.
@@ -149,7 +149,7 @@ def current_per_torque_of(feature_matrix: Array, calibration: Calibration, kp: A
 def symbolic_inputs(calibration: Calibration) -> tuple[list[Array], Array]:
     """Return the CHANNELS and the calibration's b, each as the matrix that gives it from [s, 1].
 
-    A formula that is written on these reads as if on values, and its result is its affine map.
+    An affine formula that is applied to these, in place of values, returns its own matrix.
     """
     basis = np.eye(len(CHANNELS) * len(calibration.offset) + 1)
     return np.split(basis[:-1], len(CHANNELS)), np.outer(calibration.offset, basis[-1])
