@@ -12,7 +12,10 @@ FIGURE_STYLE: Any = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "tendon",
 }
-"""Matplotlib's settings. A label may hold a `$`, and journals refuse Type 3 fonts."""
+"""Matplotlib's settings: a `$` in a label is plain text, and PDFs embed TrueType fonts.
+
+Journals refuse the default, Type 3. The fixed salt makes an SVG's ids the same in every run.
+"""
 _CSS = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 70em; margin: 2em auto; padding: 0 1em }
 table { border-collapse: collapse; display: block; overflow-x: auto }

@@ -39,6 +39,7 @@ HEIGHT_FREQUENCY = 9.0
 """The natural frequency of the root's height in rad/s. A lower one gives deeper landings."""
 FLIGHT_WEIGHT = 3.0
 CEILING_WEIGHT = 8.0
+"""The weights, in the height's fit, of free fall in flight and of staying within leg reach."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Pendulum:
 
         problem = self._horizontal_problem(velocity, support_offset, tick, foot_offset)
         solution = problem.solve()
-        for _ in range(3):
+        for _ in range(3):  # Footholds that came out too close are pushed apart, and solved again.
             rows, gaps = self._separations(solution[spline.size :], heading[tick])
             if not rows:
                 break

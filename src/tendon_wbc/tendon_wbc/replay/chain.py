@@ -1,7 +1,7 @@
 """Runs the stages of a replay in a row, and compares each with the bag.
 
 Each stage takes the replayed output of the one before if that is trusted, and else the recorded
-output. A loss then spreads no further than it must.
+output. So a lost message leaves as few ticks as possible unverified.
 """
 
 import math
@@ -268,7 +268,7 @@ class ReplayChain:
         stage.events.clear()
 
     def _earlier_loss(self, topic: Topic[Any]) -> str | None:
-        """Return the reason of the last loss, which a stage with no fixed history may remember."""
+        """Return why the topic was last unverified, since that may still affect its stage."""
         spans = self.comparisons[topic].spans
         return spans[-1].reason if spans else None
 
