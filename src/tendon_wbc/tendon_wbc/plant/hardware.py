@@ -50,7 +50,10 @@ class Hardware(ABC):
     address = ""
     """Names the robot, so that only one program at a time commands it."""
     allows_second_connection = False
-    """Whether the watchdog may stay connected beside the bridge. If not, it connects to damp."""
+    """Whether the watchdog may stay connected beside the bridge.
+
+    If not, the watchdog connects only when it has to damp the motors.
+    """
 
     @abstractmethod
     def __init__(self, robot: Robot, config: Path | None) -> None:

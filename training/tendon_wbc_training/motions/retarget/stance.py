@@ -18,14 +18,16 @@ from tendon_wbc_training.motions.trajectory import normalised
 STILL_SPEED = 0.5
 """A slower foot is still, in leg lengths a second. Feet from video slide nearly this fast."""
 PACE_SHARE = 0.12
-"""The share of the hips' speed that is added to that: a runner's foot is down too briefly to look
-still."""
+"""The share of the hips' speed that is added to `STILL_SPEED`.
+
+A runner's foot is down too briefly to look still otherwise.
+"""
 CONTACT_HEIGHT = 0.1
 """How far above the floor a foot in contact may be, in leg lengths."""
 FALLING_ACCELERATION = 7.0
 """The hips are falling if they accelerate downwards by this many leg lengths a second squared."""
 FALLING_CONTACT_HEIGHT = 0.02
-"""The height that applies while they fall, since feet are also still at the top of a small jump."""
+"""Replaces `CONTACT_HEIGHT` while the hips fall, since feet are also still at a jump's top."""
 FLOOR_WINDOW_FRAMES = ticks(1.2)
 MIN_PHASE_FRAMES = 3
 """Shorter stances and swings are noise."""

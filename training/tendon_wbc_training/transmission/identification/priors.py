@@ -25,8 +25,9 @@ class Prior(NamedTuple):
 def motor_priors(calibration: Calibration, motor_kp: Array) -> dict[str, Prior]:
     """Return a prior for each constant of `MotorModel`.
 
-    Friction and hysteresis are easily mistaken for inertia and damping. So those two are held near
-    what a data sheet gives, and the others are left free to take up what the data show.
+    Friction and hysteresis are easily mistaken for inertia and damping. So the rotor's inertia and
+    the cable's damping are held near their nominal values, and the other constants are left free to
+    take up what the data show.
     """
     torque = calibration.motor_torque
     ratio, ones = np.abs(np.diag(calibration.matrix)), np.ones_like(torque)

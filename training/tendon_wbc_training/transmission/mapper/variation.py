@@ -24,8 +24,7 @@ MIN_LIMB_INERTIA_SHARE = 0.3
 MIN_ROTOR_INERTIA_SHARE = 0.5
 """A joint's least inertia is the smaller of these shares of its hanging limb's and its rotor's.
 
-Once the torso is free, a waist or a hip may turn little more than the pelvis, however heavy its
-limb.
+Off the gantry, a waist or hip joint may move only the light pelvis, however heavy its limb is.
 """
 MAX_LIMB_INERTIA_SHARE = 20.0
 """A joint's greatest inertia over its hanging one. A foot on the floor makes it much heavier."""
