@@ -18,7 +18,7 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc_training.tracking.learning import trainer
 from tendon_wbc_training.tracking.learning.checkpoint import Checkpoint, Length
-from tendon_wbc_training.tracking.learning.ranks import joined
+from tendon_wbc_training.tracking.learning.ranks import join_ranks
 from tendon_wbc_training.tracking.physics.choice import backend
 from tendon_wbc_training.tracking.recipe import Recipe
 
@@ -31,7 +31,7 @@ def train(recipe_name, motions, out, minutes, snapshots):
     paths = [shipped.MOTIONS.locate(name) for name in motions]
     job = trainer.Job(recipe, paths, out, length=Length(seconds=60.0 * minutes))
     kinematics = Kinematics(Robot.load(shipped.ROBOTS.locate("x3")))
-    with joined("cpu", 1) as ranks:
+    with join_ranks("cpu", 1) as ranks:
         trainer.Trainer(job, kinematics, backend("cpu", "cpu", 1), ranks).run()
 
 

@@ -11,8 +11,8 @@ from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Frame
-from tendon_wbc_training.tracking.learning.mirror import Mirror, joined
-from tendon_wbc_training.tracking.learning.networks import plain
+from tendon_wbc_training.tracking.learning.mirror import Mirror, concatenated_flip
+from tendon_wbc_training.tracking.learning.networks import exportable_layers
 from tendon_wbc_training.tracking.physics.batch import Stepping, training_model
 
 
@@ -94,7 +94,9 @@ def test_a_mirrored_world_is_observed_as_the_mirror_says(kinematics, x3, tmp_pat
         "actor_observation": mirror.observation(
             chosen.actor.observation, task.actor_history.builder
         ),
-        "critic_observation": joined([seen, *mirror.privileged(chosen.critic.privileged)]),
+        "critic_observation": concatenated_flip(
+            [seen, *mirror.privileged(chosen.critic.privileged)]
+        ),
     }
     for group, flip in flips.items():
         ours, theirs = (getattr(world.episodes, group).numpy() for world in (env, image))
@@ -110,7 +112,7 @@ def test_tied_networks_stay_mirror_images_through_training_and_export(kinematics
     image = mirror.observation(chosen.actor.observation, env.task.actor_history.builder)(seen)
     with torch.no_grad():
         both = actor.obs_normalizer(torch.tensor(np.r_[seen, image]).float())
-        actions = plain(actor)(both).numpy()
+        actions = exportable_layers(actor)(both).numpy()
         assert actions == pytest.approx(actor.mlp(both).numpy(), abs=1e-4)
     assert np.abs(actions).mean() > 0.02
     assert mirror.joints(actions[:8]) == pytest.approx(actions[8:], abs=1e-4)

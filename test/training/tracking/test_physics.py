@@ -6,7 +6,7 @@ import torch
 from batches import ONE_THREAD, environment, recipe, tensor
 from tendon_wbc import shipped
 from tendon_wbc.robot.description import Robot
-from tendon_wbc_training.tracking.physics.batch import Build, Stepping, training_model
+from tendon_wbc_training.tracking.physics.batch import PhysicalParameters, Stepping, training_model
 from tendon_wbc_training.tracking.physics.choice import backend
 from tendon_wbc_training.tracking.task.state import RobotState, mujoco_columns
 from tendon_wbc_training.tracking.task.task import TrackingTask
@@ -75,7 +75,9 @@ def test_a_rebuilt_robot_moves_as_a_model_compiled_that_way(x3):
     torso = model.body("torso_link")
     physics, com = ONE_THREAD(model, torso.id, 2), torso.ipos + np.array([0.02, 0.05, -0.05])
     draws = (0.8 * x3.kp, 1.2 * x3.kd, np.array([0.3]), com)
-    physics.rebuild(np.array([1]), Build(*(torch.tensor(values[None]) for values in draws)))
+    physics.rebuild(
+        np.array([1]), PhysicalParameters(*(torch.tensor(values[None]) for values in draws))
+    )
     qpos, qvel = np.tile(model.qpos0, (2, 1)), np.zeros((2, model.nv))
     qpos[:, 2], qvel[:, 1] = 0.7905, 1.0
 

@@ -12,9 +12,9 @@ import psutil
 DOCS = Path(__file__).parents[3] / "docs" / "training.md"
 RANK = """
 import sys
-from tendon_wbc_training.tracking.learning.ranks import joined
+from tendon_wbc_training.tracking.learning.ranks import join_ranks
 
-with joined("cpu", 1) as ranks:
+with join_ranks("cpu", 1) as ranks:
     everyone = ranks.gather(ranks.rank)
     if ranks.rank == 0:
         print(everyone, flush=True)

@@ -271,7 +271,9 @@ def test_a_bad_checkpoint_is_named(trained, tmp_path, capsys, monkeypatch, damag
     contents = {"foreign": {"iter": 3}, "code": Trap(), "weights": torch.load(whole) | {"ppo": {}}}
     if damage in contents:
         torch.save(contents[damage], path)
-    assert "not a whole checkpoint" in refusal(main, capsys, *train(tmp_path, "--from", tmp_path))
+    assert "not a training checkpoint" in refusal(
+        main, capsys, *train(tmp_path, "--from", tmp_path)
+    )
     assert not (tmp_path / "sprung").exists()
 
 

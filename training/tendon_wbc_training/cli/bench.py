@@ -49,7 +49,7 @@ def _bench(arguments: argparse.Namespace) -> None:
 
     from tendon_wbc.robot.kinematics import Kinematics
     from tendon_wbc_training.tracking.bench import measure
-    from tendon_wbc_training.tracking.learning.ranks import joined
+    from tendon_wbc_training.tracking.learning.ranks import join_ranks
     from tendon_wbc_training.tracking.physics.choice import backend
     from tendon_wbc_training.tracking.recipe import MAX_ROBOTS, Recipe
     from tendon_wbc_training.tracking.task.environment import Environment
@@ -62,7 +62,7 @@ def _bench(arguments: argparse.Namespace) -> None:
     robot = load_robot(arguments)
     paths = [shipped.MOTIONS.locate(name) for name in arguments.motion]
     sources = MotionSources(paths, Kinematics(robot))
-    with joined(choose_device(arguments), arguments.threads) as ranks:
+    with join_ranks(choose_device(arguments), arguments.threads) as ranks:
         physics = backend(arguments.backend, ranks.device, ranks.threads)
         task = TrackingTask(recipe, robot, ranks.device)
         motions = Motions(sources, recipe.augmentation, 0, ranks.device)

@@ -71,13 +71,13 @@ def _train(arguments: argparse.Namespace) -> int:
     require_modules("torch", "onnxscript")
     from tendon_wbc.robot.kinematics import Kinematics
     from tendon_wbc.runtime.interrupt import stop_requests
-    from tendon_wbc_training.tracking.learning.ranks import joined
+    from tendon_wbc_training.tracking.learning.ranks import join_ranks
     from tendon_wbc_training.tracking.learning.trainer import LATEST, Trainer
     from tendon_wbc_training.tracking.physics.choice import backend
 
     job = _job_from(arguments)
     kinematics = Kinematics(load_robot(arguments))
-    with joined(choose_device(arguments), arguments.threads) as ranks:
+    with join_ranks(choose_device(arguments), arguments.threads) as ranks:
         physics = backend(arguments.backend, ranks.device, ranks.threads)
         trainer = Trainer(job, kinematics, physics, ranks)
         with stop_requests() as interrupted:

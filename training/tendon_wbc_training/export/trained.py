@@ -12,7 +12,7 @@ from tendon_wbc.inference import model
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.export.network import export_network
 from tendon_wbc_training.tracking.learning.checkpoint import CHECKPOINT, Checkpoint
-from tendon_wbc_training.tracking.learning.networks import plain
+from tendon_wbc_training.tracking.learning.networks import exportable_layers
 
 RECIPE, CURVE, MOTION = "recipe.yaml", "curve.csv", "motion.npz"
 
@@ -45,7 +45,7 @@ def write_policy(
             (folder / MOTION).write_bytes(motion)
             motion = MOTION
         manifest = recipe.manifest(robot, {"stages": stages}).model_copy(update={"motion": motion})
-        export_network(plain(actor), actor.obs_dim, folder / model.NETWORK)
+        export_network(exportable_layers(actor), actor.obs_dim, folder / model.NETWORK)
         model.complete(folder, manifest, arrays)
         checkpoint.save(folder / CHECKPOINT)
         write_yaml(recipe.model_dump(mode="json", exclude_none=True), folder / RECIPE)

@@ -21,7 +21,7 @@ class CommandQueue:
 
     def __init__(self, delay_ms: float, jitter_ms: float, seed: int) -> None:
         self._delay_ms, self._jitter_ms = delay_ms, jitter_ms
-        self._rng = np.random.default_rng([seed, 4])
+        self._rng = np.random.default_rng([seed, 12])
         self._waiting: deque[tuple[int, PdCommand]] = deque()
 
     def put(self, command: PdCommand, step: int) -> None:

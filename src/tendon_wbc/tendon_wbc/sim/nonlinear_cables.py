@@ -41,7 +41,7 @@ class NonlinearCables(CableTransmission):
         self._effects = effects
         self._routing = VaryingRouting(robot, cables.matrix, effects, unit)
         count = len(robot.joints)
-        phases = np.random.default_rng([seed, 3]).uniform(-np.pi, np.pi, count)
+        phases = np.random.default_rng([seed, 11]).uniform(-np.pi, np.pi, count)
         self._drift_phase = phases[robot.name_rank]
         self._is_earlier_in_chain = np.zeros((count, count))
         for chain in robot.chains:

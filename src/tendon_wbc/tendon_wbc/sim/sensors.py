@@ -28,7 +28,7 @@ class ImperfectSensors:
         self, robot: Robot, effects: SensorEffects, unit: int, seed: int, start: CableEnds
     ) -> None:
         self._robot, self._effects = robot, effects
-        self._rng = np.random.default_rng([seed, 5])
+        self._rng = np.random.default_rng([seed, 13])
 
         def draws(quantity: str) -> Array:
             return unit_draws(robot, unit, quantity)

@@ -81,7 +81,7 @@ def sections(analysis: Row) -> list[Section]:
         ),
         Section(
             "Verdicts",
-            "The operator's. Only `completed` counts as such. A trial that was void, or cut "
+            "The operator gave these. Only `completed` is a success. A trial that was void, or cut "
             "short with no verdict, was run again.",
             ["arm", *VERDICTS],
             [
@@ -99,7 +99,7 @@ def sections(analysis: Row) -> list[Section]:
         Section(
             "Won back",
             "The share of what the baseline loses against the rigid robot. It has no interval "
-            "where that loss is not clear of zero, nor for errors of under 20 pairings.",
+            "if that loss might be zero, nor for errors of under 20 pairings.",
             ["arm", "baseline", "unit", "of completion, %", "of joint MAE, %"],
             [
                 [row["arm"], row["baseline"], str(row["unit"])]

@@ -24,7 +24,9 @@ def read_smpl(path: Path, skeleton: Skeleton, fps: float | None) -> BonePoses:
     poses = checked_array(path, arrays, "poses", *shape)
     poses = poses.reshape(len(poses), -1)
     if poses.shape[1] < 3 * BODY_JOINTS:
-        raise InputError(f"{path}: poses is {poses.shape}; expected frames of 72 or more values")
+        raise InputError(
+            f"{path}: poses is {poses.shape}; each frame needs at least {3 * BODY_JOINTS} values"
+        )
     if len(poses) < 2:
         raise InputError(f"{path}: has fewer than two frames")
     trans = checked_array(path, arrays, "trans", len(poses), 3)

@@ -83,7 +83,7 @@ class Checkpoint:
                 f"{folder}: has no {CHECKPOINT}; `tendon-train policy train` writes it"
             )
         require_size(path, path.stat().st_size, MAX_ARRAY_BYTES)
-        with whole(folder):
+        with reporting_damage(folder):
             content = torch.load(path, map_location="cpu", weights_only=True)
             samplers = [{k: v.numpy() for k, v in state.items()} for state in content["samplers"]]
             return cls(parse(TrainingRecord, content["record"], path), content["ppo"], samplers)
@@ -107,7 +107,7 @@ class Checkpoint:
 
 
 @contextmanager
-def whole(folder: Path) -> Iterator[None]:
+def reporting_damage(folder: Path) -> Iterator[None]:
     """Report any error from using a checkpoint's content as an `InputError` for a damaged file."""
     try:
         yield
@@ -120,7 +120,9 @@ def whole(folder: Path) -> Iterator[None]:
         ValueError,
         OSError,
     ):
-        raise InputError(f"{folder / CHECKPOINT}: not a whole checkpoint of ours") from None
+        raise InputError(
+            f"{folder / CHECKPOINT}: is damaged, or is not a training checkpoint"
+        ) from None
 
 
 def _actor(recipe: Recipe) -> dict[str, object]:

@@ -61,7 +61,7 @@ class Flip:
         return torch.cat([batch, batch[:, self.source] * batch.new_tensor(self.sign)])
 
 
-def joined(flips: list[Flip]) -> Flip:
+def concatenated_flip(flips: list[Flip]) -> Flip:
     """Return the flip of several vectors that are concatenated in this order."""
     starts = np.cumsum([0, *(len(flip.sign) for flip in flips[:-1])])
     sources = [start + flip.source for start, flip in zip(starts, flips, strict=True)]
@@ -100,8 +100,10 @@ class Mirror:
     def observation(self, spec: ObservationSpec, builder: ObservationBuilder) -> Flip:
         """Return the flip of a whole observation, with its history."""
         names = [part for term in spec.terms for part in term.name.split("+")]
-        tick = joined([self.joints if n in JOINT_TERMS else self.of(*BODY_TERMS[n]) for n in names])
-        history = joined([tick] * builder.depth)
+        tick = concatenated_flip(
+            [self.joints if n in JOINT_TERMS else self.of(*BODY_TERMS[n]) for n in names]
+        )
+        history = concatenated_flip([tick] * builder.depth)
         cells = builder.arrange(np.arange(len(history.sign)).reshape(builder.depth, -1))
         place = np.zeros_like(history.source)
         place[cells] = np.arange(len(cells))

@@ -9,7 +9,7 @@ from rsl_rl.models import MLPModel
 from tensordict import TensorDict
 from torch import nn
 
-from tendon_wbc_training.tracking.learning.mirror import Flip, Mirror, joined
+from tendon_wbc_training.tracking.learning.mirror import Flip, Mirror, concatenated_flip
 from tendon_wbc_training.tracking.learning.tied import TiedLinear, halves
 from tendon_wbc_training.tracking.task.environment import Environment
 from tendon_wbc_training.tracking.task.task import TrackingTask
@@ -61,7 +61,7 @@ def build(task: TrackingTask, first: TensorDict) -> tuple[MLPModel, MLPModel]:
         input_flip = mirror.observation(recipe.actor.observation, task.actor_history.builder)
         actor.tie(input_flip, recipe.actor.layers, mirror.joints)
         input_flip = mirror.observation(recipe.critic.observation, task.critic_history.builder)
-        input_flip = joined([input_flip, *mirror.privileged(recipe.critic.privileged)])
+        input_flip = concatenated_flip([input_flip, *mirror.privileged(recipe.critic.privileged)])
         critic.tie(input_flip, recipe.critic.layers, Flip(np.array([0]), np.ones(1)))
     with torch.no_grad():
         for parameter in actor.mlp[-1].parameters():
@@ -70,7 +70,7 @@ def build(task: TrackingTask, first: TensorDict) -> tuple[MLPModel, MLPModel]:
     return actor.to(task.device), critic.to(task.device)
 
 
-def plain(actor: MLPModel) -> nn.Sequential:
+def exportable_layers(actor: MLPModel) -> nn.Sequential:
     """Return the actor's mean from a normalised observation, as ordinary layers on the CPU."""
     layers = copy.deepcopy(actor.mlp).cpu()
     return nn.Sequential(*(x.untied() if isinstance(x, TiedLinear) else x for x in layers))

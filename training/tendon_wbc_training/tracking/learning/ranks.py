@@ -64,7 +64,7 @@ class Ranks:
 
 
 @contextmanager
-def joined(kind_of_device: str, threads: int | None) -> Iterator[Ranks]:
+def join_ranks(kind_of_device: str, threads: int | None) -> Iterator[Ranks]:
     """Join the other processes, if there are any, on `cpu` or `cuda`."""
     gpu = kind_of_device == "cuda"
     rank, count = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))

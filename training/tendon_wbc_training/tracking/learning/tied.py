@@ -17,7 +17,7 @@ def halves(size: int) -> Flip:
     return Flip(np.roll(np.arange(size), size // 2), np.ones(size))
 
 
-class Parts(nn.Module):
+class EvenOddSplit(nn.Module):
     """Splits values into their even and odd parts under a flip, and joins those parts again."""
 
     order: Tensor
@@ -67,7 +67,7 @@ class TiedLinear(nn.Module):
     def __init__(self, inputs: Flip, outputs: Flip) -> None:
         super().__init__()
         self.in_features = len(inputs.sign)
-        self._in, self._out = Parts(inputs), Parts(outputs)
+        self._in, self._out = EvenOddSplit(inputs), EvenOddSplit(outputs)
         spread = (2.0 * self.in_features) ** -0.5
         self.even = nn.Parameter(spread * torch.randn(self._out.even, self._in.even))
         self.odd = nn.Parameter(spread * torch.randn(self._out.odd, self._in.odd))

@@ -22,7 +22,7 @@ from tendon_wbc_training.tracking.learning.checkpoint import (
     Length,
     Stage,
     TrainingRecord,
-    whole,
+    reporting_damage,
 )
 from tendon_wbc_training.tracking.learning.learner import Learner
 from tendon_wbc_training.tracking.learning.ppo import PpoLearner
@@ -103,7 +103,7 @@ class Trainer:
         env = Environment(task, motions, backend, rng, count, scale)
         self.learner = make_learner(env, ranks, rng)
         if source and checkpoint:
-            with whole(source):
+            with reporting_damage(source):
                 self.learner.load(
                     checkpoint.learner, job.resume, checkpoint.shares_only_the_actor(recipe)
                 )

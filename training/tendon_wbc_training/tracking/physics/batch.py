@@ -28,7 +28,7 @@ class Stepping(Schema):
 
 
 @dataclass(frozen=True)
-class Build:
+class PhysicalParameters:
     """The randomised physical parameters of some robots of a batch, each (robots, values)."""
 
     kp: Tensor
@@ -40,7 +40,7 @@ class Build:
 class Physics(Protocol):
     """A batch of simulated robots. `rebuild` gives some of them new physical parameters."""
 
-    def rebuild(self, robots: Indices, build: Build) -> None: ...
+    def rebuild(self, robots: Indices, build: PhysicalParameters) -> None: ...
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return qpos and qvel a tick later, and each robot's number of contacts with itself.
@@ -84,7 +84,9 @@ def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
     return model
 
 
-def write_build(fields: dict[str, Tensor], anchor: int, robots: Indices, build: Build) -> None:
+def write_build(
+    fields: dict[str, Tensor], anchor: int, robots: Indices, build: PhysicalParameters
+) -> None:
     """Write into each robot's own copy of the model's `BUILD_FIELDS`."""
     gain, bias, friction, centres = (fields[name] for name in BUILD_FIELDS)
     rows = torch.as_tensor(robots, device=gain.device)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from tendon_wbc.names import Indices
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_training.tracking.physics.batch import BUILD_FIELDS, Build, write_build
+from tendon_wbc_training.tracking.physics.batch import BUILD_FIELDS, PhysicalParameters, write_build
 
 
 class ThreadedPhysics:
@@ -23,7 +23,7 @@ class ThreadedPhysics:
         self._ctrl = batch.bind("ctrl")
         self._contacts, self._time = batch.bind("sensordata")[:, 0], batch.bind("time")
 
-    def rebuild(self, robots: Indices, build: Build) -> None:
+    def rebuild(self, robots: Indices, build: PhysicalParameters) -> None:
         write_build(self._fields, self._anchor, robots, build)
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:

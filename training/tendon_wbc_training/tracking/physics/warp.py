@@ -12,7 +12,7 @@ from torch import Tensor
 
 from tendon_wbc.names import Indices
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_training.tracking.physics.batch import BUILD_FIELDS, Build, write_build
+from tendon_wbc_training.tracking.physics.batch import BUILD_FIELDS, PhysicalParameters, write_build
 
 CONTACTS, CONSTRAINTS = 64, 320
 """Buffer sizes per robot; contacts are pooled. A robot that overflows them counts as diverged."""
@@ -43,7 +43,7 @@ class WarpPhysics:
         self._qpos, self._qvel, self._ctrl = map(warp.to_torch, (data.qpos, data.qvel, data.ctrl))
         self._sensors, self._overflow = map(warp.to_torch, (data.sensordata, data.overflow))
 
-    def rebuild(self, robots: Indices, build: Build) -> None:
+    def rebuild(self, robots: Indices, build: PhysicalParameters) -> None:
         write_build(self._fields, self._anchor, robots, build)
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -13,7 +13,7 @@ from tendon_wbc.math.arrays import join, split
 from tendon_wbc.names import Indices
 from tendon_wbc.signals import PERIOD_S, ticks
 from tendon_wbc.sim import pushes
-from tendon_wbc_training.tracking.physics.batch import Backend, Build
+from tendon_wbc_training.tracking.physics.batch import Backend, PhysicalParameters
 from tendon_wbc_training.tracking.task.motions import Motions
 from tendon_wbc_training.tracking.task.resets import ResetSampler
 from tendon_wbc_training.tracking.task.sampler import Sampler
@@ -170,7 +170,7 @@ class Environment:
 
     def _rebuild(self, robots: Indices) -> None:
         body = BodyParameters.unpack(self.episodes.body[robots])
-        build = Build(
+        build = PhysicalParameters(
             kp=self._kp * body.kp_factor,
             kd=self._kd * body.kd_factor,
             friction=body.friction,

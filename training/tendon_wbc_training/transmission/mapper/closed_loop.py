@@ -31,8 +31,13 @@ FIRST_SEED = 2**31
 PUSH_SHARE = 0.5
 """The pushes are this share of the robot's `trial_push`, so that chance seldom decides a trial."""
 MAX_ERROR_FACTOR = 1.02
+"""A mapper fails if its joint error is more than this multiple of `feedback`'s."""
+MAX_STIFFNESS = 10.0
+"""The stiffest cable that a plant may have, as a multiple of the servo's kp."""
+CABLE_DAMPING_S = 0.004
+"""The damping of the shipped plants' cables, as a multiple of their stiffness."""
 MIN_HYSTERESIS = 0.02
-"""Any less is left out, since a simulated cable with hysteresis also has a gentler dead band."""
+"""The plant gets no hysteresis below this, since with any it also gets a gentler dead band."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +74,9 @@ class ClosedLoopCheck:
 
     def _figures(self) -> tuple[list[int], list[float]]:
         """Return the completed trials and the mean joint error, of `feedback` and of the mapper."""
-        results = list(zip(*self.pairs, strict=True))
-        counts = [sum(result.completed for result in each) for each in results]
-        return counts, [float(np.mean([result.joint_mae for result in each])) for each in results]
+        by_mapping = list(zip(*self.pairs, strict=True))
+        counts = [sum(run.completed for run in runs) for runs in by_mapping]
+        return counts, [float(np.mean([run.joint_mae for run in runs])) for runs in by_mapping]
 
 
 def check_closed_loop(
@@ -87,10 +92,12 @@ def check_closed_loop(
     with TemporaryDirectory() as scratch:
         plant, adapted = Path(scratch) / "plant.yaml", Path(scratch) / "mapper"
         write_yaml(_plant_like(identified, calibration), plant)
-        names = {name: getattr(recorded_with, name) for name in PolicySettings.model_fields}
+        robot_and_policy = {
+            name: getattr(recorded_with, name) for name in PolicySettings.model_fields
+        }
         push = PUSH_SHARE * robot.description.trial_push
         settings = Settings(
-            **names, plant=str(plant), mapper=str(adapted), push=push, seconds=TRIAL_S
+            **robot_and_policy, plant=str(plant), mapper=str(adapted), push=push, seconds=TRIAL_S
         )
         try:
             adapt_mapper(mapper, Calibration.nominal(robot), adapted)
@@ -122,15 +129,17 @@ def _plant_like(identified: IdentifiedTransmission, calibration: Calibration) ->
     def typical(values: Tensor, unit: Array | float = 1.0) -> float:
         return float(np.median(values.numpy() / unit))
 
+    # A linear cable stands in for one that stiffens, with the mean of its two slopes.
     stiffness = typical(motors.stiffness + motors.stiffening / 2, calibration.motor_gain(robot.kp))
     hysteresis = typical(motors.load_hysteresis)
     joint_lag, _, velocity_lag, current_lag = (1000.0 * identified.sensors.lag_s).tolist()
+    *_, current_noise = identified.noise
     current_limit = calibration.motor_torque * identified.sensors.current_per_torque.abs().numpy()
     return {
         "format": 1,
         "cables": {
-            "stiffness": min(stiffness, 10.0),
-            "damping": 0.004,
+            "stiffness": min(stiffness, MAX_STIFFNESS),
+            "damping": CABLE_DAMPING_S,
             "backlash": typical(motors.backlash, ratio),
             "friction": typical(model.friction, robot.torque),
             "load_friction": typical(model.load_friction, ratio),
@@ -138,7 +147,7 @@ def _plant_like(identified: IdentifiedTransmission, calibration: Calibration) ->
         },
         "cable_effects": {"hysteresis": hysteresis if hysteresis > MIN_HYSTERESIS else 0.0},
         "delay_ms": 1000.0 * identified.delays_s.median,
-        "noise": {"current": typical(identified.noise[3], current_limit)},
+        "noise": {"current": typical(current_noise, current_limit)},
         "drive_effects": {
             "friction": typical(motors.gear_friction, calibration.motor_torque),
             "load_friction": typical(motors.gear_load_friction),

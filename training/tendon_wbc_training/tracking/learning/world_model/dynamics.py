@@ -10,7 +10,7 @@ from tendon_wbc.math.arrays import concatenate, join, split
 from tendon_wbc.math.quaternion import unrotate
 from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_training.tracking.learning.mirror import Flip, Mirror, joined
+from tendon_wbc_training.tracking.learning.mirror import Flip, Mirror, concatenated_flip
 from tendon_wbc_training.tracking.learning.tied import TiedLinear, halves
 from tendon_wbc_training.tracking.learning.world_model.dense import DenseNetwork
 from tendon_wbc_training.tracking.recipe import WorldModelLearning
@@ -57,7 +57,7 @@ class WorldModel(nn.Module):
             flips = [
                 (first, hidden),
                 *[(hidden, hidden)] * residual,
-                (joined([hidden, first]), last),
+                (concatenated_flip([hidden, first]), last),
             ]
             layers = [TiedLinear(*pair) for pair in flips]
         else:
@@ -180,7 +180,7 @@ def _flips(mirror: Mirror) -> tuple[Flip, Flip]:
     inputs = [mirror.of("body", kind) for kind in of_body] + 3 * [mirror.joints]
     inputs += [mirror.of("feet", kind) for kind in ["vector", "vector", "spin", *4 * ["corners"]]]
     outputs = 2 * [mirror.of("body", "vector"), mirror.of("body", "spin"), mirror.joints]
-    return joined(inputs), joined(outputs)
+    return concatenated_flip(inputs), concatenated_flip(outputs)
 
 
 def _supporting_joints(task: TrackingTask) -> list[bool]:
