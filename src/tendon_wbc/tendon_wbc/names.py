@@ -1,4 +1,4 @@
-"""Matching by name, which is how everything that crosses a file finds its joint."""
+"""Matches lists of names. Data read from a file is assigned to joints by name, not by position."""
 
 from collections import Counter
 from collections.abc import Sequence

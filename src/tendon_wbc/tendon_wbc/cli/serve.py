@@ -71,7 +71,7 @@ def _serve(arguments: argparse.Namespace) -> None:
 
     _check_options(arguments)
     serve = entry_points(group=SERVER_ENTRY_POINTS)[arguments.protocol].load()
-    # The robot of an excitation hangs, and needs no policy.
+    # `excite=True` gives a config in which the robot hangs and no policy is needed.
     config = resolve(settings_from(arguments, Settings, excite=True))
     address = arguments.port if arguments.protocol == "droidup" else arguments.namespace
     with stop_requests() as interrupted, suppress(KeyboardInterrupt):

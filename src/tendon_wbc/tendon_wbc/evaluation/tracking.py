@@ -86,7 +86,7 @@ class TrackingEvaluator:
         """Return why the run fails at this tick, or None.
 
         `angle` is the anchor's geodesic angle from the reference's, in rad. The tilt is never
-        larger, so it need not be computed while that is small.
+        larger, so it is computed only when `angle` exceeds the tilt limit.
         """
         state, frame, robot = command.state, command.frame, self._kinematics.robot
         if state.mode != "active":

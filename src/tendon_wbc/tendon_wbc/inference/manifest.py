@@ -79,7 +79,9 @@ class _Manifest(Schema):
 class PolicyManifest(_Manifest):
     """A policy's manifest. `joints` is in the order of the network's inputs and outputs.
 
-    A policy that knows one `motion` stands in its first frame: in any other pose it may walk off.
+    `stands_in` is the pose of the reference while no clip plays. A policy that was trained on one
+    `motion` needs that motion's first frame, since in any other pose it may walk off.
+
     `transitions` names the ways into and out of clips that the policy was trained on, which are the
     ones that the reference stage plays for it.
     """

@@ -125,7 +125,10 @@ def _keep_apart(feet: Array, heading: Array, mobility: Array, legs: Legs) -> Non
 def _keep_above_the_floor(
     feet: Array, start: Boundary, end: Boundary, time: Array, legs: Legs
 ) -> None:
-    """Raise a foot that would sink into the floor, unless it is near an end at which it does."""
+    """Raise a foot that would sink into the floor.
+
+    If the first or last state itself has a foot below the floor, that is allowed near that state.
+    """
     floor = np.outer(fade(time, FLATTEN_S), np.minimum(start.clearance, 0.0))
     floor += np.outer(fade(time[::-1], FLATTEN_S), np.minimum(end.clearance, 0.0))
     feet[..., Z] = np.maximum(feet[..., Z], floor + sole_depth(legs, poses.quaternions(feet)))

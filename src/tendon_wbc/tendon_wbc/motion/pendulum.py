@@ -100,7 +100,8 @@ class Pendulum:
         velocity = poses.turned(self.velocity_b, heading)
         support_offset = poses.turned(support_offset_b, heading)
 
-        # Each foothold is tied to the root at one tick: mid-stance, or the end that it belongs to.
+        # Each foothold is placed relative to the root at one tick. That is mid-stance, or the first
+        # or last tick for a foot that is on the floor then.
         tick = np.round(0.5 * (self._land + self._lift) / PERIOD_S + 1e-3).astype(int)
         foot_offset = self._nominal_foot_offsets(tick, heading, velocity, support_offset)
         foot_offset[at_start] = start.feet[foot[at_start], XY] - start.root[XY]
@@ -160,7 +161,7 @@ class Pendulum:
     def _nominal_foot_offsets(
         self, tick: Indices, heading: Array, velocity: Array, support_offset: Array
     ) -> Array:
-        """Return where each foothold would best be (stances, 2), from the root at its `tick`.
+        """Return each foothold's preferred offset (stances, 2) from the root at its `tick`.
 
         A foot lands under its hip, wider if the robot moves sideways, and behind if it speeds up.
         """

@@ -1,4 +1,4 @@
-"""A transition that steps: its paths are planned at once, and its legs solved tick by tick."""
+"""Plans a transition with footsteps: all paths up front, and the legs' IK tick by tick."""
 
 import math
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from tendon_wbc.motion.poses import HEADING, PITCH, TILT, XY, XYZ, Z
 from tendon_wbc.motion.tracks import ease
 from tendon_wbc.signals import PERIOD_S, Array, ticks
 
-# A transition lasts long enough to keep each average below these.
+# A transition is made long enough that its mean rates stay below these three limits.
 MAX_ACCELERATION = 1.8
 """The root's acceleration, in m/s²."""
 MAX_JOINT_SPEED = 1.5
@@ -39,7 +39,7 @@ LEAN_PER_SPEED = 0.04
 ARM_SWING = 0.5
 """The arms' swing in rad at a stride of one leg's length. It offsets the legs' yaw momentum."""
 MIN_HIP_HEIGHT = 0.85
-"""To reach a foothold, a hip sinks no lower than this fraction of the reach above its ankle."""
+"""The least height of a hip above its ankle, as a fraction of the leg's reach."""
 HANDOVER_S = 0.08
 """Within this time of either end, the legs blend from inverse kinematics to that end's angles."""
 
@@ -64,7 +64,11 @@ class SteppingPlan:
     """
 
     def __init__(self, start: Boundary, end: Boundary, legs: Legs) -> None:
-        """`end` has its final heading, and its root above the origin. The plan places it."""
+        """Plan the paths from `start` to `end`.
+
+        `end` must have its final heading, and its root at x = y = 0. The plan chooses where the
+        root really arrives, which is `end_pos_w`.
+        """
         self._start = start
         self._end = end
         self._legs = legs
@@ -216,8 +220,9 @@ class SteppingPlan:
         return np.convolve(np.pad(lean, half), window / window.sum(), "valid")
 
     def _leg_reach(self, to_ankle: Array) -> Array:
-        """Return how long each leg may be (ticks, 2), which near an end is as long as it is there.
+        """Return the greatest distance (ticks, 2) allowed from each hip to its ankle, in m.
 
+        If the first or last state stretches a leg further than usual, that is allowed near it.
         `to_ankle` (ticks, 2, 3) goes from hip to ankle, with the root at a height of 0.
         """
         at_ends = to_ankle[[0, -1]]

@@ -129,7 +129,7 @@ class Bag:
 
 
 def folders_in(path: Path) -> list[Path]:
-    """Return the folders of bags at or below a path. Hidden ones hold unfinished work."""
+    """Return the bag folders at or below a path, except hidden ones, which are unfinished."""
     folders = {file.parent for file in path.rglob("*") if storage.is_storage(file)}
     return sorted(
         folder

@@ -40,7 +40,8 @@ class SqliteFile:
         with ExitStack() as stack:
             try:
                 database = stack.enter_context(closing(self._connect(stack)))
-                database.execute("PRAGMA writable_schema = ON")  # Or a cut file is refused whole.
+                # Without this, sqlite refuses to read any part of a truncated file.
+                database.execute("PRAGMA writable_schema = ON")
                 channels = self._channels(database)
             except (sqlite3.DatabaseError, KeyError, ValueError) as error:
                 if self.closed:

@@ -19,7 +19,7 @@ MAX_EVENTS = 10_000
 
 
 class BagSummary:
-    """What a bag holds and lacks. It reads past damage, and gives `each` every whole message."""
+    """What a bag holds and lacks. It skips damage, and calls `each` on every intact message."""
 
     def __init__(self, bag: Bag, each: Callable[[Record], None] = lambda _: None) -> None:
         self._bag = bag
@@ -93,7 +93,8 @@ class BagSummary:
     def _lost(self, channel: Channel) -> int | None:
         """Return how many messages a channel lost, or None if nobody counted.
 
-        No gap shows those that were lost last, so the recorder notes its total as it closes.
+        Messages lost at the very end leave no gap in the sequence numbers, so the recorder also
+        writes its total of losses when it closes the bag.
         """
         if not channel.counted:
             return None

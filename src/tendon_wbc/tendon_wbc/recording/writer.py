@@ -29,7 +29,7 @@ GIVE_UP_S = 60.0
 class BagWriter:
     """Queues messages for a bag, which one thread writes and another syncs.
 
-    With two threads, a slow sync keeps no message from reaching the kernel.
+    The sync has its own thread so that a slow one does not hold up the writes.
     """
 
     def __init__(

@@ -1,7 +1,8 @@
 """Replays the motor bridge.
 
-While the bag holds all its inputs, its supervisor decides again, and is checked against the bag.
-After that it follows the recorded decisions.
+As long as the bag holds every input of the bridge, the supervisor is run again and its decisions
+are compared with the recorded ones. From the first missing input on, the bridge is made to follow
+the recorded decisions.
 """
 
 from collections.abc import Mapping
@@ -56,7 +57,7 @@ def build_bridge(run: RecordedRun) -> MotorBridge:
 class DecisionCheck:
     """Gives the bridge the recorded inputs in order, and compares what its supervisor decides.
 
-    The monitors remember a run from its start, so the check ends at the first input that is lost.
+    The safety monitors' state depends on the whole run, so the check ends at the first lost input.
     """
 
     def __init__(self, bridge: MotorBridge, is_possible: bool) -> None:

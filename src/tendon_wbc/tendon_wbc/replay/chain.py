@@ -36,7 +36,7 @@ MAX_FILLED_GAP_TICKS = ticks(120.0)
 
 
 class StageOutput(NamedTuple):
-    """A stage's signal for the next stage, if it has one, and why that may be wrong."""
+    """A stage's output signal, if any. `doubt` is the reason why it is not trusted, or None."""
 
     signal: Any = None
     doubt: str | None = None
@@ -49,7 +49,7 @@ class _TickInProgress:
     recorded: RecordedTick
     state: PlantState | None
     gap: tuple[int, int, str] | None
-    """The first and the last of the ticks up to this one that no stage can verify, and why."""
+    """(first tick, last tick, reason) of any unverifiable span just before or up to this tick."""
     outputs: dict[Topic[Any], StageOutput] = field(default_factory=lambda: defaultdict(StageOutput))
 
 
@@ -176,7 +176,8 @@ class ReplayChain:
         obeyed_topic = self._following_bridge.sense(tick.recorded, state)
         command = tick.outputs[obeyed_topic] if obeyed_topic else StageOutput()
         doubt = (target.doubt or command.doubt) if state.mode == "active" else None
-        # A gap shifts the poses of the preflight check, which may show only at the next move.
+        # Lost ticks put the preflight check's sequence of poses out of step with the bag. The
+        # difference may appear only when it moves to its next pose.
         is_posing = state.mode == "hold" and self._run.settings.hardware
         self._step_and_compare(
             topics.APPLIED,

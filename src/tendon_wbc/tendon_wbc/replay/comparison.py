@@ -38,8 +38,9 @@ class TopicComparison:
     ) -> None:
         """`names` are those of the joints or the motors.
 
-        A stage that `is_replaced` cannot agree, so its doubt ends after `history_ticks` in any
-        case. One that still disagrees after `max_doubt_ticks` really differs.
+        `is_replaced` means that the user has overridden the stage, as with another policy. It is
+        not expected to agree with the bag, so its doubt simply ends after `history_ticks`. A doubt
+        also ends after `max_doubt_ticks`, and later disagreements then count as real differences.
         """
         self.topic, self.is_replaced = topic, is_replaced
         self._names, self._tolerance = names, tolerance

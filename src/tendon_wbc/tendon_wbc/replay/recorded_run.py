@@ -52,9 +52,9 @@ class RecordedRun:
         if settings.excite and (overrides.mapper or overrides.mapping):
             raise InputError(f"{bag.path}: is an excitation, which has no mapping to replace")
         self.notes: list[str] = []
-        """The differences from the recorded run that nobody asked for."""
+        """Warnings about differences from the recorded run, such as a file that has changed."""
         self.replaced = {"mapping"} if overrides.mapping else set()
-        """What differs from the recorded run on request."""
+        """The names of the parts that an override has replaced, such as "policy"."""
         if overrides.backend not in (None, settings.backend):
             self.replaced.add("backend")
 
@@ -66,7 +66,7 @@ class RecordedRun:
         if policy and settings.runs_policy:
             hangs = settings.gantry or not policy.manifest.balances
             reference = ReferenceConfig(kinematics, policy, hangs)
-        # The hashes do not tell this: a trial under OFF may name a mapper that it did not run.
+        # A mapper's hash is no proof that it ran: a trial under OFF may name one and leave it idle.
         had_mapping_on = settings.mapping == "on" or not bag.missing([topics.COMMANDS["on"]])
         activity: Tracking | Excitation
         if settings.excite:

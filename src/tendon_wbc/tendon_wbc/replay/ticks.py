@@ -1,4 +1,7 @@
-"""Reads a bag tick by tick, and from each topic's regular publisher only, as the stages did."""
+"""Reads a bag tick by tick.
+
+Like the stages of the recorded run, it ignores messages from a second publisher on a topic.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -15,7 +18,7 @@ from tendon_wbc.transport.publishers import PublisherFilter
 from tendon_wbc.transport.topics import Topic
 
 WINDOW_TICKS = ticks(10.0)
-"""A message that lies further behind the newest in the bag counts as lost."""
+"""A message counts as lost if it is more than this many ticks behind the newest read so far."""
 ENDING_TICKS = 3
 """In a bag that stops short, the events of this many last ticks may not have been written."""
 
@@ -28,7 +31,10 @@ class RecordedTick:
     signals: dict[Topic[Any], Any] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     lost: set[Topic[Any]] = field(default_factory=set)
-    """The absent topics that may have been published. The other absent ones skipped this tick."""
+    """The topics whose message may have been published but is not in the bag.
+
+    On any other absent topic, nothing was published at this tick.
+    """
     has_all_events: bool = True
 
     def get(self, topic: Topic[Signal]) -> Signal | None:

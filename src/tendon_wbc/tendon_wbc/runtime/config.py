@@ -30,7 +30,7 @@ from tendon_wbc.transport.run_metadata import make_run_info
 
 @dataclass(frozen=True)
 class RunConfig(ControllerConfig):
-    """A controller's config with the robot that it drives. `settings` has its mapping set."""
+    """A controller's config with the robot that it drives. `settings.mapping` is never None."""
 
     settings: Settings
     simulation: SimulationConfig | None

@@ -53,7 +53,10 @@ def _say_rehearsing(name: str) -> None:
 
 
 class RehearsalGate:
-    """Lets a clip through once it has passed. It is open in simulation, and if the robot hangs."""
+    """Lets a clip through once it has passed its rehearsal.
+
+    No rehearsal is needed in simulation, or while the robot is suspended from a gantry.
+    """
 
     def __init__(self, settings: ReferenceSettings, reference: ReferenceConfig) -> None:
         self._settings = settings

@@ -17,12 +17,12 @@ from tendon_wbc.sim.randomised_episode import TABLE_2, RandomisedEpisode
 from tendon_wbc.sim.simulated_robot import Scenario
 
 FLOOR_CLEARANCE_M = 1e-4
-"""A foot that starts exactly on the floor would touch it or not by rounding."""
+"""The feet start this far above the floor, so that rounding does not decide their contact."""
 
 
 @dataclass(frozen=True)
 class SimulationConfig:
-    """The plant that is simulated. Its `origin` tells calibrations of this unit from others."""
+    """The simulated plant. `origin` identifies this unit, so that its calibration can be found."""
 
     plant: PlantConfig
     origin: Origin

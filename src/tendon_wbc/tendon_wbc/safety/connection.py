@@ -141,7 +141,7 @@ class HardwareConnection:
             self._beat()
 
     def advance(self) -> None:
-        """Wait for a robot in lockstep to take its step. Any other keeps its own time."""
+        """Wait for a robot in lockstep to take its step. In real time, return at once."""
         deadline = time.monotonic() + LOCKSTEP_TIMEOUT_S
         while self._awaiting_step:
             reading = self._hardware.read()
@@ -171,7 +171,10 @@ class HardwareConnection:
             time.sleep(max(self._next_tick_s - time.monotonic(), 0.0))
 
     def close(self) -> None:
-        """Send the last command until it has surely arrived, since it stays in force for good."""
+        """Resend the last command until it has surely arrived, and disconnect.
+
+        The motors go on obeying that command after this program has ended.
+        """
         with self._cleanup:
             if self._last_command is None:
                 return

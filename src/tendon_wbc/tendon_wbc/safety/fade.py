@@ -11,7 +11,8 @@ from tendon_wbc.signals import Array, PdCommand
 class CommandFade:
     """Blends from the last command to a new source, by letting their first difference decay.
 
-    The new source's own feedback acts in full from the start, and the old source may be dead.
+    The new source's feedback therefore acts in full from the start. The old source is not needed,
+    which matters if it has failed.
     """
 
     def __init__(self, last: PdCommand, ticks: int) -> None:
@@ -37,10 +38,11 @@ class CommandFade:
 class CrossFade:
     """Blends to a mapping that is chosen while another blend is still under way.
 
-    A `CommandFade` repeats the last command for a tick, so a quick series would lag behind the
-    policy. Here the last command moves on with `feedback`, at the offset that it had from it, and
-    is mixed with the new source. However fast the switches come, the result is `feedback` plus a
-    weighted mean of the mappings' offsets from it.
+    A `CommandFade` begins by repeating the last command, so many switches in quick succession would
+    make the motors lag behind the policy. Here the old command is instead continued as the command
+    of the `feedback` mapping plus a constant offset, and that is mixed with the new source. However
+    fast the switches come, the result is `feedback` plus a weighted mean of the mappings' offsets
+    from it.
     """
 
     def __init__(

@@ -13,7 +13,7 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, JointTarget, PdCommand, Sensors
 
 MAX_GAIN_FACTOR = 2.0
-"""A mapper's gains may differ from those of `feedback` by this factor."""
+"""A mapper's gains may differ from those of the `feedback` mapping by this factor."""
 
 
 def _unusable(names: list[str], **arrays: Array) -> str | None:
@@ -93,9 +93,10 @@ class CommandCheck:
 
 
 def mapper_fault(mapped: PdCommand, feedback: PdCommand, calibration: Calibration) -> str | None:
-    """Return a message if a mapper's command strays too far from that of `feedback`.
+    """Return a message if a mapper's command strays too far from the `feedback` mapping's.
 
-    Its position may differ by a share of each motor's torque, and its gains by `MAX_GAIN_FACTOR`.
+    The difference in position, times kp, may be up to the share `mapper_torque` of each motor's
+    torque limit. The gains may differ by `MAX_GAIN_FACTOR`.
     """
     robot = calibration.robot
     torque = feedback.kp * abs(mapped.position - feedback.position)

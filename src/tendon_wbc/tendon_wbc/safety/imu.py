@@ -9,7 +9,8 @@ FROZEN_TICKS = ticks(0.1)
 TURNING_RAD_S = 0.02
 """A repeated reading counts as frozen only above this gyro rate: some IMUs repeat at rest."""
 UNSEEN_TURN_RAD, TURN_MEMORY_S = 0.05, 1.0
-"""The gyro may turn this far within about that time while the orientation does not change at all.
+"""While the orientation stays fixed, the gyro is integrated with a leak of time constant
+`TURN_MEMORY_S`. An integral above `UNSEEN_TURN_RAD` is a fault.
 
 Their ratio is the largest gyro bias that is tolerated at rest.
 """

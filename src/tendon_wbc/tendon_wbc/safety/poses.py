@@ -32,8 +32,8 @@ MIN_TAUT_BLOCKS = 6
 class PreflightPoses:
     """A sequence of poses in which each joint moves in a pattern of its own.
 
-    It starts from the pose within the sweeps that is nearest the default pose. Pose b then moves
-    the joints whose number, from 1, has bit b set. The last pose is the default pose again.
+    It starts from the default pose, clipped to each joint's `sweep` (its range of excitation). Pose
+    b then moves the joints whose number, from 1, has bit b set. The last pose is the default pose.
     """
 
     def __init__(self, robot: Robot) -> None:
@@ -109,7 +109,7 @@ class PreflightReadings:
         return 1000.0 * PERIOD_S * (age - 1), 1000.0 * PERIOD_S * age
 
     def drift(self, calibration: Calibration) -> Array | None:
-        """Return how far the ends of each cable's backlash have moved, in its joint's rad.
+        """Return how far the ends of each cable's backlash have moved, in rad at the joint.
 
         A new zero moves both ends, and a new tension moves them apart or together. The result is
         None for a calibration that has no compliance to compare with.

@@ -92,7 +92,10 @@ class Supervisor:
     def __init__(
         self, mode: Mode, source: Source, stands: bool = True, veto: Veto = lambda *_: None
     ) -> None:
-        """`stands` is false for a robot that hangs with no policy."""
+        """`stands` says whether a policy can keep the robot standing after a fault.
+
+        It is false for a robot that hangs with no policy, which holds its pose instead.
+        """
         self._state = SupervisorState(mode, source, engaged=mode != "limp")
         self._stands, self._veto = stands, veto
         self._lasting_fault: Fault | None = None
@@ -211,7 +214,7 @@ class Supervisor:
         return [Change(EventKind.FALLBACK, fault.message)]
 
     def _hold(self, fault: Fault, is_new: bool) -> list[Change]:
-        """Pause the excitation of a hanging robot. A request for `active` goes on with it."""
+        """Pause the excitation of a hanging robot. A request for `active` resumes it."""
         was_active = self._state.mode == "active"
         if not (is_new or was_active):
             return []

@@ -28,7 +28,7 @@ from tendon_wbc.signals import PERIOD_S, PdCommand
 
 HEARTBEAT_PERIOD_S = 0.2
 GIVE_UP_S = 60.0
-"""How long damping is retried. After that the robot may have been restarted, and could drop."""
+"""How long damping is retried. A robot restarted by then would collapse if it were damped."""
 IGNORED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
 """Whatever shuts the graph down may send these. The end of the heartbeat ends this process."""
 
@@ -37,7 +37,7 @@ class MotorDamper:
     """The watchdog's connection to the robot, and the one command that it sends."""
 
     def __init__(self, setup: dict[str, Any]) -> None:
-        """Connect once to prove that it can, and let go if the driver cannot share the robot."""
+        """Test the connection, and close it again if the driver allows only one at a time."""
         self._driver, self._config = setup["driver"], setup["config"]
         self._robot = Robot(RobotDescription(**setup["description"]), Path(setup["mjcf"]))
         hardware = open_hardware(self._driver, self._robot, self._config)
@@ -81,7 +81,7 @@ class MotorDamper:
 
 
 def guard(bridge: socket.socket, damper: MotorDamper, timeout_s: float) -> None:
-    """Follow the heartbeat until the bridge has ended, and damp stiff motors whenever it stops."""
+    """Watch the heartbeat until the bridge ends. If it stops while motors are stiff, damp them."""
     stiff = False
     last_heard_s = time.monotonic()
     last_answer_s = -math.inf

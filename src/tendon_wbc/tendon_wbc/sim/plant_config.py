@@ -23,7 +23,7 @@ class UnitSpread(Schema):
 
 
 class CableConfig(Schema):
-    """The nominal cable. It is relative to each joint's drive, so one plant fits every robot."""
+    """The nominal cable. Its values scale with each joint's drive, so one plant fits any robot."""
 
     stiffness: PositiveFloat = Field(le=10.0, description="× the servo's kp")
     damping: NonNegativeFloat = Field(description="× the cable's stiffness, s")
@@ -147,7 +147,7 @@ class CableParameters:
 def unit_draws(robot: Robot, unit: int, quantity: str) -> Array:
     """Return one unit's uniform draws in [−1, 1] for a quantity, (joints,).
 
-    Each is seeded by its joint's name, so the order in the YAML changes no unit.
+    Each is seeded by its joint's name, so reordering the joints in the YAML changes no draw.
     """
     seeds = [[unit, zlib.crc32(f"{quantity} {joint}".encode())] for joint in robot.joints]
     return np.array([np.random.default_rng(seed).uniform(-1.0, 1.0) for seed in seeds])

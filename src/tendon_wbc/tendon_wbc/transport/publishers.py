@@ -8,9 +8,9 @@ TAKEOVER_TICKS = ticks(1.0)
 class PublisherFilter:
     """Accepts the messages of the first publisher that answers a tick, and ignores all others.
 
-    Another publisher, such as a node that was started again, takes over after answering a second's
-    ticks alone. By then the supervisor has long responded to the loss. This guards against
-    accidents, and not against attacks.
+    Another publisher, such as a restarted node, takes over once it has been the only one to answer
+    for a second. By then the supervisor has long since responded to the loss of the first. This
+    guards against accidents, and not against attacks.
     """
 
     def __init__(self) -> None:

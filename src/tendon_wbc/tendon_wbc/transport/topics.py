@@ -19,7 +19,10 @@ class Topic(Generic[Signal]):
     signal: type[Signal]
     latched: bool = False
     probed: bool = True
-    """Whether it carries a message before tick 0. The other topics have several publishers."""
+    """Whether a probe message is sent on it before tick 0, to check that the graph is connected.
+
+    Only topics with a single publisher are probed.
+    """
 
     @property
     def has_sender(self) -> bool:

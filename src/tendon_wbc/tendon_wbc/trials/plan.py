@@ -51,7 +51,7 @@ class Block(Schema):
 
 
 class PlannedTrial(Schema):
-    """One trial to be run. Those of the same block and seed are a pairing."""
+    """One trial to be run. A pairing is one trial of each condition, with one block and seed."""
 
     block: int
     seed: int
@@ -228,7 +228,7 @@ def _condition_settings(name: str, mapper: str | None, settings: Settings) -> Se
         return settings.changed(mapping="on", mapper=mapper)
     if name != "rigid":
         return settings.changed(mapping=name)
-    # This is the ceiling of a mapping: the same drives and sensors, and no cables to calibrate.
+    # `rigid` shows the best that any mapping could do: the same drives and sensors, but no cables.
     return settings.changed(cables=False, calibration=None, mapping="off", mapper=None)
 
 

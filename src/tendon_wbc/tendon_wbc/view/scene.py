@@ -60,7 +60,7 @@ class Scene:
 def load_scene(source: str, robot: str | None, mjcf: Path | None) -> Scene:
     """Return the scene of a shipped motion, a clip's file or a bag.
 
-    `robot` stands in for the shipped robot that a clip names, and `mjcf` for the robot's own.
+    If given, `robot` overrides the robot that a clip names, and `mjcf` overrides the robot's MJCF.
     """
     path = shipped.MOTIONS.locate(source)
     if path.is_dir() or is_storage(path):

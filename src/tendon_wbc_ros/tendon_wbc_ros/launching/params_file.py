@@ -16,7 +16,7 @@ PARAMETERS_KEY = "ros__parameters"
 MISSPELLING_SIMILARITY = 0.8
 MISSPELT_NODE_SIMILARITY = 0.9
 IGNORED = {"run_id", "use_sim_time", "start_type_description_service"}
-"""`ros2 param dump` writes these, and also the settings that this launch leaves switched off."""
+"""Parameters that `ros2 param dump` writes but a launch cannot set. They are skipped."""
 ALL_PARAMETERS = {name for schema in NODE_PARAMETERS.values() for name in schema.model_fields}
 
 
@@ -52,6 +52,7 @@ def read_params_file(path: Path, namespace: str, arguments: Collection[str]) -> 
                     )
             elif name in arguments and name not in ALL_PARAMETERS:
                 raise InputError(f"{path}: `{name}` is only a launch argument; give it as {name}:=")
+            # A dump also lists the parameters that this launch cannot set, with empty values.
             elif not (name in IGNORED or (name in declared and not value)):
                 # These sections may also hold the parameters of a node that is not ours.
                 may_be_foreign = len(nodes) > 1 or nodes == [MAPPER]
@@ -91,7 +92,10 @@ def _refuse_misspelt_node(pattern: str, path: Path) -> None:
 def _refuse_unknown(
     section: str, name: str, settable: Collection[str], may_be_foreign: bool
 ) -> None:
-    """Refuse a parameter that is not ours, or if it may be foreign, only a likely misspelling."""
+    """Refuse an unknown parameter.
+
+    If it may belong to another package's node, it is refused only if it looks like a misspelling.
+    """
     if nearest := get_close_matches(str(name), settable, n=1, cutoff=MISSPELLING_SIMILARITY):
         raise InputError(f"{section} has no parameter `{name}`; the nearest is `{nearest[0]}`")
     if not may_be_foreign:

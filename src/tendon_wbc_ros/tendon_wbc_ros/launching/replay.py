@@ -32,11 +32,14 @@ FROM_BAG = ("robot", "model", "policy", "mapper")
 """The settings that a replay takes from the bag, unless they are given."""
 OPTIONS = ("bag", "rate", *FROM_BAG, "record", "recorder", "namespace")
 PLAYED: tuple[Topic[Any], ...] = (topics.STATE, topics.REFERENCE, topics.APPLIED, topics.EVENTS)
-"""The topics in their order within a tick. The reference holds what an operator asked for."""
+"""The topics that are played from the bag, in their order within a tick.
+
+The reference is played and not recomputed, since it depends on what the operator asked for.
+"""
 HASH_KEYS = {"robot": "robot description", "policy": "policy", "mapper": "mapper"}
 """The key in `run_info`'s hashes for each setting that names a file."""
 REORDER_WINDOW = 2000
-"""A recorder writes one topic's messages ahead of another's by fewer than this."""
+"""The number of messages buffered to sort them by tick. A recorder's disorder is less than this."""
 
 
 def plan(options: GraphSettings) -> GraphPlan:

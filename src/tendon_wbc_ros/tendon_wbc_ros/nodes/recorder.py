@@ -36,7 +36,7 @@ NICENESS = 5
 
 
 class RecorderNode(GraphNode[RecorderParameters]):
-    """Records the run, and says that it is ready five times a second while the bag is written."""
+    """Records the run. While the bag is being written, it sends a heartbeat at 5 Hz."""
 
     NAME = RECORDER
     WRITER: WriterFactory = BagWriter
@@ -56,7 +56,10 @@ class RecorderNode(GraphNode[RecorderParameters]):
         self.create_timer(BATCH_S, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def lingers(self) -> bool:
-        """Return whether the bridge's last command may yet come: Ctrl-C stops all nodes at once."""
+        """Return whether to keep recording after a request to stop.
+
+        Ctrl-C reaches all nodes at once, so the bridge's last command may still be on its way.
+        """
         is_finished = self._run_has_ended and time.monotonic() > self._last_message_s + QUIET_S
         return bool(self._buffer and self._buffer.bag) and not is_finished
 

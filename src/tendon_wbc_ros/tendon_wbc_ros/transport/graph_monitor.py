@@ -1,4 +1,4 @@
-"""Finds what the bridge warns of and otherwise ignores: a lost recorder, and foreign publishers."""
+"""Detects a lost recorder and foreign publishers. The bridge only warns of these faults."""
 
 from collections.abc import Collection
 

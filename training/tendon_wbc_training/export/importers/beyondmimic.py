@@ -188,7 +188,7 @@ def _finite_bounds(clip: list[float]) -> list[float] | None:
 def _embedded_motion(
     proto: onnx.ModelProto, metadata: _Metadata, robot: Robot, fps: float | None, path: Path
 ) -> ImportedMotion:
-    """Read the motion inside the file. Of unnamed bodies the first is the root, as in training."""
+    """Read the motion inside the file. If it names no bodies, the first is taken as the root."""
     tables = {name: onnx_graph.lookup_table(proto, name) for name in MOTION_OUTPUTS}
     joints, bodies, root = metadata.joint_names, metadata.body_names, robot.description.root
     joint_pos = checked_array(path, tables, "joint_pos", None, len(joints))

@@ -39,7 +39,8 @@ def build_library(
         pending: dict[str, ClipSource] = {}
         for source in tqdm(sources, "checking", unit="clip", disable=None, leave=False):
             outcomes[source_label(source)] = _look_up_or_queue(options, writer, source, pending)
-        # Only now are all moved sources known, and with them which files are free to reuse.
+        # A changed source reuses the clip file of its earlier version. Files are assigned after the
+        # loop, since that earlier version may turn out to have only been moved.
         jobs = [
             ClipJob(source, source_sha256, _clip_file(options, writer, source, source_sha256))
             for source_sha256, source in pending.items()

@@ -26,7 +26,7 @@ class LibraryRules(Schema):
     stride: int = 448
 
     def split_of(self, source_sha256: str) -> Split:
-        """Return a clip's split. Only the source decides, so it stays as the library grows."""
+        """Return a clip's split. It depends only on the source's hash, so it never changes."""
         uniform = int(source_sha256[:12], 16) / 16**12
         train_share, validation_share, _ = self.split_shares
         if uniform < train_share:
@@ -42,7 +42,7 @@ class ClipRecord(Schema):
     source: str
     source_sha256: str
     options: dict[str, Any]
-    """Whatever decided the clip besides its source."""
+    """The options with which the clip was made from its source."""
     made_by: str
     """The release that made the clip. It is for information, and is never compared."""
     group: str

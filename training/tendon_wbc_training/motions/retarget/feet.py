@@ -31,7 +31,10 @@ SLIDE_M, TWIST_RAD = 0.06, 0.3
 KNEE_TWIST_RAD = 0.4
 """The most that a foot is turned towards its knee."""
 SLIGHT_BEND = 0.1
-"""The knee's bend, as 1 − cos of its angle, at which the foot is turned half of the way."""
+"""A nearly straight knee points nowhere in particular, so the foot is turned less towards it.
+
+At this bend, measured as 1 − cos of the knee's angle, the turn is halved.
+"""
 ROLL_MARGIN_RAD = 0.03
 """How near its limit an ankle rolls before the sole tips sideways."""
 EDGE_RAD = 0.4
@@ -111,8 +114,8 @@ class FootPlacement:
     def support_points(self, footprints: Array) -> Array:
         """Return four points (frames, 4, 2) whose convex hull should bear the weight.
 
-        They are the ends of a line along each planted sole, which shrinks to one end as the other
-        lifts. A foot in the air repeats the other's points.
+        Each planted sole gives the two ends of a line along it. As the heel lifts, the line shrinks
+        to its toe end, and the reverse. A foot in the air repeats the other foot's points.
         """
         tipped = (self._pitch / FLAT_RAD).clip(-1.0, 1.0)[..., None]
         from_middle = (np.array([-1.0, 1.0]) + 2.0 * tipped).clip(-1.0, 1.0)

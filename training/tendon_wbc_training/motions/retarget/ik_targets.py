@@ -48,7 +48,7 @@ class IkTargets:
         )
 
     def with_run_up(self, frames: int) -> "IkTargets":
-        """Return these targets after that many more frames, at the first frame's velocity."""
+        """Return the targets with `frames` frames prepended, extrapolated at the first velocity."""
 
         def extended(values: Array) -> Array:
             before = np.multiply.outer(np.arange(-frames, 0), values[1] - values[0])

@@ -1,6 +1,7 @@
 """The terms that the inverse kinematics minimises, and their costs.
 
-A cost weighs an error of 1 m or of 1 rad. A limb's direction has a cost of 1 for each rad.
+A cost is the weight of an error, per m or per rad. The limbs' directions have the weight 1.
+A joint's coasting pose is where it would be if it kept most of its velocity.
 """
 
 import mink
@@ -55,7 +56,7 @@ class IkTasks:
     def set_posture(self, posture: Array, cost: float) -> None:
         """Pull the joints towards `posture` (frames, joints), as well as towards coasting.
 
-        The two pulls add up to one, towards a point between the two poses.
+        The two quadratic costs are merged into one task, whose target lies between the two poses.
         """
         self._posture = posture
         self._posture_share = cost**2 / (cost**2 + INERTIA_COST**2)

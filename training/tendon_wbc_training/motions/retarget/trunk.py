@@ -15,7 +15,7 @@ from tendon_wbc_training.motions.retarget.proportions import RobotProportions
 from tendon_wbc_training.motions.retarget.smoothing import smoothed
 
 STRAIGHTENING_FRAMES = 3
-"""The smoothing of the angle by which the trunk straightens up."""
+"""The width, in frames, of the filter that smooths how far the trunk is straightened up."""
 
 
 class TrunkLimits:
@@ -42,9 +42,9 @@ class TrunkLimits:
     def reachable(self, targets: IkTargets) -> IkTargets:
         """Return the targets with a pelvis and a chest that the robot can hold.
 
-        A bend that the waist lacks is shared between the two, as their costs would share it. Where
-        a hip would then flex too far, both straighten up. Otherwise the inverse kinematics would
-        twist the thighs outwards to reach the lean.
+        A bend about an axis that the waist lacks is removed by turning both, in the proportion that
+        their IK costs give. Where a hip would then flex too far, both are straightened up, since
+        the inverse kinematics would otherwise twist the thighs outwards to reach the lean.
         """
         pelvis, chest = targets.pelvis_quat, targets.chest_quat
         bend = rotation.unrotate(pelvis, rotation.between(pelvis, chest))

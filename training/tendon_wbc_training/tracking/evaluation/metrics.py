@@ -53,8 +53,10 @@ def errors(robot: Robot, actual: Frame, ref: Frame, actions: Array) -> Figures:
 
 
 def gait(robot: Robot, actual: Frame, ref: Frame) -> Figures:
-    """Return how far the robot went and how high it lifted its feet, beside the reference.
+    """Return how far the robot went and how high it lifted its feet, compared with the reference.
 
+    `distance_share` is the robot's displacement along the reference's, as a fraction of it.
+    `lift_share` is the same ratio for the feet's heights, where the reference lifts them.
     No failure test looks at horizontal position, so only these tell a walk from a shuffle.
     """
     path, ref_path = (frame.link_pos_w[:, robot.root, :2] for frame in (actual, ref))

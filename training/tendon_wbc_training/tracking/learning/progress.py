@@ -38,7 +38,10 @@ class Progress:
         )
 
     def add(self, figures: dict[str, float], samples: int, share: float) -> None:
-        """Add one iteration's figures. Their `minutes` is the training time of all stages."""
+        """Add one iteration's figures, whose `minutes` is the training time of all stages.
+
+        `samples` is the total so far, and `share` is the fraction of this stage that is done.
+        """
         self._waiting.append(figures)
         self._samples = samples
         if 60.0 * (figures["minutes"] - self._waiting[0]["minutes"]) >= SECONDS_PER_ROW:

@@ -1,4 +1,4 @@
-"""The processes that `torchrun` starts, or the only one."""
+"""Distributed training over the processes that `torchrun` starts. It also works with just one."""
 
 import os
 import socket

@@ -1,4 +1,4 @@
-"""A training run: from nothing, from another policy or from its own checkpoint, to its end."""
+"""Trains a policy from scratch, fine-tunes another, or resumes a run from its checkpoint."""
 
 import os
 import time
@@ -45,9 +45,10 @@ clock = time.monotonic
 class Job:
     """What to train, on which motions, and where to write it.
 
-    Without a `length`, a new run has its recipe's and a resumed one keeps its own. Without a
-    `recipe`, a run has that of the checkpoint that it starts from. `parent` is the run or the
-    policy to fine-tune.
+    If `length` is None, a new run takes its length from the recipe, and a resumed run keeps the
+    length that it had. If `recipe` is None, the recipe comes from the checkpoint that the run
+    starts from. `parent` is the run or the policy to fine-tune. With `every_split`, all of a
+    library's splits are trained on, not only the train split.
     """
 
     recipe: Recipe | None

@@ -87,7 +87,7 @@ def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
 def write_build(
     fields: dict[str, Tensor], anchor: int, robots: Indices, build: PhysicalParameters
 ) -> None:
-    """Write into each robot's own copy of the model's `BUILD_FIELDS`."""
+    """Write these robots' physical parameters into their own copies of the `BUILD_FIELDS`."""
     gain, bias, friction, centres = (fields[name] for name in BUILD_FIELDS)
     rows = torch.as_tensor(robots, device=gain.device)
     gain[rows, :, 0] = build.kp.to(gain)

@@ -106,7 +106,7 @@ def streamed(motion: Clip, rng: Generator) -> Clip:
 
 
 def _piece(motion: Clip, rng: Generator, last: bool) -> Clip:
-    """Return the motion's first or last second or so, or as much from anywhere within it."""
+    """Return `PIECE_TICKS` of the motion: its start (its end if `last`), or a random part."""
     latest = max(len(motion) - PIECE_TICKS, 0)
     start = latest if last else 0
     if rng.random() >= TRUE_END_SHARE:

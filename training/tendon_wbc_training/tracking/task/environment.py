@@ -43,7 +43,8 @@ class Transition(NamedTuple):
 class Step:
     """The result of one tick, with a row for each robot.
 
-    `terms` is (robots, terms), weighted and per second. `reward` is their sum over the tick.
+    `terms` (robots, terms) holds the weighted reward terms, as rates per second. `reward` is their
+    sum times the tick's period.
     """
 
     reward: Tensor
@@ -58,8 +59,9 @@ class Step:
 class Environment:
     """Steps the robots, and resets those whose episodes end.
 
-    `episodes` holds the observations, which are of the new episode where one has just ended. A
-    learner sets `randomisation_scale`, the share of Table 2's ranges in use, and `reward_weights`.
+    `episodes` holds the observations. For a robot that has just been reset, they are the first of
+    its new episode. A learner sets `reward_weights`, and `randomisation_scale`, which multiplies
+    the ranges of Table 2.
     """
 
     def __init__(

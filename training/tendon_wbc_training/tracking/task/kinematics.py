@@ -50,7 +50,7 @@ class _Mount:
 
 
 class BatchKinematics:
-    """Computes the motion of some bodies and points of a model. Other joints cost nothing.
+    """Computes the motion of chosen bodies and points, using only the joints that move them.
 
     The joints are laid out in a grid, with a column for each chain from the root to a tip and a row
     for each level. The first row is the root. Short chains are padded with joints that never turn.
@@ -161,7 +161,7 @@ def _right_product(quat: Array) -> Array:
 
 
 def _mounts(model: mujoco.MjModel) -> tuple[dict[int, _Mount], dict[int, _Mount]]:
-    """Return how each body is fixed to the last joint above it, and how each joint is."""
+    """Return the pose of each body, and of each joint, in the frame of the joint above it."""
     bodies = {0: _Mount(ROOT, np.zeros(3), rotation.IDENTITY)}
     joints = {}
     for body in range(1, model.nbody):

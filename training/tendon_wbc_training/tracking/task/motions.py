@@ -1,4 +1,4 @@
-"""The references of one training process: its share of the libraries' windows, and loose clips."""
+"""The motions of one training process: its share of each library, and any single clip files."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -109,9 +109,10 @@ class Motions:
 
 
 def share(groups: NDArray[Any], rank: int, ranks: int) -> Indices:
-    """Return which windows a rank takes: a run of neighbours from each of these groups.
+    """Return the indices of a rank's windows: a consecutive block from each group.
 
-    A group with fewer windows than there are ranks gives some windows to several ranks.
+    `groups` holds the group of each window. A group with fewer windows than there are ranks gives
+    some windows to several ranks.
     """
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
     return np.concatenate(

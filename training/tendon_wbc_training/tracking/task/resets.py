@@ -21,7 +21,10 @@ from tendon_wbc_training.tracking.tensors import as_tensor
 
 
 class Schedules(NamedTuple):
-    """Where each robot is in its motion and episode, in ticks. These stay on the host."""
+    """Each robot's motion and frame, its episode's age in ticks, and the ticks to its next push.
+
+    These are numpy arrays (robots,), and stay on the CPU.
+    """
 
     motion: Indices
     frame: Indices
@@ -48,7 +51,7 @@ class ResetSampler:
     def replace(
         self, schedules: Schedules, episodes: Episodes, robots: Indices, scale: float
     ) -> None:
-        """Give these robots new episodes, in place, with Table 2 at that share of its ranges."""
+        """Give these robots new episodes, in place. `scale` multiplies the ranges of Table 2."""
         if self._stock is None or self._used + len(robots) > len(self._stock[0].motion):
             self._stock, self._used = self.draw(len(schedules.motion), scale), 0
         taken = slice(self._used, self._used + len(robots))

@@ -24,7 +24,11 @@ KERNELS: dict[Kernel, Callable[[Tensor], Tensor]] = {
 
 
 class Reward(Schema):
-    """One term of a recipe. `sigma` is the width of a tracking term's kernel; others have none."""
+    """One reward term of a recipe.
+
+    `sigma` is the width of a tracking term's kernel; other terms have none. The term is switched on
+    once the policy has learned from `after_samples` samples.
+    """
 
     weight: float
     sigma: PositiveFloat | None = None
@@ -101,7 +105,7 @@ TRACKING: dict[str, Callable[[TrackingState], Tensor]] = {
     "feet_velocity": lambda s: pick(_linear_velocity(s), s.robot.feet),
     "balance": lambda s: s.balance_error().square().sum(1),
 }
-"""‖e‖² of each term, as (robots,) or as (robots, columns). Columns' kernels are averaged."""
+"""‖e‖² of each term, (robots,) or (robots, parts). The kernel's value is averaged over parts."""
 
 
 def _beyond_limits(outcome: Outcome) -> Tensor:
@@ -111,7 +115,10 @@ def _beyond_limits(outcome: Outcome) -> Tensor:
 
 
 def _foot_drag(outcome: Outcome) -> Tensor:
-    """Return how far the feet are below the reference's. A step to catch a push costs nothing."""
+    """Return how far the feet are below the reference's, summed, in m.
+
+    Lifting a foot higher than the reference is free, so the robot may step to recover from a push.
+    """
     s = outcome.state
     return pick(s.ref.link_pos_w[..., 2] - s.now.link_pos_w[..., 2], s.robot.feet).relu().sum(1)
 

@@ -36,7 +36,7 @@ class TransmissionRecording:
     labels: list[str]
     """The name of each row's trajectory. Recordings that share a label share that trajectory."""
     follows: NDArray[np.bool_]
-    """Whether a row is the sample after the row before, with nothing lost in between."""
+    """Whether each row directly follows the previous one, with no sample lost in between."""
     origin: Origin
     calibration: Calibration | None
     """The calibration that the commands were made with, if the robot is known."""
@@ -138,7 +138,10 @@ class TransmissionLog:
         return np.cumsum(begins)
 
     def windows(self, before: int, after: int, *splits: int) -> Rows:
-        """Return the rows of these splits with `before` and `after` samples in their segment."""
+        """Return the rows of these splits around which a whole window fits in one segment.
+
+        The window runs from `before` samples before the row to `after` samples after it.
+        """
         rows = np.arange(before, len(self) - after)
         unbroken = self.segment[rows - before] == self.segment[rows + after]
         rows = rows[unbroken & np.isin(self.split[rows], splits)]
@@ -185,7 +188,7 @@ def _choose_groups(groups: Rows, share: float) -> NDArray[np.bool_] | None:
     numbers, sizes = np.unique(groups, return_counts=True)
     wanted_rows = share * len(groups)
     chosen, chosen_rows = [], 0
-    # The order is random: in a chain of five motors, every fifth trajectory excites the same one.
+    # A regular choice, such as every fifth trajectory, could always pick the same motor of a chain.
     for k in np.random.default_rng(0).permutation(len(numbers)):
         if abs(chosen_rows + sizes[k] - wanted_rows) < abs(chosen_rows - wanted_rows):
             chosen.append(numbers[k])

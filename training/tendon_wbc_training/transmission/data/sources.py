@@ -68,7 +68,10 @@ def read_log(paths: Sequence[Path], options: CsvOptions | None = None) -> Transm
 
 
 def _read_bags(bags: list[Bag]) -> TransmissionLog:
-    """Read the bags in which a robot moved. Those of the rigid plant count only if all are."""
+    """Read the bags in which a robot moved.
+
+    Bags of the rigid plant, which has no cables, are left out unless there are no others.
+    """
     bags = [bag for bag in bags if not _is_superseded(bag)] or bags
     for bag in bags:
         bag.require([topics.RUN_INFO, topics.STATE, topics.APPLIED])

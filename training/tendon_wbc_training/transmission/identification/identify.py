@@ -34,7 +34,7 @@ STD_PER_MAD = 1.4826
 class DelaySpread(NamedTuple):
     """The recordings' command delays in s: the 5 %, 50 % and 95 % quantiles over the log's rows.
 
-    So a short recording with an odd delay does not count.
+    Quantiles are used so that a short recording with an unusual delay is ignored.
     """
 
     shortest: float
@@ -44,7 +44,7 @@ class DelaySpread(NamedTuple):
 
 @dataclass(frozen=True)
 class IdentifiedTransmission:
-    """The fitted forward model, and what it makes of the log. Tables are (rows, joints)."""
+    """The fitted forward model, and its estimates over the log, which are (rows, joints)."""
 
     model: ForwardModel
     nominal: dict[str, Array]
@@ -88,7 +88,7 @@ def identify(motor_log: MotorLog, calibration: Calibration, steps: int) -> Ident
 
     simulator = _LogSimulator(motors, joints)
     load = joints.measured_load()
-    # On the floor, the prediction takes the load to be the latest that past readings give.
+    # For a standing robot, the prediction uses the latest load that past readings alone give.
     next_joint_pos = torch.where(
         torch.as_tensor(log.standing[:, None]),
         simulator.run(all_rows, 1, load[(all_rows - margin).clamp(min=0)])[0],

@@ -1,8 +1,9 @@
-"""Fits the motors, cables and sensors, with the joints moved as they were measured to move.
+"""Fits the motors, cables and sensors, with the measured joint motion as an input.
 
-That holds under any load, so hanging and standing rows serve alike. The motors are simulated from
-their commands alone for several ticks, where equation 23 takes one: over one tick, noise and lag in
-the measured velocities would be mistaken for inertia and damping.
+The load on the joints is therefore not needed, so logs of a hanging and of a standing robot can
+both be used. Equation 23 predicts one tick ahead, but here the motors are simulated from their
+commands for several ticks. Over one tick, noise and lag in the measured velocities would be
+mistaken for inertia and damping.
 """
 
 from typing import NamedTuple

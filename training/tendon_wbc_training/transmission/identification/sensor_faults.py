@@ -1,4 +1,8 @@
-"""Finds dead encoders, reversed signs and wrong units in a log, and names their joints."""
+"""Finds dead encoders, reversed signs and wrong units in a log, and names their joints.
+
+A signal's "drive" here is the signal that it should follow: a motor follows its command, and a
+joint follows its motor.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

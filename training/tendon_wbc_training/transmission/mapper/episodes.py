@@ -30,7 +30,7 @@ MAX_KP_REACTION, MAX_KD_REACTION = 2.0, 1.0
 """The largest feedback of joint position and velocity into the targets, as shares of kp and kd."""
 
 LIMB_PER_ARMATURE = 10.0
-"""A joint's typical inertia over its drive's, for a model that is to use no identified one."""
+"""The typical ratio of a joint's inertia to its armature, used by `with_described_model`."""
 
 DelayRange = tuple[float, float]
 """The shortest and the longest command delay, in s."""
@@ -64,8 +64,8 @@ class EpisodeSource:
     def with_described_model(self) -> "EpisodeSource":
         """Return a source whose inertias and damping come from the robot's YAML, not from the log.
 
-        Those are what a fit mistakes friction and hysteresis for, and a mapper that counts on too
-        much of them oscillates on the robot.
+        A fit tends to mistake friction and hysteresis for inertia and damping. A mapper that is
+        trained with too much inertia or damping oscillates on the robot.
         """
         model, nominal = self.identified.model, self.identified.nominal
         constants = {name: tensor(nominal[name]) for name in ("rotor_inertia", "damping")}

@@ -30,7 +30,11 @@ LEARNING_RATE = 0.002
 STEPS = 140
 """Training stops early. Nearer to the minimum of this loss, the robot tracks worse."""
 FEATURE_SCALES = (0.05, 0.05, 1.0, 0.05, 0.05)
-"""The features' scales. Adam moves all weights alike, so the deflection (1.0) is learned first."""
+"""The features' scales.
+
+Adam changes all weights at about the same rate, so the feature with the largest scale, which is the
+cable's deflection, is learned first.
+"""
 
 
 class _PaperFilter(nn.Module):
@@ -48,7 +52,7 @@ class _PaperFilter(nn.Module):
 
 
 def train_paper(source: EpisodeSource) -> TorchMapper:
-    """Train the mapper to bring the joints, in one tick of the model, to where they went."""
+    """Train the mapper so that one tick of the forward model reaches the next logged joint pose."""
     data, identified, mapper = source.data, source.identified, _untrained_mapper(source)
     model, candidates = identified.model, torch.as_tensor(source.start_rows(*FITTED))
     low, high = tensor(source.calibration.motor_limits)

@@ -33,7 +33,7 @@ NOISE_MARGIN = 1.3
 """The other sensors are this much noisier than they were identified to be."""
 OFFSET_SPREAD_RAD = 0.02
 RESIDUAL_SPREAD = 1.2
-"""An episode's zeros stray from the static map by up to ± this multiple of the log's."""
+"""The log's offsets b differ from the static map's. An episode scales that by up to ± this."""
 MAX_JITTER_SHARE = 0.6
 """A command's delay may differ from its episode's by up to this share of the measured delay."""
 SMOOTHING = 0.7
@@ -45,7 +45,10 @@ MappingFunction = Callable[[Tensor, Tensor | None], tuple[Tensor, Tensor | None]
 
 @dataclass(frozen=True)
 class RolloutErrors:
-    """Mean squares over ticks, as (episodes, joints), in rad² of a joint. Torques are over kp."""
+    """Mean squared errors over ticks, each (episodes, joints), in rad² at the joint.
+
+    A torque error is divided by kp, which turns it into an angle.
+    """
 
     torque: Tensor
     smoothed_torque: Tensor

@@ -67,7 +67,8 @@ class Imagination:
     ) -> Rollout:
         """Follow the references (horizon, batch, values) from these states, differentiably."""
         weights = reward_weights / reward_weights.clamp(min=0.0).sum().clamp(min=1e-6)
-        # The first tick is then like the others, and shares their compiled code.
+        # With inputs that require gradients, the first tick can reuse the later ticks' compiled
+        # code.
         carried = [getattr(episodes, name).detach().requires_grad_() for name in CARRIED]
         rewards, survivals, observations = [], [], []
         for ref_rows, tick_noise in zip(references, noise, strict=True):

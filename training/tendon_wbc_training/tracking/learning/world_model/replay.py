@@ -42,7 +42,11 @@ class _Ring:
 
 
 class ReplayBuffer:
-    """Keeps `replay_ticks` of transitions, and `start_ticks` of whole episodes' states."""
+    """Keeps the environment's recent past.
+
+    It holds the last `replay_ticks` ticks of transitions, to fit the world model, and the last
+    `start_ticks` ticks of `Episodes`, to start imagined rollouts from.
+    """
 
     def __init__(self, env: Environment, settings: WorldModelLearning) -> None:
         self._env, self._settings = env, settings
