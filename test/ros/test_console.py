@@ -134,7 +134,7 @@ def test_trials_on_hardware_wait_for_the_operator_and_report_the_verdicts(
         words = trials.command_line(
             lab.settings | arguments | {"arms": "off feedback", "repeats": "1"}
         )
-        settings = trials.for_operator(words).model_dump(exclude_defaults=True)
+        settings = trials.plan_on_hardware(words).model_dump(exclude_defaults=True)
         graph.start_process_per_node(lockstep=True, **settings)
         console = Console(graph)
         console.shows("mode     limp")

@@ -72,5 +72,5 @@ def test_a_series_with_a_clip_that_falls_is_refused_before_its_folder_is_made(
     options |= {"motion": toppling(kinematics, tmp_path / "falls.npz"), "out": tmp_path / "series"}
     words = [*(f"--{name}={value}" for name, value in options.items()), "--arms=off"]
     with pytest.raises(RefusedError, match="falls fails in the simulator"):
-        trials.for_operator(words)
-    assert trials.for_operator([*words, "--rehearse=false"]).trials == str(tmp_path / "series")
+        trials.plan_on_hardware(words)
+    assert trials.plan_on_hardware([*words, "--rehearse=false"]).trials == str(tmp_path / "series")

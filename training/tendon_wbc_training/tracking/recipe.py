@@ -150,7 +150,7 @@ class Schedule(Schema):
     last_entropy_share: Share = 1.0
     last_rate_share: Share = 1.0
 
-    def strength(self, samples: int) -> float:
+    def randomisation_scale(self, samples: int) -> float:
         """Return the share of Table 2's ranges to use after this number of samples."""
         first = self.first_strength
         return first + (1.0 - first) * min(samples / self.ramp_samples, 1.0)

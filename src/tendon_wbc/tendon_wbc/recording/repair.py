@@ -31,7 +31,7 @@ def repair(bag: Bag, out: Path) -> dict[str, Any]:
         raise InputError(f"{out}: lies inside the bag, which a repair leaves as it is")
     with atomic_create(out) as folder, closing(McapOutput(folder, indexed=True)) as output:
         summary = BagSummary(bag, output.add)
-        findings, content = summary.survey, summary.content()
+        findings, content = summary.findings, summary.content()
         if not content["messages"]:
             raise InputError(f"{bag.path}: holds no whole message, so there is nothing to save")
         for channel in findings.channels.values():

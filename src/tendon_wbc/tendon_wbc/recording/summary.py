@@ -23,20 +23,20 @@ class BagSummary:
 
     def __init__(self, bag: Bag, each: Callable[[Record], None] = lambda _: None) -> None:
         self._bag = bag
-        self.survey = ScanFindings(tolerant=True)
+        self.findings = ScanFindings(tolerant=True)
         self._tally = metadata.MessageCounts()
         self._published: Counter[Channel] = Counter()
         self._run: dict[str, Any] | None = None
         self._events: list[dict[str, Any]] = []
-        for record in bag.records(self.survey):
+        for record in bag.records(self.findings):
             self._add(record)
             each(record)
         self._check_metadata()
 
     def content(self) -> dict[str, Any]:
         """Return what `tendon bag info --json` prints. `lost` is None where nobody counted."""
-        survey, tally = self.survey, self._tally
-        losses = {channel: self._lost(channel) for channel in survey.channels.values()}
+        findings, tally = self.findings, self._tally
+        losses = {channel: self._lost(channel) for channel in findings.channels.values()}
         listed = [
             {
                 "name": channel.name,
@@ -56,11 +56,11 @@ class BagSummary:
             "duration_s": 1e-9 * (tally.last_ns - tally.first_ns),
             "topics": listed,
             "lost": sum(counted) if counted else None,
-            "whole": not (survey.missing - {"index"} or survey.cut_bytes or survey.damage),
-            "missing": sorted(survey.missing),
-            "cut_bytes": survey.cut_bytes,
-            "damage": survey.damage,
-            "repaired": list(survey.notes.get(REPAIR_NOTE, {}).values()),
+            "whole": not (findings.missing - {"index"} or findings.cut_bytes or findings.damage),
+            "missing": sorted(findings.missing),
+            "cut_bytes": findings.cut_bytes,
+            "damage": findings.damage,
+            "repaired": list(findings.notes.get(REPAIR_NOTE, {}).values()),
             "run": self._run,
             "events": self._events,
         }
@@ -98,25 +98,25 @@ class BagSummary:
         """
         if not channel.counted:
             return None
-        noted = self.survey.notes.get(LOST_NOTE, {}).get(channel.name, "")
+        noted = self.findings.notes.get(LOST_NOTE, {}).get(channel.name, "")
         skipped = self._published[channel] - self._tally.counts[channel]
         return max(skipped, int(noted) if noted.isdecimal() else 0)
 
     def _check_metadata(self) -> None:
-        folder, survey = self._bag.path, self.survey
+        folder, findings = self._bag.path, self.findings
         if not folder.is_dir():
             return
         try:
             stated = metadata.read(folder)
         except InputError:
             exists = (folder / metadata.NAME).exists()
-            survey.missing.add(f"a readable {metadata.NAME}" if exists else metadata.NAME)
+            findings.missing.add(f"a readable {metadata.NAME}" if exists else metadata.NAME)
             return
         held = {storage.plain_name(file) for file in self._bag.files}
         named = [PurePath(name).name for name in stated.relative_file_paths]
-        survey.missing.update(n for n in named if storage.plain_name(Path(n)) not in held)
+        findings.missing.update(n for n in named if storage.plain_name(Path(n)) not in held)
         if (fewer := stated.message_count - self._tally.counts.total()) > 0:
-            survey.missing.add(f"{fewer} of the messages that {metadata.NAME} counts")
+            findings.missing.add(f"{fewer} of the messages that {metadata.NAME} counts")
 
 
 def flaws(summary: dict[str, Any]) -> list[str]:

@@ -11,7 +11,7 @@ from tendon_wbc.sim.plant_config import DriveEffects, unit_draws
 from tendon_wbc.sim.stepping import low_pass, steps
 from tendon_wbc.sim.transmission import Addresses
 
-VISCOUS_FRICTION_S = 0.1
+VISCOUS_SHARE = 0.1
 """A gearbox's viscous friction at 1 rad/s, as a share of its dry friction."""
 COGS_PER_TURN = 36
 
@@ -79,7 +79,7 @@ class GearedDrives(IdealDrives):
         self._cogging_phase = np.pi * unit_draws(robot, unit, "cogging phase")
         self._kd = np.zeros(len(robot.joints))
         self._filtered_vel = data.qvel[shafts.dofs]
-        model.dof_damping[shafts.dofs] += VISCOUS_FRICTION_S * self._dry_friction
+        model.dof_damping[shafts.dofs] += VISCOUS_SHARE * self._dry_friction
         model.actuator_forcerange[:] = np.outer(self._torque_limit, [-1.0, 1.0])
 
     def obey(self, command: PdCommand) -> None:

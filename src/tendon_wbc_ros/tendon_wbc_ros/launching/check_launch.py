@@ -69,7 +69,7 @@ def _plan_graph(launch_name: str, values: dict[str, Any], names: list[str]) -> d
 
 def _plan_trials(values: Mapping[str, str]) -> dict[str, Any]:
     words = trials.command_line(values)
-    settings = trials.for_operator(words)
+    settings = trials.plan_on_hardware(words)
     if settings:
         return _describe(plan(settings))
     trials.check_simulated(words)

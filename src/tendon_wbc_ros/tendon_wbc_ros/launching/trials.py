@@ -55,7 +55,7 @@ def command_line(launch_arguments: Mapping[str, str]) -> list[str]:
     return words
 
 
-def for_operator(words: list[str]) -> GraphSettings | None:
+def plan_on_hardware(words: list[str]) -> GraphSettings | None:
     """Plan a series on hardware, and return the settings of the one graph that it runs on.
 
     Returns None for a simulated series. Until its first trial, the graph has the default mapping.

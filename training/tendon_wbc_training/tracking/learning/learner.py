@@ -41,7 +41,7 @@ class Learner(Protocol):
 
 def follow_schedule(env: Environment, samples: int) -> None:
     """Set the randomisation and the rewards for a policy that has seen so many samples."""
-    env.randomisation_scale = env.task.recipe.schedule.strength(samples)
+    env.randomisation_scale = env.task.recipe.schedule.randomisation_scale(samples)
     env.reward_weights = env.task.rewards.weights(samples)
 
 

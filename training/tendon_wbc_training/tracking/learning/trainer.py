@@ -95,12 +95,12 @@ class Trainer:
                 self._stage = _resumed(self._earlier.pop(), self._stage, job)
         self._curve = list(checkpoint.record.curve) if checkpoint else []
 
-        seeds = np.random.SeedSequence([job.seed, ranks.rank, self._lifetime()])
+        seeds = np.random.SeedSequence([job.seed, ranks.rank, self._total_samples()])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
         rng, count = np.random.default_rng(seeds), recipe.learning.robots // ranks.count
         task = TrackingTask(recipe, self._robot, ranks.device)
         motions = Motions(sources, recipe.augmentation, job.seed, ranks.device)
-        scale = recipe.schedule.strength(self._lifetime())
+        scale = recipe.schedule.randomisation_scale(self._total_samples())
         env = Environment(task, motions, backend, rng, count, scale)
         self.learner = make_learner(env, ranks, rng)
         if source and checkpoint:
@@ -118,7 +118,7 @@ class Trainer:
         with _claimed(out) if leader else nullcontext():
             self._save(snapshot=False)
             with Progress(
-                out, self._curve, self._lifetime(), self._stage.share(), self._ranks
+                out, self._curve, self._total_samples(), self._stage.share(), self._ranks
             ) as progress:
                 self._train(progress, stop_asked)
             self._save(snapshot=True)
@@ -129,7 +129,7 @@ class Trainer:
         earlier_seconds = sum(stage.seconds for stage in self._earlier)
         while self._stage.share() < 1.0 and not stop:
             began, seconds_before = clock(), self._stage.seconds
-            figures = self.learner.iterate(self._lifetime(), self._stage.share())
+            figures = self.learner.iterate(self._total_samples(), self._stage.share())
             timing = {"seconds": clock() - began, "stop": float(stop_asked())}
             figures = self._ranks.mean(figures | timing)
             stop, seconds = figures.pop("stop") > 0.0, seconds_before + figures.pop("seconds")
@@ -139,11 +139,11 @@ class Trainer:
             }
             self._stage = self._stage.model_copy(update=done)
             figures["minutes"] = (earlier_seconds + seconds) / 60.0
-            progress.add(figures, self._lifetime(), self._stage.share())
+            progress.add(figures, self._total_samples(), self._stage.share())
             if seconds // CHECKPOINT_EVERY_S > seconds_before // CHECKPOINT_EVERY_S:
                 self._save(seconds // SNAPSHOT_EVERY_S > seconds_before // SNAPSHOT_EVERY_S)
 
-    def _lifetime(self) -> int:
+    def _total_samples(self) -> int:
         """The samples that the policy has learned from, in all its stages."""
         return sum(stage.samples for stage in [*self._earlier, self._stage])
 
@@ -163,7 +163,7 @@ class Trainer:
         checkpoint.save(job.out / CHECKPOINT)
         if not snapshot:
             return
-        name = Path(SNAPSHOTS, f"{self._lifetime():012d}")
+        name = Path(SNAPSHOTS, f"{self._total_samples():012d}")
         if not (job.out / name).exists():
             weights_only = replace(checkpoint, learner=learner.weights(), samplers=[])
             with torch.random.fork_rng([]):  # Exporting must not use the run's random numbers.

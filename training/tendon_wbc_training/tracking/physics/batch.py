@@ -16,7 +16,7 @@ from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc.sim.transmission import RigidTransmission
 
-BUILD_FIELDS = ("actuator_gainprm", "actuator_biasprm", "geom_friction", "body_ipos")
+PARAMETER_FIELDS = ("actuator_gainprm", "actuator_biasprm", "geom_friction", "body_ipos")
 """The fields of the MuJoCo model of which each robot has its own, randomised copy."""
 
 
@@ -84,11 +84,11 @@ def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
     return model
 
 
-def write_build(
+def write_parameters(
     fields: dict[str, Tensor], anchor: int, robots: Indices, build: PhysicalParameters
 ) -> None:
-    """Write these robots' physical parameters into their own copies of the `BUILD_FIELDS`."""
-    gain, bias, friction, centres = (fields[name] for name in BUILD_FIELDS)
+    """Write these robots' physical parameters into their own copies of the `PARAMETER_FIELDS`."""
+    gain, bias, friction, centres = (fields[name] for name in PARAMETER_FIELDS)
     rows = torch.as_tensor(robots, device=gain.device)
     gain[rows, :, 0] = build.kp.to(gain)
     bias[rows, :, 1], bias[rows, :, 2] = -build.kp.to(bias), -build.kd.to(bias)

@@ -8,7 +8,11 @@ from torch import Tensor
 
 from tendon_wbc.names import Indices
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_training.tracking.physics.batch import BUILD_FIELDS, PhysicalParameters, write_build
+from tendon_wbc_training.tracking.physics.batch import (
+    PARAMETER_FIELDS,
+    PhysicalParameters,
+    write_parameters,
+)
 
 
 class ThreadedPhysics:
@@ -18,13 +22,13 @@ class ThreadedPhysics:
         self._batch = batch = mjbatch.Batch(model, count, threads)
         self._anchor = anchor
         self._steps = round(PERIOD_S / model.opt.timestep)
-        self._fields = {name: torch.from_numpy(batch.expand(name)) for name in BUILD_FIELDS}
+        self._fields = {name: torch.from_numpy(batch.expand(name)) for name in PARAMETER_FIELDS}
         self._qpos, self._qvel = batch.bind("qpos"), batch.bind("qvel")
         self._ctrl = batch.bind("ctrl")
         self._contacts, self._time = batch.bind("sensordata")[:, 0], batch.bind("time")
 
     def rebuild(self, robots: Indices, build: PhysicalParameters) -> None:
-        write_build(self._fields, self._anchor, robots, build)
+        write_parameters(self._fields, self._anchor, robots, build)
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         for array, values in (self._qpos, qpos), (self._qvel, qvel), (self._ctrl, targets):

@@ -12,7 +12,11 @@ from torch import Tensor
 
 from tendon_wbc.names import Indices
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_training.tracking.physics.batch import BUILD_FIELDS, PhysicalParameters, write_build
+from tendon_wbc_training.tracking.physics.batch import (
+    PARAMETER_FIELDS,
+    PhysicalParameters,
+    write_parameters,
+)
 
 CONTACTS, CONSTRAINTS = 64, 320
 """Buffer sizes per robot; contacts are pooled. A robot that overflows them counts as diverged."""
@@ -30,7 +34,7 @@ class WarpPhysics:
         # Warp reports on standard output as it starts and compiles.
         with redirect_stdout(sys.stderr), warp.ScopedDevice(device) as scope:
             self._device = scope
-            self._model = mujoco_warp.put_model(model, dict.fromkeys(BUILD_FIELDS, count))
+            self._model = mujoco_warp.put_model(model, dict.fromkeys(PARAMETER_FIELDS, count))
             self._model.opt.warn_overflow = 0
             self._data = data = mujoco_warp.make_data(model, count, CONTACTS, njmax=CONSTRAINTS)
             self._tick()
@@ -39,12 +43,14 @@ class WarpPhysics:
                     self._tick()
                 self._graph = capture.graph
                 warp.synchronize()
-        self._fields = {name: warp.to_torch(getattr(self._model, name)) for name in BUILD_FIELDS}
+        self._fields = {
+            name: warp.to_torch(getattr(self._model, name)) for name in PARAMETER_FIELDS
+        }
         self._qpos, self._qvel, self._ctrl = map(warp.to_torch, (data.qpos, data.qvel, data.ctrl))
         self._sensors, self._overflow = map(warp.to_torch, (data.sensordata, data.overflow))
 
     def rebuild(self, robots: Indices, build: PhysicalParameters) -> None:
-        write_build(self._fields, self._anchor, robots, build)
+        write_parameters(self._fields, self._anchor, robots, build)
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         for shared, values in (self._qpos, qpos), (self._qvel, qvel), (self._ctrl, targets):
