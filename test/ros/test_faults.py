@@ -11,7 +11,7 @@ REPLAYED = {
     "break a cable",
     "NaN from the policy",
     "delay targets by a tick",
-    "cut the driver's link",
+    "cut the driver's connection",
     "freeze the IMU",
     "stop, by service",
 }

@@ -23,7 +23,8 @@ from tendon_wbc_training.transmission.mapper.rollout import EpisodeBatch, Mappin
 EPISODES = 256
 SETTLING_TICKS, RESTING_TICKS = ticks(2.0), ticks(1.0)
 RINGING_QUANTILE = 0.9
-MAX_RINGING_RAD = 0.02
+MAX_RINGING_RAD = {"identified": 0.02, "described": 0.05}
+"""The limit in each model. The described one is wrong on purpose, so a little ringing may stay."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class MapperCheck:
     def failure(self) -> str | None:
         """Return why the mapper fails, or None if it passes. NaN fails."""
         names = np.array(self.joints)
-        is_calm = self.ringing < MAX_RINGING_RAD
+        is_calm = self.ringing < MAX_RINGING_RAD[self.model_name]
         if not is_calm.all():
             return f"it oscillates at {', '.join(names[~is_calm])}"
         is_better = self.torque_errors["on"] < self.torque_errors["off"]
