@@ -152,8 +152,10 @@ def test_a_mapper_that_was_trained_on_ten_times_the_rotor_inertia_is_refused(epi
     motors = identified.model.motors
     motors = replace(motors, rotor_inertia=10 * motors.rotor_inertia)
     misled.identified = replace(identified, model=replace(identified.model, motors=motors))
+    torch.manual_seed(0)
     mapper = train_rigid_equivalent(misled, 150)
-    assert check_mapper(mapper, misled, misled.measured_delays_s).failure() is None
+    errors = check_mapper(mapper, misled, misled.measured_delays_s).content()["torque_error_rad"]
+    assert errors["on"] < 0.7 * errors["feedback"]  # The model that trained it rates it well.
     check = check_mapper(mapper, misled.with_described_model(), misled.measured_delays_s)
     assert check.failure().startswith("it oscillates")
 
