@@ -21,6 +21,9 @@ def test_a_walk_completes_through_the_graph():
     namespace = f"colcon_test_{os.getpid()}"
     environment = os.environ | {"RMW_IMPLEMENTATION": "rmw_fastrtps_cpp"}
     command = [installed("tendon-graph"), *options, "--namespace", namespace]
-    result = json.loads(subprocess.check_output(command, env=environment))
+    output = subprocess.check_output(command, env=environment, text=True)
+    print(output)
+    # The middleware writes its own warnings to the standard output too.
+    result = json.loads(next(line for line in output.splitlines() if line.startswith("{")))
     assert result["completed"]
     assert result["joint_mae"] < 0.1

@@ -2,7 +2,6 @@
 
 import array
 import secrets
-import time
 from collections.abc import Callable, Iterator
 from typing import Any, Generic
 
@@ -11,7 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 from tendon_wbc_msgs import msg
 
-from tendon_wbc.signals import PERIOD_S, Array, Signal
+from tendon_wbc.signals import Array, Signal
 from tendon_wbc.transport import cdr
 from tendon_wbc.transport.publishers import PublisherFilter
 from tendon_wbc.transport.topics import Topic
@@ -90,7 +89,6 @@ class TickSubscriber(Generic[Signal]):
         """No message is passed on until a `run_id` is given, here or through `follow`."""
         self._signal_class, self._has_sender = topic.signal, topic.has_sender
         self._callback, self._run_id, self._filter = callback, run_id, PublisherFilter()
-        self._last_message_s = 0.0
         self.subscription = subscribe_raw(node, topic, self._on_message, CONTROL_DEPTH)
 
     def follow(self, run_id: int) -> None:
@@ -100,22 +98,15 @@ class TickSubscriber(Generic[Signal]):
 
     def poll(self) -> None:
         """Look for messages, on a subscription that no executor waits on."""
-        self._pass_newest([data for data, _ in take_waiting(self.subscription)])
+        self._on_message(None)
 
-    def _on_message(self, data: bytes) -> None:
-        """Pass on this message, or a newer one that is waiting behind it.
-
-        None can be waiting if the last came about a tick ago, and looking takes time.
-        """
-        messages, now_s = [data], time.monotonic()
-        if abs(now_s - self._last_message_s - PERIOD_S) > PERIOD_S / 2:
-            messages += [waiting for waiting, _ in take_waiting(self.subscription)]
-        self._last_message_s = now_s
-        self._pass_newest(messages)
-
-    def _pass_newest(self, messages: list[bytes]) -> None:
-        if accepted := [data for data in messages if self._accepts(data)]:
-            self._callback(cdr.decode(accepted[-1], self._signal_class))
+    def _on_message(self, first: bytes | None) -> None:
+        newest = first if first and self._accepts(first) else None
+        for data, _ in take_waiting(self.subscription):
+            if self._accepts(data):
+                newest = data
+        if newest:
+            self._callback(cdr.decode(newest, self._signal_class))
 
     def _accepts(self, data: bytes) -> bool:
         run_id, tick = cdr.stamp(data, self._signal_class)
