@@ -69,7 +69,7 @@ def test_trials_need_no_folder(capsys, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("run --plant steel", "steel: no such plant; give a path or one of: harsh, mild, nonlinear"),
+        ("run --plant steel", "steel: no such plant; give a path or one of: harsh, mild"),
         ("run --mapping maybe", "invalid choice: 'maybe'"),
         ("run --push -1", "--push -1: Input should be greater than or equal to 0"),
         ("run --seconds nan", "--seconds nan"),
