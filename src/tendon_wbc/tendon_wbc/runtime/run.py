@@ -46,7 +46,10 @@ class Run:
     def __init__(
         self, config: RunConfig, driver: Driver, run_id: int, once: bool, keep_frames: bool = False
     ) -> None:
-        """With `once`, a simulated run ends with its motion or at the first failure."""
+        """Set up a run on this driver.
+
+        If `once` is true, a simulated run ends when its motion does, or at its first failure.
+        """
         settings = config.settings
         self.config, self.driver = config, driver
         self._tick_limit = None if settings.seconds is None else ticks(settings.seconds)

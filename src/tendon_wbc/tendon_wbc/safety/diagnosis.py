@@ -22,7 +22,7 @@ Backlash and the weight of a hanging limb deflect it by less.
 """
 PAST_LIMITS_RAD = 0.2
 MAX_SUSPECTS = 8
-"""With more bad joints than this, no single reversal or swap is looked for."""
+"""The most faulty joints for which one reversed sign or one swap is sought as the cause."""
 _ENCODER_FIELDS = {
     "joints": ["joint_pos"],
     "motors": ["motor_pos"],

@@ -43,7 +43,7 @@ COMMANDS: dict[Source, Topic[signals.MotorCommand]] = {
     "excitation": Topic("motor_command/excitation", signals.MotorCommand),
 }
 STATUS = Topic("supervisor_status", signals.SupervisorStatus, probed=False)
-"""It is not recorded, since the states and the events tell the same."""
+"""The supervisor's status. Bags leave it out, since their states and events hold the same."""
 
 
 class StageWiring(NamedTuple):

@@ -1,4 +1,7 @@
-"""Whoever can publish to the graph can move the robot, so by default it stays on loopback."""
+"""Keeps the graph's network traffic on this computer, unless the user opens it.
+
+That is the default because anyone who can publish to the graph can move the robot.
+"""
 
 import os
 from pathlib import Path

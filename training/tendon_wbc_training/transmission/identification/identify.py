@@ -79,7 +79,8 @@ def identify(motor_log: MotorLog, calibration: Calibration, steps: int) -> Ident
         for rows in all_rows.split(ROWS_AT_ONCE)
     ]
     tension = torch.cat([playback.tension for playback in playbacks])
-    _require_finite(tension)
+    if not tension.isfinite().all():
+        raise _diverged()
     errors = torch.cat([playback.errors[:, -1] for playback in playbacks], dim=1)
     joint_pos = motors.true_joint_pos(all_rows, torch.zeros(1))[:, 0]
     joints = JointFit(calibration, joint_pos, tension)
@@ -153,11 +154,6 @@ def _free_run_rmse(simulator: _LogSimulator, log: TransmissionLog) -> Array | No
 def _prefer_hanging(log: TransmissionLog, rows: Rows) -> Rows:
     is_standing = log.standing[rows]
     return rows if is_standing.all() else rows[~is_standing]
-
-
-def _require_finite(values: Tensor) -> None:
-    if not values.isfinite().all():
-        raise _diverged()
 
 
 def _diverged() -> InputError:
