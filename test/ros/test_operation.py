@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from examples import applied, edited_x3
@@ -56,6 +57,18 @@ def test_the_action_plays_gives_feedback_cancels_and_refuses(graph, patient_x3):
     assert set(graph.interrupt().values()) == {0}
     kinds = [kind for kind, _ in graph.events()]
     assert kinds == ["play", "cancel", "play", "cancel", "play", "finish", "shutdown"]
+
+
+def test_the_reference_node_sleeps_between_ticks_while_a_goal_plays(graph, patient_x3):
+    graph.start_process_per_node(robot=patient_x3, motion=["none"])
+    graph.wait_ticks(1)
+    goal = graph.play("dance")
+    graph.wait(lambda: goal.status == EXECUTING)
+    node, statuses = psutil.Process(graph.processes["reference"].pid), set()
+    for _ in range(50):
+        graph.wait_ticks(1)
+        statuses.add(node.status())
+    assert psutil.STATUS_SLEEPING in statuses
 
 
 def test_the_mapping_switches_live_without_a_jump(graph):

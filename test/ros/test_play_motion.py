@@ -25,25 +25,19 @@ class Player:
             Mock(), config.settings, config.reference, self.stage
         )
         self.callbacks = transport.call_args.kwargs
-        self.tick, self.pose, self.results, self.executing = 0, {}, [], []
+        self.tick, self.pose, self.results = 0, {}, []
+        transport.return_value.notify_execute = self.receive_result
 
     def send_goal(self):
         handle = Mock(is_cancel_requested=False, request=Mock(motion=self.motion))
-        handle.execute = lambda callback: self.executing.append(callback(handle))
         self.callbacks["handle_accepted_callback"](handle)
 
-    def run_execute_callbacks(self):
-        for coroutine in list(self.executing):
-            try:
-                coroutine.send(None)
-            except StopIteration as finished:
-                self.executing.remove(coroutine)
-                self.results.append(finished.value)
+    def receive_result(self, handle, callback):
+        self.results.append(callback(handle))
 
     def step(self, **trouble):
         command = self.stage.step(state(self.robot, self.tick, **self.pose, **trouble))
         self.server.update(command)
-        self.run_execute_callbacks()
         quat_w = command.frame.link_quat_w[self.robot.root]
         self.pose = {"joint_pos": command.frame.joint_pos, "imu_quat_w": quat_w}
         self.tick += 1
@@ -62,12 +56,11 @@ def player(request, x3, kinematics, tmp_path, monkeypatch):
     manifest = policy / "manifest.yaml"
     edited_yaml(manifest, manifest, lambda content: content.update(transitions=request.param))
     clip.save(tmp_path / "stride.npz", x3, walk(kinematics, 0.8)[np.arange(20)], x3.links)
-    monkeypatch.setattr(play_motion, "ActionServer", transport := Mock())
+    monkeypatch.setattr(play_motion, "_TickedActionServer", transport := Mock())
     config = resolve(Settings(policy=str(policy), motion=["none"]))
     player = Player(config, str(tmp_path / "stride.npz"), transport)
     yield player
     player.server.stop()
-    player.run_execute_callbacks()
 
 
 def test_the_result_comes_when_the_robot_has_stood_still_for_a_second(player):

@@ -6,12 +6,11 @@ A thread loads each clip and, on hardware, waits for its rehearsal.
 import math
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-import rclpy.task
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.node import Node
 from std_srvs.srv import Trigger
@@ -37,7 +36,18 @@ class _Goal:
     loading: Future[clip.Clip] | None = None
     mapping: Mapping = "off"
     """The mapping that the clip is rehearsed with."""
-    result: Any = field(default_factory=rclpy.task.Future)
+
+
+class _TickedActionServer(ActionServer):
+    """An action server whose goals can be `executing` with no callback running.
+
+    A callback that waited for its goal's end would make the executor spin, at real-time priority.
+    """
+
+    def notify_execute(self, goal_handle: Any, execute_callback: Any) -> None:
+        """Run the callback, if one is given, and send what it returns as the goal's result."""
+        if execute_callback is not None:
+            super().notify_execute(goal_handle, execute_callback)
 
 
 class PlayMotionServer:
@@ -59,11 +69,11 @@ class PlayMotionServer:
         self._last_result_s = -math.inf
         self._stopped = False
         self._rehearsals: SimpleQueue[str] = SimpleQueue()
-        self._server = ActionServer(
+        self._server = _TickedActionServer(
             node,
             PlayMotion,
             "play_motion",
-            execute_callback=lambda _: None,  # Each goal is executed with a callback of its own.
+            execute_callback=lambda _: None,  # It never runs, but rclpy requires one.
             goal_callback=lambda _: GoalResponse.REJECT if self._stopped else GoalResponse.ACCEPT,
             handle_accepted_callback=self._accept,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
@@ -147,7 +157,7 @@ class PlayMotionServer:
             self._end(self._playing, self._playing.monitor.failure or "another goal took over")
         self._stage.play(loaded)
         self._playing = goal
-        goal.handle.execute(partial(_await_result, goal))
+        goal.handle.execute()
 
     def _advance(self, goal: _Goal, command: ReferenceCommand) -> None:
         """Follow a goal through its clip and its way out, until the robot is standing."""
@@ -182,16 +192,15 @@ class PlayMotionServer:
             joint_mae=math.nan if errors.joint_mae is None else errors.joint_mae,
             torso_error_deg=math.nan if errors.torso_error_deg is None else errors.torso_error_deg,
         )
-        goal.result.set_result(result)
         self._last_result_s = time.monotonic()
         if goal is self._playing:
             self._playing = None
         else:  # rclpy sends a result only from a goal that it executes.
-            goal.handle.execute(partial(_await_result, goal))
+            goal.handle.execute()
+        self._server.notify_execute(goal.handle, partial(_set_final_status, result))
 
 
-async def _await_result(goal: _Goal, handle: Any) -> Any:
-    result = await goal.result
+def _set_final_status(result: Any, handle: Any) -> Any:
     if handle.is_cancel_requested:
         handle.canceled()
     elif result.completed:
