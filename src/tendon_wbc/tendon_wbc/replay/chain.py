@@ -1,7 +1,14 @@
-"""Runs the stages of a replay in a row, and compares each with the bag.
+"""Runs the controller again on a bag's states, and compares each stage's output with the bag's.
 
-Each stage takes the replayed output of the one before if that is trusted, and else the recorded
-output. So a lost message leaves as few ticks as possible unverified.
+The order is state → reference → policy → mapping or excitation → bridge. Three terms recur:
+
+- A tick is *unverified* for a stage if it cannot be compared, as when the bag lacks a message.
+- The stage's history may then differ from the recorded run's. It is *in doubt* until it has agreed
+  with the bag for long enough; see `TopicComparison`.
+- An output is *trusted* if neither its stage nor its input is in doubt.
+
+A stage passes on its replayed output if that is trusted, and otherwise the recorded output. So a
+lost message leaves as few ticks as possible unverified in the stages after it.
 """
 
 import math
@@ -25,10 +32,12 @@ from tendon_wbc.signals import EventKind, JointTarget, PlantState, ReferenceComm
 from tendon_wbc.transport import topics
 from tendon_wbc.transport.topics import StageWiring, Topic
 
+# The reasons that the report gives for unverified ticks.
 LOST = "messages are missing from the bag"
 MID_RUN = "the bag begins in mid-run"
 EVENTS_LOST = "events may be missing from the bag"
 EXTERNAL_MAPPER = "another program was the mapper"
+
 SETTLING_TICKS = 3
 """The ticks of history assumed for a stage whose state has no fixed length."""
 MAX_FILLED_GAP_TICKS = ticks(120.0)
@@ -42,25 +51,38 @@ class StageOutput(NamedTuple):
     doubt: str | None = None
 
 
+class _Gap(NamedTuple):
+    """Consecutive ticks that no stage can verify, and why. Both ends are included."""
+
+    first_tick: int
+    last_tick: int
+    reason: str
+
+
 @dataclass
 class _TickInProgress:
     """A tick on its way through the stages."""
 
     recorded: RecordedTick
     state: PlantState | None
-    gap: tuple[int, int, str] | None
-    """(first tick, last tick, reason) of any unverifiable span just before or up to this tick."""
+    gap: _Gap | None
+    """The gap, if any, that ends at this tick or at the one before."""
     outputs: dict[Topic[Any], StageOutput] = field(default_factory=lambda: defaultdict(StageOutput))
 
 
 class ReplayChain:
-    """The recorded run's stages and bridge. `comparisons` and `decisions` hold the results."""
+    """Rebuilds the recorded run's stages and bridge, and steps them through the bag's ticks.
+
+    The results are in `comparisons`, for each output topic, and `decisions`, for the supervisor.
+    """
 
     def __init__(self, run: RecordedRun, tolerance: float) -> None:
         self._run, self._tolerance = run, tolerance
         self._controller = Controller.build(run.config)
         self._stages = topics.stages(run.config.sources)
-        self.comparisons = {wiring.output: self._comparison(wiring) for wiring in self._stages}
+        self.comparisons = {
+            wiring.output: self._build_comparison(wiring) for wiring in self._stages
+        }
         self.comparisons[topics.APPLIED] = TopicComparison(
             topics.APPLIED.name,
             run.config.robot.motors,
@@ -71,13 +93,17 @@ class ReplayChain:
         bridge = build_bridge(run)
         self.decisions = DecisionCheck(bridge, is_possible=not run.replaced)
         self._following_bridge = FollowingBridge(bridge, run)
-        self._missing_clip: str | None = None
+        self._missing_clip_reason: str | None = None
         self._last_tick: int | None = None
         self._has_seen_state = False
         self._last_excited_state: PlantState | None = None
 
     def replay(self, batch: list[RecordedTick]) -> None:
-        """Replay some ticks stage by stage, since a network that stays in the cache runs faster."""
+        """Replay a batch of ticks.
+
+        Each stage runs the whole batch before the next begins, which keeps its network in the
+        CPU's cache.
+        """
         ticks_in_progress = [self._begin(recorded) for recorded in batch]
         steps: dict[Topic[Any], Callable[[_TickInProgress], None]] = {
             wiring.output: partial(self._step_stage, wiring) for wiring in self._stages
@@ -95,7 +121,11 @@ class ReplayChain:
                         f"robot: {error}"
                     ) from None
 
-    def _comparison(self, wiring: StageWiring) -> TopicComparison:
+    def _build_comparison(self, wiring: StageWiring) -> TopicComparison:
+        """Return a stage's comparison, which needs to know how many ticks the stage remembers.
+
+        The stage counts as replaced if the user has overridden anything that it depends on.
+        """
         config = self._run.config
         depends_on = {"policy", "mjcf"}
         if wiring is not topics.REFERENCE_STAGE:
@@ -121,28 +151,39 @@ class ReplayChain:
         )
 
     def _begin(self, recorded: RecordedTick) -> _TickInProgress:
-        """Find any gap up to this tick. Only the tick of a shutdown may lack a state."""
-        number, state = recorded.number, recorded.state()
-        first = number if self._last_tick is None else self._last_tick + 1
+        """Start a tick, with its recorded state as the first stage's input."""
+        state = recorded.state()
+        tick = _TickInProgress(recorded, state, self._find_gap(recorded, state))
+        tick.outputs[topics.STATE] = StageOutput(state)
+        self._last_tick = recorded.number
+        self._has_seen_state |= state is not None
+        return tick
+
+    def _find_gap(self, recorded: RecordedTick, state: PlantState | None) -> _Gap | None:
+        """Return the ticks missing since the last one, and this one too if it is unverifiable."""
+        number = recorded.number
+        expected = number if self._last_tick is None else self._last_tick + 1
+        # The tick of a shutdown is the only one that may lack a state without having lost it.
         is_shutdown = (
             recorded.has(EventKind.SHUTDOWN)
             and not recorded.lost
             and self._has_seen_state
-            and first == number
+            and number == expected
         )
-        reason = LOST if self._has_seen_state or number == 0 else MID_RUN
-        last = number - 1 if (state or is_shutdown) and reason == LOST else number
-        self._last_tick = number
-        self._has_seen_state |= state is not None
-        tick = _TickInProgress(recorded, state, (first, last, reason) if first <= last else None)
-        tick.outputs[topics.STATE] = StageOutput(state)
-        return tick
+        if not self._has_seen_state and number != 0:
+            gap = _Gap(expected, number, MID_RUN)
+        elif state or is_shutdown:
+            gap = _Gap(expected, number - 1, LOST)
+        else:
+            gap = _Gap(expected, number, LOST)
+        return gap if gap.first_tick <= gap.last_tick else None
 
     def _step_stage(self, wiring: StageWiring, tick: _TickInProgress) -> None:
+        """Replay one stage for one tick, and put its output in `tick.outputs`."""
         if tick.state is None:
             return
         topic, recorded, stage = wiring.output, tick.recorded, self._controller.stage(wiring)
-        if stage is None:
+        if stage is None:  # An external mapper cannot be run again, so its record is passed on.
             comparison = self.comparisons[topic]
             comparison.mark_unverified(recorded.number, recorded.number, EXTERNAL_MAPPER)
             doubt = LOST if topic in recorded.lost else None
@@ -150,41 +191,50 @@ class ReplayChain:
             return
         step, mismatch_reason = stage.step, None
         if wiring is topics.REFERENCE_STAGE:
-            mismatch_reason = self._repeat_requests(recorded)
+            mismatch_reason = self._replay_requests(recorded)
         elif wiring is topics.POLICY_STAGE:
             step = partial(self._step_policy, recorded)
         elif wiring.source == "excitation":
             self._fill_excitation_gap(tick.state)
-            mismatch_reason = self._earlier_loss(topic)
+            mismatch_reason = self._last_unverified_reason(topic)
         stage_input = tick.outputs[wiring.input]
         tick.outputs[topic] = self._step_and_compare(
             topic, recorded, stage_input, step, mismatch_reason
         )
 
     def _step_bridge(self, tick: _TickInProgress) -> None:
+        """Replay the bridge for one tick, and compare the command that it applies.
+
+        Its supervisor decides anew for as long as the bag holds all of its inputs. From then on,
+        the bridge follows the recorded decisions.
+        """
         recorded, comparison = tick.recorded, self.comparisons[topics.APPLIED]
-        if self.decisions.is_running and (applied := self.decisions.step(recorded, _answers(tick))):
+        applied = None
+        if self.decisions.is_running:
+            applied = self.decisions.step(recorded, _bridge_inputs(tick))
+        if applied:
             comparison.compare(recorded.number, applied, recorded.get(topics.APPLIED))
         elif tick.state:
             self._follow_bridge(tick, tick.state)
-        elif not tick.gap:
+        elif not tick.gap:  # With no state and no gap, this is the tick of the shutdown.
             damping = self._following_bridge.act(recorded, None, None)
             comparison.compare(recorded.number, damping, recorded.get(topics.APPLIED))
 
     def _follow_bridge(self, tick: _TickInProgress, state: PlantState) -> None:
+        """Step the bridge in the recorded mode and mapping, and compare its command."""
         target = tick.outputs[topics.TARGET]
         obeyed_topic = self._following_bridge.sense(tick.recorded, state)
         command = tick.outputs[obeyed_topic] if obeyed_topic else StageOutput()
         doubt = (target.doubt or command.doubt) if state.mode == "active" else None
         # Lost ticks put the preflight check's sequence of poses out of step with the bag. The
         # difference may appear only when it moves to its next pose.
-        is_posing = state.mode == "hold" and self._run.settings.hardware
+        may_be_in_preflight = state.mode == "hold" and self._run.settings.hardware
         self._step_and_compare(
             topics.APPLIED,
             tick.recorded,
             StageOutput(state, doubt),
             lambda _: self._following_bridge.act(tick.recorded, target.signal, command.signal),
-            self._earlier_loss(topics.APPLIED) if is_posing else None,
+            self._last_unverified_reason(topics.APPLIED) if may_be_in_preflight else None,
         )
 
     def _step_and_compare(
@@ -195,31 +245,44 @@ class ReplayChain:
         step: Callable[[Any], Any],
         mismatch_reason: str | None,
     ) -> StageOutput:
-        """Step a stage if the recorded one may have stepped, and return what the next one gets.
+        """Step a stage, compare its output with the bag's, and return the next stage's input.
 
-        `mismatch_reason` is a known cause for which the output may differ from the bag's.
+        `mismatch_reason` is a known reason why the two outputs may differ.
         """
         comparison, recorded = self.comparisons[topic], tick.get(topic)
+        # An override may add a stage that the recorded run lacked, such as a mapper.
         is_added_stage = not recorded and topic not in self._run.recorded_topics
-        if not (recorded or topic in tick.lost or (is_added_stage and any(stage_input))):
+        is_input_due = stage_input.signal or stage_input.doubt
+        should_step = recorded or topic in tick.lost or (is_added_stage and is_input_due)
+        if not should_step:
             return StageOutput()  # The recorded stage skipped this tick.
-        was_trusted = not (comparison.doubt or stage_input.doubt)
+
         replayed = step(stage_input.signal) if stage_input.signal else None
-        if stage_input.doubt or not replayed or not (recorded or is_added_stage):
+        is_record_lost = not recorded and not is_added_stage
+        if stage_input.doubt or not replayed:
+            is_trusted = False
             comparison.mark_unverified(tick.number, tick.number, stage_input.doubt or LOST)
-            is_trusted = was_trusted and replayed is not None and not mismatch_reason
+        elif is_record_lost:
+            # The output cannot be compared, but it can stand in for the lost message.
+            is_trusted = not comparison.doubt and not mismatch_reason
+            comparison.mark_unverified(tick.number, tick.number, LOST)
         elif is_added_stage:
             is_trusted = comparison.pass_unrecorded(tick.number)
         else:
             is_trusted = comparison.compare(tick.number, replayed, recorded, mismatch_reason)
+
         if is_trusted:
             return StageOutput(replayed)
+        # The record cannot stand in for a stage that the user has replaced, except the reference.
         if recorded and (topic is topics.REFERENCE or not comparison.is_replaced):
             return StageOutput(recorded)
-        return StageOutput(replayed or recorded, comparison.spans[-1].reason)
+        return StageOutput(replayed or recorded, doubt=comparison.spans[-1].reason)
 
-    def _repeat_requests(self, tick: RecordedTick) -> str | None:
-        """Repeat this tick's plays and cancels, and return why the reference may differ."""
+    def _replay_requests(self, tick: RecordedTick) -> str | None:
+        """Give the reference stage this tick's recorded requests to play or cancel a clip.
+
+        Return a known reason why its output may differ from the bag's, or None.
+        """
         stage = self._controller.reference
         assert stage
         for event in tick.events:
@@ -228,21 +291,25 @@ class ReplayChain:
             elif event.kind == EventKind.PLAY:
                 clip, has_hash = self._run.find_clip(event.detail)
                 if not has_hash:
-                    self._missing_clip = f"give the clip {event.detail!r} with --motion"
+                    self._missing_clip_reason = f"give the clip {event.detail!r} with --motion"
                 if clip:
                     stage.play(clip)
                 else:
                     comparison = self.comparisons[topics.REFERENCE]
-                    comparison.mark_unverified(tick.number, tick.number, self._missing_clip or LOST)
+                    comparison.mark_unverified(
+                        tick.number, tick.number, self._missing_clip_reason or LOST
+                    )
         stage.events.clear()
-        mismatch_reason = self._missing_clip or self._earlier_loss(topics.REFERENCE)
+        mismatch_reason = self._missing_clip_reason or self._last_unverified_reason(
+            topics.REFERENCE
+        )
         return mismatch_reason or (None if tick.has_all_events else EVENTS_LOST)
 
     def _step_policy(self, tick: RecordedTick, reference: ReferenceCommand) -> JointTarget:
-        """Step the policy, and replace its last action with the one behind the recorded target.
+        """Step the policy, then set its last action to the one that gives the recorded target.
 
-        That lets it converge on the bag after a loss, and keeps another CPU's rounding from
-        adding up.
+        The policy observes its last action. With the recorded one, it agrees with the bag again
+        soon after a loss, and rounding differences between CPUs do not accumulate.
         """
         policy, recorded = self._controller.policy, tick.get(topics.TARGET)
         assert policy
@@ -268,14 +335,14 @@ class ReplayChain:
                     stage.step(JointTarget(assumed, policy.default_pos, policy.kp, policy.kd))
         stage.events.clear()
 
-    def _earlier_loss(self, topic: Topic[Any]) -> str | None:
+    def _last_unverified_reason(self, topic: Topic[Any]) -> str | None:
         """Return why the topic was last unverified, since that may still affect its stage."""
         spans = self.comparisons[topic].spans
         return spans[-1].reason if spans else None
 
 
-def _answers(tick: _TickInProgress) -> dict[Topic[Any], Any]:
-    """Return what the recorded bridge got. A trusted replayed output stands in for a lost one."""
+def _bridge_inputs(tick: _TickInProgress) -> dict[Topic[Any], Any]:
+    """Return the tick's recorded messages, with trusted replayed ones in place of any lost."""
     trusted = {
         topic: output.signal
         for topic, output in tick.outputs.items()
