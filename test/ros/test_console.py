@@ -115,7 +115,7 @@ def test_keys_and_a_gamepad_go_through_the_modes(graph):
     console.shows("gamepad lost, so cancel: done")
     console.press("r", then="mode     limp")
     graph.processes["motor_bridge"].kill()
-    console.shows("NO LINK")
+    console.shows("NO CONNECTION")
 
 
 @pytest.mark.long

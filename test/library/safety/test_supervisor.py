@@ -48,7 +48,7 @@ def test_without_its_watchdog_the_robot_is_neither_stiffened_nor_dropped(mode, r
 
 def test_only_a_stop_commands_motors_that_nobody_has_asked_for():
     supervisor = Supervisor("limp", "on")
-    supervisor.update(Fault(FaultKind.LINK_LOST, "link"))
+    supervisor.update(Fault(FaultKind.CONNECTION_LOST, "connection"))
     assert not supervisor.state.engaged
     supervisor.update(EMERGENCY_STOP)
     assert supervisor.state.engaged

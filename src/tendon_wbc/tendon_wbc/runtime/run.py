@@ -82,7 +82,7 @@ class Run:
         except LinkError as error:
             nan, quat = np.full(len(self.config.robot.joints), np.nan), np.full(4, np.nan)
             sensors = Sensors(nan, nan, nan, nan, nan, quat, quat[1:], np.empty(0))
-            faults.append(Fault(FaultKind.LINK_LOST, f"connection: {error}"))
+            faults.append(Fault(FaultKind.CONNECTION_LOST, f"connection: {error}"))
         if isinstance(self.driver, HardwareConnection) and self.driver.watchdog_lost:
             faults.append(Fault(FaultKind.WATCHDOG_LOST, WATCHDOG_LOST))
         if self._delay_fault and self.bridge.supervisor.state.source == "on":

@@ -1,15 +1,14 @@
 """The kinds of fault that the monitors report, and the one table of responses to them."""
 
 from dataclasses import dataclass
-from enum import Enum, IntEnum, auto
+from enum import IntEnum, StrEnum, auto
 
 
-class FaultKind(Enum):
-    """What has gone wrong. `RESPONSES` says what is done about it."""
+class FaultKind(StrEnum):
+    """What has gone wrong. `RESPONSES` says what is done about it. Bags store the values."""
 
     EMERGENCY_STOP = auto()
-    LINK_LOST = auto()
-    """The connection to the robot is lost."""
+    CONNECTION_LOST = "link_lost"
     INVALID_READING = auto()
     WIRING = auto()
     FALL = auto()
@@ -46,7 +45,7 @@ class Response(IntEnum):
 
 RESPONSES = {
     FaultKind.EMERGENCY_STOP: Response.DAMP,
-    FaultKind.LINK_LOST: Response.DAMP,
+    FaultKind.CONNECTION_LOST: Response.DAMP,
     FaultKind.INVALID_READING: Response.DAMP,
     FaultKind.WIRING: Response.DAMP,
     FaultKind.FALL: Response.DAMP,

@@ -14,7 +14,7 @@ COMMANDS = {source: BridgeInput(InputKind.COMMAND, source) for source in get_arg
 
 
 def logged_fault(fault: Fault, kind: InputKind = InputKind.FAULT) -> BridgeInput:
-    return BridgeInput(kind, fault.kind.name.lower(), fault.message)
+    return BridgeInput(kind, fault.kind.value, fault.message)
 
 
 def logged_request(request: Request) -> BridgeInput:
@@ -33,9 +33,11 @@ def logged_request(request: Request) -> BridgeInput:
 
 def fault_of(entry: BridgeInput) -> Fault:
     """Return the fault that an entry records. Raise ValueError if there is no such kind."""
-    if entry.value.upper() not in FaultKind.__members__:
-        raise ValueError(f"there is no fault of the kind {entry.value!r}")
-    return Fault(FaultKind[entry.value.upper()], entry.message)
+    try:
+        kind = FaultKind(entry.value.lower())
+    except ValueError:
+        raise ValueError(f"there is no fault of the kind {entry.value!r}") from None
+    return Fault(kind, entry.message)
 
 
 def request_of(entry: BridgeInput) -> Request:

@@ -32,7 +32,12 @@ def lines(graph: GraphClient) -> list[str]:
 def _bridge_lines(graph: GraphClient) -> list[str]:
     status, values = graph.status(), graph.report(BRIDGE)
     if not (status and values and graph.ready()):
-        return ["NO LINK to the bridge: keys may do nothing. Use the robot's own stop.", "", "", ""]
+        return [
+            "NO CONNECTION to the bridge: keys may do nothing. Use the robot's own stop.",
+            "",
+            "",
+            "",
+        ]
     latency = ", ".join(f"{key} {values[f'latency_ms_{key}']}" for key in ("p50", "p99", "max"))
     worst = f"{values['worst_joint']}, {values['worst_joint_rad']} rad from its command"
     if values["worst_joint_rad"] == "nan":
