@@ -82,7 +82,7 @@ def _train(arguments: argparse.Namespace) -> int:
         trainer = Trainer(job, kinematics, physics, ranks)
         with stop_requests() as interrupted:
             stage = trainer.run(interrupted)
-    finished = stage.share() >= 1.0
+    finished = stage.fraction_done() >= 1.0
     if ranks.rank == 0:
         content = {"policy": str(job.out / LATEST), "finished": finished, "device": ranks.device}
         message = (

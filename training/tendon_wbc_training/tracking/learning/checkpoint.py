@@ -38,7 +38,7 @@ class Stage(Schema):
     samples: int = 0
     seconds: float = 0.0
 
-    def share(self) -> float:
+    def fraction_done(self) -> float:
         """Return the completed fraction of the run, from 0 to 1."""
         by_samples = self.samples / (self.length.samples or math.inf)
         return min(max(by_samples, self.seconds / (self.length.seconds or math.inf)), 1.0)

@@ -118,7 +118,7 @@ class Trainer:
         with _claimed(out) if leader else nullcontext():
             self._save(snapshot=False)
             with Progress(
-                out, self._curve, self._total_samples(), self._stage.share(), self._ranks
+                out, self._curve, self._total_samples(), self._stage.fraction_done(), self._ranks
             ) as progress:
                 self._train(progress, stop_asked)
             self._save(snapshot=True)
@@ -127,9 +127,9 @@ class Trainer:
     def _train(self, progress: Progress, stop_asked: Callable[[], bool]) -> None:
         stop, learning = False, self._stage.recipe.learning
         earlier_seconds = sum(stage.seconds for stage in self._earlier)
-        while self._stage.share() < 1.0 and not stop:
+        while self._stage.fraction_done() < 1.0 and not stop:
             began, seconds_before = clock(), self._stage.seconds
-            figures = self.learner.iterate(self._total_samples(), self._stage.share())
+            figures = self.learner.iterate(self._total_samples(), self._stage.fraction_done())
             timing = {"seconds": clock() - began, "stop": float(stop_asked())}
             figures = self._ranks.mean(figures | timing)
             stop, seconds = figures.pop("stop") > 0.0, seconds_before + figures.pop("seconds")
@@ -139,7 +139,7 @@ class Trainer:
             }
             self._stage = self._stage.model_copy(update=done)
             figures["minutes"] = (earlier_seconds + seconds) / 60.0
-            progress.add(figures, self._total_samples(), self._stage.share())
+            progress.add(figures, self._total_samples(), self._stage.fraction_done())
             if seconds // CHECKPOINT_EVERY_S > seconds_before // CHECKPOINT_EVERY_S:
                 self._save(seconds // SNAPSHOT_EVERY_S > seconds_before // SNAPSHOT_EVERY_S)
 
