@@ -92,7 +92,9 @@ class PlayerParameters(NodeParameters, RecordingSettings, PolicySettings, Mapper
     """The parameters of the node `player`. It names the models in the `run_info` of the replay."""
 
     bag: str | None = Field(default=None, description="the recording to play")
-    rate: float = Field(default=1.0, ge=0.01, le=20, description="times as fast as real time")
+    rate: float = Field(
+        default=1.0, ge=0.01, le=20, description="the playback speed, as a multiple of real time"
+    )
 
 
 def _ros_name(name: str) -> str:

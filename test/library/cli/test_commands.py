@@ -75,7 +75,7 @@ def test_trials_need_no_folder(capsys, tmp_path, monkeypatch):
         ("run --seconds nan", "--seconds nan"),
         ("run --motion ~nobody9/a.npz", "no such motion"),
         ("trials --out /dev/null/out", "/dev/null is not a writable folder"),
-        ("run --policy {mapper}", "is of a mapper, not of a policy"),
+        ("run --policy {mapper}", "describes a mapper, but a policy is needed"),
         ("run --motion none", "no motion to play"),
         ("run --robot g1", "no policy ships for the robot g1"),
         ("run --robot g1 --policy x3", "made for the robot x3 (28 joints), not for g1 (29 joints)"),

@@ -67,7 +67,9 @@ def _convert_models(arguments: argparse.Namespace) -> None:
             f"({check.rows}, up to {check.largest_input:.4g})"
             for name, check in conversion.checks.items()
         ]
-        lines.append(f"  The CPU will answer for any input beyond ±{conversion.reach}.")
+        lines.append(
+            f"  Whenever an input exceeds ±{conversion.reach}, the CPU runs the network instead."
+        )
     report(arguments, content, "\n".join(lines))
 
 

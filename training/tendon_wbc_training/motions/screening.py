@@ -111,7 +111,7 @@ def _check_retargeting(
         depth_mm > thresholds.self_penetration_mm,
         depth_mm,
         lambda _, depth: (
-            f"self-penetration: {robot.name} enters itself by {depth:.1f} mm, "
+            f"self-penetration: two links of {robot.name} overlap by {depth:.1f} mm, "
             f"over {thresholds.self_penetration_mm:g}"
         ),
     )

@@ -30,7 +30,7 @@ def add_commands(commands: Subcommands) -> None:
     repair_parser = add_command(
         subcommands,
         "repair",
-        "Copy what a bag holds into a whole, indexed one for other tools.",
+        "Copy a bag's readable messages into a new, indexed bag that other tools can open.",
         _repair,
         example="tendon bag repair bags/crashed --out bags/recovered",
     )
@@ -62,7 +62,10 @@ def _info(arguments: argparse.Namespace) -> None:
         who_needs = "Every command needs" if summary["damage"] else "Other tools may need"
         lines.append(f"{who_needs} the copy that `tendon bag repair` makes.")
     elif summary["whole"] and summary["missing"]:
-        lines.append("It is whole. For a tool that seeks, `tendon bag repair` adds the index.")
+        lines.append(
+            "The bag is complete but has no index. If another tool needs one to jump to a time, "
+            "`tendon bag repair` makes an indexed copy."
+        )
     report(arguments, summary, "\n".join(lines))
 
 

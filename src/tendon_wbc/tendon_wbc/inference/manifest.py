@@ -72,7 +72,7 @@ class _Manifest(Schema):
         """Refuse the wrong kind of manifest first, since all its other keys would be errors too."""
         (expected,) = get_args(cls.model_fields["kind"].annotation)
         if isinstance(content, dict) and content.get("kind", expected) != expected:
-            raise ValueError(f"is of a {content['kind']}, not of a {expected}")
+            raise ValueError(f"describes a {content['kind']}, but a {expected} is needed")
         return content
 
 
