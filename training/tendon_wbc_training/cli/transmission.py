@@ -79,7 +79,7 @@ def _add_mapper_commands(commands: Subcommands) -> None:
     parser = add_command(
         subcommands,
         "adapt",
-        "Put a mapper's network around another unit's calibration, with no training.",
+        "Copy a mapper, giving it another unit's calibration. Nothing is trained.",
         _adapt,
         example="tendon-train mapper adapt --calibration work/unit2.yaml --out work/mapper2",
     )
@@ -102,7 +102,7 @@ def _add_log_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("what a CSV log does not say")
     group.add_argument("--robot", help="the robot (default: the shipped one with those joints)")
     group.add_argument(
-        "--calibration", help="the calibration in use (default: the routing as drawn)"
+        "--calibration", help="the calibration in use (default: the designed cable routing)"
     )
     group.add_argument(
         "--policy", help="the policy whose gains the motors had (default: the robot's gains)"
@@ -164,7 +164,9 @@ def _calibrate(arguments: argparse.Namespace) -> None:
     warnings = []
     if faults:
         warnings.append(
-            f"Check that these are the motors' and not the encoders': {describe_faults(faults)}."
+            "The calibration now includes these mismatches, so check that they come from the "
+            "motors and not from faulty encoders: "
+            f"{describe_faults(faults)}."
         )
     motors, worst = motor_log.robot.motors, int(fit.rmse.argmax())
     content = {

@@ -42,7 +42,7 @@ class RknnNetwork:
             with _output_to_stderr():
                 parts = self._runtime.inference(inputs=list(split_fp16(values[None])))
             return join_fp16(np.reshape(parts, (2, padded(self.outputs))), self.outputs)
-        except Exception:  # Most failures return None, which has no such shape; others raise.
+        except Exception:  # A failed inference raises, or returns None, on which `reshape` raises.
             return np.full(self.outputs, np.nan)
 
 

@@ -36,8 +36,9 @@ class Bag:
     def records(self, findings: ScanFindings | None = None) -> Iterator[Record]:
         """Yield every complete message as it is stored, in one pass and constant memory.
 
-        Damage anywhere but at the end is an error, unless the `findings` are tolerant. Other
-        recorders than ours also keep the probes, whose tick is `PROBE_TICK`.
+        Damage anywhere but at the end is an error, unless the `findings` are tolerant. A bag from
+        another recorder may also hold probes: the test messages that the nodes pass on at start-up,
+        whose tick is `PROBE_TICK`.
         """
         return storage.records(self.files, findings or ScanFindings())
 

@@ -23,7 +23,7 @@ from tendon_wbc.signals import PERIOD_S
 BLOCK_TICKS = 50
 """Ticks and bare network calls take turns in blocks of this many, so both meet the same load."""
 CALLS = 200
-"""How many calls are timed for each back end, and the most ticks for the times by stage."""
+"""How many network calls are timed on each back end. Each stage is timed for at most as many."""
 
 
 @dataclass(frozen=True)

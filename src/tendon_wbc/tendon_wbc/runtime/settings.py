@@ -65,7 +65,7 @@ class RunKindSettings(PolicySettings):
 
     driver: str = Field(
         default="sim",
-        description="what is driven: sim, a robot behind droidup or topics, or module:Class",
+        description="sim to simulate, or a real robot's driver: droidup, topics or module:Class",
     )
     excite: bool = Field(default=False, description="excite the motors")
     loaded: bool = Field(
@@ -89,7 +89,8 @@ class ReferenceSettings(RunKindSettings):
 
     motion: list[str] = Field(
         default=[],
-        description=f"clips to play in a row; by default the policy's own; `{NO_MOTION}` stands",
+        description=f"clips to play in a row; by default the policy's own; with `{NO_MOTION}` the "
+        "robot only stands",
     )
     gantry: bool = Field(default=False, description="hang the robot, even if its policy balances")
     rehearse: bool = Field(
@@ -125,7 +126,7 @@ class Settings(
     calibration: str | None = Field(
         default=None,
         description="a calibration; by default the shipped one or the mapper's if it is this "
-        "unit's, else the routing as drawn",
+        "unit's, else the designed cable routing",
     )
     driver_config: str | None = Field(
         default=None,
@@ -140,7 +141,10 @@ class Settings(
         default=True, description="false makes the plant rigid, and keeps its drives and sensors"
     )
     unit: int = Field(
-        default=1, ge=0, lt=2**32, description="which simulated robot: it seeds the cables' spread"
+        default=1,
+        ge=0,
+        lt=2**32,
+        description="which simulated robot: it seeds how its cables differ from nominal",
     )
     delay_ms: float | None = Field(
         default=None, ge=0, le=200, description="command delay, in place of the plant's 5 ms"

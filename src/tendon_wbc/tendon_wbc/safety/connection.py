@@ -90,7 +90,8 @@ class HardwareConnection:
         motor_kd: Array,
     ) -> "HardwareConnection":
         """Arm a watchdog that damps with `motor_kd`, and then connect."""
-        driver_class(driver)  # A missing driver is refused here, where its remedy is known.
+        # Refuse an unknown driver before the watchdog's process tries to load it.
+        driver_class(driver)
         watchdog = Watchdog(driver, config, robot, motor_kd, stall_s)
         try:
             hardware = open_hardware(driver, robot, config)

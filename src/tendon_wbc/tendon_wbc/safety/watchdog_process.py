@@ -28,7 +28,10 @@ from tendon_wbc.signals import PERIOD_S, PdCommand
 
 HEARTBEAT_PERIOD_S = 0.2
 GIVE_UP_S = 60.0
-"""How long damping is retried. A robot restarted by then would collapse if it were damped."""
+"""How long damping is retried.
+
+Any later, someone may have restarted the robot and stood it up, and damping would drop it.
+"""
 IGNORED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
 """Whatever shuts the graph down may send these. The end of the heartbeat ends this process."""
 

@@ -39,9 +39,10 @@ class EpisodeDraws:
 
 @dataclass(frozen=True)
 class SensorNoise:
-    """One tick's noise, with a row for each robot. `attitude` turns the IMU's reading in the world.
+    """One tick's noise, with a row for each robot.
 
-    The fields are numpy arrays for the simulated robot, and torch tensors in training.
+    `attitude` is a quaternion: the error of the IMU's orientation, about the world's axes. The
+    fields are numpy arrays for the simulated robot, and torch tensors in training.
     """
 
     attitude: Any

@@ -1,6 +1,6 @@
 """The `play_motion` action. It never blocks: ticks advance its goals.
 
-A thread loads each clip and, on hardware, waits for its rehearsal.
+A thread loads each clip and, on hardware, waits until it has passed a rehearsal in simulation.
 """
 
 import math
@@ -85,7 +85,7 @@ class PlayMotionServer:
         if self._playing:
             self._advance(self._playing, command)
         state = command.state
-        if state.tick < 0:
+        if state.tick < 0:  # This is a start-up probe, and the run has not begun.
             return
         while not self._rehearsals.empty():
             name = self._rehearsals.get()

@@ -45,7 +45,7 @@ class RknnConversion:
     path: Path
     content: bytes
     reach: int
-    """The largest input that the NPU is given. The CPU answers for any beyond it."""
+    """The largest input that the NPU is given. For a larger one, the CPU runs the network."""
     checks: dict[str, ConversionCheck]
     """The checks by kind of input."""
 

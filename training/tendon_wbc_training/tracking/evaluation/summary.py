@@ -30,8 +30,9 @@ def breakdown(outcomes: Sequence[TrialOutcome]) -> dict[str, Any]:
 def summarise(outcomes: Sequence[TrialOutcome]) -> dict[str, Any]:
     """Return the completion rates, the mean figures and the failures of some trials.
 
-    `trials` is the number of trials from each start. A result is None if no trial had the start
-    that it needs. Each trial counts once in a mean, whatever its length.
+    A trial starts either in its clip's first state or from standing, and `trials` counts those of
+    one kind. A result is None if there is no trial of the kind that it is measured on. Each trial
+    counts once in a mean, whatever its length.
     """
     from_first_state = [trial for trial in outcomes if trial.start == "first-state"]
     from_standing = [trial for trial in outcomes if trial.start == "standing"]

@@ -1,4 +1,4 @@
-"""rsl-rl's actor and critic, if wanted with their weights tied left to right."""
+"""rsl-rl's actor and critic, with optional weight tying that makes them left-right symmetric."""
 
 import copy
 from itertools import pairwise
@@ -42,8 +42,8 @@ def observations(env: Environment) -> TensorDict:
     return TensorDict(groups, batch_size=[env.count])
 
 
-def build(task: TrackingTask, first: TensorDict) -> tuple[MLPModel, MLPModel]:
-    """Return the actor and the critic, on the task's device."""
+def build(task: TrackingTask, example: TensorDict) -> tuple[MLPModel, MLPModel]:
+    """Return the actor and the critic, on the task's device. `example` gives the input sizes."""
     recipe, groups = task.recipe, {"actor": ["actor"], "critic": ["critic"]}
     model_class = MirroredModel if recipe.learning.mirrored else MLPModel
     gaussian = {
@@ -53,9 +53,9 @@ def build(task: TrackingTask, first: TensorDict) -> tuple[MLPModel, MLPModel]:
     }
     joints, activation = len(task.robot.joints), recipe.learning.activation
     actor = model_class(
-        first, groups, "actor", joints, recipe.actor.layers, activation, True, gaussian
+        example, groups, "actor", joints, recipe.actor.layers, activation, True, gaussian
     )
-    critic = model_class(first, groups, "critic", 1, recipe.critic.layers, activation, True)
+    critic = model_class(example, groups, "critic", 1, recipe.critic.layers, activation, True)
     if recipe.learning.mirrored:
         mirror = Mirror(task.model, task.robot)
         input_flip = mirror.observation(recipe.actor.observation, task.actor_history.builder)

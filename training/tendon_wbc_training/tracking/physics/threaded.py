@@ -28,6 +28,7 @@ class ThreadedPhysics:
         self._contacts, self._time = batch.bind("sensordata")[:, 0], batch.bind("time")
 
     def rebuild(self, robots: Indices, build: PhysicalParameters) -> None:
+        """Give these robots newly randomised physical parameters."""
         write_parameters(self._fields, self._anchor, robots, build)
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:

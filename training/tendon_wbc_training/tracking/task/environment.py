@@ -76,6 +76,7 @@ class Environment:
         self.task, self.motions, self.count, self._rng = task, motions, count, rng
         self.randomisation_scale = randomisation_scale
         recipe, robot, model, device = task.recipe, task.robot, task.model, task.device
+        # Some terms begin late in training. Until a learner sets the weights, all terms are on.
         self.reward_weights = task.rewards.weights(np.iinfo(np.int64).max)
         self.generator = torch.Generator(device).manual_seed(int(rng.integers(2**62)))
         self.sampler = Sampler(recipe.sampling, motions.frames, motions.groups)
@@ -103,9 +104,9 @@ class Environment:
 
         schedules.frame[:] += 1
         schedules.age[:] += 1
-        to_push = as_tensor(PERIOD_S * schedules.to_push[None], task.device).T
+        seconds_to_push = as_tensor(PERIOD_S * schedules.ticks_to_push[None], task.device).T
         self.episodes, rewards, margins = self._assess(
-            before._replace(state=state, seconds_to_push=to_push),
+            before._replace(state=state, seconds_to_push=seconds_to_push),
             action.nan_to_num(),
             self.motions.rows(schedules.motion, schedules.frame),
             task.draw_noise(self.generator, self.randomisation_scale, self.count),
@@ -148,11 +149,11 @@ class Environment:
 
     def _push(self) -> Indices:
         """Push the robots that are due, and return which they are."""
-        to_push = self.schedules.to_push
-        to_push -= 1
-        due = np.flatnonzero(to_push <= 0)
+        ticks_to_push = self.schedules.ticks_to_push
+        ticks_to_push -= 1
+        due = np.flatnonzero(ticks_to_push <= 0)
         if len(due):
-            to_push[due] = pushes.draw_intervals(self._rng, len(due))
+            ticks_to_push[due] = pushes.draw_intervals(self._rng, len(due))
             largest = self.randomisation_scale * self.task.recipe.randomisation.push
             velocities = np.zeros((2, self.count, 3))
             velocities[:, due] = pushes.draw_velocities(self._rng, largest, len(due))
@@ -171,6 +172,7 @@ class Environment:
             self._rebuild(ended)
 
     def _rebuild(self, robots: Indices) -> None:
+        """Give the simulator the randomised physical parameters of these robots' new episodes."""
         body = BodyParameters.unpack(self.episodes.body[robots])
         build = PhysicalParameters(
             kp=self._kp * body.kp_factor,

@@ -29,7 +29,7 @@ class Schedules(NamedTuple):
     motion: Indices
     frame: Indices
     age: Indices
-    to_push: Indices
+    ticks_to_push: Indices
 
 
 class ResetSampler:
@@ -96,7 +96,7 @@ class ResetSampler:
             body=batch(draws.friction, draws.torso_com, draws.kp_factor, draws.kd_factor),
             encoder_bias=batch(draws.encoder_bias),
             mapping_residual=batch(draws.mapping_residual),
-            seconds_to_push=batch(PERIOD_S * schedules.to_push),
+            seconds_to_push=batch(PERIOD_S * schedules.ticks_to_push),
         )
         noise = task.draw_noise(self._generator, scale, count)
         return schedules, task.begin(episodes, ref_rows, noise)

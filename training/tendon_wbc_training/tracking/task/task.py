@@ -67,6 +67,7 @@ class TrackingTask:
         joints, slots = action.shape[1], episodes.delay.shape[1]
         newest = self.targets.position(action, episodes.ref_joint_pos)
         in_flight = [newest, *columns(episodes.in_flight, [joints] * slots)[:-1]]
+        # `delay` is one-hot over the ages, so this sum picks one target for each robot.
         executed = episodes.mapping_residual
         for age, target in enumerate(in_flight):
             executed = executed + episodes.delay[:, age, None] * target
@@ -106,6 +107,7 @@ class TrackingTask:
         """Return the motion of the tracked links, the IMU's link and the centre of mass."""
         motion = self._links(state)
         fields: list[Any] = [state.joint_pos, state.joint_vel]
+        # These are the links' poses and velocities. The last body is the IMU's link.
         fields += [of_bodies[:, :-1] for of_bodies in motion[:4]]
         return MeasuredBody(
             frame=Frame(*fields),

@@ -152,7 +152,8 @@ class DroidUpHardware(Hardware):
             renamed.get(name, name) for limb in self._limb_configs for name in limb.joint_name
         ]
         source = (
-            f"the robot at {self.address}, with {len(served)} joints to {len(robot.joints)} here"
+            f"the robot at {self.address}, which has {len(served)} joints "
+            f"where its YAML has {len(robot.joints)}"
         )
         order = names.indices_of(robot.joints, served, source, "joint")
         if any(len(limb.imax) != len(limb.joint_name) for limb in self._limb_configs):

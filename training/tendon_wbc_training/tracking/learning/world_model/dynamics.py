@@ -52,12 +52,12 @@ class WorldModel(nn.Module):
         # Each hidden layer but the first is residual, and the last layer sees the inputs too.
         residual = settings.model_layers - 1
         layers: list[nn.Module]
-        if self._flips:
-            (first, last), hidden = self._flips, halves(width)
+        if self._flips:  # The weights are tied, so that a mirrored input gives a mirrored output.
+            (input_flip, output_flip), hidden = self._flips, halves(width)
             flips = [
-                (first, hidden),
+                (input_flip, hidden),
                 *[(hidden, hidden)] * residual,
-                (concatenated_flip([hidden, first]), last),
+                (concatenated_flip([hidden, input_flip]), output_flip),
             ]
             layers = [TiedLinear(*pair) for pair in flips]
         else:
@@ -74,6 +74,7 @@ class WorldModel(nn.Module):
         self._loss_weights = as_tensor(np.r_[weights, POSITION_WEIGHT * weights], task.device)
 
     def dense(self, dtype: torch.dtype) -> DenseNetwork:
+        """Return the present weights as plain matrices, which `predict` takes as `network`."""
         return DenseNetwork.of(self.input_normaliser, self.layers, dtype)
 
     @torch.no_grad()
@@ -175,7 +176,10 @@ def _difference(a: RobotState, b: RobotState) -> Tensor:
 
 
 def _flips(mirror: Mirror) -> tuple[Flip, Flip]:
-    """Return the mirror images of the model's inputs and of its outputs."""
+    """Return the left-right reflections of the model's input vector and of its output vector.
+
+    Each entry names a quantity's kind in `mirror.SIGNS`, where `spin` is an angular velocity.
+    """
     of_body = ["scalar", "scalar", "vector", "vector", "vector", "spin"]
     inputs = [mirror.of("body", kind) for kind in of_body] + 3 * [mirror.joints]
     inputs += [mirror.of("feet", kind) for kind in ["vector", "vector", "spin", *4 * ["corners"]]]
