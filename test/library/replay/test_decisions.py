@@ -12,9 +12,9 @@ from tendon_wbc.recording.reader import Bag
 from tendon_wbc.replay.report import replay
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.safety import faults
+from tendon_wbc.safety import faults, input_log
 from tendon_wbc.safety.supervisor import SetMapping
-from tendon_wbc.signals import BridgeInput, EventKind
+from tendon_wbc.signals import BridgeInput, EventKind, InputKind
 from tendon_wbc.sim.fault_injection import FaultInjector
 from tendon_wbc.transport import topics
 
@@ -108,3 +108,10 @@ def test_an_unknown_input_is_refused(broken_cable, tmp_path, capsys, entry):
 
     bag = rewritten(broken_cable, tmp_path / "bag", edit)
     assert "there is no" in refusal(main, capsys, "bag", "replay", bag)
+
+
+def test_a_lost_connection_keeps_the_name_that_bags_store():
+    stored = BridgeInput(InputKind.FAULT, "link_lost", "connection: no answer")
+    fault = input_log.fault_of(stored)
+    assert fault.kind is faults.FaultKind.CONNECTION_LOST
+    assert input_log.logged_fault(fault) == stored
