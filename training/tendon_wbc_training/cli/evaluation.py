@@ -41,8 +41,8 @@ COLUMNS = {
     "link_position_error": ("links, m", 3),
     "link_velocity_error": ("links, m/s", 3),
     "action_rate": ("action rate", 3),
-    "distance_m": ("went, m", 2),
-    "reference_distance_m": ("of, m", 2),
+    "distance_m": ("travel, m", 2),
+    "reference_distance_m": ("ref. travel, m", 2),
     "distance_share": ("distance", 3),
     "lift_share": ("foot lift", 3),
 }

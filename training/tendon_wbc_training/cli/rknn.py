@@ -26,7 +26,7 @@ def add_commands(commands: Subcommands) -> None:
     parser = add_command(
         commands,
         "rknn",
-        "Convert a policy or a mapper for the RK3588's NPU, and check it in the simulator.",
+        "Convert a policy or a mapper for the RK3588's NPU, and check it on a simulated NPU.",
         _convert_models,
         example="tendon-train rknn work/mapper --policy work/x3/policy",
     )
@@ -61,7 +61,9 @@ def _convert_models(arguments: argparse.Namespace) -> None:
             "inputs": {name: asdict(check) for name, check in conversion.checks.items()},
         }
         output = "joint target" if kind == "policy" else "motor command"
-        lines.append(f"Wrote {conversion.path}. Simulated, its largest error at the {output} is:")
+        lines.append(
+            f"Wrote {conversion.path}. On a simulated NPU, its largest error at the {output} is:"
+        )
         lines += [
             f"  {check.max_error:.5f} rad on {name} inputs "
             f"({check.rows}, up to {check.largest_input:.4g})"

@@ -33,7 +33,8 @@ FAST_M_PER_S, FAST_EXTENSION = (0.8, 2.0), 0.975
 """Over this range of the hips' speed, a leg's reach falls to this share of its length. A knee that
 is nearly straight would have to snap at every landing and take-off."""
 LEAP_M_PER_S, LEAP_EXTENSION = (0.3, 1.3), 0.95
-"""The same for a planted leg and the vertical speed, which leaves a jumper's knee room to stop."""
+"""Over this range of the hips' vertical speed, a planted leg's reach falls to this share of its
+length. That leaves a knee room to slow down before it is straight, as the robot jumps."""
 SOFT_REACH_M = 0.005
 """The distance over which a swinging foot is eased into the leg's reach."""
 KNEE_FORWARD_RAD = 0.15

@@ -169,7 +169,8 @@ class Trainer:
             with torch.random.fork_rng([]):  # Exporting must not use the run's random numbers.
                 write_policy(job.out / name, robot, learner.policy, weights_only, self._motion)
         latest = job.out / LATEST
-        if latest.is_dir() and not latest.is_symlink():  # Copying the run made a folder of it.
+        # Copying a run can turn this symbolic link into a real folder, which is then moved aside.
+        if latest.is_dir() and not latest.is_symlink():
             latest.rename(job.out / f"{name}-before")
         with atomic_replace(latest) as link:
             link.unlink(missing_ok=True)

@@ -34,8 +34,8 @@ class ObservationHistory:
         first_history = advance(None, np.arange(width), depth)
         self._select_first = Selection(builder.arrange(first_history), width)
 
-        # These are columns of [last observation, newest terms]. The ticks that a short term leaves
-        # out of the last observation are too old for the next one too.
+        # These are columns of [last observation, newest terms]. A term with a shorter history than
+        # `depth` has no columns for its oldest ticks, but the next observation does not need them.
         last_history = np.zeros(depth * width, dtype=np.intp)
         last_history[builder.arrange(np.arange(depth * width))] = np.arange(size)
         next_history = advance(last_history, size + np.arange(width), depth)

@@ -87,21 +87,25 @@ class WorldModelLearner:
         """
         settings, schedule = self._settings, self.env.task.recipe.schedule
         follow_schedule(self.env, samples)
+        # This factor on the learning rates goes from 1 to `last_rate_share` as the run ends.
         rate_share = 1.0 + schedule.settled(share) * (schedule.last_rate_share - 1.0)
         actor = self._dense(self.actor)
         if self._replay.ticks < settings.start_ticks:
             figures = self._collect(actor.detached())
         elif self._model_updates < max(settings.model_warm_up, 1):
-            figures = self._experience(actor.detached(), 2.0, WARM_UP_SPEED)
+            figures = self._collect_and_fit(actor.detached(), rate_share=2.0, speed=WARM_UP_SPEED)
         else:
             with torch.no_grad():
                 dynamics = self.model.dense(self._dtype)
             starts = self._replay.starts(self._start_rng, self._rank_share(settings.batch))
-            if self._second_thread and self._actor_updates:  # The first update compiles.
-                running = self._second_thread.submit(self._experience, actor.detached(), rate_share)
+            # The first update compiles its code, so it runs on one thread.
+            if self._second_thread and self._actor_updates:
+                running = self._second_thread.submit(
+                    self._collect_and_fit, actor.detached(), rate_share
+                )
                 figures = self._improve(actor, dynamics, *starts, rate_share) | running.result()
             else:
-                figures = self._experience(actor.detached(), rate_share)
+                figures = self._collect_and_fit(actor.detached(), rate_share)
                 figures |= self._improve(actor, dynamics, *starts, rate_share)
         self._update_normalisers()
         return figures
@@ -131,10 +135,10 @@ class WorldModelLearner:
             for name, optimiser in self._optimisers.items():
                 optimiser.load_state_dict(state["optimisers"][name])
 
-    def _experience(
+    def _collect_and_fit(
         self, actor: DenseNetwork, rate_share: float, speed: int = 1
     ) -> dict[str, float]:
-        """Collect, and then fit the model."""
+        """Collect real ticks, and then fit the model with `speed` times its usual updates."""
         figures = self._collect(actor)
         if not self._model_updates:
             self.model.fit_scales(self._replay.windows(self._fit_rng, SCALE_SAMPLES, 1)[0])
