@@ -89,7 +89,10 @@ class TrialsParameters(NodeParameters, PolicySettings):
 
 
 class PlayerParameters(NodeParameters, RecordingSettings, PolicySettings, MapperSettings):
-    """The parameters of the node `player`. It names the models in the `run_info` of the replay."""
+    """The parameters of the node `player`.
+
+    It runs no policy or mapper itself, but names them in the `run_info` that it publishes.
+    """
 
     bag: str | None = Field(default=None, description="the recording to play")
     rate: float = Field(

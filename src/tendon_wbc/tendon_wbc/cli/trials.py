@@ -81,7 +81,8 @@ def prepare_plan(arguments: argparse.Namespace) -> "TrialPlan":
         require_new(arguments.out)
     settings = settings_from(arguments, Settings, resume=False)
     plan = make_plan(
-        settings.changed(rehearse=True),  # A series may be resumed with either value.
+        # The plan always stores the default, so that resuming with another `rehearse` matches it.
+        settings.changed(rehearse=True),
         arguments.arms or ["off", "on"],
         arguments.units or [1],
         arguments.calibrations or [],
@@ -98,7 +99,10 @@ def prepare_plan(arguments: argparse.Namespace) -> "TrialPlan":
 
 
 def _rehearse_clips(plan: "TrialPlan") -> None:
-    """Refuse a clip that falls under the best mapping. Trials are there to measure a worse one."""
+    """Refuse a clip in which the simulated robot falls even with the default, best mapping.
+
+    The other mappings are not rehearsed, since their falls are what the trials measure.
+    """
     from tendon_wbc.runtime.config import resolve
     from tendon_wbc.runtime.rehearsal_gate import RehearsalGate
 

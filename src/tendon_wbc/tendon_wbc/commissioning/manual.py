@@ -162,6 +162,7 @@ def _bend_directions(robot: Robot) -> list[str]:
         from_positive, from_negative = VIEWPOINTS[nearest]
         viewpoint = from_negative if axis_w[nearest] < 0.0 else from_positive
         directions.append(
-            f"(the part further from {robot.description.root} anticlockwise, seen from {viewpoint})"
+            f"(seen from {viewpoint}, the part further from {robot.description.root} "
+            "turns anticlockwise)"
         )
     return directions

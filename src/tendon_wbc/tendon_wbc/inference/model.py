@@ -45,7 +45,7 @@ class Model(Generic[Manifest]):
         if (self.network.inputs, self.network.outputs) != (inputs, outputs):
             raise InputError(
                 f"{self.folder}: the network maps {self.network.inputs} values to "
-                f"{self.network.outputs}, but its terms and joints make {inputs} to {outputs}"
+                f"{self.network.outputs}, but its manifest needs {inputs} to {outputs}"
             )
 
 

@@ -34,7 +34,8 @@ class Spline:
         spans = max(round(time[-1] / knot_spacing), 1)
         spacing = time[-1] / spans
         offset = time[:, None] / spacing - np.arange(-1, spans + 2)
-        # Each basis function is a cubic over four intervals, less one over the middle two.
+        # Each basis function is the difference of two cubics: `outer` spans four intervals, and
+        # `inner` the middle two.
         outer = np.maximum(2.0 - abs(offset), 0.0)
         inner = np.maximum(1.0 - abs(offset), 0.0)
         outer_squared, inner_squared = outer * outer, inner * inner

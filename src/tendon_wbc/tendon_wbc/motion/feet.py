@@ -1,4 +1,8 @@
-"""The paths of the feet through a transition: still on each foothold, and swinging between them."""
+"""The paths of the feet through a transition: still on each foothold, and swinging between them.
+
+The two "ends" are the transition's first and last states. A swing's `lift` and `land` are the times
+of its lift-off and touchdown, in s.
+"""
 
 from dataclasses import replace
 

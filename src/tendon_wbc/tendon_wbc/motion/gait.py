@@ -246,7 +246,10 @@ class _GaitCycle:
 
 
 def _feet_on_floor(state: Boundary, speed: float) -> NDArray[np.bool_]:
-    """Return whether each foot (2,) is on the floor. Captured feet slip, so they may move."""
+    """Return whether each foot (2,) is on the floor.
+
+    Feet slip in motion capture, so a foot that moves slowly still counts.
+    """
     low = state.clearance < CONTACT_HEIGHT_M
     foot_speed = np.linalg.norm(state.feet_rate[:, XYZ], axis=1)
     planted = low & (foot_speed < 0.5 + 0.3 * speed)

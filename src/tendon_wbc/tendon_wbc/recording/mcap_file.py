@@ -47,6 +47,7 @@ class McapFile:
         self._stream, self._path, self._findings = stream, path, findings
         self._size = stream.seek(0, os.SEEK_END)  # It may still be growing.
         self._filled_size = min(framing.filled_size(stream), self._size)
+        """The size without the tail of zeros that a power cut can leave."""
         if not MAGIC.startswith(self._read(0, min(len(MAGIC), self._filled_size))):
             raise InputError(f"{path}: not a readable MCAP file: it does not begin as one")
         self._schemas = {0: mcap_records.Schema(id=0, name="", encoding="", data=b"")}
@@ -109,7 +110,8 @@ class McapFile:
             if head_is_whole and not _is_plausible_head(opcode, length):
                 del self._unsealed[-1:]  # The garbage may have begun inside the last message.
                 return False
-            # Zeros that go on past a record's end may have taken the place of its last bytes.
+            # A record that reaches into the tail of zeros may have lost its last bytes. It is
+            # trusted only if the file ends exactly with it, and it is not a seal.
             if end > self._filled_size and (end != self._size or opcode == SEAL):
                 return False
             if self._has_seals and length > MAX_SEALED_BYTES:

@@ -150,9 +150,9 @@ def _trials_needed(baseline: float, rise: float, level: float) -> Row:
 
 
 def _recovered(plan: TrialPlan, blocks: dict[int, list[Pairing]]) -> list[Row]:
-    """Return for each unit the share that each arm wins back of a loss against the rigid robot.
+    """Return for each unit and arm the share that it closes of the gap from a baseline to `rigid`.
 
-    The loss is that of OFF, and also that of `feedback`, where the plan has those arms.
+    The baselines are OFF and `feedback`, where the plan has those arms.
     """
     by_unit: dict[int, list[Pairing]] = {}
     for block, pairings in blocks.items():

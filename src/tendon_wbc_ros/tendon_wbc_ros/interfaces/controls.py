@@ -26,6 +26,8 @@ class OperatorControls:
 
     def __init__(self, node: Node, bridge: MotorBridge, sources: list[Source]) -> None:
         self._bridge = bridge
+        # The bridge computes `feedback` itself. Only a hanging excitation has no source `off`, and
+        # it has no mapping to choose.
         self._mappings: list[Source] = [*sources, "feedback"] if "off" in sources else []
         set_mode = partial(self._serve, lambda message: supervisor.SetMode(message.mode))
         node.create_service(SetMode, "set_mode", set_mode)
