@@ -59,7 +59,7 @@ def test_a_joint_that_rests_while_its_differential_turns_is_not_frozen(log, x3):
             {"joint_pos": np.degrees},
             "its joint's encoder has the wrong unit: it seems to be in deg",
         ),
-        ({"command": np.degrees}, "the other seems to be in degrees"),
+        ({"command": np.degrees}, "compared with seems to be in degrees"),
         (
             {"motor_vel": lambda values: values * 30 / np.pi},
             "velocity has the wrong unit: it seems to be in rpm",

@@ -34,6 +34,7 @@ from tendon_wbc_training.transmission.mapper.adapt import adapt_mapper
 from tendon_wbc_training.transmission.mapper.checks import MapperCheck, check_mapper, static_mapping
 from tendon_wbc_training.transmission.mapper.episodes import EpisodeSource
 from tendon_wbc_training.transmission.mapper.network import affine_maps, bounded_mapper
+from tendon_wbc_training.transmission.mapper.perturbation import ResonantNoise
 from tendon_wbc_training.transmission.mapper.rigid_equivalent import train_rigid_equivalent
 
 KNEE = 3
@@ -59,6 +60,15 @@ def with_knee_filter(episodes, feature, weight):
     with torch.no_grad():
         mapper.network.filter[KNEE, 3 * 8 + feature] = weight
     return mapper
+
+
+def test_resonant_noise_has_the_size_and_the_frequency_that_were_asked_for():
+    torch.manual_seed(0)
+    noise = ResonantNoise(torch.full((200,), 0.5), band_hz=(4.0, 4.0), damping_ratio=0.2)
+    samples = np.array([noise.step().numpy() for _ in range(250)])[50:]
+    power = np.square(np.abs(np.fft.rfft(samples, axis=0))).mean(axis=1)
+    assert samples.std() == pytest.approx(0.5, rel=0.05)
+    assert np.fft.rfftfreq(200, 0.02)[power.argmax()] == pytest.approx(4.0, abs=0.5)
 
 
 def test_the_stage_computes_what_was_trained(x3, tmp_path):

@@ -87,13 +87,15 @@ def test_friction_and_lag_are_not_mistaken_for_inertia_damping_or_delay(x3, trut
     assert run(excite=True, plant="realistic", unit=3, record=str(tmp_path / "bag")).completed
     identified = identify_from(tmp_path / "bag")
     motors = identified.model.motors
-    # A servo's filtered D term acts as negative inertia, so somewhat less is right.
-    assert 0.5 < np.median(motors.rotor_inertia.numpy() / (0.85 * x3.armature)) < 1.1
+    assert 0.7 < np.median(motors.rotor_inertia.numpy() / (0.85 * x3.armature)) < 1.3
+    # The plant's filter is 2.5 ms, and acts one physics step of 2.5 ms late.
+    assert np.median(motors.servo_filter) == pytest.approx(0.005, abs=0.002)
     assert np.median(motors.damping.numpy() / truth.damping) < 2
     assert np.median(motors.gear_friction.numpy() / x3.torque) == pytest.approx(0.01, rel=0.3)
     # The commands take 5 to 15 ms, and the motors are read 2.5 ms late.
     assert identified.delays_s.median == pytest.approx(0.0125, abs=0.003)
-    assert identified.sensors.lag_s[2] == pytest.approx(0.01, abs=0.003)
+    # The joints are read 2.5 ms after the motors, and their velocity is a difference over 20 ms.
+    assert identified.sensors.lag_s[:3].tolist() == pytest.approx([0.0025, 0.0125, 0.01], abs=0.002)
     assert np.median(identified.free_run_rmse) < 0.015
 
 
@@ -106,6 +108,7 @@ def test_a_sensor_model_delays_and_filters_a_ramp():
     seconds_ago = 0.0025 * torch.arange(23.0, -1.0, -1.0)
     readings = sensors.read(seconds_ago.reshape(24, 1, 1, 1).expand(24, 4, 1, 1))
     assert torch.cat(readings).flatten() == pytest.approx([0, 0.004, 0.005, 0.03], abs=1e-4)
+    assert sensors.lag_s.tolist() == pytest.approx([0, 0.004, 0.005, 0.015], abs=1e-4)
 
 
 def test_a_model_that_diverges_is_named_as_the_cause(capsys, bag, tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 It is physics with unknown constants rather than a free network, because a hanging robot never
 shows the loads of a standing one, and physics still holds there:
 
-    τ   = kp (u(t − delay) − p) − kd ṗ               the servo
+    τ   = kp (u(t − delay) − p) − kd lowpass(ṗ)      the servo
     J p̈ = τ − f − friction(τ, ṗ)                     the rotor and its gearbox
     f   = spring(s) + hysteresis(s) + c ṡ            the cable, whose stretch is s = p − C q − b
     q̈   = W (Cᵀ f − friction(f) + load)              the joints; W is an inverse inertia
@@ -34,6 +34,13 @@ class MotorState(NamedTuple):
     vel: Tensor
     stuck_at: Tensor
     """The stretch at which the cable's inner friction last stuck."""
+    filtered_vel: Tensor
+    """The low-passed velocity that the servo's D term uses."""
+
+    @classmethod
+    def steady(cls, pos: Tensor, vel: Tensor, stretch: Tensor) -> "MotorState":
+        """Return a state with no inner friction built up, and with the filter settled."""
+        return cls(pos, vel, stretch, vel)
 
 
 class ModelState(NamedTuple):
@@ -75,6 +82,8 @@ class MotorModel:
     """
 
     torque_limit: Tensor
+    servo_filter: Tensor
+    """The time constant of the low-pass filter on the velocity in the servo's D term."""
     rotor_inertia: Tensor
     gear_friction: Tensor
     """The rotor's dry friction at no load."""
@@ -99,7 +108,7 @@ class MotorModel:
         self, state: MotorState, rest: Tensor, rest_vel: Tensor, servo: "ServoInput"
     ) -> MotorSubstep:
         """Take one semi-implicit Euler step. `rest` is C q + b, and `rest_vel` is C q̇."""
-        pos, vel, stuck_at = state
+        pos, vel, stuck_at, filtered_vel = state
         backlash, bend, presliding, limit = self._intervals
         stretch = pos - rest
         spring = self.stiffness * (stretch - stretch.clamp(*backlash))
@@ -109,20 +118,25 @@ class MotorModel:
         tension = spring.addcmul(no_load.addcmul(per_load, spring.abs()), slip)
         tension = tension.addcmul(self.damping, vel - rest_vel)
 
-        torque = servo.torque(pos, vel).clamp(*limit)
+        torque = servo.torque(pos, filtered_vel.lerp(vel, self._filter_gain)).clamp(*limit)
         net_torque = (torque - tension).addcmul(self.gear_damping, vel, value=-1.0)
         # Dry friction takes away as much of the new velocity as it can.
         vel = vel.addcmul(servo.vel_per_torque, net_torque)
         friction = self.gear_friction.addcmul(self.gear_load_friction, torque.abs())
         vel = vel.sign() * vel.abs().addcmul(servo.vel_per_torque, friction, value=-1.0).relu()
-        return MotorSubstep(
-            MotorState(pos.add(vel, alpha=SUBSTEP_S), vel, stretch - slip), torque, tension
-        )
+        filtered_vel = filtered_vel.lerp(vel, self._filter_gain)
+        after = MotorState(pos.add(vel, alpha=SUBSTEP_S), vel, stretch - slip, filtered_vel)
+        return MotorSubstep(after, torque, tension)
 
     def servo_inputs(self, commands: Tensor, kp: Tensor, kd: Tensor) -> list["ServoInput"]:
         """Return what acts in each substep, given its command (batch, substeps, motors)."""
-        vel_per_torque = SUBSTEP_S / (self.rotor_inertia + SUBSTEP_S * (kd + self.gear_damping))
+        damping = self._filter_gain * kd + self.gear_damping
+        vel_per_torque = SUBSTEP_S / (self.rotor_inertia + SUBSTEP_S * damping)
         return [ServoInput(command, kp, kd, vel_per_torque) for command in commands.unbind(dim=1)]
+
+    @cached_property
+    def _filter_gain(self) -> Tensor:
+        return SUBSTEP_S / (SUBSTEP_S + self.servo_filter)
 
     @cached_property
     def _intervals(self) -> list[tuple[Tensor, Tensor]]:
@@ -189,7 +203,7 @@ class ForwardModel:
             )
             q = q.add(q_vel, alpha=SUBSTEP_S)
             net_torques.append(torque)
-            signals += [q, q_vel, motors.vel, servo.torque(motors.pos, motors.vel)]
+            signals += [q, q_vel, motors.vel, servo.torque(motors.pos, motors.filtered_vel)]
         joint_torque = torch.stack(net_torques).mean(dim=0) - load
         stacked = torch.stack(signals).unflatten(0, (len(servos), -1))
         return TickPrediction(ModelState(q, q_vel, motors), joint_torque, stacked)

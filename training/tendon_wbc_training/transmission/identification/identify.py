@@ -124,7 +124,7 @@ class _LogSimulator:
         lag_s = motors.sensors().delay_s[0]
         joint_pos = joint_pos + lag_s * joint_vel
         stretch = motor_pos - joint_pos @ model.matrix.T - motors.offset(joint_pos, rows)
-        state = ModelState(joint_pos, joint_vel, MotorState(motor_pos, motor_vel, stretch))
+        state = ModelState(joint_pos, joint_vel, MotorState.steady(motor_pos, motor_vel, stretch))
         delay_s, readings = motors.delay_s[data.recording_index[rows], None], []
         for tick in range(ticks):
             commands = delayed(data.last_commands(rows + tick, COMMAND_HISTORY), delay_s)

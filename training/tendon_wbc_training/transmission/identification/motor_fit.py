@@ -38,7 +38,10 @@ from tendon_wbc_training.transmission.identification.sensor_model import (
 
 SCORED_TICKS = 4
 """The ticks of a window that are compared with the log, after MEMORY_TICKS of settling."""
-MARGIN_TICKS = 3
+CUTOFF_HZ = 15.0
+KERNEL_TICKS = 4
+"""The cutoff and the half-width of the low-pass filter that interpolates the joints' readings."""
+MARGIN_TICKS = KERNEL_TICKS + 2
 """The rows beyond a window that the interpolation of its joints may need."""
 BATCH = 96
 LEARNING_RATE = 0.12
@@ -105,10 +108,10 @@ class MotorFit(nn.Module):
         """
         times = ticks_later + TIME_SCALE_S * self.sensor_delay[0] / PERIOD_S
         samples = torch.arange(
-            int(ticks_later.min()) - 2, int(ticks_later.max()) + MARGIN_TICKS + 1
+            int(ticks_later.min()) - KERNEL_TICKS, int(ticks_later.max()) + MARGIN_TICKS + 1
         )
         readings = self.data.window(self.data.joint_pos, rows, samples)
-        return _cubic_weights(times[:, None] - samples) @ readings
+        return _low_pass_weights(times[:, None] - samples) @ readings
 
     def play(self, rows: Tensor, ticks: int) -> MotorPlayback:
         """Simulate the motors for so many ticks from each row, at least MEMORY_TICKS."""
@@ -121,18 +124,19 @@ class MotorFit(nn.Module):
         commands = delayed(commands, self.delay_s[data.recording_index[rows], None])
 
         before, now, after = data.window(data.motor_pos, rows, torch.arange(-1, 2)).unbind(dim=1)
-        state = MotorState(now, (after - before) / (2.0 * PERIOD_S), now - rest[:, 0])
+        state = MotorState.steady(now, (after - before) / (2.0 * PERIOD_S), now - rest[:, 0])
         servos = motors.servo_inputs(commands, data.kp[rows], data.kd[rows])
         history = []
         for inputs in zip(rest.unbind(dim=1), rest_vel.unbind(dim=1), servos, strict=False):
             state, _, tension = motors.substep(state, *inputs)
-            history += [state.pos, state.vel, tension]
-        motor_pos, motor_vel, tensions = torch.stack(history).unflatten(0, (-1, 3)).unbind(dim=1)
+            history += [state.pos, state.vel, state.filtered_vel, tension]
+        by_signal = torch.stack(history).unflatten(0, (-1, 4))
+        motor_pos, motor_vel, filtered_vel, tensions = by_signal.unbind(dim=1)
 
         all_substeps = servos[0]._replace(command=commands.transpose(0, 1))
         joints = (values[:, 1:].transpose(0, 1) for values in (joint_pos, joint_vel))
         signals = torch.stack(
-            [*joints, motor_vel, all_substeps.torque(motor_pos, motor_vel)], dim=1
+            [*joints, motor_vel, all_substeps.torque(motor_pos, filtered_vel)], dim=1
         )
         current_offset = 0.002 * self._torque_limit * self._first_gain * self.current_offset
         errors = []
@@ -146,7 +150,7 @@ class MotorFit(nn.Module):
     def fit(self, steps: int) -> None:
         """Train for so many steps, on the rows that are not held out."""
         ticks = MEMORY_TICKS + SCORED_TICKS - 1
-        rows = torch.as_tensor(self._log.windows(COMMAND_HISTORY, ticks + MARGIN_TICKS, *FITTED))
+        rows = torch.as_tensor(self._log.windows(MARGIN_TICKS, ticks + MARGIN_TICKS, *FITTED))
         optimiser = torch.optim.Adam(self.parameters(), LEARNING_RATE, betas=(0.85, 0.98))
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
         for _ in trange(steps, desc="motors and cables", disable=None):
@@ -180,8 +184,12 @@ class MotorFit(nn.Module):
                 self.command_delay[recording] = self.command_delay[similar].median()
 
 
-def _cubic_weights(distance: Tensor) -> Tensor:
-    """Return the weights of Catmull-Rom interpolation, for samples at these distances."""
-    x = distance.abs()
-    near, far = (1.5 * x - 2.5) * x**2 + 1.0, ((2.5 - 0.5 * x) * x - 4.0) * x + 2.0
-    return torch.where(x < 1.0, near, far * (x < 2.0))
+def _low_pass_weights(distance: Tensor) -> Tensor:
+    """Return the weights of a windowed sinc, for samples at these distances in ticks.
+
+    A curve through the readings would be noisier at some points of a tick than at others. The fit
+    would then choose the sensors' lags that meet the least noise, in place of the true ones.
+    """
+    window = torch.cos(torch.pi / 2 * (distance / KERNEL_TICKS).clamp(-1.0, 1.0)) ** 2
+    weights = window * torch.sinc(2.0 * CUTOFF_HZ * PERIOD_S * distance)
+    return weights / weights.sum(dim=-1, keepdim=True)

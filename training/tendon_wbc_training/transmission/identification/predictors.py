@@ -117,7 +117,8 @@ def _predict_steps(
 def _signal_history(log: TransmissionLog, rows: Rows, chain: list[int]) -> Array:
     """Return the chain's signals up to each row, as (samples, rows, signals × joints).
 
-    The oldest sample is first, and so are the commands. A segment's first sample pads the history.
+    Samples run from oldest to newest, and the commands are the first columns. A segment's first
+    sample pads the history.
     """
     signals = [log.signals[name] for name in ("command", *SIGNALS) if name in log.signals]
     values = np.hstack([signal[:, chain] for signal in signals])

@@ -32,6 +32,7 @@ def motor_priors(calibration: Calibration, motor_kp: Array) -> dict[str, Prior]:
     torque = calibration.motor_torque
     ratio, ones = np.abs(np.diag(calibration.matrix)), np.ones_like(torque)
     return {
+        "servo_filter": Prior(0.001 * ones, 15.0),
         "rotor_inertia": Prior(
             ROTOR_SHARE * calibration.motor_gain(calibration.robot.armature), 2.0
         ),

@@ -30,6 +30,7 @@ SIGNAL_NAMES = {
     "motor_current": "currents",
 }
 CONSTANT_NAMES = {
+    "servo_filter": "servo's velocity filter, s",
     "rotor_inertia": "rotor inertia, kg·m²",
     "gear_friction": "gearbox friction, N·m",
     "gear_damping": "gearbox damping, N·m·s/rad",
@@ -98,8 +99,9 @@ def write_page(path: Path, summary: TransmissionSummary, content: dict[str, Any]
 def _joints_table(content: dict[str, Any]) -> Section:
     predictors = list(content["heldout_rmse"])
     note = (
-        "Held-out error of the next position in rad RMS. The cable's backlash, as ± rad, and "
-        "stiffness, in N·m/rad, are as its motor meets them. Then what the data covered."
+        "The errors are of the next position on held-out data, in rad RMS. Backlash (± rad) and "
+        "stiffness (N·m/rad) are measured at the motor. The last two columns are the ranges of "
+        "angle and torque in the data."
     )
     error_headings = [HEADINGS[predictor] for predictor in predictors]
     rows = [
@@ -133,8 +135,9 @@ def _constants_table(constants: dict[str, dict[str, list[float]]]) -> Section:
 
 def _mapper_table(checks: list[dict[str, Any]]) -> Section:
     note = (
-        "On held-out trajectories: the torque that the joints failed to get, over kp, in rad RMS; "
-        "and how far a command still moves a tick at rest, in rad of its joint."
+        "The columns off, feedback and on give the joints' torque error divided by kp, in rad RMS "
+        "on held-out trajectories. Ringing is how far the command still moves per tick at rest, in "
+        "rad at the joint."
     )
     rows = [
         [

@@ -175,7 +175,10 @@ def _scale_cause(scale: float, tolerance: float) -> str | None:
         if 0.7 < abs(scale) / factor < 1.4:
             return f"has the wrong unit: it seems to be in {name}, and must be in radians"
     if 0.4 < abs(scale) * WRONG_UNITS["degrees"] < 2.5:
-        return "has the wrong unit: the other seems to be in degrees, and must be in radians"
+        return (
+            "has the wrong unit: the signal that it is compared with seems to be in degrees, and "
+            "must be in radians"
+        )
     return f"has the wrong unit or gearing: it moves {abs(scale):.2g} times as far"
 
 

@@ -32,7 +32,9 @@ class SensorModel:
 
     @property
     def lag_s(self) -> Tensor:
-        return self.delay_s + self.filter_s
+        """The mean age of what each reading shows, which a long filter's cut-off tail lessens."""
+        age_s = SUBSTEP_S * torch.arange(MEMORY_SUBSTEPS).flip(0)
+        return torch.tensordot(age_s, self._weights, dims=1).reshape(self.delay_s.shape)
 
     def read(self, signals: Tensor) -> tuple[Tensor, ...]:
         """Return the readings of `LAGGING`, each (batch, joints), with no noise.

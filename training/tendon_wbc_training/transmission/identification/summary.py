@@ -128,7 +128,8 @@ class TransmissionSummary:
 def summarise(log: TransmissionLog, faults: list[SensorFault], steps: int) -> TransmissionSummary:
     """Identify the forward model in so many steps, if the log allows, and score the predictors.
 
-    The held-out rows give the models only their delay in whole ticks, and means and spreads.
+    The held-out rows are not fitted. They affect only the delay in whole ticks, and the means and
+    spreads of the signals.
     """
     physics, no_physics_reason = None, None
     try:

@@ -20,8 +20,9 @@ from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.run import RunResult
 from tendon_wbc.runtime.settings import PolicySettings, Settings
-from tendon_wbc.signals import Array
+from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc_training.transmission.identification.identify import IdentifiedTransmission
+from tendon_wbc_training.transmission.identification.sensor_model import SensorModel
 from tendon_wbc_training.transmission.mapper.adapt import adapt_mapper
 
 PAIRS = 6
@@ -38,6 +39,7 @@ CABLE_DAMPING_S = 0.004
 """The damping of the shipped plants' cables, as a multiple of their stiffness."""
 MIN_HYSTERESIS = 0.02
 """The plant gets no hysteresis below this, since with any it also gets a gentler dead band."""
+ENCODER_BITS = 12
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,6 @@ def _plant_like(identified: IdentifiedTransmission, calibration: Calibration) ->
     # A linear cable stands in for one that stiffens, with the mean of its two slopes.
     stiffness = typical(motors.stiffness + motors.stiffening / 2, calibration.motor_gain(robot.kp))
     hysteresis = typical(motors.load_hysteresis)
-    joint_lag, _, velocity_lag, current_lag = (1000.0 * identified.sensors.lag_s).tolist()
     *_, current_noise = identified.noise
     current_limit = calibration.motor_torque * identified.sensors.current_per_torque.abs().numpy()
     return {
@@ -152,9 +153,21 @@ def _plant_like(identified: IdentifiedTransmission, calibration: Calibration) ->
             "friction": typical(motors.gear_friction, calibration.motor_torque),
             "load_friction": typical(motors.gear_load_friction),
         },
-        "sensor_effects": {
-            "extra_joint_delay_ms": joint_lag,
-            "velocity_filter_ms": velocity_lag,
-            "current_filter_ms": current_lag,
-        },
+        "sensor_effects": _sensors_like(identified.sensors),
     }
+
+
+def _sensors_like(sensors: SensorModel) -> dict[str, float]:
+    """Return a plant's `sensor_effects`, with lags near these."""
+    joint_ms, joint_vel_ms, motor_vel_ms, current_ms = (1000.0 * sensors.lag_s).tolist()
+    effects = {
+        "extra_joint_delay_ms": joint_ms,
+        "velocity_filter_ms": motor_vel_ms,
+        "current_filter_ms": current_ms,
+    }
+    # A plant's joint velocity is filtered as its motors' is, or with `encoder_bits` is a
+    # difference over one tick, which lags by half a tick. The nearer of the two is taken.
+    beyond_angle_ms = joint_vel_ms - joint_ms
+    if abs(beyond_angle_ms - 1000.0 * PERIOD_S / 2) < abs(beyond_angle_ms - motor_vel_ms):
+        effects["encoder_bits"] = ENCODER_BITS
+    return effects

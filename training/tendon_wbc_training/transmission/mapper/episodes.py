@@ -1,11 +1,10 @@
-"""What a mapper's episodes are drawn from: a log, its model, and policy-like target noise."""
+"""What a mapper's episodes are drawn from: a log, its model, and the ranges of delay."""
 
 from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 
 import torch
-from torch import Tensor
 
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import Array
@@ -22,12 +21,6 @@ EPISODE_TICKS = 48
 DELAY_MARGIN_S = 0.005
 POLICY_DELAY_S = 0.04
 """The longest delay that policies are trained to bear, in the paper's Table 2."""
-
-MAX_EFFORT_SHARE = 0.3
-"""The largest RMS of the slow load that targets push against, as a share of the torque limit."""
-MAX_JITTER_RAD = 0.06
-MAX_KP_REACTION, MAX_KD_REACTION = 2.0, 1.0
-"""The largest feedback of joint position and velocity into the targets, as shares of kp and kd."""
 
 LIMB_PER_ARMATURE = 10.0
 """The typical ratio of a joint's inertia to its armature, used by `with_described_model`."""
@@ -81,33 +74,3 @@ class EpisodeSource:
             replace(self.identified, model=described),
         )
         return source
-
-
-class TargetPerturbation:
-    """Makes logged targets behave as a standing policy's do, with random sizes for each episode.
-
-    They push against a slowly changing load, jitter, and react to the joints' motion. Tensors are
-    (episodes, joints), and episodes that are not `moving` get no perturbation.
-    """
-
-    def __init__(self, source: EpisodeSource, moving: Tensor) -> None:
-        self._kp, self._kd = map(tensor, source.gains)
-        mask, shape = moving[:, None], (len(moving), len(self._kp))
-        torque_limit = tensor(source.calibration.robot.torque)
-        self._effort_rms = mask * MAX_EFFORT_SHARE * torque_limit * torch.rand(shape)
-        self._jitter_rms = mask * MAX_JITTER_RAD * torch.rand(shape)
-        self._kp_reaction = mask * MAX_KP_REACTION * torch.rand(shape)
-        self._kd_reaction = mask * MAX_KD_REACTION * torch.rand(shape)
-        self._slow_noise = torch.randn(shape)
-        self._jitter = torch.zeros(shape)
-        self.effort = torch.zeros(shape)
-        """The extra torque that the targets ask for, in N·m. The caller applies the opposite."""
-
-    def step(self, logged_target: Tensor, drift: Tensor, joint_vel: Tensor) -> Tensor:
-        """Return the next tick's target. `drift` is how far the joints are from the logged ones."""
-        # Both are low-pass filtered white noise, with weights that preserve its variance.
-        self._slow_noise = 0.97 * self._slow_noise + 0.24 * torch.randn_like(self._slow_noise)
-        self._jitter = 0.8 * self._jitter + 0.6 * self._jitter_rms * torch.randn_like(self._jitter)
-        self.effort = torch.lerp(self.effort, self._effort_rms * self._slow_noise, 0.3)
-        reaction = self._kp_reaction * drift + self._kd_reaction * self._kd / self._kp * joint_vel
-        return logged_target + self.effort / self._kp + self._jitter - reaction.detach()

@@ -47,6 +47,8 @@ class _PaperFilter(nn.Module):
     def forward(self, history: Tensor) -> Tensor:
         """Return the correction, from the newest target and the sensors' history (equation 18)."""
         ticks = history.reshape(len(history), HISTORY, FEATURES, -1)
+        # Feature 0 is C q_des + b and feature 1 is C q + b, so this is the newest target less each
+        # past joint position.
         errors = ticks[:, -1:, :1] - ticks[:, :, 1:2]
         return (self.weights * torch.cat([errors, ticks[:, :, 2:]], dim=2)).sum(dim=(1, 2))
 
@@ -67,7 +69,7 @@ def train_paper(source: EpisodeSource) -> TorchMapper:
         acting = delayed(commands, identified.delay_s[data.recording_index[rows], None])
         servos = model.motors.servo_inputs(acting, data.kp[rows], data.kd[rows])
         (q, q_vel, p, p_vel, _), offset = data.state(rows), identified.offset[rows]
-        state = ModelState(q, q_vel, MotorState(p, p_vel, p - q @ model.matrix.T - offset))
+        state = ModelState(q, q_vel, MotorState.steady(p, p_vel, p - q @ model.matrix.T - offset))
         reached = model.step(state, servos, offset, identified.load[rows]).state.joint_pos
         optimiser.zero_grad()
         (reached - target).square().sum(dim=1).mean().backward()

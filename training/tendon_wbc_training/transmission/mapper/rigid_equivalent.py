@@ -16,10 +16,12 @@ HORIZON_TICKS = 6
 """The ticks of one update, through which gradients flow."""
 INTERLEAVED_BATCHES = 8
 """Batches take turns, so that successive updates see different episodes."""
-LEARNING_RATE = 0.01
+LEARNING_RATE = 0.005
+"""With a higher rate the mapper does better in its episodes, but can make a standing robot sway."""
 TORQUE_WEIGHT = 1.0
-RATE_WEIGHT = 0.2
+RATE_WEIGHT = 0.25
 """The weights of the raw torque error and of the correction's rate. The smoothed error has 1."""
+NEGLIGIBLE_ERROR_RAD = 0.003
 
 
 def train_rigid_equivalent(source: EpisodeSource, steps: int) -> TorchMapper:
@@ -49,14 +51,16 @@ def _draw_batch(source: EpisodeSource) -> EpisodeBatch:
 
 
 def _loss(errors: RolloutErrors) -> Tensor:
-    """Return the weighted sum of the logarithms of the groups' mean errors.
+    """Return the weighted sum of the logarithms of the groups' mean RMS errors.
 
-    Without logarithms, the large errors of long delays would hide a small ringing at rest.
+    Without logarithms, the large errors of long delays would hide a small ringing at rest. Without
+    the root, the most violent episodes would hide the others.
     """
     total = (
         errors.smoothed_torque
         + TORQUE_WEIGHT * errors.torque
         + RATE_WEIGHT * errors.correction_rate
     )
-    groups = total.split([MEASURED_DELAY_EPISODES, ANY_DELAY_EPISODES, RESTING_EPISODES])
+    rms = (total + NEGLIGIBLE_ERROR_RAD**2).sqrt()
+    groups = rms.split([MEASURED_DELAY_EPISODES, ANY_DELAY_EPISODES, RESTING_EPISODES])
     return torch.stack([group.mean().log() for group in groups]) @ torch.tensor(GROUP_WEIGHTS)

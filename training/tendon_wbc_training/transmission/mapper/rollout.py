@@ -25,7 +25,8 @@ from tendon_wbc_training.transmission.identification.forward_model import (
 )
 from tendon_wbc_training.transmission.identification.priors import ROTOR_SHARE
 from tendon_wbc_training.transmission.identification.sensor_model import MEMORY_SUBSTEPS
-from tendon_wbc_training.transmission.mapper.episodes import EpisodeSource, TargetPerturbation
+from tendon_wbc_training.transmission.mapper.episodes import EpisodeSource
+from tendon_wbc_training.transmission.mapper.perturbation import Perturbation
 from tendon_wbc_training.transmission.mapper.variation import uniform, varied_models, varied_sensors
 
 POSITION_NOISE_RAD = 0.001
@@ -36,6 +37,8 @@ RESIDUAL_SPREAD = 1.2
 """The log's offsets b differ from the static map's. An episode scales that by up to ± this."""
 MAX_JITTER_SHARE = 0.6
 """A command's delay may differ from its episode's by up to this share of the measured delay."""
+LEAD_S = 0.015
+"""How much of the command delay the mapper is asked to make up for, by anticipating its targets."""
 SMOOTHING = 0.7
 """The share of the smoothed torque error that is kept at each tick: a time constant near 60 ms."""
 
@@ -60,8 +63,8 @@ class RolloutErrors:
 class EpisodeBatch:
     """Episodes that run side by side, each replaying a random window of the log.
 
-    Each has a random transmission near the identified one, and adds the jitter of a policy and the
-    loads of a standing robot.
+    Each has a random transmission near the identified one, and adds the targets of a policy and
+    the loads of a moving robot.
     """
 
     def __init__(
@@ -82,8 +85,8 @@ class EpisodeBatch:
         shape = count, len(self._kp)
         self._start_rows = candidates[torch.randint(len(candidates), (count,))]
         self._moving = torch.arange(count) < count - resting
-        self._perturbation = TargetPerturbation(source, self._moving)
         self._model = varied_models(identified.model, count)
+        self._perturbation = Perturbation(source, self._moving, self._model.inv_inertia_sqrt**-2)
         self._sensors = varied_sensors(identified.sensors, count)
         # The rows are q, q̇, p, ṗ and the current. Those of q and p are overwritten next.
         self._noise = NOISE_MARGIN * identified.noise[[1, 0, 1, 2, 3], None]
@@ -99,7 +102,7 @@ class EpisodeBatch:
         q, q_vel, p, p_vel, current = data.state(self._start_rows)
         stretch = p - q @ self._matrix.T - identified.offset[self._start_rows]
         p = q @ self._matrix.T + self._true_offset(self._start_rows) + stretch
-        self._state = ModelState(q, q_vel, MotorState(p, p_vel, stretch))
+        self._state = ModelState(q, q_vel, MotorState.steady(p, p_vel, stretch))
         signals = torch.stack([q, q_vel, p_vel, current / identified.sensors.current_per_torque])
         self._signals = signals.expand(MEMORY_SUBSTEPS, -1, -1, -1)
         self._commands = data.last_commands(self._start_rows - 1, COMMAND_HISTORY)
@@ -123,14 +126,14 @@ class EpisodeBatch:
         before = self._state
         rows = torch.where(self._moving, self._start_rows + self.ticks, self._start_rows)
         drift = before.joint_pos - self._data.state(rows).joint_pos
-        logged_target = self._target_of(self._data.command[rows])
-        target = self._perturbation.step(logged_target, drift, before.joint_vel)
+        extra_target, extra_load = self._perturbation.step(drift, before.joint_vel)
+        target = self._target_of(self._data.command[rows]) + extra_target
 
         inputs = torch.cat([target, *self._readings(), self._commands[:, -1]], dim=1)
         command, self._history = mapping(inputs, self._history)
         self._commands = torch.cat([self._commands[:, 1:], command[:, None]], dim=1)
         self._targets = torch.cat([self._targets[:, 1:], target[:, None]], dim=1)
-        load = self._logged_load[rows] - self._perturbation.effort
+        load = self._logged_load[rows] + extra_load
         jitter_s = uniform(self._jitter_s, len(rows), 1)
         delay_s = (self._mean_delay_s + jitter_s).clamp(0.0, MAX_DELAY_S)
         self._delay_s = torch.cat([self._delay_s[:, 1:], delay_s], dim=1)
@@ -168,9 +171,9 @@ class EpisodeBatch:
     def _rigid_torque(self, before: ModelState, after: ModelState) -> Tensor:
         """Return the mean torque that a rigid robot's joints would get in a tick of this motion.
 
-        The rigid robot, too, gets its target late, and spends torque on accelerating its rotor.
+        The rigid robot, too, spends torque on accelerating its rotor, and gets its target late.
         """
-        target = delayed(self._targets, self._delay_s).mean(dim=1)
+        target = delayed(self._targets, (self._delay_s - LEAD_S).relu()).mean(dim=1)
         spring = self._kp * (target - (before.joint_pos + after.joint_pos) / 2)
         servo_torque = spring - self._kd * (after.joint_pos - before.joint_pos) / PERIOD_S
         rotor_torque = self._armature * (after.joint_vel - before.joint_vel) / PERIOD_S

@@ -8,9 +8,10 @@ from torch import Tensor
 from tendon_wbc_training.transmission.identification.forward_model import ForwardModel
 from tendon_wbc_training.transmission.identification.sensor_model import LAGGING, SensorModel
 
-UNIT_SPREAD = 0.35
+UNIT_SPREAD = 0.3
 """The half-range of the logarithms of the constants that vary."""
 VARIED = (
+    "servo_filter",
     "rotor_inertia",
     "gear_friction",
     "gear_load_friction",
@@ -47,8 +48,7 @@ def varied_models(model: ForwardModel, count: int) -> ForwardModel:
     rotor_inertia = model.motors.rotor_inertia * model.matrix.diagonal() ** 2
     min_share = MIN_ROTOR_INERTIA_SHARE * rotor_inertia * model.inv_inertia_sqrt**2
     min_share = min_share.clamp(max=MIN_LIMB_INERTIA_SHARE)
-    # The smaller of two draws favours light joints.
-    exponent = torch.rand(shape).minimum(torch.rand(shape))
+    exponent = torch.rand(shape) ** 1.5  # The power favours light joints.
     inertia_share = min_share * (MAX_LIMB_INERTIA_SHARE / min_share) ** exponent
     motors = {name: varied(getattr(model.motors, name)) for name in VARIED}
     return replace(
