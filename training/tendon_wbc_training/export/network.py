@@ -14,7 +14,7 @@ TOLERANCE = 1e-4
 
 
 def export_network(module: torch.nn.Module, inputs: int, path: Path) -> None:
-    """Write a module of (1, inputs) as one ONNX file, and check the file against torch."""
+    """Write a module whose input is (1, inputs) as one ONNX file, and check it against torch."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It reports torchvision as missing.
     samples = 0.3 * torch.randn(8, 1, inputs)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):

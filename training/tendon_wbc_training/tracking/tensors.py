@@ -37,13 +37,13 @@ def by_column(batch: Tensor) -> Tensor:
 
 
 def columns(batch: Tensor, sizes: Sequence[int]) -> list[Tensor]:
-    """Split (robots, values) into views that are so many values wide."""
+    """Split (robots, values) into one view (robots, size) for each of the `sizes`."""
     return [part.T for part in batch.T.split(list(sizes))]
 
 
-def pick(batch: Tensor, places: Sequence[int]) -> Tensor:
-    """Return `batch[:, places]`, in a form whose gradient needs no scattering."""
-    return torch.stack([batch[:, place] for place in places]).movedim(0, 1)
+def pick(batch: Tensor, indices: Sequence[int]) -> Tensor:
+    """Return `batch[:, indices]`, in a form whose gradient needs no scattering."""
+    return torch.stack([batch[:, index] for index in indices]).movedim(0, 1)
 
 
 def flattened(batch: Tensor) -> Tensor:
@@ -54,11 +54,13 @@ def flattened(batch: Tensor) -> Tensor:
 class Selection:
     """Takes fixed columns from a batch as a few slices, which is faster than indexing."""
 
-    def __init__(self, places: Indices, width: int) -> None:
-        runs = np.split(places, np.flatnonzero(np.diff(places) != 1) + 1)
+    def __init__(self, indices: Indices, width: int) -> None:
+        """`indices` are the columns to take, in order, from a batch of `width` columns."""
+        runs = np.split(indices, np.flatnonzero(np.diff(indices) != 1) + 1)
         cuts = sorted({0, width} | {int(edge) for run in runs for edge in (run[0], run[-1] + 1)})
         self._sizes = [end - start for start, end in pairwise(cuts)]
-        self._slices = [cuts.index(place) for place in places.tolist() if place in cuts]
+        # A slice is taken whole or not at all, so its first column stands for it.
+        self._slices = [cuts.index(column) for column in indices.tolist() if column in cuts]
 
     def __call__(self, batch: Tensor) -> Tensor:
         slices = columns(batch, self._sizes)

@@ -67,8 +67,9 @@ class ReferenceStage:
         self._ticks_active = self._ticks_active + 1 if state.mode == "active" else 0
         if self._lead_in > 0 and self._ticks_active == self._lead_in:
             self._queue.extend(self._playlist)
-        if tick >= 0 and (state.mode != "active" or state.fallback):
-            self.cancel()  # What was asked for before must not start by itself later.
+        is_probe = tick < 0
+        if not is_probe and (state.mode != "active" or state.fallback):
+            self.cancel()  # An earlier request must not start playing when the robot recovers.
 
         ended = None
         if self.current and (self._is_cancelled or tick > self.current.last):
@@ -97,7 +98,7 @@ class ReferenceStage:
     def _next_track(
         self, state: PlantState, anchor_quat_w: Array, ended: PlacedClip | None
     ) -> Track:
-        """Return the track into the next clip, or to standing, from the way the robot faces."""
+        """Return the track into the next clip or to standing, aligned with the robot's heading."""
         tick, playhead = state.tick, self._playhead
         track = playhead.track if playhead else self._place(self._standing, tick, anchor_quat_w)
         # Steps go on from the clip's last frame even if the tick after it was skipped.

@@ -36,7 +36,7 @@ class Bag:
     def records(self, findings: ScanFindings | None = None) -> Iterator[Record]:
         """Yield every complete message as it is stored, in one pass and constant memory.
 
-        Damage anywhere but at the end is an error, unless the `findings` are tolerant. A bag from
+        Damage anywhere but at the end is an error, unless `findings.tolerant` is set. A bag from
         another recorder may also hold probes: the test messages that the nodes pass on at start-up,
         whose tick is `PROBE_TICK`.
         """
@@ -149,7 +149,8 @@ def bags_in(path: Path) -> list[Bag]:
     copies = [bag for bag in bags if bag.path.name.endswith(REPAIRED)]
     bags = [bag for bag in bags if bag in copies or not any(_is_copy(c, bag) for c in copies)]
     usable = [bag for bag in bags if next(bag.read(topics.RUN_INFO), None)]
-    # With no usable bag, reading an empty one, or opening the path, raises the error that says why.
+    # If none is usable, the caller still gets an error that says why: an empty bag raises it when
+    # it is read, and `Bag(path)` raises it here.
     return usable or bags or [Bag(path)]
 
 

@@ -19,9 +19,9 @@ MAX_EVENTS = 10_000
 
 
 class BagSummary:
-    """What a bag holds and lacks. It skips damage, and calls `each` on every intact message."""
+    """What a bag holds and lacks. It skips damage, and passes intact messages to `on_record`."""
 
-    def __init__(self, bag: Bag, each: Callable[[Record], None] = lambda _: None) -> None:
+    def __init__(self, bag: Bag, on_record: Callable[[Record], None] = lambda _: None) -> None:
         self._bag = bag
         self.findings = ScanFindings(tolerant=True)
         self._tally = metadata.MessageCounts()
@@ -30,7 +30,7 @@ class BagSummary:
         self._events: list[dict[str, Any]] = []
         for record in bag.records(self.findings):
             self._add(record)
-            each(record)
+            on_record(record)
         self._check_metadata()
 
     def content(self) -> dict[str, Any]:
@@ -112,11 +112,11 @@ class BagSummary:
             exists = (folder / metadata.NAME).exists()
             findings.missing.add(f"a readable {metadata.NAME}" if exists else metadata.NAME)
             return
-        held = {storage.plain_name(file) for file in self._bag.files}
-        named = [PurePath(name).name for name in stated.relative_file_paths]
-        findings.missing.update(n for n in named if storage.plain_name(Path(n)) not in held)
-        if (fewer := stated.message_count - self._tally.counts.total()) > 0:
-            findings.missing.add(f"{fewer} of the messages that {metadata.NAME} counts")
+        present = {storage.plain_name(file) for file in self._bag.files}
+        listed = [PurePath(name).name for name in stated.relative_file_paths]
+        findings.missing.update(n for n in listed if storage.plain_name(Path(n)) not in present)
+        if (shortfall := stated.message_count - self._tally.counts.total()) > 0:
+            findings.missing.add(f"{shortfall} of the messages that {metadata.NAME} counts")
 
 
 def flaws(summary: dict[str, Any]) -> list[str]:

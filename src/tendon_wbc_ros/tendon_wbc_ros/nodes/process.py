@@ -42,7 +42,10 @@ def ros_context(network_mode: str, args: list[str]) -> Iterator[Callable[[], boo
 
 
 def spin(nodes: Sequence[GraphNode[Any]], interrupted: Callable[[], bool]) -> None:
-    """Run the nodes. Whatever ends that, each is stopped, given time to finish, and closed."""
+    """Run the nodes until one is done or a stop is asked for, then let them finish.
+
+    Every node is stopped and closed, even after an exception.
+    """
     executor = EventsExecutor()
     with ExitStack() as closing:
         for node in nodes:
@@ -54,7 +57,8 @@ def spin(nodes: Sequence[GraphNode[Any]], interrupted: Callable[[], bool]) -> No
         if most_urgent.real_time_priority and not raise_priority(most_urgent.real_time_priority):
             most_urgent.priority_was_refused()
         sys.setswitchinterval(GIL_SWITCH_S)
-        gc.freeze()  # Or a full collection would walk all that is loaded, in mid-tick.
+        # Otherwise a full garbage collection would scan every loaded object during a tick.
+        gc.freeze()
         try:
             while not interrupted() and not any(node.done for node in nodes):
                 executor.spin_once(SPIN_S)
