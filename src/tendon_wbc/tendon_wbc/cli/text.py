@@ -8,7 +8,7 @@ from tendon_wbc.signals import PERIOD_S
 
 
 def number(value: float | None, digits: int) -> str:
-    """Return the value with so many decimals, or a dash for None."""
+    """Return the value with `digits` decimals, or a dash for None."""
     return "-" if value is None else f"{value:.{digits}f}"
 
 

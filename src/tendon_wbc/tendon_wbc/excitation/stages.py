@@ -56,18 +56,18 @@ class ExcitationStage:
             return None
         is_over = self._start_tick is not None and state.tick - self._start_tick >= self._ticks_each
         if is_over and self._index < len(self.plan):
-            self._note(state, EventKind.EXCITED, self.plan[self._index].name)
+            self._add_event(state, EventKind.EXCITED, self.plan[self._index].name)
             self._index, self._start_tick = self._index + 1, None
         trajectory = self.plan[self._index] if self._index < len(self.plan) else None
         if self._start_tick is None:
             self._start_tick = state.tick
             if trajectory:
-                self._note(state, EventKind.EXCITE, trajectory.name)
+                self._add_event(state, EventKind.EXCITE, trajectory.name)
             else:
-                self._note(state, EventKind.FINISH, "the excitation")
+                self._add_event(state, EventKind.FINISH, "the excitation")
         return trajectory, state.tick - self._start_tick
 
-    def _note(self, state: PlantState, kind: EventKind, detail: str) -> None:
+    def _add_event(self, state: PlantState, kind: EventKind, detail: str) -> None:
         self.events.append(Event(state.run_id, state.tick, kind, detail))
 
 
@@ -83,8 +83,8 @@ class HangingExcitationStage(ExcitationStage):
 
     def step(self, state: PlantState) -> MotorCommand:
         position = state.last_command
-        if place := self._advance(state):
-            trajectory, elapsed = place
+        if progress := self._advance(state):
+            trajectory, elapsed = progress
             if elapsed == 0:
                 self._start = state.last_command
             goal = trajectory.centre if trajectory else self._home

@@ -51,7 +51,7 @@ class MapperFolder:
         self.calibration = Calibration.from_schema(self.manifest.calibration, robot, path)
 
     def require_gains(self, kp: Array, kd: Array) -> None:
-        """Refuse other joint gains than those of the PD loop that the mapper imitates."""
+        """Refuse joint gains that differ from those of the PD loop that the mapper imitates."""
         joints = self.calibration.robot.joints
         for name, gains in (("kp", kp), ("kd", kd)):
             fitted = np.array([getattr(self.manifest.joints[joint], name) for joint in joints])
@@ -60,8 +60,8 @@ class MapperFolder:
                 k = int(differs.argmax())
                 raise MismatchError(
                     f"{self.path}: fitted for {name} {fitted[k]:.3g} at {joints[k]}, but the "
-                    f"policy uses {gains[k]:.3g}; fit a mapper from `tendon excite --policy` "
-                    "with it"
+                    f"policy uses {gains[k]:.3g}; record `tendon excite --policy` with this "
+                    "policy, and fit a mapper from those bags"
                 )
 
     def delay_warning(self, delay_ms: float) -> str | None:

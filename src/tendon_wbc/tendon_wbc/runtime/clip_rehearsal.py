@@ -37,7 +37,7 @@ LONGEST_RUN_S = 86_400
 
 def rehearse(settings: PolicySettings, path: Path, mapping: Mapping) -> RehearsalVerdict:
     """Play the clip from standing under each of `CONDITIONS`, and store the verdict."""
-    config = _stand_in(settings, mapping)
+    config = _simulated_config(settings, mapping)
     if config.reference is None or config.hangs:
         raise InputError("the policy does not balance, so the robot hangs and cannot fall")
     motion, verdicts = clip.load(path, config.kinematics), VerdictStore(config.reference)
@@ -51,14 +51,14 @@ def rehearse(settings: PolicySettings, path: Path, mapping: Mapping) -> Rehearsa
     return verdict
 
 
-def _stand_in(settings: PolicySettings, mapping: Mapping) -> RunConfig:
+def _simulated_config(settings: PolicySettings, mapping: Mapping) -> RunConfig:
     """Return the config of a simulated run that is like this robot under this mapping.
 
-    A real robot's mapper does not fit simulated cables. The shipped mapper stands in for it, or,
-    where none fits, the rigid robot that a good mapper imitates.
+    A real robot's mapper does not fit simulated cables. The shipped mapper is used instead. If
+    none fits this robot, the run uses rigid joints, which is what a good mapper imitates.
     """
-    files = settings.model_dump(include={*PolicySettings.model_fields})
-    simulated = Settings(**files, motion=[NO_MOTION], seconds=LONGEST_RUN_S)
+    policy_settings = settings.model_dump(include={*PolicySettings.model_fields})
+    simulated = Settings(**policy_settings, motion=[NO_MOTION], seconds=LONGEST_RUN_S)
     if mapping == "on" and resolve(simulated).mapper is None:
         return resolve(simulated.changed(plant="rigid"))
     return resolve(simulated.changed(mapping=mapping))

@@ -94,8 +94,9 @@ class RehearsalGate:
 
     def _rehearse_in_background(self, path: Path, mapping: Mapping) -> str:
         """Run `tendon rehearse`, and return the last line of its errors."""
-        files = self._settings.model_dump(include={*PolicySettings.model_fields}, exclude_none=True)
-        options = [f"--{name}={value}" for name, value in (files | {"mapping": mapping}).items()]
+        names = set(PolicySettings.model_fields)
+        values = self._settings.model_dump(include=names, exclude_none=True) | {"mapping": mapping}
+        options = [f"--{name}={value}" for name, value in values.items()]
         command = [sys.executable, "-m", "tendon_wbc", "rehearse", *options, str(path.absolute())]
         with subprocess.Popen(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True

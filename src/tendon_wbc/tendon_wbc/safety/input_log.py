@@ -7,7 +7,7 @@ from tendon_wbc.safety.supervisor import Reset, SetMapping, SetMode, ShutDown
 from tendon_wbc.signals import BridgeInput, InputKind, Source
 
 Request = SetMode | SetMapping | Reset | ShutDown | Fault
-"""What comes from outside a tick's monitors. Its one `Fault` is an operator's emergency stop."""
+"""A request that is submitted to the bridge. A `Fault` here is an operator's emergency stop."""
 
 READING, TARGET = BridgeInput(InputKind.READING), BridgeInput(InputKind.TARGET)
 COMMANDS = {source: BridgeInput(InputKind.COMMAND, source) for source in get_args(Source)}

@@ -16,11 +16,14 @@ from tendon_wbc_training.motions.retarget.smoothing import (
 from tendon_wbc_training.motions.trajectory import normalised
 
 STILL_SPEED = 0.5
-"""A slower foot is still, in leg lengths a second. Feet from video slide nearly this fast."""
-PACE_SHARE = 0.12
+"""The speed below which a foot counts as still, in leg lengths per second.
+
+In motions from video, a foot on the floor slides nearly this fast.
+"""
+HIP_SPEED_SHARE = 0.12
 """The share of the hips' speed that is added to `STILL_SPEED`.
 
-A runner's foot is down too briefly to look still otherwise.
+Without it, a runner's foot would be on the floor too briefly to count as still.
 """
 CONTACT_HEIGHT = 0.1
 """How far above the floor a foot in contact may be, in leg lengths."""
@@ -47,11 +50,11 @@ def detect_contacts(body: SourceBody) -> Mask:
     velocity = time_derivative(smoothed_keeping_end_speed(heel_and_toe, 1.0))
     speed = np.linalg.norm(velocity, axis=-1).min(axis=2)
     hips = body.legs[:, :, 0].mean(axis=1, keepdims=True)
-    pace = np.linalg.norm(time_derivative(smoothed_keeping_end_speed(hips, 10.0)), axis=-1)
+    hip_speed = np.linalg.norm(time_derivative(smoothed_keeping_end_speed(hips, 10.0)), axis=-1)
     climb_rate = time_derivative(smoothed_keeping_end_speed(hips[..., 2], 1.5))
     falling = time_derivative(climb_rate) < -FALLING_ACCELERATION
     max_height = np.where(falling, FALLING_CONTACT_HEIGHT, CONTACT_HEIGHT)
-    mask = (speed < STILL_SPEED + PACE_SHARE * pace) & (height < max_height)
+    mask = (speed < STILL_SPEED + HIP_SPEED_SHARE * hip_speed) & (height < max_height)
     mask = ndimage.grey_closing(mask, (MIN_PHASE_FRAMES, 1), mode="nearest")
     return ndimage.grey_opening(mask, (MIN_PHASE_FRAMES, 1), mode="nearest")
 
@@ -59,7 +62,8 @@ def detect_contacts(body: SourceBody) -> Mask:
 def sole_orientations(body: SourceBody, in_contact: Mask) -> Array:
     """Return orientations (frames, 2, 4) that are the identity for a flat foot pointing along +x.
 
-    Rest poses often have tilted feet, so flat is how each foot stands when its heel is lowest.
+    Rest poses often have tilted feet, so a foot is taken to be flat in the frames of its stance in
+    which its heel is lowest.
     """
     shanks = body.limb_directions()[:, :2, 1]
     sole_quats = []
@@ -82,7 +86,7 @@ def sole_orientations(body: SourceBody, in_contact: Mask) -> Array:
 
 
 def _limited_to_ankle_range(sole_quats: Array, body: SourceBody) -> Array:
-    """Return the soles' orientations, less any turn against the shank that no leg can make.
+    """Return the soles' orientations, with their rotation from the shank limited to a leg's range.
 
     A foot with a lost marker may spin right round, and would wind the robot's hip up with it.
     """
