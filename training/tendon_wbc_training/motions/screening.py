@@ -123,7 +123,7 @@ def _first_violation(
 ) -> Rejection | None:
     """Return a rejection for the first frame with a violation. Both arrays are (frames, n).
 
-    `describe` words the reason, from the column and the value that are largest in that frame.
+    `describe` is given the column and the value of that frame's maximum, and returns the reason.
     """
     frames = np.flatnonzero(violated.any(axis=1))
     if len(frames) == 0:

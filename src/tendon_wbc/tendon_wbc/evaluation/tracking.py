@@ -101,7 +101,7 @@ class TrackingEvaluator:
             return None
         heights = self._kinematics.measured_heights(state.sensors)
         strayed = termination.is_off_height(robot, frame, heights)
-        if largest(strayed):
+        if largest(strayed):  # This is a faster `strayed.any()`.
             link = robot.links[robot.anchor if strayed[robot.anchor] else strayed.argmax()]
             return f"{link} left the reference's height by {termination.HEIGHT_M} m"
         return None

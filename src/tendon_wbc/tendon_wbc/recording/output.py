@@ -12,7 +12,10 @@ from tendon_wbc.recording import framing, metadata
 from tendon_wbc.recording.records import Channel, Record
 
 SEAL_BYTES = 2**15
-"""The bytes between seals, about three ticks' worth, which is what one damaged byte can cost."""
+"""The bytes between two seals (checksum records), about three ticks' worth.
+
+One damaged byte can cost all the messages between two seals.
+"""
 BUFFER_BYTES = 2**20
 
 

@@ -99,7 +99,7 @@ def resolve(settings: Settings, has_external_mapper: bool = False) -> RunConfig:
     if policy and settings.runs_policy:
         reference = configure_reference(settings, policy, kinematics)
     elif settings.motion:
-        raise InputError("a hanging robot plays no motion; for that, excite it --loaded")
+        raise InputError("a hanging robot plays no motion; add --loaded to excite it during one")
     activity: Tracking | Excitation = Tracking(mapping, mapper, has_external_mapper)
     if settings.excite:
         activity = plan_excitation(settings, settings.seed, calibration, policy)

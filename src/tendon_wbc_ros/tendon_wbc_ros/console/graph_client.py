@@ -53,13 +53,13 @@ class GraphClient:
 
     def status(self) -> SupervisorStatus | None:
         """Return the supervisor's state, unless the bridge has gone silent."""
-        heard, status = self._status
-        return status if time.monotonic() < heard + SILENT_S else None
+        heard_at, status = self._status
+        return status if time.monotonic() < heard_at + SILENT_S else None
 
     def report(self, name: str) -> dict[str, str] | None:
         """Return a node's diagnostic values, unless it has gone silent."""
-        heard, values = self._reports.get(f"{self._prefix}/{name}", (0.0, None))
-        return values if time.monotonic() < heard + SILENT_S else None
+        heard_at, values = self._reports.get(f"{self._prefix}/{name}", (0.0, None))
+        return values if time.monotonic() < heard_at + SILENT_S else None
 
     def ready(self) -> bool:
         """Return whether a stop would reach the bridge."""
@@ -91,14 +91,14 @@ class GraphClient:
             self.log.append("play: the trials choose the motions")
 
     def _call(self, action: str, service: str, **request: Any) -> None:
-        """Call a service now or never. A queued request would act when nobody expects it."""
+        """Call a service only if it is ready. A queued request would act when nobody expects it."""
 
         def answered(reply: Any) -> None:
             if hasattr(reply, "results"):
-                done, words = reply.results[0].successful, reply.results[0].reason
+                succeeded, reason = reply.results[0].successful, reply.results[0].reason
             else:
-                done, words = reply.success, reply.message
-            self.log.append(f"{action}: {'done' if done else f'refused: {words}'}")
+                succeeded, reason = reply.success, reply.message
+            self.log.append(f"{action}: {'done' if succeeded else f'refused: {reason}'}")
 
         client = self._clients[service]
         if client.service_is_ready():

@@ -46,5 +46,5 @@ def recorders(settings: GraphSettings) -> list[str]:
         return [RECORDER] if settings.record else []
     if not settings.record:
         raise InputError("the recorder rosbag2 has nowhere to write: give `record` too")
-    rosbag2.for_recording()
+    rosbag2.for_recording()  # This raises now if rosbag2 is not installed.
     return [ROSBAG2_RECORDER]

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from tendon_wbc.math import rotation
 from tendon_wbc.motion.poses import wrapped
 from tendon_wbc.signals import Array, ticks
-from tendon_wbc_training.motions.retarget.body import SourceBody
+from tendon_wbc_training.motions.retarget.body import ANKLE, HIP, SourceBody
 from tendon_wbc_training.motions.retarget.smoothing import (
     Mask,
     smoothed_keeping_end_speed,
@@ -43,13 +43,13 @@ def detect_contacts(body: SourceBody) -> Mask:
 
     The floor is found second by second, since in many files it drifts.
     """
-    heel_and_toe = np.stack([body.legs[:, :, 2], body.toes], axis=2)
+    heel_and_toe = np.stack([body.legs[:, :, ANKLE], body.toes], axis=2)
     lowest = heel_and_toe[..., 2].min(axis=2)
     floor = ndimage.grey_opening(lowest.min(axis=1), FLOOR_WINDOW_FRAMES, mode="nearest")
     height = lowest - floor[:, None]
     velocity = time_derivative(smoothed_keeping_end_speed(heel_and_toe, 1.0))
     speed = np.linalg.norm(velocity, axis=-1).min(axis=2)
-    hips = body.legs[:, :, 0].mean(axis=1, keepdims=True)
+    hips = body.legs[:, :, HIP].mean(axis=1, keepdims=True)
     hip_speed = np.linalg.norm(time_derivative(smoothed_keeping_end_speed(hips, 10.0)), axis=-1)
     climb_rate = time_derivative(smoothed_keeping_end_speed(hips[..., 2], 1.5))
     falling = time_derivative(climb_rate) < -FALLING_ACCELERATION
@@ -69,7 +69,7 @@ def sole_orientations(body: SourceBody, in_contact: Mask) -> Array:
     sole_quats = []
     for side in range(2):
         quat = body.foot_quat[:, side]
-        ankle_to_toe = body.toes[:, side] - body.legs[:, side, 2]
+        ankle_to_toe = body.toes[:, side] - body.legs[:, side, ANKLE]
         stance = in_contact[:, side]
         if stance.any():
             heel_height = -ankle_to_toe[:, 2]

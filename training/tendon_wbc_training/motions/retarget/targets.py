@@ -8,7 +8,7 @@ from scipy import ndimage
 from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.retarget import centroidal, flight, stance
-from tendon_wbc_training.motions.retarget.body import SourceBody
+from tendon_wbc_training.motions.retarget.body import HIP, SourceBody
 from tendon_wbc_training.motions.retarget.feet import FootPlacement, on_tiptoe
 from tendon_wbc_training.motions.retarget.ik_targets import IkTargets
 from tendon_wbc_training.motions.retarget.masses import PointMasses
@@ -20,7 +20,7 @@ from tendon_wbc_training.motions.trajectory import normalised, without_sign_flip
 MIN_SWING_FRAMES = 5
 """A foot that would be up for fewer frames than this stays down."""
 SHIFT_FRAMES = 5
-"""The smoothing of the correction for a source's sliding feet and uneven floor."""
+"""The smoothing, in frames, of the shift that corrects a source's sliding feet and uneven floor."""
 COM_FITS = 2
 """How many times the centre of mass is fitted."""
 PLACING_STEPS = 3
@@ -29,12 +29,20 @@ MAX_COM_SHIFT_M = 0.15
 """The furthest that balance moves the centre of mass sideways or forwards."""
 COM_RISE_SHARE = 0.85
 """About how far the centre of mass rises for each metre that the hips do, over planted feet."""
-FAST_M_PER_S, FAST_EXTENSION = (0.8, 2.0), 0.975
-"""Over this range of the hips' speed, a leg's reach falls to this share of its length. A knee that
-is nearly straight would have to snap at every landing and take-off."""
-LEAP_M_PER_S, LEAP_EXTENSION = (0.3, 1.3), 0.95
-"""Over this range of the hips' vertical speed, a planted leg's reach falls to this share of its
-length. That leaves a knee room to slow down before it is straight, as the robot jumps."""
+FAST_M_PER_S = (0.8, 2.0)
+"""The range of the hips' speed over which a leg's reach falls to `FAST_EXTENSION`."""
+FAST_EXTENSION = 0.975
+"""A leg's reach in fast motion, as a share of its length.
+
+A knee that is nearly straight would have to snap at every landing and take-off.
+"""
+LEAP_M_PER_S = (0.3, 1.3)
+"""The range of the hips' vertical speed over which reach falls to `LEAP_EXTENSION`."""
+LEAP_EXTENSION = 0.95
+"""A planted leg's reach in a jump, as a share of its length.
+
+It leaves the knee room to slow down before it is straight.
+"""
 SOFT_REACH_M = 0.005
 """The distance over which a swinging foot is eased into the leg's reach."""
 KNEE_FORWARD_RAD = 0.15
@@ -116,7 +124,7 @@ def _softly_limited(shift: Array) -> Array:
 def _with_legs_fitted(targets: IkTargets, reach: Array, proportions: RobotProportions) -> IkTargets:
     """Return the targets with thighs and shanks that join the hips to the feet.
 
-    Each knee bends the way it did. A foot in the air is kept within `reach`, (frames,), in m.
+    Each knee keeps its direction. A foot in the air is kept within `reach`, (frames,), in m.
     """
     legs = _hips_to_ankles(targets, proportions)
     length = np.linalg.norm(legs, axis=-1, keepdims=True)
@@ -160,7 +168,7 @@ def _scaled_targets(
 ) -> IkTargets:
     """Return the robot's own segments laid along the body's, standing on the floor on average."""
     directions = body.limb_directions()
-    hips = proportions.leg_length * body.legs[:, :, 0].mean(axis=1)
+    hips = proportions.leg_length * body.legs[:, :, HIP].mean(axis=1)
     hips[:, :2] -= hips[0, :2]
     legs = (proportions.segment_lengths[:2, :, None] * directions[:, :2]).sum(axis=2)
     ankles = (

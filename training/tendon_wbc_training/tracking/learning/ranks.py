@@ -34,6 +34,7 @@ class Ranks:
     threads: int
 
     def mean(self, figures: dict[str, float]) -> dict[str, float]:
+        """Return each figure's mean over the ranks."""
         if self.count == 1:
             return figures
         values = torch.tensor(list(figures.values()), dtype=torch.float64, device=self.device)
@@ -56,11 +57,11 @@ class Ranks:
                 distributed.broadcast(tensor.detach(), 0)
 
     def gather(self, value: Any) -> list[Any]:
-        """Return each rank's value, once all have come this far."""
-        everyone = [value] * self.count
+        """Return each rank's value, after waiting for every rank to make this call."""
+        values = [value] * self.count
         if self.count > 1:
-            distributed.all_gather_object(everyone, value)
-        return everyone
+            distributed.all_gather_object(values, value)
+        return values
 
 
 @contextmanager

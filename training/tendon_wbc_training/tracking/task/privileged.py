@@ -52,12 +52,14 @@ def _link_errors(p: PrivilegedInputs) -> Tensor:
 
 
 def _friction_and_delay(p: PrivilegedInputs) -> Tensor:
-    delay = p.episodes.delay
-    ticks = (delay * torch.arange(delay.shape[1], device=delay.device)).sum(1, keepdim=True)
+    """Return the friction coefficient and the command delay in ticks, (robots, 2)."""
+    one_hot = p.episodes.delay
+    ticks = (one_hot * torch.arange(one_hot.shape[1], device=one_hot.device)).sum(1, keepdim=True)
     return concatenate([BodyParameters.unpack(p.episodes.body).friction, ticks])
 
 
 def _conditions(p: PrivilegedInputs) -> Tensor:
+    """Return the friction, the delay, and the time to the next push up to 1 s, (robots, 3)."""
     return concatenate([_friction_and_delay(p), p.episodes.seconds_to_push.clamp(max=1.0)])
 
 

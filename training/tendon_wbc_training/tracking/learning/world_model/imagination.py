@@ -98,9 +98,8 @@ class Imagination:
         values = self._values(critic, observations).view_as(rollout.rewards)
         with torch.no_grad():
             discounts = gamma * rollout.survival[1:]
-            one_step_part = (1.0 - gamma) * rollout.rewards[1:] + discounts * (1.0 - lam) * values[
-                1:
-            ]
+            next_rewards, next_values = rollout.rewards[1:], values[1:]
+            one_step_part = (1.0 - gamma) * next_rewards + discounts * (1.0 - lam) * next_values
             returns = [values[-1]]
             for tick in reversed(range(len(one_step_part))):
                 returns.insert(
@@ -122,7 +121,7 @@ class Imagination:
         noise: Tensor,
         reward_weights: Tensor,
     ) -> tuple[list[Tensor], Tensor, Tensor]:
-        """Return the `CARRIED` fields a tick on, the reward, and the chance of not failing."""
+        """Return the next tick's `CARRIED` fields, the reward, and the chance of not failing."""
         task = self._task
         unbounded = actor.perceptron(episodes.actor_observation, self._activation)
         bounded = task.targets.bounded(unbounded)
