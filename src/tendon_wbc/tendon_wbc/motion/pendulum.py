@@ -77,7 +77,8 @@ class Pendulum:
         self._at_start = self._land == 0.0
         self._at_end = self._lift == gait.duration
         weight_share = self._weight_share(time)
-        self.contact = (weight_share > 0.0) @ (self._foot[:, None] == np.arange(2))
+        is_of_foot = self._foot[:, None] == np.arange(2)  # (stances, 2)
+        self.contact = (weight_share > 0.0) @ is_of_foot  # Whether any stance of the foot has load.
 
         self.velocity_b = _nominal_velocity(start, end, gait, time)
         self.acceleration_b = np.gradient(self.velocity_b, PERIOD_S, axis=0)

@@ -47,7 +47,7 @@ class RandomisedEpisode:
         """Move the torso's centre of mass and set the friction of every geom, in place."""
         anchor = model.body(self._robot.description.anchor)
         anchor.ipos += self._episode.torso_com[0]
-        anchor.sameframe[:] = 0
+        anchor.sameframe[:] = 0  # With this flag set, MuJoCo may ignore `ipos`.
         model.geom_friction[:, 0] = self._episode.friction[0]
 
     def perturb_sensors(self, sensors: Sensors) -> Sensors:

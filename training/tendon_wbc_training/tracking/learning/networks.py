@@ -2,6 +2,7 @@
 
 import copy
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,6 +28,7 @@ class MirroredModel(MLPModel):
         """Replace the linear layers by new ones whose weights are tied left to right."""
         flips = [inputs, *map(halves, layers), outputs]
         stack = list(self.mlp)
+        # Linear layers and activations alternate.
         stack[::2] = [TiedLinear(before, after) for before, after in pairwise(flips)]
         self.mlp, self._inputs = nn.Sequential(*stack), inputs
 
@@ -51,18 +53,20 @@ def build(task: TrackingTask, example: TensorDict) -> tuple[MLPModel, MLPModel]:
         "init_std": recipe.actor.initial_std,
         "std_type": "log",
     }
-    joints, activation = len(task.robot.joints), recipe.learning.activation
+    joints = len(task.robot.joints)
+    shared: dict[str, Any] = {"activation": recipe.learning.activation, "obs_normalization": True}
     actor = model_class(
-        example, groups, "actor", joints, recipe.actor.layers, activation, True, gaussian
+        example, groups, "actor", joints, recipe.actor.layers, distribution_cfg=gaussian, **shared
     )
-    critic = model_class(example, groups, "critic", 1, recipe.critic.layers, activation, True)
+    critic = model_class(example, groups, "critic", 1, recipe.critic.layers, **shared)
     if recipe.learning.mirrored:
         mirror = Mirror(task.model, task.robot)
         input_flip = mirror.observation(recipe.actor.observation, task.actor_history.builder)
         actor.tie(input_flip, recipe.actor.layers, mirror.joints)
         input_flip = mirror.observation(recipe.critic.observation, task.critic_history.builder)
         input_flip = concatenated_flip([input_flip, *mirror.privileged(recipe.critic.privileged)])
-        critic.tie(input_flip, recipe.critic.layers, Flip(np.array([0]), np.ones(1)))
+        unchanged = Flip(np.array([0]), np.ones(1))  # A state and its mirror image have one value.
+        critic.tie(input_flip, recipe.critic.layers, unchanged)
     with torch.no_grad():
         for parameter in actor.mlp[-1].parameters():
             parameter *= recipe.actor.output_gain

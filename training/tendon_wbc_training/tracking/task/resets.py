@@ -54,12 +54,13 @@ class ResetSampler:
         """Give these robots new episodes, in place. `scale` multiplies the ranges of Table 2."""
         if self._stock is None or self._used + len(robots) > len(self._stock[0].motion):
             self._stock, self._used = self.draw(len(schedules.motion), scale), 0
+        new_schedules, new_episodes = self._stock
         taken = slice(self._used, self._used + len(robots))
         self._used = taken.stop
-        for schedule, new_schedule in zip(schedules, self._stock[0], strict=True):
+        for schedule, new_schedule in zip(schedules, new_schedules, strict=True):
             schedule[robots] = new_schedule[taken]
         rows = torch.as_tensor(robots, device=self._task.device)
-        for values, new_values in zip(episodes, self._stock[1], strict=True):
+        for values, new_values in zip(episodes, new_episodes, strict=True):
             values.index_copy_(0, rows, new_values[taken])
 
     def draw(self, count: int, scale: float) -> tuple[Schedules, Episodes]:
@@ -72,6 +73,7 @@ class ResetSampler:
         draws = randomisation.draw_episode(rng, count, len(task.robot.joints), scale)
 
         def batch(*parts: np.ndarray) -> torch.Tensor:
+            """Join the parts into one tensor (robots, values), stored column by column."""
             return as_tensor(np.column_stack(parts).T, task.device).T
 
         ref_rows = self._motions.rows(motion, frame)
@@ -84,13 +86,14 @@ class ResetSampler:
         )
         state.root_pos_w[:, 2] -= task.feet(state).point_pos_w[..., 2].amin(1).clamp(max=0.0)
 
-        slots, unobserved = randomisation.delay_ticks + 1, torch.empty(count, 0)
+        slots = randomisation.delay_ticks + 1
+        placeholder = torch.empty(count, 0)  # `task.begin` fills these fields in.
         episodes = Episodes(
             state=state.pack(),
-            actor_observation=unobserved,
-            critic_observation=unobserved,
+            actor_observation=placeholder,
+            critic_observation=placeholder,
             last_action=torch.zeros_like(state.joint_pos),
-            ref_joint_pos=unobserved,
+            ref_joint_pos=placeholder,
             in_flight=concatenate([state.joint_pos] * slots),
             delay=batch(np.eye(slots)[draws.delay_ticks]),
             body=batch(draws.friction, draws.torso_com, draws.kp_factor, draws.kd_factor),

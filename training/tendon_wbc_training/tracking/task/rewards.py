@@ -56,6 +56,9 @@ def _squared_angle(a: Tensor, b: Tensor) -> Tensor:
     return (2.0 * half_sine_squared.sqrt().asin()).square()
 
 
+# Each function from here to `TRACKING` returns the squared error of the quantity that it names.
+
+
 def _position_w(s: TrackingState) -> Tensor:
     return _squared_distance(s.now.link_pos_w, s.ref.link_pos_w)
 
@@ -124,7 +127,7 @@ def _foot_drag(outcome: Outcome) -> Tensor:
 
 
 def _base_lag(outcome: Outcome) -> Tensor:
-    """Return how much slower the base is than the reference, in the latter's direction, in m/s."""
+    """Return how far the base's speed along the reference's direction falls short, in m/s."""
     s = outcome.state
     velocity, wanted = (frame.link_lin_vel_w[:, s.robot.root, :2] for frame in (s.now, s.ref))
     speed = wanted.norm(dim=1).clamp(min=1e-6)
@@ -153,10 +156,10 @@ class Rewards:
     def __init__(self, terms: dict[str, Reward], kernel: Kernel, device: str) -> None:
         self.names, self._terms, self._device = list(terms), list(terms.values()), device
         self._kernel = KERNELS[kernel]
-        self._sharpness = as_tensor([(term.sigma or 1.0) ** -2 for term in self._terms], device)
+        self._inv_sigma_sq = as_tensor([(term.sigma or 1.0) ** -2 for term in self._terms], device)
 
     def weights(self, samples: int) -> Tensor:
-        """Return the terms' weights for a policy that has learned from so many samples."""
+        """Return the terms' weights for a policy that has learned from `samples` samples."""
         weights = [term.weight if samples >= term.after_samples else 0.0 for term in self._terms]
         return as_tensor(weights, self._device)
 
@@ -167,6 +170,6 @@ class Rewards:
             if name in PENALTIES:
                 values.append(PENALTIES[name](outcome))
             else:
-                closeness = self._kernel(TRACKING[name](outcome.state) * self._sharpness[number])
+                closeness = self._kernel(TRACKING[name](outcome.state) * self._inv_sigma_sq[number])
                 values.append(closeness.mean(1) if closeness.ndim == 2 else closeness)
         return join(values)
