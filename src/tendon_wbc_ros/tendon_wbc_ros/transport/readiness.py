@@ -27,7 +27,8 @@ class ReadinessBarrier:
         self.expect(PROBE_TICK)
         if recorder:
             self.silent.add(wire.RECORDER_READY)
-            node.create_subscription(Empty, wire.RECORDER_READY, self._on_ready, wire.qos(1, True))
+            qos = wire.qos(depth=1, latched=True)
+            node.create_subscription(Empty, wire.RECORDER_READY, self._on_ready, qos)
 
     def expect(self, tick: int) -> None:
         """Start waiting for every topic's answer to this tick."""

@@ -21,13 +21,15 @@ class EvenOddSplit(nn.Module):
     """Splits values into their even and odd parts under a flip, and joins those parts again."""
 
     order: Tensor
-    place: Tensor
+    inverse_order: Tensor
     sign: Tensor
 
     def __init__(self, flip: Flip) -> None:
         super().__init__()
         indices = np.arange(len(flip.sign))
         pairs, unpaired = indices[flip.source > indices], flip.source == indices
+        # The groups are: the first of each pair that the flip swaps, their partners, the values
+        # that it keeps, and those that it negates.
         groups = [
             pairs,
             flip.source[pairs],
@@ -35,17 +37,21 @@ class EvenOddSplit(nn.Module):
             indices[unpaired & (flip.sign < 0)],
         ]
         self._sizes = [len(group) for group in groups]
-        self.even, self.odd = (len(pairs) + size for size in self._sizes[2:])
+        self.even_size, self.odd_size = (len(pairs) + size for size in self._sizes[2:])
         order = np.concatenate(groups)
-        self._halves = (
+        self._swaps_halves = (
             2 * len(pairs) == len(indices) and (order == indices).all() and (flip.sign > 0).all()
         )
-        buffers = {"order": order, "place": np.argsort(order), "sign": flip.sign[pairs].astype("f")}
+        buffers = {
+            "order": order,
+            "inverse_order": np.argsort(order),
+            "sign": flip.sign[pairs].astype(np.float32),
+        }
         for name, values in buffers.items():
             self.register_buffer(name, torch.tensor(values), persistent=False)
 
     def split(self, values: Tensor) -> tuple[Tensor, Tensor]:
-        if self._halves:
+        if self._swaps_halves:
             a, b = values.chunk(2, dim=-1)
             return a + b, a - b
         a, b, even, odd = values.index_select(-1, self.order).split(self._sizes, dim=-1)
@@ -53,12 +59,12 @@ class EvenOddSplit(nn.Module):
         return torch.cat([a + b, even], dim=-1), torch.cat([a - b, odd], dim=-1)
 
     def join(self, even: Tensor, odd: Tensor) -> Tensor:
-        if self._halves:
+        if self._swaps_halves:
             return torch.cat([even + odd, even - odd], dim=-1)
         pairs = self._sizes[0]
         a, b = even[..., :pairs], odd[..., :pairs]
         parts = [a + b, self.sign * (a - b), even[..., pairs:], odd[..., pairs:]]
-        return torch.cat(parts, dim=-1).index_select(-1, self.place)
+        return torch.cat(parts, dim=-1).index_select(-1, self.inverse_order)
 
 
 class TiedLinear(nn.Module):
@@ -68,10 +74,10 @@ class TiedLinear(nn.Module):
         super().__init__()
         self.in_features = len(inputs.sign)
         self._in, self._out = EvenOddSplit(inputs), EvenOddSplit(outputs)
-        spread = (2.0 * self.in_features) ** -0.5
-        self.even = nn.Parameter(spread * torch.randn(self._out.even, self._in.even))
-        self.odd = nn.Parameter(spread * torch.randn(self._out.odd, self._in.odd))
-        self.bias = nn.Parameter(torch.zeros(self._out.even))
+        std = (2.0 * self.in_features) ** -0.5
+        self.even = nn.Parameter(std * torch.randn(self._out.even_size, self._in.even_size))
+        self.odd = nn.Parameter(std * torch.randn(self._out.odd_size, self._in.odd_size))
+        self.bias = nn.Parameter(torch.zeros(self._out.even_size))
 
     def forward(self, values: Tensor) -> Tensor:
         even, odd = self._in.split(values)
@@ -80,9 +86,9 @@ class TiedLinear(nn.Module):
 
     def dense(self) -> tuple[Tensor, Tensor]:
         """Return the weight (outputs, inputs) and the bias of the same layer, differentiably."""
-        even = self._in.join(self.even, self.even.new_zeros(len(self.even), self._in.odd))
-        odd = self._in.join(self.odd.new_zeros(len(self.odd), self._in.even), self.odd)
-        bias = self._out.join(self.bias, self.bias.new_zeros(self._out.odd))
+        even = self._in.join(self.even, self.even.new_zeros(len(self.even), self._in.odd_size))
+        odd = self._in.join(self.odd.new_zeros(len(self.odd), self._in.even_size), self.odd)
+        bias = self._out.join(self.bias, self.bias.new_zeros(self._out.odd_size))
         return self._out.join(even.T, odd.T).T, bias
 
     @torch.no_grad()
