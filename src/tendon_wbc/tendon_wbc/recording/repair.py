@@ -17,6 +17,7 @@ def default_repair_path(bag: Bag) -> Path:
     path = bag.path if bag.path.name not in ("", "..") else bag.path.resolve()
     name = path.name if path.is_dir() else path.name.partition(".")[0]
     folder = path.absolute().parent
+    # A file such as `run/run_0.mcap` is part of the bag `run`, so its copy goes beside that folder.
     if path.is_file() and name.rpartition("_")[0] == folder.name:
         path = folder
     return path.with_name(name + REPAIRED)

@@ -133,7 +133,7 @@ def _layout(signal_class: Any, message_format: int = MESSAGE_FORMAT) -> list[_Fi
         for field in fields(signal_class)
         if field.metadata.get("since", 1) <= message_format
     ]
-    return sorted(layouts, key=lambda layout: layout.form != _HEADER)
+    return sorted(layouts, key=lambda layout: layout.form != _HEADER)  # The header comes first.
 
 
 def _field_layout(field: Field[Any]) -> _FieldLayout:

@@ -88,7 +88,7 @@ class StageNode(GraphNode[StageParameters]):
     PRIORITY = priority.STAGE
 
     def connect(self, wiring: StageWiring, robot: Robot | None = None) -> None:
-        """Join the graph at this place. `robot` is the node's own, if it has loaded one."""
+        """Subscribe and publish as `wiring` says. Pass `robot` if the node has loaded one."""
         self.real_time_priority = 0 if self.settings.lockstep else self.PRIORITY
         self.robot = robot
         self._publisher = wire.TickPublisher(self, wiring.output)
@@ -112,12 +112,12 @@ class StageNode(GraphNode[StageParameters]):
         self._publisher.publish(output)
         self.after_step(output)
         state = plant_state_of(signal)
-        if state.tick >= 0:
+        if state.tick >= 0:  # Start-up probes have a negative tick, and are not timed.
             self._timing.timer.tick(began_ns, time.monotonic_ns())
             self._timing.publish_if_due(state.run_id, state.tick)
 
     def _on_run_info(self, info: RunInfo) -> None:
-        if self.settings.run_id not in (0, info.run_id):
+        if self.settings.run_id not in (0, info.run_id):  # A node with 0 follows any run.
             return
         if self.robot:
             _require_same_order(self.robot, info)
@@ -126,6 +126,7 @@ class StageNode(GraphNode[StageParameters]):
 
 
 def _require_same_order(robot: Robot, info: RunInfo) -> None:
+    """Raise unless the run has this robot's joints and links, in the same order."""
     robot.match(info.robot, info.joint_names, RUN_INFO_SOURCE)
     names.indices_of(robot.links, info.link_names, RUN_INFO_SOURCE, "link")
     if (info.joint_names, info.link_names) != (robot.joints, robot.links):

@@ -19,17 +19,19 @@ ARCH_TOLERANCE_M = 0.002
 MIN_ARCH_SHARE = 0.6
 """A flight must arch by this share of a free fall's parabola. Scaling alone leaves about 0.8."""
 PUSHING_LOAD = 0.6
-"""A body whose acceleration takes this share of its weight from the floor is not flying."""
+"""A body is not in flight if its acceleration implies a floor load above this, in body weights."""
 BOUNCING_LOAD = 1.4
+"""Above this load, in body weights, a slow foot is in contact if it is level with the lower one."""
 LEVEL_M = 0.03
-"""While the load exceeds `BOUNCING_LOAD` body weights, a slow foot is in contact unless it is this
-far above the other."""
-STRIDE_FRAMES, STRIDE_M_PER_S = 10, 1.0
-"""A stretch this short, in which both feet move this fast, is a runner's flight however flat."""
+"""Two feet count as level if their heights differ by less than this."""
+STRIDE_M_PER_S = 1.0
+"""The horizontal speed that separates slow feet from striding ones."""
+STRIDE_FRAMES = 10
+"""If both feet stride, a gap in contact up to this long is a flight even if it does not arch."""
 SPEED_WEIGHT_S = 0.02
 """A foot counts as higher by the distance that it travels in this time."""
 CLEARANCE_STEP_M = 0.004
-"""Each step of filling in a false flight adds the frames within this height of its lowest."""
+"""In a false flight, contact is added wherever a foot is this close to its lowest height."""
 
 
 def in_the_air(in_contact: Mask) -> Mask:
