@@ -217,7 +217,7 @@ class McapFile:
             records = self._parse_all(content)
             if whole:
                 self._offset = start + length
-            # Nothing follows, so the records inside the chunk must not be resumed at.
+            # Treat the data as ending here, so that reading does not resume inside this chunk.
             self._filled_size = self._offset
             return records
         return []

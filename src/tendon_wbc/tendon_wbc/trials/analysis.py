@@ -142,7 +142,7 @@ def _difference(pairings: list[Pairing], baseline: str, arm: str) -> Row:
 def _trials_needed(baseline: float, rise: float, level: float) -> Row:
     """Return the trials needed to find a rise in completion from the baseline's rate.
 
-    If the rise would pass 100 %, it is moved down to end there.
+    If baseline + rise would exceed 100 %, the rise from 100 % − rise to 100 % is used instead.
     """
     high = min(baseline + rise, 1.0)
     low = high - rise
@@ -150,7 +150,7 @@ def _trials_needed(baseline: float, rise: float, level: float) -> Row:
 
 
 def _recovered(plan: TrialPlan, blocks: dict[int, list[Pairing]]) -> list[Row]:
-    """Return for each unit and arm the share that it closes of the gap from a baseline to `rigid`.
+    """Return how much of the gap between a baseline and `rigid` each arm closes, on each unit.
 
     The baselines are OFF and `feedback`, where the plan has those arms.
     """

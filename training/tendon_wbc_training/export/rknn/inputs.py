@@ -119,7 +119,7 @@ def _replay_saturated(controller: Controller, commands: list[ReferenceCommand]) 
 
 
 def _saturated(sensors: Sensors, signs: dict[str, Array]) -> Sensors:
-    """Return the sensors with each reading at its limit of that sign, or as it is for 0."""
+    """Return the sensors with each reading set to sign × limit, unless its sign is 0."""
     readings = {
         name: np.where(sign, sign * SENSOR_LIMITS[name], getattr(sensors, name))
         for name, sign in signs.items()

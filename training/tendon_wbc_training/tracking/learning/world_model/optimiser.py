@@ -9,7 +9,7 @@ from torch import nn
 from tendon_wbc.errors import TendonError
 from tendon_wbc_training.tracking.learning.ranks import Ranks
 
-MOST_SKIPPED = 10
+MAX_SKIPPED_UPDATES = 10
 """A run ends when this many updates in a row had a gradient that was not finite."""
 
 
@@ -32,10 +32,10 @@ class NetworkOptimiser:
         self._ranks.average([p.grad for p in self._parameters if p.grad is not None])
         norm = nn.utils.clip_grad_norm_(self._parameters, 1.0, foreach=True)
         self._skipped = 0 if norm.isfinite() else self._skipped + 1
-        if self._skipped == MOST_SKIPPED:
+        if self._skipped == MAX_SKIPPED_UPDATES:
             raise TendonError(
                 "training diverged: a gradient is not finite. The last checkpoint is intact; "
-                "go on --from it with lower learning rates"
+                "give it to --from, and train with lower learning rates"
             )
         for optimiser in self._optimisers:
             if not self._skipped:
