@@ -135,7 +135,7 @@ def read_arrays(
 
 
 def cache_folder() -> Path:
-    """Return this user's folder for what can be made again. It may not exist yet."""
+    """Return this user's cache folder for the project. It may not exist yet."""
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return caches.absolute() / "tendon-wbc"
 
@@ -180,7 +180,7 @@ def atomic_replace(path: Path) -> Iterator[Path]:
         yield scratch
         if not scratch.is_symlink():
             with scratch.open("rb") as written:
-                os.fsync(written.fileno())  # Or a power cut could leave the new name empty.
+                os.fsync(written.fileno())  # Otherwise a power cut could leave `path` empty.
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

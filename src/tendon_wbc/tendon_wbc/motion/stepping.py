@@ -140,7 +140,7 @@ class SteppingPlan:
     ) -> tuple[Array, Array]:
         """Return positions and quaternions of the root (ticks, 7) and the feet (ticks, 2, 7).
 
-        `root` arrives with a height of 0. It is raised to `nominal_height`, within the legs' reach.
+        `root` is given at a height of 0, and is raised to `nominal_height` within the legs' reach.
         """
         legs = self._legs
         root_quat_w, feet_quat_w = poses.quaternions(root), poses.quaternions(feet)

@@ -28,7 +28,7 @@ def require_explicit(settings: Settings, has_external_mapper: bool) -> None:
             raise InputError(f"`{name}` is the simulator's, and means nothing on hardware")
     if settings.calibration is None:
         raise InputError(
-            "hardware has no default calibration: give one, which `tendon commission` first writes"
+            "hardware has no default calibration: give one; `tendon commission` writes the first"
         )
     if settings.runs_policy and settings.policy is None:
         raise InputError("hardware has no default policy: give one")
@@ -41,7 +41,10 @@ def require_measured(
 ) -> None:
     """Refuse a calibration or a mapper that was not made from this kind of robot's own data."""
     kind = calibration.origin.kind
-    remedy = "hardware needs one from `tendon commission`, or one fitted to bags recorded with that"
+    remedy = (
+        "hardware needs a calibration from `tendon commission`, or one fitted to bags that were "
+        "recorded with such a calibration"
+    )
     if kind not in ("hardware", "rehearsal"):
         raise MismatchError(f"{settings.calibration}: its origin is {kind}; {remedy}")
     if calibration.wiring is None:
@@ -76,6 +79,6 @@ def connect(settings: Settings, calibration: Calibration) -> HardwareConnection:
         connection.close()
         raise MismatchError(
             f"{settings.calibration}: is from {origin.kind}, and {connection.address} is "
-            f"{connection.origin_kind}; commission that one"
+            f"{connection.origin_kind}; run `tendon commission` on that robot"
         )
     return connection

@@ -23,7 +23,7 @@ from tendon_wbc_training.motions.trajectory import RobotTrajectory
 
 STEPS = 3
 SMALL_STEP = 0.04
-"""A frame takes `STEPS` linear steps, or fewer if one moves no coordinate by as much as this."""
+"""A frame takes `STEPS` linear steps, or fewer once a step's largest change is below this."""
 MAX_STEPS = 10
 """While parts of the robot overlap, a frame takes up to this many."""
 SETTLING_STEPS = 80
@@ -40,12 +40,12 @@ COASTING = 0.8
 MAX_ACCELERATION = 450.0
 """The joint acceleration, in rad/s², above which a span of frames is solved again."""
 MAX_DYNAMIC_ACCELERATION = 560.0
-"""The same for motion with landings and take-offs, whose timing smoothing would spoil."""
+"""The limit for motion with landings and take-offs, since smoothing would spoil their timing."""
 RETRY_SMOOTHING_FRAMES = (2.0, 3.0, 4.0)
 """The deviation, in frames, of the Gaussian that smooths the solution before each retry."""
 POSTURE_COST = 0.07
 RETRY_POSTURE_COST = 3.0
-"""The posture's cost in a further attempt, for each frame of its smoothing."""
+"""The posture's cost in a retry is this times that retry's `RETRY_SMOOTHING_FRAMES`."""
 
 
 class IkSolver:
