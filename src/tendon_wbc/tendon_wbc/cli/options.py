@@ -32,7 +32,7 @@ def add_only(parser: argparse.ArgumentParser, schema: type[BaseSettings], *names
 def settings_from(
     arguments: argparse.Namespace, schema: type[AnySettings], **overrides: Any
 ) -> AnySettings:
-    """Return the settings that the parsed options state. A bad value is refused by its flag."""
+    """Return the settings that the parsed options state. An error names the bad value's flag."""
     values = {name: value for name, value in vars(arguments).items() if name in schema.model_fields}
     try:
         return schema.model_validate(values | overrides)

@@ -1,4 +1,4 @@
-"""Goes on with an excitation that was cut short, in a further bag inside the first."""
+"""Resumes an interrupted excitation, recording a new bag inside the first one's folder."""
 
 from itertools import count
 from pathlib import Path
@@ -39,9 +39,9 @@ def resumed(settings: AnySettings) -> AnySettings:
         events = bag.read(topics.EVENTS)
         finished |= {event.detail for event in events if event.kind == EventKind.EXCITED}
     plan = config.excitation.plan
-    left = [index for index, trajectory in enumerate(plan) if trajectory.name not in finished]
-    if not left:
+    remaining = [index for index, trajectory in enumerate(plan) if trajectory.name not in finished]
+    if not remaining:
         raise InputError(f"{folder}: holds the whole excitation, so there is nothing to resume")
     parts = (folder / f"part-{number}" for number in count(2))
     new_part = next(part for part in parts if not part.exists())
-    return settings.changed(record=str(new_part), skip=left[0], resume=False)
+    return settings.changed(record=str(new_part), skip=remaining[0], resume=False)

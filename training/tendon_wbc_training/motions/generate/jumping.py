@@ -35,7 +35,7 @@ LEAN_RAD, ARM_SWING_RAD = 1.3, 2.5
 SHIFT_S = 0.8
 """The time to get on to one leg for hopping."""
 CARRIED_FOOT = np.array([-0.2, 0.0, 0.16])
-"""Where the other foot is then held, from its standing place, in leg lengths."""
+"""The offset of the lifted foot from its standing place during a hop, in leg lengths."""
 
 
 class _HeightKey(NamedTuple):
@@ -178,7 +178,7 @@ def _height_keys(
 def _ground_path(
     times: Array, take_offs: list[float], flight_s: float, distance_m: float, angle: float
 ) -> tuple[Array, list[Array]]:
-    """Return the body's ground pose in each frame, (frames, 3), and in each stand between jumps."""
+    """Return the body's x, y and heading in each frame, (frames, 3), and in each stance."""
     base_poses = np.zeros((len(times), 3))
     stand_poses = [np.zeros(3)]
     for take_off in take_offs:

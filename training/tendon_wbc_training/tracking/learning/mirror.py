@@ -87,7 +87,7 @@ class Mirror:
         mismatch += np.abs(self.joints(robot.default_pos) - robot.default_pos)
         for values in (robot.kp, robot.kd, robot.torque, robot.kappa):
             mismatch += np.abs(values[source] / values - 1.0)
-        _require(robot, robot.joints, mismatch)
+        _require_symmetric(robot, robot.joints, mismatch)
 
         bodies = [model.body(name).id for name in robot.links]
         rotations = data.xmat[bodies].reshape(-1, 3, 3)
@@ -104,16 +104,20 @@ class Mirror:
             [self.joints if n in JOINT_TERMS else self.of(*BODY_TERMS[n]) for n in names]
         )
         history = concatenated_flip([tick] * builder.depth)
-        cells = builder.arrange(np.arange(len(history.sign)).reshape(builder.depth, -1))
-        place = np.zeros_like(history.source)
-        place[cells] = np.arange(len(cells))
-        return Flip(place[history.source[cells]], history.sign[cells])
+        # `in_history` is each network input's index in the history, and `in_input` is its inverse.
+        in_history = builder.arrange(np.arange(len(history.sign)).reshape(builder.depth, -1))
+        in_input = np.zeros_like(history.source)
+        in_input[in_history] = np.arange(len(in_history))
+        return Flip(in_input[history.source[in_history]], history.sign[in_history])
 
     def privileged(self, names: list[str]) -> list[Flip]:
         return [self.of(*part) for name in names for part in PRIVILEGED[name].layout]
 
     def of(self, what: str, kind: str) -> Flip:
-        """Return the mirror image of one value of a kind for the body, each link or each foot."""
+        """Return the flip of a quantity. `kind` is a key of `SIGNS`.
+
+        `what` is `body` for a single quantity, or `links` or `feet` for one per link or foot.
+        """
         partners, sign = self._partners[what], SIGNS[kind]
         source = partners[:, None] * len(sign) + np.arange(len(sign))
         return Flip(source.ravel(), np.tile(sign, len(partners)))
@@ -125,11 +129,12 @@ def _gaps(points: Array) -> Array:
 
 
 def _partners(robot: Robot, names: list[str], mismatch: Array) -> Indices:
-    _require(robot, names, mismatch.min(axis=1))
+    """Return the index of each name's mirror image, given the mismatch (n, n) of every pair."""
+    _require_symmetric(robot, names, mismatch.min(axis=1))
     return linear_sum_assignment(mismatch)[1]
 
 
-def _require(robot: Robot, names: list[str], mismatch: Array) -> None:
+def _require_symmetric(robot: Robot, names: list[str], mismatch: Array) -> None:
     if mismatch.max() > TOLERANCE:
         raise InputError(
             f"{names[mismatch.argmax()]} of {robot.name} has no mirror image with the same place, "

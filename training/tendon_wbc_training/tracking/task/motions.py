@@ -36,7 +36,7 @@ class MotionSources:
         ranks: int = 1,
         every_split: bool = False,
     ) -> None:
-        """Only a library's train split is taken, unless `every_split` is asked for."""
+        """Only a library's train split is taken, unless `every_split` is set."""
         self._every_split = every_split
         self.kinematics, self.rank, self.ranks = kinematics, rank, ranks
         self.groups: list[str] = []
@@ -102,10 +102,13 @@ class Motions:
         self._first_rows = np.cumsum(self.frames) - self.frames
 
     def rows(self, motions: Indices, frames: Indices) -> Tensor:
-        """Return (..., robots, values) for frames (..., robots). A motion's last frame repeats."""
+        """Return the rows (..., robots, values) of these motions and frames, each (..., robots).
+
+        A frame past a motion's end gives its last row.
+        """
         rows = self._first_rows[motions] + np.minimum(frames, self.frames[motions] - 1)
-        places = torch.as_tensor(rows.ravel(), device=self._table.device)
-        return by_column(self._table.index_select(0, places).view(*rows.shape, -1))
+        indices = torch.as_tensor(rows.ravel(), device=self._table.device)
+        return by_column(self._table.index_select(0, indices).view(*rows.shape, -1))
 
 
 def share(groups: NDArray[Any], rank: int, ranks: int) -> Indices:
