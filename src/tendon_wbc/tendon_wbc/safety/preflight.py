@@ -30,7 +30,7 @@ class PreflightCheck:
         self._ticks_held = 0
         self._readings = PreflightReadings()
         self.delay_ms: tuple[float, float] | None = None
-        """The range of the measured command delay, or None until the poses have been passed."""
+        """The range of the measured command delay, or None until the robot has passed the check."""
         self.calibrations = {"calibration": calibration}
         """The static maps whose drift is checked, by the file that holds each."""
         if mapper:
@@ -86,7 +86,8 @@ class PreflightCheck:
         trained_low, trained_high = self._mapper.manifest.delay_ms
         low, high = self.delay_ms
         overlap = min(trained_high, high) - max(trained_low, low)
-        if overlap < min(DELAY_OVERLAP_MS, (trained_high - trained_low) / 2.5):
+        required = min(DELAY_OVERLAP_MS, (trained_high - trained_low) / 2.5)  # 1 / 2.5 is 40 %.
+        if overlap < required:
             return (
                 f"commands take {low:.0f} to {high:.0f} ms to act, and the mapper was trained "
                 f"for {trained_low:.0f} to {trained_high:.0f}; fit one from bags with this delay, "

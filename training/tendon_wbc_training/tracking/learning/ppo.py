@@ -92,7 +92,7 @@ class PpoLearner:
         if not torch.nn.utils.get_total_norm(gradients).isfinite():
             raise TendonError(
                 "training diverged: a gradient is not finite. The last checkpoint is intact; "
-                "give it to --from, and train with a lower desired_kl or smaller rewards"
+                "pass this run to --from, and train with a lower desired_kl or smaller rewards"
             )
 
     def _follow_schedule(self, samples: int, share: float) -> None:

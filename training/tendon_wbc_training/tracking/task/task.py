@@ -32,7 +32,7 @@ from tendon_wbc_training.tracking.tensors import as_tensor, columns, flattened
 
 
 class Assessment(NamedTuple):
-    """The episodes a tick on, their unweighted rewards (robots, terms) and margins to failure."""
+    """The episodes after one tick, their unweighted rewards (robots, terms) and failure margins."""
 
     episodes: Episodes
     rewards: Tensor
@@ -108,7 +108,7 @@ class TrackingTask:
         motion = self._links(state)
         fields: list[Any] = [state.joint_pos, state.joint_vel]
         # These are the links' poses and velocities. The last body is the IMU's link.
-        fields += [of_bodies[:, :-1] for of_bodies in motion[:4]]
+        fields += [values[:, :-1] for values in motion[:4]]
         return MeasuredBody(
             frame=Frame(*fields),
             imu_quat_w=motion.quat_w[:, -1],

@@ -35,7 +35,7 @@ class NetworkOptimiser:
         if self._skipped == MAX_SKIPPED_UPDATES:
             raise TendonError(
                 "training diverged: a gradient is not finite. The last checkpoint is intact; "
-                "give it to --from, and train with lower learning rates"
+                "pass this run to --from, and train with lower learning rates"
             )
         for optimiser in self._optimisers:
             if not self._skipped:
