@@ -41,7 +41,8 @@ class DenseNetwork(NamedTuple):
         )
 
     def detached(self) -> Self:
-        matrices, biases = ([value.detach() for value in values] for values in self[2:])
+        matrices = [matrix.detach() for matrix in self.matrices]
+        biases = [bias.detach() for bias in self.biases]
         return self._replace(matrices=matrices, biases=biases)
 
     def normalised(self, batch: Tensor) -> Tensor:
