@@ -141,7 +141,8 @@ class StudyResults:
                 rows.append([label, str(unit), wording.completed(results), *wording.cells(results)])
         note = (
             f"{wording.verdict(self._series['main'].analysis)} Errors cover the frames that every "
-            "arm of a pairing reached; those of the paper's objective, the frames that it did."
+            "arm of a pairing reached. For the paper's objective, they cover the frames that it "
+            "reached."
         )
         return Section("Arms", note, ["arm", "unit", "completed", *wording.HEADINGS.values()], rows)
 

@@ -115,11 +115,9 @@ class RecordedRun:
         self, robot: Robot, policy: PolicyFolder | None, had_mapping_on: bool
     ) -> Tracking:
         mapping = self.overrides.mapping or self.settings.mapping or "off"
-        if had_mapping_on:
-            # A run with Mapping ON and no mapper's hash used an external mapper node.
-            needs_our_mapper = "mapper" in self._hashes
-        else:
-            needs_our_mapper = mapping == "on"
+        # A run with Mapping ON but no hash of a mapper used an external mapper node.
+        has_mapper_hash = "mapper" in self._hashes
+        needs_our_mapper = has_mapper_hash if had_mapping_on else (mapping == "on")
         if not (self.overrides.mapper or needs_our_mapper):
             return Tracking(mapping, has_external_mapper=had_mapping_on)
         mapper = MapperFolder(self._model_folder(shipped.MAPPERS, robot), robot)

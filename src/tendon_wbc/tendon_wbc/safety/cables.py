@@ -15,7 +15,7 @@ STRETCH_MARGIN = 1.5
 """A cable may stretch this many times as far as it did when it was calibrated."""
 PROVISIONAL_ERROR_RAD = 0.15
 """The error across a sweep that is allowed for the rough ratios which commissioning finds."""
-RATIO_DOUBT, COUPLING_DOUBT = 0.45, 0.1
+RATIO_UNCERTAINTY, COUPLING_UNCERTAINTY = 0.45, 0.1
 """How wrong C may be beyond the range in which it was calibrated, since ratios vary with the angle.
 
 The first is a share of each entry. The second is added for every joint of the cable's chain.
@@ -51,9 +51,9 @@ class CableMonitor:
         self._slack_limit = min(limits.cable_slack, limits.cable_broken)
         calibrated_poses = np.vstack([robot.sweep, robot.default_pos])
         self._calibrated_range = calibrated_poses.min(axis=0), calibrated_poses.max(axis=0)
-        self._matrix_doubt = RATIO_DOUBT * np.abs(calibration.matrix / ratio[:, None])
+        self._matrix_uncertainty = RATIO_UNCERTAINTY * np.abs(calibration.matrix / ratio[:, None])
         for chain in robot.chains:
-            self._matrix_doubt[np.ix_(chain, chain)] += COUPLING_DOUBT
+            self._matrix_uncertainty[np.ix_(chain, chain)] += COUPLING_UNCERTAINTY
         self._encoder_names = [f"joint {name}" for name in robot.joints]
         self._encoder_names += [f"motor {name}" for name in robot.motors]
         self.reset()
@@ -75,6 +75,7 @@ class CableMonitor:
         deflection = self._deflection_matrix.dot(angles) - self._offset
         stretch = self._stretch_per_current * sensors.motor_current
         state = _CableState(deflection, stretch, command)
+        # On a mask, `largest` is a faster `any`.
         if self._last_state and largest(unchanged := angles == self._last_angles):
             if self._detector is None:
                 self._detector = _FreezeDetector(self._last_state, self._allowed_travel)
@@ -84,9 +85,10 @@ class CableMonitor:
             self._detector = self.frozen_message = None
         self._last_angles, self._last_state = angles, state
         excess = abs(deflection) - abs(stretch) - self._backlash
-        if largest(excess) > self._slack_limit:  # Below that the allowance would change nothing.
+        # Allow for the uncertainty of C, unless every excess is already within the limit.
+        if largest(excess) > self._slack_limit:
             inside = np.clip(sensors.joint_pos, *self._calibrated_range)
-            excess -= self._matrix_doubt @ abs(sensors.joint_pos - inside)
+            excess -= self._matrix_uncertainty @ abs(sensors.joint_pos - inside)
         return sensors, excess
 
     def _replace_frozen(

@@ -29,8 +29,8 @@ class Reference(NamedTuple):
 
     @classmethod
     def unpack(cls, rows: Tensor, robot: Robot) -> Self:
-        preview = 3 * len(PREVIEW_TICKS) * (1 + len(robot.feet))
-        return cls(frames_from_rows(rows, robot), rows[:, -preview:])
+        preview_size = 3 * len(PREVIEW_TICKS) * (1 + len(robot.feet))
+        return cls(frames_from_rows(rows, robot), rows[:, -preview_size:])
 
 
 def reference_rows(frames: Frame, robot: Robot) -> NDArray[np.float32]:

@@ -1,4 +1,4 @@
-"""The world model: a network that predicts a rigid robot's state one tick on."""
+"""The world model: a network that predicts a rigid robot's state at the next tick."""
 
 import numpy as np
 import torch
@@ -22,8 +22,10 @@ from tendon_wbc_training.tracking.tensors import as_tensor, columns, flattened
 
 NEAR_FLOOR_M, TOUCHING_M = 0.017, 0.0025
 """The scales at which the heights of the soles' corners are squashed."""
-INPUT_FLOOR, OUTPUT_FLOOR, INPUT_LIMIT = 0.02, 1e-3, 8.0
-"""The first two are added to standard deviations. The last bounds a normalised input."""
+INPUT_FLOOR, OUTPUT_FLOOR = 0.02, 1e-3
+"""These are added to the standard deviations by which inputs and outputs are normalised."""
+INPUT_LIMIT = 8.0
+"""The bound on a normalised input."""
 LINEAR_WEIGHT, ANGULAR_WEIGHT, ARM_WEIGHT, POSITION_WEIGHT = 4.0, 2.0, 0.4, 0.5
 """The weights of errors in the loss. The velocity of a leg or waist joint has a weight of 1."""
 QUADRATIC_BELOW = 0.2
@@ -50,18 +52,19 @@ class WorldModel(nn.Module):
         self._flips = _flips(Mirror(task.model, robot)) if settings.mirrored else None
 
         # Each hidden layer but the first is residual, and the last layer sees the inputs too.
-        residual = settings.model_layers - 1
+        residual_layers = settings.model_layers - 1
         layers: list[nn.Module]
         if self._flips:  # The weights are tied, so that a mirrored input gives a mirrored output.
             (input_flip, output_flip), hidden = self._flips, halves(width)
             flips = [
                 (input_flip, hidden),
-                *[(hidden, hidden)] * residual,
+                *[(hidden, hidden)] * residual_layers,
                 (concatenated_flip([hidden, input_flip]), output_flip),
             ]
             layers = [TiedLinear(*pair) for pair in flips]
         else:
-            sizes = [(inputs, width), *[(width, width)] * residual, (width + inputs, outputs)]
+            hidden_sizes = [(width, width)] * residual_layers
+            sizes = [(inputs, width), *hidden_sizes, (width + inputs, outputs)]
             layers = [nn.Linear(*pair) for pair in sizes]
         for parameter in layers[-1].parameters():
             nn.init.zeros_(parameter)
@@ -84,12 +87,12 @@ class WorldModel(nn.Module):
         inputs = self._inputs(state, data.target, data.body)
         coasted = self._integrated(state, inputs.new_zeros(len(inputs), len(self.output_scale)))
         changes = _difference(RobotState.unpack(data.next_state), coasted)
-        spread = EmpiricalNormalization(len(self.output_scale)).to(changes.device)
+        statistics = EmpiricalNormalization(len(self.output_scale)).to(changes.device)
         if self._flips:
             inputs, changes = self._flips[0].doubled(inputs), self._flips[1].doubled(changes)
         self.input_normaliser.update(inputs)
-        spread.update(changes)
-        self.output_scale.copy_(spread.std + OUTPUT_FLOOR)
+        statistics.update(changes)
+        self.output_scale.copy_(statistics.std + OUTPUT_FLOOR)
 
     def predict(
         self, network: DenseNetwork, packed: Tensor, target: Tensor, body: Tensor
@@ -106,7 +109,7 @@ class WorldModel(nn.Module):
         return self._integrated(state, outputs.T * self.output_scale).pack()
 
     def loss(self, predicted: Tensor, actual: Tensor) -> Tensor:
-        """Return each robot's smooth L1 error between two packed states, in units of the spread."""
+        """Return each robot's smooth L1 error between two packed states, over `output_scale`."""
         errors = _difference(RobotState.unpack(predicted), RobotState.unpack(actual))
         size = (errors / self.output_scale).abs()
         quadratic = size.clamp(max=QUADRATIC_BELOW)
