@@ -36,6 +36,7 @@ STALE_S = 0.1
 @contextmanager
 def serve(device: MockHardware, namespace: str) -> Iterator["TopicsServer"]:
     """Publish the sensors and obey the commands in this namespace, from a thread."""
+    # This refuses a namespace that the driver would refuse.
     parse(TopicsConfig, {"format": 1, "namespace": namespace}, "--namespace")
     with closing(TopicsEndpoint("tendon_serve", namespace, "loopback")) as endpoint:
         server = TopicsServer(endpoint.node, device)
@@ -116,10 +117,10 @@ class TopicsServer:
 
     def _imu_message(self, header: Header, sensors: Sensors) -> Imu:
         imu = Imu(header=header)
-        quat, gyro, up = imu.orientation, imu.angular_velocity, imu.linear_acceleration
+        quat, gyro, accel = imu.orientation, imu.angular_velocity, imu.linear_acceleration
         quat.w, quat.x, quat.y, quat.z = sensors.imu_quat_w.tolist()
         gyro.x, gyro.y, gyro.z = sensors.imu_gyro_b.tolist()
-        up.x, up.y, up.z = self._device.acceleration.tolist()
+        accel.x, accel.y, accel.z = self._device.acceleration.tolist()
         if self._device.fault == "no-orientation":
             imu.orientation_covariance[0] = NOT_MEASURED
         return imu

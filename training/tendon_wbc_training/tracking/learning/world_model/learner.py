@@ -29,8 +29,8 @@ from tendon_wbc_training.tracking.tensors import compiled, matmul_precision
 
 SCALE_SAMPLES = 8192
 """The number of transitions from which the world model's input and output scales are set."""
-WARM_UP_SPEED = 3
-"""During its warm-up the model gets this many times its updates in an iteration."""
+WARM_UP_FACTOR = 3
+"""During the model's warm-up, `model_updates` is multiplied by this."""
 RAMP_UPDATES = 30
 """The actor's learning rate rises from zero over this many updates of a process."""
 
@@ -73,7 +73,9 @@ class WorldModelLearner:
         torch.set_flush_denormal(True)
         if ranks.threads > 1 and ranks.count == 1 and task.device == "cpu":
             torch.set_num_threads(ranks.threads // 2)
-            self._second_thread = ThreadPoolExecutor(1, "", torch.set_flush_denormal, (True,))
+            self._second_thread = ThreadPoolExecutor(
+                max_workers=1, initializer=torch.set_flush_denormal, initargs=(True,)
+            )
 
     @property
     def policy(self) -> MLPModel:
@@ -93,7 +95,7 @@ class WorldModelLearner:
         if self._replay.ticks < settings.start_ticks:
             figures = self._collect(actor.detached())
         elif self._model_updates < max(settings.model_warm_up, 1):
-            figures = self._collect_and_fit(actor.detached(), rate_share=2.0, speed=WARM_UP_SPEED)
+            figures = self._collect_and_fit(actor.detached(), rate_share=2.0, factor=WARM_UP_FACTOR)
         else:
             with torch.no_grad():
                 dynamics = self.model.dense(self._dtype)
@@ -136,25 +138,25 @@ class WorldModelLearner:
                 optimiser.load_state_dict(state["optimisers"][name])
 
     def _collect_and_fit(
-        self, actor: DenseNetwork, rate_share: float, speed: int = 1
+        self, actor: DenseNetwork, rate_share: float, factor: int = 1
     ) -> dict[str, float]:
-        """Collect real ticks, and then fit the model with `speed` times its usual updates."""
+        """Collect real ticks, and then fit the model with `factor` times its usual updates."""
         figures = self._collect(actor)
         if not self._model_updates:
             self.model.fit_scales(self._replay.windows(self._fit_rng, SCALE_SAMPLES, 1)[0])
         rate = rate_share * self._settings.model_learning_rate
-        losses = [self._fit(rate) for _ in range(speed * self._settings.model_updates)]
+        losses = [self._fit(rate) for _ in range(factor * self._settings.model_updates)]
         return figures | {"loss/model": float(np.mean(losses))}
 
     @torch.no_grad()
     def _collect(self, actor: DenseNetwork) -> dict[str, float]:
         env, steps = self.env, []
-        spread = env.task.recipe.actor.initial_std
+        action_std = env.task.recipe.actor.initial_std
         for _ in range(self._settings.rollout):
             action = actor.perceptron(env.episodes.actor_observation, self._settings.activation)
-            noise = torch.empty_like(action).normal_(0.0, spread, generator=env.generator)
+            noise = torch.empty_like(action).normal_(0.0, action_std, generator=env.generator)
             steps.append(self._replay.step(action + noise))
-        return simulation_figures(env, steps) | {"action_std": spread}
+        return simulation_figures(env, steps) | {"action_std": action_std}
 
     def _fit(self, learning_rate: float) -> float:
         """Update the model on windows of real ticks, which it predicts open loop."""
