@@ -91,15 +91,15 @@ def sections(analysis: Row) -> list[Section]:
         ),
         Section(
             "Differences",
-            "These describe; only the declared test decides. Errors cover the frames that both "
-            "arms reached.",
+            "These figures are descriptive, and only the declared test decides. Errors cover the "
+            "frames that both arms reached.",
             ["arms", *measures],
             [[f"{row['arm']} − {row['baseline']}", *cells(row)] for row in analysis["differences"]],
         ),
         Section(
             "Won back",
-            "The share of what the baseline loses against the rigid robot. It has no interval "
-            "if that loss might be zero, nor for errors of under 20 pairings.",
+            "How much of the baseline's loss against the rigid robot each arm recovers. There is "
+            "no interval if that loss might be zero, nor for an error with under 20 pairings.",
             ["arm", "baseline", "unit", "of completion, %", "of joint MAE, %"],
             [
                 [row["arm"], row["baseline"], str(row["unit"])]

@@ -37,8 +37,8 @@ CROUCH = 0.05
 """How much lower the hips are in a run, in leg lengths."""
 NARROWING = 0.05
 """The share by which the feet are closer together in a run."""
-AHEAD = 0.07
-"""How far the feet are placed further back in a run, in leg lengths, to push off from the toes."""
+SETBACK = 0.07
+"""How much further back the feet are placed in a run, in leg lengths, to push off from the toes."""
 PUSH_OFF_RAD = 0.8
 """The feet's pitch as they lift in a run."""
 LEAN_RAD, ELBOW_RAD, ARM_SWING_RAD = 0.12, 1.0, 0.45
@@ -77,7 +77,7 @@ def run(
     path = PERIOD_S * np.cumsum(velocity, axis=0)
     # A foot goes where an inverted pendulum on this path would need its support.
     tilt = smoothed(time_derivative(velocity), 5.0) / GRAVITY
-    support = path - proportions.com[2] * tilt - AHEAD * length * run_blend[:, None] * forward
+    support = path - proportions.com[2] * tilt - SETBACK * length * run_blend[:, None] * forward
 
     contacts: list[list[FootContact]] = [[], []]
     for step in range(-1, int((stop_s - start_s) / step_time) + 4):
