@@ -21,7 +21,7 @@ from tendon_wbc_training.tracking.task.state import RobotState
 from tendon_wbc_training.tracking.tensors import as_tensor
 
 Point = Sequence[tuple[int, Array, float]]
-"""A weighted mean of places on bodies: for each, the body's id, the place in it, and the weight."""
+"""A weighted mean of points on bodies, each as (body id, position in the body, weight)."""
 ROOT = -1
 
 
@@ -71,9 +71,9 @@ class BatchKinematics:
         chains = _chains(needed, joint_mounts)
         levels, self._chains, self._bodies = max(map(len, chains)), len(chains), len(bodies)
         cells = levels * len(chains)
-        order = {model.joint(name).id: place for place, name in enumerate(joints)}
+        order = {model.joint(name).id: index for index, name in enumerate(joints)}
 
-        # A cell is one place in the grid. `half_angle` maps joint angles to the cells' half angles,
+        # A cell is one entry of the grid. `half_angle` maps joint angles to the cells' half angles,
         # and `spin` maps the root's and the joints' speeds to their relative angular velocities.
         cell_of = {ROOT: 0}
         half_angle, half_offset = np.zeros((cells, len(joints))), np.zeros((cells, 1))
@@ -94,20 +94,21 @@ class BatchKinematics:
                 products[cell] = [_right_product(part) for part in parts]
 
         # A point's offset from the root is a sum of vectors, each fixed in one cell's frame.
-        places = np.zeros((len(points), 3, cells))
-        for place, point in zip(places, points, strict=True):
+        point_vectors = np.zeros((len(points), 3, cells))
+        for vectors, point in zip(point_vectors, points, strict=True):
             for body, pos, weight in point:
                 mount = body_mounts[body].at(pos)
-                place[:, cell_of[mount.joint]] += weight * mount.pos
+                vectors[:, cell_of[mount.joint]] += weight * mount.pos
                 while mount.joint != ROOT:
                     mount = joint_mounts[mount.joint]
-                    place[:, cell_of[mount.joint]] += weight * mount.pos
-        turns = np.zeros((4, len(bodies), 4, cells))
+                    vectors[:, cell_of[mount.joint]] += weight * mount.pos
+        # `mounting` maps the cells' quaternions to those of the bodies that are fixed in them.
+        mounting = np.zeros((4, len(bodies), 4, cells))
         # This sums the relative angular velocities along a chain, from the root down to each cell.
         above = np.kron(np.tri(levels), np.eye(len(chains)))
         body_cells = [cell_of[body_mounts[body].joint] for body in bodies]
         for number, (body, cell) in enumerate(zip(bodies, body_cells, strict=True)):
-            turns[:, number, :, cell] = _right_product(body_mounts[body].quat)
+            mounting[:, number, :, cell] = _right_product(body_mounts[body].quat)
 
         by_level = products.reshape(levels, len(chains), 2, 4, 4, 1).transpose(0, 2, 3, 4, 1, 5)
         self._products = as_tensor(by_level, device)
@@ -115,8 +116,8 @@ class BatchKinematics:
         self._half_offset = as_tensor(half_offset, device)
         self._spin = as_tensor(spin.reshape(3 * cells, -1), device)
         self._above = as_tensor(np.concatenate([above, above[body_cells]]), device)
-        self._places = as_tensor(places.reshape(len(points), -1), device)
-        self._turns = as_tensor(turns.reshape(4 * len(bodies), -1), device)
+        self._point_vectors = as_tensor(point_vectors.reshape(len(points), -1), device)
+        self._mounting = as_tensor(mounting.reshape(4 * len(bodies), -1), device)
 
     def __call__(self, state: RobotState) -> BodyMotion:
         robots, cells = len(state.joint_pos), len(self._half_angle)
@@ -129,11 +130,11 @@ class BatchKinematics:
         spin_w, body_spin_w = (self._above @ relative_w).split([cells, self._bodies], dim=1)
         rates = cross(spin_w.unbind(), rows)
 
-        offsets = self._places @ torch.stack([*rows, *rates]).view(6, 3 * cells, robots)
+        offsets = self._point_vectors @ torch.stack([*rows, *rates]).view(6, 3 * cells, robots)
         origin = torch.cat([state.root_pos_w.T, state.root_lin_vel_w.T])
-        sizes = [self._bodies, len(self._places) - self._bodies]
+        sizes = [self._bodies, len(self._point_vectors) - self._bodies]
         of_bodies, of_points = (origin[:, None] + offsets).split(sizes, dim=1)
-        body_quat = (self._turns @ quat.view(4 * cells, robots)).view(4, self._bodies, robots)
+        body_quat = (self._mounting @ quat.view(4 * cells, robots)).view(4, self._bodies, robots)
         pos, lin_vel = of_bodies.split(3)
         parts = (pos, body_quat, lin_vel, body_spin_w, *of_points.split(3))
         return BodyMotion(*(part.permute(2, 1, 0) for part in parts))
@@ -145,8 +146,8 @@ class BatchKinematics:
         trigonometry = torch.stack([half.cos(), half.sin()]).view(2, -1, self._chains, robots)
         quats = [state.root_quat_w.T[:, None].expand(4, self._chains, robots)]
         for level, cos_sin in enumerate(trigonometry.unbind(1)[1:], 1):
-            both = (self._products[level] * quats[-1]).sum(2)
-            quats.append((both * cos_sin[:, None]).sum(0))
+            parent_times_parts = (self._products[level] * quats[-1]).sum(2)
+            quats.append((parent_times_parts * cos_sin[:, None]).sum(0))
         return torch.cat(quats, dim=1)
 
 
