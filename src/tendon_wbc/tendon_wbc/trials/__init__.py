@@ -1,1 +1,1 @@
-"""Repeated simulated runs that compare mappings."""
+"""Repeated trials that compare mappings, in simulation or on hardware."""

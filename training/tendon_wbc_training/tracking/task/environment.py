@@ -115,8 +115,8 @@ class Environment:
         terms = torch.where(diverged[:, None], 0.0, rewards * self.reward_weights)
         joint_error = (RobotState.unpack(state).joint_pos - self.episodes.ref_joint_pos).abs()
         failed = diverged | (margins.amin(1) < 0.0)
-        over = schedules.frame == self.motions.frames[schedules.motion] - 1
-        over |= schedules.age >= ticks(task.recipe.episode_seconds)
+        time_is_up = schedules.frame == self.motions.frames[schedules.motion] - 1
+        time_is_up |= schedules.age >= ticks(task.recipe.episode_seconds)
         transition = Transition(
             before.state,
             target,
@@ -124,12 +124,12 @@ class Environment:
             state.clone(),
             as_tensor(continues[:, None], task.device),
         )
-        self._reset(failed.cpu().numpy(), over)
+        self._reset(failed.cpu().numpy(), time_is_up)
         return Step(
             reward=PERIOD_S * terms.sum(1),
             terms=terms,
             failed=failed,
-            timed_out=torch.as_tensor(over, device=task.device) & ~failed,
+            timed_out=torch.as_tensor(time_is_up, device=task.device) & ~failed,
             diverged=diverged,
             joint_error=joint_error.mean(1),
             transition=transition,
@@ -154,9 +154,9 @@ class Environment:
         due = np.flatnonzero(ticks_to_push <= 0)
         if len(due):
             ticks_to_push[due] = pushes.draw_intervals(self._rng, len(due))
-            largest = self.randomisation_scale * self.task.recipe.randomisation.push
+            max_speed = self.randomisation_scale * self.task.recipe.randomisation.push
             velocities = np.zeros((2, self.count, 3))
-            velocities[:, due] = pushes.draw_velocities(self._rng, largest, len(due))
+            velocities[:, due] = pushes.draw_velocities(self._rng, max_speed, len(due))
             linear, spin_w = as_tensor(velocities, self.task.device)
             state = RobotState.unpack(self.episodes.state)
             state.root_lin_vel_w.add_(linear)
@@ -164,8 +164,8 @@ class Environment:
             state.root_ang_vel_b.add_(join(spin_b))
         return due
 
-    def _reset(self, failed: np.ndarray, over: np.ndarray) -> None:
-        schedules, ended = self.schedules, np.flatnonzero(failed | over)
+    def _reset(self, failed: np.ndarray, time_is_up: np.ndarray) -> None:
+        schedules, ended = self.schedules, np.flatnonzero(failed | time_is_up)
         self.sampler.record(schedules.motion[ended], schedules.frame[ended], failed[ended])
         if len(ended):
             self._resets.replace(schedules, self.episodes, ended, self.randomisation_scale)
@@ -174,10 +174,10 @@ class Environment:
     def _rebuild(self, robots: Indices) -> None:
         """Give the simulator the randomised physical parameters of these robots' new episodes."""
         body = BodyParameters.unpack(self.episodes.body[robots])
-        build = PhysicalParameters(
+        parameters = PhysicalParameters(
             kp=self._kp * body.kp_factor,
             kd=self._kd * body.kd_factor,
             friction=body.friction,
             anchor_com=self._anchor_com + body.torso_com,
         )
-        self.physics.rebuild(robots, build)
+        self.physics.rebuild(robots, parameters)
