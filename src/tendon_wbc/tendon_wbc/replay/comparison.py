@@ -63,10 +63,13 @@ class TopicComparison:
         self.doubt = reason if self._history_ticks else None
         self._ticks_in_doubt = self._ticks_agreed = 0
 
-    def compare(self, tick: int, replayed: Any, recorded: Any, excuse: str | None = None) -> bool:
+    def compare(
+        self, tick: int, replayed: Any, recorded: Any, mismatch_reason: str | None = None
+    ) -> bool:
         """Compare one tick, and return whether it counted.
 
-        An `excuse` is a reason why the two may differ. With one, a difference begins a doubt.
+        `mismatch_reason` is a known reason why the two may differ. With one, a difference marks the
+        tick as unverified and puts the stage in doubt.
         """
         arrays, labels = _compared_values(replayed)
         recorded_arrays, recorded_labels = _compared_values(recorded)
@@ -78,8 +81,8 @@ class TopicComparison:
         if self.doubt:
             self._pass_tick_in_doubt(tick, agrees or self.is_replaced)
             return False
-        if excuse and not agrees and not self.is_replaced:
-            self.mark_unverified(tick, tick, excuse)
+        if mismatch_reason and not agrees and not self.is_replaced:
+            self.mark_unverified(tick, tick, mismatch_reason)
             return False
         self.ticks_compared += 1
         if not agrees:

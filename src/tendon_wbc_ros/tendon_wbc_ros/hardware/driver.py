@@ -156,11 +156,11 @@ class TopicsHardware(Hardware):
         frame, imu = self._newest["joints"].header.frame_id, self._newest["imu"]
         if frame.startswith(MOCK_FRAME_PREFIX):
             self.rehearsal = frame.removeprefix(MOCK_FRAME_PREFIX)
-        quat, up = self.read().sensors.imu_quat_w, imu.linear_acceleration
+        quat, accel = self.read().sensors.imu_quat_w, imu.linear_acceleration
         if not abs(np.linalg.norm(quat) - 1.0) < 0.01:
             raise InputError(f"{self.address}: imu has no orientation; run it through a filter")
         if imu.linear_acceleration_covariance[0] != NOT_MEASURED:
-            require_gravity(quat, np.array([up.x, up.y, up.z]))
+            require_gravity(quat, np.array([accel.x, accel.y, accel.z]))
 
     def _values(self, topic: str, *fields: str) -> list[Array]:
         """Return these fields of a topic's newest `JointState`, in the robot's order."""

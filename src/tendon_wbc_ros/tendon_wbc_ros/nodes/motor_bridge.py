@@ -71,7 +71,7 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
 
         self._create_outputs(config)
         self._create_inputs(config)
-        # A reading of the run's own simulator would use up some of its noise.
+        # The probe reads a separate simulator, so that the run's own noise sequence is unchanged.
         probed_driver = self.run.driver if settings.hardware else config.build_simulated_robot()
         self._probe = self._bridge.probe(probed_driver.read())
         self._state: PlantState | None = None
@@ -107,7 +107,8 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
         settings, reference = self.settings, config.reference
         if not settings.hardware:
             return config.build_simulated_robot()
-        if settings.loaded and reference:  # No other run on hardware plays clips unasked.
+        # Loaded excitation plays its clips without a request, so they are rehearsed here.
+        if settings.loaded and reference:
             RehearsalGate(settings, reference).require_passed(reference.playlist_paths, "feedback")
         self._suspend_or_quit = self._closing.enter_context(stop_requests(SUSPEND_AND_QUIT))
         connection = self._closing.enter_context(closing(connect(settings, config.calibration)))
@@ -176,7 +177,7 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
         self._barrier.expect(self._bridge.tick + 1)
         self._tick_began_ns = self._clock_ns()
         sensors, faults = self.run.read()
-        if not self.settings.hardware:  # A simulator's reading is physics, and not latency.
+        if not self.settings.hardware:  # The time spent reading a simulator is not latency.
             self._tick_began_ns = self._clock_ns()
         if self.settings.lockstep:
             stamp_ns = time_ns = self.run.ticks * PERIOD_NS

@@ -55,8 +55,8 @@ def subscribe_raw(
 def take_waiting(subscription: Subscription) -> Iterator[tuple[bytes, dict[str, Any]]]:
     """Yield the bytes and the middleware's information of each message that is waiting.
 
-    This is our one use of a subscription's handle. rclpy has no public call that takes a message,
-    so without it a stage could not skip to the newest, and the recorder would wake for each one.
+    It uses the subscription's handle, since rclpy has no public call that takes a message. Without
+    that, a stage could not skip to the newest, and the recorder would wake for each one.
     """
     with subscription.handle:
         while taken := subscription.handle.take_message(subscription.msg_type, True):
