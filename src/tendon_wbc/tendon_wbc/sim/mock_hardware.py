@@ -23,7 +23,7 @@ SetupFault = Literal[
 
 `count` leaves out the last joint, `order` swaps the first two, and `reversed` flips the first
 motor. `degrees` reports the joints in degrees. `upside-down` turns the IMU over, and
-`no-orientation` fixes its orientation. `protocol` serves DroidUp's other protocol.
+`no-orientation` makes its orientation constant. `protocol` serves DroidUp's other protocol.
 """
 PER_JOINT_FIELDS = (
     "joint_pos",
@@ -89,7 +89,10 @@ class MockHardware:
         return -GRAVITY * rotation.gravity(self.reading.sensors.imu_quat_w)
 
     def command(self, servo: PdCommand) -> None:
-        """Obey a command in the device's signs and zeros, and step unless it just has."""
+        """Obey a command in the device's signs and zeros, and simulate one tick.
+
+        In real time, the tick is not simulated if the last one was less than a quarter period ago.
+        """
         reordered = PdCommand(
             servo.position[self._order], servo.kp[self._order], servo.kd[self._order]
         )

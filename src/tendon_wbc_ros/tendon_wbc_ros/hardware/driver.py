@@ -175,7 +175,10 @@ class TopicsHardware(Hardware):
         """Return where the robot's names lie among the published ones, whose order may change."""
         if topic not in self._orders or self._orders[topic][0] != published:
             wanted = self._names[topic]
-            source = f"{self.address}: {topic}, with {len(published)} names to {len(wanted)} here"
+            source = (
+                f"{self.address}: {topic}, which has {len(published)} names "
+                f"where the robot's YAML has {len(wanted)}"
+            )
             try:
                 order = names.indices_of(wanted, published, source, topic.removesuffix("s"))
             except MismatchError as error:

@@ -96,7 +96,7 @@ class RobotProportions:
         return foot_pos[..., 2] + corners[..., 2].min(axis=-1)
 
     def foot_quat_from_links(self, link_quat: Array) -> Array:
-        """Return the feet's orientations (frames, 2, 4) from flat, given those of their links."""
+        """Return the foot links' orientations (frames, 2, 4) relative to standing flat."""
         return rotation.multiply(link_quat, rotation.inverse(self.rest_quat[1:]))
 
 
