@@ -114,7 +114,8 @@ class Trainer:
     def run(self, stop_asked: Callable[[], bool] = lambda: False) -> Stage:
         """Train until the end or a stop, and return the stage. `out/policy` is its last policy."""
         out, leader = self._job.out, self._ranks.rank == 0
-        self._ranks.gather(None)  # Every rank has seen that the folder is new.
+        # Wait until every rank has checked that the folder is new, before the first creates it.
+        self._ranks.gather(None)
         with _claimed(out) if leader else nullcontext():
             self._save(snapshot=False)
             with Progress(
@@ -131,6 +132,7 @@ class Trainer:
             began, seconds_before = clock(), self._stage.seconds
             figures = self.learner.iterate(self._total_samples(), self._stage.fraction_done())
             timing = {"seconds": clock() - began, "stop": float(stop_asked())}
+            # Averaging gives all ranks the same time, and stops them all if any was asked to stop.
             figures = self._ranks.mean(figures | timing)
             stop, seconds = figures.pop("stop") > 0.0, seconds_before + figures.pop("seconds")
             done = {
@@ -150,7 +152,7 @@ class Trainer:
     def _save(self, snapshot: bool) -> None:
         job, robot, learner = self._job, self._robot, self.learner
         samplers = self._ranks.gather(learner.env.sampler.state())
-        if self._ranks.rank:
+        if self._ranks.rank != 0:
             return
         record = TrainingRecord(
             format=1,
