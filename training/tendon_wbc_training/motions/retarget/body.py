@@ -18,7 +18,7 @@ SMOOTHING_S = 0.02
 LEAD_IN_S = 0.2
 """The longest stretch at the start of a file that can be taken for a T-pose or a stray pose."""
 LEAD_IN_SPEED = 4.0
-"""A frame is lead-in if it exceeds twice the later speed by this many leg lengths a second."""
+"""A frame is lead-in if its speed is over this, in leg lengths/s, plus twice the later peak."""
 TO_Z_UP = {"y": np.array([0.5, 0.5, 0.5, 0.5]), "z": rotation.IDENTITY}
 MIN_UPRIGHTNESS = 0.7
 """The least mean cosine between the body and an axis for that axis to count as up."""
@@ -55,8 +55,8 @@ def extract_body(poses: BonePoses, part_bones: dict[str, list[int]], up: str | N
     oriented_bones = [part_bones["pelvis"][0], part_bones["chest"][0], *part_bones["ankle"]]
     quat = without_sign_flips(poses.quat_w[:, oriented_bones])
 
-    # The lead-in is replaced by carrying the motion on backwards, and not cut, so that times in the
-    # clip stay those of the file.
+    # The lead-in is not cut, so that times in the clip stay those of the file. It is replaced by
+    # extrapolating the motion backwards.
     first = _lead_in_frames(points, poses.fps)
     for values in (points, quat):
         values[:first] = 2.0 * values[first] - values[2 * first : first : -1]
