@@ -40,7 +40,7 @@ class PhysicalParameters:
 class Physics(Protocol):
     """A batch of simulated robots. `rebuild` gives some of them new physical parameters."""
 
-    def rebuild(self, robots: Indices, build: PhysicalParameters) -> None: ...
+    def rebuild(self, robots: Indices, parameters: PhysicalParameters) -> None: ...
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return qpos and qvel a tick later, and each robot's number of contacts with itself.
@@ -65,6 +65,7 @@ def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
         objname=robot.description.root,
         reftype=mujoco.mjtObj.mjOBJ_XBODY,
         refname=robot.description.root,
+        # These are the data to report (the count of contacts), no reduction, and one slot.
         intprm=[1 << int(mujoco.mjtConDataField.mjCONDATA_FOUND), 0, 1],
     )
     option = spec.option
@@ -85,12 +86,12 @@ def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
 
 
 def write_parameters(
-    fields: dict[str, Tensor], anchor: int, robots: Indices, build: PhysicalParameters
+    fields: dict[str, Tensor], anchor: int, robots: Indices, parameters: PhysicalParameters
 ) -> None:
     """Write these robots' physical parameters into their own copies of the `PARAMETER_FIELDS`."""
     gain, bias, friction, centres = (fields[name] for name in PARAMETER_FIELDS)
     rows = torch.as_tensor(robots, device=gain.device)
-    gain[rows, :, 0] = build.kp.to(gain)
-    bias[rows, :, 1], bias[rows, :, 2] = -build.kp.to(bias), -build.kd.to(bias)
-    friction[rows, :, 0] = build.friction.to(friction)
-    centres[rows, anchor] = build.anchor_com.to(centres)
+    gain[rows, :, 0] = parameters.kp.to(gain)
+    bias[rows, :, 1], bias[rows, :, 2] = -parameters.kp.to(bias), -parameters.kd.to(bias)
+    friction[rows, :, 0] = parameters.friction.to(friction)
+    centres[rows, anchor] = parameters.anchor_com.to(centres)

@@ -27,9 +27,9 @@ class ThreadedPhysics:
         self._ctrl = batch.bind("ctrl")
         self._contacts, self._time = batch.bind("sensordata")[:, 0], batch.bind("time")
 
-    def rebuild(self, robots: Indices, build: PhysicalParameters) -> None:
+    def rebuild(self, robots: Indices, parameters: PhysicalParameters) -> None:
         """Give these robots newly randomised physical parameters."""
-        write_parameters(self._fields, self._anchor, robots, build)
+        write_parameters(self._fields, self._anchor, robots, parameters)
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         for array, values in (self._qpos, qpos), (self._qvel, qvel), (self._ctrl, targets):
