@@ -66,7 +66,7 @@ def _convert_models(arguments: argparse.Namespace) -> None:
         )
         lines += [
             f"  {check.max_error:.5f} rad on {name} inputs "
-            f"({check.rows}, up to {check.largest_input:.4g})"
+            f"({check.rows} rows, with values up to {check.largest_input:.4g})"
             for name, check in conversion.checks.items()
         ]
         lines.append(
