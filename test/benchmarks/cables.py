@@ -120,13 +120,13 @@ def x3_variant(path, gain=0.8, differentials=False):
 
 
 def tuned_robot(unit, motions, differentials):
-    """Return the robot whose `feedback` completes most, and then tracks best, on these motions."""
+    """Return the robot whose `feedback` has the least joint error on these motions."""
     scores = {}
     for gain in FEEDBACK_GAINS:
         robot = x3_variant(unit.folder / f"x3-{gain}.yaml", gain, differentials)
         options = ["--robot", robot, "--motion", *motions, "--repeats", 1, "--seed", TUNING_SEED]
         row = unit.trials(f"tuning-{gain}", ["feedback"], *options)["arms"]["feedback"]
-        scores[robot] = -row["completed"], row["joint_mae"]
+        scores[robot] = row["joint_mae"]
     return min(scores, key=scores.get)
 
 

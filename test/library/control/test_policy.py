@@ -160,7 +160,7 @@ def test_a_term_without_a_sensor_is_refused_by_name(x3, tmp_path):
 
 def test_a_network_of_another_width_is_refused(x3, tmp_path):
     policy = linear_policy(tmp_path / "p", np.zeros((4, 28)), [{"name": "imu_gyro"}])
-    with pytest.raises(InputError, match=r"maps 4 values to 28, but .* make 3 to 28"):
+    with pytest.raises(InputError, match=r"maps 4 values to 28, but .* needs 3 to 28"):
         PolicyStage(policy, x3)
 
 

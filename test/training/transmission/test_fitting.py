@@ -127,7 +127,6 @@ def test_the_checks_baseline_is_the_robots_feedback_and_the_linear_map_is_it_unb
 @pytest.mark.parametrize(
     ("feature", "weight", "cause"),
     [
-        (0, 0.1, None),
         (5, -1.5, "it oscillates at left_knee_joint"),
         (2, -1.6, "on held-out data it is no better than the static map at left_knee_joint"),
     ],
@@ -135,6 +134,12 @@ def test_the_checks_baseline_is_the_robots_feedback_and_the_linear_map_is_it_unb
 def test_the_check_names_the_joint_that_fails_it(episodes, feature, weight, cause):
     check = check_mapper(with_knee_filter(episodes, feature, weight), episodes, (0.0, 0.005))
     assert check.failure() == cause
+
+
+def test_a_briefly_trained_mapper_passes_the_check(episodes):
+    torch.manual_seed(0)
+    check = check_mapper(train_rigid_equivalent(episodes, 60), episodes, episodes.measured_delays_s)
+    assert check.failure() is None
 
 
 def test_a_mapper_that_only_beats_the_static_map_fails_the_check():

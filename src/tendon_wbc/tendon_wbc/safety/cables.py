@@ -13,6 +13,8 @@ from tendon_wbc.signals import Array, Sensors
 FROZEN_TICKS = 3
 STRETCH_MARGIN = 1.5
 """A cable may stretch this many times as far as it did when it was calibrated."""
+ORDINARY_BACKLASH_RAD = 0.04
+"""The backlash that the supervisor's limits already allow for. Only more than this widens them."""
 PROVISIONAL_ERROR_RAD = 0.15
 """The error across a sweep that is allowed for the rough ratios which commissioning finds."""
 RATIO_UNCERTAINTY, COUPLING_UNCERTAINTY = 0.45, 0.1
@@ -41,13 +43,14 @@ class CableMonitor:
         self._offset = calibration.offset / ratio
         stiffness = limits.cable_stiffness * robot.kp
         self._stretch_per_current = robot.torque / calibration.peak_current / stiffness
-        self._backlash = np.full(count, PROVISIONAL_ERROR_RAD if calibration.wiring else 0.0)
+        self._extra_play = np.full(count, PROVISIONAL_ERROR_RAD if calibration.wiring else 0.0)
         self._allowed_travel = np.full(count, limits.encoder_travel)
         if compliance := calibration.compliance:
             measured = STRETCH_MARGIN * np.abs(compliance.stretch / ratio)
             self._stretch_per_current = np.maximum(self._stretch_per_current, measured)
-            self._backlash = compliance.backlash / np.abs(ratio)
-            self._allowed_travel = np.maximum(self._allowed_travel, 3.0 * self._backlash)
+            backlash = compliance.backlash / np.abs(ratio)
+            self._extra_play = np.maximum(backlash - ORDINARY_BACKLASH_RAD, 0.0)
+            self._allowed_travel = np.maximum(self._allowed_travel, 3.0 * backlash)
         self._slack_limit = min(limits.cable_slack, limits.cable_broken)
         calibrated_poses = np.vstack([robot.sweep, robot.default_pos])
         self._calibrated_range = calibrated_poses.min(axis=0), calibrated_poses.max(axis=0)
@@ -84,7 +87,7 @@ class CableMonitor:
         else:
             self._detector = self.frozen_message = None
         self._last_angles, self._last_state = angles, state
-        excess = abs(deflection) - abs(stretch) - self._backlash
+        excess = abs(deflection) - abs(stretch) - self._extra_play
         # Allow for the uncertainty of C, unless every excess is already within the limit.
         if largest(excess) > self._slack_limit:
             inside = np.clip(sensors.joint_pos, *self._calibrated_range)
