@@ -2,7 +2,7 @@ rosbag2_bagfile_information:
   version: 8
   storage_identifier: mcap
   starting_time:
-    nanoseconds_since_epoch: 1798885259953240450
+    nanoseconds_since_epoch: 1798904991714696278
   duration:
     nanoseconds: 1200000000
   message_count: 365
@@ -113,7 +113,7 @@ rosbag2_bagfile_information:
   files:
   - path: sample_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798885259953240450
+      nanoseconds_since_epoch: 1798904991714696278
     duration:
       nanoseconds: 1200000000
     message_count: 365

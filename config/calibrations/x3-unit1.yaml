@@ -3,138 +3,194 @@ robot: x3
 origin: {kind: simulation, plant: tendon, unit: 1}
 motors:
   left_hip_pitch_joint:
-    offset: -0.009859
-    joints: {left_hip_pitch_joint: 0.983372, left_hip_roll_joint: 0.000543, left_hip_yaw_joint: 
-        0.000756, left_knee_joint: -0.00187, left_ankle_pitch_joint: 0.000181, left_ankle_roll_joint: 
-        -0.001559}
+    offset: -0.011065
+    joints: {left_hip_pitch_joint: 0.983317, left_hip_roll_joint: -0.000463, left_hip_yaw_joint: 
+        0.000413, left_knee_joint: 0.000132, left_ankle_pitch_joint: -0.000055, 
+        left_ankle_roll_joint: -0.000612}
+    backlash: 0.024872
+    stretch: 0.00534
   left_hip_roll_joint:
-    offset: 0.015325
-    joints: {left_hip_pitch_joint: -0.000248, left_hip_roll_joint: 1.003034, left_hip_yaw_joint: 
-        -0.000192, left_knee_joint: 0.000317, left_ankle_pitch_joint: -0.000074, 
-        left_ankle_roll_joint: 0.000252}
+    offset: 0.01577
+    joints: {left_hip_pitch_joint: -0.000005, left_hip_roll_joint: 1.00228, left_hip_yaw_joint: 
+        -0.000143, left_knee_joint: -0.000056, left_ankle_pitch_joint: 0.000168, 
+        left_ankle_roll_joint: 0.000114}
+    backlash: 0.024375
+    stretch: 0.004377
   left_hip_yaw_joint:
-    offset: -0.014424
-    joints: {left_hip_pitch_joint: 0.000036, left_hip_roll_joint: -0.001585, left_hip_yaw_joint: 
-        0.993186, left_knee_joint: -0.000701, left_ankle_pitch_joint: 0.000335, 
-        left_ankle_roll_joint: -0.000472}
+    offset: -0.014855
+    joints: {left_hip_pitch_joint: -0.000061, left_hip_roll_joint: 0.000393, left_hip_yaw_joint: 
+        0.992342, left_knee_joint: -0.000282, left_ankle_pitch_joint: 0.000006, 
+        left_ankle_roll_joint: -0.000344}
+    backlash: 0.031935
+    stretch: 0.004435
   left_knee_joint:
-    offset: 0.001901
-    joints: {left_hip_pitch_joint: 0.000764, left_hip_roll_joint: -0.000828, left_hip_yaw_joint: 
-        0.000441, left_knee_joint: 1.020107, left_ankle_pitch_joint: 0.000016, left_ankle_roll_joint: 
-        0.001265}
+    offset: 0.002866
+    joints: {left_hip_pitch_joint: 0.000207, left_hip_roll_joint: -0.000135, left_hip_yaw_joint: 
+        0.000082, left_knee_joint: 1.017881, left_ankle_pitch_joint: 0.000051, left_ankle_roll_joint: 
+        0.000187}
+    backlash: 0.03579
+    stretch: 0.003603
   left_ankle_pitch_joint:
-    offset: -0.022944
-    joints: {left_hip_pitch_joint: 0.001003, left_hip_roll_joint: -0.004366, left_hip_yaw_joint: 
-        0.000583, left_knee_joint: 0.296108, left_ankle_pitch_joint: 0.994019, left_ankle_roll_joint: 
-        -0.003381}
+    offset: -0.024468
+    joints: {left_hip_pitch_joint: 0.000414, left_hip_roll_joint: -0.00137, left_hip_yaw_joint: 
+        -0.000076, left_knee_joint: 0.296743, left_ankle_pitch_joint: 0.990444, 
+        left_ankle_roll_joint: -0.000895}
+    backlash: 0.034948
+    stretch: 0.00567
   left_ankle_roll_joint:
-    offset: -0.010359
-    joints: {left_hip_pitch_joint: -0.000031, left_hip_roll_joint: -0.000539, left_hip_yaw_joint: 
-        -0.000139, left_knee_joint: -0.000358, left_ankle_pitch_joint: 0.001872, 
-        left_ankle_roll_joint: 0.985628}
+    offset: -0.011008
+    joints: {left_hip_pitch_joint: 0.000068, left_hip_roll_joint: 0.00069, left_hip_yaw_joint: 
+        0.000138, left_knee_joint: -0.000378, left_ankle_pitch_joint: 0.000151, 
+        left_ankle_roll_joint: 0.981288}
+    backlash: 0.024744
+    stretch: 0.016977
   right_hip_pitch_joint:
-    offset: 0.010514
-    joints: {right_hip_pitch_joint: 0.99695, right_hip_roll_joint: 0.001505, right_hip_yaw_joint: 
-        -0.001369, right_knee_joint: -0.000031, right_ankle_pitch_joint: -0.000008, 
-        right_ankle_roll_joint: 0.000639}
+    offset: 0.009595
+    joints: {right_hip_pitch_joint: 0.994726, right_hip_roll_joint: -0.000029, right_hip_yaw_joint: 
+        -0.000191, right_knee_joint: 0.000068, right_ankle_pitch_joint: 0.000124, 
+        right_ankle_roll_joint: -0.00051}
+    backlash: 0.036256
+    stretch: 0.004375
   right_hip_roll_joint:
-    offset: 0.019819
-    joints: {right_hip_pitch_joint: -0.00008, right_hip_roll_joint: 0.994886, right_hip_yaw_joint: 
-        -0.000058, right_knee_joint: 0.000368, right_ankle_pitch_joint: -0.000168, 
-        right_ankle_roll_joint: 0.000552}
+    offset: 0.019831
+    joints: {right_hip_pitch_joint: -0.000244, right_hip_roll_joint: 0.994006, right_hip_yaw_joint: 
+        -0.000105, right_knee_joint: 0.000073, right_ankle_pitch_joint: 0.000016, 
+        right_ankle_roll_joint: 0.00029}
+    backlash: 0.0282
+    stretch: 0.00451
   right_hip_yaw_joint:
-    offset: 0.003177
-    joints: {right_hip_pitch_joint: 0.000189, right_hip_roll_joint: -0.000461, right_hip_yaw_joint: 
-        0.988555, right_knee_joint: 0.000287, right_ankle_pitch_joint: 0.00055, 
-        right_ankle_roll_joint: 0.000669}
+    offset: 0.002938
+    joints: {right_hip_pitch_joint: 0.000078, right_hip_roll_joint: 0.000128, right_hip_yaw_joint: 
+        0.988389, right_knee_joint: 0.000095, right_ankle_pitch_joint: 0.000168, 
+        right_ankle_roll_joint: 0.000173}
+    backlash: 0.031511
+    stretch: 0.00455
   right_knee_joint:
-    offset: -0.019358
-    joints: {right_hip_pitch_joint: -0.000386, right_hip_roll_joint: -0.003251, right_hip_yaw_joint: 
-        0.00117, right_knee_joint: 1.010414, right_ankle_pitch_joint: 0.000412, 
-        right_ankle_roll_joint: 0.001473}
+    offset: -0.018581
+    joints: {right_hip_pitch_joint: -0.000156, right_hip_roll_joint: -0.00043, right_hip_yaw_joint: 
+        0.000165, right_knee_joint: 1.009417, right_ankle_pitch_joint: -0.00009, 
+        right_ankle_roll_joint: 0.000097}
+    backlash: 0.033936
+    stretch: 0.002964
   right_ankle_pitch_joint:
-    offset: -0.003756
-    joints: {right_hip_pitch_joint: -0.000072, right_hip_roll_joint: 0.001652, right_hip_yaw_joint: 
-        0.000216, right_knee_joint: 0.303163, right_ankle_pitch_joint: 1.014019, 
-        right_ankle_roll_joint: 0.000715}
+    offset: -0.004539
+    joints: {right_hip_pitch_joint: -0.000295, right_hip_roll_joint: 0.000416, right_hip_yaw_joint: 
+        -0.000169, right_knee_joint: 0.30393, right_ankle_pitch_joint: 1.013487, 
+        right_ankle_roll_joint: -0.000365}
+    backlash: 0.032373
+    stretch: 0.006624
   right_ankle_roll_joint:
-    offset: 0.001633
-    joints: {right_hip_pitch_joint: -0.000454, right_hip_roll_joint: 0.00329, right_hip_yaw_joint: 
-        0.000815, right_knee_joint: -0.001333, right_ankle_pitch_joint: 0.000128, 
-        right_ankle_roll_joint: 1.00877}
+    offset: 0.001483
+    joints: {right_hip_pitch_joint: 0.000151, right_hip_roll_joint: 0.000872, right_hip_yaw_joint: 
+        0.0007, right_knee_joint: -0.000462, right_ankle_pitch_joint: -0.000342, 
+        right_ankle_roll_joint: 1.008672}
+    backlash: 0.026828
+    stretch: 0.017771
   waist_roll_joint:
-    offset: -0.013509
-    joints: {waist_roll_joint: 0.992955, waist_yaw_joint: 0.000316}
+    offset: -0.013534
+    joints: {waist_roll_joint: 0.990075, waist_yaw_joint: -0.000008}
+    backlash: 0.021051
+    stretch: 0.00204
   waist_yaw_joint:
-    offset: 0.001278
-    joints: {waist_roll_joint: -0.006734, waist_yaw_joint: 0.998916}
+    offset: 0.001365
+    joints: {waist_roll_joint: -0.001343, waist_yaw_joint: 1.000507}
+    backlash: 0.038195
+    stretch: 0.002142
   left_shoulder_pitch_joint:
-    offset: 0.019336
-    joints: {left_shoulder_pitch_joint: 1.001722, left_shoulder_roll_joint: -0.000556, 
-        left_shoulder_yaw_joint: 0.000043, left_elbow_joint: -0.000395, left_wrist_roll_joint: 
-        -0.000023, left_wrist_pitch_joint: -0.000328, left_wrist_yaw_joint: 0.000148}
+    offset: 0.01916
+    joints: {left_shoulder_pitch_joint: 1.002372, left_shoulder_roll_joint: -0.000197, 
+        left_shoulder_yaw_joint: 0.000145, left_elbow_joint: 0.000027, left_wrist_roll_joint: 
+        0.000019, left_wrist_pitch_joint: -0.000237, left_wrist_yaw_joint: 0.000172}
+    backlash: 0.030527
+    stretch: 0.012518
   left_shoulder_roll_joint:
-    offset: 0.012794
-    joints: {left_shoulder_pitch_joint: 0.000096, left_shoulder_roll_joint: 1.012497, 
-        left_shoulder_yaw_joint: 0.000032, left_elbow_joint: 0.000044, left_wrist_roll_joint: 
-        0.000047, left_wrist_pitch_joint: -0.000211, left_wrist_yaw_joint: -0.000075}
+    offset: 0.012477
+    joints: {left_shoulder_pitch_joint: -0.000132, left_shoulder_roll_joint: 1.012651, 
+        left_shoulder_yaw_joint: 0.000206, left_elbow_joint: 0.000093, left_wrist_roll_joint: 
+        0.000074, left_wrist_pitch_joint: -0.000362, left_wrist_yaw_joint: -0.000039}
+    backlash: 0.028252
+    stretch: 0.008965
   left_shoulder_yaw_joint:
-    offset: -0.004077
-    joints: {left_shoulder_pitch_joint: 0.000252, left_shoulder_roll_joint: 0.001573, 
-        left_shoulder_yaw_joint: 1.007226, left_elbow_joint: -0.001815, left_wrist_roll_joint: 
-        0.000108, left_wrist_pitch_joint: 0.000255, left_wrist_yaw_joint: -0.000239}
+    offset: -0.003811
+    joints: {left_shoulder_pitch_joint: 0.000464, left_shoulder_roll_joint: 0.00154, 
+        left_shoulder_yaw_joint: 1.006757, left_elbow_joint: -0.002013, left_wrist_roll_joint: 
+        -0.000021, left_wrist_pitch_joint: 0.000269, left_wrist_yaw_joint: -0.000236}
+    backlash: 0.024949
+    stretch: 0.010218
   left_elbow_joint:
-    offset: 0.013767
-    joints: {left_shoulder_pitch_joint: 0.305015, left_shoulder_roll_joint: -0.000443, 
-        left_shoulder_yaw_joint: 0.000506, left_elbow_joint: 1.019415, left_wrist_roll_joint: 
-        0.000042, left_wrist_pitch_joint: -0.000793, left_wrist_yaw_joint: 0.000276}
+    offset: 0.007804
+    joints: {left_shoulder_pitch_joint: 0.305937, left_shoulder_roll_joint: -0.000151, 
+        left_shoulder_yaw_joint: -0.000434, left_elbow_joint: 1.020087, left_wrist_roll_joint: 
+        0.000078, left_wrist_pitch_joint: 0.000162, left_wrist_yaw_joint: 0.000091}
+    backlash: 0.026905
+    stretch: 0.011622
   left_wrist_roll_joint:
-    offset: 0.012988
-    joints: {left_shoulder_pitch_joint: 0.000244, left_shoulder_roll_joint: -0.001962, 
-        left_shoulder_yaw_joint: -0.001215, left_elbow_joint: -0.000543, left_wrist_roll_joint: 
-        0.98575, left_wrist_pitch_joint: 0.00574, left_wrist_yaw_joint: 0.006509}
+    offset: 0.011565
+    joints: {left_shoulder_pitch_joint: 0.000867, left_shoulder_roll_joint: 0.000003, 
+        left_shoulder_yaw_joint: -0.000586, left_elbow_joint: 0.000213, left_wrist_roll_joint: 
+        0.985248, left_wrist_pitch_joint: 0.003726, left_wrist_yaw_joint: 0.00454}
+    backlash: 0.02456
+    stretch: 0.004047
   left_wrist_pitch_joint:
-    offset: -0.018924
-    joints: {left_shoulder_pitch_joint: -0.000373, left_shoulder_roll_joint: -0.001585, 
-        left_shoulder_yaw_joint: 0.000018, left_elbow_joint: 0.303233, left_wrist_roll_joint: 
-        0.000192, left_wrist_pitch_joint: 1.010325, left_wrist_yaw_joint: 0.000081}
+    offset: -0.013362
+    joints: {left_shoulder_pitch_joint: 0.000324, left_shoulder_roll_joint: -0.000026, 
+        left_shoulder_yaw_joint: -0.000474, left_elbow_joint: 0.303519, left_wrist_roll_joint: 
+        0.00078, left_wrist_pitch_joint: 1.011389, left_wrist_yaw_joint: -0.000153}
+    backlash: 0.038415
+    stretch: 0.016511
   left_wrist_yaw_joint:
-    offset: 0.002751
-    joints: {left_shoulder_pitch_joint: 0.000075, left_shoulder_roll_joint: 0.001939, 
-        left_shoulder_yaw_joint: -0.000064, left_elbow_joint: -0.001038, left_wrist_roll_joint: 
-        0.001407, left_wrist_pitch_joint: 0.000641, left_wrist_yaw_joint: 0.987322}
+    offset: 0.002383
+    joints: {left_shoulder_pitch_joint: -0.000288, left_shoulder_roll_joint: -0.000026, 
+        left_shoulder_yaw_joint: -0.000262, left_elbow_joint: -0.000558, left_wrist_roll_joint: 
+        0.001361, left_wrist_pitch_joint: 0.00077, left_wrist_yaw_joint: 0.98715}
+    backlash: 0.035068
+    stretch: 0.016959
   right_shoulder_pitch_joint:
-    offset: 0.012762
-    joints: {right_shoulder_pitch_joint: 1.015235, right_shoulder_roll_joint: 0.00046, 
-        right_shoulder_yaw_joint: 0.00015, right_elbow_joint: -0.000135, right_wrist_roll_joint: 
-        0.000003, right_wrist_pitch_joint: -0.000314, right_wrist_yaw_joint: -0.00014}
+    offset: 0.012804
+    joints: {right_shoulder_pitch_joint: 1.015811, right_shoulder_roll_joint: 0.000391, 
+        right_shoulder_yaw_joint: 0.000042, right_elbow_joint: 0.00003, right_wrist_roll_joint: 
+        -0.000049, right_wrist_pitch_joint: 0.000003, right_wrist_yaw_joint: -0.000143}
+    backlash: 0.025904
+    stretch: 0.010393
   right_shoulder_roll_joint:
-    offset: 0.007403
-    joints: {right_shoulder_pitch_joint: -0.000685, right_shoulder_roll_joint: 0.990504, 
-        right_shoulder_yaw_joint: 0.000031, right_elbow_joint: -0.000167, right_wrist_roll_joint: 
-        0.00022, right_wrist_pitch_joint: 0.000267, right_wrist_yaw_joint: 0.00016}
+    offset: 0.008204
+    joints: {right_shoulder_pitch_joint: -0.000296, right_shoulder_roll_joint: 0.990803, 
+        right_shoulder_yaw_joint: 0.000135, right_elbow_joint: -0.000203, right_wrist_roll_joint: 
+        0.000185, right_wrist_pitch_joint: 0.000505, right_wrist_yaw_joint: 0.000295}
+    backlash: 0.032951
+    stretch: 0.010889
   right_shoulder_yaw_joint:
-    offset: -0.013458
-    joints: {right_shoulder_pitch_joint: -0.000993, right_shoulder_roll_joint: 0.00268, 
-        right_shoulder_yaw_joint: 1.00079, right_elbow_joint: 0.002391, right_wrist_roll_joint: 
-        -0.000056, right_wrist_pitch_joint: 0.000022, right_wrist_yaw_joint: -0.000331}
+    offset: -0.013306
+    joints: {right_shoulder_pitch_joint: -0.0009, right_shoulder_roll_joint: 0.002706, 
+        right_shoulder_yaw_joint: 1.00054, right_elbow_joint: 0.002474, right_wrist_roll_joint: 
+        -0.000352, right_wrist_pitch_joint: -0.000239, right_wrist_yaw_joint: -0.000313}
+    backlash: 0.033166
+    stretch: 0.010475
   right_elbow_joint:
-    offset: 0.015549
-    joints: {right_shoulder_pitch_joint: 0.298023, right_shoulder_roll_joint: 0.000734, 
-        right_shoulder_yaw_joint: -0.000772, right_elbow_joint: 0.994866, right_wrist_roll_joint: 
-        0.000028, right_wrist_pitch_joint: -0.000945, right_wrist_yaw_joint: -0.000067}
+    offset: 0.010659
+    joints: {right_shoulder_pitch_joint: 0.298726, right_shoulder_roll_joint: 0.000075, 
+        right_shoulder_yaw_joint: 0.000065, right_elbow_joint: 0.995628, right_wrist_roll_joint: 
+        0.000051, right_wrist_pitch_joint: 0.000257, right_wrist_yaw_joint: 0.000101}
+    backlash: 0.028105
+    stretch: 0.012996
   right_wrist_roll_joint:
-    offset: 0.015014
-    joints: {right_shoulder_pitch_joint: -0.001689, right_shoulder_roll_joint: -0.000892, 
-        right_shoulder_yaw_joint: -0.000519, right_elbow_joint: -0.002539, right_wrist_roll_joint: 
-        0.987881, right_wrist_pitch_joint: -0.010206, right_wrist_yaw_joint: 0.008346}
+    offset: 0.013972
+    joints: {right_shoulder_pitch_joint: -0.000445, right_shoulder_roll_joint: -0.000368, 
+        right_shoulder_yaw_joint: -0.000317, right_elbow_joint: -0.000074, right_wrist_roll_joint: 
+        0.987803, right_wrist_pitch_joint: -0.004394, right_wrist_yaw_joint: 0.004078}
+    backlash: 0.038816
+    stretch: 0.004804
   right_wrist_pitch_joint:
-    offset: 0.0037
-    joints: {right_shoulder_pitch_joint: 0.000267, right_shoulder_roll_joint: 0.000247, 
-        right_shoulder_yaw_joint: 0.000914, right_elbow_joint: 0.301653, right_wrist_roll_joint: 
-        -0.000971, right_wrist_pitch_joint: 1.005719, right_wrist_yaw_joint: 0.00002}
+    offset: 0.003953
+    joints: {right_shoulder_pitch_joint: -0.000004, right_shoulder_roll_joint: 0.000193, 
+        right_shoulder_yaw_joint: 0.000527, right_elbow_joint: 0.301528, right_wrist_roll_joint: 
+        -0.000648, right_wrist_pitch_joint: 1.00463, right_wrist_yaw_joint: 0.000109}
+    backlash: 0.031122
+    stretch: 0.020182
   right_wrist_yaw_joint:
-    offset: -0.008146
-    joints: {right_shoulder_pitch_joint: 0.000197, right_shoulder_roll_joint: 0.001413, 
-        right_shoulder_yaw_joint: -0.00048, right_elbow_joint: 0.000797, right_wrist_roll_joint: 
-        0.001167, right_wrist_pitch_joint: -0.000515, right_wrist_yaw_joint: 0.981355}
+    offset: -0.007557
+    joints: {right_shoulder_pitch_joint: 0.000494, right_shoulder_roll_joint: 0.000384, 
+        right_shoulder_yaw_joint: -0.000553, right_elbow_joint: 0.000528, right_wrist_roll_joint: 
+        0.00101, right_wrist_pitch_joint: -0.000523, right_wrist_yaw_joint: 0.981367}
+    backlash: 0.028098
+    stretch: 0.015958
