@@ -127,6 +127,7 @@ def test_a_dump_of_the_bridge_s_parameters_can_be_launched_again(tmp_path):
         ),
         ("/**: {mapping: on}", "has no `ros__parameters`"),
         ("mapping: on", "has no `ros__parameters`"),
+        ("", "expected YAML with named sections"),
         ("/**: {ros__parameters: {namespace: x3}}", "is only a launch argument"),
         (
             "policy: {ros__parameters: {robot: g1}}\nreference: {ros__parameters: {robot: x3}}",

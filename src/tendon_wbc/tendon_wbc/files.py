@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, RootModel, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -69,7 +69,9 @@ def read_yaml(schema: type[Parsed], path: Path) -> Parsed:
     except YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
-        raise InputError(f"{path}: expected YAML with the keys {', '.join(schema.model_fields)}")
+        keys = f"the keys {', '.join(schema.model_fields)}"
+        expected = "named sections" if issubclass(schema, RootModel) else keys
+        raise InputError(f"{path}: expected YAML with {expected}")
     return parse(schema, content, path)
 
 
