@@ -17,7 +17,7 @@ def add_commands(commands: Subcommands) -> None:
     subcommands = add_group(
         commands,
         "bag",
-        "Inspect, repair or replay a recording.",
+        "Inspect, export, repair or replay a recording.",
         example="tendon bag info bags/first",
     )
     info_parser = add_command(
@@ -37,8 +37,16 @@ def add_commands(commands: Subcommands) -> None:
     repair_parser.add_argument(
         "--out", type=user_path, help="the copy's new folder (default: BAG-repaired)"
     )
+    export_parser = add_command(
+        subcommands,
+        "export",
+        "Write a bag's joints, targets, motors and events as the named columns of a CSV file.",
+        _export,
+        example="tendon bag export bags/first --out first.csv",
+    )
+    export_parser.add_argument("--out", type=user_path, required=True, help="the new CSV file")
     replay_parser = add_replay_command(subcommands)
-    for parser in (info_parser, repair_parser, replay_parser):
+    for parser in (info_parser, repair_parser, export_parser, replay_parser):
         parser.add_argument(
             "bag", type=user_path, metavar="BAG", help="a rosbag2 folder, or its file"
         )
@@ -82,6 +90,16 @@ def _repair(arguments: argparse.Namespace) -> None:
     nested_bags = [folder for folder in folders_in(bag.path) if folder != bag.path]
     lines += [f"{folder} is a bag of its own, and was not copied." for folder in nested_bags]
     report(arguments, summary | {"out": str(out)}, "\n".join(lines))
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from tendon_wbc.recording.reader import Bag
+    from tendon_wbc.replay.export import export_csv
+
+    rows, headings = export_csv(Bag(arguments.bag), arguments.out)
+    content = {"out": str(arguments.out), "rows": rows, "columns": headings}
+    message = f"Wrote {arguments.out}, with {rows:,} ticks in {len(headings)} columns."
+    report(arguments, content, message)
 
 
 def _size_line(summary: dict[str, Any]) -> str:

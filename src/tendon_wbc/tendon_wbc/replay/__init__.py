@@ -1,1 +1,1 @@
-"""Feeds a bag through the stages again, and compares. Nothing here imports a driver."""
+"""Reads a bag tick by tick, to replay or to export it. Nothing here imports a driver."""

@@ -1,0 +1,84 @@
+"""Writes a bag as a table, with a row for each tick and a named column for each value."""
+
+import csv
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tendon_wbc.files import atomic_create
+from tendon_wbc.recording.reader import Bag
+from tendon_wbc.replay.ticks import RecordedTick, TickReader
+from tendon_wbc.signals import RATE_HZ, Array, RunInfo
+from tendon_wbc.transport import topics
+from tendon_wbc.transport.topics import Topic
+
+TOPICS: list[Topic[Any]] = [topics.STATE, topics.REFERENCE, topics.TARGET, topics.APPLIED]
+TICK_HEADINGS = ("time", "tick", "ros_time", "mode", "source", "events")
+
+
+class ColumnGroup(NamedTuple):
+    """The columns PREFIX.NAME of one array, and how to get that array from its topic's signal."""
+
+    prefix: str
+    names: Sequence[str]
+    topic: Topic[Any]
+    array_of: Callable[[Any], Array]
+
+
+def export_csv(bag: Bag, out: Path) -> tuple[int, list[str]]:
+    """Write the new file `out`, and return its number of rows and its headings.
+
+    A value that the bag lacks at a tick leaves its cell empty.
+    """
+    info = bag.info()
+    groups = _column_groups(info)
+    headings = [*TICK_HEADINGS, *(f"{g.prefix}.{name}" for g in groups for name in g.names)]
+    rows = 0
+    with atomic_create(out) as scratch, scratch.open("w", newline="", encoding="utf-8") as stream:
+        table = csv.writer(stream)
+        table.writerow(headings)
+        for tick in TickReader(bag, info.run_id, TOPICS):
+            cells = _tick_cells(tick)
+            for group in groups:
+                cells += _group_cells(tick, group)
+            table.writerow(cells)
+            rows += 1
+    return rows, headings
+
+
+def _column_groups(info: RunInfo) -> list[ColumnGroup]:
+    joints, motors = info.joint_names, info.motor_names
+
+    def sensor(field: str, names: Sequence[str]) -> ColumnGroup:
+        return ColumnGroup(field, names, topics.STATE, lambda state: getattr(state.sensors, field))
+
+    return [
+        ColumnGroup("reference", joints, topics.REFERENCE, lambda command: command.frame.joint_pos),
+        ColumnGroup("target", joints, topics.TARGET, lambda target: target.position),
+        sensor("joint_pos", joints),
+        sensor("joint_vel", joints),
+        ColumnGroup("command", motors, topics.APPLIED, lambda applied: applied.servo.position),
+        sensor("motor_pos", motors),
+        sensor("motor_vel", motors),
+        sensor("motor_current", motors),
+        sensor("motor_celsius", motors),
+        sensor("imu_quat_w", "wxyz"),
+        sensor("imu_gyro_b", "xyz"),
+        sensor("root_pos_w", "xyz"),
+    ]
+
+
+def _tick_cells(tick: RecordedTick) -> list[object]:
+    """Return the cells under `TICK_HEADINGS`."""
+    state, applied = tick.state(), tick.get(topics.APPLIED)
+    ros_time = state.time_ns / 1e9 if state else ""
+    mode, source = (applied.mode, applied.source) if applied else ("", "")
+    # The cell begins with an event's kind, so a spreadsheet never takes its detail for a formula.
+    events = "; ".join(f"{event.kind}: {event.detail}" for event in tick.events)
+    return [tick.number / RATE_HZ, tick.number, ros_time, mode, source, events]
+
+
+def _group_cells(tick: RecordedTick, group: ColumnGroup) -> list[object]:
+    signal = tick.state() if group.topic is topics.STATE else tick.get(group.topic)
+    values = group.array_of(signal).tolist() if signal else []
+    return values if len(values) == len(group.names) else [""] * len(group.names)
