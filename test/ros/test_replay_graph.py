@@ -79,9 +79,13 @@ def test_the_stages_answer_as_they_did_under_a_run_id_of_the_replays_own(bag, pl
     from tendon_wbc_ros.transport import wire
 
     plan, probes = planned(bag, namespace=graph.namespace, record=str(graph.bag), rate=20), []
+    played = {f"{graph.namespace}/{topic.name}" for topic in (topics.RUN_INFO, *replay.PLAYED)}
     wire.subscribe(graph.node, topics.TARGET, probes.append)
     start(graph, plan, [name for name in plan.nodes if name != "recorder"])
     graph.wait(lambda: len(probes) > 10)
+    # Discovery tells of a node's name apart from its messages, and may do so later.
+    graph.wait(lambda: ("player", graph.namespace) in graph.node.get_node_names_and_namespaces())
+    graph.wait(lambda: all(graph.node.count_publishers(name) for name in played))
     published = graph.node.get_publisher_names_and_types_by_node("player", graph.namespace)
     player = start(graph, plan, ["recorder"])
     assert player.wait(120) == 0, player.stderr.read()
@@ -92,9 +96,7 @@ def test_the_stages_answer_as_they_did_under_a_run_id_of_the_replays_own(bag, pl
     runs = {stamp.run_id for _, stamp, _ in Bag(graph.bag).messages(ALL)}
     assert runs == {Bag(graph.bag).info().run_id} != {Bag(bag).info().run_id}
     ours = {name for name, types in published if "tendon_wbc_msgs" in types[0]}
-    assert ours == {
-        f"{graph.namespace}/{topic.name}" for topic in (topics.RUN_INFO, *replay.PLAYED)
-    }
+    assert ours == played
 
 
 def test_a_hardware_bag_plans_no_bridge_no_driver_and_no_program(bag, planned, tmp_path, x3):
