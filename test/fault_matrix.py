@@ -35,6 +35,11 @@ def robot(*words):
     return lambda arena: arena.tell(BRIDGE, "robot", *words)
 
 
+def freeze_moving_imu(arena):
+    """Freeze the IMU once the dance is under way. At its still start, that would pass for rest."""
+    return arena.tell_later(35, BRIDGE, "robot", "imu")
+
+
 def lost(node, *expected):
     """Return the two ways to lose a node, frozen and killed, which get the same response."""
     return [
@@ -72,7 +77,7 @@ FAULTS = [
     GraphFault("loosen a cable", robot("loosen", KNEE), "stand on", "slack cable", 100),
     GraphFault("heat a motor to 85 °C", lambda arena: arena.heat(KNEE), "stand on", "heat", 6),
     GraphFault("break a cable", robot("break", KNEE), "damp", "broken cable", 25),
-    GraphFault("freeze the IMU", robot("imu"), "damp", "the IMU is frozen", 5),
+    GraphFault("freeze the IMU", freeze_moving_imu, "damp", "the IMU is frozen", 5),
     GraphFault("fix the IMU's orientation", robot("orientation"), "damp", "stays fixed", 50),
     GraphFault("NaN from a sensor", robot("nan"), "damp", "not finite", 1),
     GraphFault("NaN from the reference", tampered("reference", "nan"), "damp", "not finite", 1),

@@ -71,6 +71,12 @@ def start(graph, plan, nodes):
     return graph.processes["player"]
 
 
+def our_topics_of(graph, node):
+    """Return the topics with our messages that a node is so far known to publish."""
+    published = graph.node.get_publisher_names_and_types_by_node(node, graph.namespace)
+    return {name for name, types in published if "tendon_wbc_msgs" in types[0]}
+
+
 def commands(bag, source):
     return np.array([command.servo.position for command in Bag(bag).read(topics.COMMANDS[source])])
 
@@ -83,10 +89,10 @@ def test_the_stages_answer_as_they_did_under_a_run_id_of_the_replays_own(bag, pl
     wire.subscribe(graph.node, topics.TARGET, probes.append)
     start(graph, plan, [name for name in plan.nodes if name != "recorder"])
     graph.wait(lambda: len(probes) > 10)
-    # Discovery tells of a node's name apart from its messages, and may do so later.
+    # Discovery tells of a node and its topics apart from its messages, and may do so later.
     graph.wait(lambda: ("player", graph.namespace) in graph.node.get_node_names_and_namespaces())
-    graph.wait(lambda: all(graph.node.count_publishers(name) for name in played))
-    published = graph.node.get_publisher_names_and_types_by_node("player", graph.namespace)
+    graph.wait(lambda: our_topics_of(graph, "player") >= played)
+    assert our_topics_of(graph, "player") == played
     player = start(graph, plan, ["recorder"])
     assert player.wait(120) == 0, player.stderr.read()
     graph.interrupt()
@@ -95,8 +101,6 @@ def test_the_stages_answer_as_they_did_under_a_run_id_of_the_replays_own(bag, pl
     assert graph.events() == [(event.kind, event.detail) for event in Bag(bag).read(topics.EVENTS)]
     runs = {stamp.run_id for _, stamp, _ in Bag(graph.bag).messages(ALL)}
     assert runs == {Bag(graph.bag).info().run_id} != {Bag(bag).info().run_id}
-    ours = {name for name, types in published if "tendon_wbc_msgs" in types[0]}
-    assert ours == played
 
 
 def test_a_hardware_bag_plans_no_bridge_no_driver_and_no_program(bag, planned, tmp_path, x3):

@@ -130,6 +130,13 @@ def test_an_imu_that_repeats_a_turn_is_frozen_and_one_at_rest_is_not(x3):
     assert harness.supervisor.state.cause == "the IMU is frozen"
 
 
+@pytest.mark.parametrize(("gyro", "mode"), [(0.001, "fault"), (0.0, "active")])
+def test_an_imu_that_froze_at_rest_is_found_once_a_limb_moves(x3, gyro, mode):
+    harness, reading = BridgeHarness(x3), {"imu_gyro_b": np.full(3, gyro)}
+    assert run_ticks(harness, 50, **reading).mode == "active"
+    assert run_ticks(harness, 6, joint_vel=1.5 * AT_KNEE, **reading).mode == mode
+
+
 @pytest.mark.parametrize(("turn_rate", "mode"), [(0.03, "active"), (0.3, "fault")])
 def test_an_orientation_that_ignores_a_turning_gyro_is_a_fault_and_a_bias_is_not(
     x3, turn_rate, mode

@@ -6,8 +6,8 @@ from tendon_wbc.safety.faults import Fault, FaultKind
 from tendon_wbc.signals import PERIOD_S, Sensors, ticks
 
 FROZEN_TICKS = ticks(0.1)
-TURNING_RAD_S = 0.02
-"""A repeated reading counts as frozen only above this gyro rate: some IMUs repeat at rest."""
+TURNING_RAD_S, MOVING_JOINT_RAD_S = 0.02, 1.0
+"""The gyro rate and the joint speed above which a robot is not at rest, where some IMUs repeat."""
 UNSEEN_TURN_RAD, TURN_MEMORY_S = 0.05, 1.0
 """While the orientation stays fixed, the gyro is integrated with a leak of time constant
 `TURN_MEMORY_S`. An integral above `UNSEEN_TURN_RAD` is a fault.
@@ -39,7 +39,9 @@ class ImuMonitor:
             self._ticks_same_quat = self._ticks_same_reading = 0
             return None
 
-        repeats = same_gyro and math.hypot(*gyro) > TURNING_RAD_S
+        # A gyro with a dead band reads exactly zero on a clamped torso, however the limbs move.
+        limbs_move = any(gyro) and abs(sensors.joint_vel).max() > MOVING_JOINT_RAD_S
+        repeats = same_gyro and (math.hypot(*gyro) > TURNING_RAD_S or limbs_move)
         self._ticks_same_reading = self._ticks_same_reading + 1 if repeats else 0
         if self._ticks_same_reading >= FROZEN_TICKS:
             return Fault(FaultKind.IMU_FROZEN, "the IMU is frozen")
