@@ -167,10 +167,6 @@ class Arena(LiveGraph):
         self._lasting |= words[0] == "robot"
         return lambda: say(words[0], "none")
 
-    def tell_later(self, ticks, node, *words):
-        self.wait_ticks(ticks)
-        return self.tell(node, *words)
-
     def heat(self, joint):
         for _ in range(2):
             self.tell(BRIDGE, "robot", "heat", joint)

@@ -37,7 +37,8 @@ def robot(*words):
 
 def freeze_moving_imu(arena):
     """Freeze the IMU once the dance is under way. At its still start, that would pass for rest."""
-    return arena.tell_later(35, BRIDGE, "robot", "imu")
+    arena.wait_ticks(35)
+    return robot("imu")(arena)
 
 
 def lost(node, *expected):

@@ -7,7 +7,10 @@ from tendon_wbc.signals import PERIOD_S, Sensors, ticks
 
 FROZEN_TICKS = ticks(0.1)
 TURNING_RAD_S, MOVING_JOINT_RAD_S = 0.02, 1.0
-"""The gyro rate and the joint speed above which a robot is not at rest, where some IMUs repeat."""
+"""A repeated reading counts as frozen only above this gyro rate or this joint speed.
+
+Some healthy IMUs repeat their readings while the robot is at rest.
+"""
 UNSEEN_TURN_RAD, TURN_MEMORY_S = 0.05, 1.0
 """While the orientation stays fixed, the gyro is integrated with a leak of time constant
 `TURN_MEMORY_S`. An integral above `UNSEEN_TURN_RAD` is a fault.

@@ -40,6 +40,7 @@ CABLE_DAMPING_S = 0.004
 MIN_HYSTERESIS = 0.02
 """The plant gets no hysteresis below this, since with any it also gets a gentler dead band."""
 ENCODER_BITS = 12
+"""The resolution of the plant's joint encoders, if its joint velocities are differences."""
 
 
 @dataclass(frozen=True)

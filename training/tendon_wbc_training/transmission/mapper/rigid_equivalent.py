@@ -17,11 +17,16 @@ HORIZON_TICKS = 6
 INTERLEAVED_BATCHES = 8
 """Batches take turns, so that successive updates see different episodes."""
 LEARNING_RATE = 0.005
-"""With a higher rate the mapper does better in its episodes, but can make a standing robot sway."""
+"""Adam's initial learning rate.
+
+It is kept low, because a mapper that fits the training episodes more closely can make a standing
+robot with slow sensors sway.
+"""
 TORQUE_WEIGHT = 1.0
 RATE_WEIGHT = 0.25
 """The weights of the raw torque error and of the correction's rate. The smoothed error has 1."""
 NEGLIGIBLE_ERROR_RAD = 0.003
+"""A floor under each RMS error, which keeps the gradient of its square root finite."""
 
 
 def train_rigid_equivalent(source: EpisodeSource, steps: int) -> TorchMapper:
