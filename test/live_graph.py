@@ -72,7 +72,7 @@ class LiveGraph:
 
     def start_node(self, name, arguments):
         code = f"from tendon_wbc_ros.nodes.{name} import main; raise SystemExit(main())"
-        self.start(name, [sys.executable, "-c", code, *arguments])
+        self.start(name, [sys.executable, "-X", "faulthandler", "-c", code, *arguments])
 
     def wait(self, condition):
         """Spin until `condition()` is true, and return its value."""
@@ -140,7 +140,7 @@ class LiveGraph:
         """Send Ctrl-C to every process at once, and return their exit statuses by name."""
         for process in self.processes.values():
             process.send_signal(signal.SIGINT)
-        return {name: process.wait(PATIENCE_S) for name, process in self.processes.items()}
+        return {name: _exit_status(process) for name, process in self.processes.items()}
 
     def events(self):
         """Return the kind and the detail of each event in the bag."""
@@ -152,3 +152,13 @@ class LiveGraph:
             process.communicate()
         self._player.destroy()
         self.node.destroy_node()
+
+
+def _exit_status(process):
+    """Wait for a process to end. One that hangs is made to print where it is stuck."""
+    try:
+        return process.wait(PATIENCE_S)
+    except subprocess.TimeoutExpired:
+        process.send_signal(signal.SIGABRT)
+        process.wait(PATIENCE_S)
+        raise
