@@ -46,6 +46,10 @@ setup(
     entry_points={
         "console_scripts": [f"{name} = tendon_wbc_ros.executables:main" for name in EXECUTABLES],
         "tendon_wbc.drivers": ["topics = tendon_wbc_ros.hardware.driver:TopicsHardware"],
+        "tendon_wbc.graph_clients": [
+            "live_view = tendon_wbc_ros.clients.live_view:watch",
+            "stream = tendon_wbc_ros.clients.stream:publish",
+        ],
         "tendon_wbc.servers": ["topics = tendon_wbc_ros.hardware.server:serve"],
     },
 )

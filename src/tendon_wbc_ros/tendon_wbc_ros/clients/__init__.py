@@ -1,0 +1,1 @@
+"""The parts of `tendon` commands that talk to a running graph."""
