@@ -17,6 +17,7 @@ NODES = [
     "policy",
     "static_calibration",
     "tendon_mapper",  # If there is a mapper. `mapper_node` replaces its executable.
+    "walking",  # With `walking:=true`.
     "recorder",  # With `record`.
     "rosbag2_recorder",  # In place of `recorder`, with `recorder:=rosbag2`.
     "motor_bridge",

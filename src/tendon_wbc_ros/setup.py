@@ -21,6 +21,7 @@ EXECUTABLES = [
     "rosbag2_recorder",
     "player",
     "trials",
+    "walking",
 ]
 
 # apt's colcon runs this file on the system's Python, which lacks our dependencies. setuptools puts

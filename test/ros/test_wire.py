@@ -19,7 +19,7 @@ def field_of(message, field):
 def same(signal, message):
     if is_dataclass(signal):
         return all(same(getattr(signal, f.name), field_of(message, f)) for f in fields(signal))
-    if isinstance(signal, list):
+    if isinstance(signal, list | tuple):
         return len(signal) == len(message) and all(map(same, signal, message))
     return np.array_equal(np.ravel(signal), np.ravel(message))
 

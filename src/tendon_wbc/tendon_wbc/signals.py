@@ -104,6 +104,32 @@ class Frame:
 
 
 @signal
+class StreamSample:
+    """One pose of a live reference, stamped on its sender's clock.
+
+    `problem` says why its message could not be read, and is empty if it could.
+    """
+
+    stamp_ns: int
+    sender: int
+    root_pos_w: Array
+    root_quat_w: Array
+    joint_pos: Array
+    problem: str = ""
+
+
+@signal
+class StreamStatus:
+    """The present state of the live reference, for displays and senders."""
+
+    run_id: int
+    tick: int
+    following: bool
+    age_s: float
+    problem: str
+
+
+@signal
 class ReferenceCommand:
     """The reference g_t of equation 1, with the state that it answers."""
 
@@ -112,6 +138,7 @@ class ReferenceCommand:
     anchor_quat_w: Array
     in_clip: bool
     playing: bool
+    stream: Sequence[StreamSample] = field(default=(), metadata={"since": 2})
     sender: int = 0
 
 
@@ -180,6 +207,8 @@ class EventKind(StrEnum):
     PLAY = auto()
     FINISH = auto()
     CANCEL = auto()
+    FOLLOW = auto()
+    STREAM_LOST = auto()
     EXCITE = auto()
     EXCITED = auto()
     MODE = auto()

@@ -5,6 +5,9 @@ string REHEARSE="rehearse"
 string PLAY="play"
 string FINISH="finish"
 string CANCEL="cancel"
+# The robot has begun to follow the stream, or has lost it. Ending on request is a CANCEL.
+string FOLLOW="follow"
+string STREAM_LOST="stream_lost"
 # An excitation trajectory has begun, or has finished.
 string EXCITE="excite"
 string EXCITED="excited"

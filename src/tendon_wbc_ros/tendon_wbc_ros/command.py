@@ -11,7 +11,7 @@ from tendon_wbc.cli import text
 from tendon_wbc.cli.options import add_options, settings_from
 from tendon_wbc.cli.program import INTERRUPTED, Parser, execute, program_parser, report, set_handler
 from tendon_wbc.errors import TendonError
-from tendon_wbc.runtime.settings import EXCITE_ONLY
+from tendon_wbc.runtime.settings import EXCITE_ONLY, NO_MOTION
 from tendon_wbc_ros.settings import REPLAY_ONLY, GraphSettings
 
 
@@ -39,7 +39,10 @@ def has_ros() -> bool:
 def _run(arguments: argparse.Namespace) -> int:
     from tendon_wbc.runtime.hardware import require_simulation
 
-    settings = settings_from(arguments, GraphSettings, once=True)
+    settings = settings_from(arguments, GraphSettings)
+    # A robot that only stands, for no set time, is waiting for an operator.
+    is_operated = (settings.walking or settings.motion == [NO_MOTION]) and settings.seconds is None
+    settings = settings.changed(once=not is_operated)
     require_simulation(settings, "a graph in one process")
     if not has_ros():
         raise TendonError(

@@ -18,13 +18,14 @@ from tendon_wbc.runtime.settings import (
     PolicySettings,
     RecordingSettings,
     ReferenceSettings,
+    RobotSettings,
     Settings,
 )
 from tendon_wbc.transport import topics
 
 PACKAGE = "tendon_wbc_ros"
 BRIDGE, RECORDER, ROSBAG2_RECORDER = "motor_bridge", "recorder", "rosbag2_recorder"
-MAPPER, PLAYER, TRIALS = topics.MAPPER_STAGE.node, "player", "trials"
+MAPPER, PLAYER, TRIALS, WALKING = topics.MAPPER_STAGE.node, "player", "trials", "walking"
 REPLAY_ONLY = {"bag", "rate"}
 UNSET = -1.0
 """A ROS parameter cannot be null, so this stands for a number that is left to its default."""
@@ -66,6 +67,10 @@ class MapperParameters(ControlParameters, InferenceSettings, MapperSettings):
 
 class ExcitationParameters(ControlParameters, ExcitationSettings):
     """The parameters of the node `excitation`."""
+
+
+class WalkingParameters(NodeParameters, RobotSettings):
+    """The parameters of the node `walking`."""
 
 
 class RecorderParameters(NodeParameters, RecordingSettings):
@@ -115,6 +120,9 @@ class GraphSettings(PlayerParameters, TrialsParameters, BridgeParameters):
     recorder: Literal["own", "rosbag2"] = Field(
         default="own", description="what writes the bag; `rosbag2` loses more in a crash"
     )
+    walking: bool = Field(
+        default=False, description="stream steps that follow cmd_vel and a gamepad's sticks"
+    )
     namespace: Namespace = Field(default="", description="the namespace of every node and topic")
 
 
@@ -129,6 +137,7 @@ NODE_PARAMETERS: dict[str, type[NodeParameters]] = {
     ROSBAG2_RECORDER: RecorderParameters,
     TRIALS: TrialsParameters,
     PLAYER: PlayerParameters,
+    WALKING: WalkingParameters,
 }
 
 

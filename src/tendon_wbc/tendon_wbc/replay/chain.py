@@ -279,15 +279,20 @@ class ReplayChain:
         return StageOutput(replayed or recorded, doubt=comparison.spans[-1].reason)
 
     def _replay_requests(self, tick: RecordedTick) -> str | None:
-        """Give the reference stage this tick's recorded requests to play or cancel a clip.
+        """Give the reference stage this tick's recorded requests, and the frames of its stream.
 
         Return a known reason why its output may differ from the bag's, or None.
         """
         stage = self._controller.reference
         assert stage
+        if recorded := tick.get(topics.REFERENCE):
+            for sample in recorded.stream:
+                stage.receive(sample)
         for event in tick.events:
             if event.kind == EventKind.CANCEL:
                 stage.cancel()
+            elif event.kind == EventKind.FOLLOW:
+                stage.follow()
             elif event.kind == EventKind.PLAY:
                 clip, has_hash = self._run.find_clip(event.detail)
                 if not has_hash:

@@ -62,6 +62,15 @@ def configure_reference(
     return replace(config, repeat_for_ticks=plan_ticks, lead_in_ticks=excitation.lead_in_ticks)
 
 
+def stream_refusal(settings: ReferenceSettings, policy: PolicyFolder) -> str | None:
+    """Return why this run can never follow a stream, or None if it can."""
+    if settings.excite:
+        return "an excitation plays only its own clips"
+    if policy.manifest.stands_in != "default_pose":
+        return "the policy was trained on one clip, and cannot follow anything else"
+    return None
+
+
 def standing_clip(policy: PolicyFolder | None, kinematics: Kinematics) -> Clip:
     """Return the one frame in which the robot stands while it plays nothing."""
     if policy and policy.manifest.stands_in == "first_frame" and (path := policy.default_motion()):

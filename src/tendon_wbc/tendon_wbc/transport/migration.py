@@ -1,8 +1,8 @@
 """Upgrades the messages of bags that earlier releases recorded.
 
-Format 2 added a header to `PlantState`, the bridge's inputs to `AppliedCommand`, and `sources` to
-`RunInfo`. An upgraded state has its `stamp_ns` as the header's stamp. The other new fields are left
-empty, which means that they are unknown.
+Format 2 added a header to `PlantState`, the bridge's inputs to `AppliedCommand`, the streamed
+frames to `ReferenceCommand`, and `sources` to `RunInfo`. An upgraded state has its `stamp_ns` as
+the header's stamp. The other new fields are left empty.
 """
 
 import math

@@ -44,6 +44,9 @@ COMMANDS: dict[Source, Topic[signals.MotorCommand]] = {
 }
 STATUS = Topic("supervisor_status", signals.SupervisorStatus, probed=False)
 """The supervisor's status. Bags leave it out, since their states and events hold the same."""
+STREAM_STATUS = Topic("stream_status", signals.StreamStatus, probed=False)
+STREAM = "reference_stream"
+"""The name of the topic of a live reference. Bags hold its frames inside `REFERENCE`."""
 
 
 class StageWiring(NamedTuple):

@@ -13,6 +13,7 @@ KEYS = {
     "r": "reset",
     "p": "play",
     "!": "force play",
+    "s": "follow",
     "c": "cancel",
     "m": "other motion",
     "o": "off",
@@ -24,12 +25,14 @@ TRIAL_KEYS = {"t": "next", "1": "completed", "2": "fell", "3": "assisted", "4": 
 
 # As the game_controller_node of the ROS package `joy` numbers them.
 A, B, X, Y, BACK, START, LEFT_SHOULDER, RIGHT_SHOULDER = 0, 1, 2, 3, 4, 6, 9, 10
-UP, DOWN, LEFT, RIGHT = 11, 12, 13, 14
+UP, DOWN, LEFT, RIGHT, LEFT_STICK = 11, 12, 13, 14, 7
+WALKING_AXES = (1, 0, 2)
+"""The left stick's up and left, and the right stick's left."""
 GAMEPAD_SILENT_S = 0.5
 """The package `joy` repeats a connected gamepad's state 20 times a second."""
 CHORDS = {
     LEFT_SHOULDER: {X: "hold", A: "balance", BACK: "limp", START: "reset", Y: "play"}
-    | {DOWN: "cancel", UP: "other motion", LEFT: "off", RIGHT: "on"},
+    | {DOWN: "cancel", UP: "other motion", LEFT: "off", RIGHT: "on", LEFT_STICK: "follow"},
     RIGHT_SHOULDER: {A: "next", UP: "completed", DOWN: "fell", LEFT: "assisted", RIGHT: "void"},
 }
 
@@ -37,6 +40,17 @@ CHORDS = {
 def typed(keys: str) -> str | None:
     """Return the action of a key. Of several that came at once, only a stop counts."""
     return STOP if " " in keys else (KEYS | TRIAL_KEYS).get(keys)
+
+
+def stick_deflections(axes: Sequence[float], buttons: Sequence[int]) -> list[float] | None:
+    """Return the sticks' forward, leftward and turning commands, each from -1 to 1.
+
+    They count only while the left shoulder button is held. Otherwise the result is None.
+    """
+    is_held = len(buttons) > LEFT_SHOULDER and buttons[LEFT_SHOULDER]
+    if not is_held or len(axes) <= max(WALKING_AXES):
+        return None
+    return [axes[axis] for axis in WALKING_AXES]
 
 
 class Gamepad:

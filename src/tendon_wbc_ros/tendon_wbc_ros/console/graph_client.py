@@ -15,7 +15,7 @@ from std_srvs.srv import Trigger
 from tendon_wbc_msgs.action import PlayMotion
 from tendon_wbc_msgs.srv import SetMode, TrialStep
 
-from tendon_wbc.signals import Event, EventKind, SupervisorStatus
+from tendon_wbc.signals import Event, EventKind, StreamStatus, SupervisorStatus
 from tendon_wbc.transport import topics
 from tendon_wbc_ros.console.bindings import STOP, TRIAL_KEYS, Gamepad
 from tendon_wbc_ros.settings import BRIDGE, TRIALS
@@ -26,6 +26,7 @@ SERVICES = {
     "stop": Trigger,
     "reset": Trigger,
     "cancel": Trigger,
+    "follow": Trigger,
     "set_mode": SetMode,
     "trial": TrialStep,
     f"{BRIDGE}/set_parameters": SetParameters,
@@ -42,6 +43,7 @@ class GraphClient:
         self._prefix = node.get_namespace().rstrip("/")
         self._reports: dict[str, tuple[float, dict[str, str]]] = {}
         self._status: tuple[float, SupervisorStatus | None] = (0.0, None)
+        self._stream: tuple[float, StreamStatus | None] = (0.0, None)
         self._clients = {name: node.create_client(kind, name) for name, kind in SERVICES.items()}
         self._player = ActionClient(node, PlayMotion, "play_motion")
         self.gamepad = pad = Gamepad()
@@ -50,10 +52,16 @@ class GraphClient:
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         wire.subscribe(node, topics.EVENTS, self._on_event, depth=8)
         wire.subscribe(node, topics.STATUS, self._on_status)
+        wire.subscribe(node, topics.STREAM_STATUS, self._on_stream_status)
 
     def status(self) -> SupervisorStatus | None:
         """Return the supervisor's state, unless the bridge has gone silent."""
         heard_at, status = self._status
+        return status if time.monotonic() < heard_at + SILENT_S else None
+
+    def stream(self) -> StreamStatus | None:
+        """Return the state of the live reference, unless the reference node has gone silent."""
+        heard_at, status = self._stream
         return status if time.monotonic() < heard_at + SILENT_S else None
 
     def report(self, name: str) -> dict[str, str] | None:
@@ -85,10 +93,12 @@ class GraphClient:
             self._call(action, "trial", word=action)
         elif action == "other motion":
             self.motions.rotate(-1)
-        elif action in ("play", "force play") and self.report(TRIALS) is None:
-            self._play(self.motions[0], force=action == "force play")
+        elif action in ("play", "force play", "follow") and self.report(TRIALS):
+            self.log.append(f"{action}: the trials choose the motions")
+        elif action == "follow":
+            self._call(action, action)
         elif action in ("play", "force play"):
-            self.log.append("play: the trials choose the motions")
+            self._play(self.motions[0], force=action == "force play")
 
     def _call(self, action: str, service: str, **request: Any) -> None:
         """Call a service only if it is ready. A queued request would act when nobody expects it."""
@@ -128,6 +138,9 @@ class GraphClient:
 
     def _on_status(self, status: SupervisorStatus) -> None:
         self._status = time.monotonic(), status
+
+    def _on_stream_status(self, status: StreamStatus) -> None:
+        self._stream = time.monotonic(), status
 
     def _on_event(self, event: Event) -> None:
         if event.kind not in (EventKind.MODE, EventKind.SWITCH, EventKind.EXCITED):

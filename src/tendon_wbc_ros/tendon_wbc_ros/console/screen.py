@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from tendon_wbc.cli.program import printable
+from tendon_wbc.signals import StreamStatus
 from tendon_wbc_ros.console.bindings import KEYS, TRIAL_KEYS, typed
 from tendon_wbc_ros.console.graph_client import GraphClient
 from tendon_wbc_ros.settings import BRIDGE, TRIALS
@@ -26,7 +27,17 @@ def lines(graph: GraphClient) -> list[str]:
     keys = KEYS | TRIAL_KEYS if trials else KEYS
     legend = "  ".join(f"[{key.strip() or 'space'}]{action}" for key, action in keys.items())
     lost = "GAMEPAD LOST: its stop button does nothing. Use space." if graph.gamepad.lost else ""
-    return [*_bridge_lines(graph), motion, lost, legend, "", *reversed(graph.log)]
+    status = [*_bridge_lines(graph), motion, _stream_line(graph.stream())]
+    return [*status, lost, legend, "", *reversed(graph.log)]
+
+
+def _stream_line(stream: StreamStatus | None) -> str:
+    if stream is None:
+        return ""
+    if stream.problem:
+        return f"stream   {stream.problem}"
+    state = "FOLLOWING" if stream.following else "ready, not followed"
+    return f"stream   {state}; age {1e3 * stream.age_s:.0f} ms"
 
 
 def _bridge_lines(graph: GraphClient) -> list[str]:

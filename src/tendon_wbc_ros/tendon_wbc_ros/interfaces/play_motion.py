@@ -16,7 +16,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 from tendon_wbc_msgs.action import PlayMotion
 
-from tendon_wbc.control.reference import ReferenceStage
+from tendon_wbc.control.reference import ReferenceStage, motion_refusal
 from tendon_wbc.evaluation.playback import PlaybackMonitor
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.kinematics import Kinematics
@@ -80,6 +80,10 @@ class PlayMotionServer:
         )
         node.create_service(Trigger, "cancel", self._cancel_all)
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._waiting or self._playing)
+
     def update(self, command: ReferenceCommand) -> None:
         """Advance the goals by one tick, after the stage has given this command."""
         if self._playing:
@@ -109,7 +113,7 @@ class PlayMotionServer:
         return time.monotonic() < self._last_result_s + RESULT_DELIVERY_S
 
     def _cancel_all(self, _: Any, response: Any) -> Any:
-        """Cancel every goal, whoever sent it."""
+        """Cancel every goal, whoever sent it, and stop following a stream."""
         self._end_all("cancelled")
         response.success = True
         return response
@@ -125,11 +129,7 @@ class PlayMotionServer:
         """
         if goal.handle.is_cancel_requested:
             return "cancelled"
-        if command.state.mode != "active":
-            return f"the mode is {command.state.mode}, not active"
-        if command.state.fallback:
-            return "the supervisor has fallen back; choose a mapping again first"
-        return None
+        return motion_refusal(command.state)
 
     def _prepare(self, goal: _Goal, command: ReferenceCommand) -> None:
         goal.mapping = _mapping(command)

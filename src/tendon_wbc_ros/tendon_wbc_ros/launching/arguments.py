@@ -18,6 +18,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "replay": {"namespace": replay.NAMESPACE},
 }
 """The settings that a launch file gives other values than `GraphSettings` does."""
+NOT_FOR_EXCITE = {*CONTROL_ONLY, "mapper_node", "skip", "walking"}
 REQUIRED = {"excite": "record", "replay": "bag", "trials": "out"}
 PARAMS_FILE = "params_file"
 
@@ -26,9 +27,7 @@ def launch_arguments() -> dict[str, dict[str, dict[str, Any]]]:
     """Return, for each launch file and argument, its description and whether it is required."""
     descriptions = {
         "deploy": _describe("deploy", _settings_except(EXCITE_ONLY)),
-        "excite": _describe(
-            "excite", _settings_except({*CONTROL_ONLY, *PRESETS["excite"], "mapper_node", "skip"})
-        ),
+        "excite": _describe("excite", _settings_except({*NOT_FOR_EXCITE, *PRESETS["excite"]})),
         "replay": _describe("replay", replay.OPTIONS),
         "trials": {name: str(option.help) for name, option in trials.launch_options().items()},
     }

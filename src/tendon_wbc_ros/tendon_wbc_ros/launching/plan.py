@@ -5,12 +5,22 @@ from pathlib import Path
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_new
-from tendon_wbc.runtime.config import resolve
+from tendon_wbc.motion.walking import WalkingGenerator
+from tendon_wbc.runtime.config import RunConfig, resolve
 from tendon_wbc.runtime.controller import Controller
+from tendon_wbc.runtime.reference import stream_refusal
 from tendon_wbc.runtime.resume import resumed
 from tendon_wbc.runtime.run import new_run_id
+from tendon_wbc.runtime.settings import NO_MOTION
 from tendon_wbc.transport import topics
-from tendon_wbc_ros.settings import BRIDGE, RECORDER, ROSBAG2_RECORDER, TRIALS, GraphSettings
+from tendon_wbc_ros.settings import (
+    BRIDGE,
+    RECORDER,
+    ROSBAG2_RECORDER,
+    TRIALS,
+    WALKING,
+    GraphSettings,
+)
 from tendon_wbc_ros.transport import rosbag2
 
 
@@ -29,13 +39,25 @@ def plan(settings: GraphSettings) -> GraphPlan:
     It builds every stage once, so that bad input is refused before any node starts.
     """
     settings = resumed(settings)
+    if settings.walking and not settings.motion:
+        settings = settings.changed(motion=[NO_MOTION])
     config = resolve(settings, has_external_mapper=settings.mapper_node is not None)
     Controller.build(config)
     settings = settings.changed(mapping=config.settings.mapping, run_id=new_run_id())
     nodes = [wiring.node for wiring in topics.stages(config.sources)]
     if settings.trials:
         nodes.append(TRIALS)
+    if settings.walking:
+        _require_walking(config)
+        nodes.append(WALKING)
     return GraphPlan(settings, [*nodes, *recorders(settings), BRIDGE])
+
+
+def _require_walking(config: RunConfig) -> None:
+    assert config.policy
+    if refusal := stream_refusal(config.settings, config.policy):
+        raise InputError(f"walking by cmd_vel needs a stream, but {refusal}")
+    WalkingGenerator(config.kinematics)
 
 
 def recorders(settings: GraphSettings) -> list[str]:

@@ -13,6 +13,7 @@ from tendon_wbc_ros.nodes.reference import ReferenceNode
 from tendon_wbc_ros.nodes.rosbag2_recorder import Rosbag2RecorderNode
 from tendon_wbc_ros.nodes.static_calibration import StaticCalibrationNode
 from tendon_wbc_ros.nodes.tendon_mapper import TendonMapperNode
+from tendon_wbc_ros.nodes.walking import WalkingNode
 from tendon_wbc_ros.settings import GraphSettings
 
 NODE_CLASSES: list[type[GraphNode[Any]]] = [
@@ -21,6 +22,7 @@ NODE_CLASSES: list[type[GraphNode[Any]]] = [
     StaticCalibrationNode,
     TendonMapperNode,
     ExcitationNode,
+    WalkingNode,
     RecorderNode,
     Rosbag2RecorderNode,
 ]

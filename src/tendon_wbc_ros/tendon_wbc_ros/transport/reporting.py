@@ -35,7 +35,7 @@ class EventPublisher:
         for event in events:
             self._publisher.publish(event)
             text = f"tick {event.tick}: {event.kind}: {event.detail}"
-            if event.kind in (EventKind.TRIP, EventKind.FALLBACK):
+            if event.kind in (EventKind.TRIP, EventKind.FALLBACK, EventKind.STREAM_LOST):
                 self._logger.error(text)
             elif event.kind in (EventKind.STALE, EventKind.WARNING):
                 self._logger.warning(text)

@@ -52,14 +52,14 @@ def subscribe_raw(
     return node.create_subscription(message_class(topic), topic.name, callback, profile, raw=True)
 
 
-def take_waiting(subscription: Subscription) -> Iterator[tuple[bytes, dict[str, Any]]]:
-    """Yield the bytes and the middleware's information of each message that is waiting.
+def take_waiting(subscription: Subscription) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Yield each message that is waiting, as bytes if raw, and the middleware's information on it.
 
     It uses the subscription's handle, since rclpy has no public call that takes a message. Without
     that, a stage could not skip to the newest, and the recorder would wake for each one.
     """
     with subscription.handle:
-        while taken := subscription.handle.take_message(subscription.msg_type, True):
+        while taken := subscription.handle.take_message(subscription.msg_type, subscription.raw):
             yield taken
 
 

@@ -1,0 +1,58 @@
+"""The reference node's side of a live reference: its topic, `follow` and `stream_status`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from std_srvs.srv import Trigger
+
+from tendon_wbc.control.reference import ReferenceStage
+from tendon_wbc.signals import PlantState, StreamStatus, ticks
+from tendon_wbc.transport import topics
+from tendon_wbc_ros.nodes.base import GraphNode
+from tendon_wbc_ros.transport import wire
+from tendon_wbc_ros.transport.stream import StreamSubscriber
+
+FOLLOW = "follow"
+REPORT_TICKS = ticks(0.2)
+
+
+class FollowStreamServer:
+    """Hands the stream's frames to the stage, and serves `follow`. `cancel` ends following."""
+
+    def __init__(
+        self,
+        node: GraphNode[Any],
+        joint_names: list[str],
+        stage: ReferenceStage,
+        refusal: Callable[[], str | None],
+    ) -> None:
+        """`refusal` returns the node's own reason not to follow now, or None."""
+        self._stage, self._refusal = stage, refusal
+        self._status_publisher = wire.TickPublisher(node, topics.STREAM_STATUS)
+        self._was_following = False
+        self._subscriber = StreamSubscriber(node, joint_names)
+        node.polled.append(self._subscriber.subscription)
+        node.create_service(Trigger, FOLLOW, self._follow)
+
+    def receive(self) -> None:
+        """Give the stage the frames that have come since the last tick."""
+        for sample in self._subscriber.take():
+            self._stage.receive(sample)
+
+    def update(self, state: PlantState) -> None:
+        """Publish the status, if it is due after this tick."""
+        following, stream = self._stage.is_following, self._stage.stream
+        if state.tick % REPORT_TICKS == 0 or following != self._was_following:
+            self._was_following = following
+            self._status_publisher.publish(
+                StreamStatus(
+                    state.run_id, state.tick, following, stream.age_s, stream.problem or ""
+                )
+            )
+
+    def _follow(self, _: Any, response: Any) -> Any:
+        reason = self._refusal() or self._stage.follow_refusal()
+        response.success, response.message = reason is None, reason or "following"
+        if reason is None:
+            self._stage.follow()
+        return response
