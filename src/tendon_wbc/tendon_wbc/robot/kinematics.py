@@ -7,7 +7,8 @@ from tendon_wbc.math import quaternion, rotation
 from tendon_wbc.math.arrays import Components
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.geometry import collision_geoms
-from tendon_wbc.robot.mjcf import FLOOR, load_spec
+from tendon_wbc.robot.mjcf import load_spec
+from tendon_wbc.robot.mjcf_scene import FLOOR
 from tendon_wbc.signals import Array, Sensors
 
 _ORIGIN = np.zeros(3)

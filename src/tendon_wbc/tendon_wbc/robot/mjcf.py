@@ -8,36 +8,49 @@ from tendon_wbc import names
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.geometry import collision_geoms
-
-FLOOR = "tendon_floor"
+from tendon_wbc.robot.mjcf_mechanism import Actuated, Mechanism
+from tendon_wbc.robot.mjcf_scene import add_floor, paired_geoms, remove_scenery
 
 
 def load_spec(robot: Robot) -> mujoco.MjSpec:
-    """Return the robot with the YAML's limits, and with no actuators, keyframes or scenery."""
-    path = robot.mjcf()
-    try:
-        spec = mujoco.MjSpec.from_file(str(path))
-        _drop_absent_meshes(spec, path)
-        for element in [*spec.actuators, *spec.keys, *spec.worldbody.geoms]:
-            spec.delete(element)
-        model = spec.compile()
-    except ValueError as error:
-        raise InputError(f"{path}: not a usable MJCF: {' '.join(str(error).split())}") from None
-    _require_same_robot(model, robot)
+    """Return the robot with the YAML's joints and limits, on our floor.
 
+    It has no actuators, sensors, keyframes or scenery.
+    """
+    spec, _ = _bare_robot(robot)
     mjcf_angle_per_rad = 180.0 / mujoco.mjPI if spec.compiler.degree else 1.0
     for name, limits in zip(robot.joints, robot.limits.T, strict=True):
         spec.joint(name).range = limits * mjcf_angle_per_rad
         spec.joint(name).limited = mujoco.mjtLimited.mjLIMITED_TRUE
-    every_group = 2**31 - 1
-    spec.worldbody.add_geom(
-        name=FLOOR,
-        type=mujoco.mjtGeom.mjGEOM_PLANE,
-        size=[0, 0, 1],
-        contype=every_group,
-        conaffinity=every_group,
-    )
+    add_floor(spec)
     return spec
+
+
+def ignored_parts(robot: Robot) -> list[str]:
+    """Return a note on each kind of thing that `load_spec` leaves out, and a user may miss."""
+    _, notes = _bare_robot(robot)
+    return notes
+
+
+def _bare_robot(robot: Robot) -> tuple[mujoco.MjSpec, list[str]]:
+    """Return the MJCF without all that is not the described robot, and notes on what that was."""
+    path = robot.mjcf()
+    source = f"{path}, as the robot {robot.name}"
+    try:
+        spec = mujoco.MjSpec.from_file(str(path))
+        spec.compiler.fusestatic = False  # A link without a joint may be one that is described.
+        _require_links(spec, robot, source)
+        actuated = Actuated.of(spec)
+        for element in [*spec.actuators, *spec.sensors, *spec.keys]:
+            spec.delete(element)
+        notes = remove_scenery(spec, spec.body(robot.description.root))
+        _drop_absent_meshes(spec, path)
+        model = spec.compile()
+    except ValueError as error:
+        raise InputError(f"{path}: not a usable MJCF: {' '.join(str(error).split())}") from None
+    _require_hinges(model, robot, source)
+    _require_floating_base(model, robot, source)
+    return spec, notes + Mechanism(spec, model, robot.joints, source).reduce(actuated)
 
 
 def _drop_absent_meshes(spec: mujoco.MjSpec, path: Path) -> None:
@@ -47,8 +60,9 @@ def _drop_absent_meshes(spec: mujoco.MjSpec, path: Path) -> None:
         for mesh in spec.meshes
         if mesh.file and not (path.parent / spec.meshdir / mesh.file).is_file()
     }
+    paired = paired_geoms(spec)
     for geom in [geom for geom in spec.geoms if geom.meshname in absent]:
-        collides = geom.contype or geom.conaffinity
+        collides = geom.contype or geom.conaffinity or geom.name in paired
         gives_mass = geom.density and not geom.parent.explicitinertial
         if collides or gives_mass:
             raise InputError(
@@ -60,18 +74,29 @@ def _drop_absent_meshes(spec: mujoco.MjSpec, path: Path) -> None:
         spec.delete(mesh)
 
 
-def _require_same_robot(model: mujoco.MjModel, robot: Robot) -> None:
-    """Refuse a model whose joints, links or root are not those of the description."""
-    source, root = f"{robot.mjcf()}, as the robot {robot.name}", robot.description.root
-    joints = [model.joint(index) for index in range(model.njnt)]
-    free_joints = [joint for joint in joints if joint.type[0] == mujoco.mjtJoint.mjJNT_FREE]
-    hinge_names = [joint.name for joint in joints if joint not in free_joints]
-    names.indices_of(robot.joints, hinge_names, source, "joint")
-    bodies = {model.body(index).name for index in range(model.nbody)}
+def _require_links(spec: mujoco.MjSpec, robot: Robot, source: str) -> None:
+    bodies = {body.name for body in spec.worldbody.find_all("body")}
     needed_links = dict.fromkeys([*robot.links, robot.description.imu.link])
     if missing := [name for name in needed_links if name not in bodies]:
         raise MismatchError(f"{source}: lacks the links {', '.join(missing)}")
-    free_bodies = [model.body(joint.bodyid[0]).name for joint in free_joints]
+
+
+def _require_hinges(model: mujoco.MjModel, robot: Robot, source: str) -> None:
+    """Refuse a model that lacks one of the described joints, or in which one is not a hinge."""
+    joints = [model.joint(index) for index in range(model.njnt)]
+    kinds = {joint.name: joint.type[0] for joint in joints}
+    if not kinds.keys() >= set(robot.joints):
+        movable = [name for name, kind in kinds.items() if kind != mujoco.mjtJoint.mjJNT_FREE]
+        names.indices_of(robot.joints, movable, source, "joint")
+    if others := [name for name in robot.joints if kinds[name] != mujoco.mjtJoint.mjJNT_HINGE]:
+        raise MismatchError(f"{source}: only hinges are supported, unlike {', '.join(others)}")
+
+
+def _require_floating_base(model: mujoco.MjModel, robot: Robot, source: str) -> None:
+    """Refuse a model whose root is not free, or which has nothing to stand on."""
+    root = robot.description.root
+    is_free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
+    free_bodies = [model.body(body).name for body in model.jnt_bodyid[is_free]]
     if free_bodies != [root]:
         actual = f"free joints on {', '.join(free_bodies)}" if free_bodies else "none"
         raise MismatchError(f"{source}: needs one free joint, on {root}, but has {actual}")

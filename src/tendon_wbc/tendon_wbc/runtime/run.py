@@ -8,6 +8,7 @@ import numpy as np
 from tendon_wbc.errors import InputError, LinkError
 from tendon_wbc.evaluation.tracking import TrackingEvaluator
 from tendon_wbc.plant.driver import Driver
+from tendon_wbc.robot.mjcf import ignored_parts
 from tendon_wbc.runtime.config import RunConfig
 from tendon_wbc.safety.connection import WATCHDOG_LOST, HardwareConnection, RemoteStopError
 from tendon_wbc.safety.faults import Fault, FaultKind
@@ -65,6 +66,7 @@ class Run:
         self.evaluator = TrackingEvaluator(config.kinematics, keep_frames)
         self.ticks = 0
         self._first_failure: str | None = None
+        self._mjcf_notes = [] if settings.hardware else ignored_parts(config.robot)
         self._warnings: list[str] = []
         self._delay_fault: Fault | None = None
         if config.mapper and isinstance(driver, SimulatedRobot):
@@ -143,7 +145,7 @@ class Run:
             gantry=config.hangs,
             balances=bool(config.policy and config.policy.manifest.balances),
             simulated=config.origin.kind == "simulation",
-            warnings=self._warnings,
+            warnings=self._mjcf_notes + self._warnings,
         )
 
     def shut_down(self) -> AppliedCommand:

@@ -1,0 +1,81 @@
+"""Removes whatever an MJCF has besides the robot, and gives the robot our floor."""
+
+import mujoco
+
+FLOOR = "tendon_floor"
+FLOOR_ONLY_GROUP = 2**30
+"""A collision group that nothing but our floor is in."""
+GROUND_TYPES = (mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtGeom.mjGEOM_HFIELD)
+
+
+def remove_scenery(spec: mujoco.MjSpec, root: mujoco.MjsBody) -> list[str]:
+    """Delete the ground and all objects that the robot, with this root link, is no part of.
+
+    Return a note on those that the robot could have touched, other than a flat floor.
+    """
+    base = root
+    while base.parent.name != spec.worldbody.name:
+        base = base.parent
+    objects = [body for body in spec.worldbody.bodies if body != base]
+    geoms = [*spec.worldbody.geoms, *(geom for body in objects for geom in body.find_all("geom"))]
+    paired = paired_geoms(spec)
+    obstacles = [
+        geom.name or geom.parent.name
+        for geom in geoms
+        if (geom.contype or geom.conaffinity or geom.name in paired)
+        and geom.type != mujoco.mjtGeom.mjGEOM_PLANE
+    ]
+    _move_ground_pairs(spec, {geom.name: geom for geom in geoms})
+    for element in [*spec.worldbody.geoms, *objects]:
+        spec.delete(element)
+    if not obstacles:
+        return []
+    return [f"a flat floor replaces the MJCF's scenery: {', '.join(dict.fromkeys(obstacles))}"]
+
+
+def add_floor(spec: mujoco.MjSpec) -> None:
+    """Add a plane at a height of 0, which every geom that collides can touch."""
+    every_group = 2**31 - 1
+    spec.worldbody.add_geom(
+        name=FLOOR,
+        type=mujoco.mjtGeom.mjGEOM_PLANE,
+        size=[0, 0, 1],
+        contype=every_group,
+        conaffinity=every_group,
+    )
+
+
+def paired_geoms(spec: mujoco.MjSpec) -> set[str]:
+    """Return the names of the geoms in contact pairs, which collide whatever their groups say."""
+    return {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
+
+
+def _move_ground_pairs(spec: mujoco.MjSpec, scenery: dict[str, mujoco.MjsGeom]) -> None:
+    """Delete the contact pairs with the scenery, and let those with its ground act on our floor.
+
+    The robot's geom takes over the pair's parameters. The contact is the same, and whatever sets
+    the friction of geoms, as the randomisation does, also reaches it.
+    """
+    moved: set[str] = set()
+    for pair in list(spec.pairs):
+        names = {pair.geomname1, pair.geomname2}
+        if names.isdisjoint(scenery):
+            continue
+        if any(_is_ground(scenery[name]) for name in names & scenery.keys()):
+            for name in names - scenery.keys() - moved:
+                _touch_floor_as(pair, spec.geom(name))
+                moved.add(name)
+        spec.delete(pair)
+
+
+def _is_ground(geom: mujoco.MjsGeom) -> bool:
+    return geom.type in GROUND_TYPES or geom.name.lower() in ("floor", "ground")
+
+
+def _touch_floor_as(pair: mujoco.MjsPair, geom: mujoco.MjsGeom) -> None:
+    if not (geom.contype or geom.conaffinity):
+        geom.contype = FLOOR_ONLY_GROUP
+    geom.priority = max(geom.priority, 1)  # Its parameters then win over the floor's.
+    sliding, _, torsional, rolling, _ = pair.friction
+    geom.friction = [sliding, torsional, rolling]
+    geom.condim, geom.solref, geom.solimp = pair.condim, pair.solref, pair.solimp
