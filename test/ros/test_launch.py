@@ -15,7 +15,8 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from examples import applied, linear_policy, reactive_policy, run
+from documented import example
+from examples import applied, reactive_policy, run
 from lab import Lab, true_calibration
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.transport import topics
@@ -42,21 +43,6 @@ from unittest.mock import MagicMock
 StorageOptions, ConverterOptions, MetadataIo, SequentialReader = (MagicMock() for _ in range(4))
 MetadataIo().read_metadata().compression_format = ""
 SequentialReader().has_next.return_value = False
-"""
-OWN_MAPPER = """#!{python}
-import rclpy
-from tendon_wbc_msgs.msg import JointTarget, MotorCommand, Servo
-
-rclpy.init()
-node = rclpy.create_node("own_mapper")
-out = node.create_publisher(MotorCommand, "motor_command/on", 1)
-
-def answer(target):
-    servo = Servo(position=target.position, kp=target.kp, kd=target.kd)
-    out.publish(MotorCommand(run_id=target.state.run_id, tick=target.state.tick, servo=servo))
-
-node.create_subscription(JointTarget, "joint_target", answer, 1)
-rclpy.spin(node)
 """
 
 
@@ -203,21 +189,18 @@ def test_trials_on_hardware_start_a_graph_that_waits_for_the_operator(launch, gr
     assert (tmp_path / "series" / "plan.json").exists()
 
 
-def test_another_executable_takes_the_mappers_place(launch, graph, tmp_path, x3):
+def test_the_documented_mapper_takes_our_mappers_place_and_walks(launch, graph, tmp_path):
     program = tmp_path / "own_mapper"
-    program.write_text(OWN_MAPPER.format(python=sys.executable))
+    script = example("ros.md", "Your own mapper", "python")
+    program.write_text(script.replace("/usr/bin/env python3", sys.executable))
     program.chmod(0o755)
-    zero = linear_policy(tmp_path / "zero", np.zeros((3, 28)), [{"name": "imu_gyro"}]).folder
-    log, _ = launch(
-        "deploy",
-        f"mapper_node:={program}",
-        "motion:=none",
-        "seconds:=1",
-        f"policy:={zero}",
-    )
-    assert "Mapping on: completed" in log
+    arguments = ["motion:=walk", "calibration:=x3-unit1", "once:=true"]
+    log, status = launch("deploy", f"mapper_node:={program}", *arguments)
+    assert (status, "Mapping on: completed" in log) == (0, True), log
     assert started(log) == sorted([*STAGES, "own_mapper", "recorder", "motor_bridge"])
-    assert applied(graph.bag)[:-1, 0] == pytest.approx(np.tile(x3.default_pos, (50, 1)))
+    # The example's mapping is the X3's `feedback`, but for a bound that it does not reach at first.
+    run(mapping="feedback", motion=["walk"], calibration="x3-unit1", record=str(tmp_path / "loop"))
+    assert applied(graph.bag)[:50] == pytest.approx(applied(tmp_path / "loop")[:50], abs=1e-6)
 
 
 @pytest.mark.parametrize(

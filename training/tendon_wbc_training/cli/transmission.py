@@ -15,6 +15,7 @@ from tendon_wbc.cli.program import (
 )
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import atomic_create, require_new
+from tendon_wbc_training.cli import mapper_export
 
 if TYPE_CHECKING:
     from tendon_wbc_training.transmission.data.log import TransmissionLog
@@ -89,6 +90,7 @@ def _add_mapper_commands(commands: Subcommands) -> None:
         "--robot", default="x3", help="a shipped robot or a robot's YAML (default: x3)"
     )
     parser.add_argument("--out", type=user_path, required=True, help="the new mapper folder")
+    mapper_export.add_commands(subcommands)
 
 
 def _add_log_options(parser: argparse.ArgumentParser) -> None:

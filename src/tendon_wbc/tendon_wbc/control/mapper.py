@@ -14,7 +14,7 @@ from tendon_wbc.math.arrays import is_usable
 from tendon_wbc.math.history import History
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Array, JointTarget, MotorCommand
+from tendon_wbc.signals import Array, JointTarget, MotorCommand, PdCommand
 
 CHANNELS = (
     "target",
@@ -29,14 +29,20 @@ CHANNELS = (
 
 
 class MapperStage:
-    """Turns a joint target and the measured state into motor commands, with a learned network."""
+    """Turns a joint target and the measured state into motor commands, with a learned network.
+
+    Attributes:
+        matrix, offset: L above F, and l above f. The columns are s_t in the robot's joint order,
+            and the rows are in the network's.
+        to_robot_order: The index of each of the robot's motors in the network's output.
+    """
 
     def __init__(self, model: Model[MapperManifest], robot: Robot) -> None:
         manifest = model.manifest
         joints = len(robot.joints)
         self.model = model
         self._network = model.network
-        self._to_robot_order = robot.match(manifest.robot, list(manifest.joints), model.folder)
+        self.to_robot_order = robot.match(manifest.robot, list(manifest.joints), model.folder)
         self.calibration = Calibration.from_schema(manifest.calibration, robot, model.folder)
 
         features = model.network.inputs // manifest.history
@@ -45,10 +51,10 @@ class MapperStage:
         linear_matrix = model.array("linear_matrix", joints, inputs)
         feature_matrix = model.array("feature_matrix", features, inputs)
         offsets = model.array("linear_offset", joints), model.array("feature_offset", features)
-        # L and F are applied as one matrix, whose columns are put in the robot's joint order.
-        columns = np.arange(inputs).reshape(-1, joints)[:, self._to_robot_order].ravel()
-        matrix = np.vstack([linear_matrix, feature_matrix])[:, columns]
-        self._affine_maps = _SparseAffineMap(matrix, np.concatenate(offsets))
+        columns = np.arange(inputs).reshape(-1, joints)[:, self.to_robot_order].ravel()
+        self.matrix = np.vstack([linear_matrix, feature_matrix])[:, columns]
+        self.offset = np.concatenate(offsets)
+        self._affine_maps = _SparseAffineMap(self.matrix, self.offset)
         self._history = History(manifest.history, features)
         self._no_command = np.full(joints, np.nan)
 
@@ -64,15 +70,23 @@ class MapperStage:
             sensors.motor_current,
             state.last_command,
         ]
-        inputs, position = np.concatenate(channels), self._no_command
+        servo = self.command(state.tick, np.concatenate(channels), target.kp, target.kd)
+        return MotorCommand(state.run_id, state.tick, servo)
+
+    def command(self, tick: int, inputs: Array, kp: Array, kd: Array) -> PdCommand:
+        """Return the motors' command for s_t, which is the `CHANNELS` one after another.
+
+        `kp` and `kd` are the joints' gains. A tick that is not later than the last one starts the
+        history anew.
+        """
+        position = self._no_command
         if is_usable(inputs):
             linear_and_features, joints = self._affine_maps(inputs), len(position)
-            history = self._history.push(state.tick, linear_and_features[joints:])
+            history = self._history.push(tick, linear_and_features[joints:])
             mapped = linear_and_features[:joints] + self._network(history.ravel())
             if is_usable(mapped):
-                position = mapped[self._to_robot_order]
-        servo = self.calibration.pd_command(position, target.kp, target.kd)
-        return MotorCommand(state.run_id, state.tick, servo)
+                position = mapped[self.to_robot_order]
+        return self.calibration.pd_command(position, kp, kd)
 
 
 class _SparseAffineMap:

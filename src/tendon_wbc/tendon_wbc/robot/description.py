@@ -257,6 +257,12 @@ class Robot:
                     matrix[self.joints.index(driven_joint), self.joints.index(joint)] = ratio
         return matrix
 
+    def in_order(self, joints: Sequence[str], source: object) -> "Robot":
+        """Return this robot with its joints in another order. An error names `source`."""
+        names.indices_of(self.joints, joints, source, "joint")
+        ordered = {name: self.description.joints[name] for name in joints}
+        return Robot(self.description.model_copy(update={"joints": ordered}), self._mjcf)
+
     def match(self, made_for: str, joints: Sequence[str], source: object) -> names.Indices:
         """Return the index of each of this robot's joints in a file's list of `joints`.
 

@@ -10,7 +10,6 @@ from tendon_wbc.files import atomic_create
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest
 from tendon_wbc.robot.calibration import Calibration
-from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.transmission.mapper.network import (
     FEATURES,
     HISTORY,
@@ -35,7 +34,7 @@ def adapt_mapper(source: Path, calibration: Calibration, out: Path) -> None:
         raise InputError(f"{source}: has the paper's objective, which cannot be adapted; fit anew")
     mapper.require_shape(HISTORY * FEATURES * count, count)
 
-    robot = _in_order(calibration.robot, list(manifest.joints))
+    robot = calibration.robot.in_order(list(manifest.joints), source)
     old = Calibration.from_schema(manifest.calibration, robot, source)
     new = Calibration.from_schema(calibration.to_schema(), robot, "the calibration")
     factors = np.abs(np.diag(new.matrix) / np.diag(old.matrix))
@@ -57,9 +56,3 @@ def adapt_mapper(source: Path, calibration: Calibration, out: Path) -> None:
                 shutil.copyfile(source / name, folder / name)
         arrays = affine_maps(new, kp, kd, current_per_torque)
         model.complete(folder, manifest.model_copy(update=changes), arrays)
-
-
-def _in_order(robot: Robot, joints: list[str]) -> Robot:
-    """Return the robot with its joints in this order."""
-    ordered = {name: robot.description.joints[name] for name in joints}
-    return Robot(robot.description.model_copy(update={"joints": ordered}))
