@@ -228,14 +228,51 @@ def test_a_motion_may_come_beside_the_file(capsys, x3, write_export, tmp_path):
 
 
 def test_what_an_old_export_leaves_open_is_said(capsys, x3, write_export):
-    assert reported(main, capsys, *write_export(**MJLAB))["warnings"] == []
+    warnings = reported(main, capsys, *write_export(**MJLAB), "--action-clip", 5)["warnings"]
+    assert warnings == ["It states no control rate, so 50 Hz is assumed."]
     motion = motion_tables(x3)
     motion |= {key: motion[key][:, np.argsort(BODIES)] for key in ("body_pos_w", "body_quat_w")}
     words = write_export(motion, normalised=False, anchor_body_name=None, body_names=None)
     warning_text = " ".join(
         reported(main, capsys, *words[:-1], words[-1].with_name("old"))["warnings"]
     )
-    assert all(what in warning_text for what in ("no normaliser", "no anchor", "no scales"))
+    for what in ("no normaliser", "no anchor", "no scales", "no action clip"):
+        assert what in warning_text
+
+
+def motion_past_a_limit(x3, excess):
+    """Return the tables of a motion that ends with an ankle this far past its limit."""
+    motion, ankle = motion_tables(x3), x3.joints.index("left_ankle_roll_joint")
+    joints = motion["joint_pos"][:, np.argsort(JOINTS)]
+    joints[:, ankle] = np.linspace(0.0, x3.limits[1, ankle] + excess, len(joints))
+    root = [motion[key][:, x3.root == BODIES][:, 0] for key in ("body_pos_w", "body_quat_w")]
+    frames = clip.from_poses("", Kinematics(x3), *root, joints).frames
+    return {
+        "joint_pos": joints[:, JOINTS],
+        "joint_vel": frames.joint_vel[:, JOINTS],
+        "body_pos_w": frames.link_pos_w[:, BODIES],
+        "body_quat_w": frames.link_quat_w[:, BODIES],
+    }
+
+
+def test_a_named_joint_may_pass_its_limit_but_not_by_far(capsys, x3, write_export):
+    assert "check the units" in refused(capsys, write_export(motion_past_a_limit(x3, 1.2)))
+    words = write_export(motion_past_a_limit(x3, 0.5))
+    assert "frame 100 puts left_ankle_roll_joint" in reported(main, capsys, *words)["warnings"][-1]
+    (played,) = resolve(Settings(policy=str(words[-1]))).reference.playlist
+    assert x3.past_limits(played.frames.joint_pos).max() == pytest.approx(0.5, abs=1e-5)
+
+
+def test_a_nameless_joint_may_pass_its_limit_if_the_bodies_confirm_the_order(
+    capsys, x3, write_export, tmp_path
+):
+    motion, words = motion_past_a_limit(x3, 0.5), write_export({})
+    motion |= {key: motion[key][:, np.argsort(BODIES)] for key in ("body_pos_w", "body_quat_w")}
+    words += ["--motion", tmp_path / "beside.npz"]
+    np.savez(words[-1], fps=50, **motion | {"body_pos_w": motion["body_pos_w"][:, [0] * 14]})
+    assert "check the units and the joint order" in refusal(main, capsys, *words)
+    np.savez(words[-1], fps=50, **motion)
+    assert "puts left_ankle_roll_joint" in reported(main, capsys, *words)["warnings"][-1]
 
 
 def test_a_file_that_is_cut_or_absent_gets_one_message(capsys, write_export):

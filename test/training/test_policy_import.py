@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from examples import edited_x3, edited_yaml, refusal, reported, state, write_linear_network
+from examples import (
+    edited_x3,
+    edited_yaml,
+    load_yaml,
+    refusal,
+    reported,
+    state,
+    write_linear_network,
+)
 from tendon_wbc.files import write_yaml
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.controller import Controller
@@ -173,6 +181,59 @@ def test_what_we_cannot_run_is_refused_by_name(capsys, folder, words, edit, caus
     edited_yaml(folder / "params" / "deploy.yaml", folder / "params" / "deploy.yaml", edit)
     assert cause in refusal(main, capsys, *words, "--fps", 60)
     assert not Path(words[-1]).exists()
+
+
+@pytest.mark.parametrize(
+    ("frames", "column", "options", "span", "warning"),
+    [
+        ([0], 0, [], (1 / 60, 2), "are left out: 0."),
+        ([0, 1], 3, [], (2 / 60, 2), "are left out: 0, 1."),
+        ([120], 7 + VENDOR[3], [], (0, 119 / 60), "are left out: 120."),
+        ([30], 2, ["--start", 0.5], (31 / 60, 2), "are left out: 30."),
+        ([30], 2, [], (0, 2), "jumps at 0.50 s, in frame 30"),
+        ([0], 0, ["--start", 0.5], (0.5, 2), "names no joints"),
+    ],
+)
+def test_stray_frames_at_the_ends_are_left_out_and_any_jump_is_reported(
+    capsys, x3, folder, words, frames, column, options, span, warning
+):
+    path = folder / "params" / "motion.csv"
+    rows = np.loadtxt(path, delimiter=",")
+    rows[frames, column] += 0.3 if column < 7 else 0.9
+    rows[:, 3:7] /= np.linalg.norm(rows[:, 3:7], axis=1, keepdims=True)
+    np.savetxt(path, rows, delimiter=",")
+    assert warning in reported(main, capsys, *words, "--fps", 60, *options)["warnings"][-1]
+    seconds = load_yaml(words[-1] / "manifest.yaml")["provenance"]["motion_seconds"]
+    assert seconds == pytest.approx(span, abs=0.02)
+    assert seconds[0] == pytest.approx(span[0])
+    played = np.load(words[-1] / "motion.clip.npz")
+    for name in ("link_lin_vel_w", "link_ang_vel_w", "joint_vel"):
+        assert np.abs(played[name][[0, -1]]).max() < 0.06
+
+
+def test_the_vendors_numbers_may_have_gaps(capsys, x3, folder, words, tmp_path):
+    """The vendor also has the joints 5 and 6, which this robot lacks."""
+
+    def skip_two(numbers):
+        return np.where(numbers < 5, numbers, numbers + 2).tolist()
+
+    def renumber_policy(config):
+        config["joint_ids_map"] = skip_two(IDS)
+        for key in ("stiffness", "damping"):
+            config[key][5:5] = [0.0, 0.0]
+
+    def renumber_robot(content):
+        for joint, index in zip(content["joints"].values(), skip_two(VENDOR), strict=True):
+            joint["vendor_index"] = index
+
+    edited_yaml(*[folder / "params" / "deploy.yaml"] * 2, renumber_policy)
+    robot = edited_x3(tmp_path, renumber_robot)
+    other_robot = refusal(main, capsys, *words, "--fps", 60, "--robot", "g1")
+    assert "the policy has 28 joints, and g1 has 29" in other_robot
+    reported(main, capsys, *words, "--fps", 60)
+    config = resolve(Settings(robot=robot, policy=str(words[-1])))
+    assert config.policy.kp == pytest.approx(40.0 + VENDOR)
+    assert config.reference.playlist[0][0].joint_pos == pytest.approx(x3.default_pos)
 
 
 def test_missing_weights_are_named(capsys, folder, words):

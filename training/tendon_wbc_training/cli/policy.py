@@ -27,7 +27,7 @@ def _add_import_command(commands: Subcommands) -> None:
     parser = add_command(
         commands,
         "import",
-        "Import a tracking policy of BeyondMimic, mjlab, unitree_rl_lab or unitree_rl_mjlab.",
+        "Import a tracking policy of BeyondMimic, mjlab, Unitree's trainers or TWIST2.",
         _import,
         example="tendon-train policy import run.onnx --model g1.xml --out work/imported",
     )
@@ -74,8 +74,8 @@ def _add_zero_command(commands: Subcommands) -> None:
 
 
 def _import(arguments: argparse.Namespace) -> None:
-    from tendon_wbc.robot.mjcf import load_spec
-    from tendon_wbc_training.export.importers import beyondmimic, unitree
+    from tendon_wbc.robot.mjcf import ignored_parts
+    from tendon_wbc_training.export.importers.formats import read_policy
     from tendon_wbc_training.export.importers.policy import write_imported_policy
 
     path, out, action_clip = arguments.path, arguments.out, arguments.action_clip
@@ -83,10 +83,10 @@ def _import(arguments: argparse.Namespace) -> None:
         raise InputError(f"--action-clip {action_clip}: must be a positive number")
     require_new(out)
     robot = load_robot(arguments)
-    if arguments.model:
-        load_spec(robot)  # This refuses an MJCF that does not fit the robot.
-    read = unitree.read_folder if path.is_dir() else beyondmimic.read_file
-    policy = read(path, robot, arguments.motion, arguments.fps)
+    mjcf_notes = ignored_parts(robot) if arguments.model else []  # It refuses an unfit MJCF.
+    policy = read_policy(path, robot, arguments.motion, arguments.fps)
+    if not policy.motion and (arguments.start, arguments.end, arguments.fps) != (0.0, None, None):
+        raise InputError(f"{path}: holds no motion, so --start, --end and --fps need --motion")
     manifest = write_imported_policy(
         policy,
         robot,
@@ -97,14 +97,16 @@ def _import(arguments: argparse.Namespace) -> None:
         robot_gains=arguments.robot_gains,
     )
     terms = [term.name for term in manifest.observation.terms]
-    start, end = manifest.provenance["motion_seconds"]
+    start, end = manifest.provenance.get("motion_seconds", (0.0, 0.0))
     seconds = round(end - start, 2)
     content = {"out": str(out), "robot": robot.name, "terms": terms, "seconds": seconds}
+    plays = f"and its motion of {seconds:.1f} s" if policy.motion else "which follows any motion"
     lines = [
-        f"Wrote {out}: a policy for {robot.name}, and its motion of {seconds:.1f} s.",
+        f"Wrote {out}: a policy for {robot.name}, {plays}.",
         f"It observes {', '.join(terms)}.",
     ]
-    report(arguments, content | {"warnings": policy.warnings}, "\n".join(lines + policy.warnings))
+    warnings = manifest.provenance["warnings"] + [f"In simulation, {note}." for note in mjcf_notes]
+    report(arguments, content | {"warnings": warnings}, "\n".join(lines + warnings))
 
 
 def _zero(arguments: argparse.Namespace) -> None:

@@ -53,6 +53,20 @@ def _ref_anchor_ang_vel(inputs: ObservationInputs, ref_matrix: Components) -> Co
     return transposed_times(ref_matrix, _of_link(inputs.ref.link_ang_vel_w, inputs.robot.anchor))
 
 
+def _ref_root_quat(inputs: ObservationInputs) -> Components:
+    return _of_link(inputs.ref.link_quat_w, inputs.robot.root)
+
+
+def _ref_root_lin_vel(inputs: ObservationInputs, _: Components) -> Components:
+    velocity_w = _of_link(inputs.ref.link_lin_vel_w, inputs.robot.root)
+    return quaternion.unrotate(_ref_root_quat(inputs), velocity_w)
+
+
+def _ref_root_ang_vel(inputs: ObservationInputs, _: Components) -> Components:
+    velocity_w = _of_link(inputs.ref.link_ang_vel_w, inputs.robot.root)
+    return quaternion.unrotate(_ref_root_quat(inputs), velocity_w)
+
+
 def _ref_feet_height(inputs: ObservationInputs, _: Components) -> Components:
     """Return the height of each of the reference's feet, measured from its root."""
     height = split(inputs.ref.link_pos_w[..., 2])
@@ -93,11 +107,16 @@ BODY_TERMS: dict[str, Callable[[ObservationInputs, Components], Components]] = {
     "ref_anchor_lin_vel": _ref_anchor_lin_vel,
     "ref_anchor_ang_vel": _ref_anchor_ang_vel,
     "ref_anchor_gravity": lambda _, ref_matrix: _gravity(ref_matrix[2]),
+    "ref_root_lin_vel": _ref_root_lin_vel,
+    "ref_root_ang_vel": _ref_root_ang_vel,
+    "ref_root_height": lambda inputs, _: _of_link(inputs.ref.link_pos_w, inputs.robot.root)[2:],
+    "ref_root_roll_pitch": lambda inputs, _: quaternion.roll_pitch(_ref_root_quat(inputs)),
     "ref_feet_height": _ref_feet_height,
     "ref_feet_lift": _ref_feet_lift,
     "ref_feet_lin_vel": _ref_feet_lin_vel,
     "anchor_orientation_error": _anchor_orientation_error,
     "imu_gravity": lambda inputs, _: _gravity(quaternion.up(split(inputs.imu_quat_w))),
+    "imu_roll_pitch": lambda inputs, _: quaternion.roll_pitch(split(inputs.imu_quat_w)),
     "imu_gyro": lambda inputs, _: split(inputs.imu_gyro_b),
 }
 """The other terms, by component. Each also takes the reference anchor's rotation matrix."""
@@ -109,6 +128,7 @@ def width(name: str, robot: Robot) -> int:
     feet = len(robot.feet)
     widths = dict.fromkeys(JOINT_TERMS, len(robot.joints))
     widths |= {"ref_feet_height": feet, "ref_feet_lift": feet, "ref_feet_lin_vel": 3 * feet}
+    widths |= {"ref_root_height": 1, "ref_root_roll_pitch": 2, "imu_roll_pitch": 2}
     widths |= {"anchor_orientation_error": 6}
     return sum(widths.get(part, 3) for part in name.split("+"))
 

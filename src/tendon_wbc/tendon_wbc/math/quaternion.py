@@ -44,6 +44,13 @@ def up(quat: Components) -> Components:
     return 2.0 * (x * z - w * y), 2.0 * (y * z + w * x), w * w - x * x - y * y + z * z
 
 
+def roll_pitch(quat: Components) -> Components:
+    """Return the roll and the pitch of a rotation Rz Ry Rx, in rad."""
+    x, y, z = up(quat)
+    atan2 = namespace(x).arctan2
+    return atan2(y, z), atan2(-x, (y * y + z * z) ** 0.5)
+
+
 def rotate(quat: Components, vector_b: Components) -> Components:
     """Return a vector of the frame that has this orientation, in the world's axes."""
     return unrotate(inverse(quat), vector_b)

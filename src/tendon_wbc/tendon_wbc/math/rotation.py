@@ -99,8 +99,7 @@ def from_euler(angles: Array) -> Array:
 def euler(quat: Array) -> Array:
     """Return the roll, pitch and yaw (3,) of one rotation Rz Ry Rx, in rad."""
     m = matrix(quat)
-    pitch = -np.arcsin(np.clip(m[2, 0], -1.0, 1.0))
-    return np.array([np.arctan2(m[2, 1], m[2, 2]), pitch, np.arctan2(m[1, 0], m[0, 0])])
+    return np.array([*quaternion.roll_pitch(_components(quat)), np.arctan2(m[1, 0], m[0, 0])])
 
 
 def from_vector(vector: Array) -> Array:

@@ -21,6 +21,8 @@ ANGLE_TOLERANCE_RAD = 0.05
 """How far a link in a file may be from where the file's root and joints put it."""
 LIMIT_TOLERANCE_RAD = 0.35
 """Retargeted motions graze the joint limits. Further out than this, units or order are wrong."""
+KNOWN_JOINTS_TOLERANCE_RAD = 1.0
+"""The tolerance for a motion that a policy was trained on, if its joints' order is certain."""
 MAX_SPEED_RATIO = 1.5
 """A joint that moves faster than this multiple of its drive's speed has jumped."""
 
@@ -107,12 +109,17 @@ def standing(kinematics: Kinematics, joint_pos: Array) -> Clip:
     return from_poses("standing", kinematics, root_pos_w, rotation.IDENTITY[None], joint_pos[None])
 
 
-def save(path: Path, robot: Robot, frames: Frame, links: list[str]) -> None:
+def save(
+    path: Path, robot: Robot, frames: Frame, links: list[str], passes_limits: bool = False
+) -> None:
     """Write a new clip file.
 
     `links` names the links in `frames`: the tracked ones, or fewer if the root is among them.
+    `passes_limits` marks a clip that is known to go beyond the joint limits, and may be played so.
     """
     arrays: dict[str, Any] = {name: getattr(frames, name).astype(np.float32) for name in FIELDS}
+    if passes_limits:
+        arrays["passes_limits"] = True
     with atomic_create(path) as scratch, scratch.open("wb") as stream:
         np.savez_compressed(
             stream,
@@ -144,7 +151,8 @@ def load(path: Path, kinematics: Kinematics, playable: bool = True) -> Clip:
         raise MismatchError(f"{path}: lacks the root link {robot.description.root}")
     joint_pos = arrays["joint_pos"][:, order].astype(np.float64)
     if playable:
-        require_within_limits(joint_pos, robot, path)
+        is_marked = np.array_equal(arrays.get("passes_limits", False), True)
+        require_within_limits(joint_pos, robot, path, is_marked)
         require_no_jumps(joint_pos, robot, path)
 
     pos_w = arrays["link_pos_w"].astype(np.float64)
@@ -168,16 +176,28 @@ def unit_quaternions(quat: NDArray[Any], source: object) -> Array:
     return values / length
 
 
-def require_within_limits(joint_pos: Array, robot: Robot, source: object) -> None:
+def require_within_limits(
+    joint_pos: Array, robot: Robot, source: object, joints_known: bool = False
+) -> None:
     """Refuse joint angles (frames, joints) that are far outside the limits."""
+    tolerance = KNOWN_JOINTS_TOLERANCE_RAD if joints_known else LIMIT_TOLERANCE_RAD
+    if breach := limit_breach(joint_pos, robot, tolerance):
+        raise MismatchError(f"{source}: {breach}; check the units and the joint order")
+
+
+def limit_breach(
+    joint_pos: Array, robot: Robot, tolerance: float = LIMIT_TOLERANCE_RAD
+) -> str | None:
+    """Return where joint angles (frames, joints) pass the limits most, if by over `tolerance`."""
     excess = robot.past_limits(joint_pos)
     frame, joint = np.unravel_index(excess.argmax(), excess.shape)
-    if excess[frame, joint] > LIMIT_TOLERANCE_RAD:
-        low, high = robot.limits[:, joint]
-        raise MismatchError(
-            f"{source}: frame {frame} puts {robot.joints[joint]} at {joint_pos[frame, joint]:.2f}, "
-            f"far outside {low:.2f} to {high:.2f} rad; check the units and the joint order"
-        )
+    if excess[frame, joint] <= tolerance:
+        return None
+    low, high = robot.limits[:, joint]
+    return (
+        f"frame {frame} puts {robot.joints[joint]} at {joint_pos[frame, joint]:.2f}, "
+        f"far outside {low:.2f} to {high:.2f} rad"
+    )
 
 
 def require_no_jumps(joint_pos: Array, robot: Robot, source: object) -> None:

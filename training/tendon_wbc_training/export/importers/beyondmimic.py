@@ -26,6 +26,7 @@ from tendon_wbc_training.export.importers.terms import (
     COMMON_TERMS,
     by_joint,
     per_joint,
+    require_same_joints,
     term_scale,
     translate_terms,
 )
@@ -74,17 +75,16 @@ class _Metadata(BaseModel):
 
 
 def read_file(
-    path: Path, robot: Robot, motion_path: Path | None, fps: float | None
+    path: Path, proto: onnx.ModelProto, robot: Robot, motion_path: Path | None, fps: float | None
 ) -> ImportedPolicy:
     """Read the exported policy. A motion at `motion_path` takes the place of the one inside."""
-    proto = onnx_graph.read_onnx(path)
     metadata = _read_metadata(proto, path)
     joints = _joints(metadata, robot, path)
     observation = _observation(metadata, robot, path)
     outputs = [port.name for port in proto.graph.output]
     actor = onnx_graph.subgraph(proto, "actions" if "actions" in outputs else outputs[0])
 
-    warnings = []
+    warnings = [f"It states no control rate, so {RATE_HZ} Hz is assumed."]
     if not onnx_graph.has_normaliser(actor):
         warnings.append("It has no normaliser: if it was trained with one, the export lost it.")
     if metadata.anchor_body_name is None:
@@ -114,7 +114,8 @@ def _read_metadata(proto: onnx.ModelProto, path: Path) -> _Metadata:
     if missing := [key for key in required if key not in entries]:
         raise InputError(
             f"{path}: its metadata lack {', '.join(missing)}; expected the whole file that "
-            "BeyondMimic or mjlab exported, or else a folder with exported/ and params/"
+            "BeyondMimic or mjlab exported, TWIST2's G1 tracker, or a folder with exported/ and "
+            "params/"
         )
     return parse(_Metadata, entries, path)
 
@@ -122,7 +123,7 @@ def _read_metadata(proto: onnx.ModelProto, path: Path) -> _Metadata:
 def _joints(metadata: _Metadata, robot: Robot, source: Path) -> dict[str, dict[str, Any]]:
     """Return a manifest's fields for each joint, in the network's order."""
     names = metadata.joint_names
-    order = robot.match(robot.name, names, source)
+    order = require_same_joints(names, robot, source)
 
     def column(key: str) -> list[float]:
         values = getattr(metadata, key)
@@ -209,7 +210,8 @@ def _embedded_motion(
     file = RobotFile(path, RATE_HZ, root_pos_w, root_quat_w, joint_pos)
     _require_control_rate(joint_pos, joint_vel, fps, path)
     tracked_poses = {name: pose for name, pose in poses.items() if name in robot.links}
-    return ImportedMotion(path, file.to_trajectory(robot, joints, None), tracked_poses)
+    trajectory = file.to_trajectory(robot, joints, None, joints_known=True)
+    return ImportedMotion(path, trajectory, tracked_poses)
 
 
 def _require_control_rate(

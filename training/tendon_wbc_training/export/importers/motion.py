@@ -1,5 +1,6 @@
 """The motion that comes with a policy that another framework trained."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,8 +11,12 @@ from tendon_wbc.motion import clip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array
+from tendon_wbc_training.export.importers import stray_frames
 from tendon_wbc_training.motions.formats import robot_files
 from tendon_wbc_training.motions.trajectory import Resampler, RobotTrajectory
+
+CHECKED_FRAMES = 20
+"""The number of frames in which a file's bodies are compared with its joints."""
 
 
 @dataclass(frozen=True)
@@ -22,20 +27,57 @@ class ImportedMotion:
     trajectory: RobotTrajectory
     link_poses: dict[str, tuple[Array, Array]] = field(default_factory=dict)
     """World positions (frames, 3) and quaternions (frames, 4) of the links that the file names."""
+    start: float = 0.0
+    """The time of its first frame in the source, in s."""
+    warnings: list[str] = field(default_factory=list)
 
     def resampled(self, robot: Robot, start: float, end: float | None) -> "ImportedMotion":
-        """Return the part from `start` to `end`, in s, at 50 Hz."""
-        try:
-            resampler = Resampler(len(self.trajectory.joint_pos), self.trajectory.fps, start, end)
-        except InputError as error:
-            raise InputError(f"{self.source}: {error}") from None
+        """Return the part from `start` to `end`, in s, at 50 Hz, without stray frames at its ends.
+
+        A stray first frame would give the simulated robot a great speed to start with.
+        """
+        self._resampler(start, end)  # This refuses a span that lies outside the motion.
+        start, end, warnings = self._sound_span(robot, start, end)
+        resampler = self._resampler(start, end)
         trajectory = self.trajectory.resampled(start, end)
         clip.require_no_jumps(trajectory.joint_pos, robot, f"{self.source}, from {start:g} s on")
+        if breach := clip.limit_breach(trajectory.joint_pos, robot):
+            warnings.append(
+                f"In its clip, {breach}. That is kept, since the joints' order is certain."
+            )
         link_poses = {
             name: (resampler.values(pos_w), resampler.orientations(quat_w))
             for name, (pos_w, quat_w) in self.link_poses.items()
         }
-        return ImportedMotion(self.source, trajectory, link_poses)
+        return ImportedMotion(self.source, trajectory, link_poses, start, self.warnings + warnings)
+
+    def _resampler(self, start: float, end: float | None) -> Resampler:
+        try:
+            return Resampler(len(self.trajectory.joint_pos), self.trajectory.fps, start, end)
+        except InputError as error:
+            raise InputError(f"{self.source}: {error}") from None
+
+    def _sound_span(
+        self, robot: Robot, start: float, end: float | None
+    ) -> tuple[float, float, list[str]]:
+        """Return a span's start and end without its stray frames, and a warning for each jump."""
+        fps, seconds = self.trajectory.fps, self.trajectory.seconds
+        end = seconds if end is None else min(end, seconds)
+        first, last = math.floor(start * fps + 1e-6), math.ceil(end * fps - 1e-6)
+        jumps = stray_frames.jumps(self.trajectory, robot)
+        sound_first, sound_last = stray_frames.without_stray_ends(jumps, first, last)
+        warnings = []
+        if stray := [*range(first, sound_first), *range(sound_last + 1, last + 1)]:
+            warnings.append(
+                "Stray frames, which a jump parts from the rest of the motion, are left out: "
+                f"{', '.join(map(str, stray))}."
+            )
+        if inside := [frame for frame in jumps if sound_first < frame <= sound_last]:
+            warnings.append(
+                f"The motion jumps at {inside[0] / fps:.2f} s, in frame {inside[0]}, and is played "
+                "so; --start and --end can leave that out."
+            )
+        return max(start, sound_first / fps), min(end, sound_last / fps), warnings
 
     def save(self, path: Path, robot: Robot) -> None:
         """Write the motion as a clip, and load it again to check its links against its joints.
@@ -48,12 +90,10 @@ class ImportedMotion:
         pos_w = np.stack([pos for pos, _ in poses.values()], axis=1)
         quat_w = np.stack([quat for _, quat in poses.values()], axis=1)
         frames = clip.with_velocities(trajectory.joint_pos, pos_w, quat_w)
-        clip.save(path, robot, frames, list(poses))
-        try:
-            robot.mjcf()
-        except InputError:
-            return
-        clip.load(path, Kinematics(robot))
+        passes_limits = clip.limit_breach(trajectory.joint_pos, robot) is not None
+        clip.save(path, robot, frames, list(poses), passes_limits)
+        if kinematics := _kinematics_if_any(robot):
+            clip.load(path, kinematics)
 
 
 def read_motion(
@@ -68,18 +108,47 @@ def read_motion(
     file = robot_files.read_npz(path) if is_npz else robot_files.read_csv(path)
     if file.fps and fps is not None and not abs(fps - file.fps) <= 0.01 * file.fps:
         raise InputError(f"{path}: says that it has {file.fps:g} fps, but --fps says {fps:g}")
-    joints = file.joints_spelt_as(robot.joints)
-    if not joints:
-        joints = policy_order if is_npz else vendor_order(robot, path)
-    return ImportedMotion(path, file.to_trajectory(robot, joints, fps))
+    if joints := file.joints_spelt_as(robot.joints):
+        return ImportedMotion(path, file.to_trajectory(robot, joints, fps, joints_known=True))
+    joints = policy_order if is_npz else list(vendor_names(robot, path).values())
+    is_confirmed = _bodies_confirm(file, joints, robot)
+    trajectory = file.to_trajectory(robot, joints, fps, joints_known=is_confirmed)
+    order = "the policy's" if is_npz else "the vendor's"
+    warnings = (
+        [] if is_confirmed else [f"{path.name} names no joints, so {order} order is assumed."]
+    )
+    return ImportedMotion(path, trajectory, warnings=warnings)
 
 
-def vendor_order(robot: Robot, source: Path) -> list[str]:
-    """Return the joints' names in the order of their `vendor_index`."""
-    by_index = {joint.vendor_index: name for name, joint in robot.description.joints.items()}
-    if set(by_index) != set(range(len(robot.joints))):
+def _bodies_confirm(file: robot_files.RobotFile, joints: list[str], robot: Robot) -> bool:
+    """Return whether the file has a body wherever its joints, so named, put a tracked link."""
+    kinematics = _kinematics_if_any(robot)
+    if not kinematics or file.link_pos_w is None or file.joint_pos.shape[1] != len(joints):
+        return False
+    frames = np.linspace(0, len(file.joint_pos) - 1, CHECKED_FRAMES).astype(int)
+    joint_pos = file.joint_pos[frames][:, robot.match(robot.name, joints, file.path)]
+    root_pose = file.root_pos_w[frames], file.root_quat_w[frames]
+    links_w = clip.from_poses("", kinematics, *root_pose, joint_pos).frames.link_pos_w
+    distance = np.linalg.norm(links_w[:, :, None] - file.link_pos_w[frames, None], axis=-1)
+    return bool(distance.max(axis=0).min(axis=1).max() <= clip.POSITION_TOLERANCE_M)
+
+
+def _kinematics_if_any(robot: Robot) -> Kinematics | None:
+    """Return the robot's kinematics, or None if it has no MJCF yet."""
+    try:
+        robot.mjcf()
+    except InputError:
+        return None
+    return Kinematics(robot)
+
+
+def vendor_names(robot: Robot, source: Path) -> dict[int, str]:
+    """Return the joints' names by `vendor_index`, in rising order. The numbers may have gaps."""
+    joints = robot.description.joints.items()
+    names = {joint.vendor_index: name for name, joint in joints if joint.vendor_index is not None}
+    if len(names) != len(robot.joints) or min(names) < 0:
         raise MismatchError(
-            f"{source}: numbers its joints, and the robot {robot.name} does not say how: "
-            "choose the robot that it was made for, or give each joint a vendor_index from 0"
+            f"{source}: numbers its joints, and the robot {robot.name} does not say how: choose "
+            "the robot that it was made for, or give each joint its own vendor_index, of 0 or more"
         )
-    return [by_index[index] for index in range(len(by_index))]
+    return dict(sorted(names.items()))

@@ -1,15 +1,18 @@
 """Reads an ONNX model, and extracts the subgraph or the lookup table behind an output."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import MAX_ARRAY_BYTES, require_size
+from tendon_wbc.names import Indices
 
 
 def read_onnx(path: Path) -> onnx.ModelProto:
@@ -44,6 +47,32 @@ def subgraph(proto: onnx.ModelProto, output: str) -> onnx.ModelProto:
     )
     return onnx.helper.make_model(
         part, ir_version=proto.ir_version, opset_imports=proto.opset_import
+    )
+
+
+def port_widths(proto: onnx.ModelProto) -> tuple[list[int], list[int]]:
+    """Return the size of the last axis of each input, and of each output. 0 stands for unknown."""
+
+    def widths(ports: Iterable[onnx.ValueInfoProto]) -> list[int]:
+        shapes = [port.type.tensor_type.shape.dim for port in ports]
+        return [shape[-1].dim_value if shape else 0 for shape in shapes]
+
+    return widths(proto.graph.input), widths(proto.graph.output)
+
+
+def with_selected_inputs(proto: onnx.ModelProto, columns: Indices, size: int) -> onnx.ModelProto:
+    """Return a model that takes a row of `size` values, and feeds these columns to `proto`."""
+    graph, row, indices = proto.graph, "tendon_observation", "tendon_columns"
+    selection = onnx.helper.make_node("Gather", [row, indices], [graph.input[0].name], axis=1)
+    whole = onnx.helper.make_graph(
+        [selection, *graph.node],
+        graph.name,
+        [onnx.helper.make_tensor_value_info(row, onnx.TensorProto.FLOAT, [1, size])],
+        graph.output,
+        [onnx.numpy_helper.from_array(columns.astype(np.int64), indices), *graph.initializer],
+    )
+    return onnx.helper.make_model(
+        whole, ir_version=proto.ir_version, opset_imports=proto.opset_import
     )
 
 

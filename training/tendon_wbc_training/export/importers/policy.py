@@ -33,8 +33,13 @@ class ImportedPolicy:
     observation: ObservationSpec
     joints: dict[str, dict[str, Any]]
     """A manifest's fields for each joint, in the network's order."""
-    motion: ImportedMotion
+    motion: ImportedMotion | None
     warnings: list[str] = field(default_factory=list)
+    """What the reader had to assume."""
+    follows_any_motion: bool = False
+    """Whether it is a general tracker, and was not trained on its `motion` alone."""
+    is_action_clip_known: bool = False
+    """Whether the joints' `limits` already hold the bound that training put on the actions."""
 
 
 def write_imported_policy(
@@ -49,26 +54,39 @@ def write_imported_policy(
 ) -> PolicyManifest:
     """Write the policy's folder, with its motion from `start` to `end` in s. Return its manifest.
 
-    Nothing is written unless the whole folder loads.
+    Nothing is written unless the whole folder loads. The manifest's `provenance` keeps the
+    `warnings`, which say what was assumed or left out.
     """
-    motion = policy.motion.resampled(robot, start, end)
+    warnings = list(policy.warnings)
+    if action_clip is None and not policy.is_action_clip_known:
+        warnings.append(
+            "It records no action clip, so its actions are assumed to be unbounded; "
+            "if it was trained with clip_actions, give that as --action-clip."
+        )
+    provenance: dict[str, Any] = {
+        "imported_from": policy.source.resolve().name,
+        "network_sha256": sha256(policy.network_path),
+        "gains": "robot" if robot_gains else "imported",
+    }
+    motion = None
+    if policy.motion:
+        motion = policy.motion.resampled(robot, start, end)
+        warnings += motion.warnings
+        provenance |= {
+            "motion_sha256": sha256(motion.source),
+            "motion_fps": policy.motion.trajectory.fps,
+            "motion_seconds": [motion.start, motion.start + motion.trajectory.seconds],
+        }
     content = {
         "format": 1,
         "kind": "policy",
         "robot": robot.name,
-        "motion": f"{motion.source.stem}.clip.npz",
-        "stands_in": "first_frame",
+        "motion": f"{motion.source.stem}.clip.npz" if motion else None,
+        "stands_in": "default_pose" if policy.follows_any_motion else "first_frame",
         "observation": policy.observation,
         "action": {"form": "absolute", "clip": action_clip},
         "joints": _with_robot_gains(policy, robot) if robot_gains else policy.joints,
-        "provenance": {
-            "imported_from": policy.source.resolve().name,
-            "network_sha256": sha256(policy.network_path),
-            "gains": "robot" if robot_gains else "imported",
-            "motion_sha256": sha256(motion.source),
-            "motion_fps": policy.motion.trajectory.fps,
-            "motion_seconds": [start, start + motion.trajectory.seconds],
-        },
+        "provenance": provenance | {"warnings": warnings},
     }
     if not robot_gains:
         _require_servo_gains(policy, robot)
@@ -85,7 +103,7 @@ def write_imported_policy(
 def _write_and_load(
     folder: Path,
     policy: ImportedPolicy,
-    motion: ImportedMotion,
+    motion: ImportedMotion | None,
     manifest: PolicyManifest,
     robot: Robot,
 ) -> None:
@@ -95,13 +113,14 @@ def _write_and_load(
     try:
         inputs = observation_size(policy.observation, robot)
         _require_working_network(network_path, inputs, len(robot.joints))
-        motion.save(motion_path, robot)
+        if motion:
+            motion.save(motion_path, robot)
         PolicyStage(model.complete(folder, manifest, identity_normaliser(inputs)), robot)
     except InputError as error:
         message = str(error)
         originals = {
             network_path: policy.network_path,
-            motion_path: motion.source,
+            motion_path: motion.source if motion else policy.source,
             folder: policy.source,
         }
         for copy, original in originals.items():

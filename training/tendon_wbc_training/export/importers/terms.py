@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tendon_wbc.errors import InputError, MismatchError
+from tendon_wbc.names import Indices
 from tendon_wbc.robot.description import Robot
 
 COMMON_TERMS = {
@@ -44,13 +45,30 @@ def translate_terms(
         raise InputError(
             f"{source}: cannot supply the observation terms {', '.join(unknown)}; {remedy}"
         )
-    root = robot.description.root
     for name, term in terms.items():
-        if term.startswith("imu") and robot.description.imu.link != root:
-            raise InputError(f"{source}: cannot supply {name}: the IMU is not in {root}")
+        if term.startswith("imu"):
+            require_imu_in_root(name, robot, source)
     if not any(term.startswith(("ref_", "anchor_")) for term in terms.values()):
         raise InputError(f"{source}: observes no reference motion, so it is not a tracking policy")
     return terms
+
+
+def require_imu_in_root(observed: str, robot: Robot, source: Path) -> None:
+    """Refuse a robot whose IMU cannot measure what a policy observes of the root."""
+    root = robot.description.root
+    if robot.description.imu.link != root:
+        raise InputError(f"{source}: cannot supply {observed}: the IMU is not in {root}")
+
+
+def require_same_joints(names: list[str], robot: Robot, source: Path) -> Indices:
+    """Return the index of each of the robot's joints among a policy's, which must be the same."""
+    subject = str(source)
+    if len(names) != len(robot.joints):
+        subject += f": the policy has {len(names)} joints, and {robot.name} has {len(robot.joints)}"
+    try:
+        return robot.match(robot.name, names, subject)
+    except MismatchError as error:
+        raise MismatchError(f"{error}; give --robot the robot that it was trained for") from None
 
 
 def term_scale(name: str, values: Any, size: int, source: Path) -> list[float] | None:

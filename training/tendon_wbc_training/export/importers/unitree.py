@@ -16,13 +16,14 @@ from tendon_wbc.files import parse, read_yaml
 from tendon_wbc.inference.manifest import ObservationSpec
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc_training.export.importers.motion import read_motion, vendor_order
+from tendon_wbc_training.export.importers.motion import read_motion, vendor_names
 from tendon_wbc_training.export.importers.onnx_graph import read_onnx
 from tendon_wbc_training.export.importers.policy import ImportedPolicy
 from tendon_wbc_training.export.importers.terms import (
     COMMON_TERMS,
     by_joint,
     per_joint,
+    require_same_joints,
     term_scale,
     translate_terms,
 )
@@ -77,8 +78,8 @@ def read_folder(
     config = read_yaml(_DeployConfig, config_path)
     if abs(config.step_dt - PERIOD_S) > 1e-6:
         raise MismatchError(f"{config_path}: step_dt is {config.step_dt}; we run at {PERIOD_S}")
-    observation = _observation(config, robot, config_path)
     joints = _joints(config, robot, config_path)
+    observation = _observation(config, robot, config_path)
     motion = read_motion(motion_path or _find_motion(config_path.parent), robot, fps, list(joints))
     return ImportedPolicy(
         source=folder,
@@ -107,9 +108,9 @@ def _find_motion(folder: Path) -> Path:
 
 def _joints(config: _DeployConfig, robot: Robot, source: Path) -> dict[str, dict[str, Any]]:
     """Return a manifest's fields for each joint, in the network's order."""
-    vendor_names, indices = vendor_order(robot, source), config.joint_ids_map
-    names = [vendor_names[i] if 0 <= i < len(vendor_names) else f"number {i}" for i in indices]
-    robot.match(robot.name, names, source)
+    by_number, indices = vendor_names(robot, source), config.joint_ids_map
+    names = [by_number.get(index, f"number {index}") for index in indices]
+    require_same_joints(names, robot, source)
     if list(config.actions) != ["JointPositionAction"]:
         raise InputError(f"{source}: needs one joint position action; has {list(config.actions)}")
     (action,) = config.actions.values()
@@ -119,16 +120,33 @@ def _joints(config: _DeployConfig, robot: Robot, source: Path) -> dict[str, dict
     def column(key: str, values: Any, default: Any = None) -> list[Any]:
         return per_joint(key, values, len(names), source, default)
 
-    kp, kd = column("stiffness", config.stiffness), column("damping", config.damping)
     columns = {
-        "kp": [kp[index] for index in indices],
-        "kd": [kd[index] for index in indices],
+        "kp": _by_vendor_number("stiffness", config.stiffness, indices, source),
+        "kd": _by_vendor_number("damping", config.damping, indices, source),
         "default": column("default_joint_pos", config.default_joint_pos),
         "scale": column("the action's scale", action.scale, 1.0),
         "offset": column("the action's offset", action.offset, 0.0),
         "limits": column("the action's clip", action.clip),
     }
     return by_joint(names, columns)
+
+
+def _by_vendor_number(
+    key: str, gains: list[float], indices: list[int], source: Path
+) -> list[float]:
+    """Return the gains of the joints with these numbers, from a list in the vendor's order.
+
+    Where the numbers have gaps, the list has entries for the absent joints too. One without them
+    is taken only if the policy's order is the vendor's, since otherwise it could be in either.
+    """
+    if len(gains) > max(indices):
+        return [gains[index] for index in indices]
+    if len(gains) == len(indices) and indices == sorted(indices):
+        return gains
+    raise MismatchError(
+        f"{source}: {key} has {len(gains)} values for {len(indices)} joints, "
+        f"whose numbers go up to {max(indices)}"
+    )
 
 
 def _observation(config: _DeployConfig, robot: Robot, source: Path) -> ObservationSpec:

@@ -62,7 +62,9 @@ class RobotFile:
         spelling = {_bare_name(name): name for name in known_joints}
         return [spelling.get(_bare_name(name), name) for name in self.joints]
 
-    def to_trajectory(self, robot: Robot, joints: list[str], fps: float | None) -> RobotTrajectory:
+    def to_trajectory(
+        self, robot: Robot, joints: list[str], fps: float | None, joints_known: bool = False
+    ) -> RobotTrajectory:
         """Return the motion in the joint order of `robot`. `joints` names the file's columns."""
         if self.joint_pos.shape[1] != len(joints):
             raise MismatchError(
@@ -70,7 +72,7 @@ class RobotFile:
                 f"the robot {robot.name} has {len(robot.joints)}"
             )
         joint_pos = self.joint_pos[:, robot.match(robot.name, joints, self.path)]
-        require_within_limits(joint_pos, robot, self.path)
+        require_within_limits(joint_pos, robot, self.path, joints_known)
         rate = frame_rate(self.fps, fps, self.path)
         return RobotTrajectory(rate, self.root_pos_w, self.root_quat_w, joint_pos)
 

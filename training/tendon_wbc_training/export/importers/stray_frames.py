@@ -1,0 +1,41 @@
+"""Finds the jumps in a motion, such as the stray first frame that a retargeter's solver leaves."""
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from tendon_wbc.robot.description import Robot
+from tendon_wbc.signals import RATE_HZ
+from tendon_wbc_training.motions.trajectory import RobotTrajectory, without_sign_flips
+
+ROOT_SPEED, ROOT_SPIN = 1.2, 8.0
+"""A step is a jump if the root's velocity is this far from its neighbours', in m/s or rad/s."""
+NEIGHBOURS = 4
+"""The number of steps on each side with which a step is compared."""
+MAX_STRAY_FRAMES = 3
+"""At most this many frames at either end of a motion are taken for stray ones."""
+
+
+def jumps(trajectory: RobotTrajectory, robot: Robot) -> list[int]:
+    """Return each frame that the root or a joint reaches by a jump from the frame before.
+
+    A joint jumps if its velocity differs from its neighbours' by more than its drive's speed.
+    """
+    turn = 2.0 * without_sign_flips(trajectory.root_quat_w)  # Its small steps are angles.
+    poses = np.column_stack([trajectory.root_pos_w, turn, trajectory.joint_pos])
+    velocity = np.diff(poses, axis=0) * trajectory.fps
+    usual = median_filter(velocity, size=2 * NEIGHBOURS + 1, mode="mirror", axes=0)
+    # At a low frame rate, a sound motion's velocity changes more from step to step.
+    excess = (velocity - usual) * min(trajectory.fps / RATE_HZ, 1.0)
+    linear, angular, joints = np.split(excess, [3, 7], axis=1)
+    is_jump = np.linalg.norm(linear, axis=1) > ROOT_SPEED
+    is_jump |= np.linalg.norm(angular, axis=1) > ROOT_SPIN
+    is_jump |= (np.abs(joints) > robot.speed).any(axis=1)
+    return (np.flatnonzero(is_jump) + 1).tolist()
+
+
+def without_stray_ends(jump_frames: list[int], first: int, last: int) -> tuple[int, int]:
+    """Return a span's first and last frame, less those that a jump cuts off at its ends."""
+    early = [frame for frame in jump_frames if first < frame <= first + MAX_STRAY_FRAMES]
+    late = [frame - 1 for frame in jump_frames if last - MAX_STRAY_FRAMES < frame <= last]
+    sound_first, sound_last = max(early, default=first), min(late, default=last)
+    return (sound_first, sound_last) if sound_first < sound_last else (first, last)
