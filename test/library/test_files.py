@@ -1,10 +1,12 @@
 """Reading and writing YAML and array files, and what is said about a bad one."""
 
+import zipfile
+
 import numpy as np
 import pytest
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import atomic_create, read_arrays, read_yaml
+from tendon_wbc.files import atomic_create, atomic_replace, parse_yaml, read_arrays, read_yaml
 from tendon_wbc.sim.plant_config import PlantConfig
 
 
@@ -30,6 +32,17 @@ def test_yaml_as_people_save_it(tmp_path, data):
         ("format: 1\ndelay_ms: 1\ndelay_ms: 2", "duplicate key"),
         ("format: 2", "format: Input should be 1"),
         ("format: [1", "not valid YAML"),
+        ("delay_ms: 2024-13-45", "month must be"),
+        ("%YAML 1.3\n---\nformat: 1", "version"),
+        ("format: &a [*a]", "an alias contains itself"),
+        pytest.param("delay_ms: " + "9" * 5000, "5000 digits", id="long number"),
+        pytest.param("cables: " + "[" * 600 + "]" * 600, "nested too deeply", id="deep"),
+        pytest.param(
+            "a0: &a0 {k: 1}"
+            + "".join(f"\na{n + 1}: &a{n + 1} {{<<: [{f'*a{n},' * 9}]}}" for n in range(12)),
+            "aliases expand",
+            id="merges",
+        ),
         pytest.param("#" * 2**21, "limit of 1 MiB", id="oversized"),
     ],
 )
@@ -64,3 +77,31 @@ def test_nothing_is_overwritten(tmp_path):
     with pytest.raises(InputError, match="already exists"), atomic_create(tmp_path / "out"):
         pass
     assert (tmp_path / "out").read_text() == "mine"
+
+
+def test_yaml_may_merge_a_mapping_that_it_named_earlier():
+    assert parse_yaml(b"a: &a {k: 1}\nb: {<<: *a, j: 2}", "text")["b"] == {"k": 1, "j": 2}
+
+
+def test_an_array_that_claims_more_than_its_file_holds_is_refused_unread(tmp_path):
+    header = {"descr": "<f8", "fortran_order": False, "shape": (10**10, 100)}
+    with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive, archive.open("x.npy", "w") as stream:
+        np.lib.format.write_array_header_1_0(stream, header)
+    with pytest.raises(InputError, match=r"a\.npz: .*x\.npy claims the shape \(10000000000, 100\)"):
+        read_arrays(tmp_path / "a.npz")
+
+
+@pytest.mark.parametrize("atomic", [atomic_create, atomic_replace])
+@pytest.mark.parametrize(
+    "write",
+    [lambda stream: stream.write(b"x"), np.ones(10**4).tofile],
+    ids=["python", "numpy"],
+)
+def test_a_full_disk_is_reported_with_the_users_path(tmp_path, atomic, write):
+    with (
+        pytest.raises(OSError, match=r"No space left|is the disk full") as raised,
+        atomic(tmp_path / "out"),
+        open("/dev/full", "wb") as full,
+    ):
+        write(full)
+    assert raised.value.filename == str(tmp_path / "out")

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import BaseModel
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
-from tendon_wbc.files import read_yaml
+from tendon_wbc.errors import InputError
+from tendon_wbc.files import parse_yaml, read_yaml
 from tendon_wbc.recording.records import Channel, Record
 
 NAME = "metadata.yaml"
@@ -90,8 +90,8 @@ def information(file: str, channels: Iterable[Channel], totals: MessageCounts) -
 
 def _parse_qos(qos: str) -> Any:
     try:
-        return YAML(typ="safe").load(qos) or []
-    except YAMLError:
+        return parse_yaml(qos.encode(), "a topic's QoS") or []
+    except InputError:
         return []
 
 
