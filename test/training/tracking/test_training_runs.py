@@ -263,18 +263,35 @@ class Trap:
         return os.mkdir, ("sprung",)
 
 
-@pytest.mark.parametrize("damage", ["cut", "empty", "text", "foreign", "code", "weights"])
+@pytest.mark.parametrize(
+    "damage", ["cut", "empty", "text", "foreign", "code", "weights", "samplers"]
+)
 def test_a_bad_checkpoint_is_named(trained, tmp_path, capsys, monkeypatch, damage):
     monkeypatch.chdir(tmp_path)
     path, whole = tmp_path / "checkpoint.pt", trained / "run/checkpoint.pt"
     path.write_bytes({"cut": whole.read_bytes()[:9000], "text": b"hello"}.get(damage, b""))
     contents = {"foreign": {"iter": 3}, "code": Trap(), "weights": torch.load(whole) | {"ppo": {}}}
+    contents["samplers"] = torch.load(whole) | {"samplers": [5]}
     if damage in contents:
         torch.save(contents[damage], path)
     assert "not a training checkpoint" in refusal(
         main, capsys, *train(tmp_path, "--from", tmp_path)
     )
     assert not (tmp_path / "sprung").exists()
+
+
+def test_a_checkpoint_with_zeroed_weights_is_refused(tmp_path, capsys):
+    data = bytearray((shipped.POLICIES.locate("x3") / "checkpoint.pt").read_bytes())
+    middle = len(data) // 2
+    data[middle : middle + 64] = bytes(64)
+    (tmp_path / "checkpoint.pt").write_bytes(data)
+    assert "is damaged" in refusal(main, capsys, *train(tmp_path, "--from", tmp_path))
+
+
+def test_a_full_disk_is_reported_with_the_checkpoints_path(trained, tmp_path):
+    (tmp_path / ".checkpoint.pt.part").symlink_to("/dev/full")
+    with pytest.raises(OSError, match=r"No space left.*/checkpoint\.pt'"):
+        Checkpoint.load(trained / "run").save(tmp_path / "checkpoint.pt")
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU is usable")

@@ -1,7 +1,10 @@
 """`checkpoint.pt`: everything needed to resume a training run, or to fine-tune from it."""
 
+import io
 import math
 import pickle
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from pydantic import Field
 from torch.utils import _pytree as pytree
 
 from tendon_wbc.errors import InputError, MismatchError
@@ -50,7 +54,7 @@ class TrainingRecord(Schema):
     format: Literal[1]
     robot: str
     joints: dict[str, PolicyJoint]
-    stages: list[Stage]
+    stages: list[Stage] = Field(min_length=1)
     curve: list[dict[str, float]]
 
 
@@ -71,8 +75,11 @@ class Checkpoint:
         samplers = [{k: torch.as_tensor(v) for k, v in state.items()} for state in self.samplers]
         learner = pytree.tree_map_only(torch.Tensor, torch.Tensor.cpu, self.learner)
         content = {"record": self.record.model_dump(), "ppo": learner, "samplers": samplers}
-        with atomic_replace(path) as scratch, scratch.open("wb") as stream:
-            torch.save(content, stream)
+        # torch would report a full disk as a failed assertion, so it writes to memory.
+        buffer = io.BytesIO()
+        torch.save(content, buffer)
+        with atomic_replace(path) as scratch:
+            scratch.write_bytes(buffer.getbuffer())
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
@@ -84,6 +91,7 @@ class Checkpoint:
             )
         require_size(path, path.stat().st_size, MAX_ARRAY_BYTES)
         with reporting_damage(folder):
+            _require_checksums(path)
             content = torch.load(path, map_location="cpu", weights_only=True)
             samplers = [{k: v.numpy() for k, v in state.items()} for state in content["samplers"]]
             return cls(parse(TrainingRecord, content["record"], path), content["ppo"], samplers)
@@ -113,6 +121,9 @@ def reporting_damage(folder: Path) -> Iterator[None]:
         yield
     except (
         pickle.UnpicklingError,
+        zipfile.BadZipFile,
+        zlib.error,
+        AttributeError,
         RuntimeError,
         EOFError,
         LookupError,
@@ -123,6 +134,14 @@ def reporting_damage(folder: Path) -> Iterator[None]:
         raise InputError(
             f"{folder / CHECKPOINT}: is damaged, or is not a training checkpoint"
         ) from None
+
+
+def _require_checksums(path: Path) -> None:
+    """Refuse a checkpoint whose bytes do not match its own CRCs, which torch does not check."""
+    with zipfile.ZipFile(path) as archive:
+        require_size(path, sum(item.file_size for item in archive.filelist), MAX_ARRAY_BYTES)
+        if member := archive.testzip():
+            raise InputError(f"{path}: is damaged: the checksum of {member} is wrong")
 
 
 def _actor(recipe: Recipe) -> dict[str, object]:

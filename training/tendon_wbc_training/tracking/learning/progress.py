@@ -1,13 +1,14 @@
 """A run's figures as they come: a bar with the time left, TensorBoard, and the learning curve."""
 
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
+from tendon_wbc_training.tracking.learning.event_file import EventFile
 from tendon_wbc_training.tracking.learning.ranks import Ranks
 
 SECONDS_PER_ROW = 10.0
@@ -25,7 +26,7 @@ class Progress:
         leader = ranks.rank == 0
         self._curve, self._samples = curve, samples
         self._waiting: list[dict[str, float]] = []
-        self._board = SummaryWriter(out, purge_step=samples + 1) if leader else None
+        self._board = EventFile(out, first_step=samples + 1) if leader else None
         self._bar = tqdm(
             desc=f"On {ranks.device}",
             total=1.0,
@@ -52,11 +53,9 @@ class Progress:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._waiting:
-            self._write_row()
-        self._bar.close()
-        if self._board:
-            self._board.close()
+        with closing(self._bar):
+            if self._waiting:
+                self._write_row()
 
     def _write_row(self) -> None:
         means = {
@@ -73,6 +72,4 @@ class Progress:
             refresh=False,
         )
         if self._board:
-            for name, value in means.items():
-                self._board.add_scalar(name, value, self._samples)
-            self._board.flush()
+            self._board.add_scalars(means, self._samples)
