@@ -13,8 +13,11 @@ parts:
   shoulder: "{side}_shoulder_roll_link"
   elbow: "{side}_elbow_link"
   wrist: "{side}_wrist_pitch_link"
-# GMT's files leave these out.
+# The files of GMT, ASAP and PBHC leave these out.
 optional: ["{side}_wrist_roll_joint", "{side}_wrist_pitch_joint", "{side}_wrist_yaw_joint"]
+# Unitree's own G1 with 23 joints lacks these.
+variants:
+  - [waist_roll_joint, waist_pitch_joint, "{side}_wrist_pitch_joint", "{side}_wrist_yaw_joint"]
 bones:
   pelvis: {}
   "{side}_hip_pitch_link":

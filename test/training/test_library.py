@@ -1,8 +1,11 @@
+import errno
 import json
+import os
 import shutil
 import tracemalloc
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,12 +14,15 @@ from hypothesis import strategies as st
 import motion_files
 from examples import edited_x3, edited_yaml, refusal, reported, shuffled
 from tendon_wbc import shipped
+from tendon_wbc.files import read_yaml, sha256_text
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.cli.main import main
-from tendon_wbc_training.motions.library import shards
+from tendon_wbc_training.motions.library import shards, worker
 from tendon_wbc_training.motions.library.manifest import read_manifest, window_starts
+from tendon_wbc_training.motions.library.options import BuildOptions
 from tendon_wbc_training.motions.library.reader import Library
+from tendon_wbc_training.motions.screening import ScreeningThresholds
 
 SCREENING = shipped.SHARE / "config" / "screening.yaml"
 
@@ -239,3 +245,99 @@ def test_nothing_readable_is_an_error_and_leaves_nothing(capsys, source_folder, 
     )
     assert list(tmp_path.iterdir()) == []
     assert "already exists" in refusal(main, capsys, *arguments, source_folder)
+
+
+def with_crlf(source, target):
+    target.write_bytes(source.read_bytes().replace(b"\n", b"\r\n"))
+    return target
+
+
+def test_the_same_frames_are_one_clip_however_they_are_saved(run_import, tmp_path):
+    out = tmp_path / "library"
+    path = motion_files.write_bvh(tmp_path / "a.bvh", seconds=1.2)
+    copy = with_crlf(path, tmp_path / "b.bvh")
+    first, second = run_import(out, path, copy)
+    assert second["reason"] == f"{copy}: is a copy of {path}"
+    # A library of the first release does not record its sources' frames.
+    manifest = json.loads((out / "manifest.json").read_text())
+    for key in ("source_frames", "warnings"):
+        del manifest["clips"][0][key]
+    (out / "manifest.json").write_text(json.dumps(manifest))
+    (later,) = run_import(out, copy)
+    assert later["file"] == first["file"]
+    assert f"is a copy of {path}" in later["warnings"][0]
+    assert read_manifest(out).sha256 == manifest["sha256"]
+
+
+def test_the_same_frames_keep_their_split_when_saved_anew_or_at_another_rate(run_import, tmp_path):
+    out = tmp_path / "library"
+    path = motion_files.write_bvh(tmp_path / "a.bvh", seconds=1.2)
+    (first,) = run_import(out, path)
+    split_of = read_manifest(out).rules.split_of
+
+    def save_for_another_split(target, text):
+        while split_of(sha256_text(text)) == first["split"]:
+            text += "\n"
+        target.write_text(text)
+
+    slow = tmp_path / "slow.bvh"
+    save_for_another_split(slow, path.read_text().replace("0.0166666667", "0.025"))
+    save_for_another_split(path, path.read_text())
+    rows = run_import(out, path, slow)
+    assert [row["seconds"] for row in rows] == [1.2, 1.8]
+    assert [record.split for record in read_manifest(out).clips] == [first["split"]] * 2
+
+
+def test_an_ignored_rate_is_reported_and_a_wrong_one_can_be_overridden(capsys, tmp_path):
+    path = motion_files.write_bvh(tmp_path / "a.bvh", fps=120, seconds=1.2)
+    arguments = ["motion", "import", path, "--out", tmp_path / "library"]
+    assert reported(main, capsys, *arguments, "--fps", 120)["clips"][0]["warnings"] == []
+    assert main([*map(str, arguments), "--fps", "60"]) == 0
+    assert "states 120 fps, so --fps 60 was ignored; --force-fps" in capsys.readouterr().out
+    assert "--redo replaces it" in refusal(main, capsys, *arguments, "--force-fps", 60)
+    (row,) = reported(main, capsys, *arguments, "--force-fps", 60, "--redo")["clips"]
+    assert row["seconds"] == 2.4
+
+
+def test_each_take_of_a_pickle_is_a_clip_that_stays_when_others_join(run_import, tmp_path):
+    root, orientation, joints = motion_files.g1_motion()
+    quat = np.tile(orientation.as_quat(), (len(root), 1))
+    takes = {
+        f"walks/{n}": {"root_trans_offset": root[:n], "root_rot": quat[:n], "dof": joints[:n]}
+        | {"fps": 30}
+        for n in (31, 37, 43)
+    }
+    path, out = tmp_path / "all.pkl", tmp_path / "library"
+    joblib.dump(dict(list(takes.items())[:2]), path)
+    run_import(out, path)
+    before = modification_times(out / "clips")
+    joblib.dump(takes, path)
+    rows = run_import(out, path)
+    assert [row["source"] for row in rows] == [f"{path}#{name}" for name in takes]
+    assert [row["seconds"] for row in rows] == [1.0, 1.2, 1.4]
+    assert before.items() < modification_times(out / "clips").items()
+
+
+def test_a_name_that_is_not_utf8_is_reported_and_the_rest_go_on(
+    library, run_import, source_folder, tmp_path
+):
+    motion_files.write_bvh(tmp_path / os.fsdecode(b"caf\xe9.bvh"))
+    bad, *others = run_import(library, tmp_path, source_folder / "people")
+    assert bad["reason"].endswith("caf\\xe9.bvh: its path is not UTF-8 text; rename it")
+    assert [row["accepted"] for row in others] == [True, True]
+
+
+def test_a_full_disk_ends_the_import_names_the_clip_and_keeps_the_old_one(
+    x3, tmp_path, monkeypatch
+):
+    def fill_disk(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    options = BuildOptions(x3, tmp_path, read_yaml(ScreeningThresholds, SCREENING))
+    (tmp_path / "a.npz").write_text("the earlier version")
+    monkeypatch.setattr(np, "savez_compressed", fill_disk)
+    worker.initialise(options)
+    with pytest.raises(OSError, match="No space left") as raised:
+        worker.run_job(worker.ClipJob(shipped.MOTIONS.locate("stand"), "0", "a.npz", "train", None))
+    assert raised.value.filename == str(tmp_path / "a.npz")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["the earlier version"]

@@ -8,7 +8,8 @@ from scipy.optimize import nnls
 
 from clip_dynamics import centres_of_mass
 from tendon_wbc.math import rotation
-from tendon_wbc_training.motions.convert import MotionConverter, SourceMotion
+from tendon_wbc_training.motions.convert import MotionConverter
+from tendon_wbc_training.motions.reading import SourceMotion
 from tendon_wbc_training.motions.retarget.body import SourceBody
 from tendon_wbc_training.motions.retarget.centroidal import nearest_in_hull
 from tendon_wbc_training.motions.retarget.smoothing import (

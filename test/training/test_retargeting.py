@@ -16,6 +16,7 @@ from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc_training.motions.convert import MotionConverter
 from tendon_wbc_training.motions.formats import robot_files, robot_identity
 from tendon_wbc_training.motions.formats.bvh import read_bvh
+from tendon_wbc_training.motions.reading import ReadOptions
 from tendon_wbc_training.motions.screening import ScreeningThresholds, screen
 from tendon_wbc_training.motions.skeleton import load_skeletons
 
@@ -24,7 +25,7 @@ SOLE_CORNERS = np.array([[x, y, -0.0275] for x in (-0.077, 0.153) for y in (-0.0
 
 @pytest.fixture(scope="module")
 def converter(kinematics):
-    return MotionConverter(kinematics, load_skeletons(), fps=30)
+    return MotionConverter(kinematics, load_skeletons(), ReadOptions(fps=30))
 
 
 @pytest.fixture(scope="module")
@@ -192,7 +193,7 @@ def test_a_seed_csv_gives_the_same_clip(converter, g1_walk, tmp_path):
     assert_same_clip(converter.convert(tmp_path / "a.csv").clip, g1_walk)
 
 
-@pytest.mark.parametrize("spelling", ["{}_joint", "{}", "{}_joint_dof", "{} (rad)"])
+@pytest.mark.parametrize("spelling", ["{}_joint", "{}", "{}_joint_dof", "{} (rad)", "{} Joint"])
 def test_a_header_decides_the_order_however_it_is_spelt(converter, g1_walk, tmp_path, spelling):
     names = [
         spelling.format(name.removesuffix("_joint")) for name in motion_files.g1_joints()[::-1]
@@ -331,7 +332,7 @@ def test_a_rate_is_asked_for(kinematics, tmp_path):
 def test_the_g1_skeleton_is_the_vendors_and_its_own_clips_are_not_retargeted(public_data, tmp_path):
     g1 = Kinematics(Robot.load(shipped.ROBOTS.locate("g1"), public_data / "robots" / "g1.xml"))
     path = motion_files.write_unitree_csv(tmp_path / "a.csv")
-    converted = MotionConverter(g1, load_skeletons(), fps=50).convert(path)
+    converted = MotionConverter(g1, load_skeletons(), ReadOptions(fps=50)).convert(path)
     file = robot_files.read_csv(path)
     assert converted.quality is None
     assert converted.clip.frames.joint_pos == pytest.approx(file.joint_pos)

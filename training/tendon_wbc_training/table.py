@@ -18,6 +18,7 @@ from tendon_wbc.files import require_size
 from tendon_wbc.signals import Array
 
 MAX_BYTES = 256 * 2**20
+MAX_TITLE_CELLS = 6
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _NO_VALUE = re.compile(r"-?nan|-?inf|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
@@ -56,7 +57,7 @@ def read_text(path: Path) -> str:
 
 def read_table(path: Path) -> NumberTable:
     """Read a table of finite numbers. Lines of words above the numbers may hold its header."""
-    text_rows: list[list[str]] = []
+    text_lines: list[_Line] = []
     rows: list[list[float]] = []
     for number, is_comment, cells in _read_lines(path):
         while cells and not cells[-1]:
@@ -65,7 +66,7 @@ def read_table(path: Path) -> NumberTable:
         words = [column for column in non_numeric if not _NO_VALUE.fullmatch(cells[column])]
         is_mostly_words = 2 * len(words) > len(cells)
         if not rows and is_mostly_words:
-            text_rows.append(cells)
+            text_lines.append(_Line(number, is_comment, cells))
         elif is_comment:
             continue
         elif non_numeric:
@@ -88,8 +89,26 @@ def read_table(path: Path) -> NumberTable:
     values = np.array(rows, ndmin=2)
     if not np.isfinite(values).all():
         raise InputError(f"{path}: holds a number too large to be finite")
-    headers = [cells for cells in text_rows if len(cells) == len(set(cells)) == values.shape[1]]
-    return NumberTable(headers[-1] if headers else [], values)
+    return NumberTable(_header_among(text_lines, values.shape[1], path), values)
+
+
+def _header_among(lines: list[_Line], width: int, path: Path) -> list[str]:
+    """Return the last line with a distinct name for each column, or nothing if there is none.
+
+    A header that does not fit is refused, since the columns would else be read by position.
+    """
+    for line in reversed(lines):
+        # Programs often separate the names in a comment by spaces, whatever the numbers use.
+        cells = line.cells[0].split() if len(line.cells) == 1 else line.cells
+        if len(cells) == len(set(cells)) == width:
+            return cells
+    for number, is_comment, cells in reversed(lines):
+        if not is_comment and len(cells) == width:
+            repeated = next(name for name in cells if cells.count(name) > 1)
+            raise InputError(f"{path}: line {number} has the heading {repeated!r} twice")
+        if not is_comment and len(cells) > max(width / 2, MAX_TITLE_CELLS):
+            raise InputError(f"{path}: line {number} has {len(cells)} headings for {width} columns")
+    return []
 
 
 class NamedColumns:

@@ -56,7 +56,19 @@ def _add_import_command(commands: Subcommands) -> None:
     parser.add_argument(
         "paths", nargs="+", type=user_path, metavar="FILE", help="motion files, or folders of them"
     )
-    parser.add_argument("--fps", type=float, help="the frame rate of files that state none")
+    rates = parser.add_mutually_exclusive_group()
+    rates.add_argument("--fps", type=float, help="the frame rate of files that state none")
+    rates.add_argument(
+        "--force-fps",
+        type=float,
+        metavar="FPS",
+        help="the frame rate of all the files, even of those that state another",
+    )
+    parser.add_argument(
+        "--quaternion",
+        choices=["xyzw", "wxyz"],
+        help="the order of a robot's root quaternion, in files that do not show it (default: xyzw)",
+    )
     parser.add_argument(
         "--up",
         choices=["y", "z"],
@@ -121,12 +133,15 @@ def _add_library_options(parser: argparse.ArgumentParser) -> None:
 
 def _import(arguments: argparse.Namespace) -> None:
     from tendon_wbc_training.motions.library.sources import find_motion_files
+    from tendon_wbc_training.motions.reading import ReadOptions
     from tendon_wbc_training.motions.skeleton import load_skeletons
     from tendon_wbc_training.motions.trajectory import frame_rate
 
-    if arguments.fps is not None:
-        frame_rate(None, arguments.fps, "--fps")  # This refuses a rate that is out of range.
-    options = {name: getattr(arguments, name) for name in ("licence", "group", "fps", "up")}
+    for flag, rate in (("--fps", arguments.fps), ("--force-fps", arguments.force_fps)):
+        if rate is not None:
+            frame_rate(None, rate, flag)  # This refuses a rate that is out of range.
+    reading = ReadOptions(arguments.fps, arguments.force_fps, arguments.up, arguments.quaternion)
+    options = {"licence": arguments.licence, "group": arguments.group, "reading": reading}
     skeletons = load_skeletons(arguments.skeleton)
     _build(arguments, find_motion_files(arguments.paths), skeletons=skeletons, **options)
 
@@ -159,11 +174,12 @@ def _build(arguments: argparse.Namespace, sources: Any, **extra_options: Any) ->
 
 
 def _summary(library: Path, rows: list[dict[str, Any]]) -> str:
-    """Return a line for each source that was not added or was rejected, and a line of totals."""
+    """Return a line for each warning and each source that was left out, and a line of totals."""
     failed = [row for row in rows if row["file"] is None]
     rejected = [row for row in rows if row["file"] and not row["accepted"]]
-    accepted = [row for row in rows if row["accepted"]]
-    lines = [f"Not added: {row['reason']}" for row in failed]
+    accepted = {row["file"] for row in rows if row["accepted"]}
+    lines = [f"Warning: {row['source']}: {warning}" for row in rows for warning in row["warnings"]]
+    lines += [f"Not added: {row['reason']}" for row in failed]
     lines += [f"Rejected: {row['source']}: {row['reason']}" for row in rejected]
     lines.append(
         f"{library}: {len(accepted)} accepted, {len(rejected)} rejected, {len(failed)} not added. "

@@ -65,7 +65,9 @@ class Skeleton(Schema):
     sides: tuple[str, str]
     parts: BodyPartBones
     optional: list[str] = []  # noqa: RUF012
-    """The joints that a robot's motion file may leave out."""
+    """The joints that a robot's motion file without names most often leaves out."""
+    variants: list[list[str]] = []  # noqa: RUF012
+    """For each other variant of the robot, the joints that it lacks."""
     bones: dict[str, Bone] = {}  # noqa: RUF012
     """The tree of bones, for formats whose files carry none."""
 
@@ -92,20 +94,40 @@ class Skeleton(Schema):
     def match_parts(self, bone_names: Sequence[str]) -> PartMatch:
         """Look for each part's left and right bone among these names.
 
-        Case and a prefix such as `mixamorig:` do not count.
+        Case does not count, nor a namespace such as `mixamorig:`, nor a prefix such as `Actor_`
+        that all the parts' bones share.
         """
         index_of = {name.rpartition(":")[2].lower(): i for i, name in enumerate(bone_names)}
+        pelvis_names = [name.lower() for name in np.atleast_1d(self.parts.pelvis).tolist()]
+        prefixes = [
+            name.removesuffix(pelvis)
+            for name in index_of
+            for pelvis in pelvis_names
+            if name.endswith(pelvis)
+        ]
+        matches = [self._match_with_prefix(index_of, prefix) for prefix in ["", *prefixes]]
+        return min(matches, key=lambda match: len(match.missing))
+
+    def _match_with_prefix(self, index_of: dict[str, int], prefix: str) -> PartMatch:
         part_bones: dict[str, list[int]] = {}
         missing = []
         for part, names in self.parts:
             for side in self.sides:
                 choices = [name.replace("{side}", side) for name in np.atleast_1d(names).tolist()]
-                present = [name for name in map(str.lower, choices) if name in index_of]
+                spellings = [prefix + name.lower() for name in choices]
+                present = [name for name in spellings if name in index_of]
                 if present:
                     part_bones.setdefault(part, []).append(index_of[present[0]])
                 elif choices[0] not in missing:
                     missing.append(choices[0])
         return PartMatch(part_bones, missing)
+
+    def omissions(self) -> list[set[str]]:
+        """Return each set of joints that a file without names may lack, the likeliest first."""
+        return [
+            {name.replace("{side}", side) for name in names for side in self.sides}
+            for names in (self.optional, *self.variants)
+        ]
 
     def expanded_bones(self) -> dict[str, Bone]:
         """Return the bones, with each `{side}` entry replaced by a left bone and a right one."""

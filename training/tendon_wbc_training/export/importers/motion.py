@@ -13,6 +13,7 @@ from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array
 from tendon_wbc_training.export.importers import stray_frames
 from tendon_wbc_training.motions.formats import robot_files
+from tendon_wbc_training.motions.formats.quaternion_order import in_evident_order
 from tendon_wbc_training.motions.trajectory import Resampler, RobotTrajectory
 
 CHECKED_FRAMES = 20
@@ -106,6 +107,7 @@ def read_motion(
     """
     is_npz = path.suffix.lower() == ".npz"
     file = robot_files.read_npz(path) if is_npz else robot_files.read_csv(path)
+    file = in_evident_order(file, robot, fps)
     if file.fps and fps is not None and not abs(fps - file.fps) <= 0.01 * file.fps:
         raise InputError(f"{path}: says that it has {file.fps:g} fps, but --fps says {fps:g}")
     if joints := file.joints_spelt_as(robot.joints):

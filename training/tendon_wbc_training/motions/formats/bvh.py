@@ -9,7 +9,6 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.skeleton import BonePoses, forward_kinematics
-from tendon_wbc_training.motions.trajectory import frame_rate
 from tendon_wbc_training.table import read_text
 
 MAX_BONES = 1000
@@ -25,7 +24,10 @@ class _Joint:
 
 
 def read_bvh(path: Path) -> BonePoses:
-    """Return the poses of a BVH file's bones. An `End Site` becomes the bone `PARENT/end`."""
+    """Return the poses of a BVH file's bones. An `End Site` becomes the bone `PARENT/end`.
+
+    The frame rate is whatever the file states.
+    """
     lines = read_text(path).splitlines()
     if not any(lines):
         raise InputError(f"{path}: is empty")
@@ -106,11 +108,11 @@ def _parse_motion(
         raise InputError(f"{path}: MOTION must begin with `Frames:` and `Frame Time:`") from None
     if len(rows) < frames:
         raise InputError(f"{path}: says {frames} frames and has {len(rows)}; is it cut short?")
-    if len(rows) > frames:
+    if len(rows) > frames + 1:  # Rokoko Studio writes one row more than it says.
         raise InputError(f"{path}: says {frames} frames and has {len(rows)}; correct `Frames:`")
-    if frames < 2:
+    if len(rows) < 2:
         raise InputError(f"{path}: has fewer than two frames")
-    values = np.empty((frames, channel_count))
+    values = np.empty((len(rows), channel_count))
     for frame, (line_number, line) in enumerate(rows):
         words = line.replace(";", " ").split()
         if len(words) != channel_count:
@@ -124,7 +126,7 @@ def _parse_motion(
             raise InputError(
                 f"{path}: line {line_number} holds something that is not finite"
             ) from None
-    return frame_rate(1.0 / period if period else 0.0, None, path), values
+    return 1.0 / period if period else 0.0, values
 
 
 def _finite_floats(words: list[str]) -> Array:

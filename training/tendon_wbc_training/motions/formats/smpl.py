@@ -1,37 +1,66 @@
-"""Reads SMPL, SMPL-H and SMPL-X poses from an `.npz` in the layout of AMASS."""
+"""Reads the poses of SMPL, SMPL-H and SMPL-X, as AMASS, GVHMR and GMR name them."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import read_arrays
 from tendon_wbc.math import rotation
-from tendon_wbc_training.motions.formats.robot_files import checked_array, stated_rate
+from tendon_wbc.signals import Array
+from tendon_wbc_training.motions.formats.robot_files import checked_array
 from tendon_wbc_training.motions.skeleton import BonePoses, Skeleton, forward_kinematics
-from tendon_wbc_training.motions.trajectory import frame_rate
 
-RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps")
+POSE_KEYS = (("poses",), ("global_orient", "body_pose"), ("root_orient", "pose_body"))
+"""The arrays that hold the joints' rotation vectors: all of them, or the root's and the rest."""
+TRANSLATION_KEYS = ("trans", "transl")
+WORLD_PARAMETERS = "smpl_params_global"
+"""The dictionary in which GVHMR keeps those arrays, beside one in the camera's frame."""
+KEYS = {*(key for keys in POSE_KEYS for key in keys), *TRANSLATION_KEYS, WORLD_PARAMETERS}
 BODY_JOINTS = 22
 TO_SMPL_AXES = np.array([0.5, -0.5, -0.5, -0.5])
 """The quaternion that turns our forward, left and up axes into SMPL's z, x and y."""
 
 
-def read_smpl(path: Path, skeleton: Skeleton, fps: float | None) -> BonePoses:
-    """Return the poses of the bones of `skeleton`, which stands in for SMPL's body model."""
-    arrays = read_arrays(path, "poses", "trans", optional=RATE_KEYS)
-    shape = (None, None, 3) if arrays["poses"].ndim == 3 else (None, None)
-    poses = checked_array(path, arrays, "poses", *shape)
-    poses = poses.reshape(len(poses), -1)
+class SmplParameters(NamedTuple):
+    """The body's rotation vectors (frames, 22, 3), and its translation (frames, 3)."""
+
+    rotation_vectors: Array
+    translation: Array
+
+
+def find_parameters(path: Path, arrays: Mapping[str, Any]) -> SmplParameters | None:
+    """Return the SMPL parameters among a file's arrays, or None if it has no poses."""
+    nested = np.ravel(arrays.get(WORLD_PARAMETERS, []))
+    if len(nested) == 1 and isinstance(nested[0], dict):
+        arrays = nested[0]
+    pose_keys = next((keys for keys in POSE_KEYS if keys[-1] in arrays), None)
+    if pose_keys is None:
+        return None
+    translation_key = next((key for key in TRANSLATION_KEYS if key in arrays), "trans")
+    translation = checked_array(path, arrays, translation_key, None, 3)
+    frames = len(translation)
+    if frames < 2:
+        raise InputError(f"{path}: has fewer than two frames")
+    parts = []
+    for key in pose_keys:
+        shape = (None, 3) if getattr(arrays.get(key), "ndim", 2) >= 3 else (None,)
+        parts.append(checked_array(path, arrays, key, frames, *shape).reshape(frames, -1))
+    if len(parts) > 1 and parts[0].shape[1] != 3:
+        raise InputError(f"{path}: {pose_keys[0]} must have one rotation vector for each frame")
+    poses = np.hstack(parts)
     if poses.shape[1] < 3 * BODY_JOINTS:
         raise InputError(
-            f"{path}: poses is {poses.shape}; each frame needs at least {3 * BODY_JOINTS} values"
+            f"{path}: has {poses.shape[1]} values a frame in {' and '.join(pose_keys)}; "
+            f"each frame needs at least {3 * BODY_JOINTS}"
         )
-    if len(poses) < 2:
-        raise InputError(f"{path}: has fewer than two frames")
-    trans = checked_array(path, arrays, "trans", len(poses), 3)
-    rotation_vectors = poses[:, : 3 * BODY_JOINTS].reshape(len(poses), -1, 3)
+    return SmplParameters(poses[:, : 3 * BODY_JOINTS].reshape(frames, -1, 3), translation)
 
+
+def bone_poses(parameters: SmplParameters, skeleton: Skeleton, fps: float) -> BonePoses:
+    """Return the poses of the bones of `skeleton`, which stands in for SMPL's body model."""
+    rotation_vectors, trans = parameters
     bones = skeleton.expanded_bones()
     offsets = [np.array(bone.offset) for bone in bones.values()]
     joint_quats = rotation.from_vector(rotation.unrotate(TO_SMPL_AXES, rotation_vectors))
@@ -42,7 +71,6 @@ def read_smpl(path: Path, skeleton: Skeleton, fps: float | None) -> BonePoses:
     # SMPL rotates the body about its pelvis, which is at `trans` plus a constant offset.
     offsets[0] = trans + rotation.rotate(TO_SMPL_AXES, offsets[0])
     local_quats[0] = rotation.multiply(TO_SMPL_AXES, local_quats[0])
-    rate = frame_rate(stated_rate(path, arrays, *RATE_KEYS), fps, path)
     return forward_kinematics(
-        rate, {name: bone.parent for name, bone in bones.items()}, offsets, local_quats
+        fps, {name: bone.parent for name, bone in bones.items()}, offsets, local_quats
     )

@@ -1,28 +1,32 @@
 """Adds clips to a library on all cores, and leaves alone those that it already has."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
+from concurrent.futures import Executor
+from dataclasses import fields
 from typing import Any
 
 from tqdm import tqdm
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.files import sha256
 from tendon_wbc.parallel import worker_pool
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import PERIOD_S
+from tendon_wbc_training.motions.generate.recipes import ClipRecipe
 from tendon_wbc_training.motions.library import worker
+from tendon_wbc_training.motions.library.copies import KnownMotions
 from tendon_wbc_training.motions.library.manifest import ClipRecord
 from tendon_wbc_training.motions.library.options import BuildOptions
 from tendon_wbc_training.motions.library.sources import (
     ClipSource,
     clip_name,
+    file_labelled,
     source_hash,
     source_label,
 )
 from tendon_wbc_training.motions.library.worker import ClipJob, ClipOutcome
 from tendon_wbc_training.motions.library.writer import LibraryWriter
+from tendon_wbc_training.motions.reading import ReadOptions
+from tendon_wbc_training.motions.source_frames import SourceFrames
 
 
 def build_library(
@@ -39,17 +43,17 @@ def build_library(
         pending: dict[str, ClipSource] = {}
         for source in tqdm(sources, "checking", unit="clip", disable=None, leave=False):
             outcomes[source_label(source)] = _look_up_or_queue(options, writer, source, pending)
-        # A changed source reuses the clip file of its earlier version. Files are assigned after the
-        # loop, since that earlier version may turn out to have only been moved.
-        jobs = [
-            ClipJob(source, source_sha256, _clip_file(options, writer, source, source_sha256))
-            for source_sha256, source in pending.items()
-        ]
-        outcomes |= _run_jobs(options, writer, jobs, processes)
+        with worker_pool(len(pending), processes, worker.initialise, options) as pool:
+            parsed = _parse_files(options, writer, pending, pool)
+            jobs, skipped = _plan_jobs(options, writer, pending, parsed)
+            for label, outcome in (skipped | _run_jobs(writer, jobs, pool)).items():
+                if isinstance(outcome, str) and writer.record_of(label):
+                    outcome += " (the library keeps its earlier version)"
+                outcomes[label] = outcome
         writer.finish()
     finally:
         writer.close()
-    return [_report_row(options.out, label, outcome) for label, outcome in outcomes.items()]
+    return [_report_row(options, label, outcome) for label, outcome in outcomes.items()]
 
 
 def _look_up_or_queue(
@@ -70,47 +74,104 @@ def _look_up_or_queue(
         record = record.model_copy(update={"source": label})
         writer.add(record)
     if record and not options.redo and (options.out / record.file).exists():
-        conflicts = options.conflicts_with(record)
-        if conflicts:
-            return f"{label}: is in the library with {', '.join(conflicts)}; --redo replaces it"
-        return record
+        return _unless_conflicting(options, label, record)
     pending[source_sha256] = source
     return "not made yet"
 
 
+def _unless_conflicting(options: BuildOptions, label: str, record: ClipRecord) -> ClipOutcome:
+    """Return the library's record of a source's motion, unless other options made it."""
+    conflicts = ", ".join(options.conflicts_with(record))
+    if not conflicts:
+        return record
+    if record.source == label:
+        return f"{label}: is in the library with {conflicts}; --redo replaces it"
+    return f"{label}: is a copy of {record.source}, which is in the library with {conflicts}"
+
+
 def _source_is_in_place(record: ClipRecord) -> bool:
     """Return whether a clip's source file is still at its recorded path, unchanged."""
-    return os.path.isfile(record.source) and sha256(Path(record.source)) == record.source_sha256
+    try:
+        return source_hash(file_labelled(record.source)) == record.source_sha256
+    except (OSError, InputError):
+        return False
 
 
-def _clip_file(
-    options: BuildOptions, writer: LibraryWriter, source: ClipSource, source_sha256: str
-) -> str:
-    """Return the file for a source's clip: that of its earlier version, or else a new one."""
-    earlier = writer.records.get(source_sha256) or writer.record_of(source_label(source))
-    if earlier:
-        return earlier.file
-    return writer.reserve_file(options.group_of(source), clip_name(source), source_sha256)
+def _parse_files(
+    options: BuildOptions, writer: LibraryWriter, pending: dict[str, ClipSource], pool: Executor
+) -> dict[str, SourceFrames | str]:
+    """Return each pending file's frames, or the reason why it cannot be read, by its hash."""
+    files = {key: source for key, source in pending.items() if not isinstance(source, ClipRecipe)}
+    if files:
+        _complete_old_records(writer, pool)
+    results = pool.map(worker.parse_source, files.values(), [options.reading] * len(files))
+    progress = tqdm(results, "reading", len(files), disable=None, leave=False)
+    return dict(zip(files, progress, strict=True))
 
 
-def _run_jobs(
-    options: BuildOptions, writer: LibraryWriter, jobs: list[ClipJob], processes: int | None
-) -> dict[str, ClipOutcome]:
+def _complete_old_records(writer: LibraryWriter, pool: Executor) -> None:
+    """Give `source_frames` to the records that lack them, where their sources are still there."""
+    records = [
+        record
+        for record in writer.records.values()
+        if record.source_frames is None and _source_is_in_place(record)
+    ]
+    names = [option.name for option in fields(ReadOptions)]
+    readings = [ReadOptions(**{name: r.options.get(name) for name in names}) for r in records]
+    results = pool.map(worker.parse_source, [file_labelled(r.source) for r in records], readings)
+    for record, frames in zip(records, results, strict=True):
+        if isinstance(frames, SourceFrames):
+            writer.add(record.model_copy(update={"source_frames": frames}))
+
+
+def _plan_jobs(
+    options: BuildOptions,
+    writer: LibraryWriter,
+    pending: dict[str, ClipSource],
+    parsed: dict[str, SourceFrames | str],
+) -> tuple[list[ClipJob], dict[str, ClipOutcome]]:
+    """Return a job for each new motion, and the outcomes of unreadable files and of copies."""
+    rules = options.rules()
+    earlier_versions = {
+        key: writer.records.get(key) or writer.record_of(source_label(source))
+        for key, source in pending.items()
+    }
+    replaced = {record.source for record in earlier_versions.values() if record}
+    known = KnownMotions(writer.records.values(), replaced)
+    jobs = []
+    skipped: dict[str, ClipOutcome] = {}
+    for key, source in pending.items():
+        label, frames, earlier = source_label(source), parsed.get(key), earlier_versions[key]
+        if isinstance(frames, str):
+            skipped[label] = frames
+        elif frames and (original := known.original_of(frames)):
+            record = None if original in replaced else writer.record_of(original)
+            if record and not earlier:
+                skipped[label] = _unless_conflicting(options, label, record)
+            else:
+                skipped[label] = f"{label}: is a copy of {original}"
+        else:
+            split = writer.records[key].split if key in writer.records else rules.split_of(key)
+            if frames:
+                split = known.add(label, frames, split)
+            group, name = options.group_of(source), clip_name(source)
+            file = earlier.file if earlier else writer.reserve_file(group, name, key)
+            jobs.append(ClipJob(source, key, file, split, frames))
+    return jobs, skipped
+
+
+def _run_jobs(writer: LibraryWriter, jobs: list[ClipJob], pool: Executor) -> dict[str, ClipOutcome]:
     """Make the clips in worker processes, record them, and return each source's outcome."""
     outcomes = {}
-    with worker_pool(len(jobs), processes, worker.initialise, options) as pool:
-        results = tqdm(pool.map(worker.run_job, jobs), "clips", len(jobs), disable=None)
-        for job, outcome in zip(jobs, results, strict=True):
-            label = source_label(job.source)
-            if isinstance(outcome, ClipRecord):
-                writer.add(outcome)
-            elif writer.record_of(label):
-                outcome += " (the library keeps its earlier version)"
-            outcomes[label] = outcome
+    results = tqdm(pool.map(worker.run_job, jobs), "clips", len(jobs), disable=None)
+    for job, outcome in zip(jobs, results, strict=True):
+        if isinstance(outcome, ClipRecord):
+            writer.add(outcome)
+        outcomes[source_label(job.source)] = outcome
     return outcomes
 
 
-def _report_row(library: Path, label: str, outcome: ClipOutcome) -> dict[str, Any]:
+def _report_row(options: BuildOptions, label: str, outcome: ClipOutcome) -> dict[str, Any]:
     if isinstance(outcome, str):
         return {
             "source": label,
@@ -118,10 +179,14 @@ def _report_row(library: Path, label: str, outcome: ClipOutcome) -> dict[str, An
             "seconds": None,
             "accepted": False,
             "reason": outcome,
+            "warnings": [],
         }
+    warnings = options.warnings_for(outcome)
+    if outcome.source != label:
+        warnings = [f"is a copy of {outcome.source}, whose clip the library has", *warnings]
     return {
         "source": label,
-        "file": str(library / outcome.file),
+        "file": str(options.out / outcome.file),
         "seconds": round((outcome.frames - 1) * PERIOD_S, 2),
         "accepted": outcome.accepted,
         "reason": outcome.reason,
@@ -129,4 +194,5 @@ def _report_row(library: Path, label: str, outcome: ClipOutcome) -> dict[str, An
         "split": outcome.split,
         "frame": outcome.frame,
         "quality": outcome.quality,
+        "warnings": warnings,
     }

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema
 from tendon_wbc_training.motions.screening import ScreeningThresholds
+from tendon_wbc_training.motions.source_frames import SourceFrames
 
 MANIFEST = "manifest.json"
 Split = Literal["train", "validation", "test"]
@@ -26,7 +27,7 @@ class LibraryRules(Schema):
     stride: int = 448
 
     def split_of(self, source_sha256: str) -> Split:
-        """Return a clip's split. It depends only on the source's hash, so it never changes."""
+        """Return the split of a new motion, which depends only on its source's hash."""
         uniform = int(source_sha256[:12], 16) / 16**12
         train_share, validation_share, _ = self.split_shares
         if uniform < train_share:
@@ -57,6 +58,9 @@ class ClipRecord(Schema):
     frame: int | None = None
     """The first frame at which a rejected clip breaks a threshold."""
     quality: dict[str, float] | None = None
+    source_frames: SourceFrames | None = None
+    """None for a generated clip, and in libraries of release 0.1.0."""
+    warnings: list[str] = []  # noqa: RUF012
 
 
 class Shard(Schema):

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from tendon_wbc.errors import MismatchError
-from tendon_wbc.files import require_new
+from tendon_wbc.files import require_new, writing_to
 from tendon_wbc.locks import claim
 from tendon_wbc.robot.description import Robot
 from tendon_wbc_training.motions.library import shards
@@ -89,7 +89,8 @@ class LibraryWriter:
             self.path.rmdir()
 
     def close(self) -> None:
-        self._journal.close()
+        with writing_to(self.path / JOURNAL):
+            self._journal.close()
 
     def _resume(self) -> None:
         """Take the lock, and load the records of the manifest and of any stopped run's journal."""
@@ -122,8 +123,9 @@ class LibraryWriter:
             )
 
     def _write_journal(self, line: str) -> None:
-        self._journal.write(line + "\n")
-        self._journal.flush()
+        with writing_to(self.path / JOURNAL):
+            self._journal.write(line + "\n")
+            self._journal.flush()
 
     def _remember(self, record: ClipRecord) -> None:
         """Hold a record, in place of any that has the same source label or the same source hash."""

@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
+from tendon_wbc_training.motions.lead_in import STRAY_FRAMES, count_lead_in, with_start_replaced
 from tendon_wbc_training.motions.retarget.smoothing import smoothed_keeping_end_speed
 from tendon_wbc_training.motions.skeleton import BonePoses
 from tendon_wbc_training.motions.trajectory import Resampler, normalised, without_sign_flips
@@ -17,8 +18,6 @@ HIP, KNEE, ANKLE, SHOULDER, ELBOW, WRIST, TOE = range(len(LANDMARKS))
 SMOOTHING_S = 0.02
 LEAD_IN_S = 0.2
 """The longest stretch at the start of a file that can be taken for a T-pose or a stray pose."""
-LEAD_IN_SPEED = 4.0
-"""A frame is lead-in if its speed is over this, in leg lengths/s, plus twice the later peak."""
 TO_Z_UP = {"y": np.array([0.5, 0.5, 0.5, 0.5]), "z": rotation.IDENTITY}
 MIN_UPRIGHTNESS = 0.7
 """The least mean cosine between the body and an axis for that axis to count as up."""
@@ -41,6 +40,8 @@ class SourceBody:
     chest_quat: Array
     foot_quat: Array
     """The orientations of the feet's bones, (frames, 2, 4), whichever way their axes point."""
+    lead_in_frames: int = 0
+    """How many of the file's first frames were replaced."""
 
     def limb_directions(self) -> Array:
         """Return unit vectors (frames, 4, 2, 3) along the two segments of each leg and each arm."""
@@ -55,12 +56,10 @@ def extract_body(poses: BonePoses, part_bones: dict[str, list[int]], up: str | N
     oriented_bones = [part_bones["pelvis"][0], part_bones["chest"][0], *part_bones["ankle"]]
     quat = without_sign_flips(poses.quat_w[:, oriented_bones])
 
-    # The lead-in is not cut, so that times in the clip stay those of the file. It is replaced by
-    # extrapolating the motion backwards.
-    first = _lead_in_frames(points, poses.fps)
-    for values in (points, quat):
-        values[:first] = 2.0 * values[first] - values[2 * first : first : -1]
-    quat = normalised(quat)
+    max_lead_in = max(round(LEAD_IN_S * poses.fps), STRAY_FRAMES)
+    lead_in = count_lead_in(points.reshape(len(points), -1, 3), poses.fps, max_lead_in)
+    points = with_start_replaced(points, lead_in)
+    quat = normalised(with_start_replaced(quat, lead_in))
 
     to_z_up = TO_Z_UP[up] if up else _detect_to_z_up(points)
     spine_w = (points[:, :, SHOULDER] - points[:, :, HIP]).mean(axis=1)
@@ -82,6 +81,7 @@ def extract_body(poses: BonePoses, part_bones: dict[str, list[int]], up: str | N
         pelvis_quat=quat[:, 0],
         chest_quat=quat[:, 1],
         foot_quat=quat[:, 2:],
+        lead_in_frames=lead_in,
     )
 
 
@@ -92,22 +92,6 @@ def _leg_length(points: Array) -> float:
     if not segments.min() > 0.05 * segments.max():
         raise InputError("a limb has no length; the skeleton map names the wrong bones")
     return segments[:, :2].sum(axis=1).mean()
-
-
-def _lead_in_frames(points: Array, fps: float) -> int:
-    """Return how many frames at the start are a T-pose, a blend out of one, or a stray pose."""
-    speed = np.linalg.norm(np.diff(points, axis=0), axis=-1).max(axis=(1, 2)) * fps
-    max_frames = max(round(LEAD_IN_S * fps), 2)
-    later_speed = speed[max_frames : 3 * max_frames]
-    if len(later_speed) < max_frames:
-        return 0
-    leaps = np.flatnonzero(speed[:max_frames] > LEAD_IN_SPEED + 2.0 * later_speed.max())
-    if len(leaps) == 0:
-        return 0
-    frame = int(leaps[-1]) + 1
-    while frame < max_frames and speed[frame] > 1.2 * speed[frame + 1]:
-        frame += 1  # A blend dies away gradually.
-    return frame
 
 
 def _detect_to_z_up(points: Array) -> Array:

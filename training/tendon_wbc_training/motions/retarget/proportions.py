@@ -5,6 +5,7 @@ import numpy as np
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.geometry import collision_box, joints_above
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.robot.mjcf import load_spec
@@ -17,6 +18,8 @@ MAX_LEG_EXTENSION = 0.993
 """The longest distance from hip to ankle, in leg lengths. Any straighter, and the knee snaps."""
 FOLD_MARGIN_RAD = 0.1
 """How far a fully folded knee stays from its limit."""
+MIN_SEGMENT_M = 0.02
+"""A limb's segment that is shorter than this has no direction to follow."""
 
 
 class RobotProportions:
@@ -38,11 +41,10 @@ class RobotProportions:
         spec = load_spec(robot)
         hips_site = spec.body(description.root).add_site(name=HIPS_SITE)
         model = spec.compile()
-        try:
-            limb_ids = [[model.body(name).id for name in links] for _, links in description.limbs]
-        except KeyError as error:
-            raise InputError(f"the limbs of {robot.name}: {error.args[0]}") from None
-        self.limb_ids = np.array(limb_ids)
+        limb_links = [_limb_links(spec, model, robot, *limb) for limb in description.limbs]
+        if len(spec.bodies) > model.nbody:
+            model = spec.compile()
+        self.limb_ids = np.array([[model.body(name).id for name in links] for links in limb_links])
         """The MuJoCo bodies whose origins are the limbs' joints, (4, 3)."""
         self.foot_ids = [model.body(name).id for name in description.feet]
         self.anchor_id = model.body(description.anchor).id
@@ -98,6 +100,38 @@ class RobotProportions:
     def foot_quat_from_links(self, link_quat: Array) -> Array:
         """Return the foot links' orientations (frames, 2, 4) relative to standing flat."""
         return rotation.multiply(link_quat, rotation.inverse(self.rest_quat[1:]))
+
+
+def _limb_links(
+    spec: mujoco.MjSpec, model: mujoco.MjModel, robot: Robot, limb: str, links: tuple[str, ...]
+) -> list[str]:
+    """Return the three bodies of a limb, whose segments must both have a length.
+
+    An arm that ends at its elbow gets a massless wrist in `spec`, twice as far from the elbow as
+    the forearm's centre of mass.
+    """
+    data = mujoco.MjData(model)
+    mujoco.mj_forward(model, data)
+    try:
+        upper, middle, end = (data.body(name) for name in links)
+    except KeyError as error:
+        raise InputError(f"the {limb} of {robot.name}: {error.args[0]}") from None
+    ends_at_elbow = limb.endswith("arm") and np.linalg.norm(end.xpos - middle.xpos) < MIN_SEGMENT_M
+    end_pos = 2.0 * middle.subtree_com - middle.xpos if ends_at_elbow else end.xpos
+    lengths = np.linalg.norm(np.diff([upper.xpos, middle.xpos, end_pos], axis=0), axis=1)
+    if lengths.min() < MIN_SEGMENT_M:
+        first, second = links[lengths.argmin() :][:2]
+        raise InputError(
+            f"the {limb} of {robot.name} has no length from {first} to {second}; "
+            "in `limbs`, name three links that lie apart"
+        )
+    if not ends_at_elbow:
+        return list(links)
+    offset = rotation.unrotate(end.xquat, end_pos - end.xpos)
+    # Once a body has been added, `spec.body` can return the wrong one until the next compile.
+    parent = next(body for body in spec.bodies if body.name == links[2])
+    wrist = parent.add_body(name=f"tendon_{limb}_wrist", pos=offset)
+    return [*links[:2], wrist.name]
 
 
 def _folded_length(model: mujoco.MjModel, standing: mujoco.MjData, leg_ids: Array) -> float:

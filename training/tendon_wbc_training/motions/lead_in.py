@@ -1,0 +1,67 @@
+"""Finds and replaces a T-pose or a stray pose at the start of a motion."""
+
+import numpy as np
+
+from tendon_wbc.math import rotation
+from tendon_wbc.signals import Array
+from tendon_wbc_training.motions.trajectory import RobotTrajectory, normalised, without_sign_flips
+
+LEAD_IN_SPEED = 4.0
+"""A frame is lead-in if its speed is over this, in leg lengths/s, plus twice the later peak."""
+STRAY_FRAMES = 2
+"""The most frames that are replaced in a motion that is already the robot's own."""
+TYPICAL_LEG_M = 0.65
+TYPICAL_LEVER = 0.5
+"""How far a joint's turn of 1 rad moves the end of a limb, in leg lengths."""
+
+
+def count_lead_in(points: Array, fps: float, max_frames: int) -> int:
+    """Return how many frames at the start are a T-pose, a blend out of one, or a stray pose.
+
+    `points` is (frames, n, dimensions), in leg lengths.
+    """
+    speed = np.linalg.norm(np.diff(points, axis=0), axis=-1).max(axis=1) * fps
+    later_speed = speed[max_frames : 3 * max_frames]
+    if len(later_speed) < max_frames:
+        return 0
+    leaps = np.flatnonzero(speed[:max_frames] > LEAD_IN_SPEED + 2.0 * later_speed.max())
+    if len(leaps) == 0:
+        return 0
+    frame = int(leaps[-1]) + 1
+    while frame < max_frames and speed[frame] > 1.2 * speed[frame + 1]:
+        frame += 1  # A blend dies away gradually.
+    return frame
+
+
+def with_start_replaced(values: Array, count: int) -> Array:
+    """Return `values` with its first frames extrapolated backwards from the rest.
+
+    They are not cut, so that times in the clip stay those of the file.
+    """
+    return np.concatenate([2.0 * values[count] - values[2 * count : count : -1], values[count:]])
+
+
+def lead_in_warnings(count: int) -> list[str]:
+    """Return what to tell the user when so many frames were replaced."""
+    if count == 0:
+        return []
+    frames = "its first frame is" if count == 1 else f"its first {count} frames are"
+    return [f"{frames} a stray pose or a T-pose, which the motion that follows has replaced"]
+
+
+def without_stray_start(trajectory: RobotTrajectory) -> tuple[RobotTrajectory, list[str]]:
+    """Return a robot's motion with any stray first frames replaced, and a warning if they were."""
+    quat = without_sign_flips(trajectory.root_quat_w)
+    root = trajectory.root_pos_w[:, None] / TYPICAL_LEG_M
+    axes = TYPICAL_LEVER * rotation.rotate(quat[:, None], np.eye(3))
+    joints = TYPICAL_LEVER * trajectory.joint_pos[..., None] * [1.0, 0.0, 0.0]
+    count = count_lead_in(np.hstack([root, axes, joints]), trajectory.fps, STRAY_FRAMES)
+    if count == 0:
+        return trajectory, []
+    mended = RobotTrajectory(
+        trajectory.fps,
+        with_start_replaced(trajectory.root_pos_w, count),
+        normalised(with_start_replaced(quat, count)),
+        with_start_replaced(trajectory.joint_pos, count),
+    )
+    return mended, lead_in_warnings(count)
