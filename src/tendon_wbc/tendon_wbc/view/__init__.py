@@ -1,1 +1,1 @@
-"""`tendon view`: clips and recorded runs, in the browser or as a film."""
+"""`tendon view`: clips, recorded runs and running graphs, in the browser or as a film."""

@@ -1,4 +1,4 @@
-"""Draws a scene with Pillow, far shapes first. It needs no display and no OpenGL."""
+"""Draws a subject's figures with Pillow, far shapes first. It needs no display and no OpenGL."""
 
 from typing import NamedTuple
 
@@ -7,14 +7,14 @@ from PIL import Image, ImageDraw
 from scipy.spatial import ConvexHull
 
 from tendon_wbc.math import rotation
-from tendon_wbc.signals import PERIOD_S, Array
-from tendon_wbc.view.scene import Scene
+from tendon_wbc.signals import Array
+from tendon_wbc.view.subjects import FIGURE_COLOURS, Subject
 
-SIZE = (560, 480)
+SIZE = (480, 480)
 OVERSAMPLING = 2
-VIEW_HEIGHT_M = 2.4
-AIM_HEIGHT_M = 0.9
-AZIMUTH, ELEVATION = -0.95, 0.25
+VIEW_HEIGHT_M = 2.6
+AIM_HEIGHT_M = 0.92
+AZIMUTH, ELEVATION = -0.7, 0.25
 """The direction to the camera, in rad: from the robot's heading, and above the horizon."""
 TILE_M = 0.5
 TILES_EACH_WAY = 8
@@ -36,45 +36,37 @@ class _Solid(NamedTuple):
 
 
 class Painter:
-    """Draws a scene's frames through an orthographic camera that follows the robot."""
+    """Draws one subject through an orthographic camera that follows it."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
         camera_quat = rotation.multiply(
-            rotation.about_z(scene.heading() + AZIMUTH),
-            rotation.from_vector(np.array([0.0, -ELEVATION, 0.0])),
+            rotation.about_z(AZIMUTH), rotation.from_vector(np.array([0.0, -ELEVATION, 0.0]))
         )
         toward, right, up = rotation.matrix(camera_quat).T
         self._pixels_per_m = OVERSAMPLING * SIZE[1] / VIEW_HEIGHT_M
         self._axes = np.array([self._pixels_per_m * right, -self._pixels_per_m * up, toward]).T
 
-    def paint(self, frame: int) -> Image.Image:
-        """Return the image of one frame, of `SIZE` pixels."""
-        aim = self._aim(frame)
+    def paint(self, tick: int) -> Image.Image:
+        """Return the image of one tick, of `OVERSAMPLING` times `SIZE` pixels."""
+        subject = self._subject
+        aim = subject.centre(tick) - AIM_HEIGHT_M * rotation.DOWN
         image = Image.new("RGB", (OVERSAMPLING * SIZE[0], OVERSAMPLING * SIZE[1]), SKY)
         draw = ImageDraw.Draw(image)
         self._draw_floor(draw, aim)
         solids = []
-        for figure in self._scene.figures:
-            positions, rotations = self._scene.geom_poses(figure, frame)
-            for shape in self._scene.shapes:
+        for figure, pose in subject.poses(tick).items():
+            positions, rotations = subject.geom_poses(pose)
+            for shape in subject.shapes:
                 points_w = positions[shape.geom] + shape.points @ rotations[shape.geom].T
                 radius = self._pixels_per_m * shape.radius
                 shadow = self._project(points_w * [1.0, 1.0, 0.0], aim)
                 _draw_hull(draw, shadow, radius * np.array([1.0, np.sin(ELEVATION)]), SHADOW)
-                colour = 255 * np.array(figure.colour or shape.colour)
+                colour = 255 * np.array(FIGURE_COLOURS[figure] or shape.colour)
                 solids.append(_Solid(self._project(points_w, aim), radius, colour))
         for solid in sorted(solids, key=lambda solid: solid.points[:, 2].mean()):
             _draw_solid(draw, solid)
-        caption = f"{self._scene.title}   {frame * PERIOD_S:.1f} s"
-        draw.text((24, 20), caption, (70, 76, 88), font_size=14 * OVERSAMPLING)
-        return image.reduce(OVERSAMPLING)
-
-    def _aim(self, frame: int) -> Array:
-        """Return the point that the camera looks at, smoothed over the second about this frame."""
-        nearby = range(max(frame - 25, 0), min(frame + 26, self._scene.frame_count), 5)
-        centre = np.mean([self._scene.centre(other) for other in nearby], axis=0)
-        return centre - AIM_HEIGHT_M * rotation.DOWN
+        return image
 
     def _project(self, points_w: Array, aim: Array) -> Array:
         """Return world points (n, 3) as pixel column, pixel row, and metres towards the camera."""
