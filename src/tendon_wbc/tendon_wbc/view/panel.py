@@ -163,7 +163,9 @@ def _events_html(scene: Scene, frame: int) -> str:
     passed = bisect_right(events, frame, key=lambda timed: timed.frame)
     first = max(min(passed + 1, len(events)) - LISTED_EVENTS, 0)
     rows = [_event_row(scene, timed, frame) for timed in events[first : first + LISTED_EVENTS]]
-    return _block(f'<table aria-label="Events" style="font: 13px/1.3 sans-serif">{"".join(rows)}</table>')
+    return _block(
+        f'<table aria-label="Events" style="font: 13px/1.3 sans-serif">{"".join(rows)}</table>'
+    )
 
 
 def _event_row(scene: Scene, timed: TimedEvent, frame: int) -> str:
