@@ -82,7 +82,9 @@ def test_a_repair_keeps_a_bag_s_format(capsys):
     assert stored[0] == stored[1]
 
 
-def test_bags_are_viewed_and_fitted_from(x3):
+def test_bags_are_viewed_and_fitted_from(capsys, x3):
+    reported(main, capsys, "view", "run", "excitation", "--joint", x3.joints[0], "--out", "a.gif")
+    assert len(load_scene("run", None, None).runs[0].history.targets) == 15
     assert load_scene("run", None, None).title == "run"
     assert len(read_bag(Bag(Path("excitation")), x3).labels) == 60
 

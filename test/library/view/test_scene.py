@@ -112,6 +112,7 @@ def test_lost_sensors_break_the_curve_and_hold_the_pose(bag, tmp_path):
     assert [len(points) for points in curves(angles, labels.RUN_COLOURS[0])] == [40, 40]
     assert "position –" in texts(angles)
     assert (subject.poses(50)["robot"] == subject.poses(39)["robot"]).all()
+    assert labels.run_status(scene, subject, 50).note == "no sensor reading"
     modes = [labels.run_status(scene, subject, frame).mode for frame in (39, 40, 59, 60)]
     assert modes == ["active", "fault", "fault", "active"]
 

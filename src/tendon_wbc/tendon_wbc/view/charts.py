@@ -14,13 +14,11 @@ from tendon_wbc.view import labels
 from tendon_wbc.view.drawing import Box, Drawing, Line, Mark, Text, shortened, text_width
 from tendon_wbc.view.labels import FAINT, GREY, INK, RUN_COLOURS, TARGET_COLOURS
 from tendon_wbc.view.scene import Scene
-from tendon_wbc.view.series import TickSeries
+from tendon_wbc.view.series import MAX_GAP_TICKS, TickSeries
 from tendon_wbc.view.subjects import RunSubject
 
 WINDOW_FRAMES = ticks(8.0)
 """How much time a plot shows, around the present frame."""
-MAX_GAP_TICKS = 5
-"""A curve is broken where its values are further apart than this."""
 MIN_RANGE_RAD = 0.01
 MAX_PLOTTED_RAD = 1e6
 """A value beyond this is a broken sensor's, and is left out as NaN is."""
@@ -61,14 +59,7 @@ def timeline(scene: Scene, frame: int, width: int) -> Drawing:
         name = shortened(run.name, LEFT - 6, FONT_SIZE, bold=True)
         marks.append(Text(LEFT - 6, top + 9, name, RUN_COLOURS[index], "end", bold=True))
         marks += _phase_marks(scene, run, x, top)
-    # Events that fall on one pixel share a mark, so a long run costs no more to draw.
-    shared: dict[tuple[int, int, str], list[str]] = {}
-    for at, index, event in scene.events():
-        if at >= first:
-            texts = shared.setdefault((round(x.pixel(at)), index, labels.event_colour(event)), [])
-            texts.append(f"{labels.time_text(at)} {labels.event_text(event)}")
-    for (column, index, colour), texts in sorted(shared.items(), key=lambda i: i[0][2] != INK):
-        marks.append(Box(column - 1.5, LANE_HEIGHT * index + 3, 3, 9, colour, "; ".join(texts)))
+    marks += _event_marks(scene, x)
     marks.append(_playhead(x.pixel(frame), 0, bottom))
     return Drawing("Timeline", width, bottom + AXIS_HEIGHT, marks)
 
@@ -86,6 +77,20 @@ def joint_plots(scene: Scene, joint: str, frame: int, width: int, height: int) -
         _plot(f"{joint}: angle (rad)", scene, angles, joint, frame, width, height),
         _plot(f"{joint}: cable deflection (rad)", scene, deflections, joint, frame, width, height),
     ]
+
+
+def _event_marks(scene: Scene, x: Scale) -> list[Box]:
+    """Return a mark for each event. Events of one colour that fall on one pixel share theirs."""
+    shared: dict[tuple[int, int, str], list[str]] = {}
+    for at, index, event in scene.events():
+        if at >= x.low:
+            texts = shared.setdefault((round(x.pixel(at)), index, labels.event_colour(event)), [])
+            texts.append(f"{labels.time_text(at)} {labels.event_text(event)}")
+    marks = [
+        Box(column - 1.5, LANE_HEIGHT * index + 3, 3, 9, colour, "; ".join(texts))
+        for (column, index, colour), texts in shared.items()
+    ]
+    return sorted(marks, key=lambda mark: mark.colour != INK)  # Nothing may cover a fault.
 
 
 def _phase_marks(scene: Scene, run: RunSubject, x: Scale, top: float) -> list[Mark]:

@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 import trimesh
 import viser
+from numpy.typing import NDArray
 
 from tendon_wbc.signals import Array
 from tendon_wbc.view import labels
@@ -87,7 +88,7 @@ class SubjectFigures:
         self._root.remove()
 
 
-def _grid_lines(centre: Array) -> "np.typing.NDArray[np.float32]":
+def _grid_lines(centre: Array) -> NDArray[np.float32]:
     """Return the world's grid lines (n, 2, 3) on the round floor about a point, from that point."""
     steps = np.arange(-FLOOR_RADIUS_M, FLOOR_RADIUS_M, FLOOR_CELL_M)
     lines = np.zeros((2, len(steps), 2, 3), dtype=np.float32)

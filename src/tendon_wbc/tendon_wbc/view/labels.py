@@ -5,6 +5,7 @@ from typing import NamedTuple
 from tendon_wbc.signals import PERIOD_S, Event, EventKind
 from tendon_wbc.view.history import Phase
 from tendon_wbc.view.scene import Scene
+from tendon_wbc.view.series import MAX_GAP_TICKS
 from tendon_wbc.view.subjects import RunSubject
 
 INK, FAINT, GREY, RED, AMBER = "#2b303b", "#6b7280", "#e5e7eb", "#c81e1e", "#b45309"
@@ -33,14 +34,19 @@ class RunStatus(NamedTuple):
 def run_status(scene: Scene, run: RunSubject, frame: int) -> RunStatus:
     tick = scene.tick(run, frame)
     phase = run.history.phase_at(tick)
-    note = ""
+    note, colour = "", GREY
     if tick > run.last_tick:
         note = f"ended at {time_text(scene.frame(run, run.last_tick))}"
     elif tick < run.first_tick:
         note = f"begins at {time_text(scene.frame(run, run.first_tick))}"
+    else:
+        colour = mode_colour(phase)
+        recent_ticks, _ = run.history.readings.between(tick - MAX_GAP_TICKS, tick)
+        if len(recent_ticks) == 0:
+            note = "no sensor reading"
     source = source_name(phase)
     mapping = "Excitation" if source == "excitation" else f"Mapping {source}"
-    return RunStatus(mapping, mode_name(phase), GREY if note else mode_colour(phase), note)
+    return RunStatus(mapping, mode_name(phase), colour, note)
 
 
 def source_name(phase: Phase) -> str:

@@ -3,6 +3,7 @@
 Its controls only choose what is shown. Nothing here can reach a robot.
 """
 
+import math
 from bisect import bisect_right
 
 import viser
@@ -35,6 +36,7 @@ class Panel:
         """The value that we last gave the slider. Any other value is the user's."""
         self._event_steps: list[str] = []
         self._drawn: object = None
+        """All that the last redraw depended on."""
         gui.main_panel.dock_right()
         gui.main_panel.set_width(PANEL_WIDTH)
         self._status = gui.add_html("")
@@ -95,9 +97,9 @@ class Panel:
         scene, frame = self._scene, self._frame
         if scene and self._is_live and not (notice or self._playing.value):
             notice = "Paused. Tick Follow to see the present state."
-        drawn = (scene, scene and scene.last_frame, frame, self._joint.value, notice)
-        if scene and scene.runs:
-            drawn += (sum(len(run.history.events) for run in scene.runs),)
+        # An unchanged panel is left alone, so that its tooltips open and its text can be copied.
+        growth = [(run.last_tick, len(run.history.events)) for run in scene.runs] if scene else []
+        drawn = (scene, growth, frame, self._joint.value, notice)
         if drawn == self._drawn:
             return
         self._drawn = drawn
@@ -116,7 +118,7 @@ class Panel:
 
     @property
     def _frame(self) -> int:
-        return int(self._playhead // 1)
+        return math.floor(self._playhead)
 
     def _neighbouring_event(self, scene: Scene, step: str) -> int:
         """Return the frame of the next or the previous event, or the present one if it has none."""
@@ -139,10 +141,11 @@ def _status_html(scene: Scene | None, frame: int, notice: str) -> str:
     if notice:
         style = f"padding: 6px 10px; border-radius: 4px; background: {RED}; color: white"
         lines.append(f'<div role="alert" style="{style}">{html_text(notice)}</div>')
-    if scene and not scene.runs:
+    if scene is None:
+        return _block("".join(lines))
+    if not scene.runs:
         lines.append(f"<b>{html_text(scene.title)}</b>")
-    for run, colour in zip(scene.runs if scene else [], RUN_COLOURS, strict=False):
-        assert scene
+    for run, colour in zip(scene.runs, RUN_COLOURS, strict=False):
         status = labels.run_status(scene, run, frame)
         badge = f"padding: 1px 8px; border-radius: 9px; background: {status.mode_colour}"
         lines.append(
@@ -152,7 +155,7 @@ def _status_html(scene: Scene | None, frame: int, notice: str) -> str:
             f'<span style="{badge}">{html_text(status.mode)}</span> '
             f'<span style="color: {RED}">{status.note}</span></div>'
         )
-    if scene and any(run.history.references for run in scene.runs):
+    if any(run.history.references for run in scene.runs):
         lines.append(f'<small style="color: {FAINT}">The blue figure is the reference.</small>')
     return _block("".join(lines))
 

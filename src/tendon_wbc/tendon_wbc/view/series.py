@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from tendon_wbc.signals import Array
 
 MIN_CAPACITY = 256
+MAX_GAP_TICKS = 5
+"""A value counts as missing once the newest is older than this, and not for each lost message."""
 
 
 class TickSeries:
