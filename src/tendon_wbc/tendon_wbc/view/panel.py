@@ -5,6 +5,7 @@ Its controls only choose what is shown. Nothing here can reach a robot.
 
 import math
 from bisect import bisect_right
+from typing import Any
 
 import viser
 
@@ -55,7 +56,7 @@ class Panel:
         """Turn to another scene, or to none, and keep the chosen joint if it has that."""
         self._scene, self._playhead = scene, frame
         self._slider_s = self._time.value
-        self._playing.value = True
+        _set(self._playing, True)
         self._playing.visible = self._time.visible = scene is not None
         for control in (
             self._timeline,
@@ -68,7 +69,7 @@ class Panel:
         if scene and scene.runs:
             wanted = self._joint.value or self._first_joint
             self._joint.options = scene.joints
-            self._joint.value = wanted if wanted in scene.joints else scene.joints[0]
+            _set(self._joint, wanted if wanted in scene.joints else scene.joints[0])
 
     def advance(self, elapsed_s: float) -> int:
         """Move on by this much time, or to where the user has asked, and return the frame."""
@@ -80,10 +81,10 @@ class Panel:
             self._slider_s = self._time.value
             self._playhead = ticks(min(max(self._slider_s, first * PERIOD_S), last * PERIOD_S))
             if self._is_live:
-                self._playing.value = False
+                _set(self._playing, False)
         elif self._event_steps:
             self._playhead = self._neighbouring_event(scene, self._event_steps.pop(0))
-            self._playing.value = False
+            _set(self._playing, False)
         elif self._playing.value and self._is_live:
             self._playhead = last
         elif self._playing.value:
@@ -109,7 +110,8 @@ class Panel:
         self._time.min = _seconds(scene.first_frame)
         self._time.max = _seconds(max(scene.last_frame, scene.first_frame + 1))
         if self._time.value == self._slider_s:  # Otherwise the user has just moved it.
-            self._time.value = self._slider_s = _seconds(frame)
+            self._slider_s = _seconds(frame)
+            _set(self._time, self._slider_s)
         if scene.runs:
             plots = charts.joint_plots(scene, self._joint.value, frame, CHART_WIDTH, PLOT_HEIGHT)
             self._timeline.content = _block(charts.timeline(scene, frame, CHART_WIDTH).svg())
@@ -126,6 +128,11 @@ class Panel:
         if step == NEXT_EVENT:
             return min((other for other in frames if other > frame), default=frame)
         return max((other for other in frames if other < frame), default=frame)
+
+
+def _set(control: Any, value: object) -> None:
+    """Set a control's value, which viser allows but mypy takes for read-only."""
+    control.value = value
 
 
 def _seconds(frame: int) -> float:

@@ -17,6 +17,7 @@ from tendon_wbc_ros.nodes import process
 from tendon_wbc_ros.settings import GraphSettings
 from tendon_wbc_ros.transport import wire
 
+TOPICS: list[Topic[Any]] = [topics.RUN_INFO, topics.EVENTS, *TICK_TOPICS]
 TICK_DEPTH = 64
 """How many ticks may pass between two polls before the oldest are dropped."""
 
@@ -43,7 +44,7 @@ def watch(namespace: str, network: str) -> Iterator[tuple[TakeMessages, Callable
             topic: node.create_subscription(
                 wire.message_class(topic), topic.name, lambda _: None, _qos(topic), raw=True
             )
-            for topic in (topics.RUN_INFO, topics.EVENTS, *TICK_TOPICS)
+            for topic in TOPICS
         }
 
         def take_messages() -> list[tuple[Topic[Any], bytes]]:
