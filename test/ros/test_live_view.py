@@ -4,7 +4,6 @@ import os
 import time
 
 import psutil
-from rclpy.qos import ReliabilityPolicy
 
 from edited_bags import encoded_messages
 from examples import run
@@ -36,6 +35,7 @@ def publish_until_shown(graph, page, bag, text):
 @needs_chromium
 def test_the_page_follows_a_graph_and_then_the_next_run_and_only_listens(graph, tmp_path):
     from playwright.sync_api import expect
+    from rclpy.qos import ReliabilityPolicy
 
     from tendon_wbc_ros.transport import wire
 
