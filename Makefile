@@ -5,6 +5,7 @@ VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
 PIP := "$(BIN)/python" -m pip install
 INTERFACES := $(wildcard src/tendon_wbc_msgs/*/*.*) src/tendon_wbc_msgs/CMakeLists.txt
+TF2_MSGS := src/for_wheels/tf2_msgs
 
 # Where ROS 2 comes from: `sourced`, `wheels` or `none`. It can be given: `make demo ROS=none`.
 ifeq ($(origin ROS),undefined)
@@ -28,6 +29,9 @@ else
 endif
 
 ACTIVATE := . "$(BIN)/activate"
+COLCON_BUILD := $(ACTIVATE) && python -m colcon --log-base .venv/log build \
+  --merge-install --install-base .venv --build-base .venv/build
+CMAKE_PYTHON := "-DPython3_EXECUTABLE=$(BIN)/python"
 BASE_PYTHON := -c "import os, sys; print(os.path.realpath(sys._base_executable))"
 RCLPY_FOLDER := -c "import rclpy; print(rclpy.__path__[0])"
 # The demo and the tests stay on loopback, which needs Fast DDS.
@@ -136,9 +140,15 @@ check-venv: check-ros
 	  echo 'export LD_LIBRARY_PATH="$$VIRTUAL_ENV/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"' >> .venv/bin/activate
 	@"$(BIN)/python" $(RCLPY_FOLDER) > $@
 
+# The wheels lack tf2_msgs. A workspace's colcon ignores our stand-in, so it never hides the real one.
+.venv/.tf2-msgs: .venv/.wheels $(wildcard $(TF2_MSGS)/*.* $(TF2_MSGS)/msg/*)
+	@echo "==> Building the message of TF, which the wheels lack"
+	$(COLCON_BUILD) --paths $(TF2_MSGS) --cmake-args $(CMAKE_PYTHON) -DBUILD_TESTING=OFF
+	@touch $@
+
+.venv/.ros-wheels: .venv/.tf2-msgs
+
 .venv/.ros-wheels .venv/.ros-sourced: .venv/.ros-%: .venv/.% $(INTERFACES)
 	@echo "==> Building the messages with colcon"
-	$(ACTIVATE) && python -m colcon --log-base .venv/log build --packages-select tendon_wbc_msgs \
-	  --merge-install --install-base .venv --build-base .venv/build \
-	  --cmake-args "-DPython3_EXECUTABLE=$(BIN)/python"
+	$(COLCON_BUILD) --packages-select tendon_wbc_msgs --cmake-args $(CMAKE_PYTHON)
 	@touch $@

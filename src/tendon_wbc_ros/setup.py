@@ -42,6 +42,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/tendon_wbc_ros"]),
         ("share/tendon_wbc_ros", ["package.xml"]),
         ("share/tendon_wbc_ros/launch", [*glob("launch/*.py"), "launch/arguments.json"]),
+        ("share/tendon_wbc_ros/rviz", glob("rviz/*.rviz")),
     ],
     extras_require={"test": ["pytest"]},
     entry_points={

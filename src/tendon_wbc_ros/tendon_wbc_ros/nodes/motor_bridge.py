@@ -22,7 +22,7 @@ from tendon_wbc.runtime.hardware import connect
 from tendon_wbc.runtime.interrupt import SUSPEND_AND_QUIT, stop_requests
 from tendon_wbc.runtime.rehearsal_gate import RehearsalGate
 from tendon_wbc.runtime.run import Run, RunResult, new_run_id
-from tendon_wbc.signals import PERIOD_NS, PERIOD_S, PlantState, ticks
+from tendon_wbc.signals import PERIOD_NS, PERIOD_S, PROBE_TICK, PlantState, ticks
 from tendon_wbc.transport import topics
 from tendon_wbc.transport.topics import StageWiring
 from tendon_wbc_ros.interfaces.controls import OperatorControls
@@ -121,7 +121,7 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
         self._applied_publisher = wire.TickPublisher(self, topics.APPLIED)
         self._events = EventPublisher(self)
         self._timing = TimingPublisher(self, paced=not self.settings.lockstep)
-        self._standard_topics = StandardTopics(self, config.robot, self.settings.lockstep)
+        self._standard_topics = StandardTopics(self, config.kinematics, self.settings.lockstep)
         self._diagnostics = Diagnostics(self, config.calibration, self._timing.timer)
         wire.TickPublisher(self, topics.RUN_INFO).publish(config.run_info(self._bridge.run_id))
 
@@ -202,6 +202,8 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
         elif self.summary is None:  # It is the reference, and the run has not stopped.
             self.run.score(answer)
         tick = answer.tick if wiring.source else answer.state.tick
+        if tick != PROBE_TICK:
+            self._standard_topics.keep(wiring.output, answer)
         if self.done or tick != self._bridge.tick:
             return
         self._barrier.silent.discard(wiring.output.name)
@@ -220,6 +222,7 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
         was_answered = applied.mode == "active" and not applied.late
         timer.tick(self._tick_began_ns, self._clock_ns() if was_answered else None)
         self._applied_publisher.publish(applied)
+        self._standard_topics.keep(topics.APPLIED, applied)
         self._events.drain(self._bridge.events)
 
     def _end_tick(self) -> None:
