@@ -1,16 +1,22 @@
 """Reads and writes bags with the `mcap` and `rosbags` libraries, as an independent check."""
 
 import struct
+import zlib
+from io import BytesIO
 
 import zstandard
-from mcap.records import Channel, Message
-from mcap.stream_reader import StreamReader
+from mcap.data_stream import ReadDataStream
+from mcap.records import Channel, Chunk, Message
+from mcap.stream_reader import StreamReader, breakup_chunk
 from mcap.writer import Writer
 from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
 
+from tendon_wbc.recording import framing
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.transport import cdr
+from tendon_wbc.transport import cdr, standard_messages
+
+CHUNK = 0x06
 
 
 def rows(path, findings=None):
@@ -48,6 +54,26 @@ def spans(content, opcode=0x05):
     return ranges
 
 
+def chunk_sizes(content):
+    """Return the number of messages in each complete chunk, as `mcap` unpacks it."""
+    streams = (BytesIO(content[start + 9 : end]) for start, end in spans(content, CHUNK))
+    chunks = (Chunk.read(ReadDataStream(stream)) for stream in streams)
+    return [sum(isinstance(r, Message) for r in breakup_chunk(chunk, True)) for chunk in chunks]
+
+
+def written_without_chunks(records, file):
+    """Write the records as our earlier releases did, with seals and no chunks."""
+    content = written_by_mcap(records, file, use_chunking=False).read_bytes()
+    ends = [end for _, end in spans(content)]
+    sealed, start = b"", 0
+    for end in [spans(content)[0][0], *ends[17:-1:18], ends[-1]]:
+        sealed += content[start:end] + framing.seal(zlib.crc32(content[start:end]))
+        start = end
+    data_end = content[start : start + 13]
+    file.write_bytes(sealed + data_end + struct.pack("<BQ20x", 0x02, 20) + framing.MAGIC)
+    return file
+
+
 def written_by_mcap(records, file, **options):
     """Write the records to a file with `mcap`, and return the file."""
     writer, channels = Writer(str(file), **options), {}
@@ -58,6 +84,7 @@ def written_by_mcap(records, file, **options):
                 record.channel.type, "ros2msg", record.channel.definition
             )
             channels[record.name] = writer.register_channel(record.name, "cdr", schema)
+    for record in records:
         writer.add_message(channels[record.name], record.time_ns, record.data, record.time_ns)
     writer.finish()
     return file
@@ -75,7 +102,7 @@ def written_by_rosbags(records, folder, storage="SQLITE3", compression=None, qos
                 connections[record.name] = writer.add_connection(
                     record.name,
                     record.channel.type,
-                    typestore=cdr.typestore(),
+                    typestore=(cdr if record.topic else standard_messages).typestore(),
                     offered_qos_profiles=qos,
                 )
             writer.write(connections[record.name], record.time_ns, record.data)

@@ -18,7 +18,7 @@ import numpy as np
 import rclpy
 
 from live_graph import LiveGraph
-from recordings import rows, rows_by_rosbags, spans
+from recordings import chunk_sizes, rows, rows_by_rosbags
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.repair import repair
 from tendon_wbc.transport import cdr
@@ -60,13 +60,13 @@ def main(scratch, kills):
     published = {
         key(record): record.time_ns
         for record in Bag(graph.bag).records()
-        if record.topic.probed and not record.topic.latched
+        if record.topic and record.topic.probed and not record.topic.latched
     }
     losses = []
     for folder, killed_ns, delay in zip(folders, times, delays, strict=True):
         bag = Bag(folder)
-        kept = set(map(key, bag.records()))
-        assert len(rows(folder)) == len(spans(bag.files[0].read_bytes()))
+        kept = {key(record) for record in bag.records() if record.topic}
+        assert len(rows(folder)) == sum(chunk_sizes(bag.files[0].read_bytes()))
         if kept:
             repair(bag, out := folder.with_name(f"{folder.name}_whole"))
             assert sorted(rows_by_rosbags(out)) == sorted(rows(folder))

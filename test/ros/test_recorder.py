@@ -85,9 +85,12 @@ def test_what_a_frozen_recorder_misses_is_counted_exactly(graph, source, capfd):
 def test_the_recorder_beats_until_the_disk_is_full(graph, source, capfd):
     feed, log = Feed(graph, source), []
     graph.wait(lambda: len(feed.beats) > 2)
-    resource.prlimit(feed.recorder.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
-    for tick in range(200):
+    for tick in range(20):
         feed.send(topics.STATE, tick)
+    feed.wait_for_state(19)
+    size = Bag(graph.bag).files[0].stat().st_size
+    resource.prlimit(feed.recorder.pid, resource.RLIMIT_FSIZE, (size + 100, size + 100))
+    feed.send(topics.STATE, 20)
     graph.wait(lambda: log.append(capfd.readouterr().err) or "recording stopped" in "".join(log))
     for _ in range(20):  # Any beat that was under way.
         graph.spin()
@@ -96,4 +99,4 @@ def test_the_recorder_beats_until_the_disk_is_full(graph, source, capfd):
         graph.spin()
     assert not feed.beats
     assert feed.end() == 2
-    assert len(list(Bag(graph.bag).read(topics.STATE))) > 10
+    assert len(list(Bag(graph.bag).read(topics.STATE))) == 20

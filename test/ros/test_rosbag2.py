@@ -13,6 +13,7 @@ from examples import applied, refusal, run
 from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.transport import cdr, topics
+from tendon_wbc.transport.standard_messages import standard_topics
 from tendon_wbc_ros import command
 from tendon_wbc_ros.transport import rosbag2
 
@@ -43,7 +44,7 @@ def bag(tmp_path_factory):
 
 
 def stored(bag):
-    return [(record.topic, record.data) for record in Bag(bag).records()]
+    return [(record.topic, record.data) for record in Bag(bag).records() if record.topic]
 
 
 def opened(path):
@@ -95,6 +96,7 @@ def test_either_writers_bag_is_the_same_to_either_reader(bag, tmp_path, writer):
         assert entry.message_count == counts[topic]
         assert (qos.durability == DurabilityPolicy.TRANSIENT_LOCAL) == topic.latched
         assert "int64 run_id" in defined[cdr.type_name(topic.signal)].encoded_message_definition
+    assert listed["/joint_states"].message_count == counts[topics.STATE]
 
 
 @needs_rosbag2
@@ -122,7 +124,7 @@ def test_a_cut_bag_is_refused_until_it_is_repaired(bag, tmp_path):
 
     cut = shutil.copytree(bag, tmp_path / "cut", ignore=shutil.ignore_patterns("*.yaml"))
     file = next(cut.iterdir())
-    file.write_bytes(file.read_bytes()[:300_001])
+    file.write_bytes(file.read_bytes()[:100_001])
     with pytest.raises(InputError, match="tendon bag repair"):
         rosbag2.require_readable(cut)
     assert main(["bag", "repair", str(cut)]) == 0
@@ -155,7 +157,7 @@ def test_the_graph_records_through_rosbag2_what_the_plain_loop_does(bag, graph):
 
 
 @needs_rosbag2
-def test_the_recorder_beats_while_it_writes_and_keeps_the_damping_after_ctrl_c(graph):
+def test_the_recorder_beats_while_it_writes_and_keeps_the_damping_after_ctrl_c(graph, x3):
     from std_msgs.msg import Empty
 
     from tendon_wbc_ros.transport import wire
@@ -170,4 +172,6 @@ def test_the_recorder_beats_while_it_writes_and_keeps_the_damping_after_ctrl_c(g
     assert [sent.tick for sent in commands[:-1]] == list(range(len(commands) - 1))
     assert (commands[-1].servo.kp.any(), commands[-1].servo.kd.all()) == (False, True)
     names = {entry.name for entry in opened(graph.bag).get_all_topics_and_types()}
-    assert names == {f"{graph.namespace}/{topic.name}" for topic in ALL}
+    assert names == {
+        f"{graph.namespace}/{topic.name}" for topic in [*ALL, *standard_topics(x3, "/")]
+    }

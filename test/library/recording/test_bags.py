@@ -1,14 +1,21 @@
 """The message definitions, and what the bag of a run holds."""
 
 import json
+import struct
 from dataclasses import fields
+from io import BytesIO
 from typing import get_args
 
 import numpy as np
 import pytest
+import zstandard
+from mcap.data_stream import ReadDataStream
+from mcap.reader import SeekingReader
+from mcap.records import Chunk, MessageIndex
 from rosbags.highlevel import AnyReader
 
 from examples import applied, run
+from recordings import rows, rows_by_mcap, rows_by_rosbags
 from tendon_wbc import signals
 from tendon_wbc.errors import InputError
 from tendon_wbc.recording.reader import Bag
@@ -53,6 +60,8 @@ def test_a_standard_reader_needs_nothing_but_the_bag(bag):
         ]
     each_tick = ["plant_state", "reference_command", "joint_target"]
     each_tick += ["motor_command/off", "motor_command/on"]
+    each_tick += ["joint_states", "reference/joint_states", "target/joint_states"]
+    each_tick += ["motor_states", "command/motor_states", "imu/data"]
     assert counts == {f"/{name}": 50 for name in each_tick} | {
         "/applied_command": 51,
         "/run_info": 1,
@@ -61,6 +70,51 @@ def test_a_standard_reader_needs_nothing_but_the_bag(bag):
     }
     positions = [m.servo.position for topic, m in decoded if topic == "/applied_command"]
     assert np.array_equal(positions, applied(bag)[:, 0])
+
+
+def test_a_closed_bag_has_an_index_by_which_other_readers_seek(bag):
+    file, expected = Bag(bag).files[0], rows(bag)
+    assert rows_by_mcap(file) == expected
+    assert sorted(rows_by_rosbags(bag)) == sorted(expected)
+    states = [row for row in expected if row[0] == "/joint_states"]
+    start, end = states[30][1], states[35][1]
+    with file.open("rb") as stream:
+        reader = SeekingReader(stream, validate_crcs=True)
+        summary = reader.get_summary()
+        found = reader.iter_messages("/joint_states", starting_at=start, ending_before=end)
+        assert [(c.topic, m.log_time, m.data) for _, c, m in found] == states[30:35]
+        assert {note.name for note in reader.iter_metadata()} == {"rosbag2", "tendon_wbc_lost"}
+    with AnyReader([bag]) as reader:
+        wanted = [c for c in reader.connections if c.topic == "/joint_states"]
+        found = reader.messages(wanted, start, end)
+        assert [(c.topic, time_ns, data) for c, time_ns, data in found] == states[30:35]
+    statistics = summary.statistics
+    assert statistics.chunk_count == len(summary.chunk_indexes) >= 10
+    assert (statistics.message_start_time, statistics.message_end_time) == (
+        expected[0][1],
+        expected[-1][1],
+    )
+    assert sorted(path.name for path in bag.iterdir()) == ["metadata.yaml", file.name]
+
+
+def test_the_message_indexes_point_at_their_messages(bag):
+    """Foxglove and rosbag2 find each message by its offset. The Python readers never look."""
+    content, indexed = Bag(bag).files[0].read_bytes(), 0
+
+    def record_at(kind, offset):
+        return kind.read(ReadDataStream(BytesIO(content[offset + 9 :])))
+
+    for index in SeekingReader(BytesIO(content)).get_summary().chunk_indexes:
+        unpacked = zstandard.decompress(record_at(Chunk, index.chunk_start_offset).data)
+        assert (
+            min(index.message_index_offsets.values())
+            == index.chunk_start_offset + index.chunk_length
+        )
+        for channel, start in index.message_index_offsets.items():
+            for time_ns, offset in record_at(MessageIndex, start).records:
+                assert struct.unpack_from("<B8xH4xQ", unpacked, offset) == (5, channel, time_ns)
+                indexed += 1
+    assert indexed == len(rows(bag))
 
 
 def test_the_bag_says_what_was_applied_and_what_made_it(bag, x3):

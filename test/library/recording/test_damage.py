@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,15 +14,25 @@ from hypothesis import strategies as st
 from mcap.writer import CompressionType
 
 from examples import refusal, reported, run
-from recordings import contents, rows, rows_by_mcap, rows_by_rosbags, spans, written_by_mcap
+from recordings import (
+    CHUNK,
+    chunk_sizes,
+    contents,
+    rows,
+    rows_by_mcap,
+    rows_by_rosbags,
+    spans,
+    written_by_mcap,
+    written_without_chunks,
+)
 from tendon_wbc.cli.main import main
 from tendon_wbc.errors import InputError
+from tendon_wbc.recording.output import McapOutput
 from tendon_wbc.recording.reader import Bag, bags_in
 from tendon_wbc.recording.records import ScanFindings
 from tendon_wbc.recording.summary import BagSummary
 from tendon_wbc.transport import topics
 
-CHUNK = 0x06
 RECORDING = """
 import itertools, pathlib, sys, time
 from tendon_wbc.recording.writer import BagWriter
@@ -54,16 +66,41 @@ class SampleFile:
 
 
 @pytest.fixture(scope="module")
-def sealed(bag, tmp_path_factory):
-    """A file as our recorder writes it, with seals and no chunks."""
-    return SampleFile(Bag(bag).files[0], tmp_path_factory.mktemp("sealed"))
+def own_records(bag):
+    """The records of a run, without their standard copies."""
+    return [record for record in Bag(bag).records() if record.topic]
+
+
+@pytest.fixture(scope="module")
+def recorded(bag, tmp_path_factory):
+    """A file as our recorder writes it. Its chunks end by size alone, and not by the clock."""
+    folder = tmp_path_factory.mktemp("recorded")
+    records = list(Bag(bag).records())
+    with closing(McapOutput(folder / "run", sealed=True)) as output:
+        output.flush()
+        for record in records:
+            output.declare(record.channel)
+        for record in records:
+            output.add(record)
+        output.finish({})
+    sample = SampleFile(output.path, folder)
+    sample.chunks, sample.sizes = spans(sample.content, CHUNK), chunk_sizes(sample.content)
+    sample.seal_ends = [end for _, end in spans(sample.content, 0x80)]
+    return sample
+
+
+@pytest.fixture(scope="module")
+def sealed(own_records, tmp_path_factory):
+    """A file as our earlier releases wrote it, with seals and no chunks."""
+    folder = tmp_path_factory.mktemp("sealed")
+    return SampleFile(written_without_chunks(own_records, folder / "a.mcap"), folder)
 
 
 @pytest.fixture(scope="module", params=CompressionType)
-def chunked(request, bag, tmp_path_factory):
+def chunked(request, own_records, tmp_path_factory):
     folder = tmp_path_factory.mktemp("chunked")
     options = {"chunk_size": 40_000, "compression": request.param}
-    sample = SampleFile(written_by_mcap(Bag(bag).records(), folder / "a.mcap", **options), folder)
+    sample = SampleFile(written_by_mcap(own_records, folder / "a.mcap", **options), folder)
     sample.compression = request.param
     return sample
 
@@ -71,6 +108,70 @@ def chunked(request, bag, tmp_path_factory):
 def is_subsequence(part, whole):
     rest = iter(whole)
     return all(item in rest for item in part)
+
+
+def test_a_chunk_of_a_recording_holds_a_few_ticks(recorded):
+    assert len(recorded.chunks) >= 10  # The run has 50 ticks.
+    assert max(recorded.sizes) <= 5 * len(recorded.rows) / 50
+
+
+@pytest.mark.parametrize(
+    "tail", [b"", b"\0", bytes(9), bytes(100_000), b"\xa7garbage" * 500], ids=len
+)
+def test_a_cut_recording_gives_exactly_its_complete_chunks(recorded, tail):
+    edges = [edge for span in recorded.chunks[:2] for edge in span] + recorded.seal_ends[2:4]
+    sizes = [edge + by for edge in edges for by in (-9, -1, 0, 1, 9, 30)]
+    sizes += [int(share * len(recorded.content)) for share in np.linspace(0.1, 0.99, 12)]
+    for size in sizes:
+        content = recorded.content[:size] + tail
+        intact = [content[:end] == recorded.content[:end] for _, end in recorded.chunks]
+        findings = ScanFindings(tolerant=True)
+        saved = rows(recorded.changed(content), findings)
+        # Garbage inside a seal cannot be told from damage to the chunk that the seal covers.
+        complete = sum(intact) - len(findings.damage)
+        assert saved == recorded.rows[: sum(recorded.sizes[:complete])]
+        assert any(tail) or not findings.damage
+
+
+@pytest.mark.parametrize("closed", [True, False])
+def test_any_changed_bit_of_a_recording_is_found_and_costs_one_chunk(recorded, closed):
+    content = recorded.content if closed else recorded.content[: recorded.seal_ends[6]]
+    whole = rows(recorded.changed(content))
+    (start, end), seal_end = recorded.chunks[1], recorded.seal_ends[3]
+    # These are the chunk's head, its packed messages, their index, and the seal.
+    places = [*range(start, start + 60), *range(start, end, 999), *range(end, end + 16)]
+    for at in [*places, *range(seal_end - 24, seal_end)][closed::2]:
+        changed = bytearray(content)
+        changed[at] ^= 1 << at % 8
+        findings = ScanFindings(tolerant=True)
+        saved = rows(recorded.changed(changed), findings)
+        assert findings.damage, at
+        # If the seal itself cannot be found, the next chunk cannot be verified either.
+        following = [sum(recorded.sizes[:k]) for k in ((2, 3) if at >= seal_end - 21 else (2,))]
+        assert saved in [whole[: recorded.sizes[0]] + whole[first:] for first in following]
+    with pytest.raises(InputError, match=r"damaged between bytes .* `tendon bag repair`"):
+        rows(recorded.changed(changed))
+
+
+def test_a_damaged_declaration_costs_only_its_own_topic(recorded):
+    content = bytearray(recorded.content[: recorded.seal_ends[6]])
+    whole = rows(recorded.changed(content))
+    last_declaration, _ = spans(content, 0x04)[-1]
+    content[last_declaration] = 0
+    findings = ScanFindings(tolerant=True)
+    saved = rows(recorded.changed(content), findings)
+    (lost_topic,) = {name for name, _, _ in whole} - {name for name, _, _ in saved}
+    assert findings.damage
+    assert saved == [row for row in whole if row[0] != lost_topic]
+
+
+def test_a_damaged_index_costs_no_message(recorded):
+    start, _ = spans(recorded.content, 0x08)[3]
+    for at in (start + 3, start + 20):
+        content, findings = bytearray(recorded.content), ScanFindings()
+        content[at] ^= 1
+        assert rows(recorded.changed(content), findings) == recorded.rows
+        assert findings.missing == {"index"}
 
 
 @settings(max_examples=120)
@@ -162,7 +263,7 @@ def test_a_damaged_chunk_is_never_passed(chunked, data, closed):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_killed_writer_leaves_every_complete_message(tmp_path, seed):
     rng, file = np.random.default_rng(seed), tmp_path / "bag" / "bag_0.mcap"
-    enough = rng.integers(10_000, 500_000)
+    enough = rng.integers(3_000, 30_000)
     with subprocess.Popen([sys.executable, "-c", RECORDING, file.parent]) as writer:
         try:
             while not (file.exists() and file.stat().st_size > enough):
@@ -172,22 +273,23 @@ def test_a_killed_writer_leaves_every_complete_message(tmp_path, seed):
         finally:
             writer.kill()
     ticks = [event.tick for event in Bag(file.parent).read(topics.EVENTS)]
-    assert ticks == list(range(len(spans(file.read_bytes()))))
+    assert ticks == list(range(sum(chunk_sizes(file.read_bytes()))))
     summary = BagSummary(Bag(file.parent)).content()
     assert (summary["missing"], summary["lost"]) == (["footer", "index", "metadata.yaml"], 0)
 
 
 @pytest.fixture
-def crashed(sealed, tmp_path):
-    """A bag that was cut 10 bytes into its 201st message."""
+def crashed(recorded, tmp_path):
+    """A bag that was cut 10 bytes into its ninth chunk."""
     (tmp_path / "run").mkdir()
-    (tmp_path / "run" / "run_0.mcap").write_bytes(sealed.content[: sealed.messages[200][0] + 10])
+    (tmp_path / "run" / "run_0.mcap").write_bytes(recorded.content[: recorded.chunks[8][0] + 10])
     return tmp_path / "run"
 
 
-def test_info_says_what_a_crash_took(crashed, capsys):
+def test_info_says_what_a_crash_took(crashed, recorded, capsys):
     summary = reported(main, capsys, "bag", "info", crashed)
-    assert (summary["messages"], summary["whole"], summary["damage"]) == (200, False, [])
+    kept = sum(recorded.sizes[:8])
+    assert (summary["messages"], summary["whole"], summary["damage"]) == (kept, False, [])
     assert summary["missing"] == ["footer", "index", "metadata.yaml"]
     assert 0 < summary["cut_bytes"] <= 10
     assert main(["bag", "info", str(crashed)]) == 0
@@ -197,11 +299,12 @@ def test_info_says_what_a_crash_took(crashed, capsys):
     assert "mapping=on" in text
 
 
-def test_a_repair_is_whole_and_leaves_the_original(crashed, sealed, capsys):
+def test_a_repair_is_whole_and_leaves_the_original(crashed, recorded, capsys):
+    kept = recorded.rows[: sum(recorded.sizes[:8])]
     before, out = contents(crashed), crashed.with_name("run-repaired")
     assert reported(main, capsys, "bag", "repair", crashed)["out"] == str(out)
-    assert rows_by_mcap(out / "run-repaired_0.mcap") == sealed.rows[:200]
-    assert sorted(rows_by_rosbags(out)) == sorted(sealed.rows[:200])
+    assert rows_by_mcap(out / "run-repaired_0.mcap") == kept
+    assert sorted(rows_by_rosbags(out)) == sorted(kept)
     summary = reported(main, capsys, "bag", "info", out)
     assert (summary["whole"], summary["missing"], summary["lost"]) == (True, [], 0)
     assert "footer" in summary["repaired"][0]
@@ -214,17 +317,23 @@ def test_a_repair_is_whole_and_leaves_the_original(crashed, sealed, capsys):
     assert (contents(crashed), contents(out)) == (before, written)
 
 
-def test_what_damage_took_counts_as_lost_after_the_repair(crashed, capsys):
+def test_what_damage_took_counts_as_lost_after_the_repair(crashed, recorded, capsys):
+    own_before = sum(record.topic is not None for record in Bag(crashed).records())
     file = crashed / "run_0.mcap"
     content = bytearray(file.read_bytes())
-    content[100_000:104_096] = bytes(4096)
+    start = recorded.chunks[3][0] + 100
+    content[start : start + 4096] = bytes(4096)
     file.write_bytes(content)
     assert "tendon bag repair" in refusal(
         main, capsys, "view", crashed, "--out", file.stem + ".gif"
     )
     out = reported(main, capsys, "bag", "repair", crashed)["out"]
     summary = reported(main, capsys, "bag", "info", out)
-    assert 0 < summary["lost"] == 200 - summary["messages"]
+    assert (
+        0
+        < summary["lost"]
+        == own_before - sum(r.topic is not None for r in Bag(Path(out)).records())
+    )
     assert "damaged between bytes" in summary["repaired"][-1]
 
 
@@ -236,8 +345,8 @@ def test_an_empty_bag_is_not_repaired(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("closed", [True, False])
-def test_a_damaged_length_costs_only_its_own_span(bag, tmp_path, closed):
-    content = bytearray(next(bag.glob("*.mcap")).read_bytes())
+def test_a_damaged_length_costs_only_its_own_span(sealed, tmp_path, closed):
+    content = bytearray(sealed.content)
     messages = spans(bytes(content))
     content[messages[20][0] + 3] ^= 0b100  # 256 kB longer, which still lies inside the file.
     (file := tmp_path / "bag.mcap").write_bytes(content if closed else content[: messages[-1][1]])

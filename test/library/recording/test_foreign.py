@@ -101,14 +101,10 @@ def test_a_bag_is_checked_against_its_metadata(bag, tmp_path, capsys):
     text = stated.read_text().replace(f"count: {count}\n", f"count: {count + 9}\n")
     stated.write_text(text.replace("- run_0.mcap", "- run_0.mcap\n  - run/run_1.mcap"))
     report = reported(main, capsys, "bag", "info", folder)
-    assert report["missing"] == [
-        "9 of the messages that metadata.yaml counts",
-        "index",
-        "run_1.mcap",
-    ]
+    assert report["missing"] == ["9 of the messages that metadata.yaml counts", "run_1.mcap"]
     stated.write_bytes(bytes(100))
     report = reported(main, capsys, "bag", "info", folder)
-    assert (report["messages"], report["missing"]) == (count, ["a readable metadata.yaml", "index"])
+    assert (report["messages"], report["missing"]) == (count, ["a readable metadata.yaml"])
 
 
 def test_messages_that_lie_only_in_sqlites_journal_are_read(bag, database, tmp_path):

@@ -33,7 +33,7 @@ FULL_DISK = """
 import resource, sys
 from tendon_wbc.cli.main import main
 
-resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 sys.exit(main(["run", "--seconds", "2", "--record", sys.argv[1]]))
 """
 

@@ -1,7 +1,7 @@
 """MCAP's framing, our seal, and the unpacking of chunks.
 
 A seal is a private record, which other readers skip: the CRC of all bytes since the last seal. It
-gives an unclosed file without chunks a checksum, and a place to resume after damage.
+covers what a chunk's own CRC does not, and marks a place to resume after damage.
 """
 
 import os
@@ -16,6 +16,8 @@ import zstandard
 MAGIC = b"\x89MCAP0\r\n"
 HEAD = struct.Struct("<BQ")
 """The start of every record: its opcode, and the length of its body."""
+MESSAGE_HEAD = struct.Struct("<HIQQ")
+"""The start of a message's body: its channel, sequence number, log time and publish time."""
 SEAL = 0x80
 SEAL_TAG = b"\x89sealed\n"
 COUNTED_KEY = "sequence_counts_losses"

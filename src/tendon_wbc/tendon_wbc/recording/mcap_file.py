@@ -21,11 +21,9 @@ from mcap.opcode import Opcode
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.recording import framing
-from tendon_wbc.recording.framing import BLOCK_BYTES, HEAD, MAGIC, SEAL, SEAL_TAG
+from tendon_wbc.recording.framing import BLOCK_BYTES, HEAD, MAGIC, MESSAGE_HEAD, SEAL, SEAL_TAG
 from tendon_wbc.recording.records import Channel, Record, ScanFindings
 
-MESSAGE_HEAD = struct.Struct("<HIQQ")
-"""The start of a message's body: its channel, sequence number, log time and publish time."""
 FOOTER = struct.Struct("<9xQ8xI8s")
 """The end of a closed file: the summary's offset, the summary's CRC, and the magic bytes."""
 UNREADABLE = (McapError, KeyError, ValueError, struct.error)
@@ -97,18 +95,23 @@ class McapFile:
 
         `crc` is that of the bytes since the last seal.
         """
-        read = self._stream.read
+        read, previous_opcode = self._stream.read, None
         self._stream.seek(self._offset)
         while self._offset < self._filled_size and self._offset + HEAD.size <= self._size:
             head = read(HEAD.size)
             opcode, length = HEAD.unpack(head)
             end = self._offset + HEAD.size + length
             if opcode == Opcode.CHUNK and end > self._filled_size:
-                yield from self._read_last_chunk(length)
+                last_records = self._read_last_chunk(length)
+                if self._has_seals:
+                    self._unsealed += last_records
+                else:
+                    yield from last_records
                 return False
             head_is_whole = self._offset + HEAD.size <= self._filled_size
             if head_is_whole and not _is_plausible_head(opcode, length):
-                del self._unsealed[-1:]  # The garbage may have begun inside the last message.
+                if previous_opcode == Opcode.MESSAGE:
+                    del self._unsealed[-1:]  # The garbage may have begun inside that message.
                 return False
             # A record that reaches into the tail of zeros may have lost its last bytes. It is
             # trusted only if the file ends exactly with it, and it is not a seal.
@@ -141,15 +144,19 @@ class McapFile:
                 else:
                     self._verified_end = end
                     yield from records
-            self._offset = end
+            self._offset, previous_opcode = end, opcode
         return False
 
     def _parse(self, opcode: int, body: bytes) -> list[Record]:
         """Return the messages in one record, and take note of whatever else it declares."""
         if opcode == Opcode.MESSAGE:
             channel_id, sequence, time_ns, sent_ns = MESSAGE_HEAD.unpack_from(body)
+            if channel_id not in self._channels and self._has_seals and self._findings.damage:
+                return []  # The damage took its declaration, which must not cost the other topics.
             data = body[MESSAGE_HEAD.size :]
             return [Record(self._channels[channel_id], time_ns, sent_ns, sequence, data)]
+        if opcode == Opcode.MESSAGE_INDEX:
+            return []
         if opcode == Opcode.CHUNK:
             self._resume_pattern = CHUNK_START
             content, whole = framing.unpack_chunk(body, len(body))
@@ -197,12 +204,25 @@ class McapFile:
         start, crc, _ = FOOTER.unpack(self._read(max(footer, 0), FOOTER.size))
         if not 0 < start <= footer:
             return
-        summary = self._read(start, self._size - len(MAGIC) - 4 - start)
-        if crc in (0, zlib.crc32(summary)):
-            self._parse_all(summary)
-            has_chunk_index = any(
-                opcode == Opcode.CHUNK_INDEX for opcode, _ in framing.split_records(summary)
-            )
+        # The index of a long bag is large, so its entries are checked and not kept.
+        self._stream.seek(start)
+        offset, found_crc, has_chunk_index, others = start, 0, False, []
+        while offset < footer:
+            head = self._stream.read(HEAD.size)
+            opcode, length = HEAD.unpack(head)
+            offset += HEAD.size + length
+            if offset > footer:
+                return
+            body = self._stream.read(length)
+            found_crc = zlib.crc32(head + body, found_crc)
+            if opcode == Opcode.CHUNK_INDEX:
+                has_chunk_index = True
+            else:
+                others.append((opcode, body))
+        # The CRC also covers the footer's fields before it.
+        if crc in (0, zlib.crc32(self._stream.read(FOOTER.size - 4 - len(MAGIC)), found_crc)):
+            for opcode, body in others:
+                self._parse(opcode, body)
             self._has_index = has_chunk_index or self._stated_count == 0
 
     def _read_last_chunk(self, length: int) -> list[Record]:
@@ -211,6 +231,8 @@ class McapFile:
         with suppress(*UNREADABLE):
             body = self._read(start, min(length, self._size - start, framing.MAX_CHUNK_BYTES))
             content, whole = framing.unpack_chunk(body, length)
+            if self._has_seals and not whole:  # Ours are small, and their CRC is the only check.
+                return []
             # Without a CRC, a tail of zeros would be mistaken for the rest of the chunk.
             if not whole or not framing.chunk_has_crc(body):
                 content, _ = framing.unpack_chunk(body[: self._filled_size - start], length)

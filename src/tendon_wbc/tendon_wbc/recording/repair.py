@@ -30,7 +30,7 @@ def repair(bag: Bag, out: Path) -> dict[str, Any]:
     """
     if out.resolve().is_relative_to(bag.path.resolve()):
         raise InputError(f"{out}: lies inside the bag, which a repair leaves as it is")
-    with atomic_create(out) as folder, closing(McapOutput(folder, indexed=True)) as output:
+    with atomic_create(out) as folder, closing(McapOutput(folder, sealed=False)) as output:
         summary = BagSummary(bag, output.add)
         findings, content = summary.findings, summary.content()
         if not content["messages"]:

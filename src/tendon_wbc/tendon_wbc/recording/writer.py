@@ -7,14 +7,19 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.files import require_new
 from tendon_wbc.recording.output import McapOutput
 from tendon_wbc.recording.records import LOST_NOTE, Channel, Record
-from tendon_wbc.transport import cdr
+from tendon_wbc.recording.standard_copies import StandardCopies
+from tendon_wbc.transport import cdr, standard_messages
+from tendon_wbc.transport.standard_messages import StandardTopic
 from tendon_wbc.transport.topics import Topic
+
+if TYPE_CHECKING:
+    from rosbags.typesys.store import Typestore
 
 MAX_BACKLOG = 60_000
 """Messages that may wait for the disk, some two minutes' worth. Further ones are lost."""
@@ -29,7 +34,8 @@ GIVE_UP_S = 60.0
 class BagWriter:
     """Queues messages for a bag, which one thread writes and another syncs.
 
-    The sync has its own thread so that a slow one does not hold up the writes.
+    The writing thread also adds each message's standard copies. The sync has its own thread so
+    that a slow one does not hold up the writes.
     """
 
     def __init__(
@@ -42,9 +48,13 @@ class BagWriter:
     ) -> None:
         """`counted` promises that every published message goes to `write` or `count_lost`."""
         require_new(folder)
-        self._channels = {topic: _channel(topic, namespace, counted) for topic in topics}
+        self._namespace = namespace
+        self._channels = {topic: own_channel(topic, namespace, counted) for topic in topics}
+        self._copies = StandardCopies(namespace)
+        self._copy_channels: dict[StandardTopic, Channel] = {}
+        standard_messages.typestore()  # Loading it on the writing thread would hold up a tick.
         try:
-            self._output = McapOutput(folder, indexed=False)
+            self._output = McapOutput(folder, sealed=True)
         except OSError as error:
             raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
         for channel in self._channels.values():
@@ -55,7 +65,7 @@ class BagWriter:
         self._clock = clock
         self._busy_since: dict[str, float] = {}
         self._errors: list[Exception] = []
-        self._queue: deque[Record] = deque()
+        self._queue: deque[tuple[Topic[Any], Record]] = deque()
         self._has_messages, self._closing = threading.Event(), threading.Event()
         self._sync_thread = threading.Thread(
             target=self._keep_syncing, name="bag sync", daemon=True
@@ -82,7 +92,8 @@ class BagWriter:
         self._last_time_ns = time_ns = max(time_ns, self._last_time_ns)
         sequence = self._next_sequence[topic]
         self._next_sequence[topic] = sequence + 1
-        self._queue.append(Record(self._channels[topic], time_ns, time_ns, sequence, data))
+        record = Record(self._channels[topic], time_ns, time_ns, sequence, data)
+        self._queue.append((topic, record))
         if not self._has_messages.is_set():
             self._has_messages.set()
 
@@ -125,8 +136,16 @@ class BagWriter:
             return
         with self._disk_operation("write"):
             for _ in range(len(self._queue)):
-                self._output.add(self._queue.popleft())
+                self._add_with_copies(*self._queue.popleft())
             self._output.flush()
+
+    def _add_with_copies(self, topic: Topic[Any], record: Record) -> None:
+        self._output.add(record)
+        for copy, data in self._copies.of(topic, record.data):
+            if copy not in self._copy_channels:
+                self._copy_channels[copy] = standard_channel(copy, self._namespace)
+            channel = self._copy_channels[copy]
+            self._output.add(Record(channel, record.time_ns, record.sent_ns, 0, data))
 
     def _keep_syncing(self) -> None:
         while not self._closing.wait(SYNC_PERIOD_S) and not self._errors:
@@ -153,23 +172,40 @@ class BagWriter:
         return now - min(self._busy_since.copy().values(), default=now)
 
 
-def _channel(topic: Topic[Any], namespace: str, counted: bool) -> Channel:
-    """Return a topic's channel, with its QoS in the form of rosbag2's version 8.
+def own_channel(topic: Topic[Any], namespace: str, counted: bool = False) -> Channel:
+    """Return the channel of one of our topics."""
+    type_name = cdr.type_name(topic.signal)
+    return _channel(namespace, topic.name, type_name, cdr.typestore(), topic.latched, counted)
+
+
+def standard_channel(topic: StandardTopic, namespace: str) -> Channel:
+    """Return the channel of a standard topic. Losses are counted on the topic that it copies."""
+    return _channel(namespace, topic.name, topic.type, standard_messages.typestore())
+
+
+def _channel(
+    namespace: str,
+    name: str,
+    type_name: str,
+    typestore: "Typestore",
+    latched: bool = False,
+    counted: bool = False,
+) -> Channel:
+    """Return a channel with its QoS in the form of rosbag2's version 8.
 
     The numbers mean: keep last, reliable, and transient local if the topic is latched.
     """
-    type_name = cdr.type_name(topic.signal)
     unlimited = "{sec: 0, nsec: 0}"
     qos = (
-        f"- {{history: 1, depth: 100, reliability: 1, durability: {1 if topic.latched else 2}, "
+        f"- {{history: 1, depth: 100, reliability: 1, durability: {1 if latched else 2}, "
         f"deadline: {unlimited}, lifespan: {unlimited}, liveliness: 1, "
         f"liveliness_lease_duration: {unlimited}, avoid_ros_namespace_conventions: false}}"
     )
     return Channel(
-        name=f"{namespace.rstrip('/')}/{topic.name}",
+        name=f"{namespace.rstrip('/')}/{name}",
         type=type_name,
-        definition=cdr.typestore().generate_msgdef(type_name, ros_version=2)[0].encode(),
+        definition=typestore.generate_msgdef(type_name, ros_version=2)[0].encode(),
         qos=qos,
-        type_hash=cdr.typestore().hash_rihs01(type_name),
+        type_hash=typestore.hash_rihs01(type_name),
         counted=counted,
     )

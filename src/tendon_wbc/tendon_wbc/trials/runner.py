@@ -31,7 +31,7 @@ from tendon_wbc.trials.results import (
     trial_folder,
 )
 
-BAG_BYTES_PER_S = 500_000
+BAG_BYTES_PER_S = 250_000
 
 PlayedTrial = tuple[RunResult, list[tuple[float, float]]]
 """A trial's result, and its joint error (rad) and torso error (degrees) at each frame."""

@@ -11,9 +11,12 @@ from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.files import require_new
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.records import Channel
+from tendon_wbc.recording.standard_copies import StandardCopies
 from tendon_wbc.recording.storage import ZSTD_SUFFIX
-from tendon_wbc.transport import cdr, topics
+from tendon_wbc.recording.writer import own_channel, standard_channel
+from tendon_wbc.transport import topics
 from tendon_wbc.transport.migration import MessageMigration
+from tendon_wbc.transport.standard_messages import StandardTopic
 from tendon_wbc.transport.topics import Topic
 
 StoredMessage = tuple[Topic[Any], bytes]
@@ -37,7 +40,8 @@ class Rosbag2Writer:
         rosbag2_py = for_recording()
         require_new(folder)
         self._folder = folder.resolve()
-        self._names = {topic: f"{namespace.rstrip('/')}/{topic.name}" for topic in recorded}
+        self._namespace, self._copies = namespace, StandardCopies(namespace)
+        self._names: dict[Topic[Any] | StandardTopic, str] = {}
         self._writer = rosbag2_py.SequentialWriter()
         self._message_bytes = self._time_ns = 0
         self._error: str | None = None
@@ -47,8 +51,8 @@ class Rosbag2Writer:
                 self._folder.rmdir()  # It is empty, and rosbag2 insists on making it.
             storage = rosbag2_py.StorageOptions(uri=str(self._folder), storage_id="mcap")
             self._writer.open(storage, rosbag2_py.ConverterOptions())
-            for number, (topic, name) in enumerate(self._names.items()):
-                self._writer.create_topic(_topic_metadata(rosbag2_py, number, name, topic))
+            for topic in recorded:
+                self._declare(topic, own_channel(topic, namespace))
         except (OSError, RuntimeError) as error:
             raise InputError(f"{folder}: cannot be written: {error}") from None
 
@@ -60,13 +64,16 @@ class Rosbag2Writer:
         return not self._error
 
     def write(self, topic: Topic[Any], time_ns: int, data: bytes) -> None:
-        """Write a message, never at an earlier time than the last: rosbag2 sorts by time."""
+        """Write a message and its copies, never before the last one: rosbag2 sorts by time."""
         if self._error:
             return
         self._time_ns = max(time_ns, self._time_ns)
-        self._message_bytes += len(data)
         try:
-            self._writer.write(self._names[topic], data, self._time_ns)
+            self._write(topic, data)
+            for copy, copy_data in self._copies.of(topic, data):
+                if copy not in self._names:
+                    self._declare(copy, standard_channel(copy, self._namespace))
+                self._write(copy, copy_data)
         except RuntimeError as error:
             self._error = str(error)
 
@@ -81,6 +88,14 @@ class Rosbag2Writer:
         if self._error or self._file_bytes() < self._message_bytes:
             cause = self._error or "its file is smaller than its messages"
             raise TendonError(f"{self._folder}: the recording is cut short: {cause}")
+
+    def _declare(self, topic: Topic[Any] | StandardTopic, channel: Channel) -> None:
+        self._writer.create_topic(_topic_metadata(len(self._names), channel))
+        self._names[topic] = channel.name
+
+    def _write(self, topic: Topic[Any] | StandardTopic, data: bytes) -> None:
+        self._message_bytes += len(data)
+        self._writer.write(self._names[topic], data, self._time_ns)
 
     def _file_bytes(self) -> int:
         return sum(file.stat().st_size for file in self._folder.glob("*.mcap"))
@@ -125,16 +140,18 @@ def _import_rosbag2(needed_by: str, alternative: str) -> Any:
     return rosbag2_py
 
 
-def _topic_metadata(rosbag2_py: Any, number: int, name: str, topic: Topic[Any]) -> Any:
+def _topic_metadata(number: int, channel: Channel) -> Any:
     """Return a topic's description. Without its QoS, `ros2 bag play` would not latch it."""
-    kind, qos = cdr.type_name(topic.signal), rosbag2_py._storage.QoS(100).reliable()
+    rosbag2_py = for_recording()
+    qos = rosbag2_py._storage.QoS(100).reliable()
+    is_latched = channel.topic is not None and channel.topic.latched
     return rosbag2_py.TopicMetadata(
         id=number,
-        name=name,
-        type=kind,
+        name=channel.name,
+        type=channel.type,
         serialization_format="cdr",
-        offered_qos_profiles=[qos.transient_local() if topic.latched else qos],
-        type_description_hash=cdr.typestore().hash_rihs01(kind),
+        offered_qos_profiles=[qos.transient_local() if is_latched else qos],
+        type_description_hash=channel.type_hash,
     )
 
 
