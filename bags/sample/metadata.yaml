@@ -2,10 +2,10 @@ rosbag2_bagfile_information:
   version: 8
   storage_identifier: mcap
   starting_time:
-    nanoseconds_since_epoch: 1798904991714696278
+    nanoseconds_since_epoch: 1798912463763901636
   duration:
     nanoseconds: 1200000000
-  message_count: 365
+  message_count: 725
   topics_with_message_count:
   - topic_metadata:
       name: /run_info
@@ -49,7 +49,7 @@ rosbag2_bagfile_information:
         liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
         false}'
       type_description_hash: 
-        RIHS01_3656ae8a8872b789039715af37a16d78a1b41b89ceca0803e6f469d4b8eb8eeb
+        RIHS01_bf1f4bb128b177ab708d282d7fd5353530621546c9fe5cd0f02e689506a01f24
     message_count: 60
   - topic_metadata:
       name: /joint_target
@@ -106,6 +106,72 @@ rosbag2_bagfile_information:
       type_description_hash: 
         RIHS01_64cfae35a57c9d074f28e882b2be1fde0a846ce9ee820c729736577f8de9e7c1
     message_count: 0
+  - topic_metadata:
+      name: /joint_states
+      type: sensor_msgs/msg/JointState
+      serialization_format: cdr
+      offered_qos_profiles: '- {history: 1, depth: 100, reliability: 1, durability:
+        2, deadline: {sec: 0, nsec: 0}, lifespan: {sec: 0, nsec: 0}, liveliness: 1,
+        liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
+        false}'
+      type_description_hash: 
+        RIHS01_a13ee3a330e346c9d87b5aa18d24e11690752bd33a0350f11c5882bc9179260e
+    message_count: 60
+  - topic_metadata:
+      name: /motor_states
+      type: sensor_msgs/msg/JointState
+      serialization_format: cdr
+      offered_qos_profiles: '- {history: 1, depth: 100, reliability: 1, durability:
+        2, deadline: {sec: 0, nsec: 0}, lifespan: {sec: 0, nsec: 0}, liveliness: 1,
+        liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
+        false}'
+      type_description_hash: 
+        RIHS01_a13ee3a330e346c9d87b5aa18d24e11690752bd33a0350f11c5882bc9179260e
+    message_count: 60
+  - topic_metadata:
+      name: /imu/data
+      type: sensor_msgs/msg/Imu
+      serialization_format: cdr
+      offered_qos_profiles: '- {history: 1, depth: 100, reliability: 1, durability:
+        2, deadline: {sec: 0, nsec: 0}, lifespan: {sec: 0, nsec: 0}, liveliness: 1,
+        liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
+        false}'
+      type_description_hash: 
+        RIHS01_7d9a00ff131080897a5ec7e26e315954b8eae3353c3f995c55faf71574000b5b
+    message_count: 60
+  - topic_metadata:
+      name: /reference/joint_states
+      type: sensor_msgs/msg/JointState
+      serialization_format: cdr
+      offered_qos_profiles: '- {history: 1, depth: 100, reliability: 1, durability:
+        2, deadline: {sec: 0, nsec: 0}, lifespan: {sec: 0, nsec: 0}, liveliness: 1,
+        liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
+        false}'
+      type_description_hash: 
+        RIHS01_a13ee3a330e346c9d87b5aa18d24e11690752bd33a0350f11c5882bc9179260e
+    message_count: 60
+  - topic_metadata:
+      name: /target/joint_states
+      type: sensor_msgs/msg/JointState
+      serialization_format: cdr
+      offered_qos_profiles: '- {history: 1, depth: 100, reliability: 1, durability:
+        2, deadline: {sec: 0, nsec: 0}, lifespan: {sec: 0, nsec: 0}, liveliness: 1,
+        liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
+        false}'
+      type_description_hash: 
+        RIHS01_a13ee3a330e346c9d87b5aa18d24e11690752bd33a0350f11c5882bc9179260e
+    message_count: 60
+  - topic_metadata:
+      name: /command/motor_states
+      type: sensor_msgs/msg/JointState
+      serialization_format: cdr
+      offered_qos_profiles: '- {history: 1, depth: 100, reliability: 1, durability:
+        2, deadline: {sec: 0, nsec: 0}, lifespan: {sec: 0, nsec: 0}, liveliness: 1,
+        liveliness_lease_duration: {sec: 0, nsec: 0}, avoid_ros_namespace_conventions:
+        false}'
+      type_description_hash: 
+        RIHS01_a13ee3a330e346c9d87b5aa18d24e11690752bd33a0350f11c5882bc9179260e
+    message_count: 60
   compression_format: ''
   compression_mode: ''
   relative_file_paths:
@@ -113,9 +179,9 @@ rosbag2_bagfile_information:
   files:
   - path: sample_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798904991714696278
+      nanoseconds_since_epoch: 1798912463763901636
     duration:
       nanoseconds: 1200000000
-    message_count: 365
+    message_count: 725
   custom_data: null
   ros_distro: jazzy

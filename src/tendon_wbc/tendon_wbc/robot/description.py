@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
@@ -11,6 +11,17 @@ from tendon_wbc import names
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import Schema, read_yaml
 from tendon_wbc.signals import Array
+
+WORLD = "world"
+"""MuJoCo's name for the body that never moves. It is the root of a robot with a fixed base."""
+
+
+def _added_key(default: Any, **constraints: Any) -> Any:
+    """Return a field that is left out of a dump at its default.
+
+    Bags and trials hold the hash of a description, which a newer key must not change.
+    """
+    return Field(default=default, exclude_if=lambda value: value == default, **constraints)
 
 
 class Drive(Schema):
@@ -33,7 +44,8 @@ class Joint(Schema):
     """One joint and the motor that drives it. Angles are in rad.
 
     `sweep` is the range that excitation may use. `motor` is by default the joint's own name.
-    `vendor_index` is the joint's number in files that have no names.
+    `ratio` is how far that motor turns when the joint alone turns by 1 rad, through gears and
+    spools. `vendor_index` is the joint's number in files that have no names.
     """
 
     drive: str
@@ -41,6 +53,7 @@ class Joint(Schema):
     sweep: tuple[float, float]
     default: float = 0.0
     motor: str | None = None
+    ratio: float = _added_key(1.0, ge=1e-3, le=1e3)
     vendor_index: int | None = None
 
     @model_validator(mode="after")
@@ -144,6 +157,7 @@ class RobotDescription(Schema):
     format: Literal[1]
     name: str
     model: str | None = None
+    base: Literal["floating", "fixed"] = _added_key("floating")
     root: str
     anchor: str
     imu: Imu
@@ -158,6 +172,21 @@ class RobotDescription(Schema):
     gentle_motions: list[str] = Field(default=[])
     trial_push: float = Field(default=0.0, ge=0.0, le=10.0)
     supervisor: SupervisorLimits = SupervisorLimits()
+    on_fault: Literal["damp", "hold"] = _added_key("damp")
+    may_touch: list[tuple[str, str]] = _added_key([])
+    """The pairs of links that excitation's collision check leaves out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fixed_base_implies(cls, content: Any) -> Any:
+        """Fill in the keys of a fixed base, whose root is the world. It has no real IMU."""
+        if not isinstance(content, dict) or content.get("base") != "fixed":
+            return content
+        implied = {"root": WORLD, "anchor": WORLD, "imu": Imu(link=WORLD).model_dump(mode="json")}
+        implied |= {"tracked_links": [WORLD], "feet": [], "end_effectors": [], "limbs": None}
+        if unused := [key for key, value in implied.items() if content.get(key, value) != value]:
+            raise ValueError(f"a robot with a fixed base has no {', '.join(unused)}; remove that")
+        return content | implied
 
     @model_validator(mode="after")
     def _names_resolve(self) -> "RobotDescription":
@@ -188,12 +217,15 @@ class Robot:
         root, anchor, feet, end_effectors: Indices into `links`.
         is_height_checked: For each link, whether a run fails when it is too high or too low.
         imu_mount: The IMU's orientation (4,) in its link's frame.
+        is_fixed: Whether the base is bolted down. The world is then its root and its only tracked
+            link, and its `Sensors` hold an upright, still IMU and no root position.
     """
 
     def __init__(self, description: RobotDescription, model: Path | None = None) -> None:
         self.description = description
         self._mjcf = model
         self.name = description.name
+        self.is_fixed = description.base == "fixed"
         joints = description.joints.values()
         drives = [description.drives[joint.drive] for joint in joints]
         self.joints = list(description.joints)
@@ -250,7 +282,7 @@ class Robot:
 
     def routing(self) -> Array:
         """Return C (motors, joints) as it was designed: motor angle per joint angle."""
-        matrix = np.eye(len(self.joints))
+        matrix = np.diag([joint.ratio for joint in self.description.joints.values()])
         for chain in self.description.chains.values():
             for driven_joint, ratios in chain.coupling.items():
                 for joint, ratio in ratios.items():

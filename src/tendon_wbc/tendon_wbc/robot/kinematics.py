@@ -29,9 +29,11 @@ class Kinematics:
         self._qpos_index = np.array([model.joint(name).qposadr[0] for name in robot.joints])
         self._link_bodies = np.array([model.body(name).id for name in robot.links])
         self._imu_body = model.body(robot.description.imu.link).id
-        root = model.jnt_qposadr[model.body(robot.description.root).jntadr[0]]
         self._qpos, self._xpos, self._xquat = self._data.qpos, self._data.xpos, self._data.xquat
-        self._root_qpos = self._qpos[root : root + 7]
+        self._root_qpos = np.zeros(7)  # A fixed base stays where it is, whatever pose it is given.
+        if not robot.is_fixed:
+            root = model.jnt_qposadr[model.body(robot.description.root).jntadr[0]]
+            self._root_qpos = self._qpos[root : root + 7]
         self._posed_for: Sensors | None = None
         self._root_quat_w: Components = ()
         self._anchor_body = int(self._link_bodies[robot.anchor])
@@ -86,6 +88,8 @@ class Kinematics:
 
     def resting_height(self, root_quat_w: Array, joint_pos: Array) -> float:
         """Return the root's height in m at which the lowest part of the robot touches the floor."""
+        if self.robot.is_fixed:
+            return 0.0
         model = self.model
         self._set_pose(np.array([0.0, 0.0, _PROBE_HEIGHT_M]), root_quat_w, joint_pos)
         floor = model.geom(FLOOR).id

@@ -11,18 +11,22 @@ from tendon_wbc.robot.geometry import collision_geoms
 from tendon_wbc.robot.mjcf_mechanism import Actuated, Mechanism
 from tendon_wbc.robot.mjcf_scene import add_floor, paired_geoms, remove_scenery
 
+_FREE = mujoco.mjtJoint.mjJNT_FREE
+
 
 def load_spec(robot: Robot) -> mujoco.MjSpec:
     """Return the robot with the YAML's joints and limits, on our floor.
 
-    It has no actuators, sensors, keyframes or scenery.
+    It has no actuators, sensors, keyframes or scenery. A fixed base has no floor either, and is
+    bolted where the MJCF puts it, even if that gives it a free joint.
     """
     spec, _ = _bare_robot(robot)
     mjcf_angle_per_rad = 180.0 / mujoco.mjPI if spec.compiler.degree else 1.0
     for name, limits in zip(robot.joints, robot.limits.T, strict=True):
         spec.joint(name).range = limits * mjcf_angle_per_rad
         spec.joint(name).limited = mujoco.mjtLimited.mjLIMITED_TRUE
-    add_floor(spec)
+    if not robot.is_fixed:
+        add_floor(spec)
     return spec
 
 
@@ -43,14 +47,26 @@ def _bare_robot(robot: Robot) -> tuple[mujoco.MjSpec, list[str]]:
         actuated = Actuated.of(spec)
         for element in [*spec.actuators, *spec.sensors, *spec.keys]:
             spec.delete(element)
-        notes = remove_scenery(spec, spec.body(robot.description.root))
+        notes = remove_scenery(spec, _own_links(spec, robot))
+        if robot.is_fixed:
+            for joint in [joint for joint in spec.joints if joint.type == _FREE]:
+                spec.delete(joint)
         _drop_absent_meshes(spec, path)
         model = spec.compile()
     except ValueError as error:
         raise InputError(f"{path}: not a usable MJCF: {' '.join(str(error).split())}") from None
     _require_hinges(model, robot, source)
-    _require_floating_base(model, robot, source)
+    if not robot.is_fixed:
+        _require_floating_base(model, robot, source)
     return spec, notes + Mechanism(spec, model, robot.joints, source).reduce(actuated)
+
+
+def _own_links(spec: mujoco.MjSpec, robot: Robot) -> list[mujoco.MjsBody]:
+    """Return links that mark each tree of bodies that is the robot. A bench may carry several."""
+    if not robot.is_fixed:
+        return [spec.body(robot.description.root)]
+    described = [joint.parent for joint in spec.joints if joint.name in robot.joints]
+    return described or list(spec.worldbody.bodies)
 
 
 def _drop_absent_meshes(spec: mujoco.MjSpec, path: Path) -> None:
@@ -75,7 +91,7 @@ def _drop_absent_meshes(spec: mujoco.MjSpec, path: Path) -> None:
 
 
 def _require_links(spec: mujoco.MjSpec, robot: Robot, source: str) -> None:
-    bodies = {body.name for body in spec.worldbody.find_all("body")}
+    bodies = {body.name for body in spec.bodies}
     needed_links = dict.fromkeys([*robot.links, robot.description.imu.link])
     if missing := [name for name in needed_links if name not in bodies]:
         raise MismatchError(f"{source}: lacks the links {', '.join(missing)}")
@@ -86,7 +102,7 @@ def _require_hinges(model: mujoco.MjModel, robot: Robot, source: str) -> None:
     joints = [model.joint(index) for index in range(model.njnt)]
     kinds = {joint.name: joint.type[0] for joint in joints}
     if not kinds.keys() >= set(robot.joints):
-        movable = [name for name, kind in kinds.items() if kind != mujoco.mjtJoint.mjJNT_FREE]
+        movable = [name for name, kind in kinds.items() if kind != _FREE]
         names.indices_of(robot.joints, movable, source, "joint")
     if others := [name for name in robot.joints if kinds[name] != mujoco.mjtJoint.mjJNT_HINGE]:
         raise MismatchError(f"{source}: only hinges are supported, unlike {', '.join(others)}")
@@ -95,10 +111,11 @@ def _require_hinges(model: mujoco.MjModel, robot: Robot, source: str) -> None:
 def _require_floating_base(model: mujoco.MjModel, robot: Robot, source: str) -> None:
     """Refuse a model whose root is not free, or which has nothing to stand on."""
     root = robot.description.root
-    is_free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
+    is_free = model.jnt_type == _FREE
     free_bodies = [model.body(body).name for body in model.jnt_bodyid[is_free]]
     if free_bodies != [root]:
         actual = f"free joints on {', '.join(free_bodies)}" if free_bodies else "none"
-        raise MismatchError(f"{source}: needs one free joint, on {root}, but has {actual}")
+        remedy = "" if free_bodies else "; if it is bolted down, say `base: fixed` in its YAML"
+        raise MismatchError(f"{source}: needs one free joint, on {root}, but has {actual}{remedy}")
     if not collision_geoms(model).any():
         raise InputError(f"{source}: has no collision geoms to stand on")

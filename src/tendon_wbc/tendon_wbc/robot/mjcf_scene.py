@@ -8,15 +8,17 @@ FLOOR_ONLY_GROUP = 2**30
 GROUND_TYPES = (mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtGeom.mjGEOM_HFIELD)
 
 
-def remove_scenery(spec: mujoco.MjSpec, root: mujoco.MjsBody) -> list[str]:
-    """Delete the ground and all objects that the robot, with this root link, is no part of.
+def remove_scenery(spec: mujoco.MjSpec, links: list[mujoco.MjsBody]) -> list[str]:
+    """Delete the ground and all objects that none of these links of the robot is part of.
 
     Return a note on those that the robot could have touched, other than a flat floor.
     """
-    base = root
-    while base.parent.name != spec.worldbody.name:
-        base = base.parent
-    objects = [body for body in spec.worldbody.bodies if body != base]
+    bases = []
+    for base in links:
+        while base.parent.name != spec.worldbody.name:
+            base = base.parent
+        bases.append(base)
+    objects = [body for body in spec.worldbody.bodies if body not in bases]
     geoms = [*spec.worldbody.geoms, *(geom for body in objects for geom in body.find_all("geom"))]
     paired = paired_geoms(spec)
     obstacles = [
