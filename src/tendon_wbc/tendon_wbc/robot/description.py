@@ -182,8 +182,9 @@ class RobotDescription(Schema):
         """Fill in the keys of a fixed base, whose root is the world. It has no real IMU."""
         if not isinstance(content, dict) or content.get("base") != "fixed":
             return content
-        implied = {"root": WORLD, "anchor": WORLD, "imu": Imu(link=WORLD).model_dump(mode="json")}
-        implied |= {"tracked_links": [WORLD], "feet": [], "end_effectors": [], "limbs": None}
+        implied: dict[str, Any] = {"root": WORLD, "anchor": WORLD, "tracked_links": [WORLD]}
+        implied |= {"imu": Imu(link=WORLD).model_dump(mode="json")}
+        implied |= {"feet": [], "end_effectors": [], "limbs": None}
         if unused := [key for key, value in implied.items() if content.get(key, value) != value]:
             raise ValueError(f"a robot with a fixed base has no {', '.join(unused)}; remove that")
         return content | implied
