@@ -43,6 +43,16 @@ def test_every_command_parses_and_only_unit_1_is_fitted(capsys, tmp_path, monkey
     assert min(3 * options.repeats * len(options.units) for options in series.values()) >= 100
 
 
+def test_a_library_takes_the_place_of_generated_clips(capsys, tmp_path):
+    words = ["reproduce", "--out", tmp_path / "s", "--dry-run", "--library", tmp_path / "clips"]
+    assert "clips" in refusal(train.main, capsys, *words)
+    generate = ["motion", "generate", "--kind", "stand", "--count", 1, "--out", tmp_path / "clips"]
+    reported(train.main, capsys, *generate)
+    commands = reported(train.main, capsys, *words)["commands"]
+    assert f"policy eval --motion {tmp_path / 'clips'}" in commands[-1]
+    assert not any("motion generate" in command for command in commands)
+
+
 def test_the_tables_are_of_the_trials_and_a_second_call_runs_nothing(capsys, tmp_path, monkeypatch):
     ran, out = [], tmp_path / "s"
 
@@ -67,7 +77,7 @@ def test_the_tables_are_of_the_trials_and_a_second_call_runs_nothing(capsys, tmp
     tables = {
         table["title"]: table["rows"] for table in reported(train.main, capsys, *words)["tables"]
     }
-    assert [row[2] for row in tables["Arms"]] == 2 * ["3/3", "2/3", "3/3", "0/3", "3/3"]
+    assert [row[2] for row in tables["Conditions"]] == 2 * ["3/3", "2/3", "3/3", "0/3", "3/3"]
     assert tables["Won back"][0][-1] == "75"
     plants, unseen_units, delays = [["2/3", "3/3"]] * 2, [["6/9", "9/9"]], [["2/3", "3/3"]] * 4
     assert [row[1:3] for row in tables["No harm"]] == plants + unseen_units + delays

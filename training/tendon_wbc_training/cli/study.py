@@ -47,12 +47,18 @@ def add_commands(commands: Subcommands) -> None:
         default=FIT_STEPS,
         help="the number of training steps for each mapper (default: %(default)s)",
     )
+    parser.add_argument(
+        "--library",
+        type=user_path,
+        help="a library of captured clips, on which to test the claim of general tracking",
+    )
     parser.add_argument("--g1-policy", type=user_path, help="an imported policy, to try the G1 too")
     parser.add_argument("--g1-model", type=user_path, help="the G1's MJCF, which --g1-policy needs")
     parser.add_argument("--dry-run", action="store_true", help="only list the study's commands")
 
 
 def _reproduce(arguments: argparse.Namespace) -> None:
+    from tendon_wbc_training.motions.library.manifest import read_manifest
     from tendon_wbc_training.study.design import StudyDesign
     from tendon_wbc_training.study.run import CORES, minutes_left, run_study
 
@@ -64,9 +70,12 @@ def _reproduce(arguments: argparse.Namespace) -> None:
     options = f"--pairs {arguments.pairs} --steps {arguments.steps}"
     if g1:
         options += f" --g1-policy {g1.policy} --g1-model {g1.model}"
+    if arguments.library:
+        read_manifest(arguments.library)  # A wrong folder is refused now, and not in an hour.
+        options += f" --library {arguments.library}"
     _require_new_or_resumable(out, options)
 
-    design = StudyDesign(out, arguments.pairs, arguments.steps, g1)
+    design = StudyDesign(out, arguments.pairs, arguments.steps, g1, arguments.library)
     minutes = minutes_left(design)
     estimate = (
         f"This takes about {minutes:.0f} min on these {CORES} cores. It can be stopped and rerun."

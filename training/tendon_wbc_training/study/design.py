@@ -19,7 +19,7 @@ SIDE_SHARE = 0.4
 EXCITATION_SEED = 1_000_000
 """The seed of every excitation. It is far from the trials' seeds, which count from 0."""
 UNSEEN_RANGES = shipped.SHARE / "config/motions-unseen.yaml"
-UNSEEN_CLIPS_PER_KIND = 12
+UNSEEN_CLIPS, UNSEEN_CLIPS_PER_KIND = "unseen-clips", 12
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,13 @@ class StudyDesign:
     """All the study's commands. Its `stages` run in order, and a stage's steps side by side.
 
     `pairs` is the number of paired trials for each unit in the main series, and `fit_steps` the
-    training steps of each mapper.
+    training steps of each mapper. The policy is evaluated on `library`, or without one on
+    generated clips.
     """
 
-    def __init__(self, out: Path, pairs: int, fit_steps: int, g1: G1Policy | None) -> None:
+    def __init__(
+        self, out: Path, pairs: int, fit_steps: int, g1: G1Policy | None, library: Path | None
+    ) -> None:
         self._out, self._fit_steps = out, fit_steps
         self._pairs, self._side_pairs = pairs, round(SIDE_SHARE * pairs)
         self._hanging_excitations: list[StudyStep] = []
@@ -65,7 +68,7 @@ class StudyDesign:
         self._add_delay_series(calibrations[0], mapper)
         if g1:
             self._add_g1_series(g1)
-        self._add_policy_evaluation()
+        self._add_policy_evaluation(library or self._add_unseen_clips())
         self.stages = [
             self._hanging_excitations,
             self._first_calibrations,
@@ -114,15 +117,19 @@ class StudyDesign:
         options = [*robot, "--calibration", calibration, "--policy", g1.policy, "--mapper", mapper]
         self._add_series("g1", self._side_pairs, OFF_AND_ON, *options, motions=())
 
-    def _add_policy_evaluation(self) -> None:
-        """Generate clips that the policy never saw, and evaluate it on them."""
-        clips, count = self._out / "unseen-clips", min(UNSEEN_CLIPS_PER_KIND, self._pairs)
+    def _add_unseen_clips(self) -> Path:
+        """Add the step that generates clips that the policy never saw, and return their library."""
+        clips, count = self._out / UNSEEN_CLIPS, min(UNSEEN_CLIPS_PER_KIND, self._pairs)
         generate = ["--ranges", UNSEEN_RANGES, "--count", count, "--seed", 4, "--out", clips]
-        evaluate = ["--motion", clips, "--split", "all", "--start", "first-state"]
-        self._evaluations += [
-            _step("tendon-train motion generate", generate, clips.with_suffix(".json"), 4 * count),
-            _step("tendon-train policy eval", evaluate, self._out / "policy.json", 10 * count),
-        ]
+        self._evaluations.append(
+            _step("tendon-train motion generate", generate, clips.with_suffix(".json"), 4 * count)
+        )
+        return clips
+
+    def _add_policy_evaluation(self, library: Path) -> None:
+        evaluate = ["--motion", library, "--split", "all", "--start", "first-state"]
+        out = self._out / "policy.json"
+        self._evaluations.append(_step("tendon-train policy eval", evaluate, out, cost=120))
 
     def _add_calibration(self, name: str, *options: object, loaded: bool = True) -> Path:
         """Add the steps that record and calibrate a simulated robot, and return the calibration.
@@ -173,8 +180,6 @@ class StudyDesign:
         repeats = max(math.ceil(pairs / max(len(motions), 1)), 1)
         arguments += ["--repeats", repeats, "--no-bags", "--out", out]
         trial_cost = 1.0 if motions else 2.0
-        if name.endswith("paper"):
-            trial_cost = 0.3  # The robot soon falls.
         cost = trial_cost * pairs * len(arms) * len(units)
         self._evaluations.append(_step("tendon trials", arguments, out, cost))
 

@@ -15,7 +15,14 @@ from tendon_wbc.trials import analysis, wording
 from tendon_wbc.trials.figures import OTHER_COLOURS, STOCK_COLOURS
 from tendon_wbc.trials.plan import read_plan
 from tendon_wbc.trials.results import MEASURES, Pairing, Row, read_pairings
-from tendon_wbc_training.study.design import DELAYS_MS, MOTIONS, PLANTS, REFIT_DELAY_MS, UNITS
+from tendon_wbc_training.study.design import (
+    DELAYS_MS,
+    MOTIONS,
+    PLANTS,
+    REFIT_DELAY_MS,
+    UNITS,
+    UNSEEN_CLIPS,
+)
 
 # An arm is one condition of the experiment, as in a clinical trial.
 ARM_LABELS = {
@@ -68,6 +75,7 @@ class StudyResults:
 
     def __init__(self, out: Path) -> None:
         self._policy_evaluation = json.loads((out / "policy.json").read_bytes())
+        self._clip_kind = "generated ones" if (out / UNSEEN_CLIPS).exists() else "in the library"
         self._series = {
             folder.name: _SeriesResults.read(folder)
             for folder in (out / "trials").iterdir()
@@ -103,8 +111,6 @@ class StudyResults:
 
     def _plot_measure(self, axes: Axes, measure: str, scale: float) -> None:
         for index, (arm, label) in enumerate(ARM_LABELS.items()):
-            if arm == "paper" and measure != "completion":
-                continue  # It has too few frames before it fails.
             rows = [
                 self._arm_results("main" if arm == "rigid" else series, arm, unit=1)
                 for series in SERIES_BY_PLANT.values()
@@ -141,10 +147,12 @@ class StudyResults:
                 rows.append([label, str(unit), wording.completed(results), *wording.cells(results)])
         note = (
             f"{wording.verdict(self._series['main'].analysis)} Errors cover the frames that every "
-            "arm of a pairing reached. For the paper's objective, they cover the frames that it "
+            "condition of a pairing reached. For the paper's objective, they cover the frames that it "
             "reached."
         )
-        return Section("Arms", note, ["arm", "unit", "completed", *wording.HEADINGS.values()], rows)
+        return Section(
+            "Conditions", note, ["condition", "unit", "completed", *wording.HEADINGS.values()], rows
+        )
 
     def _no_harm_table(self) -> Section:
         rows = []
@@ -167,7 +175,7 @@ class StudyResults:
             [
                 "the policy completes, in simulation",
                 "over 90 % of 12,674 captured clips",
-                f"{100 * policy['completion']:.0f} % of {policy['trials']} generated ones",
+                f"{100 * policy['completion']:.0f} % of {policy['trials']} {self._clip_kind}",
             ],
             ["completion, OFF to ON", "68 % to 79 %", f"{100 * off:.0f} % to {100 * on:.0f} %"],
         ]
