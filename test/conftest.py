@@ -1,6 +1,7 @@
 """Options and fixtures that all the tests share."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -18,11 +19,28 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--require-ros", action="store_true", help="fail, not skip, without ROS")
     parser.addoption("--whole-week", action="store_true", help="do not shorten the first week")
+    parser.addoption(
+        "--expected-skips",
+        metavar="REGEX",
+        help="fail if a test skips for a reason that this does not match",
+    )
 
 
 def pytest_configure(config):
     if config.getoption("--require-ros") and not has_ros():
         raise pytest.UsageError("rclpy or tendon_wbc_msgs is missing: run `make setup`")
+
+
+def pytest_sessionfinish(session):
+    expected = session.config.getoption("--expected-skips")
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if expected is None or reporter is None:
+        return
+    for skip in reporter.stats.get("skipped", []):
+        *_, reason = skip.longrepr
+        if not re.search(expected, reason):
+            reporter.write_line(f"\n{skip.nodeid} was not expected to skip. {reason}", red=True)
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture

@@ -147,8 +147,8 @@ class StudyResults:
                 rows.append([label, str(unit), wording.completed(results), *wording.cells(results)])
         note = (
             f"{wording.verdict(self._series['main'].analysis)} Errors cover the frames that every "
-            "condition of a pairing reached. For the paper's objective, they cover the frames that it "
-            "reached."
+            "condition of a pairing reached. For the paper's objective, they cover the frames "
+            "that it reached."
         )
         return Section(
             "Conditions", note, ["condition", "unit", "completed", *wording.HEADINGS.values()], rows
