@@ -43,7 +43,13 @@ PLANTS = AssetDirectory("plant", "config/plants", ".yaml")
 CALIBRATIONS = AssetDirectory("calibration", "config/calibrations", ".yaml")
 DRIVERS = AssetDirectory("driver config", "config/drivers", ".yaml")
 MOTIONS = AssetDirectory("motion", "models/clips", ".npz")
+TRAJECTORIES = AssetDirectory("trajectory", "models/trajectories", ".csv")
 POLICIES = AssetDirectory("policy", "models/policies", "")
 MAPPERS = AssetDirectory("mapper", "models/mappers", "")
 RECIPES = AssetDirectory("recipe", "config/recipes", ".yaml")
 SKELETONS = AssetDirectory("skeleton", "config/skeletons", ".yaml")
+
+
+def motions(is_fixed_base: bool) -> AssetDirectory:
+    """Return the shipped motions for a kind of robot: joint trajectories, or whole-body clips."""
+    return TRAJECTORIES if is_fixed_base else MOTIONS

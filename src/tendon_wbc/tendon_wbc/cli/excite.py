@@ -36,7 +36,7 @@ def _excite(arguments: argparse.Namespace) -> int:
     config = resolve(resumed(settings))
     assert config.excitation
     stage = config.excitation.build_stage()
-    plan_text = text.excitation_plan(stage.summary(), settings.loaded)
+    plan_text = text.excitation_plan(stage.summary(), settings.loaded, config.robot.is_fixed)
     if arguments.dry_run:
         content = {"trajectories": len(stage.plan), "seconds": stage.ticks * PERIOD_S}
         report(arguments, content, plan_text)

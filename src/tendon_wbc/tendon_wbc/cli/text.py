@@ -39,8 +39,11 @@ def setup(result: Mapping[str, Any]) -> str:
     return text
 
 
-def excitation_plan(summary: str, loaded: bool) -> str:
+def excitation_plan(summary: str, loaded: bool, is_fixed_base: bool) -> str:
     """Return what an operator is told of an excitation before it begins."""
+    if is_fixed_base:
+        where = "added to the motion" if loaded else "clear of joint limits and self-collision"
+        return f"The plan: {summary}, {where}. Keep the mechanism's workspace clear."
     if loaded:
         return f"The plan: {summary}, added to the policy's commands. The robot must stand free."
     return f"The plan: {summary}, clear of joint limits and self-collision. The robot must hang."
@@ -52,10 +55,9 @@ def run_report(result: Mapping[str, Any]) -> str:
     name = "Excitation" if result["source"] == "excitation" else f"Mapping {result['source']}"
     lines = [setup(result), f"{name}: {outcome} after {result['ticks'] * PERIOD_S:.1f} s."]
     if result["joint_mae"] is not None:
-        lines.append(
-            f"Joint MAE {result['joint_mae']:.4f} rad, "
-            f"torso error {result['torso_error_deg']:.2f}°."
-        )
+        torso_deg = result["torso_error_deg"]
+        torso = "" if torso_deg is None else f", torso error {torso_deg:.2f}°"
+        lines.append(f"Joint MAE {result['joint_mae']:.4f} rad{torso}.")
     lines += [f"Warning: {warning}." for warning in result["warnings"]]
     if latency := result.get("latency_ms"):
         percentiles = ", ".join(f"{key} {number(value, 2)}" for key, value in latency.items())

@@ -116,3 +116,19 @@ class PolicyStage:
             # Actions that never reached the robot must not be remembered as if they had.
             self._history.clear()
         return JointTarget(state, position, self.kp, self.kd)
+
+
+class PassThroughStage:
+    """The policy stage of a robot without a policy: the target is the reference's joint position.
+
+    It is held to the joint limits, and has the drives' gains.
+    """
+
+    def __init__(self, robot: Robot) -> None:
+        self.kp, self.kd = robot.kp, robot.kd
+        self._low, self._high = robot.limits
+
+    def step(self, command: ReferenceCommand) -> JointTarget:
+        """Return this tick's joint target."""
+        position = np.minimum(np.maximum(command.frame.joint_pos, self._low), self._high)
+        return JointTarget(command.state, position, self.kp, self.kd)

@@ -30,7 +30,8 @@ MAX_SAMPLES_PER_TICK = 256
 class ReferenceStage:
     """Gives each tick's reference frame: of a clip, a stream, a transition, or standing.
 
-    Requests take effect at the next tick, and each leaves an event that names that tick.
+    Requests take effect at the next tick, and each leaves an event that names that tick. When a
+    motion ends for any reason, a fixed base does not return to standing, but holds where it is.
     """
 
     def __init__(
@@ -44,12 +45,13 @@ class ReferenceStage:
         """The playlist begins `lead_in` ticks after each activation, or at once if that is 0.
 
         A robot that is active at tick 0 has been set down in the playlist's first pose, and needs
-        no transition. With `steps`, transitions take steps where a blend would slide the feet.
+        no transition, unless its base is fixed. With `steps`, transitions take steps where a blend
+        would slide the feet.
         """
         self._lead_in, self._playlist = lead_in, playlist
         self._ticks_active = 0
         self._kinematics = kinematics
-        self._anchor = kinematics.robot.anchor
+        self._anchor, self._is_fixed = kinematics.robot.anchor, kinematics.robot.is_fixed
         self._standing = standing
         self._takes_steps, self._planner = steps, TransitionPlanner(kinematics, steps)
         self._queue = deque(() if lead_in else playlist)
@@ -100,6 +102,8 @@ class ReferenceStage:
         if self.is_following:
             return "the robot is following the stream already"
         if not self.is_standing:
+            if self._is_fixed:
+                return "a trajectory is playing; cancel it, or wait for its end"
             return "the robot is not standing yet; cancel the clip, or wait for its end"
         return self.stream.problem or self.stream.starting_pose_problem()
 
@@ -187,7 +191,7 @@ class ReferenceStage:
         begin = min(tick, ended.last + 1) if self._takes_steps and playhead and ended else tick
         if self.current is None and self._queue:
             clip = self._queue.popleft()
-            if playhead is None and tick == 0:
+            if playhead is None and tick == 0 and not self._is_fixed:
                 pos_w = track.frame(tick).link_pos_w[self._anchor]
                 track = self.current = PlacedClip(
                     clip, tick, self._anchor, _heading(anchor_quat_w), pos_w
@@ -196,6 +200,9 @@ class ReferenceStage:
                 track = self._planner.plan(track, clip, begin, _heading(anchor_quat_w))
                 self.current = track.new
             self._add_event(state, EventKind.PLAY, clip.name)
+        elif ended and self._is_fixed:
+            held = Clip("held", track.frame(np.array([tick]))).held_at(0)
+            track, self._standing_from = self._place(held, tick, anchor_quat_w), tick
         elif ended:
             track = self._planner.plan(track, self._standing, begin, _heading(anchor_quat_w))
             self._standing_from = track.new.start

@@ -26,9 +26,9 @@ SETTLING_S = 6.0
 class PlaybackMonitor:
     """Follows one playback, which is over once `completed` is true or there is a `failure`."""
 
-    def __init__(self, kinematics: Kinematics, hangs: bool = False) -> None:
-        """A robot that `hangs` cannot fall, and need not follow the standing pose."""
-        self._hangs = hangs
+    def __init__(self, kinematics: Kinematics, can_fall: bool = True) -> None:
+        """A robot that cannot fall, since it hangs or is bolted down, always counts as upright."""
+        self._can_fall = can_fall
         self.evaluator = TrackingEvaluator(kinematics)
         self._robot = kinematics.robot
         self._ticks_settling = self._ticks_upright = self._ticks_still = 0
@@ -53,7 +53,7 @@ class PlaybackMonitor:
             return
         cosine = termination.tilt_cosine(self._robot, command.frame, command.anchor_quat_w)
         sensors = command.state.sensors
-        is_upright = self._hangs or (
+        is_upright = not self._can_fall or (
             cosine > math.cos(UPRIGHT_TILT_RAD)
             and largest(abs(sensors.joint_pos - command.frame.joint_pos)) < UPRIGHT_JOINT_RAD
         )

@@ -17,7 +17,10 @@ class TrackingErrors:
     joint_mae: float | None
     """The mean absolute joint error of equation 36, in rad."""
     torso_error_deg: float | None
-    """The geodesic angle between the anchor's orientation and the reference's."""
+    """The geodesic angle between the anchor's orientation and the reference's.
+
+    A fixed base has none.
+    """
 
 
 @dataclass(slots=True)
@@ -77,7 +80,8 @@ class TrackingEvaluator:
         totals = self._scored()
         if not totals.count:
             return TrackingErrors(None, None)
-        return TrackingErrors(totals.joint_rad / totals.count, totals.torso_deg / totals.count)
+        torso_deg = None if self._kinematics.robot.is_fixed else totals.torso_deg / totals.count
+        return TrackingErrors(totals.joint_rad / totals.count, torso_deg)
 
     def _scored(self) -> _ErrorTotals:
         return self._in_clips if self._in_clips.count else self._standing
@@ -92,7 +96,9 @@ class TrackingEvaluator:
         if state.mode != "active":
             return f"the supervisor went to {state.mode}"
         if state.fallback:
-            return "the supervisor fell back to standing"
+            return (
+                f"the supervisor fell back to {'holding still' if robot.is_fixed else 'standing'}"
+            )
         if angle > termination.TILT_RAD and termination.is_tilted(
             robot, frame, command.anchor_quat_w
         ):

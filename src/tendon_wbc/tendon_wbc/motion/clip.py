@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import atomic_create, read_arrays
 from tendon_wbc.math import rotation
+from tendon_wbc.motion.trajectory_file import read_trajectory
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array, Frame
@@ -138,8 +139,12 @@ def load(path: Path, kinematics: Kinematics, playable: bool = True) -> Clip:
     Link poses are computed anew from the root and the joints, and those in the file must agree: a
     clip whose names are in the wrong order, or which was made on another model, is refused. So is
     one that is unfit to send to motors, unless it need not be `playable`.
+
+    For a fixed base, any file but an `.npz` is a joint trajectory.
     """
     robot = kinematics.robot
+    if robot.is_fixed and path.suffix.lower() != ".npz":
+        return _load_trajectory(path, kinematics, playable)
     if path.suffix.lower() in (".bvh", ".csv", ".pkl"):
         raise InputError(f"{path}: not a clip yet; `tendon-train motion import` makes one of it")
     arrays = read_arrays(path, "format", "robot", "fps", "joint_names", "link_names", *FIELDS)
@@ -164,6 +169,16 @@ def load(path: Path, kinematics: Kinematics, playable: bool = True) -> Clip:
             index = links.index(link)
             _require_same_link_pose(path, clip, robot, link, pos_w[:, index], quat_w[:, index])
     return clip
+
+
+def _load_trajectory(path: Path, kinematics: Kinematics, playable: bool) -> Clip:
+    joint_pos = read_trajectory(path, kinematics.robot)
+    if playable:
+        require_within_limits(joint_pos, kinematics.robot, path)
+        require_no_jumps(joint_pos, kinematics.robot, path)
+    world_pos_w = np.zeros((len(joint_pos), 1, 3))  # The world is the only tracked link.
+    world_quat_w = np.tile(rotation.IDENTITY, (len(joint_pos), 1, 1))
+    return Clip(path.stem, with_velocities(joint_pos, world_pos_w, world_quat_w))
 
 
 def unit_quaternions(quat: NDArray[Any], source: object) -> Array:

@@ -7,13 +7,11 @@ from tendon_wbc.motion import poses
 from tendon_wbc.motion.clip import FIELDS, Clip, RobotPose, frame_between
 from tendon_wbc.motion.poses import HEADING, XY, XYZ
 from tendon_wbc.motion.stream_buffer import JOINTS, ROOT, StreamBuffer
-from tendon_wbc.motion.tracks import PlacedClip, ease
+from tendon_wbc.motion.tracks import BLEND_JOINT_SPEED_RAD_S, PlacedClip, ease
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import PERIOD_S, Array, Frame, ticks
 
 MIN_BLEND_S = 1.0
-BLEND_JOINT_SPEED_RAD_S = 1.5
-"""The blend lasts longer if a joint would otherwise move faster than this, on average."""
 MAX_BLEND_S = 2.5
 
 _TWO_TICKS_S = np.array([2.0 * PERIOD_S])

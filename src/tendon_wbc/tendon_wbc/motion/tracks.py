@@ -17,6 +17,8 @@ from tendon_wbc.signals import PERIOD_S, Array, Frame
 
 Ticks = int | NDArray[np.integer]
 """One tick, or several, which give each array of the frame a first axis."""
+BLEND_JOINT_SPEED_RAD_S = 1.5
+"""A blend from far away lasts longer, so that no joint moves faster than this on average."""
 AHEAD_TICKS = 50
 """How many frames a `Playhead` computes at once."""
 

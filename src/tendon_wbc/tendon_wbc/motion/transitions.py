@@ -13,6 +13,7 @@ from tendon_wbc.motion.legs import Legs, leg_joints
 from tendon_wbc.motion.poses import HEADING
 from tendon_wbc.motion.stepping import SteppingPlan, spin_angle
 from tendon_wbc.motion.tracks import (
+    BLEND_JOINT_SPEED_RAD_S,
     Blend,
     PlacedClip,
     SteppingTransition,
@@ -71,8 +72,14 @@ class TransitionPlanner:
     def _blend(self, old: Track, clip: Clip, tick: int, heading: float) -> Blend:
         anchor = self._robot.anchor
         anchor_pos_w = old.frame(tick).link_pos_w[anchor]
-        new = PlacedClip(clip, tick + BLEND_TICKS, anchor, heading, anchor_pos_w)
-        return Blend(old, new, tick, BLEND_TICKS)
+        length = BLEND_TICKS
+        if self._robot.is_fixed:  # It may rest anywhere in its range, far from the clip's start.
+            travel = abs(clip[0].joint_pos - old.frame(tick).joint_pos)
+            speed = np.minimum(BLEND_JOINT_SPEED_RAD_S, 0.5 * self._robot.speed)
+            length = max(length, ticks(float((travel / speed).max())))
+        return Blend(
+            old, PlacedClip(clip, tick + length, anchor, heading, anchor_pos_w), tick, length
+        )
 
     def _steps(
         self, old: Track, clip: Clip, tick: int, heading: float, legs: Legs

@@ -20,8 +20,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError
 from tendon_wbc.excitation.stages import HangingExcitationStage
+from tendon_wbc.inference.folders import PolicyFolder
 from tendon_wbc.inference.manifest import MAX_HISTORY
 from tendon_wbc.replay.bridge import DecisionCheck, FollowingBridge, build_bridge
 from tendon_wbc.replay.comparison import TopicComparison
@@ -131,7 +133,7 @@ class ReplayChain:
         if wiring is not topics.REFERENCE_STAGE:
             depends_on.add("backend")
         history_ticks, max_doubt_ticks = SETTLING_TICKS, math.inf
-        if wiring is topics.POLICY_STAGE and config.policy:
+        if wiring is topics.POLICY_STAGE and isinstance(config.policy, PolicyFolder):
             terms = config.policy.manifest.observation.terms
             history_ticks = max(term.history for term in terms) + 1
             max_doubt_ticks = MAX_HISTORY + 1
@@ -139,7 +141,7 @@ class ReplayChain:
             depends_on.add("mapper")
             history_ticks = config.mapper.manifest.history if config.mapper else 0
             max_doubt_ticks = MAX_HISTORY + 1
-        elif wiring is topics.STATIC_STAGE:
+        elif wiring in (topics.POLICY_STAGE, topics.STATIC_STAGE):
             history_ticks = 0
         return TopicComparison(
             wiring.output.name,
@@ -192,7 +194,7 @@ class ReplayChain:
         step, mismatch_reason = stage.step, None
         if wiring is topics.REFERENCE_STAGE:
             mismatch_reason = self._replay_requests(recorded)
-        elif wiring is topics.POLICY_STAGE:
+        elif isinstance(stage, PolicyStage):
             step = partial(self._step_policy, recorded)
         elif wiring.source == "excitation":
             self._fill_excitation_gap(tick.state)
@@ -317,7 +319,7 @@ class ReplayChain:
         soon after a loss, and rounding differences between CPUs do not accumulate.
         """
         policy, recorded = self._controller.policy, tick.get(topics.TARGET)
-        assert policy
+        assert isinstance(policy, PolicyStage)
         target = policy.step(reference)
         if recorded and not self.comparisons[topics.TARGET].is_replaced:
             position = recorded.position

@@ -12,7 +12,7 @@ from tendon_wbc import shipped
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import read_yaml, sha256
 from tendon_wbc.inference.backend import Backend
-from tendon_wbc.inference.folders import MapperFolder, PolicyFolder
+from tendon_wbc.inference.folders import MapperFolder, NoPolicy, Policy, PolicyFolder
 from tendon_wbc.inference.model import folder_sha256
 from tendon_wbc.motion import clip
 from tendon_wbc.recording.reader import Bag
@@ -20,7 +20,7 @@ from tendon_wbc.robot.description import Robot, RobotDescription, SupervisorLimi
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime.controller import ControllerConfig, Tracking
 from tendon_wbc.runtime.excitation import Excitation, plan_excitation
-from tendon_wbc.runtime.reference import ReferenceConfig
+from tendon_wbc.runtime.reference import ReferenceConfig, hangs_on_gantry
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.signals import Mapping
 from tendon_wbc.transport import topics
@@ -60,11 +60,14 @@ class RecordedRun:
 
         robot = self._robot(metadata.description)
         calibration, kinematics = metadata.calibration(robot), Kinematics(robot)
-        policy = reference = None
-        if overrides.policy or settings.runs_policy or "policy" in self._hashes:
+        policy: Policy | None = None
+        reference = None
+        if robot.is_fixed and not (overrides.policy or settings.policy):
+            policy = NoPolicy(robot)
+        elif overrides.policy or settings.runs_policy or "policy" in self._hashes:
             policy = PolicyFolder(self._model_folder(shipped.POLICIES, robot), robot)
         if policy and settings.runs_policy:
-            hangs = settings.gantry or not policy.manifest.balances
+            hangs = hangs_on_gantry(settings, policy, robot)
             reference = ReferenceConfig(kinematics, policy, hangs)
         # A mapper's hash is no proof that it ran: a trial under OFF may name one and leave it idle.
         had_mapping_on = settings.mapping == "on" or not bag.missing([topics.COMMANDS["on"]])
@@ -81,7 +84,8 @@ class RecordedRun:
             [source for source in self.config.sources if source != "on" or had_mapping_on]
         )
 
-        self._clip_paths = [shipped.MOTIONS.locate(name) for name in overrides.motion]
+        self._motions = shipped.motions(robot.is_fixed)
+        self._clip_paths = [self._motions.locate(name) for name in overrides.motion]
         self.unplayed_clips = {path.stem for path in self._clip_paths}
         self.find_clip = lru_cache(CACHED_CLIPS)(self._find_clip)
 
@@ -111,9 +115,7 @@ class RecordedRun:
             if value != getattr(recorded, name)
         ]
 
-    def _tracking(
-        self, robot: Robot, policy: PolicyFolder | None, had_mapping_on: bool
-    ) -> Tracking:
+    def _tracking(self, robot: Robot, policy: Policy | None, had_mapping_on: bool) -> Tracking:
         mapping = self.overrides.mapping or self.settings.mapping or "off"
         # A run with Mapping ON but no hash of a mapper used an external mapper node.
         has_mapper_hash = "mapper" in self._hashes
@@ -150,7 +152,7 @@ class RecordedRun:
     def _find_clip(self, name: str) -> tuple[clip.Clip | None, bool]:
         """Return the clip that a `play` event names, and whether the bag has that file's hash."""
         self.unplayed_clips.discard(name)
-        shipped_clips, policy = shipped.MOTIONS.entries(), self.config.policy
+        shipped_clips, policy = self._motions.entries(), self.config.policy
         default_path = policy.default_motion() if policy else None
         defaults = [default_path] if default_path else []
         named = [shipped_clips.get(m, Path(os.path.expanduser(m))) for m in self.settings.motion]

@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.errors import InputError, TendonError
 from tendon_wbc.inference import model
 from tendon_wbc.inference.backend import Backend
@@ -39,8 +40,8 @@ class BenchResult:
     """The part of a tick that is spent inside ONNX Runtime."""
     back_to_back_us: float
     """The same calls in a loop of their own, where the processor's caches keep the weights."""
-    ratio: float
-    """`tick_us` divided by `bare_inference_us`."""
+    ratio: float | None
+    """`tick_us` divided by `bare_inference_us`, or None for a run with no network."""
     tick_p99_us: float
     tick_max_us: float
     jitter_us: float
@@ -67,7 +68,7 @@ def bench(config: RunConfig, ticks: int) -> BenchResult:
         tick_us=tick_us,
         bare_inference_us=bare_us,
         back_to_back_us=back_to_back_us,
-        ratio=tick_us / bare_us,
+        ratio=tick_us / bare_us if calls else None,
         tick_p99_us=float(np.percentile(every_tick_us, 99)),
         tick_max_us=float(every_tick_us.max()),
         jitter_us=float(every_tick_us.std()),
@@ -135,8 +136,12 @@ class _TimedLoop:
 
 
 def _models(controller: Controller) -> dict[str, model.Model[Any]]:
-    stages = {"policy": controller.policy, "mapper": controller.mapper}
-    return {name: stage.model for name, stage in stages.items() if stage}
+    models: dict[str, model.Model[Any]] = {}
+    if isinstance(controller.policy, PolicyStage):
+        models["policy"] = controller.policy.model
+    if controller.mapper:
+        models["mapper"] = controller.mapper.model
+    return models
 
 
 def _times_us(calls: list[Callable[[], object]], count: int) -> list[float]:

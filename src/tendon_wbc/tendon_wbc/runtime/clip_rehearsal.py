@@ -38,6 +38,11 @@ LONGEST_RUN_S = 86_400
 def rehearse(settings: PolicySettings, path: Path, mapping: Mapping) -> RehearsalVerdict:
     """Play the clip from standing under each of `CONDITIONS`, and store the verdict."""
     config = _simulated_config(settings, mapping)
+    if config.robot.is_fixed:
+        raise InputError(
+            f"{config.robot.name} has a fixed base and cannot fall; to try a trajectory in the "
+            "simulator, use `tendon run --motion`"
+        )
     if config.reference is None or config.hangs:
         raise InputError("the policy does not balance, so the robot hangs and cannot fall")
     motion, verdicts = clip.load(path, config.kinematics), VerdictStore(config.reference)

@@ -11,7 +11,7 @@ from typing import Self
 from tendon_wbc import shipped
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.files import read_yaml, sha256, sha256_text
-from tendon_wbc.inference.folders import MapperFolder, PolicyFolder
+from tendon_wbc.inference.folders import MapperFolder, Policy, PolicyFolder
 from tendon_wbc.inference.model import folder_sha256
 from tendon_wbc.robot.calibration import Calibration, CalibrationFile, Origin
 from tendon_wbc.robot.description import Robot
@@ -46,7 +46,7 @@ class RunConfig(ControllerConfig):
     def hashes(self) -> dict[str, str]:
         """The SHA-256 of each file that the run uses, by what the file is."""
         hashes = {"plant": sha256(shipped.PLANTS.locate(self.settings.plant))}
-        if self.policy:
+        if isinstance(self.policy, PolicyFolder):
             hashes["policy"] = folder_sha256(self.policy.path)
         if self.mapper:
             hashes["mapper"] = folder_sha256(self.mapper.path)
@@ -79,9 +79,11 @@ class RunConfig(ControllerConfig):
 
 def resolve(settings: Settings, has_external_mapper: bool = False) -> RunConfig:
     """Return the config of a run. What does not fit is refused here, before a driver exists."""
-    if settings.hardware:
-        hardware.require_explicit(settings, has_external_mapper)
     robot = settings.load_robot()
+    if robot.is_fixed:
+        _refuse_floating_base_options(settings, robot)
+    if settings.hardware:
+        hardware.require_explicit(settings, robot, has_external_mapper)
     simulation = None if settings.hardware else configure_simulation(settings)
     policy = find_policy_of_run(settings, robot)
     mapper = None
@@ -99,7 +101,8 @@ def resolve(settings: Settings, has_external_mapper: bool = False) -> RunConfig:
     if policy and settings.runs_policy:
         reference = configure_reference(settings, policy, kinematics)
     elif settings.motion:
-        raise InputError("a hanging robot plays no motion; add --loaded to excite it during one")
+        what = "a robot under excitation" if robot.is_fixed else "a hanging robot"
+        raise InputError(f"{what} plays no motion; add --loaded to excite it during one")
     activity: Tracking | Excitation = Tracking(mapping, mapper, has_external_mapper)
     if settings.excite:
         activity = plan_excitation(settings, settings.seed, calibration, policy)
@@ -116,9 +119,13 @@ def resolve(settings: Settings, has_external_mapper: bool = False) -> RunConfig:
     )
 
 
-def _choose_mapper(
-    settings: Settings, robot: Robot, policy: PolicyFolder | None
-) -> MapperFolder | None:
+def _refuse_floating_base_options(settings: Settings, robot: Robot) -> None:
+    for name in ("gantry", "push", "heading"):
+        if getattr(settings, name):
+            raise InputError(f"`{name}` means nothing for {robot.name}, whose base is fixed")
+
+
+def _choose_mapper(settings: Settings, robot: Robot, policy: Policy | None) -> MapperFolder | None:
     """Return the mapper that is asked for, or in simulation the shipped one if it fits.
 
     The shipped one runs even under OFF, so that an operator can switch to it.

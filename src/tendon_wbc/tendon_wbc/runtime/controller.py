@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tendon_wbc.control.mapper import MapperStage
-from tendon_wbc.control.policy import PolicyStage
+from tendon_wbc.control.policy import PassThroughStage, PolicyStage
 from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.control.static import StaticStage
 from tendon_wbc.excitation.stages import HangingExcitationStage, LoadedExcitationStage
 from tendon_wbc.inference.backend import Backend
-from tendon_wbc.inference.folders import MapperFolder, PolicyFolder
+from tendon_wbc.inference.folders import MapperFolder, Policy
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
@@ -43,7 +43,7 @@ class ControllerConfig:
     kinematics: Kinematics
     calibration: Calibration
     activity: Tracking | Excitation
-    policy: PolicyFolder | None
+    policy: Policy | None
     reference: ReferenceConfig | None
     """The clips to follow, or None for a hanging excitation."""
     backend: Backend
@@ -62,7 +62,7 @@ class ControllerConfig:
 
     @property
     def hangs(self) -> bool:
-        return self.reference is None or self.reference.hangs
+        return self.reference.hangs if self.reference else not self.robot.is_fixed
 
     @property
     def first_source(self) -> Source:
@@ -97,7 +97,7 @@ class Controller:
 
     static: StaticStage
     reference: ReferenceStage | None = None
-    policy: PolicyStage | None = None
+    policy: PolicyStage | PassThroughStage | None = None
     mapper: MapperStage | None = None
     excitation: HangingExcitationStage | LoadedExcitationStage | None = None
 

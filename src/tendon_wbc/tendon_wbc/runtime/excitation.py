@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tendon_wbc.excitation import trajectories
 from tendon_wbc.excitation.stages import HangingExcitationStage, LoadedExcitationStage
 from tendon_wbc.excitation.trajectories import SineTrajectory
-from tendon_wbc.inference.folders import PolicyFolder
+from tendon_wbc.inference.folders import Policy
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.runtime.settings import RunKindSettings
 from tendon_wbc.signals import Array, ticks
@@ -16,7 +16,7 @@ HARDWARE_LEAD_IN_TICKS = ticks(10.0)
 
 @dataclass(frozen=True)
 class HangingExcitation:
-    """The robot hangs, no policy runs, and the motors follow sines with these joint gains."""
+    """The robot hangs or is bolted down, and the motors follow sines with these joint gains."""
 
     plan: list[SineTrajectory]
     calibration: Calibration
@@ -43,7 +43,7 @@ Excitation = HangingExcitation | LoadedExcitation
 
 
 def plan_excitation(
-    settings: RunKindSettings, seed: int, calibration: Calibration, policy: PolicyFolder | None
+    settings: RunKindSettings, seed: int, calibration: Calibration, policy: Policy | None
 ) -> Excitation:
     """Draw the trajectories. The gains are the policy's, or without one those of the drives."""
     gains = policy or calibration.robot

@@ -4,6 +4,7 @@ from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.inference.folders import MapperFolder
 from tendon_wbc.plant.hardware import require_driver
 from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.safety.connection import HardwareConnection
 
@@ -19,7 +20,7 @@ def require_simulation(settings: Settings, what: str) -> None:
         )
 
 
-def require_explicit(settings: Settings, has_external_mapper: bool) -> None:
+def require_explicit(settings: Settings, robot: Robot, has_external_mapper: bool) -> None:
     """Refuse the simulator's options, and any file that is left to its default."""
     require_driver(settings.driver)
     defaults = Settings()
@@ -30,7 +31,7 @@ def require_explicit(settings: Settings, has_external_mapper: bool) -> None:
         raise InputError(
             "hardware has no default calibration: give one; `tendon commission` writes the first"
         )
-    if settings.runs_policy and settings.policy is None:
+    if settings.runs_policy and settings.policy is None and not robot.is_fixed:
         raise InputError("hardware has no default policy: give one")
     if settings.mapping == "on" and settings.mapper is None and not has_external_mapper:
         raise InputError("hardware has no default mapper: give one, for Mapping ON")

@@ -2,19 +2,21 @@
 
 from tendon_wbc import shipped
 from tendon_wbc.control.mapper import MapperStage
-from tendon_wbc.control.policy import PolicyStage
+from tendon_wbc.control.policy import PassThroughStage, PolicyStage
 from tendon_wbc.errors import InputError
 from tendon_wbc.inference import model
 from tendon_wbc.inference.backend import Backend
-from tendon_wbc.inference.folders import MapperFolder, PolicyFolder
+from tendon_wbc.inference.folders import MapperFolder, NoPolicy, Policy, PolicyFolder
 from tendon_wbc.inference.manifest import MapperManifest, PolicyManifest
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.runtime.settings import MapperSettings, PolicySettings, RunKindSettings
 from tendon_wbc.safety.gains import require_gains_near_drives
 
 
-def find_policy(settings: PolicySettings, robot: Robot) -> PolicyFolder:
-    """Return the policy that is named, or else the one that ships for the robot."""
+def find_policy(settings: PolicySettings, robot: Robot) -> Policy:
+    """Return the policy that is named, or else the one that ships. A fixed base needs none."""
+    if settings.policy is None and robot.is_fixed:
+        return NoPolicy(robot)
     if settings.policy is None and robot.name not in shipped.POLICIES.entries():
         raise InputError(
             f"no policy ships for the robot {robot.name}: give one with --policy, "
@@ -26,7 +28,7 @@ def find_policy(settings: PolicySettings, robot: Robot) -> PolicyFolder:
     return policy
 
 
-def find_policy_of_run(settings: RunKindSettings, robot: Robot) -> PolicyFolder | None:
+def find_policy_of_run(settings: RunKindSettings, robot: Robot) -> Policy | None:
     """Return the run's policy, or None for a hanging excitation that has none.
 
     Such an excitation uses only a policy's gains. On hardware, it does not fall back to the
@@ -49,7 +51,9 @@ def find_mapper(settings: MapperSettings, robot: Robot) -> MapperFolder:
     return MapperFolder(shipped.MAPPERS.locate(name), robot)
 
 
-def build_policy(policy: PolicyFolder, robot: Robot, backend: Backend) -> PolicyStage:
+def build_policy(policy: Policy, robot: Robot, backend: Backend) -> PolicyStage | PassThroughStage:
+    if isinstance(policy, NoPolicy):
+        return PassThroughStage(robot)
     return PolicyStage(model.load(PolicyManifest, policy.path, backend), robot)
 
 

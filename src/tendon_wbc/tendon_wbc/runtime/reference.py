@@ -7,11 +7,12 @@ from pathlib import Path
 from tendon_wbc import shipped
 from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.errors import InputError
-from tendon_wbc.inference.folders import PolicyFolder
+from tendon_wbc.inference.folders import Policy
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.clip import Clip
 from tendon_wbc.motion.transitions import TransitionPlanner
 from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.runtime.excitation import LoadedExcitation, plan_excitation
 from tendon_wbc.runtime.settings import NO_MOTION, ReferenceSettings
@@ -22,12 +23,16 @@ class ReferenceConfig:
     """The clips that a policy is asked to follow, and whether its robot hangs on the gantry."""
 
     kinematics: Kinematics
-    policy: PolicyFolder
+    policy: Policy
     hangs: bool
     playlist_paths: list[Path] = field(default_factory=list)
     repeat_for_ticks: int = 0
     """The playlist is repeated as often as it fits into this time, and at least once."""
     lead_in_ticks: int = 0
+
+    @property
+    def can_fall(self) -> bool:
+        return not (self.hangs or self.kinematics.robot.is_fixed)
 
     @cached_property
     def playlist(self) -> list[Clip]:
@@ -35,7 +40,7 @@ class ReferenceConfig:
         return [clips[path] for path in self.playlist_paths]
 
     def build_stage(self) -> ReferenceStage:
-        takes_steps = not self.hangs and self.policy.manifest.transitions == "steps"
+        takes_steps = not self.hangs and self.policy.takes_steps
         playlist = self.playlist
         if playlist and self.repeat_for_ticks:
             cycle_ticks = TransitionPlanner(self.kinematics, takes_steps).cycle_ticks(playlist)
@@ -45,13 +50,13 @@ class ReferenceConfig:
 
 
 def configure_reference(
-    settings: ReferenceSettings, policy: PolicyFolder, kinematics: Kinematics
+    settings: ReferenceSettings, policy: Policy, kinematics: Kinematics
 ) -> ReferenceConfig:
     """Return the config of a run that has a policy. No clip is loaded yet."""
-    hangs = settings.gantry or not policy.manifest.balances
+    hangs = hangs_on_gantry(settings, policy, kinematics.robot)
     if settings.excite and hangs:
         raise InputError("loaded excitation needs a policy that balances")
-    paths = _playlist_paths(settings, policy, kinematics.robot.description.gentle_motions)
+    paths = _playlist_paths(settings, policy, kinematics.robot)
     config = ReferenceConfig(kinematics, policy, hangs, paths)
     if not settings.excite:
         return config
@@ -62,31 +67,35 @@ def configure_reference(
     return replace(config, repeat_for_ticks=plan_ticks, lead_in_ticks=excitation.lead_in_ticks)
 
 
-def stream_refusal(settings: ReferenceSettings, policy: PolicyFolder) -> str | None:
+def hangs_on_gantry(settings: ReferenceSettings, policy: Policy, robot: Robot) -> bool:
+    """Return whether the robot must hang while it follows its reference."""
+    return not robot.is_fixed and (settings.gantry or not policy.balances)
+
+
+def stream_refusal(settings: ReferenceSettings, policy: Policy) -> str | None:
     """Return why this run can never follow a stream, or None if it can."""
     if settings.excite:
         return "an excitation plays only its own clips"
-    if policy.manifest.stands_in != "default_pose":
+    if not policy.tracks_any_clip:
         return "the policy was trained on one clip, and cannot follow anything else"
     return None
 
 
-def standing_clip(policy: PolicyFolder | None, kinematics: Kinematics) -> Clip:
+def standing_clip(policy: Policy | None, kinematics: Kinematics) -> Clip:
     """Return the one frame in which the robot stands while it plays nothing."""
-    if policy and policy.manifest.stands_in == "first_frame" and (path := policy.default_motion()):
+    if policy and not policy.tracks_any_clip and (path := policy.default_motion()):
         return clip.load(path, kinematics).held_at(0)
     return clip.standing(kinematics, (policy or kinematics.robot).default_pos)
 
 
-def _playlist_paths(
-    settings: ReferenceSettings, policy: PolicyFolder, gentle_motions: list[str]
-) -> list[Path]:
+def _playlist_paths(settings: ReferenceSettings, policy: Policy, robot: Robot) -> list[Path]:
     if settings.motion == [NO_MOTION]:
         return []
+    motions = shipped.motions(robot.is_fixed)
     if settings.motion:
-        return [shipped.MOTIONS.locate(name) for name in settings.motion]
+        return [motions.locate(name) for name in settings.motion]
     if settings.excite:
-        tracks_any_clip = policy.manifest.stands_in == "default_pose"
-        return [shipped.MOTIONS.locate(name) for name in gentle_motions] if tracks_any_clip else []
+        names = robot.description.gentle_motions if policy.tracks_any_clip else []
+        return [motions.locate(name) for name in names]
     default = policy.default_motion()
     return [default] if default else []

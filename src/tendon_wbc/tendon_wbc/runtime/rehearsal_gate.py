@@ -10,6 +10,7 @@ from pathlib import Path
 from tendon_wbc import priority, shipped
 from tendon_wbc.errors import RefusedError
 from tendon_wbc.files import Schema, atomic_replace, cache_folder, read_json, sha256, sha256_text
+from tendon_wbc.inference.folders import PolicyFolder
 from tendon_wbc.inference.model import folder_sha256
 from tendon_wbc.runtime.reference import ReferenceConfig
 from tendon_wbc.runtime.settings import PolicySettings, ReferenceSettings
@@ -27,6 +28,7 @@ class VerdictStore:
 
     def __init__(self, reference: ReferenceConfig) -> None:
         robot = reference.kinematics.robot
+        assert isinstance(reference.policy, PolicyFolder)
         self._hashes = [
             folder_sha256(reference.policy.path),
             sha256_text(robot.description.model_dump_json()),
@@ -55,12 +57,12 @@ def _say_rehearsing(name: str) -> None:
 class RehearsalGate:
     """Lets a clip through once it has passed its rehearsal.
 
-    No rehearsal is needed in simulation, or while the robot is suspended from a gantry.
+    No rehearsal is needed in simulation, or for a robot that cannot fall.
     """
 
     def __init__(self, settings: ReferenceSettings, reference: ReferenceConfig) -> None:
         self._settings = settings
-        is_needed = settings.hardware and settings.rehearse and not reference.hangs
+        is_needed = settings.hardware and settings.rehearse and reference.can_fall
         self._verdicts = VerdictStore(reference) if is_needed else None
 
     def require_passed(

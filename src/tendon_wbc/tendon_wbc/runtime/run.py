@@ -36,6 +36,7 @@ class RunResult:
     source: str
     calibration: str
     gantry: bool
+    fixed_base: bool
     balances: bool
     simulated: bool
     warnings: list[str]
@@ -61,7 +62,8 @@ class Run:
             self._tick_limit = min(self._tick_limit or plan_ticks, plan_ticks)
         self._playing = bool(config.reference and config.reference.playlist_paths)
         if self._once and self._tick_limit is None and not self._playing:
-            raise InputError("there is no motion to play: give --motion, or --seconds to stand")
+            rest = "hold still" if config.robot.is_fixed else "stand"
+            raise InputError(f"there is no motion to play: give --motion, or --seconds to {rest}")
         self.bridge = config.build_bridge(run_id, settings.hardware)
         self.evaluator = TrackingEvaluator(config.kinematics, keep_frames)
         self.ticks = 0
@@ -143,7 +145,8 @@ class Run:
             source=self.bridge.supervisor.state.source,
             calibration=config.calibration_name,
             gantry=config.hangs,
-            balances=bool(config.policy and config.policy.manifest.balances),
+            fixed_base=config.robot.is_fixed,
+            balances=bool(config.policy and config.policy.balances),
             simulated=config.origin.kind == "simulation",
             warnings=self._mjcf_notes + self._warnings,
         )

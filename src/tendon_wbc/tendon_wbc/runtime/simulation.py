@@ -44,9 +44,12 @@ def configure_simulation(settings: Settings) -> SimulationConfig:
 def build_scene(
     settings: Settings, plant: PlantConfig, controller: ControllerConfig
 ) -> tuple[Scenario, Frame]:
-    """Return the robot's world and its first state: the first pose that it will be asked for."""
+    """Return the robot's world and its first state: the first pose that it will be asked for.
+
+    A fixed base starts at rest in its default pose, as it does on hardware.
+    """
     robot, kinematics = controller.robot, controller.kinematics
-    playlist = controller.reference.playlist if controller.reference else []
+    playlist = controller.reference.playlist if controller.reference and not robot.is_fixed else []
     first_clip = playlist[0] if playlist else standing_clip(controller.policy, kinematics)
     heading = float(np.radians(settings.heading))
     start = PlacedClip(first_clip, 0, robot.anchor, heading, np.zeros(3)).frame(0)

@@ -54,11 +54,16 @@ class RandomisedEpisode:
         """Return the sensors with the encoders' bias and one tick's noise added."""
         draws = self._rng.uniform(-1.0, 1.0, (1, noise_draw_count(len(sensors.joint_pos))))
         noise = TABLE_2.sensor_noise(draws)
-        return replace(
+        sensors = replace(
             sensors,
             joint_pos=sensors.joint_pos
             + (self._episode.encoder_bias + noise.joint_pos)[self._joint_index],
             joint_vel=sensors.joint_vel + noise.joint_vel[self._joint_index],
+        )
+        if self._robot.is_fixed:
+            return sensors
+        return replace(
+            sensors,
             imu_quat_w=rotation.multiply(noise.attitude[0], sensors.imu_quat_w),
             imu_gyro_b=sensors.imu_gyro_b + noise.gyro[0],
         )

@@ -46,13 +46,16 @@ class Scenario:
 class SimulatedRobot:
     """A `Driver` whose robot is simulated in MuJoCo, with cables, sensor noise and delay.
 
-    A motor reports its drive's `current` at full torque: by default 1 A for each N·m.
+    A motor reports its drive's `current` at full torque: by default 1 A for each N·m. A fixed
+    base is neither hung nor pushed, whatever the scenario says.
     """
 
     def __init__(self, robot: Robot, scenario: Scenario, start: Frame) -> None:
         """The robot starts in the pose and with the velocity of `start`, its cables relaxed."""
         plant, unit, seed = scenario.plant, scenario.unit, scenario.seed
         self._robot, self._scenario = robot, scenario
+        self._hangs = scenario.gantry and not robot.is_fixed
+        self._stands_free = not (scenario.gantry or robot.is_fixed)
         self.transmission = _build_transmission(robot, scenario)
         self.model = model = self._compile()
         if scenario.randomised:
@@ -62,10 +65,11 @@ class SimulatedRobot:
 
         self._bearing_friction = model.dof_frictionloss.copy()
         self._imu_body = model.body(robot.description.imu.link).id
-        free_joint = model.body(robot.description.root).jntadr[0]
-        # These two are views, so writing to them moves the root.
-        self._root_pose = self.data.qpos[model.jnt_qposadr[free_joint] :][:7]
-        self._root_vel = self.data.qvel[model.jnt_dofadr[free_joint] :][:6]
+        if not robot.is_fixed:
+            free_joint = model.body(robot.description.root).jntadr[0]
+            # These two are views, so writing to them moves the root.
+            self._root_pose = self.data.qpos[model.jnt_qposadr[free_joint] :][:7]
+            self._root_vel = self.data.qvel[model.jnt_dofadr[free_joint] :][:6]
         self._reset_to(start)
 
         self.drives, jitter_ms = IdealDrives(model, self.data), 0.0
@@ -101,7 +105,7 @@ class SimulatedRobot:
     def advance(self) -> None:
         """Simulate one tick."""
         push = self._pushes.next()
-        if push and not self._scenario.gantry:
+        if push and self._stands_free:
             lin_vel_w, ang_vel_w = push
             self._root_vel[:3] += lin_vel_w
             self._root_vel[3:] += rotation.unrotate(self._root_pose[3:], ang_vel_w)
@@ -142,7 +146,8 @@ class SimulatedRobot:
 
         # Each of the five sensors that a joint has takes one row of draws.
         normal = self._rng.standard_normal((5, len(joint_pos)))[:, robot.name_rank]
-        attitude_draws, gyro_draws = self._rng.standard_normal((2, 3))
+        imu_draws = np.zeros((2, 3)) if robot.is_fixed else self._rng.standard_normal((2, 3))
+        attitude_draws, gyro_draws = imu_draws
         attitude_error = rotation.from_vector(noise.attitude * attitude_draws)
         torque = torque + noise.current * robot.torque * normal[4]
         joint_pos = joint_pos + self._encoder_bias + noise.encoder * normal[0]
@@ -154,7 +159,7 @@ class SimulatedRobot:
             motor_current=torque * self._current_per_torque,
             imu_quat_w=rotation.multiply(imu_quat_w, attitude_error),
             imu_gyro_b=imu_gyro_b + noise.gyro * gyro_draws,
-            root_pos_w=np.empty(0) if self._scenario.gantry else self._root_pose[:3].copy(),
+            root_pos_w=self._root_pose[:3].copy() if self._stands_free else np.empty(0),
         )
 
     def _compile(self) -> mujoco.MjModel:
@@ -164,19 +169,20 @@ class SimulatedRobot:
         # A pyramid of friction has corners, which would make the heading matter.
         spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
         self.transmission.add_to(spec)
-        if self._scenario.gantry:
+        if self._hangs:
             add_gantry(spec, self._robot)
         return spec.compile()
 
     def _reset_to(self, start: Frame) -> None:
         data, root = self.data, self._robot.root
-        self._root_pose[:3], self._root_pose[3:] = start.link_pos_w[root], start.link_quat_w[root]
+        if not self._robot.is_fixed:
+            self._root_pose[:] = [*start.link_pos_w[root], *start.link_quat_w[root]]
         self.transmission.place(start.joint_pos, start.joint_vel)
-        if self._scenario.gantry:
+        if self._hangs:
             harness = self.model.body(GANTRY).mocapid[0]
             data.mocap_pos[harness] = start.link_pos_w[self._robot.anchor]
             data.mocap_quat[harness] = start.link_quat_w[self._robot.anchor]
-        else:
+        elif self._stands_free:
             self._root_vel[:3] = start.link_lin_vel_w[root]
             self._root_vel[3:] = rotation.unrotate(self._root_pose[3:], start.link_ang_vel_w[root])
         mujoco.mj_forward(self.model, data)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from tendon_wbc.errors import InputError, RefusedError
 from tendon_wbc.evaluation.tracking import TrackingEvaluator
 from tendon_wbc.files import sha256
-from tendon_wbc.inference.folders import PolicyFolder
+from tendon_wbc.inference.folders import Policy
 from tendon_wbc.recording.writer import BagWriter
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import AppliedCommand, Mapping, ticks
@@ -33,7 +33,7 @@ VOID = "void"
 class OperatorSession:
     """Leads an operator through the trials that a series in `out` still lacks, and records each."""
 
-    def __init__(self, out: Path, kinematics: Kinematics, policy: PolicyFolder) -> None:
+    def __init__(self, out: Path, kinematics: Kinematics, policy: Policy) -> None:
         self._out, self._plan = out, read_plan(out)
         self._kinematics, self._policy = kinematics, policy
         numbers = range(1, len(self._plan.order) + 1)

@@ -119,7 +119,7 @@ class PlayMotionServer:
         return response
 
     def _accept(self, handle: Any) -> None:
-        monitor = PlaybackMonitor(self._config.kinematics, self._config.hangs)
+        monitor = PlaybackMonitor(self._config.kinematics, self._config.can_fall)
         self._waiting.append(_Goal(handle, monitor))
 
     def _refusal(self, goal: _Goal, command: ReferenceCommand) -> str | None:

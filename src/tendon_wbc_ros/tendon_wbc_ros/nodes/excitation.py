@@ -36,7 +36,9 @@ class ExcitationNode(StageNode[ExcitationParameters]):
         settings, calibration = self.settings, run.calibration(self.robot)
         excitation = plan_excitation(settings, settings.seed, calibration, self._policy)
         self._stage = excitation.build_stage()
-        self.get_logger().info(text.excitation_plan(self._stage.summary(), settings.loaded))
+        self.get_logger().info(
+            text.excitation_plan(self._stage.summary(), settings.loaded, robot.is_fixed)
+        )
 
     def step(self, signal: Any) -> MotorCommand:
         return self._stage.step(signal)

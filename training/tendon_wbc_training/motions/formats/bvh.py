@@ -8,8 +8,8 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
+from tendon_wbc.table import read_text
 from tendon_wbc_training.motions.skeleton import BonePoses, forward_kinematics
-from tendon_wbc_training.table import read_text
 
 MAX_BONES = 1000
 CHANNELS = [f"{axis}{kind}" for kind in ("position", "rotation") for axis in "xyz"]

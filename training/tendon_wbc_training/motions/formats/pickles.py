@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import MAX_ARRAY_BYTES, require_size
-from tendon_wbc_training.table import MAX_BYTES
+from tendon_wbc.table import MAX_BYTES
 
 DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     b"\x78": zlib.decompressobj,

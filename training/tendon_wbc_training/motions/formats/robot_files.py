@@ -15,10 +15,10 @@ from tendon_wbc.math import rotation
 from tendon_wbc.motion.clip import ANGLE_TOLERANCE_RAD, require_within_limits, unit_quaternions
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
+from tendon_wbc.table import read_table
 from tendon_wbc_training.motions.formats.csv_headings import CsvLayout, layout_of, names_columns
 from tendon_wbc_training.motions.formats.pickles import load_plain
 from tendon_wbc_training.motions.trajectory import MIN_FPS, RobotTrajectory, frame_rate
-from tendon_wbc_training.table import read_table
 
 ROOT_COLUMNS = 7
 """The root's position and quaternion."""

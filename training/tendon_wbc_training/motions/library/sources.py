@@ -10,13 +10,13 @@ import numpy as np
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import MAX_ARRAY_BYTES, require_size, sha256, sha256_text
+from tendon_wbc.table import MAX_BYTES
 from tendon_wbc_training.motions.formats.takes import MotionFile, Take, split_into_takes
 from tendon_wbc_training.motions.generate.recipes import ClipRecipe
 from tendon_wbc_training.motions.library.manifest import MANIFEST
 from tendon_wbc_training.motions.library.writer import JOURNAL
 from tendon_wbc_training.motions.reading import MOTION_SUFFIXES
 from tendon_wbc_training.motions.source_frames import numbers_sha256
-from tendon_wbc_training.table import MAX_BYTES
 
 ClipSource = MotionFile | ClipRecipe
 

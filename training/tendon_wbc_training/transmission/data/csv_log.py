@@ -12,7 +12,7 @@ from tendon_wbc.files import sha256
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.runtime.settings import PolicySettings
 from tendon_wbc.signals import Array
-from tendon_wbc_training.table import read_columns
+from tendon_wbc.table import read_columns
 from tendon_wbc_training.transmission.data.log import Rows, TransmissionRecording
 
 COLUMNS = {

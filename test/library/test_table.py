@@ -1,7 +1,7 @@
 import pytest
 
 from tendon_wbc.errors import InputError
-from tendon_wbc_training.table import read_table
+from tendon_wbc.table import read_table
 
 
 @pytest.mark.parametrize(

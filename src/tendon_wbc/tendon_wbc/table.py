@@ -117,6 +117,7 @@ class NamedColumns:
     def __init__(self, path: Path, headings: list[str], rows: dict[int, list[str]]) -> None:
         """`rows` holds the cells of each line, by the line's number."""
         self.headings = headings
+        self.line_numbers = list(rows)
         self._path = path
         self._rows = rows
 
@@ -127,7 +128,7 @@ class NamedColumns:
         """
         columns = [i for i, name in enumerate(self.headings) if name == heading]
         if not columns:
-            columns = [i for i, name in enumerate(self.headings) if name.lower() == heading]
+            columns = [i for i, name in enumerate(self.headings) if name.lower() == heading.lower()]
         if not columns:
             return []
         if len(columns) > 1:
