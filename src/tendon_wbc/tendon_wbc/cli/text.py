@@ -68,7 +68,7 @@ def run_report(result: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def condition_table(summary: Mapping[str, Mapping[str, Any]]) -> str:
+def condition_table(summary: Mapping[str, Mapping[str, Any]], has_torso: bool = True) -> str:
     """Return a table with a row for each condition of a series of trials."""
     rows = [
         [
@@ -79,4 +79,7 @@ def condition_table(summary: Mapping[str, Mapping[str, Any]]) -> str:
         ]
         for name, row in summary.items()
     ]
-    return table(["condition", "completed", "joint MAE, rad", "torso error, deg"], rows)
+    header = ["condition", "completed", "joint MAE, rad"]
+    if has_torso:
+        header.append("torso error, deg")
+    return table(header, [row[: len(header)] for row in rows])

@@ -59,6 +59,12 @@ def add_trial_options(parser: argparse.ArgumentParser) -> None:
         default=10,
         help="the number of trials of each condition, for each unit and motion (default: 10)",
     )
+    parser.add_argument(
+        "--test",
+        choices=["completion", "joint-error"],
+        help="what the declared test compares (default: completion, or joint-error for a fixed "
+        "base)",
+    )
     parser.add_argument("--out", type=user_path, help="a new folder for the plan and every trial")
     parser.add_argument("--resume", action="store_true", help="finish the series in --out")
     parser.add_argument("--no-bags", action="store_true", help="keep only each trial's results")
@@ -88,6 +94,7 @@ def prepare_plan(arguments: argparse.Namespace) -> "TrialPlan":
         arguments.calibrations or [],
         arguments.repeats,
         bags=bool(arguments.out) and not arguments.no_bags,
+        tested=arguments.test,
     )
     if settings.hardware and settings.rehearse:
         _rehearse_clips(plan)
@@ -134,4 +141,5 @@ def run_trials(arguments: argparse.Namespace, play: "TrialPlayer | None" = None)
             raise
         pairings = read_pairings(plan, out)
     summary = {name: summarise_arm(pairings, name) for name in plan.arms}
-    report(arguments, summary, f"{wording.setup(plan)}\n{text.condition_table(summary)}")
+    table = text.condition_table(summary, has_torso=not plan.fixed_base)
+    report(arguments, summary, f"{wording.setup(plan)}\n{table}")

@@ -8,7 +8,16 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.safety.connection import HardwareConnection
 
-SIMULATED_ONLY = ("plant", "delay_ms", "push", "randomise", "gantry", "heading", "seconds")
+SIMULATED_ONLY = (
+    "plant",
+    "delay_ms",
+    "push",
+    "payload",
+    "randomise",
+    "gantry",
+    "heading",
+    "seconds",
+)
 
 
 def require_simulation(settings: Settings, what: str) -> None:

@@ -32,7 +32,7 @@ class BaseSettings(Schema):
 class RobotSettings(BaseSettings):
     """Which robot it is."""
 
-    robot: str = Field(default="x3", description="a shipped robot (x3, g1) or a robot's YAML")
+    robot: str = Field(default="x3", description="a shipped robot (x3, g1, arm) or a robot's YAML")
     model: UserPath | None = Field(default=None, description="an MJCF, in place of the robot's own")
 
     def load_robot(self) -> Robot:
@@ -89,8 +89,8 @@ class ReferenceSettings(RunKindSettings):
 
     motion: list[str] = Field(
         default=[],
-        description=f"clips to play in a row; by default the policy's own; with `{NO_MOTION}` the "
-        "robot only stands",
+        description="clips to play in a row, or for a fixed base joint trajectories (CSV); by "
+        f"default the policy's own; with `{NO_MOTION}` the robot only stands",
     )
     gantry: bool = Field(default=False, description="hang the robot, even if its policy balances")
     rehearse: bool = Field(
@@ -155,6 +155,12 @@ class Settings(
         le=10,
         description="the largest shove along each horizontal axis, in m/s",
     )
+    payload: float | None = Field(
+        default=None,
+        ge=0,
+        le=10,
+        description="the most that a seed adds to each outermost link, as a share of its mass",
+    )
     randomise: bool = Field(
         default=False,
         description="disturb the robot as the paper's Table 2 does, pushes and delay included",
@@ -173,6 +179,6 @@ class Settings(
     )
 
 
-CONTROL_ONLY = {"push", "randomise", "gantry", "heading", "mapper", "mapping"}
+CONTROL_ONLY = {"push", "payload", "randomise", "gantry", "heading", "mapper", "mapping"}
 """The options that an excitation has no use for."""
 EXCITE_ONLY = {"excite", "loaded", "resume", "skip"}

@@ -63,7 +63,8 @@ def build_scene(
             plant = plant.model_copy(update={"delay_ms": episode.delay_ms})
     height = kinematics.resting_height(start.link_quat_w[robot.root], start.joint_pos)
     start.link_pos_w[:, 2] += max(height + FLOOR_CLEARANCE_M - start.link_pos_w[robot.root, 2], 0.0)
+    payload = settings.payload or 0.0
     scenario = Scenario(
-        plant, settings.unit, settings.seed, push, heading, controller.hangs, episode
+        plant, settings.unit, settings.seed, push, heading, controller.hangs, episode, payload
     )
     return scenario, start

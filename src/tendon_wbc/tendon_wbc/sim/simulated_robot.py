@@ -12,6 +12,7 @@ from tendon_wbc.signals import Frame, PdCommand, Sensors
 from tendon_wbc.sim.drives import CommandQueue, GearedDrives, IdealDrives
 from tendon_wbc.sim.harness import GANTRY, add_gantry
 from tendon_wbc.sim.nonlinear_cables import NonlinearCables
+from tendon_wbc.sim.payload import add_payload
 from tendon_wbc.sim.plant_config import PlantConfig, draw_cable_parameters, unit_draws
 from tendon_wbc.sim.pushes import Pushes
 from tendon_wbc.sim.randomised_episode import RandomisedEpisode
@@ -41,6 +42,8 @@ class Scenario:
     """The yaw by which the pushes are turned, in rad."""
     gantry: bool = False
     randomised: RandomisedEpisode | None = None
+    payload: float = 0.0
+    """The most that the seed adds to each outermost link, as a share of that link's mass."""
 
 
 class SimulatedRobot:
@@ -58,6 +61,8 @@ class SimulatedRobot:
         self._stands_free = not (scenario.gantry or robot.is_fixed)
         self.transmission = _build_transmission(robot, scenario)
         self.model = model = self._compile()
+        if scenario.payload:
+            add_payload(model, robot.joints, scenario.payload, seed)
         if scenario.randomised:
             scenario.randomised.perturb_model(model)
         self.data = mujoco.MjData(model)

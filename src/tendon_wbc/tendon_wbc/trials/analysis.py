@@ -7,7 +7,7 @@ of trials with the same block and seed, one for each arm.
 from collections.abc import Sequence
 
 from tendon_wbc.trials import statistics
-from tendon_wbc.trials.plan import Hypothesis, TrialPlan
+from tendon_wbc.trials.plan import JOINT_ERROR_TEST, Hypothesis, TrialPlan
 from tendon_wbc.trials.results import (
     MEASURES,
     VERDICTS,
@@ -44,6 +44,7 @@ def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[floa
     finished_trials = len(pairings) * len(plan.arms)
     analysis: Row = {
         "simulated": plan.simulated,
+        "fixed_base": plan.fixed_base,
         "planned": len(plan.order),
         "trials": finished_trials,
         "arms": {arm: describe(pairings, arm) for arm in plan.arms},
@@ -60,15 +61,18 @@ def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[floa
     }
     if hypothesis := plan.hypothesis:
         # Testing again as trials come in would find false differences.
+        tests_error = hypothesis.test == JOINT_ERROR_TEST
         if finished_trials == len(plan.order):
-            analysis["test"] = _test_hypothesis(hypothesis, list(blocks.values()))
+            test = _test_joint_error if tests_error else _test_completion
+            analysis["test"] = test(hypothesis, list(blocks.values()))
         baseline = hypothesis.baseline
         others = [arm for arm in plan.arms if arm != baseline]
         analysis["differences"] = [_difference(pairings, baseline, arm) for arm in others]
-        rate = analysis["arms"][baseline]["completion"]
-        analysis["trials_needed"] = [
-            _trials_needed(rate, rise, hypothesis.level) for rise in differences
-        ]
+        if not tests_error:
+            rate = analysis["arms"][baseline]["completion"]
+            analysis["trials_needed"] = [
+                _trials_needed(rate, rise, hypothesis.level) for rise in differences
+            ]
     if "rigid" in plan.arms:
         analysis["recovered"] = _recovered(plan, blocks)
     return analysis
@@ -109,7 +113,25 @@ def _count_verdicts(pairings: list[Pairing], arm: str) -> Row | None:
     return counts | {"void": sum(verdict.voided for verdict in verdicts)}
 
 
-def _test_hypothesis(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
+def _test_joint_error(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
+    """Return the paired test, on the frames that both of its arms reached."""
+    arms = hypothesis.baseline, hypothesis.treatment
+    pairings = select_arms([pairing for block in blocks for pairing in block], *arms)
+    baseline, treatment = (values(pairings, arm, "joint_mae") for arm in arms)
+    p = statistics.paired_p(treatment - baseline)
+    reduction, interval = statistics.reduction(baseline, treatment)
+    return hypothesis.model_dump() | {
+        "p": p,
+        "rejected": p is not None and p <= hypothesis.level,
+        "pairings": len(baseline),
+        "baseline_joint_mae": float(baseline.mean()) if len(baseline) else None,
+        "treatment_joint_mae": float(treatment.mean()) if len(treatment) else None,
+        "reduction": reduction,
+        "reduction_interval": interval,
+    }
+
+
+def _test_completion(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
     p = statistics.stratified_p(
         [
             (

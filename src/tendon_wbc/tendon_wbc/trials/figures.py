@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from tendon_wbc.signals import PERIOD_S
 from tendon_wbc.trials.analysis import by_block
 from tendon_wbc.trials.plan import TrialPlan
-from tendon_wbc.trials.results import MEASURES, Pairing, Row
-from tendon_wbc.trials.wording import HEADINGS
+from tendon_wbc.trials.results import Pairing, Row, measures_of
+from tendon_wbc.trials.wording import HEADINGS, headings
 
 STOCK_COLOURS = {"off": "#d55e00", "on": "#0072b2", "feedback": "#e69f00", "rigid": "#777777"}
 OTHER_COLOURS = ["#009e73", "#cc79a7", "#56b4e9", "#000000"]
@@ -18,11 +18,13 @@ MAX_BLOCKS = 12
 
 
 def by_motion(plan: TrialPlan, analysis: Row) -> Figure:
-    """Draw Figure 3: bars of completion and of both errors in each block, with intervals."""
+    """Draw Figure 3: bars of completion and of the errors in each block, with intervals."""
     rows = analysis["blocks"][: MAX_BLOCKS * len(plan.arms)]
     figure = _titled_figure(plan, 6.5)
     width = 0.8 / len(plan.arms)
-    for axes, (key, heading) in zip(figure.subplots(3, sharex=True), HEADINGS.items(), strict=True):
+    panels = headings(plan.fixed_base)
+    column = figure.subplots(len(panels), sharex=True)
+    for axes, (key, heading) in zip(column, panels.items(), strict=True):
         scale = 100.0 if key == "completion" else 1.0
         for index, (arm, colour) in enumerate(_colours(plan).items()):
             arm_rows = [row for row in rows if row["arm"] == arm]
@@ -47,15 +49,16 @@ def by_motion(plan: TrialPlan, analysis: Row) -> Figure:
 
 
 def over_time(plan: TrialPlan, pairings: list[Pairing]) -> Figure:
-    """Draw Figure 4: both errors through each motion.
+    """Draw Figure 4: the errors through each motion.
 
     At each frame, the mean is over the pairings in which no arm has yet failed.
     """
     blocks = list(by_block(plan, pairings).items())[:MAX_BLOCKS]
     figure = _titled_figure(plan, 0.7 + 1.6 * len(blocks))
-    grid = figure.subplots(len(blocks), 2, sharey="col", squeeze=False)
+    measures = measures_of(plan)
+    grid = figure.subplots(len(blocks), len(measures), sharey="col", squeeze=False)
     for axes_row, (block, block_pairings) in zip(grid, blocks, strict=True):
-        for axes, measure in zip(axes_row, MEASURES, strict=True):
+        for axes, measure in zip(axes_row, measures, strict=True):
             for arm, colour in _colours(plan).items():
                 traces = [pairing[arm].errors[measure] for pairing in block_pairings]
                 frames = np.concatenate([np.arange(len(trace)) for trace in traces])

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from itertools import zip_longest
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from pydantic import model_validator
@@ -28,6 +28,14 @@ PLAN_FILE = "plan.json"
 MAPPING_CONDITIONS = ("off", "on", "feedback")
 STOCK_CONDITIONS = (*MAPPING_CONDITIONS, "rigid")
 MAX_TRIALS = 200_000
+FIXED_BASE_PAYLOAD = 0.3
+"""Nothing pushes a fixed base, so by default its simulated repeats differ in their payload."""
+
+TestedMeasure = Literal["completion", "joint-error"]
+TestName = Literal[
+    "exact Cochran-Mantel-Haenszel, two-sided", "paired t-test of joint MAE, two-sided"
+]
+COMPLETION_TEST, JOINT_ERROR_TEST = get_args(TestName)
 
 
 class TrialCondition(Schema):
@@ -59,11 +67,9 @@ class PlannedTrial(Schema):
 
 
 class Hypothesis(Schema):
-    """The null hypothesis: two conditions complete equally often, within every block."""
+    """The null hypothesis: two conditions complete equally often, or have the same joint error."""
 
-    test: Literal["exact Cochran-Mantel-Haenszel, two-sided"] = (
-        "exact Cochran-Mantel-Haenszel, two-sided"
-    )
+    test: TestName = COMPLETION_TEST
     baseline: str
     treatment: str
     level: float = 0.05
@@ -77,6 +83,7 @@ class TrialPlan(Schema):
     robot: str
     plant: str
     gantry: bool
+    fixed_base: bool = False
     bags: bool
     versions: dict[str, str]
     arms: list[str]
@@ -121,11 +128,13 @@ def make_plan(
     calibrations: Sequence[str],
     repeats: int,
     bags: bool = False,
+    tested: TestedMeasure | None = None,
 ) -> TrialPlan:
     """Return a plan with a block for each unit and motion, and `repeats` pairings in each.
 
     `conditions` are the words of `--arms`. Every condition of every block is built once, so that
-    what does not fit is refused before the first trial.
+    what does not fit is refused before the first trial. By default the `tested` measure is
+    completion, or joint error for a fixed base.
     """
     mappers = _parse_conditions(conditions)
     names = list(mappers)
@@ -143,8 +152,12 @@ def make_plan(
 
     first_calibration = calibrations[0] if calibrations else None
     config = resolve(settings.changed(motion=playlists[0], calibration=first_calibration))
+    is_fixed = config.robot.is_fixed
     if settings.hardware:
         units = [config.origin.unit or 1]
+    elif is_fixed:
+        if settings.payload is None:
+            settings = settings.changed(payload=FIXED_BASE_PAYLOAD)
     elif settings.push is None and not settings.randomise:
         settings = settings.changed(push=config.robot.description.trial_push)
     blocks = [
@@ -160,10 +173,13 @@ def make_plan(
         robot=config.robot.name,
         plant=f"behind {settings.driver}" if settings.hardware else settings.plant,
         gantry=config.hangs,
+        fixed_base=is_fixed,
         bags=bags,
         versions={name: version(name) for name in ("mujoco", "onnxruntime")},
         arms=names,
-        hypothesis=_choose_hypothesis(names),
+        hypothesis=_choose_hypothesis(
+            names, tested or ("joint-error" if is_fixed else "completion")
+        ),
         blocks=blocks,
         order=_random_order(settings.seed, len(blocks), names, repeats),
     )
@@ -248,13 +264,13 @@ def _plan_condition(name: str, settings: Settings) -> TrialCondition:
     )
 
 
-def _choose_hypothesis(names: list[str]) -> Hypothesis | None:
+def _choose_hypothesis(names: list[str], tested: TestedMeasure) -> Hypothesis | None:
     """Test ON against OFF if both are there, and else the second condition against the first."""
     if len(names) < 2:
         return None
-    if "off" in names and "on" in names:
-        return Hypothesis(baseline="off", treatment="on")
-    return Hypothesis(baseline=names[0], treatment=names[1])
+    baseline, treatment = ("off", "on") if "off" in names and "on" in names else names[:2]
+    test = JOINT_ERROR_TEST if tested == "joint-error" else COMPLETION_TEST
+    return Hypothesis(test=test, baseline=baseline, treatment=treatment)
 
 
 def _random_order(

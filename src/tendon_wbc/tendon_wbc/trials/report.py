@@ -9,7 +9,7 @@ from tendon_wbc import page
 from tendon_wbc.files import atomic_create
 from tendon_wbc.trials import figures, wording
 from tendon_wbc.trials.plan import TrialPlan
-from tendon_wbc.trials.results import MEASURES, Pairing, Row
+from tendon_wbc.trials.results import MEASURES, Pairing, Row, measures_of
 
 PAGE_FILE, TABLE_FILE = "report.html", "trials.csv"
 CAPTIONS = {
@@ -55,7 +55,7 @@ def _write_table(path: Path, plan: TrialPlan, pairings: list[Pairing]) -> None:
             "voided": trial.verdict.voided,
             "ticks": trial.verdict.ticks,
             "compared_frames": len(trial.errors[MEASURES[0]]),
-            **{name: trial.value(name) for name in MEASURES},
+            **{name: trial.value(name) for name in measures_of(plan)},
         }
         for trial in trials
     ]

@@ -53,12 +53,18 @@ class Trial:
         """Return a measure's mean over the compared frames, if any. `completed` gives 1 or 0."""
         if measure == "completed":
             return float(self.verdict.completed)
-        return float(self.errors[measure].mean()) if len(self.errors[measure]) else None
+        errors = self.errors.get(measure)
+        return float(errors.mean()) if errors is not None and len(errors) else None
 
 
 Row = dict[str, Any]
 Pairing = dict[str, Trial]
 """The trials of one block and seed, by arm."""
+
+
+def measures_of(plan: TrialPlan) -> tuple[str, ...]:
+    """Return the errors that a series measures. A fixed base has no torso."""
+    return MEASURES[:1] if plan.fixed_base else MEASURES
 
 
 def trial_folder(out: Path, number: int) -> Path:
@@ -92,7 +98,7 @@ def read_pairings(plan: TrialPlan, out: Path) -> list[Pairing]:
         if (folder / VERDICT_FILE).exists():
             verdict = read_json(TrialVerdict, folder / VERDICT_FILE)
             stored = read_arrays(folder / ERRORS_FILE, *MEASURES)
-            errors = {name: stored[name].astype(np.float64) for name in MEASURES}
+            errors = {name: stored[name].astype(np.float64) for name in measures_of(plan)}
             pairings[slot.block, slot.seed][slot.arm] = Trial(number, slot, verdict, errors)
     return [
         on_shared_frames(pairing) for pairing in pairings.values() if len(pairing) == len(plan.arms)

@@ -52,11 +52,13 @@ class OperatorSession:
         """Return what the operator is to do. It does not name the mapping, so they judge blind."""
         total = len(self._plan.order)
         if not self._remaining:
-            return f"all {total} are done: hoist, hold, limp, and `tendon report`"
+            steps = "hold, limp" if self._plan.fixed_base else "hoist, hold, limp"
+            return f"all {total} are done: {steps}, and `tendon report`"
         number = self._remaining[0]
         motion = self._plan.blocks[self._plan.order[number - 1].block].motion
         if self._phase == "waiting":
-            task = f"balance the robot, then start it{self._remark}"
+            verb = "activate" if self._plan.fixed_base else "balance"
+            task = f"{verb} the robot, then start it{self._remark}"
         elif self._phase == "judging":
             task = f"give the verdict ({self._failure})" if self._failure else "give the verdict"
         else:
@@ -68,7 +70,9 @@ class OperatorSession:
         if not self._remaining or self._phase != "waiting":
             raise RefusedError(self.prompt())
         if not (self._run and self._applied and self._applied.mode == "active"):
-            raise RefusedError("the robot is not balancing")
+            raise RefusedError(
+                f"the robot is not {'active' if self._plan.fixed_base else 'balancing'}"
+            )
         condition, clip_path = self._condition(), self._policy.motion_path(self._motion())
         require_unchanged(condition, self._run.hashes | {"motion 1": sha256(clip_path)})
         self._phase, self._remark, self._has_switched = "blending", "", False

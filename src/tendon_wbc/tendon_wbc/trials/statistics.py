@@ -1,4 +1,4 @@
-"""Confidence intervals, the one hypothesis test, and its power.
+"""Confidence intervals, the hypothesis tests, and the power of the one on completion.
 
 Every interval is of 95 %, and is None where the data give none.
 """
@@ -76,6 +76,26 @@ def stratified_p(blocks: Sequence[tuple[CompletionCount, CompletionCount]]) -> f
     probabilities = reduce(np.convolve, distributions)
     tail = min(probabilities[: observed + 1].sum(), probabilities[observed:].sum())
     return min(2.0 * float(tail), 1.0)
+
+
+def paired_p(differences: Array) -> float | None:
+    """Return the two-sided p of the paired t-test, or None if the differences show no spread."""
+    if len(differences) < 2 or np.ptp(differences) == 0.0:
+        return None
+    t = differences.mean() / stats.sem(differences)
+    return float(2.0 * stats.t.sf(abs(t), len(differences) - 1))
+
+
+def reduction(baseline: Array, treatment: Array) -> Estimate:
+    """Return how far the treatment's mean error lies below the baseline's, as a share of that.
+
+    Each array has an error for each pairing. The interval is Student's of the paired differences,
+    divided by the baseline's mean, so it excludes 0 exactly when `paired_p` is below 5 %.
+    """
+    if baseline.sum() <= 0.0:
+        return None, None
+    shares = (baseline - treatment) / baseline.mean()
+    return float(shares.mean()), mean_interval(shares)
 
 
 def completion_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:

@@ -1,8 +1,10 @@
 """Turns an analysis into titled tables and sentences, for the terminal and the page alike."""
 
+from collections.abc import Iterable
+
 from tendon_wbc.page import Section
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc.trials.plan import TrialPlan
+from tendon_wbc.trials.plan import JOINT_ERROR_TEST, TrialPlan
 from tendon_wbc.trials.results import VERDICTS, Row
 
 HEADINGS = {
@@ -11,6 +13,15 @@ HEADINGS = {
     "torso_error_deg": "torso error, deg",
 }
 _SCALE_AND_DIGITS = {"completion": (100.0, 1), "joint_mae": (1.0, 4), "torso_error_deg": (1.0, 2)}
+
+
+def headings(is_fixed_base: bool) -> dict[str, str]:
+    """Return the `HEADINGS` that apply to a robot. A fixed base has no torso."""
+    return {
+        key: heading
+        for key, heading in HEADINGS.items()
+        if not (is_fixed_base and key == "torso_error_deg")
+    }
 
 
 def setup(plan: TrialPlan) -> str:
@@ -36,9 +47,16 @@ def setup(plan: TrialPlan) -> str:
         sentences.append(f"Each trial lasts {settings.seconds} s.")
     if settings.push and not plan.gantry:
         sentences.append(f"Pushes of up to {settings.push} m/s.")
+    if settings.payload:
+        sentences.append(
+            f"Each pairing makes the outermost links up to {100 * settings.payload:g} % heavier."
+        )
     is_pushed = (settings.push or settings.randomise) and not plan.gantry
-    if plan.simulated and not is_pushed:
-        sentences.append("No pushes: repeats differ only in sensor noise, and are close to copies.")
+    if plan.simulated and not (is_pushed or settings.payload):
+        sentences.append(
+            f"No {'payload' if plan.fixed_base else 'pushes'}: repeats differ only in sensor "
+            "noise, and are close to copies."
+        )
     if settings.randomise:
         sentences.append("Disturbed as in the paper's Table 2.")
     if plan.gantry:
@@ -57,6 +75,8 @@ def verdict(analysis: Row) -> str:
     if not test:
         return "There is one arm, and so no test."
     baseline, treatment = (analysis["arms"][test[role]] for role in ("baseline", "treatment"))
+    if test["test"] == JOINT_ERROR_TEST:
+        return _joint_error_verdict(test, baseline, treatment)
     comparison = "more" if treatment["completed"] > baseline["completed"] else "less"
     outcome = (
         f"completes {comparison} often than" if test["rejected"] else "is not shown to differ from"
@@ -68,16 +88,48 @@ def verdict(analysis: Row) -> str:
     )
 
 
+def _joint_error_verdict(test: Row, baseline: Row, treatment: Row) -> str:
+    """Return the paired test's outcome. `baseline` and `treatment` are the two arms' rows."""
+    name, other = test["treatment"].upper(), test["baseline"].upper()
+    if test["reduction"] is None:
+        sentences = [
+            f"No pairing has a joint error of both {name} and {other}, so there is no test."
+        ]
+    else:
+        sign, side = (1.0, "below") if test["reduction"] >= 0.0 else (-1.0, "above")
+        sentences = [
+            f"{name}'s joint error is {100 * sign * test['reduction']:.1f} % {side} {other}'s: "
+            f"{test['treatment_joint_mae']:.4f} against {test['baseline_joint_mae']:.4f} rad."
+        ]
+        if test["p"] is None:
+            sentences.append("A test needs at least two pairings that differ; raise --repeats.")
+        else:
+            low, high = sorted(100 * sign * end for end in test["reduction_interval"])
+            sentences.append(
+                f"The 95 % interval is {low:z.1f} to {high:z.1f} %, and the difference is "
+                f"{'significant' if test['rejected'] else 'not significant'} at the "
+                f"{test['level']:.0%} level: p = {test['p']:.2g} ({test['test']}, over "
+                f"{test['pairings']} pairings, and declared before the first trial)."
+            )
+    if any(row["completed"] < row["trials"] for row in (baseline, treatment)):
+        sentences.append(
+            f"But {name} completed {completed(treatment)} trials and {other} "
+            f"{completed(baseline)}, and errors cover only the frames that both reached."
+        )
+    return " ".join(sentences)
+
+
 def sections(analysis: Row) -> list[Section]:
     """Return the report's tables, without those that have no rows."""
-    measures = list(HEADINGS.values())
+    columns = headings(analysis["fixed_base"])
+    measures = list(columns.values())
     all_sections = [
         Section(
             "Arms",
             "The complete trial is the unit. Brackets are 95 % intervals. Errors cover the frames "
             "that every arm of a pairing reached.",
             ["arm", "completed", *measures],
-            [[arm, completed(row), *cells(row)] for arm, row in analysis["arms"].items()],
+            [[arm, completed(row), *cells(row, columns)] for arm, row in analysis["arms"].items()],
         ),
         Section(
             "Verdicts",
@@ -94,7 +146,10 @@ def sections(analysis: Row) -> list[Section]:
             "These figures are descriptive, and only the declared test decides. Errors cover the "
             "frames that both arms reached.",
             ["arms", *measures],
-            [[f"{row['arm']} − {row['baseline']}", *cells(row)] for row in analysis["differences"]],
+            [
+                [f"{row['arm']} − {row['baseline']}", *cells(row, columns)]
+                for row in analysis["differences"]
+            ],
         ),
         Section(
             "Won back",
@@ -118,7 +173,7 @@ def sections(analysis: Row) -> list[Section]:
                     row["arm"],
                     *_length_cells(row),
                     completed(row),
-                    *cells(row),
+                    *cells(row, columns),
                 ]
                 for row in analysis["blocks"]
             ],
@@ -146,9 +201,9 @@ def _length_cells(row: Row) -> list[str]:
     return [f"{row['frames']:.0f}", f"{PERIOD_S * row['frames']:.1f}"]
 
 
-def cells(row: Row) -> list[str]:
-    """Return a row's completion and errors as text, in the order of `HEADINGS`."""
-    return [_cell(row, key, scale, digits) for key, (scale, digits) in _SCALE_AND_DIGITS.items()]
+def cells(row: Row, keys: Iterable[str] = HEADINGS) -> list[str]:
+    """Return a row's completion and errors as text, in the order of `keys`."""
+    return [_cell(row, key, *_SCALE_AND_DIGITS[key]) for key in keys]
 
 
 def _cell(row: Row, key: str, scale: float, digits: int) -> str:
