@@ -11,6 +11,8 @@ def edited_bag(source, folder, edit):
     """Copy a bag with `edit(signal)` in place of each signal, or without it if that is None."""
     records = []
     for record in Bag(source).records():
+        if record.topic is None:  # A standard message, which only repeats one of ours.
+            continue
         signal = edit(cdr.decode(record.data, record.topic.signal))
         if signal is not None:
             records.append(replace(record, data=cdr.encode(signal)))

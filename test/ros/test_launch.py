@@ -152,6 +152,15 @@ def test_excite_sends_what_the_plain_loop_does(launch, graph, tmp_path, loaded):
     assert np.array_equal(applied(graph.bag), applied(tmp_path / "loop"))
 
 
+@pytest.mark.parametrize("name", ["deploy", "excite"])
+def test_a_fixed_base_launches_with_no_policy(launch, graph, tmp_path, name):
+    motion = ["pick"] if name == "deploy" else []
+    log, status = launch(name, "robot:=arm", "seconds:=2", *(f"motion:={m}" for m in motion))
+    assert status == 0, log
+    run(robot="arm", excite=not motion, motion=motion, seconds=2, record=str(tmp_path / "loop"))
+    assert np.array_equal(applied(graph.bag), applied(tmp_path / "loop"))
+
+
 def test_a_params_file_sets_what_no_argument_does(launch, graph, tmp_path):
     (tmp_path / "lab.yaml").write_text(
         "/**:\n  ros__parameters: {motion: [bow], seconds: 9}\n"

@@ -163,9 +163,13 @@ def _build(arguments: argparse.Namespace, sources: Any, **extra_options: Any) ->
     from tendon_wbc_training.motions.screening import ScreeningThresholds
 
     thresholds = read_yaml(ScreeningThresholds, arguments.screening)
-    options = BuildOptions(
-        load_robot(arguments), arguments.out, thresholds, redo=arguments.redo, **extra_options
-    )
+    robot = load_robot(arguments)
+    if robot.is_fixed:
+        raise InputError(
+            f"{robot.name} has a fixed base, and needs no library: play a CSV of time and named "
+            "joints as it is, with `tendon run --motion FILE.csv` or `tendon trials`"
+        )
+    options = BuildOptions(robot, arguments.out, thresholds, redo=arguments.redo, **extra_options)
     rows = build_library(options, sources, arguments.jobs)
     if all(row["file"] is None for row in rows):
         others = f" (nor could the other {len(rows) - 1} be added)" if len(rows) > 1 else ""

@@ -67,11 +67,15 @@ def _time_text(time_us: float | str) -> str:
 
 
 def _report_lines(result: "BenchResult") -> Iterator[str]:
-    yield (
-        f"A tick without the simulated robot: {result.tick_us:.0f} µs, {result.ratio:.2f} times "
-        f"the {result.bare_inference_us:.0f} µs that it spends in ONNX Runtime. "
-        f"In a loop of their own, those calls take {result.back_to_back_us:.0f} µs."
-    )
+    tick = f"A tick without the simulated robot: {result.tick_us:.0f} µs"
+    if result.ratio is None:
+        yield f"{tick}. It runs no network."
+    else:
+        yield (
+            f"{tick}, {result.ratio:.2f} times the {result.bare_inference_us:.0f} µs that it "
+            "spends in ONNX Runtime. "
+            f"In a loop of their own, those calls take {result.back_to_back_us:.0f} µs."
+        )
     yield (
         f"Of {result.ticks} ticks: p99 {result.tick_p99_us:.0f} µs, max {result.tick_max_us:.0f}, "
         f"jitter {result.jitter_us:.0f}, {result.missed_deadlines} over 20 ms. "

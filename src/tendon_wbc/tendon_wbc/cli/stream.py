@@ -2,14 +2,21 @@
 
 import argparse
 import sys
+import time
+from typing import TYPE_CHECKING
 
 from tendon_wbc import shipped
 from tendon_wbc.cli.graph_clients import load_graph_client
 from tendon_wbc.cli.options import add_only, require_range, settings_from
 from tendon_wbc.cli.program import FAILED, INTERRUPTED, Subcommands, add_command, report
+from tendon_wbc.errors import RefusedError
 from tendon_wbc.runtime.settings import RobotSettings
 from tendon_wbc.signals import RATE_HZ
 
+if TYPE_CHECKING:
+    from tendon_wbc.robot.description import Robot
+
+GRAPH_TIMEOUT_S, POLL_S = 10.0, 0.05
 MIN_RATE_HZ, MAX_RATE_HZ = 25, 120
 MAX_JITTER_MS = 1000
 
@@ -22,7 +29,9 @@ def add_commands(commands: Subcommands) -> None:
         _stream,
         example="tendon stream dance --follow --jitter-ms 40 --loss 0.05",
     )
-    parser.add_argument("clip", metavar="CLIP", help="a shipped motion or a clip file")
+    parser.add_argument(
+        "clip", metavar="CLIP", help="a shipped motion, a clip file, or a joint trajectory (CSV)"
+    )
     start = parser.add_mutually_exclusive_group()
     start.add_argument(
         "--follow",
@@ -59,21 +68,59 @@ def add_commands(commands: Subcommands) -> None:
     )
 
 
+def _choose_robot(arguments: argparse.Namespace) -> "Robot":
+    """Return the robot that the options name. A trajectory's is by default the graph's own."""
+    name = arguments.clip
+    is_trajectory = name in shipped.TRAJECTORIES.entries() or name.lower().endswith(".csv")
+    if is_trajectory and "robot" not in arguments:
+        shipped.TRAJECTORIES.locate(name)  # A missing file is refused before any wait.
+        if (robot := _robot_of_graph(arguments.namespace, arguments.network)).is_fixed:
+            return robot
+    return settings_from(arguments, RobotSettings).load_robot()
+
+
+def _robot_of_graph(namespace: str, network: str) -> "Robot":
+    """Return the robot that a running graph describes, without its MJCF."""
+    from tendon_wbc.robot.description import Robot
+    from tendon_wbc.transport import cdr, topics
+    from tendon_wbc.transport.run_metadata import RunMetadata
+
+    with load_graph_client("live_view")(namespace, network) as (take_messages, interrupted):
+        deadline_s = time.monotonic() + GRAPH_TIMEOUT_S
+        while time.monotonic() < deadline_s:
+            if interrupted():
+                raise KeyboardInterrupt
+            for topic, data in take_messages():
+                if topic is topics.RUN_INFO:
+                    info = cdr.decode(data, topics.RUN_INFO.signal)
+                    return Robot(RunMetadata(info, "the graph").description)
+            time.sleep(POLL_S)
+    raise RefusedError(
+        f"no graph answers in the namespace /{namespace.lstrip('/')}; start one first"
+    )
+
+
 def _stream(arguments: argparse.Namespace) -> int:
     from tendon_wbc.motion import clip
-    from tendon_wbc.motion.clip_sender import ClipSender, StreamConditions
+    from tendon_wbc.motion.clip_sender import ClipSender, FrameSender, StreamConditions
     from tendon_wbc.robot.kinematics import Kinematics
 
     require_range("--rate", arguments.rate, MIN_RATE_HZ, MAX_RATE_HZ)
     require_range("--jitter-ms", arguments.jitter_ms, 0, MAX_JITTER_MS)
     require_range("--loss", arguments.loss, 0, 1)
     require_range("--seed", arguments.seed, 0)
-    kinematics = Kinematics(settings_from(arguments, RobotSettings).load_robot())
-    motion = clip.load(shipped.MOTIONS.locate(arguments.clip), kinematics)
+    robot = _choose_robot(arguments)
+    path = shipped.motions(robot.is_fixed).locate(arguments.clip)
     conditions = StreamConditions(
         arguments.rate, arguments.jitter_ms / 1e3, arguments.loss, arguments.seed
     )
-    sender = ClipSender(kinematics, motion, conditions)
+    if robot.is_fixed:
+        motion = clip.load_trajectory(path, robot)
+        sender = FrameSender(robot, motion, conditions)
+    else:
+        kinematics = Kinematics(robot)
+        motion = clip.load(path, kinematics)
+        sender = ClipSender(kinematics, motion, conditions)
     publish = load_graph_client("stream")
     if arguments.start == "followed":
         print(
@@ -81,8 +128,7 @@ def _stream(arguments: argparse.Namespace) -> int:
             "the service `follow`. Ctrl-C stops.",
             file=sys.stderr,
         )
-    joints = kinematics.robot.joints
-    reason = publish(sender, joints, arguments.start, arguments.namespace, arguments.network)
+    reason = publish(sender, robot, arguments.start, arguments.namespace, arguments.network)
     content = {
         "clip": motion.name,
         "finished": reason is None,

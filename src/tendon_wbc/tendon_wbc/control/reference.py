@@ -52,7 +52,7 @@ class ReferenceStage:
         self._ticks_active = 0
         self._kinematics = kinematics
         self._anchor, self._is_fixed = kinematics.robot.anchor, kinematics.robot.is_fixed
-        self._standing = standing
+        self._standing = self._default_stance = self._stopped_at = standing
         self._takes_steps, self._planner = steps, TransitionPlanner(kinematics, steps)
         self._queue = deque(() if lead_in else playlist)
         self._playhead: Playhead | None = None
@@ -164,6 +164,8 @@ class ReferenceStage:
     def _frame(self, state: PlantState, anchor_quat_w: Array, ended: PlacedClip | None) -> Frame:
         tick = state.tick
         if state.mode != "active":
+            if self._is_fixed:
+                self._choose_resting_pose(state)
             self._playhead, self._standing_from = None, tick
             return self._place(self._standing, tick, anchor_quat_w).frame(tick)
         if self._playhead is None or ended or (self.current is None and self._queue):
@@ -171,6 +173,19 @@ class ReferenceStage:
         if self._is_follow_requested:
             self._begin_following(state, self._playhead)
         return (self._followed or self._playhead).frame(tick)
+
+    def _choose_resting_pose(self, state: PlantState) -> None:
+        """Choose the pose in which a fixed base rests once it is active again.
+
+        `hold` takes it to the default pose, but a fault may hold it where its motion stopped. The
+        nearer of the two is chosen, so that activating it moves nothing.
+        """
+        if self._playhead:
+            self._stopped_at = _held(self._playhead.track, state.tick)
+        self._standing = min(
+            (self._default_stance, self._stopped_at),
+            key=lambda rest: abs(rest[0].joint_pos - state.sensors.joint_pos).max(),
+        )
 
     def _begin_following(self, state: PlantState, standing: Playhead) -> None:
         self._is_follow_requested = False
@@ -201,8 +216,7 @@ class ReferenceStage:
                 self.current = track.new
             self._add_event(state, EventKind.PLAY, clip.name)
         elif ended and self._is_fixed:
-            held = Clip("held", track.frame(np.array([tick]))).held_at(0)
-            track, self._standing_from = self._place(held, tick, anchor_quat_w), tick
+            track, self._standing_from = self._place(_held(track, tick), tick, anchor_quat_w), tick
         elif ended:
             track = self._planner.plan(track, self._standing, begin, _heading(anchor_quat_w))
             self._standing_from = track.new.start
@@ -223,6 +237,11 @@ def motion_refusal(state: PlantState) -> str | None:
     if state.fallback:
         return "the supervisor has fallen back; choose a mapping again first"
     return None
+
+
+def _held(track: Track, tick: int) -> Clip:
+    """Return a clip of one frame, which rests in the pose that the track has at this tick."""
+    return Clip("held", track.frame(np.array([tick]))).held_at(0)
 
 
 def _heading(anchor_quat_w: Array) -> float:

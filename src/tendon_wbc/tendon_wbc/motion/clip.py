@@ -144,9 +144,13 @@ def load(path: Path, kinematics: Kinematics, playable: bool = True) -> Clip:
     """
     robot = kinematics.robot
     if robot.is_fixed and path.suffix.lower() != ".npz":
-        return _load_trajectory(path, kinematics, playable)
+        return load_trajectory(path, robot, playable)
     if path.suffix.lower() in (".bvh", ".csv", ".pkl"):
-        raise InputError(f"{path}: not a clip yet; `tendon-train motion import` makes one of it")
+        hint = ". A joint trajectory plays as it is, but only on a --robot whose base is fixed"
+        raise InputError(
+            f"{path}: not a clip yet; `tendon-train motion import` makes one of it"
+            + (hint if path.suffix.lower() == ".csv" else "")
+        )
     arrays = read_arrays(path, "format", "robot", "fps", "joint_names", "link_names", *FIELDS)
     joints = [str(name) for name in arrays["joint_names"].flat]
     links = [str(name) for name in arrays["link_names"].flat]
@@ -171,11 +175,12 @@ def load(path: Path, kinematics: Kinematics, playable: bool = True) -> Clip:
     return clip
 
 
-def _load_trajectory(path: Path, kinematics: Kinematics, playable: bool) -> Clip:
-    joint_pos = read_trajectory(path, kinematics.robot)
+def load_trajectory(path: Path, robot: Robot, playable: bool = True) -> Clip:
+    """Return a fixed base's clip from a CSV of time and named joints, checked as `load` does."""
+    joint_pos = read_trajectory(path, robot)
     if playable:
-        require_within_limits(joint_pos, kinematics.robot, path)
-        require_no_jumps(joint_pos, kinematics.robot, path)
+        require_within_limits(joint_pos, robot, path)
+        require_no_jumps(joint_pos, robot, path)
     world_pos_w = np.zeros((len(joint_pos), 1, 3))  # The world is the only tracked link.
     world_quat_w = np.tile(rotation.IDENTITY, (len(joint_pos), 1, 1))
     return Clip(path.stem, with_velocities(joint_pos, world_pos_w, world_quat_w))

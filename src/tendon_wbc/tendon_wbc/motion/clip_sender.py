@@ -10,6 +10,7 @@ from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
 from tendon_wbc.motion.clip import Clip
 from tendon_wbc.motion.transitions import joined
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, StreamSample
 
@@ -24,17 +25,16 @@ class StreamConditions:
     seed: int = 0
 
 
-class ClipSender:
-    """Stands until it is told to `play`, steps into the clip and out of it, and stands again.
+class FrameSender:
+    """Repeats a motion's first pose until it is told to `play`, and its last pose afterwards.
 
     Times are in seconds from its first frame.
     """
 
-    def __init__(self, kinematics: Kinematics, motion: Clip, conditions: StreamConditions) -> None:
-        standing = clip.standing(kinematics, kinematics.robot.default_pos)
-        frames = joined(kinematics, [standing, motion, standing]).frames
-        self._root_pos_w = frames.link_pos_w[:, kinematics.robot.root]
-        self._root_quat_w = frames.link_quat_w[:, kinematics.robot.root]
+    def __init__(self, robot: Robot, motion: Clip, conditions: StreamConditions) -> None:
+        frames = motion.frames if len(motion) > 1 else motion[np.zeros(2, dtype=int)]
+        self._root_pos_w = frames.link_pos_w[:, robot.root]
+        self._root_quat_w = frames.link_quat_w[:, robot.root]
         self._joint_pos = frames.joint_pos
         self._conditions, self._random = conditions, np.random.default_rng(conditions.seed)
         self._in_flight: list[tuple[float, int]] = []
@@ -43,7 +43,7 @@ class ClipSender:
         self.frame_count = self.lost_count = 0
 
     def play(self, time_s: float) -> None:
-        """Leave the standing pose at this time."""
+        """Leave the first pose at this time."""
         self.start_s = time_s
 
     def next_event_s(self) -> float:
@@ -80,4 +80,14 @@ class ClipSender:
             root_pos_w=weights @ self._root_pos_w[pair],
             root_quat_w=rotation.multiply(turn, first_quat_w),
             joint_pos=weights @ self._joint_pos[pair],
+        )
+
+
+class ClipSender(FrameSender):
+    """Stands until it is told to `play`, steps into the clip and out of it, and stands again."""
+
+    def __init__(self, kinematics: Kinematics, motion: Clip, conditions: StreamConditions) -> None:
+        standing = clip.standing(kinematics, kinematics.robot.default_pos)
+        super().__init__(
+            kinematics.robot, joined(kinematics, [standing, motion, standing]), conditions
         )

@@ -46,8 +46,6 @@ ROOT_MARGIN_RAD, ROOT_SPEED_RAD_S = 0.3, 15.0
 MAX_STARTING_TILT_RAD = 0.8
 MAX_STARTING_GAP_M = 0.15
 
-NO_STREAM = "no frame has come on reference_stream"
-
 
 class StreamBuffer:
     """Holds a stream's recent frames in the order of their stamps.
@@ -61,7 +59,9 @@ class StreamBuffer:
         self._time_s = 0.0
         """The playback time, on the scale of `_times`."""
         self.problem: str | None = None
-        self._restart(NO_STREAM)
+        self._topic = "joint_command" if self._robot.is_fixed else "reference_stream"
+        self._no_stream = f"no frame has come on {self._topic}"
+        self._restart(self._no_stream)
 
     @property
     def age_s(self) -> float:
@@ -108,7 +108,7 @@ class StreamBuffer:
             self._sound_ticks += 1
             if self._sound_ticks > SETTLING_TICKS and self._times[-1] > 0.0:
                 self.problem = None
-            elif self.problem == NO_STREAM:
+            elif self.problem == self._no_stream:
                 self.problem = "the stream has only just begun"
             old = bisect_left(self._times, self._time_s - CLOCK_JUMP_S) - 1
             del self._times[: max(old, 0)], self._poses[: max(old, 0)]
@@ -119,6 +119,8 @@ class StreamBuffer:
         newest_s, newest = self._times[-1], self._poses[-1]
         if time_s <= newest_s:
             return self._interpolated(time_s)
+        if self._robot.is_fixed:  # It needs no momentum for balance, so it never passes a target.
+            return newest
         velocity = (newest - self._interpolated(newest_s - VELOCITY_SPAN_S)) / VELOCITY_SPAN_S
         late_s = time_s - newest_s
         travel_s = np.full(len(newest), -COAST_S * math.expm1(-late_s / COAST_S))
@@ -183,7 +185,7 @@ class StreamBuffer:
     def _insert(self, sample: StreamSample, pose: Array) -> str | None:
         """Put a frame among the others, or return why it does not belong with them."""
         if sample.sender != self._sender:
-            return "a second sender is on reference_stream"
+            return f"a second sender is on {self._topic}"
         time_s = (sample.stamp_ns - self._origin_ns) * 1e-9
         if abs(time_s - self._times[-1]) > CLOCK_JUMP_S:
             return f"the stream's stamps jumped by {time_s - self._times[-1]:.3g} s"

@@ -31,7 +31,7 @@ def export_csv(bag: Bag, out: Path) -> tuple[int, list[str]]:
     A value that the bag lacks at a tick leaves its cell empty.
     """
     info = bag.info()
-    groups = _column_groups(info)
+    groups = _column_groups(info, bag.metadata().description.base == "fixed")
     headings = [*TICK_HEADINGS, *(f"{g.prefix}.{name}" for g in groups for name in g.names)]
     rows = 0
     with atomic_create(out) as scratch, scratch.open("w", newline="", encoding="utf-8") as stream:
@@ -46,12 +46,13 @@ def export_csv(bag: Bag, out: Path) -> tuple[int, list[str]]:
     return rows, headings
 
 
-def _column_groups(info: RunInfo) -> list[ColumnGroup]:
+def _column_groups(info: RunInfo, is_fixed_base: bool) -> list[ColumnGroup]:
     joints, motors = info.joint_names, info.motor_names
 
     def sensor(field: str, names: Sequence[str]) -> ColumnGroup:
         return ColumnGroup(field, names, topics.STATE, lambda state: getattr(state.sensors, field))
 
+    base = [sensor("imu_quat_w", "wxyz"), sensor("imu_gyro_b", "xyz"), sensor("root_pos_w", "xyz")]
     return [
         ColumnGroup("reference", joints, topics.REFERENCE, lambda command: command.frame.joint_pos),
         ColumnGroup("target", joints, topics.TARGET, lambda target: target.position),
@@ -62,9 +63,7 @@ def _column_groups(info: RunInfo) -> list[ColumnGroup]:
         sensor("motor_vel", motors),
         sensor("motor_current", motors),
         sensor("motor_celsius", motors),
-        sensor("imu_quat_w", "wxyz"),
-        sensor("imu_gyro_b", "xyz"),
-        sensor("root_pos_w", "xyz"),
+        *([] if is_fixed_base else base),
     ]
 
 

@@ -69,7 +69,8 @@ class Urdf:
     """A robot's links, joints and visible shapes. It has no inertias and no collision shapes.
 
     Attributes:
-        root: The name of the link at the top of the tree, which floats.
+        root: The name of the link at the top of the tree, which floats. For a fixed base it is
+            `mount`, which stands for the MJCF's world.
         moving: The joints of `Robot.joints`, in that order.
         fixed: All other joints.
     """
@@ -77,14 +78,16 @@ class Urdf:
     def __init__(self, robot: Robot) -> None:
         self._robot, self._spec = robot, load_spec(robot)
         self._model = model = self._spec.compile()
-        self.root = robot.description.root
         self._taken_names = {model.body(body).name for body in range(model.nbody)}
         self._taken_names.update(robot.joints)
-        root = model.body(self.root).id
+        root = model.body(robot.description.root).id
+        # TF has a frame `world` already, and the reference needs a root of its own.
+        self.root = self._new_name("mount") if robot.is_fixed else robot.description.root
         self._links = {
             body: model.body(body).name or self._new_name(f"body_{body}")
-            for body in np.flatnonzero(model.body_rootid == root).tolist()
+            for body in np.flatnonzero((model.body_rootid == root) | robot.is_fixed).tolist()
         }
+        self._links[root] = self.root
         joints = [joint for body in self._links if body != root for joint in self._joints_to(body)]
         by_name = {joint.name: joint for joint in joints}
         if outside := [name for name in robot.joints if name not in by_name]:

@@ -73,9 +73,14 @@ class RobotFrames:
         return transforms(state.time_ns, self._measured_frames, pos, quat)
 
     def reference(self, command: ReferenceCommand) -> bytes | None:
-        """Return the reference's moving transforms: beside the robot, and at its own height."""
+        """Return the reference's moving transforms: beside the robot, and at its own height.
+
+        That of a fixed base lies on the robot, so that the tracking error can be seen.
+        """
         frame, state, root = command.frame, command.state, self._kinematics.robot.root
-        root_pos_w = _floor_pos_w(state.sensors) + REFERENCE_OFFSET_W
+        root_pos_w = _floor_pos_w(state.sensors)
+        if not self._kinematics.robot.is_fixed:
+            root_pos_w += REFERENCE_OFFSET_W
         root_pos_w[2] = frame.link_pos_w[root, 2]
         if not _is_finite(root_pos_w, frame.link_quat_w[root], frame.joint_pos):
             return None

@@ -91,9 +91,11 @@ def load_scene(source: str, robot: str | None, mjcf: Path | None) -> Scene:
 
     If given, `robot` overrides the robot that a clip names, and `mjcf` overrides the robot's MJCF.
     """
-    path = shipped.MOTIONS.locate(source)
+    path = shipped.TRAJECTORIES.entries().get(source) or shipped.MOTIONS.locate(source)
     if path.is_dir() or is_storage(path):
         return Scene([RunSubject(path.resolve().name, read_history(Bag(path), mjcf))])
+    if not robot and path.suffix.lower() == ".csv":
+        raise InputError(f"{source}: a joint trajectory does not name its robot; give --robot")
     robot = robot or str(read_arrays(path, "robot", optional=())["robot"])
     kinematics = Kinematics(Robot.load(shipped.ROBOTS.locate(robot), mjcf))
     frames = clip.load(path, kinematics, playable=False).frames

@@ -15,6 +15,7 @@ from tendon_wbc.math import rotation
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import NO_SENSORS, Array, ticks
+from tendon_wbc.view.framing import Framing, frame_workspace
 from tendon_wbc.view.history import RunHistory
 from tendon_wbc.view.series import TickSeries
 from tendon_wbc.view.shapes import Colour, robot_shapes
@@ -40,6 +41,14 @@ class Subject(ABC):
         self.name = name
         self.shapes = robot_shapes(kinematics.model)
         self._kinematics, self._series = kinematics, series
+        self._framing: Framing | None = None
+        if kinematics.robot.is_fixed:
+            self._framing = frame_workspace(kinematics, self.shapes)
+            scale = self._framing.scale
+            self.shapes = [
+                replace(shape, points=scale * shape.points, radius=scale * shape.radius)
+                for shape in self.shapes
+            ]
 
     @property
     def first_tick(self) -> int:
@@ -62,7 +71,10 @@ class Subject(ABC):
 
     def geom_poses(self, pose: Array) -> tuple[Array, Array]:
         """Return the position (geoms, 3) and rotation matrix (geoms, 3, 3) of a figure's geoms."""
-        return self._kinematics.geoms(pose[:3], pose[3:7], pose[7:])
+        positions, rotations = self._kinematics.geoms(pose[:3], pose[3:7], pose[7:])
+        if self._framing:  # The model of a fixed base ignores the root's position.
+            positions = self._framing.scale * positions + self._framing.shift + pose[:3]
+        return positions, rotations
 
 
 class ClipSubject(Subject):
@@ -124,7 +136,9 @@ class RunSubject(Subject):
         return _turn_to_x(self._measured_pose(self.history.clip_start or self.first_tick))
 
     def _hangs(self, tick: int) -> bool:
-        return not self._is_on_floor and not np.isfinite(self.history.readings.at(tick)[:3]).all()
+        if self._is_on_floor or self.history.robot.is_fixed:
+            return False
+        return not np.isfinite(self.history.readings.at(tick)[:3]).all()
 
     def _path(self, path_ticks: NDArray[np.int64]) -> Array:
         """Return the root's positions (n, 3) at these ticks. Only x and y can be relied on."""

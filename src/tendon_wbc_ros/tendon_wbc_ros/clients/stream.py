@@ -13,15 +13,16 @@ from std_srvs.srv import Trigger
 
 from tendon_wbc.errors import RefusedError
 from tendon_wbc.files import parse
-from tendon_wbc.motion.clip_sender import ClipSender
-from tendon_wbc.motion.followed_stream import MIN_BLEND_S
+from tendon_wbc.motion.clip_sender import FrameSender
+from tendon_wbc.motion.followed_stream import MAX_BLEND_S, MIN_BLEND_S
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import StreamStatus
 from tendon_wbc.transport import topics
 from tendon_wbc_ros.interfaces.follow_stream import FOLLOW
 from tendon_wbc_ros.nodes import process
 from tendon_wbc_ros.settings import GraphSettings
 from tendon_wbc_ros.transport import wire
-from tendon_wbc_ros.transport.stream import StreamPublisher
+from tendon_wbc_ros.transport.stream import JointCommandPublisher, StreamPublisher
 
 GRAPH_TIMEOUT_S = 10.0
 """How long `--follow` waits for the graph to find the stream sound, and to answer."""
@@ -30,7 +31,7 @@ FINAL_STAND_S = 1.0
 
 
 def publish(
-    sender: ClipSender, joint_names: list[str], start: str, namespace: str, network: str
+    sender: FrameSender, robot: Robot, start: str, namespace: str, network: str
 ) -> str | None:
     """Stream a clip, and return why it was not followed to its end, or None.
 
@@ -40,7 +41,7 @@ def publish(
     with process.ros_context(settings.network, []) as interrupted:
         node = rclpy.create_node(f"stream_{os.getpid()}", namespace=settings.namespace)
         try:
-            return _Streamer(node, sender, joint_names, interrupted).run(start)
+            return _Streamer(node, sender, robot, interrupted).run(start)
         finally:
             node.destroy_node()
 
@@ -51,14 +52,17 @@ class _Streamer:
     def __init__(
         self,
         node: Node,
-        sender: ClipSender,
-        joint_names: list[str],
+        sender: FrameSender,
+        robot: Robot,
         interrupted: Callable[[], bool],
     ) -> None:
         self._node, self._sender, self._interrupted = node, sender, interrupted
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
-        self._publisher = StreamPublisher(node, joint_names)
+        publisher_class = JointCommandPublisher if robot.is_fixed else StreamPublisher
+        self._publisher = publisher_class(node, robot.joints)
+        # A clip begins with steps from standing, but a trajectory may begin far from the robot.
+        self._blend_s = MAX_BLEND_S if robot.is_fixed else MIN_BLEND_S
         self._services = {name: node.create_client(Trigger, name) for name in (FOLLOW, "cancel")}
         self._began_s, self._began_ns = time.monotonic(), time.time_ns()
         self._status: StreamStatus | None = None
@@ -71,7 +75,7 @@ class _Streamer:
         must_be_followed = start != "now"
         if must_be_followed:
             self._send_until(self._is_followed, GRAPH_TIMEOUT_S if start == "request" else None)
-        self._sender.play(self._time_s() + (MIN_BLEND_S if must_be_followed else 0.0))
+        self._sender.play(self._time_s() + (self._blend_s if must_be_followed else 0.0))
         end_s = self._sender.start_s + self._sender.duration_s + FINAL_STAND_S
         self._send_until(
             lambda: self._time_s() > end_s or (must_be_followed and not self._is_followed())

@@ -6,11 +6,12 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from tendon_wbc.control.reference import ReferenceStage
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PlantState, StreamStatus, ticks
 from tendon_wbc.transport import topics
 from tendon_wbc_ros.nodes.base import GraphNode
 from tendon_wbc_ros.transport import wire
-from tendon_wbc_ros.transport.stream import StreamSubscriber
+from tendon_wbc_ros.transport.stream import JointCommandSubscriber, StreamSubscriber
 
 FOLLOW = "follow"
 REPORT_TICKS = ticks(0.2)
@@ -22,7 +23,7 @@ class FollowStreamServer:
     def __init__(
         self,
         node: GraphNode[Any],
-        joint_names: list[str],
+        robot: Robot,
         stage: ReferenceStage,
         refusal: Callable[[], str | None],
     ) -> None:
@@ -30,13 +31,14 @@ class FollowStreamServer:
         self._stage, self._refusal = stage, refusal
         self._status_publisher = wire.TickPublisher(node, topics.STREAM_STATUS)
         self._was_following = False
-        self._subscriber = StreamSubscriber(node, joint_names)
+        subscriber_class = JointCommandSubscriber if robot.is_fixed else StreamSubscriber
+        self._subscriber = subscriber_class(node, robot.joints)
         node.polled.append(self._subscriber.subscription)
         node.create_service(Trigger, FOLLOW, self._follow)
 
-    def receive(self) -> None:
+    def receive(self, tick: int) -> None:
         """Give the stage the frames that have come since the last tick."""
-        for sample in self._subscriber.take():
+        for sample in self._subscriber.take(tick):
             self._stage.receive(sample)
 
     def update(self, state: PlantState) -> None:

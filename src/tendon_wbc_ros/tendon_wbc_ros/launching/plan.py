@@ -55,6 +55,8 @@ def plan(settings: GraphSettings) -> GraphPlan:
 
 def _require_walking(config: RunConfig) -> None:
     assert config.policy
+    if config.robot.is_fixed:
+        raise InputError(f"{config.robot.name} has a fixed base, and cannot walk")
     if refusal := stream_refusal(config.settings, config.policy):
         raise InputError(f"walking by cmd_vel needs a stream, but {refusal}")
     WalkingGenerator(config.kinematics)

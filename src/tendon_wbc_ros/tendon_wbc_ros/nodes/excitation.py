@@ -37,7 +37,7 @@ class ExcitationNode(StageNode[ExcitationParameters]):
         excitation = plan_excitation(settings, settings.seed, calibration, self._policy)
         self._stage = excitation.build_stage()
         self.get_logger().info(
-            text.excitation_plan(self._stage.summary(), settings.loaded, robot.is_fixed)
+            text.excitation_plan(self._stage.summary(), settings.loaded, calibration.robot.is_fixed)
         )
 
     def step(self, signal: Any) -> MotorCommand:

@@ -9,7 +9,7 @@ from tendon_wbc_ros.settings import GraphSettings, PolicyParameters
 
 
 class PolicyNode(StageNode[PolicyParameters]):
-    """Runs the tracking policy."""
+    """Runs the tracking policy, or for a fixed base with none passes the reference on."""
 
     NAME = topics.POLICY_STAGE.node
 

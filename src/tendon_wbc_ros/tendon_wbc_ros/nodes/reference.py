@@ -27,11 +27,11 @@ class ReferenceNode(StageNode[ReferenceParameters]):
         self._events = EventPublisher(self)
         self._goals = PlayMotionServer(self, self.settings, config, self._stage)
         self._lasting_refusal = stream_refusal(self.settings, policy)
-        self._stream = FollowStreamServer(self, robot.joints, self._stage, self._follow_refusal)
+        self._stream = FollowStreamServer(self, robot, self._stage, self._follow_refusal)
         self.connect(topics.REFERENCE_STAGE, robot)
 
     def step(self, signal: PlantState) -> ReferenceCommand:
-        self._stream.receive()
+        self._stream.receive(signal.tick)
         return self._stage.step(signal)
 
     def after_step(self, output: ReferenceCommand) -> None:

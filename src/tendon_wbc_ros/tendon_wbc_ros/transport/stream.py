@@ -1,21 +1,26 @@
-"""Both ends of the topic `reference_stream`."""
+"""Both ends of a live reference: the topic `reference_stream`, or `joint_command`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
 from tendon_wbc_msgs.msg import StreamFrame
 
 from tendon_wbc import names
 from tendon_wbc.errors import MismatchError
-from tendon_wbc.signals import StreamSample
+from tendon_wbc.math import rotation
+from tendon_wbc.signals import PERIOD_NS, Array, StreamSample
 from tendon_wbc.transport import topics
 from tendon_wbc_ros.transport import wire
 
 QOS = QoSProfile(depth=32, reliability=ReliabilityPolicy.BEST_EFFORT)
 """A frame that is sent again would come too late. This also hears a reliable publisher."""
-_EMPTY = np.empty(0)
+MIN_COMMAND_STEP_NS = 4_000_000
+"""Joint targets that come closer together are thinned out, as those of a 1 kHz controller do."""
+_EMPTY, _ORIGIN = np.empty(0), np.zeros(3)
 
 
 class StreamPublisher:
@@ -35,6 +40,20 @@ class StreamPublisher:
         self._publisher.publish(message)
 
 
+class JointCommandPublisher:
+    """Publishes the joint targets of a fixed base, in the order of `joint_names`."""
+
+    def __init__(self, node: Node, joint_names: list[str]) -> None:
+        self._publisher = node.create_publisher(JointState, topics.JOINT_COMMAND, QOS)
+        self._message = JointState(name=joint_names)
+
+    def publish(self, sample: StreamSample) -> None:
+        stamp = self._message.header.stamp
+        stamp.sec, stamp.nanosec = divmod(sample.stamp_ns, 10**9)
+        self._message.position = wire.sequence(sample.joint_pos)
+        self._publisher.publish(self._message)
+
+
 class StreamSubscriber:
     """Reads the frames, with their joints in the order of `joint_names`.
 
@@ -42,33 +61,35 @@ class StreamSubscriber:
     sequence numbers that tell publishers apart.
     """
 
+    MESSAGE: Any = StreamFrame
+    TOPIC = topics.STREAM
+
     def __init__(self, node: Node, joint_names: list[str]) -> None:
         self._node, self._joint_names = node, joint_names
         self._matched_names, self._order = joint_names, np.arange(len(joint_names))
         self._sender = self._last_number = 0
-        self.subscription = node.create_subscription(
-            StreamFrame, topics.STREAM, lambda _: None, QOS
-        )
+        self.subscription = node.create_subscription(self.MESSAGE, self.TOPIC, lambda _: None, QOS)
 
-    def take(self) -> list[StreamSample]:
-        """Return the frames that have come since the last call."""
+    def take(self, tick: int = 0) -> list[StreamSample]:
+        """Return the frames that have come since the last call, for use in this tick."""
         return [self._sample(*taken) for taken in wire.take_waiting(self.subscription)]
 
-    def _sample(self, message: StreamFrame, info: dict[str, Any]) -> StreamSample:
+    def _sample(self, message: Any, info: dict[str, Any]) -> StreamSample:
         self._sender += self._is_from_another_publisher(info["publication_sequence_number"])
-        stamp, pos, quat = message.header.stamp, message.root.position, message.root.orientation
+        stamp = message.header.stamp
+        root_pos_w, root_quat_w, joint_names, positions = self._content(message)
         try:
-            joint_pos, problem = self._joint_pos(message), ""
+            joint_pos, problem = self._joint_pos(joint_names, positions), ""
         except MismatchError as error:
             joint_pos, problem = _EMPTY, str(error)
-        return StreamSample(
-            stamp.sec * 10**9 + stamp.nanosec,
-            self._sender,
-            np.array([pos.x, pos.y, pos.z]),
-            np.array([quat.w, quat.x, quat.y, quat.z]),
-            joint_pos,
-            problem,
-        )
+        stamp_ns = stamp.sec * 10**9 + stamp.nanosec
+        return StreamSample(stamp_ns, self._sender, root_pos_w, root_quat_w, joint_pos, problem)
+
+    def _content(self, message: Any) -> tuple[Array, Array, list[str], Any]:
+        """Return a message's root position and orientation, and its joints' names and angles."""
+        pos, quat = message.root.position, message.root.orientation
+        root = np.array([pos.x, pos.y, pos.z]), np.array([quat.w, quat.x, quat.y, quat.z])
+        return *root, message.joint_names, message.joint_pos
 
     def _is_from_another_publisher(self, number: int | None) -> bool:
         """Return whether a frame's sequence number shows that the last had another publisher.
@@ -81,15 +102,43 @@ class StreamSubscriber:
         last_number, self._last_number = self._last_number, number
         return number <= last_number
 
-    def _joint_pos(self, message: StreamFrame) -> Any:
-        given = message.joint_names
-        if len(given) != len(message.joint_pos):
+    def _joint_pos(self, given: list[str], positions: Any) -> Array:
+        if len(given) != len(positions):
             raise MismatchError(
-                f"the stream has {len(given)} joint names but {len(message.joint_pos)} positions"
+                f"the stream has {len(given)} joint names but {len(positions)} positions"
             )
         if given != self._matched_names:
             ours = [name for name in given if name in self._joint_names]
             names.indices_of(self._joint_names, ours, "the stream", "joint")
             self._matched_names = given
             self._order = np.array([given.index(name) for name in self._joint_names])
-        return np.frombuffer(message.joint_pos)[self._order]
+        return np.frombuffer(positions)[self._order]
+
+
+class JointCommandSubscriber(StreamSubscriber):
+    """Reads the joint targets of a fixed base, as frames whose root is the world.
+
+    Many senders leave a `JointState` without a stamp. Such a target counts from the tick that takes
+    it, and of several in one tick only the newest counts.
+    """
+
+    MESSAGE = JointState
+    TOPIC = topics.JOINT_COMMAND
+
+    def take(self, tick: int = 0) -> list[StreamSample]:
+        samples: list[StreamSample] = []
+        for sample in reversed(super().take()):  # Thinning must keep the newest.
+            stamped = sample if sample.stamp_ns else replace(sample, stamp_ns=tick * PERIOD_NS)
+            if not (samples and _is_superseded(stamped, samples[-1])):
+                samples.append(stamped)
+        return samples[::-1]
+
+    def _content(self, message: Any) -> tuple[Array, Array, list[str], Any]:
+        return _ORIGIN, rotation.IDENTITY, message.name, message.position
+
+
+def _is_superseded(sample: StreamSample, later: StreamSample) -> bool:
+    """Return whether a sound frame is so close to its sender's next that it adds nothing."""
+    is_close = 0 <= later.stamp_ns - sample.stamp_ns < MIN_COMMAND_STEP_NS
+    is_sound = not sample.problem and bool(np.isfinite(sample.joint_pos).all())
+    return is_close and is_sound and sample.sender == later.sender

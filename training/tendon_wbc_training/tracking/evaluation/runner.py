@@ -42,6 +42,8 @@ def evaluate(
     """
     settings = config.settings
     controller = Controller.build(config)
+    if config.robot.is_fixed:
+        raise InputError(f"{config.robot.name} has a fixed base; compare with `tendon trials`")
     if config.hangs:
         raise InputError(
             f"{settings.policy}: does not balance, so it could only be evaluated hanging"

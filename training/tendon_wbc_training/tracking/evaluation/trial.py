@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from tendon_wbc.control.policy import PolicyStage
 from tendon_wbc.motion.clip import FIELDS
 from tendon_wbc.motion.clip import load as load_clip
 from tendon_wbc.runtime.config import RunConfig, resolve
@@ -89,7 +90,7 @@ def _from_first_state(
     actions: list[Array] = []
 
     def log_tick(command: ReferenceCommand) -> None:
-        assert controller.policy
+        assert isinstance(controller.policy, PolicyStage)
         if command.in_clip and not loop.run.evaluator.failure:
             references.append(command.frame)
             actions.append(controller.policy.last_action)
