@@ -43,9 +43,11 @@ def layout_of(header: list[str], path: Path) -> CsvLayout:
     quaternion = lettered or _numbered(names, _QUATERNION, 4)
     if not position or not quaternion:
         wanted = "quaternion, such as qx, qy, qz, qw" if position else "position, such as x, y, z"
+        hint = ". A fixed base's trajectory needs no import: give it to `tendon run --motion`"
         raise InputError(
             f"{path}: its headings begin with {', '.join(header[:8])}, and do not name the root's "
             f"{wanted}; rename them, or remove the header to have the columns read in order"
+            + ("" if position or quaternion else hint)
         )
     times = [column for column, name in enumerate(names) if _TIME.fullmatch(name)]
     row_numbers = [column for column, name in enumerate(names) if _ROW_NUMBER.fullmatch(name)]
