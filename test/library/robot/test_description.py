@@ -71,7 +71,7 @@ def test_the_anchor_comes_through_a_twisted_waist(x3, kinematics):
         (lambda r: r["joints"][KNEE].update(sweep=[1, 0.5]), "sweep .* lower one first"),
         (lambda r: r["joints"][KNEE].update(sweep=[0, 3]), "sweep must be inside the limits"),
         (lambda r: r["joints"][KNEE].update(drive="kne"), "no drive kne; have hip_pitch"),
-        (lambda r: r["joints"][KNEE].update(motor="right_knee_joint"), "repeats the motors"),
+        (lambda r: r["joints"][KNEE].update(motor="right_knee_joint"), "passive joints are not"),
         (lambda r: r["chains"].pop("waist"), "lacks the joints waist_roll_joint, waist_yaw_joint"),
         (lambda r: r["chains"]["waist"].update(coupling={KNEE: {}}), "joints of its chain"),
         (lambda r: r["tracked_links"].append("tail"), "lacks the links tail"),

@@ -10,7 +10,8 @@ from tendon_wbc.signals import JointTarget, MotorCommand, PdCommand
 class StaticStage:
     """Turns joint targets into motor commands: p_cmd = clip(C q_des + b + gain × deflection).
 
-    The feedback term is bounded as the robot's description says. A gain of zero is Mapping OFF.
+    The feedback term is bounded as the robot's description says, in rad at the joint. A gain of
+    zero is Mapping OFF.
     """
 
     def __init__(self, calibration: Calibration, gain: float = 0.0) -> None:
@@ -18,7 +19,7 @@ class StaticStage:
         # numpy multiplies by an array more quickly than by a float.
         self._gain = np.full_like(calibration.offset, gain) if gain else None
         self._matrix_t = np.ascontiguousarray(calibration.matrix.T)
-        bound = np.full_like(calibration.offset, calibration.robot.description.feedback.bound)
+        bound = calibration.robot.description.feedback.bound * calibration.gearing
         self._feedback_limits = (-bound, bound)
         lowest, highest = calibration.motor_limits
         self._motor_limits = (lowest, highest)

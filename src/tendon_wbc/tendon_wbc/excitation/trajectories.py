@@ -68,7 +68,7 @@ def hanging_trajectories(calibration: Calibration, seed: int) -> list[SineTrajec
             previous = trajectories[-1].centre if trajectories else home
             for _ in range(MAX_DRAWS):
                 trajectory = _draw(calibration, group, index_in_chain, rng)
-                motor_pos = _visited_positions(trajectory, starts=[home, previous])
+                motor_pos = _visited_positions(trajectory, [home, previous], calibration.gearing)
                 collision = collisions.first_collision(calibration.joint_pos(motor_pos))
                 if collision is None:
                     break
@@ -85,7 +85,7 @@ def loaded_trajectories(calibration: Calibration, kp: Array, seed: int) -> list[
     """Return small sines about zero on all motors, to add to a balancing policy's commands."""
     rng = np.random.default_rng([seed, 4])
     max_amplitude = np.minimum(LOADED_RAD, LOADED_TORQUE_SHARE * calibration.robot.torque / kp)
-    max_amplitude *= np.abs(np.diag(calibration.matrix))
+    max_amplitude *= calibration.ratio
     shortest, longest = LOADED_PERIODS_S
     trajectories = []
     for number in range(1, LOADED_TRAJECTORIES + 1):
@@ -135,11 +135,11 @@ def _draw(
     )
 
 
-def _visited_positions(trajectory: SineTrajectory, starts: list[Array]) -> Array:
+def _visited_positions(trajectory: SineTrajectory, starts: list[Array], gearing: Array) -> Array:
     """Return motor angles (poses, motors): from each start to the centre, and at each tick."""
-    centre = trajectory.centre
+    centre, step = trajectory.centre, COLLISION_STEP_RAD * gearing
     approaches = [
-        np.linspace(start, centre, 2 + int(np.abs(centre - start).max() / COLLISION_STEP_RAD))
+        np.linspace(start, centre, 2 + int((np.abs(centre - start) / step).max()))
         for start in starts
     ]
     return np.vstack([*approaches, [trajectory.position(tick) for tick in range(SINE_TICKS)]])

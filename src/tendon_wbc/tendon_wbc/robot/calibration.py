@@ -4,18 +4,19 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, model_validator
 
 from tendon_wbc import names
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema, atomic_create, read_yaml, write_yaml
 from tendon_wbc.math import static_map
-from tendon_wbc.robot.description import Robot
+from tendon_wbc.robot.description import Robot, determines_joints
 from tendon_wbc.robot.wiring import Wiring
 from tendon_wbc.signals import Array, PdCommand
 
-MAX_CONDITION = 1e3
-"""The largest condition number of C at which the motors still determine the joints."""
+MAX_RATIO_FACTOR = 1.3
+"""Two ratios within this factor are taken to be those of the same gears and spools."""
 MIN_RATIO = 0.01
 """The least that a motor must turn for 1 rad of its own joint, in rad."""
 OriginKind = Literal["simulation", "rehearsal", "hardware", "unstated", "nominal"]
@@ -84,6 +85,21 @@ class Compliance(NamedTuple):
     """In rad at the motor, for each unit of current."""
 
 
+def is_same_gearing(ratio: Array, other: Array) -> NDArray[np.bool_]:
+    """Return for each motor whether two ratios are alike in size."""
+    return np.abs(np.log(np.abs(ratio / other))) <= np.log(MAX_RATIO_FACTOR)
+
+
+def gearing_of(robot: Robot, matrix: Array) -> Array:
+    """Return the size of each motor's designed ratio, or of C's where that is quite another.
+
+    A margin or a threshold in rad at the joint is this many times as large at the motor. Unlike
+    the measured ratio, it is the same for all robots of one design.
+    """
+    measured = np.diag(matrix)
+    return np.abs(np.where(is_same_gearing(measured, robot.ratio), robot.ratio, measured))
+
+
 class Calibration:
     """The static map p = C q + b between one robot's joint angles q and its motor angles p.
 
@@ -92,12 +108,15 @@ class Calibration:
     Attributes:
         matrix: C (motors, joints). Its diagonal holds each motor's ratio to its own joint.
         offset: b (motors,).
+        ratio: The size of each motor's ratio, as C has it.
+        gearing: The same as it was designed. See `gearing_of`.
         wiring: The encoders' signs and zeros, if they have been measured.
         compliance: The cables' compliance, if it has been measured.
         motor_limits: p_min and p_max (2, motors): the joint limits, plus the overtravel with which
             a motor pulls against them.
         motor_torque: Each motor's full torque at its own shaft, in N·m.
-        peak_current: What the driver reads at that torque.
+        motor_speed: Each motor's speed when its joint has the drive's `speed`, in rad/s.
+        peak_current: What the driver reads at the full torque.
     """
 
     def __init__(
@@ -115,8 +134,9 @@ class Calibration:
         self.origin = origin
         self.wiring = wiring
         self.compliance = compliance
-        ratio = np.abs(np.diag(matrix))
-        self._squared_ratio = ratio**2
+        self.ratio = ratio = np.abs(np.diag(matrix))
+        self.gearing = gearing_of(robot, matrix)
+        self._joint_per_motor_gain = ratio**2 / robot.motor_share
         self._inverse = np.linalg.inv(matrix)
         self._transposed = np.ascontiguousarray(matrix.T)
 
@@ -126,7 +146,8 @@ class Calibration:
         self.motor_limits = np.array([middle - half_range, middle + half_range])
         self._low, self._high = self.motor_limits
 
-        self.motor_torque = robot.torque / ratio
+        self.motor_torque = robot.motor_share * robot.torque / ratio
+        self.motor_speed = robot.speed * ratio
         drives, joints = robot.description.drives, robot.description.joints.values()
         states_current = [drives[joint.drive].current is not None for joint in joints]
         self.peak_current = np.where(states_current, robot.current, self.motor_torque)
@@ -145,7 +166,7 @@ class Calibration:
 
     def motor_gain(self, joint_gain: Array) -> Array:
         """Return the motors' kp or kd that gives their own joints this gain."""
-        return joint_gain / self._squared_ratio
+        return joint_gain / self._joint_per_motor_gain
 
     def pd_command(self, motor_pos: Array, kp: Array, kd: Array) -> PdCommand:
         """Return the command for these motor angles, clipped, given the joints' kp and kd."""
@@ -218,7 +239,7 @@ def _require_invertible(matrix: Array, robot: Robot, source: object) -> None:
         raise InputError(
             f"{source}: {', '.join(idle)} would not move their own joints; calibrate again"
         )
-    if not np.linalg.cond(matrix) < MAX_CONDITION:
+    if not determines_joints(matrix):
         raise InputError(
             f"{source}: the motors' rows do not determine every joint; calibrate again"
         )

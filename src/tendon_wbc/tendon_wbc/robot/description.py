@@ -14,6 +14,10 @@ from tendon_wbc.signals import Array
 
 WORLD = "world"
 """MuJoCo's name for the body that never moves. It is the root of a robot with a fixed base."""
+RATIO_RANGE = (0.02, 1000.0)
+"""The least and the greatest size of a joint's `ratio`."""
+MAX_CONDITION = 1e3
+"""The largest condition number of a routing at which the motors still determine the joints."""
 
 
 def _added_key(default: Any, **constraints: Any) -> Any:
@@ -22,6 +26,11 @@ def _added_key(default: Any, **constraints: Any) -> Any:
     Bags and trials hold the hash of a description, which a newer key must not change.
     """
     return Field(default=default, exclude_if=lambda value: value == default, **constraints)
+
+
+def determines_joints(matrix: Array) -> bool:
+    """Return whether the motors' angles C q determine the joints', whatever each motor's ratio."""
+    return bool(np.linalg.cond(matrix / np.diag(matrix)[:, None]) < MAX_CONDITION)
 
 
 class Drive(Schema):
@@ -45,7 +54,8 @@ class Joint(Schema):
 
     `sweep` is the range that excitation may use. `motor` is by default the joint's own name.
     `ratio` is how far that motor turns when the joint alone turns by 1 rad, through gears and
-    spools. `vendor_index` is the joint's number in files that have no names.
+    spools, and is negative if it turns the other way. `vendor_index` is the joint's number in files
+    that have no names.
     """
 
     drive: str
@@ -53,8 +63,24 @@ class Joint(Schema):
     sweep: tuple[float, float]
     default: float = 0.0
     motor: str | None = None
-    ratio: float = _added_key(1.0, ge=1e-3, le=1e3)
+    ratio: float = _added_key(1.0)
     vendor_index: int | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_one_motor(cls, content: Any) -> Any:
+        if not isinstance(content, dict):
+            return content
+        if "motors" in content or isinstance(content.get("motor"), list):
+            raise ValueError(
+                "name one `motor`; more motors than joints are not supported, and two joints that "
+                "share two motors go under their chain's `differentials`"
+            )
+        if content.get("drive") is None or content.get("passive") or content.get("ratio") == 0:
+            raise ValueError(
+                "needs a `drive`, and a `ratio` other than 0; passive joints are not supported"
+            )
+        return content
 
     @model_validator(mode="after")
     def _ranges_nest(self) -> "Joint":
@@ -70,6 +96,8 @@ class Joint(Schema):
             raise ValueError("sweep must be inside the limits")
         if not low <= self.default <= high:
             raise ValueError("default must be inside the limits")
+        if not RATIO_RANGE[0] <= abs(self.ratio) <= RATIO_RANGE[1]:
+            raise ValueError("ratio must be from {:g} to {:g} in size".format(*RATIO_RANGE))
         return self
 
 
@@ -77,10 +105,31 @@ class Chain(Schema):
     """A group of joints whose cables may pull on one another.
 
     `coupling[a][b]` is how far a's motor must turn when b alone turns by 1 rad.
+
+    Each pair [a, b] of `differentials` shares its two motors. With the joints' ratios r, a's motor
+    turns by r_a a + r_b b, and b's by r_a a − r_b b.
     """
 
     joints: list[str] = Field(min_length=1)
     coupling: dict[str, dict[str, float]] = Field(default={})
+    differentials: list[tuple[str, str]] = _added_key([])
+
+    @model_validator(mode="after")
+    def _differentials_are_pairs(self) -> "Chain":
+        paired = [name for pair in self.differentials for name in pair]
+        for name in paired:
+            if name not in self.joints:
+                raise ValueError(
+                    f"differentials must name joints of their chain, and {name} is not"
+                )
+            if paired.count(name) > 1:
+                raise ValueError(f"differentials name {name} twice")
+        for a, b in self.differentials:
+            if b in self.coupling.get(a, {}) or a in self.coupling.get(b, {}):
+                raise ValueError(
+                    f"{a} and {b} are a differential; remove the coupling between them"
+                )
+        return self
 
     @model_validator(mode="after")
     def _coupling_stays_inside(self) -> "Chain":
@@ -193,15 +242,45 @@ class RobotDescription(Schema):
     def _names_resolve(self) -> "RobotDescription":
         for name, joint in self.joints.items():
             if joint.drive not in self.drives:
-                raise ValueError(f"{name}: no drive {joint.drive}; have {', '.join(self.drives)}")
+                is_passive = joint.drive.lower() in ("none", "passive")
+                hint = ", and passive joints are not supported" if is_passive else ""
+                raise ValueError(
+                    f"{name}: no drive {joint.drive}; have {', '.join(self.drives)}{hint}"
+                )
         for link in [self.root, self.anchor, *self.feet, *self.end_effectors]:
             if link not in self.tracked_links:
                 raise ValueError(f"{link} must be among the tracked_links")
         chained = [name for chain in self.chains.values() for name in chain.joints]
         motors = [joint.motor or name for name, joint in self.joints.items()]
         names.indices_of(list(self.joints), chained, f"{self.name}'s chains", "joint")
-        names.indices_of(motors, motors, self.name, "motor")
+        if shared := [motor for motor in motors if motors.count(motor) > 1]:
+            raise ValueError(
+                f"the motor {shared[0]} is named twice; each joint needs a motor of its own, since "
+                "passive joints are not supported"
+            )
         return self
+
+    @model_validator(mode="after")
+    def _routing_is_invertible(self) -> "RobotDescription":
+        for name, chain in self.chains.items():
+            if not determines_joints(self.chain_routing(chain)):
+                raise ValueError(
+                    f"the routing of the chain {name} is singular: {', '.join(chain.joints)} can "
+                    "move while their motors stand still; check the signs in its `coupling`"
+                )
+        return self
+
+    def chain_routing(self, chain: Chain) -> Array:
+        """Return one chain's block of the routing C, in the order of its joints."""
+        matrix = np.diag([self.joints[name].ratio for name in chain.joints])
+        index = chain.joints.index
+        for driven_joint, ratios in chain.coupling.items():
+            for joint, ratio in ratios.items():
+                matrix[index(driven_joint), index(joint)] = ratio
+        for pair in chain.differentials:
+            block = np.ix_(*2 * [list(map(index, pair))])
+            matrix[block] = np.array([[1.0, 1.0], [1.0, -1.0]]) * np.diag(matrix[block])
+        return matrix
 
 
 class Robot:
@@ -210,6 +289,9 @@ class Robot:
     Attributes:
         joints, motors, links: The names of the joints, the motors and the tracked links.
         kp, kd, torque, armature, speed, current, kappa: Each joint's `Drive`, as arrays (joints,).
+        ratio: How far each motor turns for 1 rad of its own joint, with its sign: C's diagonal.
+        motor_share: The share of its joint's `Drive` that each motor gives: 1, or ½ in a
+            differential. `Calibration.nominal` has the motors' own torques, speeds and gains.
         limits, sweep: The low and high ends (2, joints) of each joint's ranges, in rad.
         wider_range_sign: For each joint, the sign of the side on which it can turn further.
         name_rank: Each joint's place in alphabetical order. Random draws are made in that order,
@@ -247,6 +329,9 @@ class Robot:
             [self.joints.index(name) for name in chain.joints]
             for chain in description.chains.values()
         ]
+        self.ratio = np.diag(self.routing())
+        pairs = [pair for chain in description.chains.values() for pair in chain.differentials]
+        self.motor_share = np.where(np.isin(self.joints, np.ravel(pairs).astype(str)), 0.5, 1.0)
         self.links = description.tracked_links
         self.root = self.links.index(description.root)
         self.anchor = self.links.index(description.anchor)
@@ -283,11 +368,9 @@ class Robot:
 
     def routing(self) -> Array:
         """Return C (motors, joints) as it was designed: motor angle per joint angle."""
-        matrix = np.diag([joint.ratio for joint in self.description.joints.values()])
-        for chain in self.description.chains.values():
-            for driven_joint, ratios in chain.coupling.items():
-                for joint, ratio in ratios.items():
-                    matrix[self.joints.index(driven_joint), self.joints.index(joint)] = ratio
+        matrix = np.zeros((len(self.joints), len(self.joints)))
+        for indices, chain in zip(self.chains, self.description.chains.values(), strict=True):
+            matrix[np.ix_(indices, indices)] = self.description.chain_routing(chain)
         return matrix
 
     def in_order(self, joints: Sequence[str], source: object) -> "Robot":

@@ -9,7 +9,7 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, PdCommand
 from tendon_wbc.sim.plant_config import DriveEffects, unit_draws
 from tendon_wbc.sim.stepping import low_pass, steps
-from tendon_wbc.sim.transmission import Addresses
+from tendon_wbc.sim.transmission import Transmission
 
 VISCOUS_SHARE = 0.1
 """A gearbox's viscous friction at 1 rad/s, as a share of its dry friction."""
@@ -65,17 +65,18 @@ class GearedDrives(IdealDrives):
         self,
         model: mujoco.MjModel,
         data: mujoco.MjData,
-        shafts: Addresses,
+        transmission: Transmission,
         robot: Robot,
         effects: DriveEffects,
         unit: int,
     ) -> None:
         super().__init__(model, data)
+        shafts, torque = transmission.shafts, transmission.shaft_torque
         self._shafts, self._effects = shafts, effects
         self._torque_factor = 1.0 + effects.torque_error * unit_draws(robot, unit, "torque error")
-        self._torque_limit = self._torque_factor * robot.torque
-        self._dry_friction = effects.friction * robot.torque
-        self._cogging = effects.cogging * robot.torque
+        self._torque_limit = self._torque_factor * torque
+        self._dry_friction = effects.friction * torque
+        self._cogging = effects.cogging * torque
         self._cogging_phase = np.pi * unit_draws(robot, unit, "cogging phase")
         self._kd = np.zeros(len(robot.joints))
         self._filtered_vel = data.qvel[shafts.dofs]

@@ -83,7 +83,7 @@ class NonlinearCables(CableTransmission):
         # The capstan equation: the joints that a cable passes on its way add to its wrap angle.
         wrap_angle = np.pi / 2 + self._is_earlier_in_chain @ np.abs(joint_pos)
         lost_share = -np.expm1(-effects.capstan_friction * wrap_angle)
-        pressure = load + PRETENSION_SHARE * self._robot.torque
+        pressure = load + PRETENSION_SHARE * self.shaft_torque
         self._model.dof_frictionloss[self.joints.dofs] += lost_share * pressure
 
     def _rest_length(self) -> Array:

@@ -132,7 +132,8 @@ class PlantConfig(Schema):
 class CableParameters:
     """One unit's true transmission. `matrix` is (motors, joints), and the rest are (motors,).
 
-    A cable's stretch is p − (matrix q + zero), less the backlash.
+    A cable's stretch is p − (matrix q + zero), less the backlash. All are as seen from the joint:
+    p is the motor's angle over its designed ratio.
     """
 
     matrix: Array
@@ -153,6 +154,11 @@ def unit_draws(robot: Robot, unit: int, quantity: str) -> Array:
     return np.array([np.random.default_rng(seed).uniform(-1.0, 1.0) for seed in seeds])
 
 
+def ungeared_routing(robot: Robot) -> Array:
+    """Return the designed routing with each motor's row over its ratio, (motors, joints)."""
+    return robot.routing() / robot.ratio[:, None]
+
+
 def draw_cable_parameters(robot: Robot, cables: CableConfig, unit: int) -> CableParameters:
     """Return the cable parameters of this unit, drawn within the spread about the nominal cable."""
     spread = cables.spread
@@ -160,10 +166,12 @@ def draw_cable_parameters(robot: Robot, cables: CableConfig, unit: int) -> Cable
     def factor(quantity: str, half_width: float) -> Array:
         return 1.0 + half_width * unit_draws(robot, unit, quantity)
 
-    stiffness = cables.stiffness * robot.kp * factor("stiffness", spread.stiffness)
+    stiffness = (
+        cables.stiffness * robot.motor_share * robot.kp * factor("stiffness", spread.stiffness)
+    )
     friction = factor("friction", spread.friction)
     return CableParameters(
-        matrix=factor("ratio", spread.ratio)[:, None] * robot.routing(),
+        matrix=factor("ratio", spread.ratio)[:, None] * ungeared_routing(robot),
         zero=spread.zero * unit_draws(robot, unit, "zero"),
         stiffness=stiffness,
         damping=cables.damping * stiffness,

@@ -33,8 +33,9 @@ class ImperfectSensors:
         def draws(quantity: str) -> Array:
             return unit_draws(robot, unit, quantity)
 
+        self._full_torque = robot.motor_share * robot.torque
         self._current_gain = 1.0 + effects.current_gain_error * draws("current gain")
-        self._current_offset = effects.current_offset * robot.torque * draws("current offset")
+        self._current_offset = effects.current_offset * self._full_torque * draws("current offset")
         self._encoder_phases = np.pi * draws("encoder phase 1"), np.pi * draws("encoder phase 2")
         self._error_at_default = self._encoder_error(robot.default_pos)
         self._motor_age = steps(effects.delay_ms)
@@ -48,7 +49,7 @@ class ImperfectSensors:
         effects, robot, last = self._effects, self._robot, self._samples[0]
         normal = self._rng.standard_normal(len(robot.joints))[robot.name_rank]
         torque = self._current_gain * truth.motor_torque + self._current_offset
-        torque += effects.current_noise * robot.torque * normal
+        torque += effects.current_noise * self._full_torque * normal
         filtered = CableEnds(
             truth.joint_pos,
             low_pass(last.joint_vel, truth.joint_vel, effects.velocity_filter_ms),

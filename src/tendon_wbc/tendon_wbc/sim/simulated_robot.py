@@ -1,6 +1,6 @@
 """The simulated robot, behind the same interface as a real one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import mujoco
 import numpy as np
@@ -10,6 +10,7 @@ from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.signals import Frame, PdCommand, Sensors
 from tendon_wbc.sim.drives import CommandQueue, GearedDrives, IdealDrives
+from tendon_wbc.sim.gears import Gears
 from tendon_wbc.sim.harness import GANTRY, add_gantry
 from tendon_wbc.sim.nonlinear_cables import NonlinearCables
 from tendon_wbc.sim.payload import add_payload
@@ -49,8 +50,8 @@ class Scenario:
 class SimulatedRobot:
     """A `Driver` whose robot is simulated in MuJoCo, with cables, sensor noise and delay.
 
-    A motor reports its drive's `current` at full torque: by default 1 A for each N·m. A fixed
-    base is neither hung nor pushed, whatever the scenario says.
+    A motor reports its drive's `current` at full torque: by default 1 A for each N·m at its shaft.
+    A fixed base is neither hung nor pushed, whatever the scenario says.
     """
 
     def __init__(self, robot: Robot, scenario: Scenario, start: Frame) -> None:
@@ -79,8 +80,8 @@ class SimulatedRobot:
 
         self.drives, jitter_ms = IdealDrives(model, self.data), 0.0
         if effects := plant.drive_effects:
-            shafts, jitter_ms = self.transmission.shafts, effects.jitter_ms
-            self.drives = GearedDrives(model, self.data, shafts, robot, effects, unit)
+            jitter_ms = effects.jitter_ms
+            self.drives = GearedDrives(model, self.data, self.transmission, robot, effects, unit)
         self._commands = CommandQueue(plant.delay_ms, jitter_ms, seed)
         self.delay_ms = plant.delay_ms
         self._sensors = None
@@ -89,7 +90,7 @@ class SimulatedRobot:
                 robot, plant.sensor_effects, unit, seed, self._true_state()
             )
         self._encoder_bias = plant.noise.encoder_bias * unit_draws(robot, unit, "encoder bias")
-        self._current_per_torque = robot.current / robot.torque
+        self._gears = Gears(robot)
         self._rng = np.random.default_rng([seed, 0])
         self._pushes = Pushes(scenario.push, seed, scenario.heading)
         self._step = 0
@@ -105,7 +106,7 @@ class SimulatedRobot:
         """Queue a command, which acts once the plant's delay has passed."""
         if self._scenario.randomised:
             servo = self._scenario.randomised.perturb_command(servo)
-        self._commands.put(servo, self._step)
+        self._commands.put(self._gears.at_joints(servo), self._step)
 
     def advance(self) -> None:
         """Simulate one tick."""
@@ -120,8 +121,7 @@ class SimulatedRobot:
 
     def _step_physics(self) -> None:
         if command := self._commands.take(self._step):
-            set_point = self.transmission.set_point(command.position)
-            self.drives.obey(replace(command, position=set_point))
+            self.drives.obey(self.transmission.shaft_command(command))
         self.data.qfrc_applied[:] = 0.0
         self.model.dof_frictionloss[:] = self._bearing_friction
         self.transmission.before_step()
@@ -154,14 +154,14 @@ class SimulatedRobot:
         imu_draws = np.zeros((2, 3)) if robot.is_fixed else self._rng.standard_normal((2, 3))
         attitude_draws, gyro_draws = imu_draws
         attitude_error = rotation.from_vector(noise.attitude * attitude_draws)
-        torque = torque + noise.current * robot.torque * normal[4]
+        torque = torque + noise.current * self._gears.full_torque * normal[4]
         joint_pos = joint_pos + self._encoder_bias + noise.encoder * normal[0]
         return Sensors(
             joint_pos=self._sensors.quantised(joint_pos) if self._sensors else joint_pos,
             joint_vel=joint_vel + noise.velocity * normal[1],
-            motor_pos=motor_pos + noise.encoder * normal[2],
-            motor_vel=motor_vel + noise.velocity * normal[3],
-            motor_current=torque * self._current_per_torque,
+            motor_pos=self._gears.at_motors(motor_pos + noise.encoder * normal[2]),
+            motor_vel=self._gears.at_motors(motor_vel + noise.velocity * normal[3]),
+            motor_current=self._gears.current(torque),
             imu_quat_w=rotation.multiply(imu_quat_w, attitude_error),
             imu_gyro_b=imu_gyro_b + noise.gyro * gyro_draws,
             root_pos_w=self._root_pose[:3].copy() if self._stands_free else np.empty(0),

@@ -1,4 +1,7 @@
-"""What lies between a simulated robot's motors and its joints: nothing, or elastic cables."""
+"""What lies between a simulated robot's motors and its joints: nothing, or elastic cables.
+
+Motors are simulated as seen from their joints, at a ratio of 1. `Gears` converts to and from that.
+"""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -8,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import Array
-from tendon_wbc.sim.plant_config import CableParameters
+from tendon_wbc.signals import Array, PdCommand
+from tendon_wbc.sim.plant_config import CableParameters, ungeared_routing
 
 PULLEY_SHARE = 0.15
 """The part of a drive's armature that turns with the joint. The rest is the rotor's."""
@@ -36,10 +39,11 @@ class Transmission(ABC):
     Attributes:
         joints: The addresses of the robot's joints.
         shafts: The addresses of the hinges that the servos turn.
+        shaft_torque: The torque limit of each servo, in N·m.
     """
 
-    def __init__(self, robot: Robot) -> None:
-        self._robot = robot
+    def __init__(self, robot: Robot, shaft_torque: Array) -> None:
+        self._robot, self.shaft_torque = robot, shaft_torque
 
     def attach(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         """Find the joints and the servos' shafts in the compiled model."""
@@ -60,8 +64,8 @@ class Transmission(ABC):
         """Add this step's torques to `qfrc_applied`, and its friction to `dof_frictionloss`."""
 
     @abstractmethod
-    def set_point(self, motor_pos: Array) -> Array:
-        """Return the shafts' set points for a command to the motors."""
+    def shaft_command(self, command: PdCommand) -> PdCommand:
+        """Return the set points and gains of the shafts' servos, for a command to the motors."""
 
     @abstractmethod
     def motor_state(self, shaft_torque: Array) -> tuple[Array, Array, Array]:
@@ -78,8 +82,8 @@ class RigidTransmission(Transmission):
     """
 
     def __init__(self, robot: Robot) -> None:
-        super().__init__(robot)
-        self._routing = robot.routing()
+        super().__init__(robot, robot.torque)
+        self._routing = ungeared_routing(robot)
         self._inverse_routing = np.linalg.inv(self._routing)
 
     def add_to(self, spec: mujoco.MjSpec) -> None:
@@ -91,8 +95,9 @@ class RigidTransmission(Transmission):
     def before_step(self) -> None:
         """Add nothing, since the servos act on the joints themselves."""
 
-    def set_point(self, motor_pos: Array) -> Array:
-        return self._inverse_routing @ motor_pos
+    def shaft_command(self, command: PdCommand) -> PdCommand:
+        position, share = self._inverse_routing @ command.position, self._robot.motor_share
+        return PdCommand(position, command.kp / share, command.kd / share)
 
     def motor_state(self, shaft_torque: Array) -> tuple[Array, Array, Array]:
         return (
@@ -113,7 +118,7 @@ class CableTransmission(Transmission):
     """
 
     def __init__(self, robot: Robot, cables: CableParameters) -> None:
-        super().__init__(robot)
+        super().__init__(robot, robot.motor_share * robot.torque)
         self.cables = cables
 
     def add_to(self, spec: mujoco.MjSpec) -> None:
@@ -127,7 +132,7 @@ class CableTransmission(Transmission):
             body.add_joint(
                 name=rotor,
                 type=mujoco.mjtJoint.mjJNT_HINGE,
-                armature=(1.0 - PULLEY_SHARE) * robot.armature[k],
+                armature=(1.0 - PULLEY_SHARE) * robot.motor_share[k] * robot.armature[k],
                 limited=mujoco.mjtLimited.mjLIMITED_FALSE,
                 frictionloss=0.0,
                 damping=0.0,
@@ -142,7 +147,7 @@ class CableTransmission(Transmission):
             tendon.wrap_joint(rotor, 1.0)
             for j in np.flatnonzero(cables.matrix[k]):
                 tendon.wrap_joint(robot.joints[j], -cables.matrix[k, j])
-            _add_servo(spec, rotor, robot.torque[k])
+            _add_servo(spec, rotor, self.shaft_torque[k])
 
     def attach(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         super().attach(model, data)
@@ -159,8 +164,8 @@ class CableTransmission(Transmission):
         deflection = np.abs(self._data.ten_length[self._tendons] - cables.zero)
         self._add_pulley_friction(cables.stiffness * np.maximum(deflection - cables.backlash, 0.0))
 
-    def set_point(self, motor_pos: Array) -> Array:
-        return motor_pos
+    def shaft_command(self, command: PdCommand) -> PdCommand:
+        return command
 
     def motor_state(self, shaft_torque: Array) -> tuple[Array, Array, Array]:
         return self._data.qpos[self.shafts.qpos], self._data.qvel[self.shafts.dofs], shaft_torque
