@@ -128,11 +128,12 @@ def _add_training_options(parser: argparse.ArgumentParser, steps: int) -> None:
 
 def _read_log(arguments: argparse.Namespace) -> "TransmissionLog":
     from tendon_wbc_training.transmission.data.sources import CsvOptions, read_log
+    from tendon_wbc_training.transmission.identification.gearing import with_found_ratios
 
     if arguments.out:
         require_new(arguments.out)
     options = CsvOptions(arguments.robot, arguments.calibration, arguments.policy, arguments.origin)
-    return read_log(arguments.logs, options)
+    return with_found_ratios(read_log(arguments.logs, options))
 
 
 def _prepare_training(arguments: argparse.Namespace, *modules: str) -> "TransmissionLog":
@@ -176,6 +177,7 @@ def _calibrate(arguments: argparse.Namespace) -> None:
         "samples": len(log),
         "rmse": dict(zip(motors, fit.rmse.tolist(), strict=True)),
         "warnings": warnings,
+        "notes": log.notes,
     }
     lines = [
         f"Wrote {arguments.out}, from {len(log)} ticks, origin {motor_log.origin.kind}.",
@@ -222,7 +224,7 @@ def _adapt(arguments: argparse.Namespace) -> None:
     adapt_mapper(find_mapper(settings, robot).path, calibration, arguments.out)
     message = (
         f"Wrote {arguments.out}. Its network has not been checked on this unit, so compare it with "
-        "`feedback` on the gantry first."
+        f"`feedback` {'at low speed' if robot.is_fixed else 'on the gantry'} first."
     )
     report(arguments, {"out": str(arguments.out)}, message)
 

@@ -181,15 +181,18 @@ def _metadata(mapper: TendonMapper) -> dict[str, Any]:
 def _largest_difference(mapper: TendonMapper, path: Path) -> float:
     """Step the file and the mapper through readings near the default pose, and compare them."""
     session, rng = open_session(path), np.random.default_rng(0)
-    joint_pos = mapper.calibration.robot.default_pos
+    joint_pos, gearing = mapper.calibration.robot.default_pos, mapper.calibration.gearing
     motor_pos = mapper.calibration.motor_pos(joint_pos)
     at_rest = dict.fromkeys(CHANNELS, np.zeros_like(joint_pos))
     at_rest |= {"target": joint_pos, "joint_pos": joint_pos}
     at_rest |= {"motor_pos": motor_pos, "last_command": motor_pos}
+    spreads = dict.fromkeys(CHANNELS, np.full_like(gearing, 0.05))
+    spreads |= dict.fromkeys(("motor_pos", "motor_vel", "last_command"), 0.05 * gearing)
+    spreads["motor_current"] = 0.05 / gearing
     state, differences = np.zeros(state_size(mapper)), []
     mapper.reset()
     for _ in range(CHECK_TICKS):
-        inputs = {name: rng.normal(values, 0.05) for name, values in at_rest.items()}
+        inputs = {name: rng.normal(values, spreads[name]) for name, values in at_rest.items()}
         command, state = session.run(["command", "next_state"], inputs | {"state": state})
         differences.append(command - mapper.step(**inputs).position)
     mapper.reset()

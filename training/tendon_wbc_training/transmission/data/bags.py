@@ -39,7 +39,7 @@ def read_bag(bag: Bag, robot: Robot) -> TransmissionRecording | None:
     }
     rows: dict[int, Array] = {}
     stamps_ns = {}
-    hangs = settings.gantry or not settings.runs_policy
+    hangs = robot.is_fixed or settings.gantry or not settings.runs_policy
     for state in bag.read(topics.STATE):
         servo = servos.get(state.tick)
         healthy = not state.fallback and state.tick not in suspect_ticks
@@ -76,6 +76,7 @@ def read_bag(bag: Bag, robot: Robot) -> TransmissionRecording | None:
         gains=np.median(values[:, GAINS], axis=0) / gain_scale,
         standing=not hangs,
         settings=settings,
+        is_bag=True,
     )
 
 

@@ -11,9 +11,10 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.files import sha256
 from tendon_wbc.robot.calibration import Calibration, Origin
 from tendon_wbc.runtime.settings import PolicySettings
-from tendon_wbc.signals import Array
+from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc.table import read_columns
 from tendon_wbc_training.transmission.data.log import Rows, TransmissionRecording
+from tendon_wbc_training.transmission.data.resampling import SampledRows, resampled
 
 COLUMNS = {
     "command": "command",
@@ -25,8 +26,14 @@ COLUMNS = {
 }
 """The signal that the columns PREFIX.NAME hold, by their prefix. NAME is a joint's."""
 MAX_JOINTS = 64
-MAX_PERIOD_S = 1.0 - 1e-6
-"""The longest sample period. It refuses times in milliseconds, in logs at up to 1 kHz."""
+MOTOR_PREFIXES = ("motor", "velocity", "current")
+"""The columns that a log needs for its motors to be modelled."""
+MAX_PERIOD_S = 10.0 - 1e-6
+"""The longest sample period. It refuses times in milliseconds, in logs at up to 100 Hz."""
+SLOW_PERIOD_S = 1.0 - 1e-6
+"""A longer period is accepted with a note, since it may be a faster log's in milliseconds."""
+RATE_TOLERANCE = 0.05
+"""A log within this share of 50 Hz is used as it is."""
 MAX_VALUE = 1e9
 
 
@@ -41,10 +48,14 @@ class RecordingMetadata:
 
 
 class CsvLog:
-    """A CSV file whose headings have been checked. Its `joints` tell which robot it may be of."""
+    """A CSV file whose headings have been checked. Its `joints` tell which robot it may be of.
+
+    `notes` has what the user is to be told about how its values were read.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.notes: list[str] = []
         self._table = read_columns(path, "time")
         self._headings = _headings_by_prefix(self._table.headings, path)
         self.joints = sorted(self._headings["joint"])
@@ -54,7 +65,10 @@ class CsvLog:
             if unmatched := set(self.joints) ^ by_joint.keys():
                 name = min(unmatched)
                 missing_prefix = "joint" if name in by_joint else prefix
-                raise InputError(f"{path}: lacks the column {missing_prefix}.{name}")
+                raise InputError(
+                    f"{path}: lacks the column {missing_prefix}.{name}; more motors than joints, "
+                    "and passive joints, are not supported"
+                )
 
     def recording(self, metadata: RecordingMetadata) -> TransmissionRecording:
         """Read the values, in the robot's order of joints. An incomplete row counts as lost."""
@@ -72,25 +86,40 @@ class CsvLog:
         unbroken = (np.diff(rows) == 1) & (intervals > 0.0) & (intervals < max_interval)
 
         signals = {name: values[rows] for name, values in signals.items()}
-        if calibration and metadata.gains is not None:
-            kp, kd = calibration.motor_gain(metadata.gains)
-            signals |= {"kp": np.tile(kp, (len(rows), 1)), "kd": np.tile(kd, (len(rows), 1))}
         typed_labels = self._table.cells("trajectory") or [""] * len(time)
         labels = [normalize("NFKC", label).casefold().rstrip(".") for label in typed_labels]
+        sampled = SampledRows(time[rows], signals, np.array(labels)[rows], np.r_[False, unbroken])
+        has_motors = all(prefix in self._headings for prefix in MOTOR_PREFIXES)
+        if calibration and has_motors and period < PERIOD_S / (1.0 + RATE_TOLERANCE):
+            sampled, period = self._at_mapper_rate(sampled, period), PERIOD_S
+        elif period > SLOW_PERIOD_S:
+            self.notes.append(
+                f"The time of {self._path} rises by {period:.3g} a row, which was taken as seconds."
+            )
         digest = sha256(self._path)
         return TransmissionRecording(
             path=self._path,
             sha256=digest,
             joints=joints,
             period_s=period,
-            signals=signals,
-            labels=[f"{digest} {labels[row]}" for row in rows],
-            follows=np.r_[False, unbroken],
+            signals=sampled.signals | assumed_gains(calibration, metadata.gains, len(sampled.time)),
+            labels=[f"{digest} {label}" for label in sampled.labels],
+            follows=sampled.follows,
             origin=metadata.origin,
             calibration=calibration,
             gains=metadata.gains,
             settings=metadata.settings,
         )
+
+    def _at_mapper_rate(self, rows: SampledRows, period_s: float) -> SampledRows:
+        slower = resampled(rows, period_s)
+        if slower is None:
+            raise InputError(
+                f"{self._path}: at {1 / period_s:.0f} Hz, no unbroken run of its rows is long "
+                "enough to resample; its time must be in seconds"
+            )
+        self.notes.append(f"{self._path} was resampled from {1 / period_s:.0f} Hz to 50.")
+        return slower
 
     def _complete_rows(self, time: Array, signals: dict[str, Array], joints: list[str]) -> Rows:
         """Return the rows that lack no value. Empty columns and absurd values are refused."""
@@ -107,6 +136,16 @@ class CsvLog:
                 f"{self._path}: holds values past {MAX_VALUE:g}; they must be in SI units"
             )
         return rows
+
+
+def assumed_gains(
+    calibration: Calibration | None, joint_gains: Array | None, rows: int
+) -> dict[str, Array]:
+    """Return the signals `kp` and `kd` of motors that give their joints these gains, if known."""
+    if calibration is None or joint_gains is None:
+        return {}
+    kp, kd = calibration.motor_gain(joint_gains)
+    return {"kp": np.tile(kp, (rows, 1)), "kd": np.tile(kd, (rows, 1))}
 
 
 def _headings_by_prefix(headings: list[str], path: Path) -> dict[str, dict[str, str]]:
@@ -140,7 +179,7 @@ def _sample_period(intervals: Array, path: Path) -> tuple[float, float]:
     period = float(np.median(intervals))
     if period > MAX_PERIOD_S:
         raise InputError(
-            f"{path}: its time rises by {period:g} a row; it must be in seconds, under 1 a row"
+            f"{path}: its time rises by {period:g} a row; it must be in seconds, under 10 a row"
         )
     # Jitter is measured on the short intervals, which no lost sample can explain.
     jitter = period - np.quantile(intervals, 0.05)

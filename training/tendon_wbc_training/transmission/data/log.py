@@ -1,7 +1,8 @@
 """Recorded motor commands and their effects, split into training, tuning and held-out rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.robot.calibration import Calibration, EncoderPair, Origin
 from tendon_wbc.runtime.settings import PolicySettings
 from tendon_wbc.signals import Array
+from tendon_wbc_training.transmission.data.copies import share_rows
 
 Rows = NDArray[np.intp]
 SIGNALS = ("joint_pos", "joint_vel", "motor_pos", "motor_vel", "motor_current")
@@ -46,6 +48,7 @@ class TransmissionRecording:
     """Whether the robot stood on the floor, rather than hanging on the gantry."""
     settings: PolicySettings | None = None
     """The names of its robot, MJCF and policy, if the robot is known."""
+    is_bag: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,13 @@ class TransmissionLog:
                 raise InputError(f"{recording.path}: is the same recording as {duplicate}")
             path_by_hash[recording.sha256] = recording.path
             _require_compatible(recording, self.recordings[0])
+        for earlier, later in combinations(self.recordings, 2):
+            # Bags that play the same trajectory give it one label, which keeps it in one split.
+            if not (earlier.is_bag and later.is_bag) and share_rows(earlier.signals, later.signals):
+                raise InputError(
+                    f"{later.path}: is a copy of {earlier.path}, in whole or in part; "
+                    "give each recording once"
+                )
 
     def __len__(self) -> int:
         return len(self.recording_index)
@@ -82,6 +92,27 @@ class TransmissionLog:
         if self.calibration is None:
             return [list(range(len(self.joints)))]
         return self.calibration.robot.chains
+
+    @property
+    def gearing(self) -> Array:
+        """The size of each motor's ratio. That of an unknown robot is taken as 1."""
+        return self.calibration.gearing if self.calibration else np.ones(len(self.joints))
+
+    def seen_from_joints(self) -> "TransmissionLog":
+        """Return the log that the same mechanism would give with ratios of 1, less its gains."""
+        gearing, calibration = self.gearing, self.calibration
+        if calibration is None or (gearing == 1.0).all():
+            return self
+        matrix, offset = calibration.matrix / gearing[:, None], calibration.offset / gearing
+        ungeared = Calibration(calibration.robot, matrix, offset, calibration.origin)
+        factors = dict.fromkeys(SIGNALS, np.ones_like(gearing)) | {"motor_current": gearing}
+        factors |= dict.fromkeys(("command", "motor_pos", "motor_vel"), 1.0 / gearing)
+        recordings = []
+        for recording in self.recordings:
+            logged = recording.signals
+            signals = {name: logged[name] * factors[name] for name in logged if name in factors}
+            recordings.append(replace(recording, signals=signals, calibration=ungeared))
+        return TransmissionLog(recordings, self.notes)
 
     @property
     def seconds(self) -> float:

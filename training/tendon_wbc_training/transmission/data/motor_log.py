@@ -5,10 +5,8 @@ import numpy as np
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.inference.folders import GAIN_TOLERANCE
 from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array
-from tendon_wbc_training.transmission.data.csv_log import COLUMNS
+from tendon_wbc_training.transmission.data.csv_log import COLUMNS, MOTOR_PREFIXES, RATE_TOLERANCE
 from tendon_wbc_training.transmission.data.log import TransmissionLog, TransmissionRecording
-
-RATE_TOLERANCE = 0.05
 
 
 class MotorLog:
@@ -56,15 +54,14 @@ class MotorLog:
 def _require_motor_data(recording: TransmissionRecording) -> None:
     path = recording.path
     missing = [
-        f"{prefix}.NAME"
-        for prefix in ("motor", "velocity", "current")
-        if COLUMNS[prefix] not in recording.signals
+        f"{prefix}.NAME" for prefix in MOTOR_PREFIXES if COLUMNS[prefix] not in recording.signals
     ]
     if missing:
         raise InputError(f"{path}: lacks the columns {', '.join(missing)}")
     if recording.calibration is None:
         raise InputError(f"{path}: no shipped robot has its joints; give its --robot")
-    if abs(recording.period_s / PERIOD_S - 1.0) > RATE_TOLERANCE:
+    if recording.period_s / PERIOD_S - 1.0 > RATE_TOLERANCE:
         raise InputError(
-            f"{path}: is at {1 / recording.period_s:.3g} Hz, and a mapper runs at {RATE_HZ}"
+            f"{path}: is at {1 / recording.period_s:.3g} Hz, and a mapper needs {RATE_HZ} or more; "
+            "check that its time is in seconds"
         )

@@ -61,7 +61,8 @@ def read_log(paths: Sequence[Path], options: CsvOptions | None = None) -> Transm
     else:
         recordings, notes = [], []
         metadata = _metadata_from_options(options, csv_logs[0].joints)
-    log = TransmissionLog(recordings + [csv_log.recording(metadata) for csv_log in csv_logs], notes)
+    recordings = recordings + [csv_log.recording(metadata) for csv_log in csv_logs]
+    log = TransmissionLog(recordings, notes + [note for each in csv_logs for note in each.notes])
     if len(log) > MAX_ROWS:
         raise InputError(f"these {len(log):,} samples pass the limit of {MAX_ROWS:,}; give fewer")
     return log

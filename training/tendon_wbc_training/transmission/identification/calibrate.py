@@ -6,15 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.robot.calibration import Calibration, Compliance
+from tendon_wbc.robot.calibration import MIN_RATIO, Calibration, Compliance, gearing_of
 from tendon_wbc.signals import Array
 from tendon_wbc_training.transmission.data.log import Rows
 from tendon_wbc_training.transmission.data.motor_log import MotorLog
 
 MIN_TRAVEL_RAD = 0.01
 """The RMS motion that each joint needs beyond what the rest of its chain explains."""
-MIN_RATIO = 0.01
-"""A motor whose fitted ratio to its own joint is below this is refused as not moving with it."""
 TAUT_SHARE = 0.7
 """A cable counts as taut once it has crossed this share of its backlash."""
 MIN_SIDE_SHARE = 0.0005
@@ -77,14 +75,15 @@ def _fit_cables(motor_log: MotorLog, rows: Rows | slice) -> Calibration:
             cable = _fit_cable(motor_pos[:, k], current[:, k], joint_pos[:, chain])
             matrix[k, chain], offset[k] = cable.ratios, cable.offset
             stretch[k], backlash[k], only_side[k] = cable.stretch, cable.backlash, cable.only_side
-    # A cable that was only ever loaded one way cannot tell backlash from b. It gets the median.
-    two_sided = only_side == 0
-    if two_sided.any():
-        backlash[~two_sided] = np.median(backlash[two_sided])
-        offset -= only_side * backlash
     if stuck := [robot.motors[k] for k in np.flatnonzero(np.abs(np.diag(matrix)) < MIN_RATIO)]:
         raise InputError(f"in these recordings, {', '.join(stuck)} do not move with their joints")
-    compliance = Compliance(np.abs(backlash).round(6), stretch.round(6))
+    # A cable that was only ever loaded one way cannot tell backlash from b. It gets the median.
+    two_sided, gearing = only_side == 0, gearing_of(robot, matrix)
+    if two_sided.any():
+        backlash[~two_sided] = gearing[~two_sided] * np.median((backlash / gearing)[two_sided])
+        offset -= only_side * backlash
+    stretch_digits = 6 + max(0, round(-2.0 * np.log10(gearing.min())))
+    compliance = Compliance(np.abs(backlash).round(6), stretch.round(stretch_digits))
     return Calibration(
         robot, matrix.round(6), offset.round(6), motor_log.origin, motor_log.wiring, compliance
     )

@@ -24,7 +24,7 @@ COMMAND_HISTORY = 4
 """How many of the latest commands may still be acting, which bounds the delay at 60 ms."""
 MAX_DELAY_S = (COMMAND_HISTORY - 1) * PERIOD_S
 STIFFENING_FROM_RAD = 0.05
-"""A cable that is stretched this far beyond its backlash gains its `stiffening`."""
+"""A cable that is stretched this far beyond its backlash, at its joint, gains its `stiffening`."""
 
 
 class MotorState(NamedTuple):
@@ -82,6 +82,8 @@ class MotorModel:
     """
 
     torque_limit: Tensor
+    gearing: Tensor
+    """The size of each motor's designed ratio."""
     servo_filter: Tensor
     """The time constant of the low-pass filter on the velocity in the servo's D term."""
     rotor_inertia: Tensor
@@ -140,7 +142,7 @@ class MotorModel:
 
     @cached_property
     def _intervals(self) -> list[tuple[Tensor, Tensor]]:
-        bend = self.backlash + STIFFENING_FROM_RAD
+        bend = self.backlash + STIFFENING_FROM_RAD * self.gearing
         return [(-end, end) for end in (self.backlash, bend, self.presliding, self.torque_limit)]
 
     @cached_property
@@ -215,6 +217,8 @@ class ForwardModel:
         """
         motors, scaled = self.motors, self.matrix * self.inv_inertia_sqrt[..., None, :]
         inv_inertia = scaled @ self.inertia_coupling @ scaled.mT
+        # Scaling rows against columns keeps the eigenvalues, and makes the bound free of gearing.
+        inv_inertia = inv_inertia * (motors.gearing[:, None] / motors.gearing)
         vel_per_torque = SUBSTEP_S * (inv_inertia.abs().sum(dim=-1) + 1.0 / motors.rotor_inertia)
         steepest = motors.stiffness + motors.stiffening + motors.hysteresis / motors.presliding
         # Stability needs k·dt²/m + 2·c·dt/m < 4. The limits 1.5 and 0.7 leave a margin.

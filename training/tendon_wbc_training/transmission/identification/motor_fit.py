@@ -70,6 +70,7 @@ class MotorFit(nn.Module):
         self._log, self.data = motor_log.log, LogTensors(motor_log)
         self.matrix, self._offset = tensor(calibration.matrix), tensor(calibration.offset)
         self._torque_limit = tensor(calibration.motor_torque)
+        self._gearing = tensor(calibration.gearing)
         self.priors = motor_priors(calibration, np.median(motor_log.kp, axis=0))
         self.constants = BoundedConstants(self.priors)
         self.residual = OffsetResidual(motor_log, calibration)
@@ -90,7 +91,7 @@ class MotorFit(nn.Module):
         return TIME_SCALE_S * self.command_delay
 
     def motors(self) -> MotorModel:
-        return MotorModel(self._torque_limit, **self.constants())
+        return MotorModel(self._torque_limit, self._gearing, **self.constants())
 
     def sensors(self) -> SensorModel:
         gain = self._first_gain * (0.1 * self.current_gain).exp()

@@ -30,7 +30,7 @@ def motor_priors(calibration: Calibration, motor_kp: Array) -> dict[str, Prior]:
     take up what the data show.
     """
     torque = calibration.motor_torque
-    ratio, ones = np.abs(np.diag(calibration.matrix)), np.ones_like(torque)
+    ratio, ones = calibration.ratio, np.ones_like(torque)
     return {
         "servo_filter": Prior(0.001 * ones, 15.0),
         "rotor_inertia": Prior(
@@ -38,7 +38,7 @@ def motor_priors(calibration: Calibration, motor_kp: Array) -> dict[str, Prior]:
         ),
         "gear_friction": Prior(0.002 * torque, 100.0),
         "gear_load_friction": Prior(0.01 * ones, 20.0),
-        "gear_damping": Prior(0.0003 * torque, 30.0),
+        "gear_damping": Prior(0.0003 * torque / calibration.gearing, 30.0),
         "backlash": Prior(0.02 * ratio, 20.0),
         "stiffness": Prior(2.5 * motor_kp, 10.0),
         "stiffening": Prior(0.3 * motor_kp, 30.0),
@@ -54,7 +54,7 @@ def joint_priors(calibration: Calibration) -> dict[str, Prior]:
     robot = calibration.robot
     return {
         "friction": Prior(0.002 * robot.torque, 30.0),
-        "load_friction": Prior(0.03 * np.abs(np.diag(calibration.matrix)), 15.0),
+        "load_friction": Prior(0.03 * calibration.ratio, 15.0),
         "drag": Prior(0.01 * robot.kd, 30.0),
         "inertia": Prior(3.0 * robot.armature, 300.0),
     }

@@ -64,7 +64,7 @@ def paragraphs(summary: TransmissionSummary, content: dict[str, Any]) -> list[st
     if content["free_run_rmse"] is not None:
         lines.append(
             "Run for half a second from held-out commands alone, the physics is "
-            f"{content['free_run_rmse']:.4f} rad RMS from the hanging robot's joints."
+            f"{content['free_run_rmse']:.4f} rad RMS from the measured joints."
         )
     if closed_loop := content.get("closed_loop"):
         lines.append(closed_loop["summary"])

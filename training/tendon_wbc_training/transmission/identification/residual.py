@@ -29,7 +29,7 @@ class OffsetResidual(nn.Module):
         joint_pos, count = motor_log.joint_pos, len(motor_log.robot.joints)
         low, high = np.quantile(joint_pos, [0.001, 0.999], axis=0)
         self._middle, self._half_range = tensor((low + high) / 2), tensor((high - low) / 2 + 1e-3)
-        self._scale = tensor(SCALE_RAD * np.abs(np.diag(calibration.matrix)))
+        self._scale = tensor(SCALE_RAD * calibration.ratio)
         self._mask = torch.zeros(count, count)
         for chain in motor_log.robot.chains:
             self._mask[np.ix_(chain, chain)] = 1.0

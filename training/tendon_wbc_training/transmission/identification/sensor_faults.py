@@ -32,6 +32,7 @@ GEARING_TOLERANCE = 20.0
 PAST_LIMITS_RAD = 0.5
 MAX_PERIOD_FOR_VELOCITY_S = 0.05
 """In a slower log, differences of positions are too coarse to judge a velocity by."""
+GEARS_HINT = " (if gears explain that, give the joint its `ratio` in the robot's YAML)"
 WRONG_UNITS = {"degrees": 180.0 / np.pi, "turns": 0.5 / np.pi, "rpm": 30.0 / np.pi}
 
 
@@ -47,6 +48,7 @@ class SensorFault:
 
 def find_faults(log: TransmissionLog) -> list[SensorFault]:
     """Return the first fault of each joint that has any, since one fault makes others appear."""
+    log = log.seen_from_joints()
     checks = (_JointCheck(log, chain, joint) for chain in log.chains for joint in chain)
     first_faults = (next(check.faults(), None) for check in checks)
     return [fault for fault in first_faults if fault]
@@ -119,10 +121,10 @@ class _JointCheck:
             loads = [signals["motor_current"]] if "motor_current" in signals else []
             scale = ratio * _scale(angle, drive, [*self._other_joints.T, *loads])
             if cause := _scale_cause(abs(scale), GEARING_TOLERANCE):
-                yield SensorFault(name, f"{against}, its joint's encoder {cause}")
+                yield SensorFault(name, f"{against}, its joint's encoder {cause}{GEARS_HINT}")
             if cause := _scale_cause(scale, SCALE_TOLERANCE if calibration else GEARING_TOLERANCE):
                 if calibration:
-                    cause += ", for the calibration in use"
+                    cause += f", for the calibration in use{GEARS_HINT}"
                 yield SensorFault(name, f"{against}, its joint {cause}", may_be_calibration=True)
 
     def _limit_faults(self) -> Iterator[SensorFault]:

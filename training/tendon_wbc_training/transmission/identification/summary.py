@@ -81,6 +81,7 @@ class TransmissionSummary:
             "constants": constants,
             "joints": joints,
             "faults": [{"joint": fault.joint, "cause": fault.cause} for fault in self.faults],
+            "notes": log.notes,
             "not_covered": self._missing_data() + self._thin_coverage(angle_ranges, torque_ranges),
         }
 
@@ -103,6 +104,8 @@ class TransmissionSummary:
         """Return a sentence for each kind of recording that the log lacks."""
         if self.physics is None:
             return [f"Stiffness and delay are unknown. {self.no_physics_reason}."]
+        if self.log.calibration and self.log.calibration.robot.is_fixed:
+            return []
         if self.log.standing.all():
             return ["No bag is of a hanging robot; `tendon excite` records one."]
         if not self.log.standing.any():
@@ -138,8 +141,12 @@ def summarise(log: TransmissionLog, faults: list[SensorFault], steps: int) -> Tr
         no_physics_reason = str(error)
     # Velocities that we derive look ahead, and would leak the next position to the predictor.
     prediction = physics.next_joint_pos if physics and "joint_vel" in log.signals else None
-    backlash = physics.model.motors.backlash.numpy() if physics else apparent_backlash(log)
-    errors = heldout_errors(log, prediction)
+    ungeared = log.seen_from_joints()
+    if physics:
+        backlash = physics.model.motors.backlash.numpy()
+    else:
+        backlash = log.gearing * apparent_backlash(ungeared)
+    errors = heldout_errors(ungeared, prediction)
     return TransmissionSummary(log, faults, errors, physics, no_physics_reason, backlash)
 
 

@@ -9,16 +9,13 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.files import atomic_create
 from tendon_wbc.inference import model
 from tendon_wbc.inference.manifest import MapperManifest
-from tendon_wbc.robot.calibration import Calibration
+from tendon_wbc.robot.calibration import Calibration, is_same_gearing
 from tendon_wbc_training.transmission.mapper.network import (
     FEATURES,
     HISTORY,
     affine_maps,
     current_per_torque_of,
 )
-
-MAX_RATIO_FACTOR = 1.3
-"""The most that a gear ratio may change, since the corrections are sized for the trained one."""
 
 
 def adapt_mapper(source: Path, calibration: Calibration, out: Path) -> None:
@@ -37,8 +34,8 @@ def adapt_mapper(source: Path, calibration: Calibration, out: Path) -> None:
     robot = calibration.robot.in_order(list(manifest.joints), source)
     old = Calibration.from_schema(manifest.calibration, robot, source)
     new = Calibration.from_schema(calibration.to_schema(), robot, "the calibration")
-    factors = np.abs(np.diag(new.matrix) / np.diag(old.matrix))
-    if (differs := np.maximum(factors, 1.0 / factors) > MAX_RATIO_FACTOR).any():
+    # The network's corrections are sized for the ratios that it was trained with.
+    if (differs := ~is_same_gearing(new.ratio, old.ratio)).any():
         raise InputError(
             f"{source}: was trained for another gear ratio at {robot.joints[differs.argmax()]}, "
             "so it cannot be adapted; fit anew"

@@ -104,7 +104,7 @@ def static_mapping(calibration: Calibration, gain: float | None) -> MappingFunct
     It leaves out the motors' limits, as rollouts do for the mapper that it is compared with.
     """
     matrix_t, offset = tensor(calibration.matrix).T, tensor(calibration.offset)
-    bound = tensor(calibration.robot.description.feedback.bound)
+    bound = tensor(calibration.robot.description.feedback.bound * calibration.gearing)
 
     def mapping(inputs: Tensor, _history: Tensor | None) -> tuple[Tensor, None]:
         channels = dict(zip(CHANNELS, inputs.chunk(len(CHANNELS), dim=1), strict=True))

@@ -88,7 +88,7 @@ def fit_mapper(
             closed_loop = check_closed_loop(folder, summary.physics, calibration, recorded_with)
             content["closed_loop"] = closed_loop.content()
             if cause := closed_loop.failure():
-                _refuse(f"on a simulated robot under its policy, {cause}", out, summary, content)
+                _refuse(f"on a simulated robot, {cause}", out, summary, content)
         write_page(folder / PAGE, summary, content)
     return summary, content
 

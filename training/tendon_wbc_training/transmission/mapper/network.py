@@ -84,7 +84,7 @@ def bounded_mapper(
     calibration: Calibration, kp: Array, kd: Array, current_per_torque: Array
 ) -> TorchMapper:
     """Return our mapper, untrained, for a joint servo with these gains."""
-    bound, ratio = BOUND_SHARE * calibration.robot.torque / kp, np.abs(np.diag(calibration.matrix))
+    bound, ratio = BOUND_SHARE * calibration.robot.torque / kp, calibration.ratio
     arrays = affine_maps(calibration, kp, kd, current_per_torque)
     return TorchMapper(arrays, CorrectionNetwork(bound, ratio))
 
@@ -135,7 +135,7 @@ def affine_maps(
             last_command - obeyed_command,
         ]
     )
-    features /= np.tile(np.abs(np.diag(matrix)), FEATURES)[:, None]
+    features /= np.tile(calibration.ratio, FEATURES)[:, None]
     return stored_maps(features, linear)
 
 
@@ -143,7 +143,7 @@ def current_per_torque_of(feature_matrix: Array, calibration: Calibration, kp: A
     """Return the `current_per_torque` with which `affine_maps` made this matrix."""
     blocks = feature_matrix.reshape(FEATURES, len(kp), len(CHANNELS), len(kp))
     weight = np.diag(blocks[TORQUE_FEATURE, :, CHANNELS.index("motor_current")])
-    return 1.0 / (weight * calibration.motor_gain(kp) * np.abs(np.diag(calibration.matrix)))
+    return 1.0 / (weight * calibration.motor_gain(kp) * calibration.ratio)
 
 
 def symbolic_inputs(calibration: Calibration) -> tuple[list[Array], Array]:

@@ -90,7 +90,8 @@ class EpisodeBatch:
         self._sensors = varied_sensors(identified.sensors, count)
         # The rows are q, q̇, p, ṗ and the current. Those of q and p are overwritten next.
         self._noise = NOISE_MARGIN * identified.noise[[1, 0, 1, 2, 3], None]
-        self._noise[0] = self._noise[2] = POSITION_NOISE_RAD
+        self._noise[0] = POSITION_NOISE_RAD
+        self._noise[2] = tensor(POSITION_NOISE_RAD * calibration.gearing)
         self._current_offset = uniform(identified.noise[3], *shape)
         self._logged_offset = identified.offset
         self._offset_shift = uniform(OFFSET_SPREAD_RAD * self._ratio, *shape)
