@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from examples import refusal, run
+from geared_arm import write_arm
 from logs import columns_of, wrist_columns, write_csv
 from tendon_wbc.cli.main import main as tendon
 from tendon_wbc.errors import InputError
@@ -183,3 +184,77 @@ def test_a_mapper_is_not_fitted_for_the_average_of_two_servos(log):
     other = replace(first, path="b", sha256="", gains=2 * first.gains)
     with pytest.raises(InputError, match="b: has other gains at left_hip_pitch_joint than"):
         MotorLog(TransmissionLog([first, other])).joint_gains()
+
+
+@pytest.mark.parametrize(
+    "copied",
+    [
+        lambda columns: dict(reversed(columns.items())),
+        lambda columns: {name: values.round(3) for name, values in columns.items()},
+        lambda columns: columns | {"time": columns["time"] + 1e9},
+        lambda columns: {name: values[333:777] for name, values in columns.items()},
+        lambda columns: {name: np.delete(values, 700) for name, values in columns.items()},
+    ],
+)
+def test_a_copy_is_found_from_its_values(capsys, tmp_path, copied):
+    first = write_csv(tmp_path / "first.csv", wrist_columns())
+    second = write_csv(tmp_path / "second.csv", copied(wrist_columns()))
+    second.write_bytes(second.read_bytes().replace(b"\n", b"\r\n"))
+    assert f"is a copy of {first}" in refusal(main, capsys, "mapper", "identify", first, second)
+
+
+def test_a_bag_is_not_read_beside_its_own_columns(short_bag, tmp_path):
+    path = write_csv(tmp_path / "log.csv", columns_of(read_log([short_bag])))
+    with pytest.raises(InputError, match="is a copy of"):
+        read_log([short_bag, path])
+
+
+def test_the_same_commands_played_twice_are_no_copy_and_nor_is_rest(tmp_path):
+    columns = wrist_columns()
+    for name in columns.keys() - {"time"}:
+        columns[name][:400] = 0.0
+    noise = np.r_[np.zeros(400), np.random.default_rng(1).normal(0, 0.0005, 1100)]
+    again = columns | {"joint.a": columns["joint.a"] + noise}
+    paths = [write_csv(tmp_path / "a.csv", columns), write_csv(tmp_path / "b.csv", again)]
+    assert len(read_log(paths)) == 3000
+
+
+def test_a_log_with_over_a_second_between_rows_is_read(read_columns):
+    log = read_columns(wrist_columns(300) | {"time": 1.08 * np.arange(300)})
+    assert (breaks(log), log.seconds) == ([0], pytest.approx(324))
+    assert "rises by 1.08 a row, which was taken as seconds" in log.notes[0]
+
+
+def fast_log(tmp_path, time, command, measured):
+    """Return the log of a two-joint arm, all of whose measured signals have these values."""
+    columns = {"time": time}
+    for prefix in ("command", "joint", "motor", "velocity", "current"):
+        values = command if prefix == "command" else measured
+        columns |= {f"{prefix}.pitch": values, f"{prefix}.roll": values}
+    options = CsvOptions(robot=str(write_arm(tmp_path)))
+    return read_log([write_csv(tmp_path / "fast.csv", columns)], options)
+
+
+@pytest.mark.parametrize("rate_hz", [120, 200, 1000])
+def test_a_fast_log_is_resampled_with_no_alias_and_no_lag(tmp_path, rate_hz):
+    time = np.delete(np.arange(4 * rate_hz), 100) / rate_hz
+    motion, hum = np.sin(2 * np.pi * 2 * time), 0.1 * np.sin(2 * np.pi * 49 * time)
+    log = fast_log(tmp_path, time, motion, motion + hum * (time > 1.5))
+    assert (len(MotorLog(log).kp), breaks(log)) == (200, [0])
+    ticks = 0.02 * np.arange(200)[5:-5]
+    for name, later_s in (
+        ("joint_pos", 0),
+        ("motor_current", 0),
+        ("command", 0.01 - 0.5 / rate_hz),
+    ):
+        expected = np.sin(2 * np.pi * 2 * (ticks + later_s))
+        assert np.abs(log.signals[name][5:-5, 0] - expected).mean() < 0.002
+
+
+def test_a_fast_log_of_a_50_hz_loop_keeps_its_commands_and_its_gaps(tmp_path):
+    commands = np.random.default_rng(0).normal(size=100)
+    time = 1.7e9 + 0.007 + 0.005 * np.arange(400)
+    rows = np.r_[2:200, 240:400]
+    log = fast_log(tmp_path, time[rows], np.repeat(commands, 4)[rows], np.zeros(len(rows)))
+    assert log.signals["command"][:, 0] == pytest.approx(commands[np.r_[1:50, 60:100]], abs=1e-3)
+    assert breaks(log) == [0, 49]

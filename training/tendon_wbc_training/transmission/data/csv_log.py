@@ -118,7 +118,10 @@ class CsvLog:
                 f"{self._path}: at {1 / period_s:.0f} Hz, no unbroken run of its rows is long "
                 "enough to resample; its time must be in seconds"
             )
-        self.notes.append(f"{self._path} was resampled from {1 / period_s:.0f} Hz to 50.")
+        self.notes.append(
+            f"{self._path} was resampled from {1 / period_s:.0f} Hz to 50. The filter removes noise"
+            " and looks ahead, which makes errors of prediction smaller."
+        )
         return slower
 
     def _complete_rows(self, time: Array, signals: dict[str, Array], joints: list[str]) -> Rows:

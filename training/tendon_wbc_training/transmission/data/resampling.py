@@ -57,7 +57,7 @@ def _resampled_run(rows: SampledRows, run: NDArray[np.intp], period_s: float) ->
     """
     time, command = rows.time[run], rows.signals["command"][run]
     phase_s = _command_phase_s(time, command)
-    first, last = np.round((np.array([time[0], time[-1] + period_s]) - phase_s) / PERIOD_S, 3)
+    first, last = np.round((np.array([time[0], time[-1] + period_s]) - phase_s) / PERIOD_S, 2)
     edges = phase_s + PERIOD_S * np.arange(np.ceil(first), np.floor(last) + 1)
     ticks = edges[:-1]
 
