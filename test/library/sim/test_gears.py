@@ -60,7 +60,7 @@ def test_a_geared_arm_moves_as_at_one_to_one(tmp_path, plant, ratios):
 @pytest.mark.parametrize("cables", [None, STIFF_CABLES])
 def test_a_differential_gives_its_joints_their_drives_and_conserves_power(tmp_path, cables):
     plant = PlantConfig(format=1, noise=NO_NOISE)
-    targets = np.tile([0.7, -0.4], (200, 1))
+    targets = np.tile([0.7, -0.9], (200, 1))
     direct = follow(Robot.load(write_arm(tmp_path)), plant, targets, gain=0.0)[-1]
     robot = Robot.load(write_arm(tmp_path, (2.0, 2.0), differential=True))
     assert robot.routing().tolist() == [[2, 2], [2, -2]]

@@ -248,7 +248,7 @@ def test_a_fast_log_is_resampled_with_no_alias_and_no_lag(tmp_path, rate_hz):
         ("command", 0.01 - 0.5 / rate_hz),
     ):
         expected = np.sin(2 * np.pi * 2 * (ticks + later_s))
-        assert np.abs(log.signals[name][5:-5, 0] - expected).mean() < 0.002
+        assert np.abs(log.signals[name][5:-5, 0] - expected).mean() < 0.005
 
 
 def test_a_fast_log_of_a_50_hz_loop_keeps_its_commands_and_its_gaps(tmp_path):

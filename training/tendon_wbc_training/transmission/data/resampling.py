@@ -56,6 +56,8 @@ def _resampled_run(rows: SampledRows, run: NDArray[np.intp], period_s: float) ->
     low-passed forwards and backwards, which delays none of them.
     """
     time, command = rows.time[run], rows.signals["command"][run]
+    # Timestamps that come in bursts have a median interval far below their mean.
+    period_s = max(period_s, float(np.diff(time).mean()) / 2)
     phase_s = _command_phase_s(time, command)
     first, last = np.round((np.array([time[0], time[-1] + period_s]) - phase_s) / PERIOD_S, 2)
     edges = phase_s + PERIOD_S * np.arange(np.ceil(first), np.floor(last) + 1)
