@@ -43,16 +43,16 @@ def signal(cls: type[Signal]) -> type[Signal]:
 
 @signal
 class Sensors:
-    """One reading of the robot, in rad, rad/s and A."""
+    """One reading of the robot, in rad, rad/s and A. A fixed base's driver may omit the IMU."""
 
     joint_pos: Array
     joint_vel: Array
     motor_pos: Array
     motor_vel: Array
     motor_current: Array
-    imu_quat_w: Array
-    imu_gyro_b: Array
-    root_pos_w: Array
+    imu_quat_w: Array = field(default_factory=lambda: np.empty(0))
+    imu_gyro_b: Array = field(default_factory=lambda: np.empty(0))
+    root_pos_w: Array = field(default_factory=lambda: np.empty(0))
     motor_celsius: Array = field(default_factory=lambda: np.empty(0))
 
 

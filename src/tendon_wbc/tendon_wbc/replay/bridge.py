@@ -18,7 +18,7 @@ from tendon_wbc.robot.description import Imu, Robot
 from tendon_wbc.safety import input_log
 from tendon_wbc.safety.bridge import MotorBridge
 from tendon_wbc.safety.faults import Fault
-from tendon_wbc.safety.supervisor import Resynchronise
+from tendon_wbc.safety.supervisor import STIFF_MODES, Resynchronise, SupervisorState
 from tendon_wbc.signals import (
     AppliedCommand,
     BridgeInput,
@@ -26,6 +26,7 @@ from tendon_wbc.signals import (
     EventKind,
     InputKind,
     JointTarget,
+    Mode,
     MotorCommand,
     PlantState,
     Source,
@@ -150,8 +151,13 @@ def _command_topic(entry: BridgeInput) -> Topic[MotorCommand]:
 
 def _decision(message: PlantState | AppliedCommand) -> tuple[object, ...]:
     """Return the fields of a message that the supervisor decides."""
-    detail = message.fallback if isinstance(message, PlantState) else message.late
-    return message.mode, message.source, detail
+    if isinstance(message, PlantState):
+        return message.mode, message.source, message.fallback
+    return message.mode, message.source, message.late, _holds_in_fault(message)
+
+
+def _holds_in_fault(applied: AppliedCommand) -> bool:
+    return applied.mode == "fault" and bool(applied.servo.kp.any())
 
 
 class FollowingBridge:
@@ -164,11 +170,15 @@ class FollowingBridge:
         self._bridge, self._mapping = bridge, run.overrides.mapping
         self._max_late_ticks = run.config.robot.description.supervisor.late_ticks
         self._ticks_late = 0
+        self._may_freeze = run.config.robot.description.on_fault == "hold"
 
     def sense(self, tick: RecordedTick, state: PlantState) -> Topic[MotorCommand] | None:
         """Begin a tick, and return the topic whose command will be obeyed, if any is."""
         bridge = self._bridge
-        bridge.resynchronise(Resynchronise(state.mode, state.source, state.fallback), state.tick)
+        before = bridge.supervisor.state
+        sensed = Resynchronise(state.mode, state.source, state.fallback)
+        frozen = self._is_frozen(tick, state.mode, before)
+        bridge.resynchronise(replace(sensed, frozen=frozen), state.tick)
         bridge.sense(state.sensors, state.stamp_ns)
         mode, source, fallback = state.mode, state.source, state.fallback
         applied = tick.get(topics.APPLIED)
@@ -178,8 +188,19 @@ class FollowingBridge:
                 source, fallback = applied.source, tick.has(EventKind.FALLBACK)
         if self._mapping and not fallback:
             source = self._mapping
-        bridge.resynchronise(Resynchronise(mode, source, fallback))
+        frozen = self._is_frozen(tick, mode, before)
+        bridge.resynchronise(Resynchronise(mode, source, fallback, frozen))
         return None if bridge.internal_mapping() else topics.COMMANDS.get(source)
+
+    def _is_frozen(self, tick: RecordedTick, mode: Mode, before: SupervisorState) -> bool:
+        """Return whether the command was frozen in this mode, given the last tick's state."""
+        if mode == "hold":
+            return before.frozen and not tick.has(EventKind.MODE)
+        if mode != "fault" or not self._may_freeze:
+            return False
+        applied = tick.get(topics.APPLIED)
+        # Without the command, a hold is assumed. The next one corrects that if it was damping.
+        return _holds_in_fault(applied) if applied else before.frozen or before.mode in STIFF_MODES
 
     def act(
         self, tick: RecordedTick, target: JointTarget | None, command: MotorCommand | None

@@ -16,6 +16,7 @@ from tendon_wbc.safety import guards, input_log
 from tendon_wbc.safety.fade import CommandFade, CrossFade
 from tendon_wbc.safety.faults import Fault, FaultKind
 from tendon_wbc.safety.health import HealthMonitor
+from tendon_wbc.safety.imu import with_still_imu
 from tendon_wbc.safety.limiter import Limiter
 from tendon_wbc.safety.preflight import PreflightCheck
 from tendon_wbc.safety.supervisor import (
@@ -59,7 +60,7 @@ class MotorBridge:
     ) -> None:
         """Without a policy the robot hangs, and there is no mapping to fall back to."""
         self._has_policy, self.preflight = has_policy, preflight
-        self.supervisor = Supervisor(mode, source, has_policy, self._veto)
+        self.supervisor = Supervisor(mode, source, has_policy, self._veto, self._can_freeze)
         self.run_id = run_id
         self.tick = PROBE_TICK
         self.acted = True
@@ -67,6 +68,7 @@ class MotorBridge:
         self._calibration = calibration
         self._robot = robot = calibration.robot
         self._limits = robot.description.supervisor
+        self._target_name = "joint target" if robot.is_fixed else "policy"
         self._imu_is_rotated = not np.array_equal(robot.imu_mount, rotation.IDENTITY)
         self._health, self._limiter = HealthMonitor(calibration), Limiter(calibration)
         self._check_target = guards.CommandCheck(robot.joints)
@@ -88,6 +90,9 @@ class MotorBridge:
         # Only a simulated robot starts active, already in the pose that it will be asked for.
         self._obeyed: tuple[Mode, Source] = ("active" if mode == "active" else "limp", source)
         self._fade: CommandFade | CrossFade | None = None
+        self._is_stiffening = False
+        """Whether the gains are still rising from zero, in the blend that follows `limp`."""
+        self._was_frozen = False
         self._sensed_active = False
         self._ticks_command_late = self._ticks_target_late = 0
         self._inputs: list[BridgeInput] = []
@@ -115,6 +120,8 @@ class MotorBridge:
     def probe(self, sensors: Sensors) -> PlantState:
         """Return a state that tests the graph before a run. Its answers never reach a motor."""
         source = self.supervisor.state.source
+        if self._robot.is_fixed:
+            sensors = with_still_imu(sensors)
         return PlantState(
             self.run_id, PROBE_TICK, 0, "limp", source, False, sensors, sensors.motor_pos
         )
@@ -136,6 +143,8 @@ class MotorBridge:
         self.tick, self.acted = self.tick + 1, False
         self._target, self._offers = None, {}
         self._inputs += [*map(input_log.logged_fault, faults), input_log.READING]
+        if self._robot.is_fixed:
+            sensors = with_still_imu(sensors)
         if cause := guards.sensor_fault(sensors, self._robot):
             sensor_faults = [Fault(FaultKind.INVALID_READING, cause)]
         else:
@@ -206,12 +215,17 @@ class MotorBridge:
         if mode != "active":
             self._ticks_command_late = self._ticks_target_late = 0
 
-        if mode not in STIFF_MODES:
+        if self.supervisor.state.frozen:
+            # The set point leads each motor by what its load needs. Holding the measured angle
+            # instead would take that torque away, and the load would sag.
+            servo = self._repeated_command()
+            self._was_frozen = True
+        elif mode not in STIFF_MODES:
             kd = self._hold_command.kd if mode == "fault" else self._zeros
             servo = PdCommand(self._calibration.clip(self._motor_pos), self._zeros, kd)
             self._obeyed = (mode, source)
         elif wanted is None:
-            servo = self._last_command or replace(self._hold_command, position=self._motor_pos)
+            servo = self._repeated_command()
         else:
             servo = self._limited(wanted, mode, source)
         self._last_command, self.acted = servo, True
@@ -225,6 +239,14 @@ class MotorBridge:
         """Return a command that only damps. It ends the open tick, or else takes a new one."""
         self.submit(ShutDown())
         return self.act()
+
+    def _repeated_command(self) -> PdCommand:
+        return self._last_command or replace(self._hold_command, position=self._motor_pos)
+
+    def _can_freeze(self) -> bool:
+        """Return whether the robot asks to hold on a fault, and the last command can carry it."""
+        has_full_gains = self._obeyed[0] in STIFF_MODES and not self._is_stiffening
+        return self._robot.description.on_fault == "hold" and has_full_gains
 
     def _supervise(self, event: SupervisorInput) -> None:
         if changes := self.supervisor.update(event):
@@ -240,9 +262,11 @@ class MotorBridge:
         if (before, mode) == ("hold", "active") and self._has_policy:
             target = self._newest_target
             if target is None or self.tick - target.state.tick > self._limits.late_ticks + 1:
+                if self._robot.is_fixed:
+                    return "no joint target arrives"
                 return "the policy does not answer"
             if cause := self._check_target(target):
-                return f"policy: {cause}"
+                return f"{self._target_name}: {cause}"
         return None
 
     def _in_link_frame(self, sensors: Sensors) -> Sensors:
@@ -256,14 +280,16 @@ class MotorBridge:
 
     def _monitor_sensors(self, sensors: Sensors) -> tuple[Sensors, list[Fault]]:
         """Return the sensors as the stages are to see them, and the faults that they show."""
-        mode = self.supervisor.state.mode
-        if self.preflight:
+        mode, frozen = self.supervisor.state.mode, self.supervisor.state.frozen
+        if self.preflight and frozen:
+            self.preflight.interrupt()
+        elif self.preflight:
             fault = self.preflight.update(mode, sensors, self._last_command)
             self._add_events(self.preflight.notes)
             self.preflight.notes.clear()
             if fault:
                 return sensors, [fault]
-        if mode not in STIFF_MODES:
+        if mode not in STIFF_MODES and not frozen:
             self._health.update_without_stiffness()
             return sensors, []
         return self._health.update(sensors, (self._last_command or self._hold_command).position)
@@ -286,10 +312,10 @@ class MotorBridge:
         self._ticks_target_late = 0 if target else self._ticks_target_late + 1
         if target is None:
             if self._ticks_target_late > self._limits.late_ticks:
-                self._supervise(Fault(FaultKind.POLICY_FAILED, "policy: lost"))
+                self._supervise(Fault(FaultKind.POLICY_FAILED, f"{self._target_name}: lost"))
             return None
         if cause := self._check_target(target):
-            self._supervise(Fault(FaultKind.POLICY_FAILED, f"policy: {cause}"))
+            self._supervise(Fault(FaultKind.POLICY_FAILED, f"{self._target_name}: {cause}"))
             return None
 
         if mapping := self.internal_mapping():
@@ -317,11 +343,15 @@ class MotorBridge:
         last = self._last_command
         if obeyed_mode not in STIFF_MODES:
             last = PdCommand(self._motor_pos, self._zeros, self._zeros)
+            self._is_stiffening = True
         blend_ticks = ticks(self._limits.blend_seconds)
-        if last and mode != obeyed_mode:
+        if last and (mode != obeyed_mode or self._was_frozen):
+            # A frozen command may be far from the default pose, so it is left as slowly as `limp`.
+            is_slow = mode == "hold" or self._was_frozen
             self._fade = CommandFade(
-                last, ticks(self._limits.hold_seconds) if mode == "hold" else blend_ticks
+                last, ticks(self._limits.hold_seconds) if is_slow else blend_ticks
             )
+            self._was_frozen = False
         elif last and mode == "active" and source != obeyed_source:
             if self._fade and self._obeyed_target:
                 last_feedback = self._feedback.step(self._obeyed_target).servo
@@ -332,7 +362,7 @@ class MotorBridge:
         if self._fade:
             wanted = self._fade.apply(wanted)
             if self._fade.finished:
-                self._fade = None
+                self._fade, self._is_stiffening = None, False
         before = last.position if last else self._motor_pos
         return self._limiter.apply(wanted, before, self._motor_pos)
 

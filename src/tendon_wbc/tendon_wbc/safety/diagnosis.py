@@ -33,7 +33,7 @@ _ENCODER_FIELDS = {
 def imu_fault(imu_quat_w: Array, robot: Robot) -> str | None:
     """Return a message if the measured orientation (4,) of the IMU's link is not upright."""
     tilt, link = float(rotation.tilt(imu_quat_w)), robot.description.imu.link
-    if tilt <= MAX_TILT_RAD:
+    if robot.is_fixed or tilt <= MAX_TILT_RAD:
         return None
     cause = (
         "is upside down" if tilt > UPSIDE_DOWN_RAD else f"reads a tilt of {np.degrees(tilt):.0f}°"

@@ -13,7 +13,9 @@ class FaultKind(StrEnum):
     WIRING = auto()
     FALL = auto()
     IMU_FROZEN = auto()
+    PAST_LIMITS = auto()
     LIMIT_EXCEEDED = auto()
+    """A joint's speed or a motor's current is beyond its limit."""
     CABLE_BROKEN = auto()
     MOTOR_HOT = auto()
     POLICY_FAILED = auto()
@@ -50,6 +52,7 @@ RESPONSES = {
     FaultKind.WIRING: Response.DAMP,
     FaultKind.FALL: Response.DAMP,
     FaultKind.IMU_FROZEN: Response.DAMP,
+    FaultKind.PAST_LIMITS: Response.DAMP,
     FaultKind.LIMIT_EXCEEDED: Response.DAMP,
     FaultKind.CABLE_BROKEN: Response.DAMP,
     FaultKind.MOTOR_HOT: Response.DAMP,
@@ -66,6 +69,16 @@ RESPONSES = {
     FaultKind.FOREIGN_PUBLISHER: Response.WARN,
     FaultKind.RECORDER_LOST: Response.WARN,
 }
+
+MAY_HOLD = frozenset(
+    {FaultKind.POLICY_FAILED, FaultKind.HANGING_EXCITATION_FAILED, FaultKind.PAST_LIMITS}
+)
+"""The faults for which `on_fault: hold` freezes the last command, instead of damping.
+
+They cast no doubt on the motors, the cables or the sensors, on which a hold depends.
+"""
+ENDS_HOLD = frozenset({FaultKind.MOTOR_WARM, FaultKind.ENCODER_FROZEN})
+"""The milder faults that damp a frozen command, since it cannot shed load or work round them."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from tendon_wbc.math.arrays import is_usable, largest
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot
+from tendon_wbc.safety.imu import with_still_imu
 from tendon_wbc.signals import Array, JointTarget, PdCommand, Sensors
 
 MAX_GAIN_FACTOR = 2.0
@@ -29,6 +30,8 @@ def _unusable(names: list[str], **arrays: Array) -> str | None:
 
 def sensor_fault(sensors: Sensors, robot: Robot) -> str | None:
     """Return why a reading is unusable: a wrong length, an insane value, or a bad quaternion."""
+    if robot.is_fixed:
+        sensors = with_still_imu(sensors)
     count = len(robot.joints)
     if len(sensors.motor_celsius) not in (0, count):
         return f"motor_celsius has {len(sensors.motor_celsius)} values, not {count}"
@@ -112,5 +115,6 @@ def mapper_fault(mapped: PdCommand, feedback: PdCommand, calibration: Calibratio
     if largest(gain_excess) > 0.0:
         row, motor = divmod(int(gain_excess.argmax()), len(robot.motors))
         gain = "kp" if row == 0 else "kd"
-        return f"{gain} of {robot.motors[motor]} is far from the policy's"
+        owner = "its drive" if robot.is_fixed else "the policy"
+        return f"{gain} of {robot.motors[motor]} is far from {owner}'s"
     return None

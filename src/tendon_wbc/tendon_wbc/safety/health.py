@@ -42,7 +42,7 @@ class HealthMonitor:
         self._mean_square_current = zeros
         self._heat_fault: Fault | None = None
         self._slack_fault: Fault | None = None
-        self._ticks = self._ticks_outside = self._ticks_broken = 0
+        self._ticks = self._ticks_outside = self._ticks_overloaded = self._ticks_broken = 0
         self._ticks_slack = 0.0
 
     def update_without_stiffness(self) -> None:
@@ -51,7 +51,8 @@ class HealthMonitor:
         self._imu.reset()
         self._mean_square_current = self._mean_square_current * (1.0 - PERIOD_S / HEAT_WINDOW_S)
         self._heat_fault = self._slack_fault = None
-        self._ticks = self._ticks_outside = self._ticks_slack = self._ticks_broken = 0
+        self._ticks = self._ticks_outside = self._ticks_overloaded = self._ticks_broken = 0
+        self._ticks_slack = 0.0
 
     def update(self, sensors: Sensors, command: Array) -> tuple[Sensors, list[Fault]]:
         """Return the sensors with any frozen encoder replaced, and the faults at this tick."""
@@ -60,12 +61,10 @@ class HealthMonitor:
         self._ticks += 1
         sensors, excess = self._cables.update(sensors, command)
         frozen = self._cables.frozen_message
-        beyond_limit = self._beyond_limit(sensors)
-        self._ticks_outside = self._ticks_outside + 1 if beyond_limit else 0
         faults = (
             self._fall(sensors),
-            self._imu.update(sensors),
-            beyond_limit if self._ticks_outside >= TRIP_TICKS else None,
+            None if self._robot.is_fixed else self._imu.update(sensors),
+            *self._update_limits(sensors),
             Fault(FaultKind.ENCODER_FROZEN, frozen) if frozen else None,
             self._update_cables(excess),
             self._heat_fault,
@@ -78,30 +77,53 @@ class HealthMonitor:
         if largest(excess) > self._limits.cable_broken:
             return self._cable_fault(FaultKind.CABLE_BROKEN, "broken", excess)
         overheated = self._hotter_than(self._limits.hot_celsius, FaultKind.MOTOR_HOT, sensors)
-        return self._fall(sensors) or self._beyond_limit(sensors) or overheated
+        beyond_limit = next(iter(self._beyond_limits(sensors)), None)
+        return self._fall(sensors) or beyond_limit or overheated
 
     def _fall(self, sensors: Sensors) -> Fault | None:
         up = quaternion.up(sensors.imu_quat_w.tolist())[2]
-        if up >= self._min_tilt_cosine:
+        if self._robot.is_fixed or up >= self._min_tilt_cosine:
             return None
         link, tilt = self._robot.description.imu.link, math.degrees(math.acos(max(up, -1.0)))
         return Fault(FaultKind.FALL, f"fall: {link} is tilted by {tilt:.0f}°")
 
-    def _beyond_limit(self, sensors: Sensors) -> Fault | None:
-        """Return a fault for the angle, speed or current that is furthest beyond its limit."""
+    def _update_limits(self, sensors: Sensors) -> list[Fault]:
+        """Return the faults of the limits, once some limit has been exceeded for long enough."""
+        faults = self._beyond_limits(sensors)
+        past_limits = [fault for fault in faults if fault.kind is FaultKind.PAST_LIMITS]
+        self._ticks_outside = self._ticks_outside + 1 if faults else 0
+        self._ticks_overloaded = self._ticks_overloaded + 1 if faults != past_limits else 0
+        if self._ticks_outside < TRIP_TICKS:
+            return []
+        # One impact must not drop a robot that is being held past its limits.
+        return past_limits if past_limits and self._ticks_overloaded < TRIP_TICKS else faults
+
+    def _beyond_limits(self, sensors: Sensors) -> list[Fault]:
+        """Return a fault for the worst angle and one for the worst speed or current, worst first.
+
+        Those within their limits are left out.
+        """
         values = np.concatenate((sensors.joint_pos, sensors.joint_vel, sensors.motor_current))
         share = abs(values - self._middle) / self._allowed
         if largest(share) <= 1.0:
-            return None
-        robot, value = self._robot, values[share.argmax()]
-        quantity, index = divmod(int(share.argmax()), len(robot.joints))
+            return []
+        count = len(self._robot.joints)
+        worst = [int(share[:count].argmax()), count + int(share[count:].argmax())]
+        worst.sort(key=lambda entry: -share[entry])
+        return [self._limit_fault(entry, values[entry]) for entry in worst if share[entry] > 1.0]
+
+    def _limit_fault(self, entry: int, value: float) -> Fault:
+        """Return the fault for one entry of the stacked angles, speeds and currents."""
+        robot = self._robot
+        quantity, index = divmod(entry, len(robot.joints))
         messages = (
             f"position: {robot.joints[index]} is at {value:.2f} rad, past its limits",
             f"speed: {robot.joints[index]} turns at {value:.0f} rad/s",
             f"current: {robot.motors[index]} draws {value:.3g}, and its drive's `current` is "
             f"{self._peak_current[index]:.3g}",
         )
-        return Fault(FaultKind.LIMIT_EXCEEDED, messages[quantity])
+        kind = FaultKind.PAST_LIMITS if quantity == 0 else FaultKind.LIMIT_EXCEEDED
+        return Fault(kind, messages[quantity])
 
     def _update_cables(self, excess: Array) -> Fault | None:
         """Return a broken or slack cable's fault, given each unexplained deflection in rad."""

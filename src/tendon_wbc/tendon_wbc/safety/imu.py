@@ -1,7 +1,11 @@
 """Finds an IMU whose orientation cannot be trusted, which would blind the guard against falls."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
+
+from tendon_wbc.math import rotation
 from tendon_wbc.safety.faults import Fault, FaultKind
 from tendon_wbc.signals import PERIOD_S, Sensors, ticks
 
@@ -17,6 +21,13 @@ UNSEEN_TURN_RAD, TURN_MEMORY_S = 0.05, 1.0
 
 Their ratio is the largest gyro bias that is tolerated at rest.
 """
+
+
+def with_still_imu(sensors: Sensors) -> Sensors:
+    """Return the reading of a fixed base: upright and still, whatever its driver gave for those."""
+    return replace(
+        sensors, imu_quat_w=rotation.IDENTITY, imu_gyro_b=np.zeros(3), root_pos_w=np.empty(0)
+    )
 
 
 class ImuMonitor:

@@ -8,7 +8,7 @@ from tendon_wbc.safety import diagnosis
 from tendon_wbc.safety.faults import Fault, FaultKind
 from tendon_wbc.safety.poses import PreflightPoses, PreflightReadings
 from tendon_wbc.safety.supervisor import Change
-from tendon_wbc.signals import Array, EventKind, Mode, PdCommand, Sensors, Source, ticks
+from tendon_wbc.signals import PERIOD_S, Array, EventKind, Mode, PdCommand, Sensors, Source, ticks
 
 STALE_RAD = {"calibration": 0.015, "mapper": 0.03}
 """How far a cable may drift. A mapper tolerates more, since it is trained on a range of cables."""
@@ -28,6 +28,7 @@ class PreflightCheck:
         self._settling_ticks = ticks(calibration.robot.description.supervisor.hold_seconds)
         self._sensors: Sensors | None = None
         self._ticks_held = 0
+        self._is_interrupted = False
         self._readings = PreflightReadings()
         self.delay_ms: tuple[float, float] | None = None
         """The range of the measured command delay, or None until the robot has passed the check."""
@@ -39,6 +40,11 @@ class PreflightCheck:
         """A message for each of `calibrations` that no longer fits the cables."""
         self.notes: list[Change] = []
 
+    @property
+    def seconds(self) -> float:
+        """How long the check takes, from the request for `hold`."""
+        return (self._settling_ticks + self._poses.ticks) * PERIOD_S
+
     def hold_pose(self) -> Array:
         """Return the joint positions to hold at this tick, in rad."""
         tick = self._ticks_held - self._settling_ticks
@@ -46,7 +52,7 @@ class PreflightCheck:
 
     def update(self, mode: Mode, sensors: Sensors, last: PdCommand | None) -> Fault | None:
         """Take in one tick's reading and the command before it, and return any fault of wiring."""
-        self._sensors = sensors
+        self._sensors, self._is_interrupted = sensors, False
         if mode in ("limp", "fault"):
             self._ticks_held, self._readings, self.delay_ms = 0, PreflightReadings(), None
         if mode != "hold" or self.delay_ms or last is None:
@@ -59,6 +65,11 @@ class PreflightCheck:
         if not cause and len(self._readings.sensors) == self._poses.ticks:
             cause = self._judge_poses()
         return Fault(FaultKind.WIRING, cause) if cause else None
+
+    def interrupt(self) -> None:
+        """Pass a tick in which the command is frozen. Unfinished poses will start over."""
+        if not self.delay_ms:
+            self._ticks_held, self._readings, self._is_interrupted = 0, PreflightReadings(), True
 
     def assume_passed(self) -> None:
         """Skip the poses, for the replay of a run that passed them before its bag began."""
@@ -76,6 +87,8 @@ class PreflightCheck:
         if (before, mode) == ("limp", "hold"):
             return self.fault_at_rest()
         if mode == "active" and not self.delay_ms:
+            if self._is_interrupted:
+                return "a fault interrupted the check of the joints; ask for `hold` to repeat it"
             return "the joints are still being checked; wait until they rest"
         return self.mapper_fault() if (mode, source) == ("active", "on") else None
 

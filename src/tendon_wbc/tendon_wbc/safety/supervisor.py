@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 from tendon_wbc.errors import RefusedError
-from tendon_wbc.safety.faults import Fault, FaultKind, Response
+from tendon_wbc.safety.faults import ENDS_HOLD, MAY_HOLD, Fault, FaultKind, Response
 from tendon_wbc.signals import EventKind, Mode, Source
 
 NEXT_MODES: dict[Mode, tuple[Mode, ...]] = {
@@ -39,7 +39,7 @@ class SetMapping:
 
 @dataclass(frozen=True)
 class Reset:
-    """An operator's request to leave `fault` for `limp`."""
+    """An operator's request to leave `fault`: for `hold` if the motors hold, else for `limp`."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class Resynchronise:
     mode: Mode
     source: Source
     fallback: bool
+    frozen: bool = False
 
 
 SupervisorInput = SetMode | SetMapping | Reset | ShutDown | Monitored | Fault | Resynchronise
@@ -77,6 +78,12 @@ class SupervisorState(NamedTuple):
     """Whether the robot must stand, and play nothing, until a mapping is chosen again."""
     cause: str = ""
     """The message of the fault that led to `fault`, to the fallback or to `hold`."""
+    frozen: bool = False
+    """Whether the motors keep their last command, as `on_fault: hold` asks.
+
+    It begins with `fault`. It outlasts the reset, so that a reset moves nothing, and ends at the
+    next request for a mode, or when the motors are damped.
+    """
 
 
 class Change(NamedTuple):
@@ -90,14 +97,20 @@ class Supervisor:
     """Decides the mode and the source. Only an operator's request leaves a fault or a fallback."""
 
     def __init__(
-        self, mode: Mode, source: Source, stands: bool = True, veto: Veto = lambda *_: None
+        self,
+        mode: Mode,
+        source: Source,
+        stands: bool = True,
+        veto: Veto = lambda *_: None,
+        can_freeze: Callable[[], bool] = lambda: False,
     ) -> None:
         """`stands` says whether a policy can keep the robot standing after a fault.
 
         It is false for a robot that hangs with no policy, which holds its pose instead.
+        `can_freeze` says whether a fault of `MAY_HOLD` is to freeze the present command.
         """
         self._state = SupervisorState(mode, source, engaged=mode != "limp")
-        self._stands, self._veto = stands, veto
+        self._stands, self._veto, self._can_freeze = stands, veto, can_freeze
         self._lasting_fault: Fault | None = None
         self._warnings: list[Fault] = []
 
@@ -124,8 +137,11 @@ class Supervisor:
             case SetMode(mode):
                 self.check(event)
                 cause = state.cause if state.fallback else ""
-                self._state = state._replace(mode=cast(Mode, mode), engaged=True, cause=cause)
-                return [] if mode == state.mode else [Change(EventKind.MODE, mode)]
+                self._state = state._replace(
+                    mode=cast(Mode, mode), engaged=True, cause=cause, frozen=False
+                )
+                is_unchanged = mode == state.mode and not state.frozen
+                return [] if is_unchanged else [Change(EventKind.MODE, mode)]
             case SetMapping(source):
                 self.check(event)
                 if source == state.source and not state.fallback:
@@ -134,15 +150,14 @@ class Supervisor:
                 self._state = state._replace(source=source, fallback=False, cause=cause)
                 return [Change(EventKind.SWITCH, source)]
             case Reset():
-                if state.mode != "fault":
-                    raise RefusedError(f"nothing to reset: the mode is {state.mode}")
-                self._state = state._replace(mode="limp", cause="")
-                return [Change(EventKind.RESET, state.cause)]
+                return self._reset()
             case ShutDown():
-                self._state = state._replace(mode="fault")
+                self._state = state._replace(mode="fault", frozen=False)
                 return [Change(EventKind.SHUTDOWN, "damping")]
-            case Resynchronise(mode, source, fallback):
-                self._state = state._replace(mode=mode, source=source, fallback=fallback)
+            case Resynchronise(mode, source, fallback, frozen):
+                self._state = state._replace(
+                    mode=mode, source=source, fallback=fallback, frozen=frozen
+                )
                 return []
 
     def check(self, request: SetMode | SetMapping) -> None:
@@ -158,6 +173,18 @@ class Supervisor:
             raise RefusedError(reason)
         if needs_sound_robot and self._lasting_fault:
             raise RefusedError(f"not while this lasts: {self._lasting_fault.message}")
+
+    def _reset(self) -> list[Change]:
+        state, lasting = self._state, self._lasting_fault
+        if state.mode != "fault":
+            raise RefusedError(f"nothing to reset: the mode is {state.mode}")
+        if state.frozen and lasting and lasting.response is Response.DAMP:
+            raise RefusedError(
+                f"not while this lasts: {lasting.message}; to move the robot by hand, support it "
+                "and press stop"
+            )
+        self._state = state._replace(mode="hold" if state.frozen else "limp", cause="")
+        return [Change(EventKind.RESET, state.cause)]
 
     def _next_mode(self, word: str) -> Mode:
         state = self._state
@@ -178,27 +205,47 @@ class Supervisor:
         is_new = self._lasting_fault is None
         self._lasting_fault = None
         if len(faults) > len(warnings):
-            self._lasting_fault = max(faults, key=lambda fault: fault.response)
+            self._lasting_fault = max(faults, key=self._gravity)
             changes += self._respond(self._lasting_fault, is_new)
         return changes
+
+    def _gravity(self, fault: Fault) -> tuple[bool, Response]:
+        """Return a key that sorts faults by their response, with those that damp last."""
+        return self._damps(fault), fault.response
+
+    def _damps(self, fault: Fault) -> bool:
+        state = self._state
+        if fault.kind in MAY_HOLD:
+            return not (state.frozen or (state.mode in STIFF_MODES and self._can_freeze()))
+        return fault.response is Response.DAMP or (state.frozen and fault.kind in ENDS_HOLD)
 
     def _respond(self, fault: Fault, is_new: bool) -> list[Change]:
         if fault.response is Response.WARN:
             return [Change(EventKind.WARNING, fault.message)]
-        if fault.response is Response.DAMP:
+        if self._damps(fault):
             return self._damp(fault)
+        if fault.kind in MAY_HOLD:
+            return self._freeze(fault)
         if self._state.mode not in STIFF_MODES:
             return []
         return self._stand(fault) if self._stands else self._hold(fault, is_new)
 
     def _damp(self, fault: Fault) -> list[Change]:
-        """Enter `fault`, whose first cause is the one that is kept."""
+        """Enter `fault` and damp. The first cause of the damping is the one that is kept."""
         if fault.kind is FaultKind.EMERGENCY_STOP:
             self._state = self._state._replace(engaged=True)
+        if self._state.mode == "fault" and not self._state.frozen:
+            return []
+        self._state = self._state._replace(mode="fault", cause=fault.message, frozen=False)
+        return [Change(EventKind.TRIP, fault.message)]
+
+    def _freeze(self, fault: Fault) -> list[Change]:
+        """Enter `fault` with the last command left in force."""
         if self._state.mode == "fault":
             return []
-        self._state = self._state._replace(mode="fault", cause=fault.message)
-        return [Change(EventKind.TRIP, fault.message)]
+        cause = f"{fault.message}; the motors hold"
+        self._state = self._state._replace(mode="fault", cause=cause, frozen=True)
+        return [Change(EventKind.TRIP, cause)]
 
     def _stand(self, fault: Fault) -> list[Change]:
         """Latch the fallback. It is reported once, unless a later fault changes the source."""

@@ -20,9 +20,9 @@ from tendon_wbc_ros.hardware.protocol import (
     MOCK_FRAME_PREFIX,
     NOT_MEASURED,
     SENSOR_QOS,
-    SENSORS,
     TEMPERATURES,
     TopicsEndpoint,
+    sensor_topics,
 )
 from tendon_wbc_ros.settings import Namespace
 from tendon_wbc_ros.transport import wire
@@ -40,13 +40,17 @@ class TopicsConfig(Schema):
 
 
 class TopicsHardware(Hardware):
-    """A robot behind a lab's own ROS node, which publishes `joints`, `motors` and `imu`."""
+    """A robot behind a lab's own ROS node, which publishes `joints`, `motors` and `imu`.
+
+    A robot with a fixed base needs no `imu`.
+    """
 
     allows_second_connection = True
 
     def __init__(self, robot: Robot, config: Path | None) -> None:
         settings = read_yaml(TopicsConfig, config) if config else TopicsConfig(format=1)
         self._names = {"joints": robot.joints, "motors": robot.motors}
+        self._sensor_topics = sensor_topics(robot)
         self._endpoint = TopicsEndpoint(
             f"tendon_driver_{os.getpid()}", settings.namespace, settings.network
         )
@@ -58,9 +62,10 @@ class TopicsHardware(Hardware):
         self._celsius: dict[str, tuple[float, float]] = {}
         """For each motor, its temperature and the time at which that expires."""
         self._stamps: dict[str, float] = {}
+        subscribed = self._sensor_topics | {TEMPERATURES: DriveTemperatures}
         self._subscriptions = {
             topic: node.create_subscription(message_type, topic, lambda _: None, SENSOR_QOS)
-            for topic, message_type in (SENSORS | {TEMPERATURES: DriveTemperatures}).items()
+            for topic, message_type in subscribed.items()
         }
         self._sequence = 0
         self._command_publisher = node.create_publisher(DriveCommand, COMMAND, COMMAND_QOS)
@@ -76,12 +81,14 @@ class TopicsHardware(Hardware):
             topic: message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec
             for topic, message in self._newest.items()
         }
-        # Time advances only when all three stamps have, so a topic that stops is a lost connection.
+        # Time advances only when all the stamps have, so a topic that stops is a lost connection.
         if all(stamp != self._stamps.get(topic) for topic, stamp in stamps.items()):
             self._stamps = stamps
         joint_pos, joint_vel = self._values("joints", "position", "velocity")
         motor_pos, motor_vel, current = self._values("motors", "position", "velocity", "effort")
-        imu_quat_w, imu_gyro_b = _imu_values(self._newest["imu"])
+        imu_quat_w = imu_gyro_b = np.empty(0)
+        if "imu" in self._sensor_topics:
+            imu_quat_w, imu_gyro_b = _imu_values(self._newest["imu"])
         sensors = Sensors(
             joint_pos=joint_pos,
             joint_vel=joint_vel,
@@ -138,13 +145,14 @@ class TopicsHardware(Hardware):
 
     def _missing_peers(self) -> list[str]:
         """Return a phrase for each topic that has nobody at its other end."""
-        missing = [f"{topic} is not published" for topic in SENSORS if topic not in self._newest]
+        silent = [topic for topic in self._sensor_topics if topic not in self._newest]
+        missing = [f"{topic} is not published" for topic in silent]
         if not self._command_publisher.get_subscription_count():
             missing.append(f"nothing listens to {COMMAND}")
         return missing
 
     def _connect(self) -> None:
-        """Wait for the hardware node, note whether it is a mock, and check its IMU."""
+        """Wait for the hardware node, note whether it is a mock, and check any IMU."""
         deadline = time.monotonic() + CONNECT_TIMEOUT_S
         while missing := self._missing_peers():
             if time.monotonic() > deadline:
@@ -153,10 +161,15 @@ class TopicsHardware(Hardware):
                 )
             time.sleep(0.02)
             self._take_messages()
-        frame, imu = self._newest["joints"].header.frame_id, self._newest["imu"]
+        frame = self._newest["joints"].header.frame_id
         if frame.startswith(MOCK_FRAME_PREFIX):
             self.rehearsal = frame.removeprefix(MOCK_FRAME_PREFIX)
-        quat, accel = self.read().sensors.imu_quat_w, imu.linear_acceleration
+        sensors = self.read().sensors
+        if "imu" in self._sensor_topics:
+            self._check_imu(sensors.imu_quat_w, self._newest["imu"])
+
+    def _check_imu(self, quat: Array, imu: Any) -> None:
+        accel = imu.linear_acceleration
         if not abs(np.linalg.norm(quat) - 1.0) < 0.01:
             raise InputError(f"{self.address}: imu has no orientation; run it through a filter")
         if imu.linear_acceleration_covariance[0] != NOT_MEASURED:

@@ -7,9 +7,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Imu, JointState
 
+from tendon_wbc.robot.description import Robot
 from tendon_wbc_ros.transport import network
 
-SENSORS = {"joints": JointState, "motors": JointState, "imu": Imu}
 COMMAND, TEMPERATURES = "motor_command", "temperatures"
 SENSOR_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """The subscribers' QoS, which matches any publisher's."""
@@ -18,6 +18,12 @@ NOT_MEASURED = -1.0
 """As the first entry of a covariance, it says that an Imu message lacks that quantity."""
 MOCK_FRAME_PREFIX = "tendon-wbc rehearsal, "
 """The joints' `frame_id` begins with this, followed by the pace, if our mock server sends them."""
+
+
+def sensor_topics(robot: Robot) -> dict[str, type]:
+    """Return the type of each topic that a hardware node must publish for this robot."""
+    encoders = {"joints": JointState, "motors": JointState}
+    return encoders if robot.is_fixed else encoders | {"imu": Imu}
 
 
 class TopicsEndpoint:

@@ -22,9 +22,9 @@ from tendon_wbc_ros.hardware.protocol import (
     COMMAND_QOS,
     MOCK_FRAME_PREFIX,
     NOT_MEASURED,
-    SENSORS,
     TEMPERATURES,
     TopicsEndpoint,
+    sensor_topics,
 )
 from tendon_wbc_ros.transport import wire
 
@@ -73,7 +73,7 @@ class TopicsServer:
         self._served_order = np.argsort(device.robot.joints[: device.served_joint_count])
         self._publishers = {
             topic: node.create_publisher(message_type, topic, 1)
-            for topic, message_type in SENSORS.items()
+            for topic, message_type in sensor_topics(device.robot).items()
         }
         self._temperature_publisher = node.create_publisher(DriveTemperatures, TEMPERATURES, 1)
         node.create_subscription(DriveCommand, COMMAND, self._obey, COMMAND_QOS)
@@ -101,11 +101,11 @@ class TopicsServer:
             velocity=sensors.motor_vel,
             effort=sensors.motor_current,
         )
-        imu = self._imu_message(header, sensors)
         if round(reading.stamp_s / PERIOD_S) % TEMPERATURE_PERIOD_TICKS == 0:
             temperatures = self._fields(robot.motors, celsius=sensors.motor_celsius)
             self._temperature_publisher.publish(DriveTemperatures(**temperatures))
-        self._publishers["imu"].publish(imu)
+        if "imu" in self._publishers:
+            self._publishers["imu"].publish(self._imu_message(header, sensors))
         self._publishers["joints"].publish(JointState(header=header, **joints))
         self._publishers["motors"].publish(JointState(header=header, **motors))
 

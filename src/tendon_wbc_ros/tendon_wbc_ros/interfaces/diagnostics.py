@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
+from rclpy.time import Time
 
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.runtime.timing import TickTimer, resident_mb
@@ -47,7 +48,7 @@ class Diagnostics:
             if state.tick > tick + STALE_TICKS:
                 status.level, status.message = DiagnosticStatus.STALE, "silent"
         report = DiagnosticArray(status=[bridge, *(status for _, status in self._stages.values())])
-        report.header.stamp = self._node.get_clock().now().to_msg()
+        report.header.stamp = Time(nanoseconds=state.time_ns).to_msg()
         self._publisher.publish(report)
 
     def _bridge_values(self, state: PlantState, supervisor: SupervisorStatus) -> dict[str, Any]:

@@ -71,6 +71,7 @@ class DroidUpHardware(Hardware):
         self.address = f"{settings.host}:{settings.leg_port}"
         self._joint_unit_rad = np.pi / 180.0 if settings.joint_unit == "degrees" else 1.0
         self._deadline_s = LONG_DEADLINE_S
+        self._needs_imu = not robot.is_fixed
         ports = (settings.leg_port, settings.arm_port)
         self._channels = [
             grpc.insecure_channel(f"{settings.host}:{port}", CHANNEL_OPTIONS) for port in ports
@@ -89,15 +90,21 @@ class DroidUpHardware(Hardware):
         self._clocks_ms = (0, 0)
         """The legs' and the arms' clocks, in ms, at the last of those readings."""
         legs, _ = self._read_states()
-        require_gravity(self.read().sensors.imu_quat_w, np.array(legs.imu_acc or [0.0] * 3))
+        sensors = self.read().sensors
+        if self._needs_imu:
+            require_gravity(sensors.imu_quat_w, np.array(legs.imu_acc or [0.0] * 3))
         if self.rehearsal != "lockstep":
             self._deadline_s = settings.deadline_ms / 1000.0
 
     def read(self) -> Reading:
         states = self._read_states()
         legs, arms = states
-        if len(legs.imu_euler) != 3 or len(legs.imu_gyro) != 3:
-            raise LinkError(f"{self.address}: its state has no IMU")
+        imu_quat_w = imu_gyro_b = np.empty(0)
+        if self._needs_imu:
+            if len(legs.imu_euler) != 3 or len(legs.imu_gyro) != 3:
+                raise LinkError(f"{self.address}: its state has no IMU")
+            imu_quat_w = rotation.from_euler(np.array(legs.imu_euler))
+            imu_gyro_b = np.array(legs.imu_gyro)
         joint_pos = self._joint_unit_rad * self._gather(states, "abs_encoder")
         # The two services need not share a clock, so time advances only when both clocks have.
         both_advanced = (
@@ -113,8 +120,8 @@ class DroidUpHardware(Hardware):
             motor_pos=self._gather(states, "position"),
             motor_vel=self._gather(states, "velocity"),
             motor_current=self._gather(states, "torque"),
-            imu_quat_w=rotation.from_euler(np.array(legs.imu_euler)),
-            imu_gyro_b=np.array(legs.imu_gyro),
+            imu_quat_w=imu_quat_w,
+            imu_gyro_b=imu_gyro_b,
             root_pos_w=np.empty(0),
             motor_celsius=self._gather(states, "temperature") if has_temperatures else np.empty(0),
         )
