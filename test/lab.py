@@ -15,8 +15,8 @@ from examples import edited_yaml
 from tendon_wbc import shipped
 from tendon_wbc.files import write_yaml
 from tendon_wbc.robot.calibration import Calibration, Compliance, Origin
-from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
+from tendon_wbc.runtime.simulation import configure_simulation
 from tendon_wbc.sim.mock_hardware import random_wiring
 from tendon_wbc.sim.plant_config import draw_cable_parameters, unit_draws
 
@@ -75,15 +75,18 @@ class Lab:
     `settings` connects a graph to it, and `options` a command.
     """
 
-    def __init__(self, protocol, folder, *options, lockstep=True):
+    def __init__(self, protocol, folder, *options, lockstep=True, robot=None):
         words = ["--port", 0, "--namespace", f"/robot_{uuid.uuid4().hex[:8]}"]
         words += ["--unit", UNIT, "--scramble", SCRAMBLE]
+        robot_option = ["--robot", robot] if robot else []
         if lockstep:
             words.append("--lockstep")
-        self.server = Program("serve", protocol, *words, *options)
+        self.server = Program("serve", protocol, *words, *robot_option, *options)
         write_yaml(self.server.result(), folder / "driver.yaml")
         self.settings = {"driver": protocol, "driver_config": str(folder / "driver.yaml")}
+        self.settings |= {"robot": robot} if robot else {}
         self.options = ["--driver", protocol, "--driver-config", folder / "driver.yaml"]
+        self.options += robot_option
 
     def do(self, action):
         """Type an action such as "hoist" to the server, and wait until it is done."""
@@ -119,7 +122,7 @@ class Lab:
 
 def true_calibration(robot, kind="rehearsal"):
     """Return the exact calibration of the robot that a `Lab` serves, with an origin of `kind`."""
-    cables = draw_cable_parameters(robot, resolve(Settings()).simulation.plant.cables, UNIT)
+    cables = draw_cable_parameters(robot, configure_simulation(Settings()).plant.cables, UNIT)
     offset = cables.zero - cables.matrix @ (0.005 * unit_draws(robot, UNIT, "encoder bias"))
     wiring = random_wiring(len(offset), SCRAMBLE)
     compliance = Compliance(cables.backlash, 1 / cables.stiffness)

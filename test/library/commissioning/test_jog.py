@@ -15,7 +15,7 @@ def test_a_joint_without_room_is_not_blamed_for_another_joints_collision(x3, mon
     pose[past_its_limit] = x3.limits[1, past_its_limit] + 1.0
     connection = SimpleNamespace(read=lambda: SimpleNamespace(joint_pos=pose, motor_pos=pose))
     monkeypatch.setattr(SelfCollisionCheck, "first_collision", lambda *_: "two links would touch")
-    jog = MotorJog(x3, connection, None)
+    jog = MotorJog(x3, connection, None, 0.15)
 
     with pytest.raises(InputError, match=f"{x3.joints[past_its_limit]} has no room.*a limit"):
         jog._next_joint([colliding, past_its_limit])

@@ -3,7 +3,7 @@
 import argparse
 from contextlib import closing
 
-from tendon_wbc.cli.options import add_only, settings_from
+from tendon_wbc.cli.options import add_only, require_range, settings_from
 from tendon_wbc.cli.program import Subcommands, add_command, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_new
@@ -16,6 +16,7 @@ STALL_S = 1.0
 
 The robot hangs and the current is low, and half an hour of work is at stake.
 """
+TORQUE_SHARE, MIN_TORQUE_SHARE, MAX_TORQUE_SHARE = 0.15, 0.01, 0.6
 HARDWARE_STOP_SIGNALS = (*STOP_SIGNALS, *SUSPEND_AND_QUIT)
 
 
@@ -35,21 +36,32 @@ def add_commands(commands: Subcommands) -> None:
     parser.add_argument(
         "--unit", type=int, default=1, help="your number for this robot (default: 1)"
     )
+    parser.add_argument(
+        "--torque-share",
+        type=float,
+        default=TORQUE_SHARE,
+        help="the share of its drive's torque that a jog may use; a limb that does not hang "
+        "straight down may need more (default: %(default)s)",
+    )
 
 
 def _commission(arguments: argparse.Namespace) -> None:
-    from tendon_wbc.commissioning.jog import MotorJog
+    from tendon_wbc.commissioning.jog import MotorJog, jog_response
     from tendon_wbc.commissioning.manual import ManualCommissioning
     from tendon_wbc.commissioning.terminal import Terminal
+    from tendon_wbc.robot.calibration import Calibration
     from tendon_wbc.robot.wiring import Wiring
     from tendon_wbc.safety.connection import HardwareConnection
 
     settings = settings_from(arguments, Settings)
     if not settings.hardware:
         raise InputError("give the robot's --driver; `tendon serve` stands in for one")
+    require_range("--torque-share", arguments.torque_share, MIN_TORQUE_SHARE, MAX_TORQUE_SHARE)
     require_new(arguments.out)
     robot = settings.load_robot()
-    robot.mjcf()  # A missing MJCF is refused before the operator's work, not after it.
+    # A missing MJCF and a coupling that cannot be jogged are refused before the operator's work.
+    robot.mjcf()
+    jog_response(robot)
     connection = HardwareConnection.open(
         settings.driver,
         settings.driver_config,
@@ -57,18 +69,22 @@ def _commission(arguments: argparse.Namespace) -> None:
         Wiring.identity(len(robot.joints)),
         PATIENCE_TICKS,
         STALL_S,
-        robot.kd,
+        Calibration.nominal(robot).motor_gain(robot.kd),
     )
     with closing(connection), stop_requests(HARDWARE_STOP_SIGNALS) as interrupted:
         terminal = Terminal(interrupted)
-        terminal.confirm("This makes the motors limp. Hang the robot from its torso", "limp")
+        support = (
+            "Support whatever would drop" if robot.is_fixed else "Hang the robot from its torso"
+        )
+        terminal.confirm(f"This makes the motors limp. {support}", "limp")
         manual_steps = ManualCommissioning(robot, connection, terminal)
         wiring = manual_steps.measure_wiring()
         manual_steps.ask_and_read(
             "release: the motors will move next, and Enter stops them. Stand clear", [], "jog"
         )
         connection.wiring = wiring
-        calibration = MotorJog(robot, connection, terminal).calibrate(settings.unit)
+        jog = MotorJog(robot, connection, terminal, arguments.torque_share)
+        calibration = jog.calibrate(settings.unit)
     calibration.save(arguments.out)
     ratios = dict(zip(robot.motors, calibration.matrix.diagonal().tolist(), strict=True))
     report(

@@ -37,9 +37,6 @@ def _doctor(arguments: argparse.Namespace) -> int:
     settings = settings_from(arguments, Settings)
     if arguments.drift and not settings.hardware:
         raise InputError("--drift needs the robot's --driver")
-    if settings.hardware and not (settings.policy or settings.mapper):
-        # With no policy yet, hardware is checked as it would be for an excitation.
-        settings = settings.changed(excite=True)
     with stop_requests(HARDWARE_STOP_SIGNALS) as interrupted:
         terminal = Terminal(interrupted) if arguments.drift else None
         findings = list(run_checks(settings, terminal))

@@ -21,9 +21,11 @@ SERVER_ENTRY_POINTS = "tendon_wbc.servers"
 REAL_TIME_POLL_S, LOCKSTEP_POLL_S = 0.002, 0.05
 """In lockstep the commands step the robot, so only the keyboard is polled."""
 INSTRUCTIONS = """\
-Type zero, bend, tilt, release, lower, slack or hoist.
+Type {actions}.
 To make a JOINT fail: break, loosen, freeze or heat JOINT.
 For the connection: unplug or plug. For the remote's stop: stop."""
+FLOATING_ACTIONS = "zero, bend, tilt, release, lower, slack or hoist"
+FIXED_ACTIONS = "zero, bend or release"
 
 
 def add_commands(commands: Subcommands) -> None:
@@ -79,9 +81,12 @@ def _serve(arguments: argparse.Namespace) -> None:
         hardware = _build_mock_hardware(arguments, config, terminal)
         with serve(hardware, address) as server:
             where = ", ".join(f"{key}: {value}" for key, value in server.config.items())
-            message = f"Serving the simulated {config.robot.name} ({where}). It hangs, limp."
+            is_fixed = config.robot.is_fixed
+            state = "It is limp" if is_fixed else "It hangs, limp"
+            message = f"Serving the simulated {config.robot.name} ({where}). {state}."
             report(arguments, {"format": 1, **server.config}, message)
-            print(INSTRUCTIONS, file=sys.stderr)
+            actions = FIXED_ACTIONS if is_fixed else FLOATING_ACTIONS
+            print(INSTRUCTIONS.format(actions=actions), file=sys.stderr)
             while not interrupted():
                 hardware.step_if_due()
                 time.sleep(LOCKSTEP_POLL_S if arguments.lockstep else REAL_TIME_POLL_S)

@@ -3,14 +3,17 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 
+from tendon_wbc import shipped
 from tendon_wbc.commissioning.findings import Finding, pass_or_fail
 from tendon_wbc.commissioning.installation import check_installation
 from tendon_wbc.commissioning.terminal import Terminal
 from tendon_wbc.errors import TendonError
 from tendon_wbc.runtime.config import RunConfig, resolve
-from tendon_wbc.runtime.controller import Controller
-from tendon_wbc.runtime.hardware import connect
+from tendon_wbc.runtime.controller import Controller, Tracking
+from tendon_wbc.runtime.hardware import connect, require_measured
+from tendon_wbc.runtime.networks import find_mapper
 from tendon_wbc.runtime.run import Run, new_run_id
 from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.safety.connection import WATCHDOG_LOST, HardwareConnection
@@ -27,8 +30,14 @@ def run_checks(settings: Settings, operator: Terminal | None) -> Iterator[Findin
     yield from check_installation(settings)
     current_check = "files"  # An error is reported as a failure of this check, and ends them all.
     try:
-        config = resolve(settings)
+        config = _resolve(settings)
         yield _check_files(config)
+        robot = config.robot
+        if not (config.policy or robot.is_fixed or robot.name in shipped.POLICIES.entries()):
+            detail = (
+                f"{robot.name} has none yet, so it can be commissioned and excited, but no more"
+            )
+            yield Finding("policy", "warning", detail)
         if not settings.hardware:
             return
         current_check = "link"
@@ -40,7 +49,8 @@ def run_checks(settings: Settings, operator: Terminal | None) -> Iterator[Findin
             watchdog_fault = WATCHDOG_LOST if connection.watchdog_lost else None
             yield pass_or_fail("watchdog", watchdog_fault, "armed")
             cause = run.bridge.supervisor.state.cause or preflight.fault_at_rest()
-            yield pass_or_fail("wiring", cause, "upright, and each joint agrees with its motor")
+            upright = "" if robot.is_fixed else "upright, and "
+            yield pass_or_fail("wiring", cause, f"{upright}each joint agrees with its motor")
             if operator and not cause:
                 current_check = "drift"
                 cause = _move_joints(run, connection, preflight, operator)
@@ -48,6 +58,22 @@ def run_checks(settings: Settings, operator: Terminal | None) -> Iterator[Findin
                 yield from _drift_findings(preflight)
     except TendonError as error:
         yield Finding(current_check, "failed", str(error))
+
+
+def _resolve(settings: Settings) -> RunConfig:
+    """Return the config to check. With no policy it is an excitation's, with any mapper added."""
+    robot = settings.load_robot()
+    if settings.policy or (robot.name in shipped.POLICIES.entries() and not settings.hardware):
+        return resolve(settings)
+    config = resolve(settings.changed(excite=True))
+    if settings.mapper is None:
+        return config
+    mapper = find_mapper(settings, robot)
+    if robot.is_fixed:  # Otherwise the gains are those of a policy that is not known yet.
+        mapper.require_gains(robot.kp, robot.kd)
+    if settings.hardware:
+        require_measured(settings, config.calibration, mapper)
+    return replace(config, activity=Tracking("on", mapper))
 
 
 def _check_files(config: RunConfig) -> Finding:
@@ -83,7 +109,12 @@ def _move_joints(
 ) -> str | None:
     """Run the preflight check's poses once the operator agrees, and return any fault's cause."""
     supervisor = run.bridge.supervisor
-    operator.confirm("The joints will move for 12 s; Enter stops. Hang the robot clear", "move")
+    prepare = "Hang the robot clear"
+    if run.config.robot.is_fixed:
+        prepare = "They are then damped, and will sink. Clear the space around them"
+    operator.confirm(
+        f"The joints will move for {preflight.seconds:.0f} s; Enter stops. {prepare}", "move"
+    )
     try:
         run.sense(0)
         run.bridge.submit(SetMode("hold"))

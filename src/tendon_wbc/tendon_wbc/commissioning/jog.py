@@ -18,9 +18,8 @@ from tendon_wbc.safety import guards
 from tendon_wbc.safety.connection import HardwareConnection
 from tendon_wbc.signals import PERIOD_S, Array, PdCommand, Sensors, ticks
 
-TORQUE_SHARE = 0.15
-"""The share of its torque limit that a motor may use."""
 PROBE_RAD_S, STROKE_RAD_S = 0.15, 0.3
+"""These speeds, like all the angles below, are the joint's. A motor's follow from the routing."""
 PROBE_RAD, STROKE_RAD = 0.1, 0.4
 """How far the joint moves in the slow probe that finds the motor's sign, and in a whole stroke."""
 MAX_PAST_LIMITS_RAD = 0.1
@@ -40,20 +39,33 @@ Without it, the stretch under gravity would be mistaken for a part of the ratio.
 MIN_COUPLING = 0.15
 """An entry of C below this share of its row's diagonal entry counts as a slight coupling."""
 MIN_RATIO, MAX_RATIO = 0.33, 3.0
+"""The bounds on a measured ratio, as multiples of the designed one."""
 
 
 class MotorJog:
     """Moves each motor through a short stroke while the others hold, and fits C of equation 20.
 
-    The connection's wiring must already have every zero and the joints' signs.
+    The connection's wiring must already have every zero and the joints' signs. A motor uses no more
+    than `torque_share` of its torque limit.
     """
 
-    def __init__(self, robot: Robot, connection: HardwareConnection, terminal: Terminal) -> None:
+    def __init__(
+        self,
+        robot: Robot,
+        connection: HardwareConnection,
+        terminal: Terminal,
+        torque_share: float,
+    ) -> None:
         self._robot, self._connection, self._terminal = robot, connection, terminal
+        self._torque_share = torque_share
+        designed = Calibration.nominal(robot)
+        self._kp, self._kd = designed.motor_gain(robot.kp), designed.motor_gain(robot.kd)
+        self._ratio = np.diag(designed.matrix)
+        self._motor_per_joint, self._drag = jog_response(robot)
         self._sensors = connection.read()
         self._set_point = self._sensors.motor_pos.copy()
         self._motor_signs = np.ones(len(robot.joints))
-        self._max_error = TORQUE_SHARE * robot.torque / robot.kp
+        self._max_error = torque_share * designed.motor_torque / self._kp
         """How far each set point may lead its motor, in rad, which bounds the torque."""
         self._clearance = SelfCollisionCheck(robot)
         self._strokes: list[list[Array]] = [[] for _ in robot.joints]
@@ -65,7 +77,7 @@ class MotorJog:
         past = robot.past_limits(self._sensors.joint_pos)
         if past.max() > MAX_PAST_LIMITS_RAD:
             raise InputError(
-                f"{robot.joints[past.argmax()]} hangs {past.max():.2f} rad past its limits: "
+                f"{robot.joints[past.argmax()]} rests {past.max():.2f} rad past its limits: "
                 "its zero pose or its direction was not as asked; begin again"
             )
         try:
@@ -79,7 +91,7 @@ class MotorJog:
                 self._jog(joint, side)
                 remaining.remove(joint)
         finally:
-            self._connection.write(PdCommand(self._sensors.motor_pos, 0.0 * robot.kp, robot.kd))
+            self._connection.write(PdCommand(self._sensors.motor_pos, 0.0 * self._kp, self._kd))
         origin = Origin(kind=self._connection.origin_kind, unit=unit)
         wiring = replace(self._connection.wiring, motor_sign=self._motor_signs)
         return Calibration(robot, self._fit_matrix(), np.zeros(len(robot.joints)), origin, wiring)
@@ -88,15 +100,17 @@ class MotorJog:
         """Return the first joint with room for a stroke, and the stroke's side, 1 or −1.
 
         A stroke towards the middle of a joint's `sweep` (its range of excitation) is preferred.
+        Above all, so is one that drags no coupled joint into a limit, which would spoil the fit.
         """
         robot, pose = self._robot, self._sensors.joint_pos
         self._clearance.set_rest_pose(pose)
         inwards = np.where(robot.sweep.mean(axis=0) > pose, 1.0, -1.0)
         causes = dict.fromkeys(remaining, "it would reach a limit")
-        for sides, joint in product((inwards, -inwards), remaining):
-            end = pose.copy()
-            end[joint] += sides[joint] * (STROKE_RAD + 0.05)  # With a margin.
-            if robot.limits[0, joint] < end[joint] < robot.limits[1, joint]:
+        for motion, sides, joint in product(
+            (self._drag, np.eye(len(pose))), (inwards, -inwards), remaining
+        ):
+            end = pose + sides[joint] * (STROKE_RAD + 0.05) * motion[joint]  # With a margin.
+            if (robot.past_limits(end)[motion[joint] != 0.0] < 0.0).all():
                 collision = self._clearance.first_collision(np.linspace(pose, end, 12)[2:])
                 if not collision:
                     return joint, sides[joint]
@@ -114,7 +128,7 @@ class MotorJog:
             return side * (self._sensors.joint_pos[joint] - start)
 
         direction = self._probe(joint, progress, room_behind)
-        self._motor_signs[joint] = direction * side
+        self._motor_signs[joint] = direction * side * np.sign(self._motor_per_joint[joint])
         self._turn_while(joint, direction * STROKE_RAD_S, lambda: progress() < STROKE_RAD)
         self._turn_while(joint, -direction * STROKE_RAD_S, lambda: progress() > PROBE_RAD)
         low, high = self._robot.sweep[:, joint]
@@ -141,27 +155,31 @@ class MotorJog:
             if reaches_probe_distance(direction):
                 return direction
         raise InputError(
-            f"{self._robot.motors[joint]} does not move its joint with {TORQUE_SHARE:.0%} of "
-            "its torque: it is not enabled, its cable is off, or the joint is blocked"
+            f"{self._robot.motors[joint]} does not move its joint with {self._torque_share:.0%} "
+            "of its torque: it is not enabled, its cable is off, the joint is blocked, or its load "
+            "needs a larger --torque-share"
         )
 
     def _turn_while(self, joint: int, velocity: float, condition: Callable[[], bool]) -> None:
         """Turn a joint's motor until the condition fails or the motor stalls.
 
-        At the speed of a stroke, the ticks in which the cable is taut are kept for the fit.
+        `velocity` is in rad/s of the joint, with the motor's sign. At the speed of a stroke, the
+        ticks in which the cable is taut are kept for the fit.
         """
         start, max_error = self._sensors, self._max_error[joint]
+        step = velocity * abs(self._motor_per_joint[joint]) * PERIOD_S
+        slack = SLACK_RAD * self._ratio[joint]
         stalled_ticks = 0
         samples = []
         while condition() and stalled_ticks < STALL_TICKS:
             angle = self._sensors.motor_pos[joint]
-            wanted = self._set_point[joint] + velocity * PERIOD_S
+            wanted = self._set_point[joint] + step
             stalled_ticks = stalled_ticks + 1 if abs(wanted - angle) > max_error else 0
             self._set_point[joint] = np.clip(wanted, angle - max_error, angle + max_error)
             self._tick()
             motor_travel = abs(angle - start.motor_pos[joint])
             self._require_own_joint_follows(joint, start, motor_travel)
-            if motor_travel > SLACK_RAD and abs(velocity) == STROKE_RAD_S:
+            if motor_travel > slack and abs(velocity) == STROKE_RAD_S:
                 samples.append([self._unstretched_angle(joint), *self._sensors.joint_pos])
         if len(samples) >= MIN_TAUT_TICKS:
             self._strokes[joint].append(np.array(samples) - np.mean(samples, axis=0))
@@ -169,14 +187,16 @@ class MotorJog:
     def _require_own_joint_follows(self, joint: int, start: Sensors, motor_travel: float) -> None:
         names = self._robot.joints
         moved = np.abs(self._sensors.joint_pos - start.joint_pos)
-        if moved.max() > WRONG_JOINT_RAD and moved[joint] < moved.max() / 4:
-            other = names[moved.argmax()]
+        # A coupled joint may be meant to move further than the motor's own.
+        scaled = moved / np.maximum(np.abs(self._drag[joint]), 1.0)
+        if scaled.max() > WRONG_JOINT_RAD and scaled[joint] < scaled.max() / 4:
+            other = names[scaled.argmax()]
             raise InputError(f"the order is permuted: {names[joint]}'s motor turns {other}")
-        if motor_travel > MAX_MOTOR_TRAVEL_RAD:
+        if motor_travel > MAX_MOTOR_TRAVEL_RAD * abs(self._motor_per_joint[joint]):
             raise InputError(
                 f"{names[joint]} turned by {moved[joint]:.2f} rad and its motor by "
-                f"{MAX_MOTOR_TRAVEL_RAD:g}: its cable is off, or the motor's angle is in degrees "
-                "or before its gear"
+                f"{motor_travel:.2f}: its cable is off, the motor's angle is in degrees, or the "
+                "joint's `ratio` in the robot's YAML leaves out a gear"
             )
 
     def _unstretched_angle(self, motor: int) -> float:
@@ -188,7 +208,7 @@ class MotorJog:
         self._terminal.require_no_stop()
         robot, angles = self._robot, self._sensors.motor_pos
         position = np.clip(self._set_point, angles - self._max_error, angles + self._max_error)
-        sensors = self._connection.exchange(PdCommand(position, stiffness * robot.kp, robot.kd))
+        sensors = self._connection.exchange(PdCommand(position, stiffness * self._kp, self._kd))
         if cause := guards.sensor_fault(sensors, robot):
             raise InputError(cause)
         self._sensors = sensors
@@ -211,10 +231,28 @@ class MotorJog:
         matrix: Array = np.linalg.inv(response).astype(np.float64)
         significant = np.abs(matrix) > MIN_COUPLING * np.diag(matrix)[:, None]
         matrix[~significant & (robot.routing() == 0.0)] = 0.0
-        for name, ratio in zip(robot.motors, np.diag(matrix), strict=True):
-            if not MIN_RATIO < ratio < MAX_RATIO:
+        for name, ratio, designed in zip(robot.motors, np.diag(matrix), self._ratio, strict=True):
+            if not MIN_RATIO < ratio / designed < MAX_RATIO:
                 raise InputError(
-                    f"{name} turns {ratio:.2g} times as far as its joint; the driver must give "
-                    "motor angles after their gears, in radians"
+                    f"{name} turns {ratio:.2g} times as far as its joint, whose `ratio` in the "
+                    f"robot's YAML is {designed:g}; correct that, or the driver's motor angles, "
+                    "which must be in radians"
                 )
-        return matrix.round(3)
+        return (matrix / self._ratio[:, None]).round(3) * self._ratio[:, None]
+
+
+def jog_response(robot: Robot) -> tuple[Array, Array]:
+    """Return what it takes, by design, for one motor alone to turn its joint by 1 rad.
+
+    The first array (motors,) is how far the motor turns: its `ratio`, except in a differential.
+    Row k of the second (motors, joints) is how far every joint then turns.
+    """
+    routing = robot.routing()
+    response = np.linalg.inv(routing).T
+    own = np.diag(response)
+    if idle := [robot.motors[k] for k in np.flatnonzero(np.abs(own * np.diag(routing)) < 0.05)]:
+        raise InputError(
+            f"{', '.join(idle)}: with this coupling, the motor alone does not turn its own joint, "
+            "so it cannot be jogged; in the robot's YAML, give it to a joint that it does turn"
+        )
+    return 1.0 / own, (response / own[:, None]).round(9)

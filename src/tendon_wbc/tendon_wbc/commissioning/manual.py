@@ -1,10 +1,10 @@
 """The first step of commissioning, in which the operator moves the limp robot by hand.
 
-It checks the IMU, and finds the zero pose and the direction in which each joint's encoder counts.
+It checks any IMU, and finds the zero pose and the direction in which each joint's encoder counts.
 A jog cannot find that direction: it compares a motor with its joint, and neither with the MJCF.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import count
 
 import mujoco
@@ -32,6 +32,12 @@ VIEWPOINTS = (
     ("above", "below"),
 )
 """For each of x, y and z, the words for a view from its positive and from its negative side."""
+FIXED_VIEWPOINTS = (
+    ("the MJCF's +x side", "the MJCF's -x side"),
+    ("the MJCF's +y side", "the MJCF's -y side"),
+    ("above", "below"),
+)
+"""The same for a fixed base, which has no front."""
 
 
 class ManualCommissioning:
@@ -44,8 +50,11 @@ class ManualCommissioning:
     def measure_wiring(self) -> Wiring:
         """Return every encoder's zero and the joints' signs. The motors' signs are left at 1."""
         robot = self._robot
-        hanging = self.ask_and_read("hoist: let the robot hang upright and still", [])
-        self._check_imu(hanging)
+        if robot.is_fixed:
+            hanging = self.ask_and_read("release: let the joints come to rest by themselves", [])
+        else:
+            hanging = self.ask_and_read("hoist: let the robot hang upright and still", [])
+            self._check_imu(hanging)
         wiring = Wiring.identity(len(robot.joints))
         for name, chain in zip(robot.description.chains, robot.chains, strict=True):
             held = self.ask_and_read(f"zero: hold {name} in the zero pose of the MJCF", chain)
@@ -74,20 +83,21 @@ class ManualCommissioning:
         return self._mean_reading()
 
     def _display(self, joints: list[int]) -> None:
-        """Show the IMU's tilt, and for each of these joints its angle and its motor's."""
+        """Show any IMU's tilt, and for each of these joints its angle and its motor's."""
         sensors = self._sensors
-        tilt = np.degrees(rotation.tilt(self._link_quat_w(sensors)))
-        angles = [f"{sensors.joint_pos[j]:+.2f}/{sensors.motor_pos[j]:+.2f}" for j in joints]
-        self._terminal.show("  ".join([f"tilt {tilt:.0f}°", *angles]))
+        parts = [f"{sensors.joint_pos[j]:+.2f}/{sensors.motor_pos[j]:+.2f}" for j in joints]
+        if not self._robot.is_fixed:
+            parts.insert(0, f"tilt {np.degrees(rotation.tilt(self._link_quat_w(sensors))):.0f}°")
+        self._terminal.show("  ".join(parts))
 
     def _mean_reading(self) -> Sensors:
-        """Return the mean of the next few readings, with the last one's orientation."""
+        """Return the last of the next few readings, with the mean of their angles."""
         readings = [self._tick() for _ in range(AVERAGED_TICKS)]
-        means = {
-            field.name: np.mean([getattr(reading, field.name) for reading in readings], axis=0)
-            for field in fields(Sensors)
-        }
-        return replace(Sensors(**means), imu_quat_w=self._sensors.imu_quat_w)
+        return replace(
+            readings[-1],
+            joint_pos=np.mean([reading.joint_pos for reading in readings], axis=0),
+            motor_pos=np.mean([reading.motor_pos for reading in readings], axis=0),
+        )
 
     def _tick(self) -> Sensors:
         no_gain = np.zeros(len(self._robot.joints))
@@ -155,14 +165,15 @@ def _bend_directions(robot: Robot) -> list[str]:
     model = load_spec(robot).compile()
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
+    viewpoints = FIXED_VIEWPOINTS if robot.is_fixed else VIEWPOINTS
+    root = "the base" if robot.is_fixed else robot.description.root
     directions = []
     for name, side in zip(robot.joints, robot.wider_range_sign, strict=True):
         axis_w = side * data.joint(name).xaxis
         nearest = np.abs(axis_w).argmax()
-        from_positive, from_negative = VIEWPOINTS[nearest]
+        from_positive, from_negative = viewpoints[nearest]
         viewpoint = from_negative if axis_w[nearest] < 0.0 else from_positive
         directions.append(
-            f"(seen from {viewpoint}, the part further from {robot.description.root} "
-            "turns anticlockwise)"
+            f"(seen from {viewpoint}, the part further from {root} turns anticlockwise)"
         )
     return directions

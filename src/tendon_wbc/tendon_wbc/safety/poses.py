@@ -26,7 +26,7 @@ BLOCK_TICKS = POSE_TICKS // 5
 """Readings under load are averaged over blocks of this many ticks."""
 TAUT_RAD = 0.002
 MIN_TAUT_BLOCKS = 6
-"""A cable is judged under load if its mean stretch exceeds `TAUT_RAD` in this many blocks."""
+"""A cable is judged under load if its stretch at the joint exceeds `TAUT_RAD` in this many."""
 
 
 class PreflightPoses:
@@ -124,7 +124,8 @@ class PreflightReadings:
         # Gravity may hold a cable at one end throughout. Only the sign of its load tells which.
         deflection, stretch = _block_means(deflection), _block_means(stretch)
         error = deflection - stretch - compliance.backlash * np.sign(stretch)
-        for cable, taut in enumerate(np.abs(stretch.T) > TAUT_RAD):
+        joint_stretch = stretch / np.diag(calibration.robot.routing())
+        for cable, taut in enumerate(np.abs(joint_stretch.T) > TAUT_RAD):
             if taut.sum() >= MIN_TAUT_BLOCKS:
                 drift[cable] = max(drift[cable], abs(np.median(error[taut, cable])))
         return drift / np.abs(np.diag(calibration.matrix))

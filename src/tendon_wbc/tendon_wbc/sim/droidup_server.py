@@ -14,6 +14,7 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
 from tendon_wbc.plant.droidup import protocol
 from tendon_wbc.plant.droidup.protocol import LIMBS, messages
+from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.signals import PdCommand
 from tendon_wbc.sim.mock_hardware import MockHardware
 
@@ -96,6 +97,7 @@ class _LimbServices:
         for name in sorted(robot.joints[: device.served_joint_count]):
             limb = "Arm" if name in arm_joints else "Leg"
             self._joints[limb].append(robot.joints.index(name))
+        self._motor_torque = Calibration.nominal(robot).motor_torque
         self._targets = np.zeros((3, len(robot.joints)))
         """Each motor's position, kp and kd."""
         self._awaited_limbs = set(LIMBS)
@@ -105,7 +107,7 @@ class _LimbServices:
         robot, joints = self._device.robot, self._joints[limb]
         context.set_trailing_metadata([(protocol.MOCK_PACE_KEY, self._device.pace)])
         return messages.DroidConfigs(
-            joint_name=[robot.joints[j] for j in joints], imax=robot.torque[joints]
+            joint_name=[robot.joints[j] for j in joints], imax=self._motor_torque[joints]
         )
 
     def state(self, limb: str, _: Any, __: Any) -> Any:

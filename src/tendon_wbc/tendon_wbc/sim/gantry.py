@@ -1,4 +1,4 @@
-"""The simulated robot on a lab's gantry, whose rope lowers, hoists and tilts it."""
+"""The simulated robot in a lab: on a gantry whose rope lowers, hoists and tilts it, or bolted."""
 
 from collections.abc import Callable
 
@@ -25,13 +25,17 @@ _HARNESS_WELD = -1
 
 
 class SimulatedGantry(FaultInjector):
-    """A simulated robot that hangs from a rope, with an operator who does as they are told."""
+    """A simulated robot that hangs from a rope, with an operator who does as they are told.
+
+    A robot with a fixed base has the operator, and no rope.
+    """
 
     def __init__(self, robot: Robot, scenario: Scenario, start: Frame) -> None:
         super().__init__(robot, scenario, start)
-        self._harness = self.model.body(GANTRY).mocapid[0]
-        self._anchor_body = self.model.body(robot.description.anchor).id
-        self._hoisted_height = self.data.mocap_pos[self._harness, 2]
+        if not robot.is_fixed:
+            self._harness = self.model.body(GANTRY).mocapid[0]
+            self._anchor_body = self.model.body(robot.description.anchor).id
+            self._hoisted_height = self.data.mocap_pos[self._harness, 2]
         self._hands = OperatorHands(robot, lambda: self.data.qpos[self.transmission.joints.qpos])
         self._clear_of_limits = np.zeros(len(robot.joints), dtype=bool)
         self.limit_hits: list[str] = []
@@ -42,12 +46,15 @@ class SimulatedGantry(FaultInjector):
         actions: dict[str, Callable[[], OperatorAction]] = {
             "zero": self._hands.hold_zero_pose,
             "bend": lambda: self._hands.bend(words[1] if len(words) > 1 else None),
-            "tilt": lambda: self._move_harness(self._hoisted_height, TILT_RAD),
             "release": self._release,
-            "lower": lambda: self._move_harness(self._hoisted_height - GANTRY_LIFT_M),
-            "slack": self._slacken_rope,
-            "hoist": lambda: self._move_harness(self._hoisted_height),
         }
+        if not self._robot.is_fixed:
+            actions |= {
+                "tilt": lambda: self._move_harness(self._hoisted_height, TILT_RAD),
+                "lower": lambda: self._move_harness(self._hoisted_height - GANTRY_LIFT_M),
+                "slack": self._slacken_rope,
+                "hoist": lambda: self._move_harness(self._hoisted_height),
+            }
         if len(words) == 2 and words[0] in self.failures:
             self.fail(*words)
             return iter(())
@@ -79,8 +86,9 @@ class SimulatedGantry(FaultInjector):
         self._clear_of_limits = stiff & (room > 0.0) & has_been_clear
 
     def _release(self) -> OperatorAction:
-        """Hang the robot upright, let go of its joints, and wait for them to settle."""
-        yield from self._move_harness(self._hoisted_height)
+        """Hang a floating robot upright, let go of its joints, and wait for them to settle."""
+        if not self._robot.is_fixed:
+            yield from self._move_harness(self._hoisted_height)
         self._hands.let_go()
         for _ in range(SETTLING_TICKS):
             yield

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
 from tendon_wbc.plant.hardware import Pace, Reading
 from tendon_wbc.robot.description import Robot
@@ -25,6 +26,7 @@ SetupFault = Literal[
 motor. `degrees` reports the joints in degrees. `upside-down` turns the IMU over, and
 `no-orientation` makes its orientation constant. `protocol` serves DroidUp's other protocol.
 """
+IMU_FAULTS = ("upside-down", "no-orientation")
 PER_JOINT_FIELDS = (
     "joint_pos",
     "joint_vel",
@@ -64,6 +66,10 @@ class MockHardware:
     ) -> None:
         """`say` tells the operator of finished actions, of damping, and of limits that are hit."""
         count = len(robot.joints)
+        if robot.is_fixed and fault in IMU_FAULTS:
+            raise InputError(f"{robot.name} has a fixed base, so it cannot have the fault {fault}")
+        if count == 1 and fault == "order":
+            raise InputError(f"{robot.name} has one joint, so it cannot have the fault {fault}")
         self.robot, self.pace, self.fault = robot, pace, fault
         self.served_joint_count = count - 1 if fault == "count" else count
         self._gantry, self._say = gantry, say
@@ -118,7 +124,7 @@ class MockHardware:
     def begin_action(self, line: str) -> None:
         """Begin the action or the failure that the operator has typed."""
         with self._lock:
-            if line == "no-orientation":
+            if line == "no-orientation" and not self.robot.is_fixed:
                 self.fault = "no-orientation"
                 return
             self._action = (
