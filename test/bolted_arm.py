@@ -27,22 +27,21 @@ MJCF = """<mujoco>
   </worldbody>
 </mujoco>"""
 ROUTINGS = {
-    "direct": [[1.0, 0.0], [0.5, 1.0]],
-    "3:1": [[3.0, 0.0], [1.5, 3.0]],
-    "1:3": [[1 / 3, 0.0], [1 / 6, 1 / 3]],
-    "differential": [[1.0, 1.0], [-1.0, 1.0]],
-    "geared differential": [[3.0, 3.0], [-3.0, 3.0]],
+    "direct": (1.0, {"coupling": {"reach": {"lift": 0.5}}}),
+    "3:1": (3.0, {"coupling": {"reach": {"lift": 1.5}}}),
+    "1:3": (1 / 3, {"coupling": {"reach": {"lift": 1 / 6}}}),
+    "backwards": (-2.0, {}),
+    "differential": (1.0, {"differentials": [["lift", "reach"]]}),
+    "geared differential": (3.0, {"differentials": [["lift", "reach"]]}),
 }
+"""The ratio of both joints, and the keys of their chain."""
 WORDS_OF_A_HUMANOID = ("imu", "tilt", "rope", "hoist", "torso", "upright", "policy", "hang the")
 
 
 def write_arm(folder, routing="direct", **keys):
     """Write the arm's files, with one of `ROUTINGS` and these keys, and return the YAML's path."""
-    (lift, lift_by_reach), (reach_by_lift, reach) = ROUTINGS[routing]
-    coupling = {"reach": {"lift": reach_by_lift}}
-    if lift_by_reach:
-        coupling["lift"] = {"reach": lift_by_reach}
-    joint = {"drive": "servo", "sweep": [-0.6, 0.9], "default": 0.2}
+    ratio, chain = ROUTINGS[routing]
+    joint = {"drive": "servo", "sweep": [-0.6, 0.9], "default": 0.2, "ratio": ratio}
     content = {
         "format": 1,
         "name": "bolted",
@@ -50,10 +49,10 @@ def write_arm(folder, routing="direct", **keys):
         "base": "fixed",
         "drives": {"servo": {"kp": 30.0, "kd": 1.0, "torque": 12.0, "armature": 0.01}},
         "joints": {
-            "lift": joint | {"limits": [-1.4, 1.4], "ratio": lift},
-            "reach": joint | {"limits": [-1.0, 1.6], "ratio": reach},
+            "lift": joint | {"limits": [-1.4, 1.4]},
+            "reach": joint | {"limits": [-1.0, 1.6]},
         },
-        "chains": {"arm": {"joints": ["lift", "reach"], "coupling": coupling}},
+        "chains": {"arm": {"joints": ["lift", "reach"], **chain}},
     }
     (folder / "bolted.xml").write_text(MJCF)
     write_yaml(content | keys, folder / "bolted.yaml")

@@ -125,8 +125,11 @@ def true_calibration(robot, kind="rehearsal"):
     cables = draw_cable_parameters(robot, configure_simulation(Settings()).plant.cables, UNIT)
     offset = cables.zero - cables.matrix @ (0.005 * unit_draws(robot, UNIT, "encoder bias"))
     wiring = random_wiring(len(offset), SCRAMBLE)
-    compliance = Compliance(cables.backlash, 1 / cables.stiffness)
-    return Calibration(robot, cables.matrix, offset, Origin(kind=kind, unit=1), wiring, compliance)
+    # The cables' parameters are as seen from the joints, and a calibration's are the motors' own.
+    ratio = robot.ratio
+    compliance = Compliance(np.abs(ratio) * cables.backlash, ratio**2 / cables.stiffness)
+    matrix, origin = ratio[:, None] * cables.matrix, Origin(kind=kind, unit=1)
+    return Calibration(robot, matrix, ratio * offset, origin, wiring, compliance)
 
 
 def mapper_relabelled_as_rehearsal(folder):

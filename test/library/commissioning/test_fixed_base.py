@@ -77,9 +77,9 @@ def test_commissioning_finds_the_signs_and_the_routing_gently(tmp_path, routing)
 
     assert np.array_equal(calibration.wiring.joint_sign, truth.wiring.joint_sign)
     assert np.array_equal(calibration.wiring.motor_sign, truth.wiring.motor_sign)
-    ratio = np.diag(ROUTINGS[routing])
+    ratio = np.abs(robot.ratio)
     assert np.abs((calibration.matrix - truth.matrix) / ratio[:, None]).max() < 0.15
-    assert (torque * ratio <= TORQUE_SHARE * robot.torque + 1e-9).all()
+    assert (torque * ratio <= TORQUE_SHARE * robot.motor_share * robot.torque + 1e-9).all()
     assert not [line for line in driver.said if line.startswith("limit")]
     heard = " ".join(operator.heard).lower()
     assert not [word for word in WORDS_OF_A_HUMANOID if word in heard]

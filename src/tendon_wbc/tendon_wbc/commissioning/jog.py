@@ -36,6 +36,8 @@ STRETCH_SHARE = 0.35
 
 Without it, the stretch under gravity would be mistaken for a part of the ratio.
 """
+MIN_RESPONSE = 0.05
+"""A motor alone must turn its joint by at least this share of what its `ratio` implies."""
 MIN_COUPLING = 0.15
 """An entry of C below this share of its row's diagonal entry counts as a slight coupling."""
 MIN_RATIO, MAX_RATIO = 0.33, 3.0
@@ -60,7 +62,7 @@ class MotorJog:
         self._torque_share = torque_share
         designed = Calibration.nominal(robot)
         self._kp, self._kd = designed.motor_gain(robot.kp), designed.motor_gain(robot.kd)
-        self._ratio = np.diag(designed.matrix)
+        self._gearing = designed.gearing
         self._motor_per_joint, self._drag = jog_response(robot)
         self._sensors = connection.read()
         self._set_point = self._sensors.motor_pos.copy()
@@ -168,7 +170,7 @@ class MotorJog:
         """
         start, max_error = self._sensors, self._max_error[joint]
         step = velocity * abs(self._motor_per_joint[joint]) * PERIOD_S
-        slack = SLACK_RAD * self._ratio[joint]
+        slack = SLACK_RAD * self._gearing[joint]
         stalled_ticks = 0
         samples = []
         while condition() and stalled_ticks < STALL_TICKS:
@@ -229,16 +231,16 @@ class MotorJog:
                 slopes, *_ = np.linalg.lstsq(angle, joint_pos[:, chain])
                 response[chain, motor] = self._motor_signs[motor] * slopes[0]
         matrix: Array = np.linalg.inv(response).astype(np.float64)
-        significant = np.abs(matrix) > MIN_COUPLING * np.diag(matrix)[:, None]
+        significant = np.abs(matrix) > MIN_COUPLING * np.abs(np.diag(matrix))[:, None]
         matrix[~significant & (robot.routing() == 0.0)] = 0.0
-        for name, ratio, designed in zip(robot.motors, np.diag(matrix), self._ratio, strict=True):
+        for name, ratio, designed in zip(robot.motors, np.diag(matrix), robot.ratio, strict=True):
             if not MIN_RATIO < ratio / designed < MAX_RATIO:
                 raise InputError(
                     f"{name} turns {ratio:.2g} times as far as its joint, whose `ratio` in the "
                     f"robot's YAML is {designed:g}; correct that, or the driver's motor angles, "
                     "which must be in radians"
                 )
-        return (matrix / self._ratio[:, None]).round(3) * self._ratio[:, None]
+        return (matrix / self._gearing[:, None]).round(3) * self._gearing[:, None]
 
 
 def jog_response(robot: Robot) -> tuple[Array, Array]:
@@ -247,10 +249,9 @@ def jog_response(robot: Robot) -> tuple[Array, Array]:
     The first array (motors,) is how far the motor turns: its `ratio`, except in a differential.
     Row k of the second (motors, joints) is how far every joint then turns.
     """
-    routing = robot.routing()
-    response = np.linalg.inv(routing).T
+    response = np.linalg.inv(robot.routing()).T
     own = np.diag(response)
-    if idle := [robot.motors[k] for k in np.flatnonzero(np.abs(own * np.diag(routing)) < 0.05)]:
+    if idle := [robot.motors[k] for k in np.flatnonzero(np.abs(own * robot.ratio) < MIN_RESPONSE)]:
         raise InputError(
             f"{', '.join(idle)}: with this coupling, the motor alone does not turn its own joint, "
             "so it cannot be jogged; in the robot's YAML, give it to a joint that it does turn"

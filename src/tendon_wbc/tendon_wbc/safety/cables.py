@@ -39,7 +39,6 @@ class CableMonitor:
         robot = calibration.robot
         limits, count = robot.description.supervisor, len(robot.joints)
         self._ratio = ratio = np.diag(calibration.matrix)
-        self._designed_ratio = np.diag(robot.routing())
         self._deflection_matrix = np.hstack([-calibration.matrix, np.eye(count)]) / ratio[:, None]
         self._offset = calibration.offset / ratio
         stiffness = limits.cable_stiffness * robot.kp
@@ -78,7 +77,7 @@ class CableMonitor:
         angles = np.concatenate((sensors.joint_pos, sensors.motor_pos))
         deflection = self._deflection_matrix.dot(angles) - self._offset
         stretch = self._stretch_per_current * sensors.motor_current
-        state = _CableState(deflection, stretch, command / self._designed_ratio)
+        state = _CableState(deflection, stretch, command / self._calibration.gearing)
         # On a mask, `largest` is a faster `any`.
         if self._last_state and largest(unchanged := angles == self._last_angles):
             if self._detector is None:

@@ -70,7 +70,7 @@ def _bad_joints(
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Return a mask of the joints that disagree with their motors, and one of those past limits."""
     deflection = calibration.deflection(sensors.joint_pos, sensors.motor_pos)
-    deflected = np.abs(deflection / np.diag(calibration.matrix)) > MAX_DEFLECTION_RAD
+    deflected = np.abs(deflection) / calibration.ratio > MAX_DEFLECTION_RAD
     return deflected, calibration.robot.past_limits(sensors.joint_pos) > PAST_LIMITS_RAD
 
 

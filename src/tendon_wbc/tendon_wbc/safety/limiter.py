@@ -17,9 +17,7 @@ class Limiter:
         limits = robot.description.supervisor
         self._max_torque = limits.command_torque * calibration.motor_torque
         """The largest torque of each servo's spring, kp |position − p|, in N·m."""
-        self._max_step = (
-            limits.command_speed * robot.speed * np.abs(np.diag(calibration.matrix)) * PERIOD_S
-        )
+        self._max_step = limits.command_speed * calibration.motor_speed * PERIOD_S
         """The largest change of each set point in one tick, in rad."""
         self._max_kp = GAIN_RANGE * calibration.motor_gain(robot.kp)
         self._max_kd = GAIN_RANGE * calibration.motor_gain(robot.kd)

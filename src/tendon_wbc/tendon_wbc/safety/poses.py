@@ -124,11 +124,11 @@ class PreflightReadings:
         # Gravity may hold a cable at one end throughout. Only the sign of its load tells which.
         deflection, stretch = _block_means(deflection), _block_means(stretch)
         error = deflection - stretch - compliance.backlash * np.sign(stretch)
-        joint_stretch = stretch / np.diag(calibration.robot.routing())
+        joint_stretch = stretch / calibration.gearing
         for cable, taut in enumerate(np.abs(joint_stretch.T) > TAUT_RAD):
             if taut.sum() >= MIN_TAUT_BLOCKS:
                 drift[cable] = max(drift[cable], abs(np.median(error[taut, cable])))
-        return drift / np.abs(np.diag(calibration.matrix))
+        return drift / calibration.ratio
 
 
 def _block_means(values: Array) -> Array:
