@@ -147,13 +147,13 @@ def record_fault(folder, routing, on_fault):
 
 
 @pytest.mark.parametrize("routing", ["direct", "3:1", "1:3", "differential"])
-def test_a_held_arm_neither_sinks_nor_creeps_and_resumes_gently(tmp_path, routing):
+def test_a_held_arm_neither_sinks_nor_creeps_and_resumes_where_it_is(tmp_path, routing):
     _, joint_pos = record_fault(tmp_path, routing, "hold")
     assert joint_pos[FAILS_AT].min() > 0.5
     assert np.abs(joint_pos[FAILS_AT:RESUMES_AT] - joint_pos[FAILS_AT]).max() < 0.06
     assert np.ptp(joint_pos[FAILS_AT + 100 : RESUMES_AT], axis=0).max() < 0.01
     assert np.abs(np.diff(joint_pos[RESUMES_AT:], axis=0)).max() < 0.02
-    assert joint_pos[-1] == pytest.approx(0.2, abs=0.1)
+    assert joint_pos[-1] == pytest.approx(joint_pos[RESUMES_AT], abs=0.05)
 
 
 def test_a_damped_arm_sinks(tmp_path):

@@ -68,10 +68,11 @@ def standard_topics(robot: Robot, namespace: str) -> list[StandardTopic]:
     def commanded_motors(applied: AppliedCommand, time_ns: int) -> bytes:
         return joint_state(time_ns, motors, applied.servo.position)
 
+    imu_topic = StandardTopic("imu/data", IMU, topics.STATE, measured_imu)
     return [
         StandardTopic("joint_states", JOINT_STATE, topics.STATE, measured_joints),
         StandardTopic("motor_states", JOINT_STATE, topics.STATE, measured_motors),
-        StandardTopic("imu/data", IMU, topics.STATE, measured_imu),
+        *([] if robot.is_fixed else [imu_topic]),
         StandardTopic("reference/joint_states", JOINT_STATE, topics.REFERENCE, reference_joints),
         StandardTopic("target/joint_states", JOINT_STATE, topics.TARGET, target_joints),
         StandardTopic("command/motor_states", JOINT_STATE, topics.APPLIED, commanded_motors),
