@@ -26,7 +26,7 @@ AWKWARD = """
           <geom type="mesh" mesh="wedge" pos="0.01 0.02 0.03" euler="15 0 70"/>
           <frame pos="0 0.05 0" euler="20 0 0">
             <body name="shin &amp; &lt;foot&gt;" pos="0 0 0.1">
-              <joint name="extension" type="slide" pos="0.1 0 0" axis="0 1 1" ref="0.07"/>
+              <joint name="twist" pos="0.1 0 0" axis="0 1 1" ref="7"/>
               <joint name="knee" axis="0 1 0" ref="60"/>
               <geom type="cylinder" size="0.02 0.1" euler="0 -90 20"/>
             </body>
@@ -44,13 +44,13 @@ AWKWARD = """
 """
 
 
-def awkward_robot(folder, mjcf=AWKWARD):
+def awkward_robot(folder):
     """Return a robot with offset joints, `ref`, several joints in a body, and unusual names."""
     (folder / "the meshes").mkdir()
     corners = [[1, 1, 0], [2, 1, 0], [1, 3, 0], [1, 1.5, 1]]
     trimesh.convex.convex_hull(corners).export(folder / "the meshes" / "wedge.stl")
-    (folder / "robot.xml").write_text(mjcf)
-    names = ["knee", "hip_c", "neck", "hip_a", "extension", "hip_b"]
+    (folder / "robot.xml").write_text(AWKWARD)
+    names = ["knee", "hip_c", "neck", "hip_a", "twist", "hip_b"]
     description = RobotDescription(
         format=1,
         name="awkward",

@@ -10,10 +10,9 @@ import trimesh
 from pytransform3d.transformations import transform_from_pq
 from scipy.spatial.transform import Rotation
 
-from awkward_robot import AWKWARD, awkward_robot
+from awkward_robot import awkward_robot
 from examples import state
 from tendon_wbc import shipped
-from tendon_wbc.errors import InputError
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.robot.urdf import Urdf
@@ -98,7 +97,7 @@ def test_shapes_are_drawn_where_mujoco_has_them(tmp_path):
     assert {link: [shape.tag for shape in found] for link, found in shapes.items() if found} == {
         "base": ["box"],
         "thigh": ["cylinder", "sphere", "sphere"],
-        "body_4": ["mesh"],
+        "body_3": ["mesh"],
         "shin & <foot>": ["cylinder"],
         "hip_a_frame": ["box"],
     }
@@ -111,11 +110,11 @@ def test_shapes_are_drawn_where_mujoco_has_them(tmp_path):
     )
     assert sorted(end[0] for _, end in ends) == pytest.approx([0, 0.3])
 
-    (mesh,), (turn, xyz) = shapes["body_4"], placement(visuals["body_4"][0])
+    (mesh,), (turn, xyz) = shapes["body_3"], placement(visuals["body_3"][0])
     corners = trimesh.load_mesh(unquote(urlparse(mesh.get("filename")).path)).vertices
     drawn = turn.apply(corners * np.array(mesh.get("scale").split(), float)) + xyz
     model, _ = posed_by_mujoco(robot, *random_pose(robot, 0))
-    geom = model.geom(model.body_geomadr[4])
+    geom = model.geom(model.body_geomadr[3])
     geom_turn = Rotation.from_quat(geom.quat, scalar_first=True)
     vertices = model.mesh_vert[model.mesh("wedge").vertadr[0] :][:4].astype(float)
     assert np.sort(drawn, 0) == pytest.approx(
@@ -124,13 +123,6 @@ def test_shapes_are_drawn_where_mujoco_has_them(tmp_path):
 
     limit = document.find("joint[@name='knee']/limit").attrib
     assert limit == {"lower": "-2", "upper": "3", "effort": "7", "velocity": "20"}
-
-
-def test_a_ball_joint_is_refused(tmp_path):
-    robot = awkward_robot(tmp_path, AWKWARD.replace('"neck" axis="1 0 0"', '"neck" type="ball"'))
-    robot.limits[0] = 0.0  # MuJoCo accepts no other range for a ball.
-    with pytest.raises(InputError, match="neck must be a hinge or a slide"):
-        Urdf(robot)
 
 
 def test_a_robot_without_a_position_stands_on_the_floor_at_the_origin(x3, kinematics):

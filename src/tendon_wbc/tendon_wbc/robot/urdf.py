@@ -50,7 +50,7 @@ class UrdfJoint(NamedTuple):
     """A joint as URDF has it: `origin` is the child's pose in the parent at a position of 0."""
 
     name: str
-    type: Literal["revolute", "prismatic", "fixed"]
+    type: Literal["revolute", "fixed"]
     parent: str
     child: str
     origin: Pose
@@ -97,17 +97,12 @@ class Urdf:
 
         self._origin_pos = np.array([joint.origin.pos for joint in self.moving])
         self._origin_quat = np.array([joint.origin.quat for joint in self.moving])
-        axes = np.array([joint.axis for joint in self.moving])
-        slides = np.array([[joint.type == "prismatic"] for joint in self.moving])
-        self._hinge_axes = axes * ~slides
-        self._slide_axes_in_parent = rotation.rotate(self._origin_quat, axes * slides)
+        self._axes = np.array([joint.axis for joint in self.moving])
 
     def child_poses(self, joint_pos: Array) -> tuple[Array, Array]:
         """Return each moving joint's child in its parent, as (joints, 3) and (joints, 4)."""
-        travel = joint_pos[:, None]
-        turns = rotation.from_vector(self._hinge_axes * travel)
-        pos = self._origin_pos + self._slide_axes_in_parent * travel
-        return pos, rotation.multiply(self._origin_quat, turns)
+        turns = rotation.from_vector(self._axes * joint_pos[:, None])
+        return self._origin_pos, rotation.multiply(self._origin_quat, turns)
 
     def xml(self, prefix: str = "", colour: Rgba | None = None) -> str:
         """Return the URDF. `prefix` begins each link's name, and `colour` replaces all others."""
@@ -135,17 +130,10 @@ class Urdf:
         joints = np.flatnonzero(model.jnt_bodyid == body).tolist()
         for index in joints:
             joint = model.joint(index)
-            ref = joint.axis * joint.qpos0[0]
-            kind: Literal["revolute", "prismatic"]
-            if joint.type[0] == mujoco.mjtJoint.mjJNT_HINGE:
-                kind, at_zero = "revolute", Pose(joint.pos, rotation.from_vector(-ref))
-            elif joint.type[0] == mujoco.mjtJoint.mjJNT_SLIDE:
-                kind, at_zero = "prismatic", Pose(joint.pos - ref)
-            else:
-                raise InputError(f"{self._robot.mjcf()}: {joint.name} must be a hinge or a slide")
+            origin = to_body.then(Pose(joint.pos, rotation.from_vector(-joint.axis * joint.qpos0)))
             is_at_body = index == joints[-1] and not joint.pos.any()
             child = link if is_at_body else self._new_name(f"{joint.name}_frame")
-            yield UrdfJoint(joint.name, kind, parent, child, to_body.then(at_zero), joint.axis)
+            yield UrdfJoint(joint.name, "revolute", parent, child, origin, joint.axis)
             parent, to_body = child, Pose(-joint.pos)
         if parent != link:
             yield UrdfJoint(self._new_name(f"{link}_fixed"), "fixed", parent, link, to_body)
