@@ -84,7 +84,7 @@ def test_objects_go_with_their_pairs_and_sensors_and_are_named(x3, edited):
     model = load_spec(robot).compile()
     assert (model.nq, model.npair, model.neq) == (7 + len(x3.joints), 1, 0)
     assert ignored_parts(robot) == [
-        "a flat floor replaces the MJCF's scenery: step, lid",
+        "the MJCF's scenery is left out: step, lid",
         "the MJCF's constraints to the world are ignored: rope",
     ]
 
@@ -153,3 +153,10 @@ def test_a_described_joint_must_be_a_hinge_of_that_name(x3, tmp_path, joint, cau
     (tmp_path / "other.xml").write_text(x3.mjcf().read_text().replace(f'name="{KNEE}"', joint))
     with pytest.raises(MismatchError, match=cause):
         load_spec(Robot(x3.description, tmp_path / "other.xml"))
+
+
+def test_pairs_may_name_a_ground_that_only_a_scene_file_has(edited):
+    heel = '<geom name="heel" type="sphere" size="0.005" contype="0" conaffinity="0"/>'
+    pair = '<contact><pair geom1="heel" geom2="ground" friction="0.7 0.7"/></contact>'
+    geom = load_spec(edited(pair, left_knee_link=heel)).compile().geom("heel")
+    assert (geom.contype[0] != 0, geom.friction[0]) == (True, 0.7)

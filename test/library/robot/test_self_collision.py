@@ -1,8 +1,12 @@
 """`SelfCollisionCheck`, which keeps an excitation from driving one limb into another."""
 
+import re
+
 import mujoco
 import numpy as np
+import pytest
 
+from tendon_wbc.errors import MismatchError
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.self_collision import SelfCollisionCheck
 from tendon_wbc.runtime.config import resolve
@@ -40,3 +44,24 @@ def test_a_model_that_collides_only_with_the_floor_is_checked_too(x3, tmp_path):
     crossed = x3.default_pos + 0.2 * (np.eye(28)[7] - np.eye(28)[1])
     assert clearance.first_collision(x3.default_pos[None]) is None
     assert clearance.first_collision(crossed[None])
+
+
+def with_may_touch(x3, pairs):
+    return Robot(x3.description.model_copy(update={"may_touch": pairs}), x3.mjcf())
+
+
+def test_the_remedy_that_a_message_names_exempts_that_pair_alone(x3):
+    crossed = x3.default_pos + 0.2 * (np.eye(28)[7] - np.eye(28)[1])
+    exempt = []
+    while message := SelfCollisionCheck(with_may_touch(x3, exempt)).first_collision(crossed[None]):
+        first, second = re.search(
+            r"add \[(\w+), (\w+)\] to the robot's `may_touch`", message
+        ).groups()
+        assert (second, first) not in exempt
+        exempt.append((second, first))
+    assert len(exempt) > 1
+
+
+def test_may_touch_must_name_links(x3):
+    with pytest.raises(MismatchError, match=r"lacks the links pelvs that `may_touch`.*has pelvis"):
+        SelfCollisionCheck(with_may_touch(x3, [("pelvs", "torso_link")]))

@@ -16,7 +16,7 @@ RAMP_TICKS = ticks(0.5)
 PERIODS_S = (1.3, 0.35, 3.0, 0.7, 0.2, 2.0)
 """One period per group. Long ones show stretch and backlash, and short ones inertia and delay."""
 MAX_SPEED = 2.5
-"""The highest speed that a hanging sine asks of any joint, in rad/s."""
+"""The highest speed that a hanging sine asks of any joint, in rad/s, if its drive allows."""
 MAX_ACCELERATION = 40.0
 """The highest acceleration that a hanging sine asks of any joint, in rad/s²."""
 LIMIT_MARGIN_RAD = 0.1
@@ -122,7 +122,8 @@ def _draw(
     for chain in robot.chains:
         motor = chain[index_in_chain % len(chain)]
         omega = 2.0 * np.pi / period[motor]
-        allowed = np.minimum(room, min(MAX_SPEED / omega, MAX_ACCELERATION / omega**2))
+        max_speed = np.minimum(MAX_SPEED, robot.speed)
+        allowed = np.minimum(room, np.minimum(max_speed / omega, MAX_ACCELERATION / omega**2))
         amplitude[motor] = 1.0 / (joint_per_motor[:, motor] / allowed).max()
     amplitude *= rng.uniform(0.6, 1.0, count)
     phase = rng.uniform(0.0, 2.0 * np.pi, count)

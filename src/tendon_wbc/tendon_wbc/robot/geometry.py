@@ -1,5 +1,7 @@
 """Measurements of a compiled model that transitions, retargeting and training share."""
 
+from collections.abc import Iterable
+
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,17 @@ def joints_above(model: mujoco.MjModel, body: int) -> list[int]:
         joints += np.flatnonzero(hinges & (model.jnt_bodyid == body)).tolist()
         body = model.body_parentid[body]
     return joints
+
+
+def joints_between(model: mujoco.MjModel, bodies: Iterable[int]) -> set[int]:
+    """Return the ids of the joints that move some of these bodies, but not all."""
+    above = [set(joints_above(model, body)) for body in bodies]
+    return set.union(*above) - set.intersection(*above) if above else set()
+
+
+def inertia_tensor(body: mujoco.MjsBody) -> Array:
+    """Return the `fullinertia` of a body that is not yet compiled as a matrix (3, 3)."""
+    return np.array(body.fullinertia)[[0, 3, 4, 3, 1, 5, 4, 5, 2]].reshape(3, 3)
 
 
 def collision_box(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> Array | None:

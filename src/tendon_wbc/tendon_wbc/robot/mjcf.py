@@ -36,12 +36,21 @@ def ignored_parts(robot: Robot) -> list[str]:
     return notes
 
 
+def read_mjcf(path: Path) -> mujoco.MjSpec:
+    """Parse an MJCF as it is. MuJoCo itself opens only those whose names end in `.xml`."""
+    if path.suffix in (".xml", ".urdf"):
+        return mujoco.MjSpec.from_file(str(path))
+    spec = mujoco.MjSpec.from_string(path.read_text(encoding="utf-8-sig", errors="replace"))
+    spec.modelfiledir = f"{path.parent.absolute()}/"
+    return spec
+
+
 def _bare_robot(robot: Robot) -> tuple[mujoco.MjSpec, list[str]]:
     """Return the MJCF without all that is not the described robot, and notes on what that was."""
     path = robot.mjcf()
     source = f"{path}, as the robot {robot.name}"
     try:
-        spec = mujoco.MjSpec.from_file(str(path))
+        spec = read_mjcf(path)
         spec.compiler.fusestatic = False  # A link without a joint may be one that is described.
         _require_links(spec, robot, source)
         actuated = Actuated.of(spec)
@@ -95,6 +104,12 @@ def _require_links(spec: mujoco.MjSpec, robot: Robot, source: str) -> None:
     needed_links = dict.fromkeys([*robot.links, robot.description.imu.link])
     if missing := [name for name in needed_links if name not in bodies]:
         raise MismatchError(f"{source}: lacks the links {', '.join(missing)}")
+    exempt = dict.fromkeys(name for pair in robot.description.may_touch for name in pair)
+    if missing := [name for name in exempt if name not in bodies]:
+        links = ", ".join(body.name for body in spec.bodies[1:] if body.name)
+        raise MismatchError(
+            f"{source}: lacks the links {', '.join(missing)} that `may_touch` names; it has {links}"
+        )
 
 
 def _require_hinges(model: mujoco.MjModel, robot: Robot, source: str) -> None:

@@ -4,14 +4,16 @@ What can be left out without changing how those joints move is left out, with a 
 would become another machine is refused.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import mujoco
 
 from tendon_wbc.errors import MismatchError
-from tendon_wbc.robot.geometry import joints_above
+from tendon_wbc.robot.geometry import joints_above, joints_between
 
 _JOINT_TRANSMISSIONS = (mujoco.mjtTrn.mjTRN_JOINT, mujoco.mjtTrn.mjTRN_JOINTINPARENT)
+_SCALAR_EQUALITIES = (mujoco.mjtEq.mjEQ_JOINT, mujoco.mjtEq.mjEQ_TENDON)
 _GEOM_WRAPS = (mujoco.mjtWrap.mjWRAP_SPHERE, mujoco.mjtWrap.mjWRAP_CYLINDER)
 
 
@@ -56,7 +58,7 @@ class Mechanism:
         if self._extra:
             notes.append(
                 "the MJCF's joints that the description lacks are fixed in place: "
-                + self._names(self._extra)
+                + joint_names(self._model, self._extra)
             )
         for element in [*tethers, *unused]:
             self._spec.delete(element)
@@ -75,15 +77,15 @@ class Mechanism:
         passive = {j for j in carrying & self._extra if model.joint(j).name not in actuated.joints}
         if passive:
             raise MismatchError(
-                f"{self._source}: no actuator drives {self._names(passive)}, and passive joints "
-                "are not supported; describe each with its motor, or remove it from the MJCF"
+                f"{self._source}: no actuator drives {joint_names(model, passive)}, and passive "
+                "joints are not supported; describe each with its motor, or remove it from the MJCF"
             )
 
     def _check_driven_tendons(self, actuated: Actuated) -> list[str]:
         """Refuse tendons that give their joints more or fewer motors than one each."""
         model = self._model
         spans = {
-            model.tendon(tendon).name: self._tendon_joints(tendon)
+            model.tendon(tendon).name: tendon_joints(self._model, tendon)
             for tendon in range(model.ntendon)
             if model.tendon(tendon).name in actuated.tendons
         }
@@ -95,7 +97,8 @@ class Mechanism:
         if motors != len(joints):
             unsupported = "more motors than joints" if motors > len(joints) else "passive joints"
             raise MismatchError(
-                f"{self._source}: the tendons {', '.join(tendons)} drive {self._names(joints)}, "
+                f"{self._source}: the tendons {', '.join(tendons)} drive "
+                f"{joint_names(model, joints)}, "
                 f"whose number of motors is {motors}, not {len(joints)}; {unsupported} are not "
                 "supported, since each joint must have one motor that turns it both ways"
             )
@@ -108,7 +111,7 @@ class Mechanism:
         """Return the tendons that span extra joints alone. The others stay, as springs or stops."""
         unused = []
         for index, tendon in enumerate(self._spec.tendons):
-            joints = self._tendon_joints(index)
+            joints = tendon_joints(self._model, index)
             if joints & self._extra:
                 self._require_only_extra(joints, "a tendon")
                 unused.append(tendon)
@@ -118,52 +121,64 @@ class Mechanism:
         """Return the constraints that tie the robot to the world, and those that do nothing."""
         model, tethers, unused = self._model, [], []
         for index, equality in enumerate(self._spec.equalities):
-            ends = [end for end in (model.eq_obj1id[index], model.eq_obj2id[index]) if end >= 0]
-            if equality.type == mujoco.mjtEq.mjEQ_JOINT:
-                joints = set(map(int, ends))
-            elif equality.type == mujoco.mjtEq.mjEQ_TENDON:
-                joints = {joint for end in ends for joint in self._tendon_joints(end)}
-            else:
-                on_sites = model.eq_objtype[index] == mujoco.mjtObj.mjOBJ_SITE
-                bodies = model.site_bodyid[ends].tolist() if on_sites else ends
-                if 0 in bodies and equality.active:
-                    tethers.append(equality)
-                    continue
-                joints = self._joints_between(bodies)
+            if equality.active and _is_tether(model, index):
+                tethers.append(equality)
+                continue
             if equality.active:
-                self._require_only_extra(joints, "an equality constraint")
+                self._require_only_extra(equality_joints(model, index), "an equality constraint")
             unused.append(equality)
         return tethers, unused
 
     def _require_only_extra(self, joints: set[int], coupler: str) -> None:
         if joints & self._described:
             raise MismatchError(
-                f"{self._source}: {coupler} ties {self._names(joints)}, and passive joints and "
-                "closed loops are not supported; use an MJCF in which each joint moves freely"
+                f"{self._source}: {coupler} ties {joint_names(self._model, joints)}, and passive "
+                "joints and closed loops are not supported; use an MJCF in which each joint moves "
+                "freely"
             )
 
-    def _tendon_joints(self, tendon: int) -> set[int]:
-        """Return the joints that change a tendon's length."""
-        model, joints, bodies = self._model, set(), []
-        first = model.tendon_adr[tendon]
-        for wrap in range(first, first + model.tendon_num[tendon]):
-            kind, target = mujoco.mjtWrap(model.wrap_type[wrap]), int(model.wrap_objid[wrap])
-            if kind == mujoco.mjtWrap.mjWRAP_JOINT:
-                joints.add(target)
-            elif kind == mujoco.mjtWrap.mjWRAP_SITE:
-                bodies.append(model.site_bodyid[target])
-            elif kind in _GEOM_WRAPS:
-                bodies.append(model.geom_bodyid[target])
-        return joints | self._joints_between(bodies)
 
-    def _joints_between(self, bodies: list[int]) -> set[int]:
-        """Return the joints that move some of these bodies, but not all."""
-        above = [set(joints_above(self._model, body)) for body in bodies]
-        return set.union(*above) - set.intersection(*above) if above else set()
+def equality_joints(model: mujoco.MjModel, equality: int) -> set[int]:
+    """Return the joints that an equality constraint ties. A tether to the world ties none."""
+    ends = _equality_ends(model, equality)
+    if model.eq_type[equality] == mujoco.mjtEq.mjEQ_JOINT:
+        return set(ends)
+    if model.eq_type[equality] == mujoco.mjtEq.mjEQ_TENDON:
+        return {joint for end in ends for joint in tendon_joints(model, end)}
+    return set() if _is_tether(model, equality) else joints_between(model, ends)
 
-    def _names(self, joints: set[int]) -> str:
-        model = self._model
-        return ", ".join(
-            model.joint(joint).name or f"a joint of {model.body(model.jnt_bodyid[joint]).name}"
-            for joint in sorted(joints)
-        )
+
+def _equality_ends(model: mujoco.MjModel, equality: int) -> list[int]:
+    """Return the ids of the joints, tendons or bodies that a constraint acts on."""
+    ends = [int(end) for end in (model.eq_obj1id[equality], model.eq_obj2id[equality]) if end >= 0]
+    on_sites = model.eq_objtype[equality] == mujoco.mjtObj.mjOBJ_SITE
+    return model.site_bodyid[ends].tolist() if on_sites else ends
+
+
+def _is_tether(model: mujoco.MjModel, equality: int) -> bool:
+    """Return whether a constraint holds a body to the world."""
+    on_bodies = int(model.eq_type[equality]) not in map(int, _SCALAR_EQUALITIES)
+    return on_bodies and 0 in _equality_ends(model, equality)
+
+
+def tendon_joints(model: mujoco.MjModel, tendon: int) -> set[int]:
+    """Return the joints that change a tendon's length."""
+    joints, bodies = set(), []
+    first = model.tendon_adr[tendon]
+    for wrap in range(first, first + model.tendon_num[tendon]):
+        kind, target = mujoco.mjtWrap(model.wrap_type[wrap]), int(model.wrap_objid[wrap])
+        if kind == mujoco.mjtWrap.mjWRAP_JOINT:
+            joints.add(target)
+        elif kind == mujoco.mjtWrap.mjWRAP_SITE:
+            bodies.append(model.site_bodyid[target])
+        elif kind in _GEOM_WRAPS:
+            bodies.append(model.geom_bodyid[target])
+    return joints | joints_between(model, bodies)
+
+
+def joint_names(model: mujoco.MjModel, joints: Iterable[int]) -> str:
+    """Return the names of these joints, for a message."""
+    return ", ".join(
+        model.joint(joint).name or f"a joint of {model.body(model.jnt_bodyid[joint]).name}"
+        for joint in sorted(joints)
+    )

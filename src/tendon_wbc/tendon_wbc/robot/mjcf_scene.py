@@ -6,6 +6,7 @@ FLOOR = "tendon_floor"
 FLOOR_ONLY_GROUP = 2**30
 """A collision group that nothing but our floor is in."""
 GROUND_TYPES = (mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtGeom.mjGEOM_HFIELD)
+GROUND_NAMES = ("floor", "ground")
 
 
 def remove_scenery(spec: mujoco.MjSpec, links: list[mujoco.MjsBody]) -> list[str]:
@@ -32,7 +33,7 @@ def remove_scenery(spec: mujoco.MjSpec, links: list[mujoco.MjsBody]) -> list[str
         spec.delete(element)
     if not obstacles:
         return []
-    return [f"a flat floor replaces the MJCF's scenery: {', '.join(dict.fromkeys(obstacles))}"]
+    return [f"the MJCF's scenery is left out: {', '.join(dict.fromkeys(obstacles))}"]
 
 
 def add_floor(spec: mujoco.MjSpec) -> None:
@@ -56,22 +57,23 @@ def _move_ground_pairs(spec: mujoco.MjSpec, scenery: dict[str, mujoco.MjsGeom]) 
     """Delete the contact pairs with the scenery, and let those with its ground act on our floor.
 
     The robot's geom takes over the pair's parameters. The contact is the same, and whatever sets
-    the friction of geoms, as the randomisation does, also reaches it.
+    the friction of geoms, as the randomisation does, also reaches it. A robot's file may pair its
+    geoms with a floor that only the vendor's scene file defines.
     """
+    undefined = paired_geoms(spec) - {geom.name for geom in spec.geoms}
+    ground = {name for name in (*scenery, *undefined) if name.lower() in GROUND_NAMES}
+    ground |= {name for name, geom in scenery.items() if geom.type in GROUND_TYPES}
+    outside = ground | scenery.keys()
     moved: set[str] = set()
     for pair in list(spec.pairs):
         names = {pair.geomname1, pair.geomname2}
-        if names.isdisjoint(scenery):
+        if names.isdisjoint(outside):
             continue
-        if any(_is_ground(scenery[name]) for name in names & scenery.keys()):
-            for name in names - scenery.keys() - moved:
+        if names & ground:
+            for name in names - outside - moved:
                 _touch_floor_as(pair, spec.geom(name))
                 moved.add(name)
         spec.delete(pair)
-
-
-def _is_ground(geom: mujoco.MjsGeom) -> bool:
-    return geom.type in GROUND_TYPES or geom.name.lower() in ("floor", "ground")
 
 
 def _touch_floor_as(pair: mujoco.MjsPair, geom: mujoco.MjsGeom) -> None:
