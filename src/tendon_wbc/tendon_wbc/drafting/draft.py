@@ -26,7 +26,7 @@ from tendon_wbc.excitation.trajectories import hanging_trajectories
 from tendon_wbc.files import atomic_create, parse, require_new
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.description import Robot, RobotDescription
-from tendon_wbc.robot.geometry import joints_between
+from tendon_wbc.robot.geometry import are_neighbours
 from tendon_wbc.robot.mjcf import ignored_parts
 from tendon_wbc.robot.self_collision import SelfCollisionCheck
 from tendon_wbc.signals import Array
@@ -185,7 +185,7 @@ def _fit_to_shapes(content: Content, file: ModelFile, scratch: Path, findings: F
         for first, second in overlapping:
             file.exclude_contact(first, second)
         findings.notes.append(
-            "these links overlap in the default pose and would jam, so they no longer collide: "
+            "these links touch in the default pose and would jam, so they no longer collide: "
             + ", ".join(" with ".join(pair) for pair in overlapping)
         )
         robot = load()
@@ -208,9 +208,10 @@ def _fit_to_shapes(content: Content, file: ModelFile, scratch: Path, findings: F
 
 
 def _overlapping_links(robot: Robot) -> list[tuple[str, str]]:
-    """Return the links that would collide in simulation while the robot is at rest.
+    """Return the links that collide at rest, or that meet at a joint and would jam it.
 
-    MuJoCo lets a link pass through its parent, but not if that parent is fixed to the world.
+    MuJoCo lets a link pass through its parent. It does not if that parent is fixed to the world, or
+    if a link without a shape lies between them, as it may between a thigh and its shin.
     """
     check = SelfCollisionCheck(robot)
     if not check.has_self_collisions:
@@ -218,5 +219,5 @@ def _overlapping_links(robot: Robot) -> list[tuple[str, str]]:
     return [
         check.names(pair)
         for pair, gap in check.gaps(robot.default_pos).items()
-        if gap < (RUBBING_GAP_M if len(joints_between(check.model, pair)) == 1 else 0.0)
+        if gap < (RUBBING_GAP_M if are_neighbours(check.model, *pair) else 0.0)
     ]

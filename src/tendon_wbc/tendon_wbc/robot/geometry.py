@@ -30,6 +30,16 @@ def joints_between(model: mujoco.MjModel, bodies: Iterable[int]) -> set[int]:
     return set.union(*above) - set.intersection(*above) if above else set()
 
 
+def are_neighbours(model: mujoco.MjModel, first: int, second: int) -> bool:
+    """Return whether one body carries the other, with no link between them that can collide."""
+    shaped = {0, *model.body_weldid[model.geom_bodyid[collision_geoms(model)]].tolist()}
+    upper, lower = sorted(model.body_weldid[[first, second]].tolist())
+    parent = model.body_weldid[model.body_parentid[lower]]
+    while parent not in shaped:
+        parent = model.body_weldid[model.body_parentid[parent]]
+    return bool(parent == upper)
+
+
 def inertia_tensor(body: mujoco.MjsBody) -> Array:
     """Return the `fullinertia` of a body that is not yet compiled as a matrix (3, 3)."""
     return np.array(body.fullinertia)[[0, 3, 4, 3, 1, 5, 4, 5, 2]].reshape(3, 3)
