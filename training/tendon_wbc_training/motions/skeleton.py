@@ -1,4 +1,10 @@
-"""Skeleton maps, which say which bones are which parts of a body, and forward kinematics."""
+"""Skeleton maps, which say which bones are which parts of a body, and forward kinematics.
+
+The classes `Skeleton`, `BodyPartBones` and `Bone` give the keys of a map. In a bone's name,
+`{side}` stands for each of `sides`, and `BONE/end` is a BVH's end site. A list gives alternatives.
+Case is ignored, and so are prefixes such as `mixamorig:` or `Actor_`. A map for a robot's motions
+also gives `robot` and its `bones`, as `g1.yaml` does.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

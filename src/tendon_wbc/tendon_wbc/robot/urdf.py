@@ -3,6 +3,10 @@
 Each MuJoCo body becomes a link of the same name and frame. URDF allows one joint per link, at the
 link's origin. So a joint that lies elsewhere, or that another follows in the same body, gets an
 empty link of its own, JOINT_frame.
+
+The URDF has the joints, their limits and the visible shapes, but no inertias or collision shapes.
+STL and OBJ meshes are named by their paths on this machine. Ellipsoids and other meshes are drawn
+as boxes.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""One node's latency, jitter, missed deadlines and memory, kept in constant space."""
+"""One node's latency, jitter, missed deadlines and memory, kept in constant space.
+
+A stage's latency runs from its input to its output. The bridge's runs from reading the sensors to
+writing the command, without a simulator's own time. Jitter is the root mean square of a period's
+difference from 20 ms.
+"""
 
 import math
 

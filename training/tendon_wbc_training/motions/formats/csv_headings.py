@@ -1,4 +1,8 @@
-"""Works out from a CSV's headings which columns are the root's pose, the time and the joints."""
+"""Works out from a CSV's headings which columns are the root's pose, the time and the joints.
+
+The header may be in a `#` comment, and its columns in any order: `x` or `root_pos_x`, `qw` or
+`w_quat`, and the joints' names. A `time` in seconds states the frame rate.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,9 @@
-"""Works out which robot a motion file was made for, and which column is which joint."""
+"""Works out which robot a motion file was made for, and which column is which joint.
+
+In a file without joint names, an order is accepted if it reproduces the file's link positions or
+joint axes. A file with neither is taken to be the G1's if it has 29 joints, and a PHC file with 23
+to lack the wrists. Missing joints stay at rest, but the G1's hips and knees are required.
+"""
 
 from dataclasses import dataclass, field, replace
 

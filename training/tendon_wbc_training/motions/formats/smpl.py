@@ -1,4 +1,8 @@
-"""Reads the poses of SMPL, SMPL-H and SMPL-X, as AMASS, GVHMR and GMR name them."""
+"""Reads the poses of SMPL, SMPL-H and SMPL-X, as AMASS, GVHMR and GMR name them.
+
+The keys are AMASS's `poses`, GVHMR's `global_orient` and `body_pose`, or GMR's `root_orient` and
+`pose_body`, with `trans` or `transl`.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
