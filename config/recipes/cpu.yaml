@@ -1,17 +1,22 @@
 # The world-model learner, sized for two cores. It trains the shipped X3 policy.
-# docs/learners.md gives the reasons for these settings.
+# cpu-ppo.yaml gives the reasons for the physics step, the networks and the actor's observation.
+# training/tendon_wbc_training/tracking/recipe.py defines every setting.
 format: 1
 physics: {steps_per_tick: 2, solver_tolerance: 0.005}
-compile: true
+compile: true  # false turns torch.compile off
 episode_seconds: 5
 
 actor:
   layers: [384, 256, 128]
   action_clip: 5
+  # Targets may pass the soft limits by this, in rad, or a servo would have no torque near the end
+  # of its range. The reward joint_limit_excess keeps the joint itself inside.
   overtravel: 0.4
   initial_std: 0.15
   output_gain: 0.01
   observation:
+    # The reference's feet tell the actor when a foot is down, and its last velocities tell how it
+    # accelerates, with no look-ahead.
     terms:
       - {name: ref_joint_pos, scale: [0.5]}
       - {name: ref_joint_vel, history: 2, scale: [0.1]}
@@ -41,11 +46,14 @@ critic:
       - {name: imu_gyro}
       - {name: joint_pos_from_ref, scale: [3]}
       - {name: joint_vel, scale: [0.2]}
+  # ref_preview is here because a state's value depends on what the reference does next.
   privileged: [base_lin_vel, link_errors, feet_velocities, com_velocity, torso_com,
                friction_and_delay, ref_preview]
 
+# 1 / (1 + e²/σ²) keeps a slope far from the reference, where the paper's Gaussian has none.
 reward_kernel: cauchy
 rewards:
+  # This keeps the reward positive, so that failing never pays.
   alive: {weight: 4.0}
   anchor_orientation: {weight: 0.7, sigma: 0.35}
   anchor_height: {weight: 0.6, sigma: 0.1}
@@ -54,13 +62,17 @@ rewards:
   link_linear_velocity: {weight: 0.8, sigma: 0.7}
   feet_position: {weight: 0.8, sigma: 0.17}
   feet_height: {weight: 0.8, sigma: 0.05}
+  # With less of this and of action_smoothness, the policy balances on one leg by hopping, and
+  # shakes on cables.
   feet_velocity: {weight: 0.6, sigma: 0.35}
   base_horizontal_velocity: {weight: 1.2, sigma: 0.35}
   joint_position: {weight: 1.5, sigma: 0.1}
+  # Without this constant slope, joints that hardly affect balance drift away.
   joint_error: {weight: -20.0}
   action_size: {weight: -0.002}
   action_smoothness: {weight: -0.2}
   joint_limit_excess: {weight: -2.0}
+  # This gives a slope well before a height threshold, which high kicks need.
   near_failure: {weight: -20.0}
 
 # Wider than Table 2 where cables are: they ring in the joint encoders, and soften the servos.
@@ -74,6 +86,7 @@ sampling:
   ramp_seconds: 20
   alpha: 0.15
 
+# Adds copies at other speeds, copies with the faults of a stream, and pairs joined by transitions.
 augmentation: {retimed_share: 0.6, speed: [0.85, 1.25], streamed_share: 0.1, joins: 500}
 
 world_model:

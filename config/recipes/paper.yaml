@@ -1,5 +1,10 @@
 # The paper's Tables 1 to 3, equations 14 and 15, and section 4.5. It needs GPUs.
-# Where the paper gives no value, a comment says so.
+# Where the paper gives no value, a comment says so. Where it leaves room, we read it as follows:
+# - Table 2's "reference input" perturbs the robot's start, which is then lifted out of the floor.
+# - The noise of projected gravity is an error of the IMU's attitude.
+# - Link and feet positions and link orientations are compared with the reference once it is aligned
+#   to the robot's horizontal position and heading. All else is compared in the world.
+# - Table 1's two counts are joints beyond the soft limits, and contacts of the robot with itself.
 format: 1
 physics: {steps_per_tick: 4}
 compile: true

@@ -103,7 +103,19 @@ class Ppo(Learning):
 class WorldModelLearning(Learning):
     """The learner that back-propagates the reward through a learned model of the dynamics.
 
-    Batch sizes are totals over all processes. docs/training.md explains each setting.
+    Batch sizes are totals over all processes. An iteration has three parts:
+
+    collect  simulates `robots` for `rollout` ticks, with the actor's `initial_std` as noise on the
+             actions, and keeps the last `replay_ticks`
+    fit      updates the model `model_updates` times, on `model_batch` windows of `model_window`
+             ticks that it predicts open loop. It is `model_layers` residual layers of `model_width`
+    improve  imagines `horizon` ticks from `batch` recent real states, and follows the gradient of
+             the return. The critic learns the same rollouts' λ-returns, with `gamma` and `lam`
+
+    The policy first changes after `start_ticks` of collecting and `model_warm_up` updates of the
+    model. A resumed run collects anew, since experience is not stored. `before_failure_share` of
+    the rollouts start 0.3 to 1.3 s before a real failure. The exported policy is a moving average
+    of the actor, with the decay `averaging`.
     """
 
     robots: int = Field(default=384, ge=2, le=MAX_ROBOTS)
@@ -163,7 +175,12 @@ class Schedule(Schema):
 
 
 class Recipe(Schema):
-    """A task and its learner: `world_model` if that section is given, and otherwise `ppo`."""
+    """A task and its learner: `world_model` if that section is given, and otherwise `ppo`.
+
+    When a run starts `--from` a policy, its recipe must have the same actor. If the learner or the
+    critic differs, only the actor is taken. `output_gain` then does nothing, nor do PPO's
+    `initial_std` and `learning_rate`. `ramp_samples` and `after_samples` count the earlier samples.
+    """
 
     format: Literal[1]
     physics: Stepping

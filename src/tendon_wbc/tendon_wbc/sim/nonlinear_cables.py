@@ -7,7 +7,7 @@ For cable i, with stiffness k, backlash β and zero b:
 
 Here p is the motor's angle, g_ij the cable's travel over joint j, f_el the elastic tension, h the
 size of the hysteresis, and z Dahl's state, from −1 to 1. The rotor gets −f, and joint j gets
-g'_ij(q_j) f. docs/simulation.md gives each effect.
+g'_ij(q_j) f. `CableEffects` gives the equation of each effect.
 """
 
 import mujoco

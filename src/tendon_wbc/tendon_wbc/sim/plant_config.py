@@ -48,7 +48,22 @@ class NoiseConfig(Schema):
 
 
 class CableEffects(Schema):
-    """The ways in which cables differ from linear springs. A size of zero turns an effect off."""
+    """The ways in which cables differ from linear springs. A size of zero turns an effect off.
+
+    A cable has the stiffness k, backlash β, torque limit T and stretch s. Its elastic tension is
+    f_el = k e, with e = s − clip(s, ±β). Each unit draws the phase φ for each motor.
+
+    stiffening a          f_el = k e (1 − a + a |e| / 0.06), and straight once its slope is 3 k
+    hysteresis h          e = s − β tanh(s / β), and the tension is f_el + h (|f_el| + k β) z,
+                          where dz = (ds − |ds| z) / 0.015
+    capstan_friction μ    the joint's friction gains (1 − exp(−μ Θ)) (|f_el| + 0.02 T), where Θ is
+                          π/2 plus each |q| earlier in its chain
+    ratio_variation ε     the travel over its joint is C (q + ε (½ sin(2 q + φ) − ℓ(q))), where ℓ is
+                          the sine's best straight line over the joint's sweep and default pose
+    coupling_variation ε  the same, at the other joints that the cable passes
+    creep γ               the cable lengthens by c, where ċ = (γ f_el / k − c) / 2 s
+    drift D               it lengthens by D sin(2π t / 60 s + a phase from the run's seed)
+    """
 
     stiffening: float = Field(default=0.0, ge=0.0, lt=1.0)
     hysteresis: float = Field(default=0.0, ge=0.0, lt=1.0, description="× the cable's torque")
@@ -60,7 +75,18 @@ class CableEffects(Schema):
 
 
 class DriveEffects(Schema):
-    """The ways in which drives differ from ideal servos. By default they differ in none."""
+    """The ways in which drives differ from ideal servos. By default they differ in none.
+
+    A motor has the angle p, torque τ and torque limit T. Each unit draws u from ±1 and the phase φ
+    for each motor.
+
+    friction F          the rotor has the dry friction F T, and the viscous friction 0.1 F T ṗ
+    load_friction λ     its dry friction gains λ |τ|
+    cogging A           it gets the torque A T sin(36 p + φ)
+    torque_error ε      the true torque is 1 + ε u times the reported one
+    velocity_filter_ms  the time constant of a low-pass filter on ṗ in the servo's D term
+    jitter_ms           each command is later by up to this, and their order is kept
+    """
 
     friction: float = Field(default=0.0, ge=0.0, lt=1.0, description="× the torque limit")
     load_friction: float = Field(default=0.0, ge=0.0, lt=1.0, description="× the motor's torque")
@@ -80,7 +106,22 @@ class DriveEffects(Schema):
 
 
 class SensorEffects(Schema):
-    """The sensors' errors beyond Gaussian noise. By default there are none."""
+    """The sensors' errors beyond Gaussian noise. By default there are none.
+
+    A motor has the torque τ and torque limit T. Each unit draws u and u′ from ±1, and the phases.
+
+    current_gain_error ε  the current reads (1 + ε u) τ
+    current_offset ε      it reads ε u′ T too much
+    current_noise σ       it has white noise of σ T
+    current_filter_ms     the time constant of a low-pass filter on the current
+    velocity_filter_ms    the same for the motors' and joints' velocities
+    encoder_error a       a joint reads a (sin(q + φ₁) + ½ sin(2 q + φ₂)) too much, less that error
+                          at its default pose
+    encoder_bits          a joint's angle is in whole counts, and its velocity is then its change
+                          over one tick, with no filter
+    delay_ms              motors and joints are read this late, but the IMU is not
+    extra_joint_delay_ms  joints are read later still, by this
+    """
 
     current_gain_error: float = Field(default=0.0, ge=0.0, lt=1.0, description="a fraction")
     current_offset: float = Field(default=0.0, ge=0.0, lt=1.0, description="× the torque limit")

@@ -5,6 +5,10 @@ with which its authors run it on their robot. Its input is made of blocks, one f
 
     block = reference (35), robot (92)
     input = the present block, the ten before it with the oldest first, the present reference again
+
+The file is recognised by its 1,432 inputs and 29 outputs. Its authors' controller starts with a
+history of zeros, where ours starts with copies of the first tick, as its training does. Theirs also
+sends the targets straight to the motors, where ours pass the supervisor's limits.
 """
 
 from pathlib import Path

@@ -72,6 +72,7 @@ def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
     option.timestep = PERIOD_S / stepping.steps_per_tick
     option.tolerance = stepping.solver_tolerance
     option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    # The pyramid is faster than the plant's elliptic cone.
     option.cone = mujoco.mjtCone.mjCONE_PYRAMIDAL
     option.jacobian = mujoco.mjtJacobian.mjJAC_SPARSE
     # Under a random policy, warm starts and constraint islands cost more time than they save.

@@ -36,7 +36,12 @@ STREAM_NOISE = {
 
 
 class Augmentation(Schema):
-    """How many references to add. The shares are of the number of motions that were given."""
+    """How many references to add. The shares are of the number of motions that were given.
+
+    `retimed_share` of the motions are added again at a random speed in the range `speed`.
+    `streamed_share` are added as a poor connection delivers them: noisy, and held for up to 0.1 s.
+    `joins` pairs of pieces are joined by the robot's transitions, at most eight for each motion.
+    """
 
     retimed_share: NonNegativeFloat = Field(default=0.0, le=10.0)
     speed: tuple[float, float] = (0.85, 1.2)

@@ -28,6 +28,10 @@ class Sampling(Schema):
     The warm-up and the ramp are in each robot's simulated time. `failure_cap` is a multiple of the
     mean failure rate. `alpha` is the weight of a motion's newest episode, where the paper's 0.001
     is that of a tick. A failure counts for the bin that lies `lead_seconds` before it.
+
+    The cap keeps a few impossible clips from taking over, and the lead starts an episode while
+    there is still time to prevent the failure. `adaptive: false` samples uniformly. `groups` is
+    `none`, `equal`, or a weight for each of the libraries' groups.
     """
 
     adaptive: bool = True

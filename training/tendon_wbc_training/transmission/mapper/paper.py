@@ -1,6 +1,6 @@
 """The paper's mapper: the inputs of equation 17, trained on one step (equations 24 to 26).
 
-The paper gives no network, no targets and no length of training. docs/mapper.md has our choices.
+The paper gives no network, no targets and no length of training. docs/method.md has our choices.
 """
 
 import numpy as np
