@@ -1,4 +1,21 @@
-"""The command `tendon serve`."""
+"""The command `tendon serve`.
+
+The simulated robot hangs limp, and holds its last command for ever. It says that it is simulated,
+so whatever is measured on it has the origin `rehearsal`, which a real robot refuses. These words
+can be typed while it runs:
+
+- `zero`, `bend [JOINT]`, `tilt`, `release`: hands hold the zero pose, bend that joint or the next,
+  lean the torso, and let go.
+- `lower`, `slack`, `hoist`: the rope, which is rigid until it is slack.
+- `break JOINT`, `loosen JOINT`: its cable breaks, or gains 0.2 rad of slack.
+- `freeze JOINT`, `heat JOINT`: its encoder freezes, or its motor gains 30 °C.
+- `unplug`, `plug`: the connection goes down, and returns.
+- `stop`: DroidUp's remote stops the robot.
+- `no-orientation`: the IMU loses its orientation.
+
+A fixed base has no IMU, no `tilt` and no rope. The server answers `done` only while something is
+commanding it. It also reports damping, and each joint that is driven into a limit.
+"""
 
 import argparse
 import sys
@@ -57,10 +74,15 @@ def add_commands(commands: Subcommands) -> None:
         help="give the encoders and motors random signs and zeros, as a new robot has",
     )
     parser.add_argument(
-        "--fault", help="a mistake in the robot's setup for the checks to catch, such as reversed"
+        "--fault",
+        help="a mistake in the robot's setup for the checks to catch: count, order, degrees, "
+        "reversed, upside-down, no-orientation or protocol",
     )
     parser.add_argument(
-        "--lockstep", action="store_true", help="wait for each command, and not for the clock"
+        "--lockstep",
+        action="store_true",
+        help="wait for each command, and not for the clock; with lockstep:=true the graph then "
+        "runs as fast as it can",
     )
     add_only(parser, Settings, "robot", "model", "plant", "unit", "delay_ms", "seed")
 

@@ -1,4 +1,43 @@
-"""The interface that a lab implements for its robot, and the drivers that ship."""
+"""The interface that a lab implements for its robot, and the drivers that ship.
+
+A complete driver, to be run with `--driver my_lab.driver:MyRobot`:
+
+    import numpy as np
+
+    from tendon_wbc.errors import LinkError
+    from tendon_wbc.plant.hardware import Hardware, Reading
+    from tendon_wbc.signals import Sensors
+
+
+    class MyRobot(Hardware):
+        def __init__(self, robot, config):  # config: a Path, or None. Move nothing.
+            self.address = "can0"
+            self.bus = open_my_bus(self.address)
+            self.order = [self.bus.names.index(name) for name in robot.joints]
+
+        def read(self):
+            if (s := self.bus.newest(timeout=0.004)) is None:
+                raise LinkError("can0 is silent")
+            values = np.array([s.joint, s.joint_speed, s.motor, s.motor_speed, s.current])
+            imu = np.array(s.quat_wxyz), np.array(s.gyro)
+            return Reading(s.seconds, Sensors(*values[:, self.order], *imu, np.empty(0)))
+
+        def write(self, servo):
+            self.bus.send(self.order, servo.position, servo.kp, servo.kd)
+
+        def close(self):
+            self.bus.close()
+
+For a fixed base, leave the IMU out: `Sensors(*values[:, self.order])`. The last argument of
+`Sensors`, `motor_celsius`, gives the motors' temperatures, with NaN where one is unknown. A third
+argument of `Reading` says that the robot's own emergency stop is pressed.
+
+If a read fails or its stamp has not moved, the last reading is used again, up to `late_ticks` times
+in a row. One more is a fault.
+
+The watchdog makes an instance of the class in its own process. Unless `allows_second_connection` is
+set, it connects and closes once before the bridge connects, and connects again when it has to damp.
+"""
 
 import time
 from abc import ABC, abstractmethod

@@ -1,4 +1,15 @@
-"""The driver of the DroidUp X3, in motor mode. It has only ever driven our own server."""
+"""The driver of the DroidUp X3, in motor mode. It has only ever driven our own server.
+
+The protocol is known only from third parties' clients, so these are assumptions:
+
+- `position` is the motor's angle and `abs_encoder` the joint's. Commissioning must confirm that.
+- `temperature` is in °C, and `imax` is the torque limit.
+- The remote's emergency stop is pressed when the first of `rc_keys` exceeds 64.
+
+The protocol has no joint velocity, so that is the difference of two readings. One client lists 24
+joints where our X3 has 28, and such a robot needs its own YAML and policy. After an outage, the
+driver tries to reconnect ten times a second.
+"""
 
 from collections import deque
 from pathlib import Path
