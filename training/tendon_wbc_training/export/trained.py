@@ -1,4 +1,16 @@
-"""Writes a trained actor as a policy folder, with all that is needed to train it further."""
+"""Writes a trained actor as a policy folder, with all that is needed to train it further.
+
+Running the policy needs none of these three files:
+
+    checkpoint.pt  tensors and plain values: `record` has the robot, the joints, the curve, and
+                   each stage's recipe, seed, motions' hash and samples; `ppo` has either learner's
+                   networks and normalisers
+    recipe.yaml    the last stage's recipe, in full
+    curve.csv      reward, falls, joint error and sampling entropies against samples and minutes,
+                   under training's noise
+
+A stage is one run of training or fine-tuning. The manifest's `provenance` lists them too.
+"""
 
 import csv
 from collections.abc import Mapping, Sequence

@@ -35,7 +35,8 @@ def add_replay_command(commands: Subcommands) -> Parser:
         "--mapping",
         choices=get_args(Mapping),
         type=str.lower,
-        help="how joint targets become motor commands (default: as recorded)",
+        help="how joint targets become motor commands, except during a fallback; a mapper "
+        "reaches the applied command only under on (default: as recorded)",
     )
     parser.add_argument(
         "--backend",

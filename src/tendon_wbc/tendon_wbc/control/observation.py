@@ -1,6 +1,25 @@
 """The actor's observation (equations 13 and 14), assembled as a manifest declares it.
 
 The robot runs this code on numpy arrays, and training runs it on batches of torch tensors.
+
+A manifest may name these terms:
+
+    ref_joint_pos, ref_joint_vel        the reference's joints
+    ref_anchor_lin_vel, ref_anchor_ang_vel, ref_anchor_gravity
+                                        in the reference anchor's own frame
+    ref_root_lin_vel, ref_root_ang_vel  in the reference root's own frame
+    ref_root_height                     the reference root's height above the floor
+    ref_root_roll_pitch                 its roll and pitch, in Rz Ry Rx
+    ref_feet_height                     each reference foot's height above the reference root
+    ref_feet_lift                       each reference foot's height above the floor
+    ref_feet_lin_vel                    each reference foot's velocity over the floor, in the
+                                        reference anchor's frame
+    anchor_orientation_error            the first two columns of R_anchorᵀ R_ref, row by row
+    imu_gravity, imu_gyro, imu_roll_pitch
+                                        of the IMU's link
+    joint_pos, joint_pos_from_default, joint_pos_from_ref, joint_vel
+                                        from the joint encoders
+    last_action                         the last action, after the manifest's `action.clip`
 """
 
 from collections.abc import Callable

@@ -79,6 +79,10 @@ class _Manifest(Schema):
 class PolicyManifest(_Manifest):
     """A policy's manifest. `joints` is in the order of the network's inputs and outputs.
 
+    `motion` is its default clip: a file in the folder, or a shipped name. If `balances` is false,
+    the simulated robot hangs. The observation is normalised by `observation_mean` and
+    `observation_std` in `arrays.npz`.
+
     `stands_in` is the pose of the reference while no clip plays. A policy that was trained on one
     `motion` needs that motion's first frame, since in any other pose it may walk off.
 
@@ -110,7 +114,13 @@ class MapperManifest(_Manifest):
     """A mapper's manifest. `joints` is in the order of the network's inputs and outputs.
 
     Motors are in the order of their joints. `delay_ms` is the range of command delays that the
-    mapper was trained for.
+    mapper was trained for. `history` is the number of ticks of features that the network sees.
+    `calibration` was fitted from the same bags, and has their origin.
+
+    Let s be the target, joint position and velocity, motor position, velocity and current, and last
+    command, one after another. With the arrays of `arrays.npz`, the features are
+    `feature_matrix` s + `feature_offset`, and the command is `linear_matrix` s + `linear_offset`
+    plus the network's output.
     """
 
     format: Literal[1]

@@ -2,6 +2,16 @@
 
 A seal is a private record, which other readers skip: the CRC of all bytes since the last seal. It
 covers what a chunk's own CRC does not, and marks a place to resume after damage.
+
+A recorded bag has small zstd chunks of about four ticks at most, each followed by a seal (opcode
+0x80, a CRC-32 and a tag), so one changed bit costs only a few ticks. Closing only appends the
+index. A bag that was not closed has no index, footer or `metadata.yaml`, and may end in part of a
+chunk, or in zeros.
+
+On a channel with the key `sequence_counts_losses`, `sequence` counts from 0 and skips the lost
+messages. The standard copies are not counted: each is missing where its original is. The metadata
+record `tendon_wbc_lost` holds the totals, and `tendon_wbc_repair` what a repaired bag's original
+lacked.
 """
 
 import os

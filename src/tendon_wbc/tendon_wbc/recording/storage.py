@@ -1,4 +1,10 @@
-"""The files of a rosbag2 folder, and their messages with any compression undone."""
+"""The files of a rosbag2 folder, and their messages with any compression undone.
+
+The storage is MCAP, or sqlite3 with any journal that a crash left. It may be compressed with zstd
+by file or by message, or with zstd or lz4 by chunk. A missing or cut file in the middle of a split
+bag is damage. A compressed file, and a database that was not closed, are copied to the temporary
+folder (`TMPDIR`) while they are read, one at a time.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -34,7 +34,23 @@ class BagSummary:
         self._check_metadata()
 
     def content(self) -> dict[str, Any]:
-        """Return what `tendon bag info --json` prints. `lost` is None where nobody counted."""
+        """Return what `tendon bag info --json` prints. The command exits with 0 for any bag.
+
+        messages: The number that can be read.
+        topics: Each with `name`, `type`, `messages` and `lost`.
+        lost: Messages that were published but are not in the bag, or None if nobody counted.
+            What a crash takes from the end is not counted.
+        whole: Whether the bag is closed, undamaged, and agrees with its `metadata.yaml`. It may
+            still lack an index.
+        missing: Such as `footer`, `index`, `metadata.yaml`, or a file or messages that the
+            metadata lists.
+        cut_bytes: The bytes at the end that are not part of a complete record.
+        damage: Each span that cannot be read.
+        repaired: For a repaired copy, what its original lacked.
+        run: For our own bags, `robot`, `run_id`, `format`, `origin`, `settings`, and the `sha256`
+            of the run's files.
+        events: The first `MAX_EVENTS`, each with `tick`, `kind` and `detail`.
+        """
         findings, tally = self.findings, self._tally
         losses = {channel: self._lost(channel) for channel in findings.channels.values()}
         listed = [

@@ -9,6 +9,12 @@ The order is state → reference → policy → mapping or excitation → bridge
 
 A stage passes on its replayed output if that is trusted, and otherwise the recorded output. So a
 lost message leaves as few ticks as possible unverified in the stages after it.
+
+A policy or mapper that still disagrees 4 s after a loss differs. A bag that begins in mid-run
+starts in doubt, and its reference may never agree, since that depends on where earlier clips ended.
+If another program was the mapper, all of `motor_command/on` is unverified.
+
+After each tick the policy remembers the recorded action, so another CPU's rounding does not add up.
 """
 
 import math

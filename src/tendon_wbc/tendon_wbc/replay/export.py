@@ -1,4 +1,24 @@
-"""Writes a bag as a table, with a row for each tick and a named column for each value."""
+"""Writes a bag as a table, with a row for each tick and a named column for each value.
+
+Values are in rad, rad/s, A and m, at full precision. The columns are:
+
+    time, tick                  the tick, in seconds and as a count
+    ros_time                    the stamp of its measurement, in seconds
+    mode, source                the supervisor's mode, and the mapping that was obeyed
+    events                      what happened at that tick
+    reference.JOINT             the reference's angle
+    target.JOINT                the policy's target
+    joint_pos.JOINT, joint_vel.JOINT
+                                the joint as measured
+    command.MOTOR               the position that the bridge sent, which a limp or damped motor
+                                does not pull towards
+    motor_pos.MOTOR, motor_vel.MOTOR, motor_current.MOTOR, motor_celsius.MOTOR
+                                the motor as measured
+    imu_quat_w.*, imu_gyro_b.*  the IMU of a floating base
+    root_pos_w.*                the position of a simulated robot that stands
+
+A cell is empty where the bag has no such value, as for the targets of a hanging excitation.
+"""
 
 import csv
 from collections.abc import Callable, Sequence

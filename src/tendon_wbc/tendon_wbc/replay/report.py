@@ -20,7 +20,21 @@ COMMAND_TOPICS = {topics.APPLIED, *topics.COMMANDS.values()}
 def replay(
     bag: Bag, overrides: Overrides | None = None, tolerance: float = TOLERANCE
 ) -> dict[str, Any]:
-    """Return the report of `tendon bag replay --json`. docs/bags.md explains each key."""
+    """Return the report of `tendon bag replay --json`, which has these keys:
+
+    verdict: See docs/bags.md.
+    max_command_difference: In rad, over the motor commands and the applied one. It is None if none
+        was compared, and 1e9 for a NaN against a number.
+    largest_at: That difference's `topic`, `tick` and `motor`.
+    ticks, ticks_compared: The ticks in the bag, and those whose applied command was compared.
+    topics: Each with `ticks_compared`, `ticks_differing`, `first_differing_tick`, and
+        `max_difference` with its `tick` and `name`.
+    supervisor: `ticks_checked`, `first_differing_tick`, and the `responses` that it decided, which
+        are its fallbacks and trips.
+    unverifiable: Spans, each with `topic`, `first_tick`, `last_tick` and `reason`.
+    changed: What was replaced on request. A file with the recorded hash is no change.
+    notes: Which files have another hash than the bag's.
+    """
     bag.require([topics.RUN_INFO, topics.EVENTS, topics.STATE, topics.APPLIED])
     run = RecordedRun(bag, overrides or Overrides())
     chain = ReplayChain(run, tolerance)

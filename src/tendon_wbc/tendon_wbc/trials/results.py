@@ -1,6 +1,14 @@
 """Saves each trial's result in the folder of its series, and reads the results back in pairings.
 
 An arm is a condition, such as Mapping ON. A pairing is one trial of each arm with the same seed.
+
+The folder of a series holds:
+
+    plan.json                   `arms`, the `hypothesis`, `blocks` with each condition's settings
+                                and hashes, and the `order`: each trial's block, seed and condition
+    trials/NUMBER/verdict.json  a `TrialVerdict`; it is written last, and marks the trial as done
+    trials/NUMBER/errors.npz    `joint_mae` and `torso_error_deg` at each frame before a failure
+    trials/NUMBER/bag           its recording; `cut-N` and `void-N` are earlier attempts
 """
 
 from collections import defaultdict

@@ -2,6 +2,10 @@
 
 It handles bytes only, and no stage waits for it. Each wake-up takes time from the control chain, so
 it collects its messages in batches, on a timer.
+
+The bridge waits for the recorder before tick 0, and never after it. The heartbeat on
+`recorder_ready` stops after a write error, and while a write or a sync has been stuck for 3 s. A
+recorder that joins a run late counts the probes from before tick 0 as lost too.
 """
 
 import os

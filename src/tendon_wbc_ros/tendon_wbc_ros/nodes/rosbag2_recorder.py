@@ -1,4 +1,7 @@
-"""The node `rosbag2_recorder`."""
+"""The node `rosbag2_recorder`.
+
+It writes large chunks, as `ros2 bag record` does, and notices a full disk only within 2 MB.
+"""
 
 import os
 
