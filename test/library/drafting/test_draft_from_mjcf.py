@@ -204,3 +204,17 @@ def test_vendors_humanoids_get_the_limbs_that_we_chose_by_hand(
     robot = draft((public_data / "robots" / file).read_text())
     assert (len(robot.joints), robot.description.limbs) == (joints, x3.description.limbs)
     assert "cannot be excited" not in draft.notes
+
+
+def test_links_that_meet_at_a_joint_do_not_jam_it_across_a_link_without_a_shape(draft):
+    """The shapes of `lower` and `shin` are 2 mm apart at rest, and overlap once `d` bends."""
+    shin = """<body name="twist" pos="0 0 -0.1"><joint name="c" axis="0 0 1" range="-1 1"/>
+      <inertial pos="0 0 0" mass="0.1" diaginertia="1e-4 1e-4 1e-4"/>
+      <body name="shin" pos="0 0 -0.15"><joint name="d" axis="0 1 0" range="-0.2 2"/>
+        <geom type="capsule" fromto="0 0 -0.042 0 0 -0.2" size="0.02" mass="0.3"/>
+        <geom type="sphere" pos="-0.05 0 -0.03" size="0.02" mass="0.01"/>
+      </body></body>"""
+    robot = draft(arm(tool=shin))
+    assert "lower with shin" in draft.notes
+    bent = np.where(np.array(robot.joints) == "d", 2.0, 0.0)
+    assert not SelfCollisionCheck(robot).gaps(bent)
