@@ -1,4 +1,8 @@
-"""Finds a model's mesh files, and replaces the collision shapes that MuJoCo cannot read."""
+"""Finds a model's mesh files, and replaces the collision shapes that MuJoCo cannot read.
+
+In place of a collision mesh that is absent, a `.dae` or a text STL, a binary STL or an OBJ of the
+same name is taken, or else a box with the link's inertia.
+"""
 
 import os
 import re

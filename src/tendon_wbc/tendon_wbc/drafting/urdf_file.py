@@ -1,4 +1,7 @@
-"""Reads a URDF with MuJoCo's parser, and adds what that parser leaves out."""
+"""Reads a URDF with MuJoCo's parser, and adds what that parser leaves out.
+
+Visual shapes are dropped, so the viewer shows a URDF's collision shapes.
+"""
 
 import math
 import re

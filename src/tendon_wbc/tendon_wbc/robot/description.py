@@ -108,6 +108,9 @@ class Chain(Schema):
 
     Each pair [a, b] of `differentials` shares its two motors. With the joints' ratios r, a's motor
     turns by r_a a + r_b b, and b's by r_a a − r_b b.
+
+    Two joints that pull on each other through `coupling` alone do not share their drives as a
+    differential does, so each is stiffer than its `kp`.
     """
 
     joints: list[str] = Field(min_length=1)

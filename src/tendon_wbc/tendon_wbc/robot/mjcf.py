@@ -1,4 +1,8 @@
-"""Loads a vendor's MJCF unedited, and reduces it to the bare robot on a floor."""
+"""Loads a vendor's MJCF unedited, and reduces it to the bare robot on a floor.
+
+The MJCF needs a hinge for each joint, and for a floating base, one free joint on the root and geoms
+that collide. A missing mesh file matters only if it collides or gives a body its mass.
+"""
 
 from pathlib import Path
 

@@ -1,4 +1,8 @@
-"""Reads a transmission log in CSV, from a robot without ROS."""
+"""Reads a transmission log in CSV, from a robot without ROS.
+
+docs/robots.md lists the columns. They may be separated by commas, semicolons or tabs. Other columns
+are ignored, and so is the case of a trajectory's label.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,9 @@
-"""Recorded motor commands and their effects, split into training, tuning and held-out rows."""
+"""Recorded motor commands and their effects, split into training, tuning and held-out rows.
+
+No training pair spans a lost tick, a late command, a change of gains, a row with a missing value, a
+clock that stands or goes back, or a gap. A fifth of the rows is held out in whole trajectories:
+sines, clips or labels. If there is only one, or none of a fitting size, the last fifth is held out.
+"""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,4 +1,8 @@
-"""Finds the gear and spool ratios that a robot's YAML does not state."""
+"""Finds the gear and spool ratios that a robot's YAML does not state.
+
+A motor whose ratio is over 30 % from the YAML's is taken to have gears or a spool. A factor of 2π
+or 57.3 is named as a wrong unit instead, so a robot with such gearing must state its `ratio`.
+"""
 
 from dataclasses import replace
 

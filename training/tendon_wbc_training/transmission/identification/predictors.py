@@ -3,6 +3,8 @@
 static   an affine map of the chain's commands
 linear   ridge regression on the history of all that was logged of the chain
 model    from the same history: the physics where there is any, play operators, and a network
+
+The physics knows no floor, so on a standing robot ridge regression beats it.
 """
 
 from itertools import combinations

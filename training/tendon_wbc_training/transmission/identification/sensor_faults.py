@@ -2,6 +2,9 @@
 
 A signal's "drive" here is the signal that it should follow: a motor follows its command, and a
 joint follows its motor.
+
+A fit refuses a log with any of these faults. A calibration accepts one kind, with a warning: a
+joint that turns against its motor, or by another ratio than the calibration in use says.
 """
 
 from collections.abc import Iterator
