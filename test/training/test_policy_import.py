@@ -191,6 +191,8 @@ def test_what_we_cannot_run_is_refused_by_name(capsys, folder, words, edit, caus
         ([120], 7 + VENDOR[3], [], (0, 119 / 60), "are left out: 120."),
         ([30], 2, ["--start", 0.5], (31 / 60, 2), "are left out: 30."),
         ([30], 2, [], (0, 2), "jumps at 0.50 s, in frame 30"),
+        ([3], 2, [], (0, 2), "jumps at 0.05 s, in frame 3"),
+        ([117], 2, [], (0, 2), "jumps at 1.95 s, in frame 117"),
         ([0], 0, ["--start", 0.5], (0.5, 2), "names no joints"),
     ],
 )

@@ -2,21 +2,17 @@
 
 import numpy as np
 
-from tendon_wbc.math import rotation
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
+from tendon_wbc_training.motions import stray_frames
 from tendon_wbc_training.motions.trajectory import RobotTrajectory, normalised, without_sign_flips
 
 LEAD_IN_SPEED = 4.0
 """A frame is lead-in if its speed is over this, in leg lengths/s, plus twice the later peak."""
-STRAY_FRAMES = 2
-"""The most frames that are replaced in a motion that is already the robot's own."""
-TYPICAL_LEG_M = 0.65
-TYPICAL_LEVER = 0.5
-"""How far a joint's turn of 1 rad moves the end of a limb, in leg lengths."""
 
 
 def count_lead_in(points: Array, fps: float, max_frames: int) -> int:
-    """Return how many frames at the start are a T-pose, a blend out of one, or a stray pose.
+    """Return how many of a performer's first frames are a T-pose, a blend out of one, or stray.
 
     `points` is (frames, n, dimensions), in leg lengths.
     """
@@ -49,19 +45,20 @@ def lead_in_warnings(count: int) -> list[str]:
     return [f"{frames} a stray pose or a T-pose, which the motion that follows has replaced"]
 
 
-def without_stray_start(trajectory: RobotTrajectory) -> tuple[RobotTrajectory, list[str]]:
+def without_stray_start(
+    trajectory: RobotTrajectory, robot: Robot
+) -> tuple[RobotTrajectory, list[str]]:
     """Return a robot's motion with any stray first frames replaced, and a warning if they were."""
-    quat = without_sign_flips(trajectory.root_quat_w)
-    root = trajectory.root_pos_w[:, None] / TYPICAL_LEG_M
-    axes = TYPICAL_LEVER * rotation.rotate(quat[:, None], np.eye(3))
-    joints = TYPICAL_LEVER * trajectory.joint_pos[..., None] * [1.0, 0.0, 0.0]
-    count = count_lead_in(np.hstack([root, axes, joints]), trajectory.fps, STRAY_FRAMES)
+    last = len(trajectory.joint_pos) - 1
+    if last < 2 * stray_frames.MAX_STRAY_FRAMES:  # Too few would be left to extrapolate from.
+        return trajectory, []
+    count, _ = stray_frames.without_stray_ends(stray_frames.jumps(trajectory, robot), 0, last)
     if count == 0:
         return trajectory, []
     mended = RobotTrajectory(
         trajectory.fps,
         with_start_replaced(trajectory.root_pos_w, count),
-        normalised(with_start_replaced(quat, count)),
+        normalised(with_start_replaced(without_sign_flips(trajectory.root_quat_w), count)),
         with_start_replaced(trajectory.joint_pos, count),
     )
     return mended, lead_in_warnings(count)

@@ -149,7 +149,7 @@ class MotionReader:
             return ParsedMotion(motion, frames, identity.warnings + order_warnings + start_warnings)
         file = replace(file, fps=rate, joint_pos=identity.joint_pos_on(self._robot, file))
         trajectory = file.to_trajectory(self._robot, self._robot.joints, None)
-        trajectory, start_warnings = without_stray_start(trajectory)
+        trajectory, start_warnings = without_stray_start(trajectory, self._robot)
         own_clip = trajectory.resampled().to_clip(file.path.stem, self._kinematics)
         return ParsedMotion(own_clip, frames, identity.warnings + order_warnings + start_warnings)
 

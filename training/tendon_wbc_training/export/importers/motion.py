@@ -11,7 +11,7 @@ from tendon_wbc.motion import clip
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array
-from tendon_wbc_training.export.importers import stray_frames
+from tendon_wbc_training.motions import stray_frames
 from tendon_wbc_training.motions.formats import robot_files
 from tendon_wbc_training.motions.formats.quaternion_order import in_evident_order
 from tendon_wbc_training.motions.trajectory import Resampler, RobotTrajectory

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
 from tendon_wbc.signals import Array
-from tendon_wbc_training.motions.lead_in import STRAY_FRAMES, count_lead_in, with_start_replaced
+from tendon_wbc_training.motions.lead_in import count_lead_in, with_start_replaced
 from tendon_wbc_training.motions.retarget.smoothing import smoothed_keeping_end_speed
 from tendon_wbc_training.motions.skeleton import BonePoses
 from tendon_wbc_training.motions.trajectory import Resampler, normalised, without_sign_flips
@@ -18,6 +18,8 @@ HIP, KNEE, ANKLE, SHOULDER, ELBOW, WRIST, TOE = range(len(LANDMARKS))
 SMOOTHING_S = 0.02
 LEAD_IN_S = 0.2
 """The longest stretch at the start of a file that can be taken for a T-pose or a stray pose."""
+MIN_LEAD_IN_FRAMES = 2
+"""At a low frame rate, that stretch still has this many frames."""
 TO_Z_UP = {"y": np.array([0.5, 0.5, 0.5, 0.5]), "z": rotation.IDENTITY}
 MIN_UPRIGHTNESS = 0.7
 """The least mean cosine between the body and an axis for that axis to count as up."""
@@ -56,7 +58,7 @@ def extract_body(poses: BonePoses, part_bones: dict[str, list[int]], up: str | N
     oriented_bones = [part_bones["pelvis"][0], part_bones["chest"][0], *part_bones["ankle"]]
     quat = without_sign_flips(poses.quat_w[:, oriented_bones])
 
-    max_lead_in = max(round(LEAD_IN_S * poses.fps), STRAY_FRAMES)
+    max_lead_in = max(round(LEAD_IN_S * poses.fps), MIN_LEAD_IN_FRAMES)
     lead_in = count_lead_in(points.reshape(len(points), -1, 3), poses.fps, max_lead_in)
     points = with_start_replaced(points, lead_in)
     quat = normalised(with_start_replaced(quat, lead_in))

@@ -34,8 +34,19 @@ def jumps(trajectory: RobotTrajectory, robot: Robot) -> list[int]:
 
 
 def without_stray_ends(jump_frames: list[int], first: int, last: int) -> tuple[int, int]:
-    """Return a span's first and last frame, less those that a jump cuts off at its ends."""
-    early = [frame for frame in jump_frames if first < frame <= first + MAX_STRAY_FRAMES]
-    late = [frame - 1 for frame in jump_frames if last - MAX_STRAY_FRAMES < frame <= last]
+    """Return a span's first and last frame, less those that a jump cuts off at its ends.
+
+    If another jump is close behind, the frames between the two are the stray ones. The motion must
+    not begin or end with those, so nothing is cut there.
+    """
+
+    def jumps_after(frame: int) -> list[int]:
+        return [jump for jump in jump_frames if frame < jump <= frame + MAX_STRAY_FRAMES]
+
+    def jumps_before(frame: int) -> list[int]:
+        return [jump for jump in jump_frames if frame - MAX_STRAY_FRAMES < jump <= frame]
+
+    early = [jump for jump in jumps_after(first) if not jumps_after(jump)]
+    late = [jump - 1 for jump in jumps_before(last) if not jumps_before(jump - 1)]
     sound_first, sound_last = max(early, default=first), min(late, default=last)
     return (sound_first, sound_last) if sound_first < sound_last else (first, last)
