@@ -85,3 +85,21 @@ def test_tf_and_the_urdf_put_the_links_where_geometry_does(arm):
     elbow = [0.0, 0.24 * np.sin(0.5), 0.24 + 0.24 * np.cos(0.5)]
     np.testing.assert_allclose(poses_by_tf(fixed, measured)["jib"][:3, 3], elbow, atol=1e-9)
     np.testing.assert_allclose(urdf.get_transform("jib", "mount")[:3, 3], elbow, atol=1e-9)
+
+
+def test_a_sender_that_never_pauses_cannot_hold_up_the_tick(graph, arm, monkeypatch):
+    import rclpy
+    from sensor_msgs.msg import JointState
+
+    from tendon_wbc_ros.transport import stream
+
+    message = JointState(name=arm.joints, position=[0.0, 0.2, 1.0])
+    flood = ((message, {"publication_sequence_number": number}) for number in range(1, 1000))
+    monkeypatch.setattr(stream.wire, "take_waiting", lambda _: flood)
+    node = rclpy.create_node("listener", namespace=graph.namespace)
+    try:
+        assert len(stream.JointCommandSubscriber(node, arm.joints).take(7)) == 1
+    finally:
+        monkeypatch.undo()
+        node.destroy_node()
+    assert len(list(flood)) > 900

@@ -1,6 +1,7 @@
 """Both ends of a live reference: the topic `reference_stream`, or `joint_command`."""
 
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -71,8 +72,13 @@ class StreamSubscriber:
         self.subscription = node.create_subscription(self.MESSAGE, self.TOPIC, lambda _: None, QOS)
 
     def take(self, tick: int = 0) -> list[StreamSample]:
-        """Return the frames that have come since the last call, for use in this tick."""
-        return [self._sample(*taken) for taken in wire.take_waiting(self.subscription)]
+        """Return the frames that have come since the last call, for use in this tick.
+
+        It takes one queue's worth at most. A sender that publishes without a pause would otherwise
+        keep the reference node here, until the supervisor gave it up for lost.
+        """
+        waiting = islice(wire.take_waiting(self.subscription), QOS.depth)
+        return [self._sample(*taken) for taken in waiting]
 
     def _sample(self, message: Any, info: dict[str, Any]) -> StreamSample:
         self._sender += self._is_from_another_publisher(info["publication_sequence_number"])
