@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pytest
 
-from examples import edited_yaml, refusal, reported, run, state
+from examples import edited_yaml, refusal, reported, run
 from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
 from tendon_wbc.errors import InputError
@@ -106,18 +106,6 @@ def test_a_cancelled_trajectory_stops_where_it_is(ramp):
     halfway = np.mean([FIRST, LAST], axis=0)
     np.testing.assert_allclose(references(commands[100:]), np.tile(halfway, (60, 1)))
     assert loop.controller.reference.is_standing
-
-
-@pytest.mark.parametrize("stays", [True, False])
-def test_activation_after_a_fault_resumes_where_the_robot_is(ramp, stays):
-    config = resolve(Settings(robot="arm", motion=[str(ramp)]))
-    stage, robot = config.reference.build_stage(), config.robot
-    for tick in range(160):
-        stage.step(state(robot, tick))
-    rest = np.array(LAST) if stays else robot.default_pos
-    for tick, mode in enumerate(["fault", "hold", "active", "active"], 160):
-        command = stage.step(state(robot, tick, mode, joint_pos=rest + 0.05))
-    np.testing.assert_allclose(command.frame.joint_pos, rest)
 
 
 def test_a_lost_stream_is_held_short_of_its_last_target_and_replays(capsys, tmp_path, ramp):

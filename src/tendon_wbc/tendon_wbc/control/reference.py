@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tendon_wbc.control.resting_pose import RestingPose
 from tendon_wbc.math import rotation
 from tendon_wbc.motion.clip import Clip
+from tendon_wbc.motion.clip import standing as standing_at
 from tendon_wbc.motion.followed_stream import FollowedStream
 from tendon_wbc.motion.stream_buffer import StreamBuffer
 from tendon_wbc.motion.tracks import PlacedClip, Playhead, Track
@@ -52,7 +54,10 @@ class ReferenceStage:
         self._ticks_active = 0
         self._kinematics = kinematics
         self._anchor, self._is_fixed = kinematics.robot.anchor, kinematics.robot.is_fixed
-        self._standing = self._default_stance = self._stopped_at = standing
+        self._standing, self._last_joint_pos = standing, standing[0].joint_pos
+        self._resting_pose = (
+            RestingPose(kinematics.robot, self._last_joint_pos) if self._is_fixed else None
+        )
         self._takes_steps, self._planner = steps, TransitionPlanner(kinematics, steps)
         self._queue = deque(() if lead_in else playlist)
         self._playhead: Playhead | None = None
@@ -123,10 +128,13 @@ class ReferenceStage:
             self.cancel()  # An earlier request must not start playing when the robot recovers.
         samples, self._samples = self._samples, []
         self.stream.advance(state.tick)
+        if self._resting_pose:
+            self._update_resting_pose(self._resting_pose, state)
 
         ended = self._end_clip(state) or self._end_following(state)
         self._is_cancelled = False
         frame = self._frame(state, anchor_quat_w, ended)
+        self._last_joint_pos = frame.joint_pos
         current, followed = self.current, self._followed
         if followed:
             in_clip, playing = followed.is_blended_in, True
@@ -164,8 +172,6 @@ class ReferenceStage:
     def _frame(self, state: PlantState, anchor_quat_w: Array, ended: PlacedClip | None) -> Frame:
         tick = state.tick
         if state.mode != "active":
-            if self._is_fixed:
-                self._choose_resting_pose(state)
             self._playhead, self._standing_from = None, tick
             return self._place(self._standing, tick, anchor_quat_w).frame(tick)
         if self._playhead is None or ended or (self.current is None and self._queue):
@@ -174,18 +180,11 @@ class ReferenceStage:
             self._begin_following(state, self._playhead)
         return (self._followed or self._playhead).frame(tick)
 
-    def _choose_resting_pose(self, state: PlantState) -> None:
-        """Choose the pose in which a fixed base rests once it is active again.
-
-        `hold` takes it to the default pose, but a fault may hold it where its motion stopped. The
-        nearer of the two is chosen, so that activating it moves nothing.
-        """
-        if self._playhead:
-            self._stopped_at = _held(self._playhead.track, state.tick)
-        self._standing = min(
-            (self._default_stance, self._stopped_at),
-            key=lambda rest: abs(rest[0].joint_pos - state.sensors.joint_pos).max(),
-        )
+    def _update_resting_pose(self, resting_pose: RestingPose, state: PlantState) -> None:
+        """Let a fixed base that is not active stand in the pose that its motors are holding."""
+        joint_pos = resting_pose.update(state, self._last_joint_pos)
+        if state.mode != "active" and not np.array_equal(joint_pos, self._standing[0].joint_pos):
+            self._standing = standing_at(self._kinematics, joint_pos)
 
     def _begin_following(self, state: PlantState, standing: Playhead) -> None:
         self._is_follow_requested = False

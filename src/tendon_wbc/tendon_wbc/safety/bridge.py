@@ -345,6 +345,9 @@ class MotorBridge:
             last = PdCommand(self._motor_pos, self._zeros, self._zeros)
             self._is_stiffening = True
         blend_ticks = ticks(self._limits.blend_seconds)
+        if self._fade and self._robot.is_fixed:
+            # It may still have far to go to the default pose, and a new blend must not hurry it.
+            blend_ticks = max(blend_ticks, self._fade.ticks_left)
         if last and (mode != obeyed_mode or self._was_frozen):
             # A frozen command may be far from the default pose, so it is left as slowly as `limp`.
             is_slow = mode == "hold" or self._was_frozen
@@ -361,7 +364,7 @@ class MotorBridge:
         self._obeyed, self._obeyed_target = (mode, source), self._target
         if self._fade:
             wanted = self._fade.apply(wanted)
-            if self._fade.finished:
+            if self._fade.ticks_left <= 0:
                 self._fade, self._is_stiffening = None, False
         before = last.position if last else self._motor_pos
         return self._limiter.apply(wanted, before, self._motor_pos)

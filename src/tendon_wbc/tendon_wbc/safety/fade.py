@@ -22,8 +22,8 @@ class CommandFade:
         self._difference: Array | None = None
 
     @property
-    def finished(self) -> bool:
-        return self._elapsed >= self._ticks
+    def ticks_left(self) -> int:
+        return self._ticks - self._elapsed
 
     def apply(self, wanted: PdCommand) -> PdCommand:
         """Return this tick's command, given that of the new source."""
@@ -59,8 +59,8 @@ class CrossFade:
         self._elapsed = 0
 
     @property
-    def finished(self) -> bool:
-        return self._elapsed >= self._ticks
+    def ticks_left(self) -> int:
+        return self._ticks - self._elapsed
 
     def apply(self, wanted: PdCommand) -> PdCommand:
         """Return this tick's command, given that of the new source."""
