@@ -1,5 +1,6 @@
 """`make demo`, which runs the simulated X3 through the graph, and then a short series of trials."""
 
+import json
 import subprocess
 import sys
 import time
@@ -8,7 +9,9 @@ from pathlib import Path
 from tendon_wbc_ros.command import has_ros
 
 MOTION_OPTIONS = ["--motion", "walk", "squat", "dance"]
-SERIES_OPTIONS = [*MOTION_OPTIONS, "--arms", "off", "on", "rigid", "--repeats", "2"]
+# Both mappings usually complete these gentle motions, so the test is of how closely they track.
+SERIES_OPTIONS = ["--arms", "off", "on", "rigid", "--repeats", "3", "--test", "joint-error"]
+TENDON = str(Path(sys.executable).with_name("tendon"))
 
 
 def main() -> int:
@@ -21,26 +24,39 @@ def main() -> int:
         print(f"\n==> {title}", flush=True)
         if status := subprocess.call(command):
             return status
-    return 0
+    return _report(folder)
 
 
 def _commands(folder: Path, uses_ros: bool) -> dict[str, list[str]]:
     """Return each command line by its title. What they write goes in `folder`."""
-    bin_folder = Path(sys.executable).parent
-    tendon = str(bin_folder / "tendon")
-    if uses_ros:
-        play = [str(bin_folder / "tendon-graph"), "--lockstep", "--namespace", "demo"]
-    else:
-        play = [tendon, "run"]
+    graph = [f"{TENDON}-graph", "--lockstep", "--namespace", "demo"]
+    play = graph if uses_ros else [TENDON, "run"]
     commands = {}
     for mapping in ("off", "on"):
         bag = str(folder / mapping)
         title = f"Walk, squat and dance with Mapping {mapping.upper()}, recorded in {bag}"
         commands[title] = [*play, *MOTION_OPTIONS, "--mapping", mapping, "--record", bag]
-    series = str(folder / "trials")
-    commands["A short series of trials"] = [tendon, "trials", *SERIES_OPTIONS, "--out", series]
-    commands["Its report"] = [tendon, "report", series]
+    options = [*MOTION_OPTIONS, *SERIES_OPTIONS, "--no-bags", "--out", str(folder / "trials")]
+    title = "A short series of trials with pushes: OFF, ON, and the same robot with no cables"
+    commands[title] = [TENDON, "trials", *options]
     return commands
+
+
+def _report(folder: Path) -> int:
+    """Write the trials' report, print its verdict and what to look at, and return the status."""
+    print("\n==> The verdict", flush=True)
+    command = [TENDON, "report", str(folder / "trials"), "--json"]
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        return done.returncode
+    report = json.loads(done.stdout)
+    print(
+        f"{report['conclusion']}\n\n"
+        f"Open the report in a browser:\n  {Path(report['out'], 'report.html').resolve()}\n"
+        "Watch OFF beside ON:\n"
+        f"  source .venv/bin/activate\n  tendon view {folder / 'off'} {folder / 'on'}"
+    )
+    return 0
 
 
 if __name__ == "__main__":

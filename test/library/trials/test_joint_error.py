@@ -11,10 +11,10 @@ from scipy import stats
 from examples import reported
 from tendon_wbc.cli.main import main
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.trials import wording
 from tendon_wbc.trials.analysis import analyse
 from tendon_wbc.trials.plan import COMPLETION_TEST, JOINT_ERROR_TEST, make_plan
 from tendon_wbc.trials.results import Trial, TrialVerdict, on_shared_frames
+from tendon_wbc.trials.verdict import conclude
 
 ARM = Settings(robot="arm", motion=["pick"])
 
@@ -58,10 +58,11 @@ def test_either_test_can_be_declared(settings, tested, test):
 @pytest.mark.parametrize(
     ("errors", "frames", "words"),
     [
-        ([0.15, 0.151, 0.149], 5, "is 50.0 % above OFF's.* is significant"),
-        ([0.05, 0.15, 0.07], 5, "is 10.0 % below OFF's.* is not significant"),
+        ([0.15, 0.151, 0.149], 5, "^In simulation, feedback's joint error is 50.0 % above"),
+        ([0.05, 0.15, 0.07], 5, "not shown to differ.*10.0 % below.* is not significant"),
+        ([0.05, 0.051, 0.049], 2, "50.0 % below OFF's, but it completed fewer trials"),
         ([0.05], 5, "needs at least two pairings"),
-        ([0.05, 0.06], 2, "But FEEDBACK completed 0/2"),
+        ([0.05, 0.06], 2, "feedback completed 0 of 2.* frames that both reached"),
         ([0.05, 0.06], 0, "there is no test"),
     ],
 )
@@ -76,4 +77,4 @@ def test_the_verdict_claims_no_more_than_the_trials_show(errors, frames, words):
         on_shared_frames({"off": trial(0.1, 5), "feedback": trial(error, frames)})
         for error in errors
     ]
-    assert re.search(words, wording.verdict(analyse(plan, pairings, [0.1])))
+    assert re.search(words, str(conclude(analyse(plan, pairings, [0.1]))), re.DOTALL)

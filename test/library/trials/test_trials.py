@@ -19,6 +19,7 @@ from examples import edited_yaml, refusal, reported
 from tendon_wbc import shipped
 from tendon_wbc.cli.main import main
 from tendon_wbc.errors import InputError
+from tendon_wbc.evaluation.tracking import FrameErrors
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.settings import Settings
@@ -29,9 +30,13 @@ from tendon_wbc.trials.results import (
     Trial,
     TrialVerdict,
     on_shared_frames,
+    read_pairings,
+    save,
     select_arms,
     summarise_arm,
+    trial_folder,
 )
+from tendon_wbc.trials.verdict import conclude
 
 AWKWARD_NAME = "=SUM(1) <b>$x_&"
 """A motion's name that a spreadsheet, HTML or a plot's label could take for markup."""
@@ -105,7 +110,7 @@ def test_the_analysis_of_two_units_by_hand(better, way):
     analysis = analyse(plan, pairings, [0.5])
     sign = 1 if better == "on" else -1
     assert analysis["test"]["p"] == pytest.approx(2 * (1 / 70) * (6 / 28))
-    assert f"completes {way} often than off" in wording.verdict(analysis)
+    assert conclude(analysis).headline == f"In simulation, ON completes {way} often than OFF."
     assert analysis["differences"][0]["completion"] == sign * 0.75
     recovered = [
         (row["unit"], row["completion"], row["joint_mae"]) for row in analysis["recovered"]
@@ -114,6 +119,31 @@ def test_the_analysis_of_two_units_by_hand(better, way):
     assert recovered == [(1, shares[0], 2 / 3), (2, shares[1], 2 / 3)]
     assert analysis["trials_needed"][0]["to"] == (0.5 if better == "on" else 1)
     assert "Pushes of up to 0.3" in wording.setup(plan)
+
+
+def test_joint_errors_cover_shared_frames_and_failures_are_counted_by_cause(tmp_path):
+    plan = make_plan(Settings(motion=["stand"]), ["off", "on"], [1], [], 3)
+    causes = ["tilted", "left its height", "left its height"]
+    errors = {"off": [[1.0, 4.0], [3.0, 4.0]], "on": [[1.0, 2.0], [1.0, 0.0], [50.0, 50.0]]}
+    for number, trial in enumerate(plan.order, 1):
+        reason = causes.pop(0) if trial.arm == "off" else None
+        joint_rad, folder = np.array(errors[trial.arm]), trial_folder(tmp_path, number)
+        folder.mkdir(parents=True)
+        verdict = TrialVerdict(completed=not reason, reason=reason, ticks=len(joint_rad))
+        save(folder, verdict, FrameErrors(["hip", "knee"], joint_rad, joint_rad[:, 0]))
+    # A series that was begun by an earlier release has trials without the joints' errors.
+    path = trial_folder(tmp_path, 1) / "errors.npz"
+    np.savez(path, joint_mae=np.ones(2), torso_error_deg=np.ones(2))
+
+    analysis = analyse(plan, read_pairings(plan, tmp_path), [])
+    assert analysis["joints"] == {"hip": {"off": 2, "on": 1}, "knee": {"off": 4, "on": 1}}
+    assert analysis["joint_pairings"] == 2
+    tables = {section.title: section.rows for section in wording.sections(analysis)}
+    assert tables["Causes of failure"] == [["left its height", "2", "0"], ["tilted", "1", "0"]]
+
+    np.savez(path, **dict(np.load(path)), joint_names=["hip"], joint_errors=np.ones(2))
+    with pytest.raises(InputError, match="a value for each frame and joint"):
+        read_pairings(plan, tmp_path)
 
 
 def test_a_file_that_changes_in_mid_series_stops_it(tmp_path):
@@ -250,7 +280,13 @@ def test_the_report_agrees_with_its_rows_and_keeps_names_as_text(series, tmp_pat
 
     page = ParsedPage(tmp_path / "r/report.html")
     assert (AWKWARD_NAME in page.texts, "b" in page.tags) == (True, False)
-    assert [source[:18] for source in page.sources] == ["data:image/svg+xml"] * 2
+    assert [source[:18] for source in page.sources] == ["data:image/svg+xml"] * 4
+    headline = "In simulation, ON is not shown to complete more or less often than OFF."
+    assert analysis["conclusion"].startswith(headline)
+    assert page.texts.index(headline) < page.texts.index("Error at each joint")
+    assert page.texts.index("Error at each joint") < page.texts.index("Conditions")
+    joint_means = [errors["on"] for errors in analysis["joints"].values()]
+    assert np.mean(joint_means) == pytest.approx(means["on"], rel=1e-5)
     assert any(text.startswith("Simulated x3") for text in page.texts)
     assert all(
         (tmp_path / f"r/{n}.pdf").read_bytes()[:4] == b"%PDF" for n in ("by-motion", "over-time")

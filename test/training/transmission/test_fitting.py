@@ -159,6 +159,7 @@ def test_a_mapper_that_oscillates_is_not_written(capsys, bag, tmp_path, monkeypa
     assert [path.name for path in tmp_path.iterdir()] == ["m-refused.html"]
     page = (tmp_path / "m-refused.html").read_text()
     assert ("it oscillates" in page, "rotor inertia" in page) == (True, True)
+    assert page.index("No mapper was written") < page.index("What to do next") < page.index("<img")
 
 
 @pytest.mark.long
@@ -265,7 +266,7 @@ def test_a_fitted_mapper_brings_the_robot_nearer_to_rigid_than_feedback(
     assert predicted["model"] < predicted["linear"] < 0.1 * predicted["static"]
     assert model.load(MapperManifest, out).manifest.delay_ms == (0, 45)
     assert "left_wrist_roll_joint" in " ".join(report["not_covered"])
-    assert (out / "report.html").read_text().count("<img") == 2
+    assert (out / "report.html").read_text().count("<img") == 3
 
     def joints(name, **options):
         assert run(record=str(tmp_path / name), policy=str(zero), **UNIT, **options).completed

@@ -19,9 +19,11 @@ from tendon_wbc_training.transmission.identification.calibrate import calibrate
 from tendon_wbc_training.transmission.identification.forward_model import delayed
 from tendon_wbc_training.transmission.identification.identify import identify
 from tendon_wbc_training.transmission.identification.joint_fit import JointFit
+from tendon_wbc_training.transmission.identification.plots import coupling_matrix
 from tendon_wbc_training.transmission.identification.predictors import heldout_errors
 from tendon_wbc_training.transmission.identification.regression import PENALTIES, tuned_ridge
 from tendon_wbc_training.transmission.identification.sensor_model import SensorModel
+from tendon_wbc_training.transmission.identification.summary import TransmissionSummary
 
 
 @pytest.fixture(scope="module")
@@ -158,6 +160,17 @@ def test_backlash_without_motors_is_found_and_learned(capsys, tmp_path):
     assert (report["delay_ms"], report["faults"]) == (None, [])
     page = (out / "report.html").read_text()
     assert ("<a>" in page, "&lt;a&gt;$" in page, page.count("<img")) == (False, True, 2)
+    assert page.index("no mapper can be fitted") < page.index("What to do next")
+
+
+def test_the_plotted_coupling_is_motor_angle_per_joint_angle_as_in_the_yaml(tmp_path):
+    """The motor of b must turn 0.3 rad when a alone turns 1 rad: `coupling: {b: {a: 0.3}}`."""
+    a, b = np.random.default_rng(0).normal(0.0, 0.3, (2, 1000))
+    columns = {"time": 0.02 * np.arange(1000), "command.a": a, "command.b": 0.3 * a + b}
+    columns |= {"joint.a": np.roll(a, 1), "joint.b": np.roll(b, 1)}
+    log = read_log([write_csv(tmp_path / "log.csv", columns)])
+    summary = TransmissionSummary(log, [], {}, None, "no motors", np.zeros(2))
+    np.testing.assert_allclose(coupling_matrix(summary), [[1.0, 0.0], [0.3, 1.0]], atol=1e-3)
 
 
 def test_no_predictor_sees_what_it_is_to_predict(tmp_path):

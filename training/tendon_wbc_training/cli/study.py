@@ -129,9 +129,12 @@ def _report_results(arguments: argparse.Namespace, out: Path) -> None:
     sections = results.sections()
     with atomic_replace(out / PLOT_FILE) as scratch:
         results.write_severity_plot(scratch)
-    plot = {"The conditions across plant severity.": (out / PLOT_FILE).read_bytes()}
+    caption = "Each condition, from the mildest cables to the most worn."
+    plot = page.Plot("Worn cables", caption, (out / PLOT_FILE).read_bytes())
     with atomic_replace(out / PAGE_FILE) as scratch:
-        scratch.write_text(page.render("The study", ["All is simulated."], sections, plot), "utf-8")
+        scratch.write_text(
+            page.render("The study", ["All is simulated.", *sections, plot]), "utf-8"
+        )
     content = {"simulated": True, "out": str(out), "tables": list(map(asdict, sections))}
     last_line = f"All is simulated. Wrote {out / PAGE_FILE}."
     report(arguments, content, "\n\n".join([*map(text.section, sections), last_line]))

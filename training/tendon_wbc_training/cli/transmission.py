@@ -232,11 +232,13 @@ def _adapt(arguments: argparse.Namespace) -> None:
 def _print_report(
     arguments: argparse.Namespace, summary: "TransmissionSummary", content: dict[str, Any]
 ) -> None:
-    from tendon_wbc_training.transmission.identification.report import PAGE, paragraphs, sections
+    from tendon_wbc_training.transmission.identification.report import PAGE, notes, sections
+    from tendon_wbc_training.transmission.identification.verdict import conclude
 
-    lines = [*paragraphs(summary, content), *content.get("warnings", [])]
+    # In a terminal the last lines are those in view, so the verdict comes after the tables.
+    parts = [text.section(section) for section in sections(content)]
+    parts += map(str, [*notes(summary, content), *conclude(summary, content)])
     if arguments.out:
-        lines.append(f"Wrote {arguments.out}, with plots in its {PAGE}.")
+        parts.append(f"Wrote {arguments.out}, with plots in its {PAGE}.")
         content = content | {"out": str(arguments.out)}
-    tables = [text.section(section) for section in sections(content)]
-    report(arguments, content, "\n\n".join([*tables, "\n".join(lines)]))
+    report(arguments, content, "\n\n".join(parts))

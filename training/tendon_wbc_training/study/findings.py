@@ -15,6 +15,7 @@ from tendon_wbc.trials import analysis, wording
 from tendon_wbc.trials.figures import OTHER_COLOURS, STOCK_COLOURS
 from tendon_wbc.trials.plan import read_plan
 from tendon_wbc.trials.results import MEASURES, Pairing, Row, read_pairings
+from tendon_wbc.trials.verdict import conclude
 from tendon_wbc_training.study.design import (
     DELAYS_MS,
     MOTIONS,
@@ -85,7 +86,7 @@ class StudyResults:
     def sections(self) -> list[Section]:
         """Return the study's tables."""
         refit = self._series[f"delay-{REFIT_DELAY_MS}"].table("Won back")
-        note = "`on` was fitted at the plant's own delay, and `refit` from data with this one."
+        note = "ON was fitted at the plant's own delay, and `refit` from data with this one."
         return [
             self._arms_table(),
             self._series["main"].table("Won back"),
@@ -145,8 +146,9 @@ class StudyResults:
             for arm, label in ARM_LABELS.items():
                 results = self._arm_results("main", arm, unit)
                 rows.append([label, str(unit), wording.completed(results), *wording.cells(results)])
+        verdict = conclude(self._series["main"].analysis)
         note = (
-            f"{wording.verdict(self._series['main'].analysis)} Errors cover the frames that every "
+            f"{verdict.headline} {verdict.details[0]} Errors cover the frames that every "
             "condition of a pairing reached. For the paper's objective, they cover the frames "
             "that it reached."
         )

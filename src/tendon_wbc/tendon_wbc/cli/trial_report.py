@@ -39,6 +39,7 @@ def _analyse(arguments: argparse.Namespace) -> None:
     from tendon_wbc.trials.plan import read_plan
     from tendon_wbc.trials.report import PAGE_FILE, write_report
     from tendon_wbc.trials.results import read_pairings
+    from tendon_wbc.trials.verdict import conclude
 
     for points in arguments.difference:
         if not 0.1 <= points <= 100.0:
@@ -51,13 +52,16 @@ def _analyse(arguments: argparse.Namespace) -> None:
     analysis = analyse(plan, pairings, [points / 100.0 for points in arguments.difference])
     out = arguments.out or _unused_report_folder(folder)
     write_report(out, plan, pairings, analysis)
+    conclusion = str(conclude(analysis))
+    # In a terminal the last lines are those in view, so the verdict comes after the tables.
     paragraphs = [
         wording.setup(plan),
-        wording.verdict(analysis),
         *map(text.section, wording.sections(analysis)),
+        conclusion,
         f"Wrote {out / PAGE_FILE}.",
     ]
-    report(arguments, analysis | {"out": str(out)}, "\n\n".join(paragraphs))
+    content = analysis | {"conclusion": conclusion, "out": str(out)}
+    report(arguments, content, "\n\n".join(paragraphs))
 
 
 def _unused_report_folder(series: Path) -> Path:

@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from tendon_wbc.evaluation import termination
 from tendon_wbc.math import quaternion
 from tendon_wbc.math.arrays import largest
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc.signals import ReferenceCommand
+from tendon_wbc.signals import Array, ReferenceCommand
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,17 @@ class TrackingErrors:
     """
 
 
+@dataclass(frozen=True)
+class FrameErrors:
+    """The errors at each scored frame of a run."""
+
+    joints: list[str]
+    joint_rad: Array
+    """Each joint's absolute error, as (frames, joints)."""
+    torso_deg: Array
+    """The anchor's geodesic angle from the reference's, as (frames,)."""
+
+
 @dataclass(slots=True)
 class _ErrorTotals:
     """The sums of both errors over some frames, and each frame's errors if they are kept."""
@@ -30,7 +43,7 @@ class _ErrorTotals:
     count: int = 0
     joint_rad: float = 0.0
     torso_deg: float = 0.0
-    frames: list[tuple[float, float]] = field(default_factory=list)
+    frames: list[tuple[Array, float]] = field(default_factory=list)
 
 
 class TrackingEvaluator:
@@ -55,25 +68,25 @@ class TrackingEvaluator:
         self.failure = self._find_failure(command, angle)
         if self.failure:
             return
-        joint_errors = abs(frame.joint_pos - command.state.sensors.joint_pos).tolist()
-        joint_rad = sum(joint_errors) / len(joint_errors)
+        joint_errors = abs(frame.joint_pos - command.state.sensors.joint_pos)
+        joint_rad = sum(joint_errors.tolist()) / len(joint_errors)
         torso_deg = math.degrees(angle)
         totals = self._in_clips if command.in_clip else self._standing
         totals.count += 1
         totals.joint_rad += joint_rad
         totals.torso_deg += torso_deg
         if self._keep_frames:
-            totals.frames.append((joint_rad, torso_deg))
+            totals.frames.append((joint_errors, torso_deg))
 
     @property
-    def frames(self) -> list[tuple[float, float]]:
+    def frames(self) -> FrameErrors:
         """The joint and torso error at each frame that `errors` covers, with `keep_frames`."""
-        return self._scored().frames
+        return self._frame_errors(self._scored())
 
     @property
-    def clip_frames(self) -> list[tuple[float, float]]:
+    def clip_frames(self) -> FrameErrors:
         """The joint and torso error at each frame of a clip, with `keep_frames`."""
-        return self._in_clips.frames
+        return self._frame_errors(self._in_clips)
 
     def errors(self) -> TrackingErrors:
         """Return the mean errors in clips. Only a run that played none is scored on standing."""
@@ -82,6 +95,11 @@ class TrackingEvaluator:
             return TrackingErrors(None, None)
         torso_deg = None if self._kinematics.robot.is_fixed else totals.torso_deg / totals.count
         return TrackingErrors(totals.joint_rad / totals.count, torso_deg)
+
+    def _frame_errors(self, totals: _ErrorTotals) -> FrameErrors:
+        joints = self._kinematics.robot.joints
+        joint_rad = np.array([errors for errors, _ in totals.frames]).reshape(-1, len(joints))
+        return FrameErrors(joints, joint_rad, np.array([angle for _, angle in totals.frames]))
 
     def _scored(self) -> _ErrorTotals:
         return self._in_clips if self._in_clips.count else self._standing

@@ -1,10 +1,13 @@
 """Computes all that a report says of an experiment, as plain values.
 
-An arm is one condition, such as Mapping OFF. A block is one motion on one unit. A pairing is a set
-of trials with the same block and seed, one for each arm.
+A block is one motion on one unit. A pairing is a set of trials with the same block and seed, one
+for each condition. As in `plan.json`, `arm` is the name of a condition, such as `off`.
 """
 
+from collections import Counter
 from collections.abc import Sequence
+
+import numpy as np
 
 from tendon_wbc.trials import statistics
 from tendon_wbc.trials.plan import JOINT_ERROR_TEST, Hypothesis, TrialPlan
@@ -54,6 +57,9 @@ def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[floa
             for arm in plan.arms
         ],
         "verdicts": {arm: counts for arm, counts in verdicts.items() if counts},
+        "joints": _joint_errors(plan, pairings),
+        "joint_pairings": sum(map(_has_joint_errors, pairings)),
+        "failures": _count_failures(plan, pairings),
         "test": None,
         "differences": [],
         "recovered": [],
@@ -79,7 +85,7 @@ def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[floa
 
 
 def describe(pairings: list[Pairing], arm: str) -> Row:
-    """Return an arm's counts, completion rate and mean errors, with their intervals."""
+    """Return a condition's counts, completion rate and mean errors, with their intervals."""
     row = summarise_arm(pairings, arm)
     completed, trials = completions(pairings, arm)
     row["completion"] = completed / trials
@@ -104,8 +110,39 @@ def _describe_block(plan: TrialPlan, block: int, pairings: list[Pairing], arm: s
     }
 
 
+def _has_joint_errors(pairing: Pairing) -> bool:
+    return all(trial.joint_errors for trial in pairing.values())
+
+
+def _joint_errors(plan: TrialPlan, pairings: list[Pairing]) -> dict[str, dict[str, float]]:
+    """Return the mean error in rad by joint and condition, over the pairings that stored it."""
+    errors: dict[str, dict[str, list[float]]] = {}
+    for pairing in filter(_has_joint_errors, pairings):
+        for arm in plan.arms:
+            for joint, error in pairing[arm].joint_errors.items():
+                errors.setdefault(joint, {}).setdefault(arm, []).append(error)
+    return {
+        joint: {arm: float(np.mean(per_trial)) for arm, per_trial in by_arm.items()}
+        for joint, by_arm in errors.items()
+    }
+
+
+def _count_failures(plan: TrialPlan, pairings: list[Pairing]) -> dict[str, dict[str, int]]:
+    """Return the number of failed trials by cause and condition, the commonest cause first."""
+    failures = [
+        (trial.verdict.reason or "no cause was recorded", arm)
+        for pairing in pairings
+        for arm, trial in pairing.items()
+        if not trial.verdict.completed
+    ]
+    counts, causes = Counter(failures), Counter(cause for cause, _ in failures)
+    return {
+        cause: {arm: counts[cause, arm] for arm in plan.arms} for cause, _ in causes.most_common()
+    }
+
+
 def _count_verdicts(pairings: list[Pairing], arm: str) -> Row | None:
-    """Return how often the operator gave each verdict, or None if no operator judged the arm."""
+    """Return how often the operator gave each verdict, or None if no operator judged."""
     verdicts = [pairing[arm].verdict for pairing in pairings]
     counts = {word: sum(verdict.operator == word for verdict in verdicts) for word in VERDICTS}
     if not any(counts.values()):
@@ -114,7 +151,7 @@ def _count_verdicts(pairings: list[Pairing], arm: str) -> Row | None:
 
 
 def _test_joint_error(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
-    """Return the paired test, on the frames that both of its arms reached."""
+    """Return the paired test, on the frames that both of its conditions reached."""
     arms = hypothesis.baseline, hypothesis.treatment
     pairings = select_arms([pairing for block in blocks for pairing in block], *arms)
     baseline, treatment = (values(pairings, arm, "joint_mae") for arm in arms)
@@ -145,7 +182,7 @@ def _test_completion(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row
 
 
 def _difference(pairings: list[Pairing], baseline: str, arm: str) -> Row:
-    """Return an arm's completion rate and errors less the baseline's, with their intervals."""
+    """Return a condition's completion rate and errors less the baseline's, with their intervals."""
     pairings = select_arms(pairings, baseline, arm)
     baseline_count, arm_count = completions(pairings, baseline), completions(pairings, arm)
     row: Row = {
@@ -172,9 +209,9 @@ def _trials_needed(baseline: float, rise: float, level: float) -> Row:
 
 
 def _recovered(plan: TrialPlan, blocks: dict[int, list[Pairing]]) -> list[Row]:
-    """Return how much of the gap between a baseline and `rigid` each arm closes, on each unit.
+    """Return how much of the gap between a baseline and `rigid` each condition closes, by unit.
 
-    The baselines are OFF and `feedback`, where the plan has those arms.
+    The baselines are OFF and `feedback`, where the plan has those conditions.
     """
     by_unit: dict[int, list[Pairing]] = {}
     for block, pairings in blocks.items():

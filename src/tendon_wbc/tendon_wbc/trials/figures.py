@@ -1,15 +1,15 @@
-"""The paper's Figures 3 and 4, over whole trials."""
+"""The plots of a trial report. `by_motion` and `over_time` follow the paper's Figures 3 and 4."""
 
 from itertools import cycle
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from tendon_wbc.signals import PERIOD_S
+from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc.trials.analysis import by_block
 from tendon_wbc.trials.plan import TrialPlan
 from tendon_wbc.trials.results import Pairing, Row, measures_of
-from tendon_wbc.trials.wording import HEADINGS, headings
+from tendon_wbc.trials.wording import HEADINGS, cells, completed, headings, label
 
 STOCK_COLOURS = {"off": "#d55e00", "on": "#0072b2", "feedback": "#e69f00", "rigid": "#777777"}
 OTHER_COLOURS = ["#009e73", "#cc79a7", "#56b4e9", "#000000"]
@@ -17,30 +17,57 @@ MAX_BLOCKS = 12
 """The figures show no more blocks than this. The tables have them all."""
 
 
+def overview(plan: TrialPlan, analysis: Row) -> Figure:
+    """Draw each condition's completion and errors over the whole series, with intervals."""
+    figure = _titled_figure(plan, 0.95 + 0.3 * len(plan.arms), shows_blocks=False)
+    panels, rows = headings(plan.fixed_base), [analysis["arms"][arm] for arm in plan.arms]
+    positions = np.arange(len(rows))
+    for axes, key in zip(figure.subplots(1, len(panels), sharey=True), panels, strict=True):
+        lengths, whiskers = _bar_sizes(rows, key)
+        axes.barh(positions, lengths, xerr=whiskers, color=list(_colours(plan).values()))
+        ends = np.nan_to_num(lengths) + np.nan_to_num(whiskers[1])
+        for position, end, row in zip(positions, ends, rows, strict=True):
+            (value,) = cells(row | {f"{key}_interval": None}, [key])
+            text = completed(row) if key == "completion" else value
+            axes.annotate(text, (end, position), (4, 0), textcoords="offset points", va="center")
+        if key == "completion":
+            axes.set(xlabel=f"{panels[key]} (higher is better)", xlim=(0, 130), xticks=[0, 50, 100])
+        else:
+            axes.set(xlabel=f"{panels[key]} (lower is better)", xlim=(0, 1.3 * ends.max() or 1))
+            axes.locator_params("x", nbins=4)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.axes[0].set_yticks(positions, [label(arm) for arm in plan.arms])
+    figure.axes[0].invert_yaxis()
+    return figure
+
+
+def by_joint(plan: TrialPlan, analysis: Row) -> Figure:
+    """Draw each joint's mean error under each condition."""
+    joints = analysis["joints"]
+    figure = _titled_figure(plan, 1.3 + 0.16 * len(joints), shows_blocks=False)
+    axes, positions = figure.add_subplot(), np.arange(len(joints))
+    for (arm, colour), marker in zip(_colours(plan).items(), cycle("osx^+"), strict=False):
+        errors = [by_arm[arm] for by_arm in joints.values()]
+        axes.plot(errors, positions, marker, color=colour, label=label(arm), markersize=5)
+    axes.set_yticks(positions, list(joints))
+    axes.set(xlabel=HEADINGS["joint_mae"], xlim=(0, None), ylim=(len(joints) - 0.5, -0.5))
+    axes.grid(axis="y", color="#e4e4e4")
+    return _with_legend(figure, plan)
+
+
 def by_motion(plan: TrialPlan, analysis: Row) -> Figure:
-    """Draw Figure 3: bars of completion and of the errors in each block, with intervals."""
+    """Draw bars of completion and of the errors in each block, with intervals."""
     rows = analysis["blocks"][: MAX_BLOCKS * len(plan.arms)]
-    figure = _titled_figure(plan, 6.5)
+    figure = _titled_figure(plan, 5.0)
     width = 0.8 / len(plan.arms)
     panels = headings(plan.fixed_base)
     column = figure.subplots(len(panels), sharex=True)
     for axes, (key, heading) in zip(column, panels.items(), strict=True):
-        scale = 100.0 if key == "completion" else 1.0
         for index, (arm, colour) in enumerate(_colours(plan).items()):
             arm_rows = [row for row in rows if row["arm"] == arm]
-            heights = scale * np.array([row[key] for row in arm_rows], dtype=float)
-            intervals = scale * np.array(
-                [row[f"{key}_interval"] or (np.nan, np.nan) for row in arm_rows]
-            )
+            heights, whiskers = _bar_sizes(arm_rows, key)
             positions = np.arange(len(arm_rows)) - 0.4 + (index + 0.5) * width
-            axes.bar(
-                positions,
-                heights,
-                width,
-                yerr=np.abs(intervals.T - heights),
-                color=colour,
-                label=arm,
-            )
+            axes.bar(positions, heights, width, yerr=whiskers, color=colour, label=label(arm))
         axes.set(ylabel=heading, ylim=(0, None))
         axes.set_xticks(
             range(len(arm_rows)), [f"{row['motion']}\nunit {row['unit']}" for row in arm_rows]
@@ -49,9 +76,9 @@ def by_motion(plan: TrialPlan, analysis: Row) -> Figure:
 
 
 def over_time(plan: TrialPlan, pairings: list[Pairing]) -> Figure:
-    """Draw Figure 4: the errors through each motion.
+    """Draw the errors through each motion.
 
-    At each frame, the mean is over the pairings in which no arm has yet failed.
+    At each frame, the mean is over the pairings in which no condition has yet failed.
     """
     blocks = list(by_block(plan, pairings).items())[:MAX_BLOCKS]
     figure = _titled_figure(plan, 0.7 + 1.6 * len(blocks))
@@ -63,7 +90,8 @@ def over_time(plan: TrialPlan, pairings: list[Pairing]) -> Figure:
                 traces = [pairing[arm].errors[measure] for pairing in block_pairings]
                 frames = np.concatenate([np.arange(len(trace)) for trace in traces])
                 mean = np.bincount(frames, np.concatenate(traces)) / np.bincount(frames)
-                axes.plot(PERIOD_S * np.arange(len(mean)), mean, color=colour, label=arm, lw=1.0)
+                times = PERIOD_S * np.arange(len(mean))
+                axes.plot(times, mean, color=colour, label=label(arm), lw=1.0)
             title = f"{plan.blocks[block].motion}, unit {plan.blocks[block].unit}"
             axes.set(title=title, xlabel="time, s", ylabel=HEADINGS[measure])
     for axes in grid[0]:
@@ -71,16 +99,24 @@ def over_time(plan: TrialPlan, pairings: list[Pairing]) -> Figure:
     return _with_legend(figure, plan)
 
 
+def _bar_sizes(rows: list[Row], key: str) -> tuple[Array, Array]:
+    """Return a measure in each row, and how far its interval reaches down and up, as (2, rows)."""
+    scale = 100.0 if key == "completion" else 1.0
+    sizes = scale * np.array([row[key] for row in rows], dtype=float)
+    intervals = scale * np.array([row[f"{key}_interval"] or (np.nan, np.nan) for row in rows])
+    return sizes, np.abs(intervals.T - sizes)
+
+
 def _colours(plan: TrialPlan) -> dict[str, str]:
     others = cycle(OTHER_COLOURS)
     return {arm: STOCK_COLOURS.get(arm) or next(others) for arm in plan.arms}
 
 
-def _titled_figure(plan: TrialPlan, height: float) -> Figure:
-    figure = Figure(figsize=(7.0, height), layout="constrained")
+def _titled_figure(plan: TrialPlan, height: float, shows_blocks: bool = True) -> Figure:
+    figure = Figure(figsize=(9.0, height), layout="constrained")
     title = f"{'Simulated' if plan.simulated else 'Real'} {plan.robot}"
-    if len(plan.blocks) > MAX_BLOCKS:
-        title += f", the first {MAX_BLOCKS} of {len(plan.blocks)} blocks"
+    if shows_blocks and len(plan.blocks) > MAX_BLOCKS:
+        title += f", the first {MAX_BLOCKS} of {len(plan.blocks)} motions and units"
     figure.suptitle(title, fontsize=10)
     return figure
 

@@ -4,38 +4,56 @@ import csv
 from pathlib import Path
 
 import matplotlib
+from matplotlib.figure import Figure
 
 from tendon_wbc import page
 from tendon_wbc.files import atomic_create
 from tendon_wbc.trials import figures, wording
 from tendon_wbc.trials.plan import TrialPlan
 from tendon_wbc.trials.results import MEASURES, Pairing, Row, measures_of
+from tendon_wbc.trials.verdict import conclude
 
 PAGE_FILE, TABLE_FILE = "report.html", "trials.csv"
-CAPTIONS = {
-    "by-motion": "Completion and errors in each block, with 95 % intervals (the paper's Figure 3).",
-    "over-time": "Mean errors over the pairings that have not yet failed (the paper's Figure 4).",
+TITLES_AND_CAPTIONS = {
+    "overview": ("All trials", "The black lines are 95 % intervals."),
+    "by-joint": ("Error at each joint", "Each mark is a mean over all motions and trials."),
+    "by-motion": ("Results for each motion", "The black lines are 95 % intervals."),
+    "over-time": (
+        "Errors through each motion",
+        "Each line is the mean over the pairings in which no trial has failed yet.",
+    ),
 }
+NO_JOINT_ERRORS = "There is no error for each joint, since these trials did not store any."
 
 
 def write_report(out: Path, plan: TrialPlan, pairings: list[Pairing], analysis: Row) -> None:
     with atomic_create(out) as folder, matplotlib.rc_context(page.FIGURE_STYLE):
         folder.mkdir()
-        charts = figures.by_motion(plan, analysis), figures.over_time(plan, pairings)
-        for name, figure in zip(CAPTIONS, charts, strict=True):
-            figure.savefig(folder / f"{name}.svg")
-            figure.savefig(folder / f"{name}.pdf")
-        (folder / PAGE_FILE).write_text(_render_page(folder, plan, analysis), "utf-8")
+        parts: list[page.Part] = [
+            conclude(analysis),
+            _save_plot(folder, "overview", figures.overview(plan, analysis)),
+            wording.introduction(plan),
+        ]
+        if analysis["joints"]:
+            parts.append(_save_plot(folder, "by-joint", figures.by_joint(plan, analysis)))
+        else:
+            parts.append(NO_JOINT_ERRORS)
+        parts += [
+            _save_plot(folder, "by-motion", figures.by_motion(plan, analysis)),
+            _save_plot(folder, "over-time", figures.over_time(plan, pairings)),
+            *wording.sections(analysis),
+        ]
+        title = f"Trials of {plan.robot}: {', '.join(map(wording.label, plan.arms))}"
+        (folder / PAGE_FILE).write_text(page.render(title, parts), "utf-8")
         _write_table(folder / TABLE_FILE, plan, pairings)
 
 
-def _render_page(folder: Path, plan: TrialPlan, analysis: Row) -> str:
-    return page.render(
-        f"Trials of {', '.join(plan.arms)}",
-        [wording.setup(plan), wording.verdict(analysis)],
-        wording.sections(analysis),
-        {caption: (folder / f"{name}.svg").read_bytes() for name, caption in CAPTIONS.items()},
-    )
+def _save_plot(folder: Path, name: str, figure: Figure) -> page.Plot:
+    """Write a figure as SVG and as PDF, and return it as a part of the page."""
+    figure.savefig(folder / f"{name}.svg")
+    figure.set_layout_engine("none")  # The layout is slow, and need not be found twice.
+    figure.savefig(folder / f"{name}.pdf")
+    return page.Plot(*TITLES_AND_CAPTIONS[name], (folder / f"{name}.svg").read_bytes())
 
 
 def _write_table(path: Path, plan: TrialPlan, pairings: list[Pairing]) -> None:

@@ -1,23 +1,27 @@
 """Saves each trial's result in the folder of its series, and reads the results back in pairings.
 
-An arm is a condition, such as Mapping ON. A pairing is one trial of each arm with the same seed.
+A pairing is one trial of each condition with the same seed. As in `plan.json`, `arm` is the name of
+a condition, such as `on`.
 
 The folder of a series holds:
 
     plan.json                   `arms`, the `hypothesis`, `blocks` with each condition's settings
                                 and hashes, and the `order`: each trial's block, seed and condition
     trials/NUMBER/verdict.json  a `TrialVerdict`; it is written last, and marks the trial as done
-    trials/NUMBER/errors.npz    `joint_mae` and `torso_error_deg` at each frame before a failure
+    trials/NUMBER/errors.npz    `joint_mae` and `torso_error_deg` at each frame before a failure,
+                                and optionally `joint_errors` (frames, joints) with `joint_names`
     trials/NUMBER/bag           its recording; `cut-N` and `void-N` are earlier attempts
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
 
+from tendon_wbc.errors import InputError
+from tendon_wbc.evaluation.tracking import FrameErrors
 from tendon_wbc.files import Schema, atomic_replace, read_arrays, read_json
 from tendon_wbc.signals import Array
 from tendon_wbc.trials.plan import PlannedTrial, TrialPlan
@@ -43,7 +47,7 @@ class Trial:
     """One finished trial.
 
     `traces` has each measure at every frame before a failure. Only the first `frames` of them are
-    compared with the other arms'.
+    compared with the other conditions'.
     """
 
     number: int
@@ -51,6 +55,11 @@ class Trial:
     verdict: TrialVerdict
     traces: dict[str, Array]
     frames: int = 0
+    joint_errors: dict[str, float] = field(default_factory=dict)
+    """Each joint's mean error in rad, over the frames that every condition of the plan reached.
+
+    It is empty if there are no such frames, or if the trial was stored without its joints' errors.
+    """
 
     @property
     def errors(self) -> dict[str, Array]:
@@ -67,7 +76,7 @@ class Trial:
 
 Row = dict[str, Any]
 Pairing = dict[str, Trial]
-"""The trials of one block and seed, by arm."""
+"""The trials of one block and seed, by condition."""
 
 
 def measures_of(plan: TrialPlan) -> tuple[str, ...]:
@@ -79,11 +88,16 @@ def trial_folder(out: Path, number: int) -> Path:
     return out / "trials" / f"{number:06d}"
 
 
-def save(folder: Path, verdict: TrialVerdict, frames: list[tuple[float, float]]) -> None:
-    """Write a trial's errors, which are the two `MEASURES` at each frame, and then its verdict."""
-    errors = np.array(frames, dtype=np.float32).reshape(-1, 2)
+def save(folder: Path, verdict: TrialVerdict, errors: FrameErrors) -> None:
+    """Write a trial's `MEASURES` and each joint's error at every frame, and then its verdict."""
     with atomic_replace(folder / ERRORS_FILE) as scratch, scratch.open("wb") as stream:
-        np.savez(stream, joint_mae=errors[:, 0], torso_error_deg=errors[:, 1])
+        np.savez(
+            stream,
+            joint_mae=errors.joint_rad.mean(axis=1).astype(np.float32),
+            torso_error_deg=errors.torso_deg.astype(np.float32),
+            joint_names=np.array(errors.joints),
+            joint_errors=errors.joint_rad.astype(np.float32),
+        )
     with atomic_replace(folder / VERDICT_FILE) as scratch:
         scratch.write_text(verdict.model_dump_json(indent=1), "utf-8")
 
@@ -99,50 +113,65 @@ def set_aside(bag: Path, reason: str) -> None:
 
 
 def read_pairings(plan: TrialPlan, out: Path) -> list[Pairing]:
-    """Return the pairings in which every arm's trial has finished."""
+    """Return the pairings in which every condition's trial has finished."""
     pairings: dict[tuple[int, int], Pairing] = defaultdict(dict)
     for number, slot in enumerate(plan.order, 1):
         folder = trial_folder(out, number)
         if (folder / VERDICT_FILE).exists():
             verdict = read_json(TrialVerdict, folder / VERDICT_FILE)
-            stored = read_arrays(folder / ERRORS_FILE, *MEASURES)
+            stored = read_arrays(folder / ERRORS_FILE, *MEASURES, optional=())
             errors = {name: stored[name].astype(np.float64) for name in measures_of(plan)}
             pairings[slot.block, slot.seed][slot.arm] = Trial(number, slot, verdict, errors)
+    whole = (pairing for pairing in pairings.values() if len(pairing) == len(plan.arms))
     return [
-        on_shared_frames(pairing) for pairing in pairings.values() if len(pairing) == len(plan.arms)
+        {arm: _with_joint_errors(trial, out) for arm, trial in on_shared_frames(pairing).items()}
+        for pairing in whole
     ]
 
 
-def on_shared_frames(pairing: Pairing) -> Pairing:
-    """Return the pairing with its errors limited to the frames that every arm reached.
+def _with_joint_errors(trial: Trial, out: Path) -> Trial:
+    """Return the trial with its `joint_errors`. Only their means are kept, to save memory."""
+    path = trial_folder(out, trial.number) / ERRORS_FILE
+    stored = read_arrays(path, optional=("joint_names", "joint_errors"))
+    if len(stored) < 2 or not trial.frames:
+        return trial
+    names, errors = stored["joint_names"], stored["joint_errors"]
+    if names.ndim != 1 or errors.shape != (len(trial.traces["joint_mae"]), len(names)):
+        raise InputError(f"{path}: joint_errors must have a value for each frame and joint")
+    means = errors[: trial.frames].mean(axis=0, dtype=np.float64)
+    return replace(trial, joint_errors=dict(zip(names.tolist(), means.tolist(), strict=True)))
 
-    Otherwise an arm that falls early would look accurate, for having skipped the hard part.
+
+def on_shared_frames(pairing: Pairing) -> Pairing:
+    """Return the pairing with its errors limited to the frames that every condition reached.
+
+    Otherwise a condition that falls early would look accurate, for skipping the hard part.
     """
     shared = min(len(errors) for trial in pairing.values() for errors in trial.traces.values())
     return {arm: replace(trial, frames=shared) for arm, trial in pairing.items()}
 
 
 def select_arms(pairings: list[Pairing], *arms: str) -> list[Pairing]:
-    """Return the pairings of only these arms, compared as if no other arm had run."""
+    """Return the pairings of these conditions, compared as if no other had run."""
     return [on_shared_frames({arm: pairing[arm] for arm in arms}) for pairing in pairings]
 
 
 def values(pairings: list[Pairing], arm: str, measure: str) -> Array:
-    """Return an arm's value of a measure in each pairing.
+    """Return a condition's value of a measure in each pairing.
 
-    A pairing without compared frames has no error for any arm, so the arms' arrays stay aligned.
+    A pairing without compared frames has no error for any condition, so the arrays stay aligned.
     """
     per_trial = [pairing[arm].value(measure) for pairing in pairings]
     return np.array([value for value in per_trial if value is not None])
 
 
 def completions(pairings: list[Pairing], arm: str) -> tuple[int, int]:
-    """Return the number of an arm's trials that completed, and the number of all its trials."""
+    """Return the number of a condition's trials that completed, and the number of all its trials."""
     return sum(pairing[arm].verdict.completed for pairing in pairings), len(pairings)
 
 
 def summarise_arm(pairings: list[Pairing], arm: str) -> Row:
-    """Return an arm's counts and mean errors. Each trial counts once, whatever its length."""
+    """Return a condition's counts and mean errors. Each trial counts once, however long."""
     completed, trials = completions(pairings, arm)
     row: Row = {"trials": trials, "completed": completed}
     for measure in MEASURES:

@@ -10,6 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from tendon_wbc.errors import InputError
+from tendon_wbc.evaluation.tracking import FrameErrors
 from tendon_wbc.files import atomic_create, atomic_replace
 from tendon_wbc.parallel import worker_pool
 from tendon_wbc.runtime.config import RunConfig, resolve
@@ -33,8 +34,8 @@ from tendon_wbc.trials.results import (
 
 BAG_BYTES_PER_S = 250_000
 
-PlayedTrial = tuple[RunResult, list[tuple[float, float]]]
-"""A trial's result, and its joint error (rad) and torso error (degrees) at each frame."""
+PlayedTrial = tuple[RunResult, FrameErrors]
+"""A trial's result, and its errors at each frame."""
 TrialPlayer = Callable[[RunConfig], PlayedTrial]
 """Plays one trial, in the plain loop or through the graph."""
 

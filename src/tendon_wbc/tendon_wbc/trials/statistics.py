@@ -59,7 +59,7 @@ def stratified_p(blocks: Sequence[tuple[CompletionCount, CompletionCount]]) -> f
 
     Each block is (baseline, treatment). With no true difference, the treatment's part of a block's
     completions is hypergeometric, and the statistic is the sum of those parts. So a block's
-    difficulty cannot be mistaken for an arm's effect.
+    difficulty cannot be mistaken for a condition's effect.
     """
     distributions = []
     observed = 0
@@ -152,7 +152,7 @@ def _won_back(gain: Array, gap: Array, drawn_gains: Array, drawn_gaps: Array) ->
 
 
 def trials_needed(low: float, high: float, level: float) -> int:
-    """Return the trials that each arm needs, to tell two rates apart with 80 % power.
+    """Return the trials that each condition needs, to tell two rates apart with 80 % power.
 
     This is Fleiss's formula, with the correction for continuity.
     """

@@ -2,17 +2,49 @@
 
 from collections.abc import Iterable
 
-from tendon_wbc.page import Section
+from tendon_wbc.page import Notes, Section
 from tendon_wbc.signals import PERIOD_S
-from tendon_wbc.trials.plan import JOINT_ERROR_TEST, TrialPlan
+from tendon_wbc.trials.plan import TrialPlan
 from tendon_wbc.trials.results import VERDICTS, Row
 
 HEADINGS = {
     "completion": "completion, %",
-    "joint_mae": "joint MAE, rad",
+    "joint_mae": "joint error, rad",
     "torso_error_deg": "torso error, deg",
 }
 _SCALE_AND_DIGITS = {"completion": (100.0, 1), "joint_mae": (1.0, 4), "torso_error_deg": (1.0, 2)}
+_STOCK_MEANINGS = {
+    "off": "the motors follow a fixed linear map of the joint targets, as if cables were rigid",
+    "on": "the learned mapper corrects the motors' commands for cable stretch and backlash",
+    "feedback": "the map of OFF, plus a share of each cable's measured deflection",
+    "rigid": "the same robot with no cables, which shows what a mapping can hope to reach",
+}
+
+
+def label(condition: str) -> str:
+    """Return a condition's name as a reader sees it. OFF and ON are in capitals."""
+    return condition.upper() if condition in ("off", "on") else condition
+
+
+def introduction(plan: TrialPlan) -> Notes:
+    """Return what each condition and measure is, and what the trials were run on."""
+    meanings = [
+        f"{label(name)}: {_STOCK_MEANINGS.get(name, 'as ON, with a mapper of its own')}."
+        for name in plan.arms
+    ]
+    measures = (
+        "A trial is completed if the robot follows its motion to the end with no "
+        f"{'fault' if plan.fixed_base else 'fall or fault'}. Joint error (MAE) is the mean absolute "
+        "difference between the joints' angles and the motion's."
+    )
+    if not plan.fixed_base:
+        measures += " Torso error is the angle between the torso's orientation and the motion's."
+    pairing = (
+        "A pairing is one trial of each condition, with the same motion, robot (unit) and seed. "
+        "Errors cover only the frames that all of its trials reached, so that failing early does "
+        "not look accurate."
+    )
+    return Notes("What was compared", [*meanings, measures, pairing, setup(plan)])
 
 
 def headings(is_fixed_base: bool) -> dict[str, str]:
@@ -27,12 +59,12 @@ def headings(is_fixed_base: bool) -> dict[str, str]:
 def setup(plan: TrialPlan) -> str:
     """Return sentences that say what the trials were run on, to be printed beside their results."""
     sentences = [f"{'Simulated' if plan.simulated else 'Real'} {plan.robot}, plant {plan.plant}."]
-    static_arms = {
+    static_conditions = {
         block.unit: block.arms.get("off") or block.arms.get("feedback") for block in plan.blocks
     }
-    for unit, arm in static_arms.items():
+    for unit, static in static_conditions.items():
         sentences.append(
-            f"Unit {unit}, calibration: {arm.calibration}." if arm else f"Unit {unit}."
+            f"Unit {unit}, calibration: {static.calibration}." if static else f"Unit {unit}."
         )
     for name, arm in plan.blocks[0].arms.items():
         if arm.settings.mapping == "on" and arm.settings.mapper:
@@ -58,64 +90,9 @@ def setup(plan: TrialPlan) -> str:
             "noise, and are close to copies."
         )
     if settings.randomise:
-        sentences.append("Disturbed as in the paper's Table 2.")
+        sentences.append("The robot is randomised and pushed as in training.")
     if plan.gantry:
         sentences.append("The robot hangs on the gantry.")
-    return " ".join(sentences)
-
-
-def verdict(analysis: Row) -> str:
-    """Return the sentence that gives the declared test's outcome, or says why there is none."""
-    if analysis["trials"] < analysis["planned"]:
-        return (
-            f"Unfinished: {analysis['trials']} of {analysis['planned']} trials are in whole "
-            "pairings. The test is made when all have run."
-        )
-    test = analysis["test"]
-    if not test:
-        return "There is one arm, and so no test."
-    baseline, treatment = (analysis["arms"][test[role]] for role in ("baseline", "treatment"))
-    if test["test"] == JOINT_ERROR_TEST:
-        return _joint_error_verdict(test, baseline, treatment)
-    comparison = "more" if treatment["completed"] > baseline["completed"] else "less"
-    outcome = (
-        f"completes {comparison} often than" if test["rejected"] else "is not shown to differ from"
-    )
-    return (
-        f"The arm {test['treatment']} ({completed(treatment)}) {outcome} {test['baseline']} "
-        f"({completed(baseline)}) at the {test['level']:.0%} level: p = {test['p']:.2g} "
-        f"({test['test']}, stratified by unit and motion, and declared before the first trial)."
-    )
-
-
-def _joint_error_verdict(test: Row, baseline: Row, treatment: Row) -> str:
-    """Return the paired test's outcome. `baseline` and `treatment` are the two arms' rows."""
-    name, other = test["treatment"].upper(), test["baseline"].upper()
-    if test["reduction"] is None:
-        sentences = [
-            f"No pairing has a joint error of both {name} and {other}, so there is no test."
-        ]
-    else:
-        sign, side = (1.0, "below") if test["reduction"] >= 0.0 else (-1.0, "above")
-        sentences = [
-            f"{name}'s joint error is {100 * sign * test['reduction']:.1f} % {side} {other}'s: "
-            f"{test['treatment_joint_mae']:.4f} against {test['baseline_joint_mae']:.4f} rad."
-        ]
-        if test["p"] is None:
-            sentences.append("A test needs at least two pairings that differ; raise --repeats.")
-        else:
-            low, high = sorted(100 * sign * end for end in test["reduction_interval"])
-            sentences.append(
-                f"The 95 % interval is {low:z.1f} to {high:z.1f} %, and the difference is "
-                f"{'significant' if test['rejected'] else 'not significant'} at the "
-                f"{test['level']:.0%} level: p = {test['p']:.2g} ({test['test']}, over "
-                f"{test['pairings']} pairings, and declared before the first trial)."
-            )
-    if any(row["completed"] < row["trials"] for row in (baseline, treatment)):
-        sentences.append(
-            f"But {name} completed {completed(treatment)} trials and {other} "
-            f"{completed(baseline)}, and errors cover only the frames that both reached."
-        )
     return " ".join(sentences)
 
 
@@ -123,55 +100,78 @@ def sections(analysis: Row) -> list[Section]:
     """Return the report's tables, without those that have no rows."""
     columns = headings(analysis["fixed_base"])
     measures = list(columns.values())
+    conditions = [label(arm) for arm in analysis["arms"]]
     all_sections = [
         Section(
-            "Arms",
-            "The complete trial is the unit. Brackets are 95 % intervals. Errors cover the frames "
-            "that every arm of a pairing reached.",
-            ["arm", "completed", *measures],
-            [[arm, completed(row), *cells(row, columns)] for arm, row in analysis["arms"].items()],
+            "Conditions",
+            "Each trial counts once, whatever its length. Brackets hold 95 % intervals.",
+            ["condition", "completed", *measures],
+            [
+                [label(arm), completed(row), *cells(row, columns)]
+                for arm, row in analysis["arms"].items()
+            ],
         ),
         Section(
-            "Verdicts",
-            "The operator gave these. Only `completed` is a success. A trial that was void, or cut "
-            "short with no verdict, was run again.",
-            ["arm", *VERDICTS],
+            "Causes of failure",
+            "Each trial that was not completed is counted once, under the first thing that went "
+            "wrong in it.",
+            ["cause", *conditions],
+            [[cause, *map(str, counts.values())] for cause, counts in analysis["failures"].items()],
+        ),
+        Section(
+            "The operator's verdicts",
+            "Only `completed` is a success. A trial that was void, or cut short with no verdict, "
+            "was run again.",
+            ["condition", *VERDICTS],
             [
-                [arm, *(str(counts[word]) for word in VERDICTS)]
+                [label(arm), *(str(counts[word]) for word in VERDICTS)]
                 for arm, counts in analysis["verdicts"].items()
             ],
         ),
         Section(
             "Differences",
-            "These figures are descriptive, and only the declared test decides. Errors cover the "
-            "frames that both arms reached.",
-            ["arms", *measures],
+            "A negative error means that the first condition tracks better. These figures only "
+            "describe the trials: the verdict rests on the one test that was chosen beforehand. "
+            "Errors cover the frames that both conditions reached.",
+            ["conditions", "completion, points", *measures[1:]],
             [
-                [f"{row['arm']} − {row['baseline']}", *cells(row, columns)]
+                [f"{label(row['arm'])} − {label(row['baseline'])}", *cells(row, columns)]
                 for row in analysis["differences"]
             ],
         ),
         Section(
             "Won back",
-            "How much of the baseline's loss against the rigid robot each arm recovers. There is "
-            "no interval if that loss might be zero, nor for an error with under 20 pairings.",
-            ["arm", "baseline", "unit", "of completion, %", "of joint MAE, %"],
+            "Cables make the baseline do worse than the rigid robot. This is the share of that "
+            "loss which each condition recovers: 0 % is the baseline, and 100 % the rigid robot. A "
+            "dash means that nothing was lost. There is no interval if the loss might be zero, nor "
+            "for an error with under 20 pairings.",
+            ["condition", "baseline", "unit", "of completion, %", "of joint error, %"],
             [
-                [row["arm"], row["baseline"], str(row["unit"])]
+                [label(row["arm"]), label(row["baseline"]), str(row["unit"])]
                 + [_cell(row, key, 100.0, 0) for key in ("completion", "joint_mae")]
                 for row in analysis["recovered"]
             ],
         ),
         Section(
-            "Blocks",
-            "As the paper's Table 5, but as means over trials. Only compared frames count.",
-            ["motion", "unit", "arm", "frames", "s", "completed", *measures],
+            "Joints",
+            f"Each joint's mean absolute error in rad, over {analysis['joint_pairings']} pairings.",
+            ["joint", *conditions],
+            [
+                [joint, *(f"{error:.4f}" for error in errors.values())]
+                for joint, errors in analysis["joints"].items()
+            ],
+        ),
+        Section(
+            "Motions",
+            "The results for each motion and unit. The time is the mean length of the part of a "
+            "trial that its errors cover.",
+            ["motion", "unit", "condition", "time, s", "completed", *measures],
             [
                 [
                     row["motion"],
                     str(row["unit"]),
-                    row["arm"],
-                    *_length_cells(row),
+                    label(row["arm"]),
+                    f"{PERIOD_S * row['frames']:.1f}",
                     completed(row),
                     *cells(row, columns),
                 ]
@@ -180,9 +180,9 @@ def sections(analysis: Row) -> list[Section]:
         ),
         Section(
             "Trials needed",
-            "For the test to find a true rise in completion four times in five, if the arms of a "
-            "pairing fail independently.",
-            ["completion, %", "trials for each arm"],
+            "A new series needs this many trials to detect a true rise in completion four times in "
+            "five, if the trials of a pairing fail independently.",
+            ["rise in completion, %", "trials of each condition"],
             [
                 [f"{100 * row['from']:z.1f} to {100 * row['to']:.1f}", str(row["each_arm"])]
                 for row in analysis["trials_needed"]
@@ -195,10 +195,6 @@ def sections(analysis: Row) -> list[Section]:
 def completed(row: Row) -> str:
     """Return a row's completed trials out of all, such as `7/10`."""
     return f"{row['completed']}/{row['trials']}"
-
-
-def _length_cells(row: Row) -> list[str]:
-    return [f"{row['frames']:.0f}", f"{PERIOD_S * row['frames']:.1f}"]
 
 
 def cells(row: Row, keys: Iterable[str] = HEADINGS) -> list[str]:

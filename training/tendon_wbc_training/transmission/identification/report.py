@@ -3,26 +3,25 @@
 `content` is what `--json` prints: the summary's, and after a fit the mapper's too.
 """
 
-import math
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
 
 from tendon_wbc import page
 from tendon_wbc.cli.text import number
-from tendon_wbc.math import static_map
-from tendon_wbc.page import Section
-from tendon_wbc_training.transmission.identification.predictors import fit_command_map
-from tendon_wbc_training.transmission.identification.sensor_faults import describe_faults
+from tendon_wbc.page import Notes, Section
+from tendon_wbc_training.transmission.identification import plots
 from tendon_wbc_training.transmission.identification.summary import TransmissionSummary
+from tendon_wbc_training.transmission.identification.verdict import conclude
 
 PAGE = "report.html"
-MAX_PLOT_POINTS = 1500
-HEADINGS = {"static": "static", "linear": "ridge", "model": "model", "physics": "physics alone"}
+HEADINGS = {
+    "static": "fixed linear map",
+    "linear": "ridge regression",
+    "model": "learned model",
+    "physics": "physics alone",
+}
 SIGNAL_NAMES = {
     "joint_pos": "joint angles",
     "joint_vel": "joint velocities",
@@ -41,17 +40,17 @@ CONSTANT_NAMES = {
 }
 
 
-def paragraphs(summary: TransmissionSummary, content: dict[str, Any]) -> list[str]:
-    """Return the report's prose."""
+def notes(summary: TransmissionSummary, content: dict[str, Any]) -> list[Notes]:
+    """Return what the recordings show, and what they lack if they lack anything."""
     errors = ", ".join(
         f"{HEADINGS[predictor]} {rmse:.4f}" for predictor, rmse in content["heldout_rmse"].items()
     )
     lines = [
-        f"{content['samples']} samples over {summary.log.seconds:.0f} s, origin "
-        f"{content['origin']}. Trajectories: {content['trajectories']}. Gaps, lost samples or "
-        f"restarts: {content['breaks']}. Held out: {content['heldout_samples']} samples.",
+        f"They have {content['samples']:,} samples over {summary.log.seconds:.0f} s, of which "
+        f"{content['heldout_samples']:,} were held out for testing. Origin: {content['origin']}. "
+        f"Trajectories: {content['trajectories']}. Lost samples or restarts: {content['breaks']}.",
         *summary.log.notes,
-        f"Held-out error of the next joint position, rad RMS: {errors}.",
+        f"The errors in predicting the joints' next positions are, in rad RMS: {errors}.",
     ]
     if summary.physics:
         shortest, median, longest = (1000.0 * delay for delay in summary.physics.delays_s)
@@ -60,48 +59,46 @@ def paragraphs(summary: TransmissionSummary, content: dict[str, Any]) -> list[st
             f"{SIGNAL_NAMES[name]} by {lag:.0f} ms"
             for name, lag in content["sensor_lag_ms"].items()
         )
-        lines.append(f"Against the motors' angles, the readings lag: {', '.join(lags)}.")
+        lines.append(f"The other readings lag behind the motors' angles: {', '.join(lags)}.")
     if content["free_run_rmse"] is not None:
         lines.append(
-            "Run for half a second from held-out commands alone, the physics is "
+            "When the physics runs for half a second on held-out commands alone, it is "
             f"{content['free_run_rmse']:.4f} rad RMS from the measured joints."
         )
-    if closed_loop := content.get("closed_loop"):
-        lines.append(closed_loop["summary"])
-    if summary.faults:
-        lines.append(f"FAULTS. {describe_faults(summary.faults)}.")
-    return lines + [f"Not covered. {text}" for text in content["not_covered"]]
+    lists = [
+        Notes("What the recordings show", lines),
+        Notes("Gaps in the recordings", content["not_covered"]),
+    ]
+    return [listed for listed in lists if listed.points]
 
 
 def sections(content: dict[str, Any]) -> list[Section]:
     """Return the report's tables."""
-    tables = [_joints_table(content)]
+    tables = [_mapper_table(content["checks"])] if "checks" in content else []
     if content["constants"]:
         tables.append(_constants_table(content["constants"]))
-    if "checks" in content:
-        tables.append(_mapper_table(content["checks"]))
-    return tables
+    return [*tables, _joints_table(content)]
 
 
 def write_page(path: Path, summary: TransmissionSummary, content: dict[str, Any]) -> None:
     """Write the report, with its plots, as one HTML file."""
-    svgs = {}
-    with matplotlib.rc_context(page.FIGURE_STYLE | {"svg.fonttype": "none"}):
-        for caption, figure in (_plot_hysteresis(summary), _plot_coupling(summary)):
-            stream = BytesIO()
-            figure.savefig(stream, format="svg", dpi=80, metadata={"Date": None})
-            svgs[caption] = stream.getvalue()
-    prose = [*content.get("warnings", []), *paragraphs(summary, content)]
-    html = page.render("The transmission", prose, sections(content), svgs)
-    path.write_text(html, "utf-8")
+    parts: list[page.Part] = [*conclude(summary, content)]
+    if "checks" in content:
+        parts.append(plots.mapping_errors(content["torque_error_rad"]))
+    parts += [*notes(summary, content), *sections(content)]
+    parts += [plots.hysteresis(summary), plots.coupling(summary)]
+    is_fit = "checks" in content or "refusal" in content
+    path.write_text(
+        page.render("Mapper report" if is_fit else "Transmission report", parts), "utf-8"
+    )
 
 
 def _joints_table(content: dict[str, Any]) -> Section:
     predictors = list(content["heldout_rmse"])
     note = (
-        "The errors are of the next position on held-out data, in rad RMS. Backlash (± rad) and "
-        "stiffness (N·m/rad) are measured at the motor. The last two columns are the ranges of "
-        "angle and torque in the data."
+        "The first columns give each predictor's error in the joint's next position, in rad RMS on "
+        "held-out data. Backlash and stiffness are measured at the motor. The last two columns are "
+        "the ranges that the recordings cover."
     )
     error_headings = [HEADINGS[predictor] for predictor in predictors]
     rows = [
@@ -115,13 +112,15 @@ def _joints_table(content: dict[str, Any]) -> Section:
         ]
         for name, joint in content["joints"].items()
     ]
-    header = ["joint", *error_headings, "backlash", "stiffness", "rad", "N·m"]
+    header = ["joint", *error_headings, "backlash, ± rad", "stiffness, N·m/rad"]
+    header += ["angle, rad", "torque, N·m"]
     return Section("Joints", note, header, rows)
 
 
 def _constants_table(constants: dict[str, dict[str, list[float]]]) -> Section:
     note = (
-        "Medians over the motors. Nominal values follow from the robot's YAML. The rotor's inertia "
+        "The values are medians over the motors, and the last column is the range over them. "
+        "Nominal values follow from the robot's YAML. The rotor's inertia "
         "is held within a factor of 2 of its nominal value, and the cable's damping within 3."
     )
     rows = []
@@ -130,14 +129,18 @@ def _constants_table(constants: dict[str, dict[str, list[float]]]) -> Section:
         factors = identified / nominal
         medians = (f"{np.median(values):.3g}" for values in (identified, nominal))
         rows.append([name, *medians, _format_range([factors.min(), factors.max()], 2)])
-    return Section("Constants", note, ["constant", "identified", "nominal", "their ratios"], rows)
+    return Section(
+        "Constants", note, ["constant", "identified", "nominal", "identified ÷ nominal"], rows
+    )
 
 
 def _mapper_table(checks: list[dict[str, Any]]) -> Section:
     note = (
-        "The columns off, feedback and on give the joints' torque error divided by kp, in rad RMS "
-        "on held-out trajectories. Ringing is how far the command still moves per tick at rest, in "
-        "rad at the joint."
+        "The `identified` model was fitted to the recordings, and is checked at their delay and "
+        "over a wider range. The `described` model takes its inertias and damping from the robot's "
+        "YAML, in case the fit mistook them. OFF, feedback and ON give the joints' torque error "
+        "divided by kp, in rad RMS on held-out motion. Ringing is how far the mapper's command "
+        "still moves per tick at rest, in rad at the worst joint."
     )
     rows = [
         [
@@ -148,52 +151,9 @@ def _mapper_table(checks: list[dict[str, Any]]) -> Section:
         ]
         for check in checks
     ]
-    return Section("Mapper", note, ["model", "delay, ms", "off", "feedback", "on", "ringing"], rows)
+    header = ["model", "delay, ms", "OFF", "feedback", "ON", "ringing"]
+    return Section("The mapper's checks", note, header, rows)
 
 
 def _format_range(ends: list[float] | None, digits: int) -> str:
     return "-" if ends is None else " to ".join(f"{end:z.{digits}f}" for end in ends)
-
-
-def _plot_hysteresis(summary: TransmissionSummary) -> tuple[str, Figure]:
-    """Return a caption, and a figure with each joint's hysteresis loop."""
-    log, torque = summary.log, summary.motor_torque
-    command, joint_pos = log.signals["command"], log.signals["joint_pos"]
-    if summary.physics and torque is not None:
-        model, motor_pos = summary.physics.model, log.signals["motor_pos"]
-        matrix, offset = model.matrix.numpy(), summary.physics.offset.mean(dim=0).numpy()
-        x, y = torque, static_map.deflection(np, matrix.T, offset, joint_pos, motor_pos)
-        caption = "how far each motor leads its joints, in rad, against its torque, in N·m"
-    else:
-        matrix, offset = fit_command_map(log)
-        x, y = command[:-1], joint_pos[1:] - command[:-1] @ matrix.T - offset
-        caption = "how far each joint is from the static map against its command, in rad"
-    rows = np.flatnonzero(np.diff(log.segment) == 0)
-    rows = rows[:: 1 + len(rows) // MAX_PLOT_POINTS]
-    rising = joint_pos[rows + 1] > joint_pos[rows]
-    grid_columns = min(len(log.joints), 4)
-    grid_rows = math.ceil(len(log.joints) / grid_columns)
-    figure = Figure(figsize=(9.0, 0.4 + 1.7 * grid_rows), layout="constrained")
-    for j, name in enumerate(log.joints):
-        axes = figure.add_subplot(grid_rows, grid_columns, j + 1, title=name)
-        colours = np.where(rising[:, j], "#0072b2", "#d55e00")
-        axes.scatter(x[rows, j], y[rows, j], 2.0, colours, linewidths=0.0, rasterized=True)
-        axes.locator_params(nbins=3)
-    return f"Hysteresis: {caption}. Blue while the joint rises, orange while it falls.", figure
-
-
-def _plot_coupling(summary: TransmissionSummary) -> tuple[str, Figure]:
-    """Return a caption, and a heat map of the matrix from motor angles to joint angles."""
-    names = summary.log.joints
-    if summary.physics:
-        matrix = np.linalg.inv(summary.physics.model.matrix.numpy())
-    else:
-        matrix, _ = fit_command_map(summary.log)
-    figure = Figure(figsize=(9.0, 3.0 + 0.17 * len(names)), layout="constrained")
-    axes = figure.add_subplot()
-    largest = np.abs(matrix).max()
-    image = axes.imshow(matrix, "RdBu", vmin=-largest, vmax=largest, interpolation="none")
-    figure.colorbar(image, shrink=0.6)
-    axes.set_xticks(range(len(names)), names, rotation=90)
-    axes.set_yticks(range(len(names)), names)
-    return "Coupling: how far each row's joint turns when each column's motor turns by 1.", figure

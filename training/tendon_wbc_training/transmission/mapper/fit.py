@@ -46,7 +46,7 @@ def fit_mapper(
     gains = motor_log.joint_gains()
     calibration = calibrate(motor_log).calibration
     summary = summarise(log, faults, 1 + int(IDENTIFICATION_SHARE * steps))
-    content = summary.content()
+    content = summary.content() | {"objective": objective}
     if summary.physics is None:
         _refuse(str(summary.no_physics_reason), out, summary, content)
     source = EpisodeSource(motor_log, summary.physics, calibration, gains)
@@ -121,7 +121,7 @@ def _refuse(
     """Write the report of a fit that gave no mapper, and raise the error that says why."""
     report = out.with_name(out.name + REFUSAL_SUFFIX)
     with atomic_replace(report) as scratch:
-        write_page(scratch, summary, content | {"warnings": [f"No mapper was written: {cause}."]})
+        write_page(scratch, summary, content | {"refusal": cause})
     raise InputError(
         f"no mapper was written: {cause}. The report is {report}. To go on without a fit, run "
         "`tendon-train calibrate`, and then `tendon-train mapper adapt` on a mapper of this robot"
