@@ -20,8 +20,8 @@ Journals refuse the default, Type 3. The fixed salt makes an SVG's ids the same 
 _CSS = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 62em; margin: 1.5em auto; padding: 0 1em }
 h1 { font-size: 1.5em } h2 { font-size: 1.2em; margin: 1.6em 0 .4em } p, li { margin: .4em 0 }
-table { border-collapse: collapse; display: block; overflow-x: auto }
-th, td { padding: .2em .8em; text-align: right; border-bottom: 1px solid #ddd; white-space: nowrap }
+table { border-collapse: collapse; display: block; overflow-x: auto; font-size: .9em }
+th, td { padding: .2em .6em; text-align: right; border-bottom: 1px solid #ddd; white-space: nowrap }
 th:first-child, td:first-child { text-align: left } th { white-space: normal }
 figure { margin: 1em 0 } img { width: 100% } figcaption { color: #444 }
 code { background: #0000000d; padding: 0 .2em }

@@ -48,7 +48,11 @@ def by_joint(plan: TrialPlan, analysis: Row) -> Figure:
     axes, positions = figure.add_subplot(), np.arange(len(joints))
     for (arm, colour), marker in zip(_colours(plan).items(), cycle("osx^+"), strict=False):
         errors = [by_arm[arm] for by_arm in joints.values()]
-        axes.plot(errors, positions, marker, color=colour, label=label(arm), markersize=5)
+        # Only the first marker is filled, so that none hides another.
+        fill = "full" if marker == "o" else "none"
+        axes.plot(
+            errors, positions, marker, color=colour, label=label(arm), fillstyle=fill, mew=1.5
+        )
     axes.set_yticks(positions, list(joints))
     axes.set(xlabel=HEADINGS["joint_mae"], xlim=(0, None), ylim=(len(joints) - 0.5, -0.5))
     axes.grid(axis="y", color="#e4e4e4")

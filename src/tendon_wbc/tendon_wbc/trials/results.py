@@ -166,7 +166,7 @@ def values(pairings: list[Pairing], arm: str, measure: str) -> Array:
 
 
 def completions(pairings: list[Pairing], arm: str) -> tuple[int, int]:
-    """Return the number of a condition's trials that completed, and the number of all its trials."""
+    """Return how many of a condition's trials completed, and how many it has in all."""
     return sum(pairing[arm].verdict.completed for pairing in pairings), len(pairings)
 
 

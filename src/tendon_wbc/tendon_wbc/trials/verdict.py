@@ -1,5 +1,7 @@
 """Says in plain words what a series of trials shows, and claims no more than its declared test."""
 
+from dataclasses import replace
+
 from tendon_wbc.page import Verdict
 from tendon_wbc.trials.plan import JOINT_ERROR_TEST
 from tendon_wbc.trials.results import Row
@@ -24,9 +26,18 @@ def conclude(analysis: Row) -> Verdict:
             f"{_where(analysis)}, {label(name)} completed {_count(row)} trials.",
             ["The series has only this condition, so nothing is compared or tested."],
         )
-    if test["test"] == JOINT_ERROR_TEST:
-        return _joint_error_verdict(analysis)
-    return _completion_verdict(analysis)
+    tests_error = test["test"] == JOINT_ERROR_TEST
+    verdict = _joint_error_verdict(analysis) if tests_error else _completion_verdict(analysis)
+    return replace(verdict, details=[*verdict.details, _scope(analysis)])
+
+
+def _scope(analysis: Row) -> str:
+    """Return a sentence that limits the verdict to the motions and robots that were tried."""
+    motions, units = (len({row[key] for row in analysis["blocks"]}) for key in ("motion", "unit"))
+    return (
+        f"These trials cover {motions} motion{'s' if motions > 1 else ''} on {units} "
+        f"robot{'s' if units > 1 else ''}, and the result may differ on others."
+    )
 
 
 def _completion_verdict(analysis: Row) -> Verdict:

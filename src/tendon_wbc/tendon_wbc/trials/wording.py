@@ -17,7 +17,7 @@ _STOCK_MEANINGS = {
     "off": "the motors follow a fixed linear map of the joint targets, as if cables were rigid",
     "on": "the learned mapper corrects the motors' commands for cable stretch and backlash",
     "feedback": "the map of OFF, plus a share of each cable's measured deflection",
-    "rigid": "the same robot with no cables, which shows what a mapping can hope to reach",
+    "rigid": "the same robot with no cables, which is what the mapper tries to imitate",
 }
 
 
@@ -34,8 +34,8 @@ def introduction(plan: TrialPlan) -> Notes:
     ]
     measures = (
         "A trial is completed if the robot follows its motion to the end with no "
-        f"{'fault' if plan.fixed_base else 'fall or fault'}. Joint error (MAE) is the mean absolute "
-        "difference between the joints' angles and the motion's."
+        f"{'fault' if plan.fixed_base else 'fall or fault'}. Joint error (MAE) is the mean "
+        "absolute difference between the joints' angles and the motion's."
     )
     if not plan.fixed_base:
         measures += " Torso error is the angle between the torso's orientation and the motion's."
@@ -44,7 +44,10 @@ def introduction(plan: TrialPlan) -> Notes:
         "Errors cover only the frames that all of its trials reached, so that failing early does "
         "not look accurate."
     )
-    return Notes("What was compared", [*meanings, measures, pairing, setup(plan)])
+    setting = setup(plan)
+    if plan.simulated:
+        setting += " The plant is the simulator's model of the cables, drives and sensors."
+    return Notes("What was compared", [*meanings, measures, pairing, setting])
 
 
 def headings(is_fixed_base: bool) -> dict[str, str]:

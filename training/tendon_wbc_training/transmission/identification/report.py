@@ -130,7 +130,7 @@ def _constants_table(constants: dict[str, dict[str, list[float]]]) -> Section:
         medians = (f"{np.median(values):.3g}" for values in (identified, nominal))
         rows.append([name, *medians, _format_range([factors.min(), factors.max()], 2)])
     return Section(
-        "Constants", note, ["constant", "identified", "nominal", "identified ÷ nominal"], rows
+        "Constants", note, ["constant", "identified", "nominal", "identified / nominal"], rows
     )
 
 

@@ -11,7 +11,10 @@ from tendon_wbc.page import Notes, Verdict
 from tendon_wbc_training.transmission.identification.sensor_faults import describe_faults
 from tendon_wbc_training.transmission.identification.summary import TransmissionSummary
 
-_GAPS = "If the robot needs what is listed under “Gaps in the recordings”, record that as well."
+_GAPS = (
+    "Read “Gaps in the recordings”. If your motions go where the recordings did not, record those "
+    "too, since the model is least sure there."
+)
 
 
 def conclude(summary: TransmissionSummary, content: dict[str, Any]) -> tuple[Verdict, Notes]:
@@ -30,8 +33,8 @@ def conclude(summary: TransmissionSummary, content: dict[str, Any]) -> tuple[Ver
 def _refused_fit(content: dict[str, Any]) -> tuple[Verdict, list[str]]:
     verdict = Verdict("No mapper was written.", [f"The cause: {content['refusal']}."], "bad")
     return verdict, [
-        "Compare the constants below with your drives' data sheets, and check the robot's YAML and "
-        "MJCF where they disagree. Then record again with `tendon excite`, and fit again.",
+        "Check the robot's YAML and MJCF against the robot, above all its drives and masses. Then "
+        "record again with `tendon excite`, and fit again.",
         "To go on without a fit, run `tendon-train calibrate`. Then use the mapping `feedback`, or "
         "run `tendon-train mapper adapt` on another mapper of this robot.",
     ]
@@ -43,16 +46,17 @@ def _finished_fit(
     errors = {name: number(error, 4) for name, error in content["torque_error_rad"].items()}
     details = [
         "In the model identified from the recordings, on motion that it was not trained on, the "
-        f"mapper (ON) leaves an error of {errors['on']} rad. The fixed linear map (OFF) leaves "
-        f"{errors['off']}, and `feedback` {errors['feedback']}."
+        f"mapper (ON) leaves a torque error over kp of {errors['on']} rad RMS. A fixed "
+        f"linear map (OFF) leaves {errors['off']}. That map with feedback of the cables' deflection "
+        f"(`feedback`) leaves {errors['feedback']}."
     ]
     if closed_loop := content.get("closed_loop"):
         details.append(closed_loop["summary"])
     details += ["None of these checks ran on a real robot.", *content["warnings"]]
     trials = (
-        "Compare it with the other mappings: `tendon trials --mapper FOLDER --arms off feedback on "
-        "--out work/trials`, with this mapper's folder and your robot's options. Then run "
-        "`tendon report work/trials`."
+        "Compare it with the other mappings in simulation, giving this mapper's folder and your "
+        "robot's options: `tendon trials --mapper FOLDER --arms off feedback on "
+        "--out work/trials`. Then run `tendon report work/trials`."
     )
     if content["objective"] == "paper":
         headline = "The mapper was written, but it is for simulation only."
