@@ -47,8 +47,8 @@ def _finished_fit(
     details = [
         "In the model identified from the recordings, on motion that it was not trained on, the "
         f"mapper (ON) leaves a torque error over kp of {errors['on']} rad RMS. A fixed "
-        f"linear map (OFF) leaves {errors['off']}. That map with feedback of the cables' deflection "
-        f"(`feedback`) leaves {errors['feedback']}."
+        f"linear map (OFF) leaves {errors['off']}. That map with feedback of the cables' "
+        f"deflection (`feedback`) leaves {errors['feedback']}."
     ]
     if closed_loop := content.get("closed_loop"):
         details.append(closed_loop["summary"])
