@@ -90,7 +90,7 @@ def coupling_matrix(summary: TransmissionSummary) -> Array:
     """
     if summary.physics:
         return summary.physics.model.matrix.numpy()
-    return np.linalg.pinv(fit_command_map(summary.log)[0])
+    return np.asarray(np.linalg.pinv(fit_command_map(summary.log)[0]), dtype=np.float64)
 
 
 @matplotlib.rc_context(STYLE)
