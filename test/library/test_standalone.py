@@ -97,8 +97,8 @@ def test_names_and_robots_that_do_not_fit_are_refused(x3, tmp_path):
     with pytest.raises(InputError, match="made for the robot x3"):
         TendonMapper.load("x3", robot="g1")
     manifest = shutil.copytree(shipped.MAPPERS.locate("x3"), tmp_path / "m") / "manifest.yaml"
-    edited_yaml(manifest, manifest, lambda content: content.update(robot="arm"))
-    with pytest.raises(InputError, match="arm, which is not a shipped robot; give its YAML"):
+    edited_yaml(manifest, manifest, lambda content: content.update(robot="crane"))
+    with pytest.raises(InputError, match="crane, which is not a shipped robot; give its YAML"):
         TendonMapper.load(manifest.parent)
 
 

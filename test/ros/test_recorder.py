@@ -39,13 +39,13 @@ class Feed:
         graph.node.create_subscription(Empty, wire.RECORDER_READY, self.beats.append, profile)
         probed = [topics.STATE, topics.COMMANDS["excitation"], topics.APPLIED]
         self._signals = {topic: next(source.read(topic)) for topic in probed}
-        self._publishers = {topic: wire.TickPublisher(graph.node, topic) for topic in probed}
+        self.publishers = {topic: wire.TickPublisher(graph.node, topic) for topic in probed}
         self.events = [wire.TickPublisher(graph.node, topics.EVENTS) for _ in range(2)]
         wire.TickPublisher(graph.node, topics.RUN_INFO).publish(source.info())
         graph.wait(lambda: [self.send(topic, PROBE_TICK) for topic in probed] and self.beats)
 
     def send(self, topic, tick):
-        self._publishers[topic].publish(replace(self._signals[topic], tick=tick))
+        self.publishers[topic].publish(replace(self._signals[topic], tick=tick))
 
     def wait_for_state(self, tick):
         self.graph.wait(
@@ -100,3 +100,18 @@ def test_the_recorder_beats_until_the_disk_is_full(graph, source, capfd):
     assert not feed.beats
     assert feed.end() == 2
     assert len(list(Bag(graph.bag).read(topics.STATE))) == 20
+
+
+def test_a_node_that_waits_for_delivery_leaves_a_stalled_recorder_every_message(graph, source):
+    """So many messages overflow the recorder's socket, and must be sent again."""
+    from tendon_wbc_ros.transport import wire
+
+    feed = Feed(graph, source)
+    feed.recorder.send_signal(signal.SIGSTOP)
+    for tick in range(500):
+        feed.send(topics.STATE, tick)
+    feed.recorder.send_signal(signal.SIGCONT)
+    wire.wait_for_delivery(graph.node, timeout_s=60)
+    graph.node.destroy_publisher(feed.publishers[topics.STATE].publisher)
+    assert feed.end() == 0
+    assert len(list(Bag(graph.bag).read(topics.STATE))) == 500

@@ -1,6 +1,6 @@
 """Retargeted motion must be what the floor's forces can produce. The sources here are not."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -69,7 +69,8 @@ def jumping_body(seconds=0.4):
 
 
 def cut(body, frames):
-    return replace(body, **{part.name: getattr(body, part.name)[frames] for part in fields(body)})
+    arrays = {name: value for name, value in vars(body).items() if isinstance(value, np.ndarray)}
+    return replace(body, **{name: array[frames] for name, array in arrays.items()})
 
 
 @pytest.fixture(scope="module")

@@ -26,9 +26,10 @@ def test_every_message_has_its_signals_fields_in_order():
     definitions = {
         k: v[1] for k, v in cdr.typestore().fielddefs.items() if k.startswith(cdr.PACKAGE)
     }
-    for name in ("DriveCommand", "DriveTemperatures"):  # They pass to and from a lab's node.
+    # These pass to and from a lab's own nodes, and are not signals.
+    for name in ("DriveCommand", "DriveTemperatures", "StreamFrame"):
         del definitions[f"{cdr.PACKAGE}/{name}"]
-    assert len(definitions) == 13
+    assert len(definitions) == 15
     for name, declared in definitions.items():
         signal = getattr(signals, name.rpartition("/")[2].replace("Servo", "PdCommand"))
         names = [field.name for field in fields(signal)]

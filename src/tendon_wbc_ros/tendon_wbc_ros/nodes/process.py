@@ -17,11 +17,13 @@ from tendon_wbc.errors import TendonError
 from tendon_wbc.priority import raise_priority
 from tendon_wbc.runtime.interrupt import stop_requests
 from tendon_wbc_ros.nodes.base import GraphNode
-from tendon_wbc_ros.transport import network
+from tendon_wbc_ros.transport import network, wire
 
 SPIN_S = 0.05
 LINGER_S = 3.0
 """The longest that stopped nodes are given to send and receive their last messages."""
+DELIVERY_S = 1.0
+"""The longest that a closed node then waits for its subscribers to confirm what it has sent."""
 GIL_SWITCH_S = 0.0005
 """Python's thread switch interval. While a thread loads a clip, a tick waits several of these."""
 
@@ -51,6 +53,7 @@ def spin(nodes: Sequence[GraphNode[Any]], interrupted: Callable[[], bool]) -> No
         for node in nodes:
             executor.add_node(node)
             closing.callback(node.destroy_node)
+            closing.callback(wire.wait_for_delivery, node, DELIVERY_S)
             closing.callback(node.close)
         closing.callback(executor.shutdown)
         most_urgent = max(nodes, key=lambda node: node.real_time_priority)

@@ -27,4 +27,8 @@
       </builtin>
     </rtps>
   </participant>
+  <!-- A lost message is sent again after a heartbeat. The default of 3 s outlasts a run's end. -->
+  <data_writer profile_name="prompt_resend" is_default_profile="true">
+    <times><heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod></times>
+  </data_writer>
 </profiles>

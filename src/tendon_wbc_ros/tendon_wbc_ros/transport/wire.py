@@ -2,9 +2,11 @@
 
 import array
 import secrets
+import time
 from collections.abc import Callable, Iterator
 from typing import Any, Generic
 
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
@@ -61,6 +63,16 @@ def take_waiting(subscription: Subscription) -> Iterator[tuple[Any, dict[str, An
     with subscription.handle:
         while taken := subscription.handle.take_message(subscription.msg_type, subscription.raw):
             yield taken
+
+
+def wait_for_delivery(node: Node, timeout_s: float) -> None:
+    """Wait until every subscriber has what the node has published, but no longer than this.
+
+    A busy subscriber loses datagrams even on loopback, and only their publisher can resend them.
+    """
+    deadline = time.monotonic() + timeout_s
+    for publisher in node.publishers:
+        publisher.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0.0)))
 
 
 class TickPublisher(Generic[Signal]):
