@@ -106,6 +106,24 @@ def test_the_senders_place_heading_and_clock_do_not_matter(x3, kinematics, follo
     assert np.allclose(reference(np.pi, np.array([30.0, -5.0, 0.0]), 18 * 10**17), plain, atol=1e-6)
 
 
+def test_preparing_early_changes_no_frame_even_if_ticks_are_skipped(x3, kinematics, standing, walk):
+    def reference(prepares):
+        sender = ClipSender(kinematics, walk, StreamConditions(jitter_s=0.04, loss=0.05))
+        sender.play(1.0)
+        stage, frames = ReferenceStage(kinematics, standing, steps=True), []
+        for tick in [tick for tick in range(300) if tick % 37]:
+            for sample in sender.arrivals(tick * PERIOD_S):
+                stage.receive(sample)
+            if prepares:
+                stage.prepare()
+            {FOLLOW_TICK: stage.follow, 200: stage.cancel}.get(tick, lambda: None)()
+            frames.append(stage.step(state(x3, tick)).frame.link_pos_w)
+        assert [event.kind for event in stage.events] == ["follow", "cancel"]
+        return frames
+
+    assert np.array_equal(reference(prepares=True), reference(prepares=False))
+
+
 def test_following_blends_in_and_keeps_to_the_limits(x3, follow, waving):
     elbow = x3.joints.index(ELBOW)
     low, high = x3.limits[:, elbow]

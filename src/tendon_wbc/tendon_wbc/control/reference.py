@@ -67,6 +67,7 @@ class ReferenceStage:
         self._samples: list[StreamSample] = []
         self._followed: FollowedStream | None = None
         self.stream = StreamBuffer(kinematics)
+        self.is_prepared = False
         self.current: PlacedClip | None = None
         self.events: list[Event] = []
 
@@ -97,6 +98,17 @@ class ReferenceStage:
             self._samples.append(sample)
             self.stream.add(sample)
 
+    def prepare(self) -> None:
+        """Do the stream's work for the next tick now, so that `step` answers sooner.
+
+        `step` gives the same result with or without this, if no frame is received in between.
+        """
+        if not self.is_prepared:
+            self.is_prepared = True
+            self.stream.advance(self._tick + 1)
+            if self._followed and not self.stream.problem:
+                self._followed.prepare(self._tick + 1)
+
     def follow_refusal(self) -> str | None:
         """Return why the stream cannot be followed from now on, or None if it can."""
         state = self._state
@@ -118,7 +130,10 @@ class ReferenceStage:
 
     def step(self, state: PlantState) -> ReferenceCommand:
         """Return the reference for this state's tick."""
-        self._state, self._tick = state, state.tick
+        self.prepare()
+        if state.tick != self._tick + 1:
+            self.stream.advance(state.tick)
+        self._state, self._tick, self.is_prepared = state, state.tick, False
         anchor_quat_w = self._kinematics.measured_anchor(state.sensors)
         self._ticks_active = self._ticks_active + 1 if state.mode == "active" else 0
         if self._lead_in > 0 and self._ticks_active == self._lead_in:
@@ -127,7 +142,6 @@ class ReferenceStage:
         if not is_probe and motion_refusal(state):
             self.cancel()  # An earlier request must not start playing when the robot recovers.
         samples, self._samples = self._samples, []
-        self.stream.advance(state.tick)
         if self._resting_pose:
             self._update_resting_pose(self._resting_pose, state)
 

@@ -37,7 +37,7 @@ class FollowedStream:
         travel = abs(self._streamed - self._standing)[JOINTS].max()
         blend_s = min(max(travel / BLEND_JOINT_SPEED_RAD_S, MIN_BLEND_S), MAX_BLEND_S)
         self._start, self._blend_ticks = tick, ticks(blend_s)
-        self._tick, self._frame = tick - 1, standing
+        self._tick, self._prepared = self._last = tick - 1, standing
         self._before = self._present = self._next = RobotPose.of(standing)
 
     @property
@@ -46,6 +46,13 @@ class FollowedStream:
 
     def frame(self, tick: int) -> Frame:
         """Return the frame of the tick to which the buffer has just been advanced."""
+        if self._tick < tick:
+            self.prepare(tick)
+        self._last = tick, self._prepared
+        return self._prepared
+
+    def prepare(self, tick: int) -> None:
+        """Work out that frame before it is asked for."""
         while self._tick < tick:
             self._tick += 1
             self._pose = self._next_pose(self._stream.pose(ticks_ago=tick - self._tick))
@@ -54,15 +61,14 @@ class FollowedStream:
             links = self._kinematics.links(self._pose[XYZ], root_quat_w, joint_pos)
             self._before, self._present = self._present, self._next
             self._next = RobotPose(joint_pos, *links)
-        self._frame = frame_between(self._before, self._present, self._next, _TWO_TICKS_S)
-        return self._frame
+        self._prepared = frame_between(self._before, self._present, self._next, _TWO_TICKS_S)
 
     def last_frame(self) -> PlacedClip:
         """Return the last frame as a clip in its present place, for a transition to start from."""
-        frame, anchor = self._frame, self._robot.anchor
+        (tick, frame), anchor = self._last, self._robot.anchor
         clip = Clip("stream", Frame(*(getattr(frame, name)[None] for name in FIELDS)))
         heading = float(rotation.heading(frame.link_quat_w[anchor]))
-        return PlacedClip(clip, self._tick, anchor, heading, frame.link_pos_w[anchor])
+        return PlacedClip(clip, tick, anchor, heading, frame.link_pos_w[anchor])
 
     def _next_pose(self, streamed: Array) -> Array:
         last, change = self._pose, streamed - self._streamed

@@ -19,7 +19,7 @@ from tendon_wbc.signals import PERIOD_S, Array, StreamSample, ticks
 
 ROOT, JOINTS = slice(0, 6), slice(6, None)
 
-BUFFER_S = 0.055
+BUFFER_S = 0.05
 """How far `pose` stays behind the frames that arrive soonest, so that later ones are in time."""
 SILENT_S = 0.25
 """A stream is lost once its newest frame is this much older than it should be."""

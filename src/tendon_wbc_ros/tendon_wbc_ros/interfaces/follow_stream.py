@@ -1,13 +1,15 @@
 """The reference node's side of a live reference: its topic, `follow` and `stream_status`."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.clock import Clock, ClockType
 from std_srvs.srv import Trigger
 
 from tendon_wbc.control.reference import ReferenceStage
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.signals import PlantState, StreamStatus, ticks
+from tendon_wbc.signals import PERIOD_S, PlantState, StreamStatus, ticks
 from tendon_wbc.transport import topics
 from tendon_wbc_ros.nodes.base import GraphNode
 from tendon_wbc_ros.transport import wire
@@ -15,6 +17,11 @@ from tendon_wbc_ros.transport.stream import JointCommandSubscriber, StreamSubscr
 
 FOLLOW = "follow"
 REPORT_TICKS = ticks(0.2)
+PREPARE_AFTER_S = 0.75 * PERIOD_S
+"""While a stream is there, the next tick's work on it is done this long after the last tick.
+
+The motors then have their command, and the policy need not wait for that work.
+"""
 
 
 class FollowStreamServer:
@@ -35,15 +42,23 @@ class FollowStreamServer:
         self._subscriber = subscriber_class(node, robot.joints)
         node.polled.append(self._subscriber.subscription)
         node.create_service(Trigger, FOLLOW, self._follow)
+        self._tick = 0
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = node.create_timer(PREPARE_AFTER_S, self._prepare, clock=steady)
+        self._timer.cancel()
 
     def receive(self, tick: int) -> None:
-        """Give the stage the frames that have come since the last tick."""
-        for sample in self._subscriber.take(tick):
-            self._stage.receive(sample)
+        """Give the stage the frames that have come for this tick, unless it has had them."""
+        if not self._stage.is_prepared:
+            for sample in self._subscriber.take(tick):
+                self._stage.receive(sample)
 
     def update(self, state: PlantState) -> None:
-        """Publish the status, if it is due after this tick."""
+        """Publish the status, if it is due after this tick, and plan the work for the next."""
         following, stream = self._stage.is_following, self._stage.stream
+        self._tick = state.tick
+        if not math.isnan(stream.age_s):
+            self._timer.reset()
         if state.tick % REPORT_TICKS == 0 or following != self._was_following:
             self._was_following = following
             self._status_publisher.publish(
@@ -51,6 +66,11 @@ class FollowStreamServer:
                     state.run_id, state.tick, following, stream.age_s, stream.problem or ""
                 )
             )
+
+    def _prepare(self) -> None:
+        self._timer.cancel()
+        self.receive(self._tick + 1)
+        self._stage.prepare()
 
     def _follow(self, _: Any, response: Any) -> Any:
         reason = self._refusal() or self._stage.follow_refusal()
