@@ -1,6 +1,7 @@
 """`HardwareConnection` against a device whose clock can stop, and whose writes can fail."""
 
 from contextlib import closing, nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -145,3 +146,29 @@ def test_damping_that_is_published_into_a_dead_connection_does_not_count_as_deli
     connection.write(PdCommand(x3.default_pos, 0 * x3.kp, x3.kd))
     with pytest.raises(TendonError, match="MAY STILL BE STIFF"):
         connection.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("joint_pos", (27,)), ("motor_current", (1,)), ("motor_pos", (28, 1)), ("imu_quat_w", (3,))],
+)
+def test_an_array_of_the_wrong_shape_is_a_failed_read(connected, x3, tmp_path, name, shape):
+    connection, device = connected
+    good = connection.read()
+    device.sensors = replace(device.sensors, **{name: np.ones(shape)})
+    for _ in range(2):
+        assert getattr(connection.read(), name) == pytest.approx(getattr(good, name))
+    with pytest.raises(LinkError, match=f"the driver's {name} has the shape"):
+        connection.read()
+
+    device.address = str(tmp_path / "another")
+    with pytest.raises(LinkError, match=f"the driver's {name} has the shape"):
+        HardwareConnection(device, Wiring.identity(28), 2)
+
+
+def test_only_a_fixed_base_may_leave_its_imu_out(x3, tmp_path):
+    device = FakeDevice(x3, tmp_path)
+    device.sensors = replace(device.sensors, imu_quat_w=np.empty(0), imu_gyro_b=np.empty(0))
+    HardwareConnection(device, Wiring.identity(28), 2).close()
+    with pytest.raises(LinkError, match=r"imu_quat_w has the shape \(0,\), and must have 4"):
+        HardwareConnection(device, Wiring.identity(28), 2, needs_imu=True)

@@ -7,9 +7,11 @@ import math
 import time
 from contextlib import ExitStack, suppress
 
+import numpy as np
+
 from tendon_wbc.errors import LinkError, RefusedError, TendonError
 from tendon_wbc.locks import claim_name
-from tendon_wbc.plant.hardware import Hardware, driver_class, first_reading, open_hardware
+from tendon_wbc.plant.hardware import Hardware, Reading, driver_class, first_reading, open_hardware
 from tendon_wbc.robot.calibration import OriginKind
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.wiring import Wiring
@@ -48,6 +50,7 @@ class HardwareConnection:
         patience: int,
         stall_s: float = math.inf,
         watchdog: Watchdog | None = None,
+        needs_imu: bool = False,
     ) -> None:
         """A pause of over `stall_s` after a stiff command is a stall, which `read` reports.
 
@@ -55,6 +58,7 @@ class HardwareConnection:
         """
         self.wiring, self._hardware, self._patience = wiring, hardware, patience
         self._stall_s = stall_s
+        self._lengths = _sensor_lengths(len(wiring.joint_sign), needs_imu)
         self._stiff_write_s = math.inf
         """When the last command was written, or infinity if no stall can follow from it."""
         self._stall_cause: str | None = None
@@ -68,7 +72,7 @@ class HardwareConnection:
             cleanup.callback(hardware.close)
             busy = f"another program is connected to the robot at {hardware.address}; stop it first"
             cleanup.enter_context(claim_name(f"robot {hardware.address}", busy))
-            self._reading = first_reading(hardware)
+            self._reading = self._checked(first_reading(hardware))
             self._cleanup = cleanup.pop_all()
         self._failed_reads = self._failed_writes = 0
         self._writes_without_stiffness = DELIVERIES
@@ -98,7 +102,7 @@ class HardwareConnection:
         except BaseException:
             watchdog.close()
             raise
-        return cls(hardware, wiring, patience, stall_s, watchdog)
+        return cls(hardware, wiring, patience, stall_s, watchdog, needs_imu=not robot.is_fixed)
 
     @property
     def watchdog_lost(self) -> bool:
@@ -145,7 +149,7 @@ class HardwareConnection:
         """Wait for a robot in lockstep to take its step. In real time, return at once."""
         deadline = time.monotonic() + LOCKSTEP_TIMEOUT_S
         while self._awaiting_step:
-            reading = self._hardware.read()
+            reading = self._checked(self._hardware.read())
             if reading.stamp_s != self._reading.stamp_s:
                 self._reading = reading
                 self._awaiting_step = False
@@ -208,7 +212,7 @@ class HardwareConnection:
     def _refresh(self) -> None:
         """Take a new reading. A failure is raised only once the patience is used up."""
         try:
-            reading = self._reading if self.lockstep else self._hardware.read()
+            reading = self._reading if self.lockstep else self._checked(self._hardware.read())
             if reading.stamp_s == self._reading.stamp_s and not (self.lockstep or reading.stop):
                 raise LinkError("the robot's clock stands still")
             self._reading = reading
@@ -217,6 +221,20 @@ class HardwareConnection:
             self._failed_reads += 1
             if self._failed_reads > self._patience:
                 raise
+
+    def _checked(self, reading: Reading) -> Reading:
+        """Return the reading, or raise `LinkError` if one of its arrays has the wrong shape.
+
+        The wiring would otherwise spread a single value over all the joints.
+        """
+        for name, (length, is_optional) in self._lengths.items():
+            shape = np.shape(getattr(reading.sensors, name))
+            if shape != (length,) and not (is_optional and shape == (0,)):
+                raise LinkError(
+                    f"the driver's {name} has the shape {shape}, and must have {length} values; "
+                    "correct its `read`"
+                )
+        return reading
 
     def _is_reachable(self) -> bool:
         """Return whether both the last read and the last write succeeded."""
@@ -237,3 +255,14 @@ class HardwareConnection:
             self._stall_cause = "the watchdog damped the motors"
             self._stiff_write_s = math.inf
         return self._stall_cause is not None
+
+
+def _sensor_lengths(joints: int, needs_imu: bool) -> dict[str, tuple[int, bool]]:
+    """Return the length of each array of `Sensors`, and whether a driver may leave it empty."""
+    required = ("joint_pos", "joint_vel", "motor_pos", "motor_vel", "motor_current")
+    return dict.fromkeys(required, (joints, False)) | {
+        "imu_quat_w": (4, not needs_imu),
+        "imu_gyro_b": (3, not needs_imu),
+        "root_pos_w": (3, True),
+        "motor_celsius": (joints, True),
+    }
