@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("bags/*.md")])
+PAGES = sorted(
+    page for folder in (".", "docs", "bags", "models") for page in (ROOT / folder).glob("*.md")
+)
 
 
 def prose(page):

@@ -1,4 +1,16 @@
-"""Plans a transition with footsteps: all paths up front, and the legs' IK tick by tick."""
+"""Plans a transition with footsteps, which matches positions and velocities at both ends.
+
+1. It takes the shortest duration that keeps, on average, to a gentle acceleration, rate of turning
+   and speed of the upper body.
+2. It times alternating steps, whose stance shortens with speed until there is flight.
+3. It fits the root's path and the footholds to a linear inverted pendulum, in one least-squares
+   problem. The pendulum ignores the limbs' momentum and the motors' torque.
+4. It swings the feet between footholds, eases the upper body across, and solves the legs' inverse
+   kinematics. Only this last part is done tick by tick.
+
+The plan does not react to the robot, so a replay reproduces it. Next to a sprint, a hard stop or a
+fast spin, a foothold can be out of reach, and that foot then slides or lifts early.
+"""
 
 import math
 from collections.abc import Iterator

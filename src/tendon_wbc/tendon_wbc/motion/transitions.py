@@ -1,4 +1,8 @@
-"""Plans transitions between references: a blend if no foot has to move, and steps otherwise."""
+"""Plans transitions between references: a blend if no foot has to move, and steps otherwise.
+
+A hanging robot, and one without two feet, always gets a blend. A clip starts facing the way the
+robot does, unless a fast spin carries the robot further round.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
