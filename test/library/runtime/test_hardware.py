@@ -31,6 +31,7 @@ def on_robot(x3, tmp_path):
         ({"calibration": "x3-unit1"}, "its origin is simulation"),
         ({"mapper": "x3"}, "its origin is simulation, and the calibration's is hardware"),
         ({"seconds": 5}, "`seconds` is the simulator's"),
+        ({"cables": False}, "`cables` is the simulator's"),
     ],
 )
 def test_a_default_or_simulated_setting_is_refused(on_robot, changes, cause):

@@ -10,6 +10,7 @@ from tendon_wbc.safety.connection import HardwareConnection
 
 SIMULATED_ONLY = (
     "plant",
+    "cables",
     "delay_ms",
     "push",
     "payload",
