@@ -114,6 +114,12 @@ def test_what_cannot_be_described_is_refused_by_name(draft, text, message):
     assert re.search(message, draft.refusal(text, name="arm.urdf"))
 
 
+@pytest.mark.parametrize("declaration", ["", '<?xml version="1.0"?>'])
+def test_an_xml_error_below_a_licence_has_its_own_line_number(draft, declaration):
+    text = f'<!-- A licence\nof two lines -->\n{declaration}<robot name="arm">\n</link>'
+    assert "mismatched tag: line 4," in draft.refusal(text, name="arm.urdf")
+
+
 @pytest.mark.parametrize("options", [(), ("--base", "fixed")])
 def test_a_urdf_with_legs_floats_unless_told_otherwise(draft, x3, options):
     inertial = re.search(r"(?s)<inertial>.*</inertial>", link("any", mass=0.2))[0]

@@ -81,8 +81,10 @@ def _parse(text: bytes, path: Path) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     # ROS accepts comments that hold `--`. Their lines are kept, for the numbers in messages.
     text = re.sub(rb"(?s)<!--.*?-->", lambda comment: b"\n" * comment[0].count(b"\n"), text)
+    # ROS also accepts blank lines before the XML declaration, so those are moved behind it.
+    text = re.sub(rb"(?s)\A(\s+)(<\?xml.*?\?>)", rb"\2\1", text)
     try:
-        parser.Parse(text.lstrip(), True)
+        parser.Parse(text, True)
     except (expat.ExpatError, LookupError) as error:
         raise InputError(f"{path}: not valid XML: {error}") from None
     return builder.close()
