@@ -12,10 +12,10 @@ from examples import run
 from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
 from tendon_wbc.recording.reader import Bag
-from tendon_wbc.signals import Event, PlantState, ReferenceCommand, RunInfo
+from tendon_wbc.signals import Event, EventKind, PlantState, ReferenceCommand, RunInfo
 from tendon_wbc.transport import topics
 from tendon_wbc.view import charts, labels
-from tendon_wbc.view.drawing import Line, Text
+from tendon_wbc.view.drawing import Box, Line, Text
 from tendon_wbc.view.scene import load_comparison, load_scene
 from tendon_wbc.view.series import TickSeries
 from viewer_page import MARKUP
@@ -184,6 +184,16 @@ def test_an_event_of_an_unknown_kind_is_shown_and_stays_text(bag, tmp_path):
     svg = ElementTree.fromstring(charts.timeline(scene, 0, 460).svg())
     assert f"1.0 s novel: {MARKUP} " in [title.text for title in svg.iter("title")]
     assert {element.tag for element in svg.iter()} == {"svg", "rect", "title", "text", "polyline"}
+
+
+def test_no_other_event_covers_a_fault_on_the_timeline(bag):
+    scene = scene_of(bag)
+    history = scene.runs[0].history
+    for kind in (EventKind.TRIP, EventKind.WARNING, EventKind.MODE):
+        history.add(Event(history.run_id, 50, kind, "together"))
+    boxes = [mark for mark in charts.timeline(scene, 0, 460).marks if isinstance(mark, Box)]
+    colours = [box.colour for box in boxes if "together" in box.tooltip]
+    assert colours == [labels.INK, labels.AMBER, labels.RED]
 
 
 def test_a_state_that_does_not_fit_the_robot_is_named(bag, tmp_path):

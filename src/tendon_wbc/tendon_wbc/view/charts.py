@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tendon_wbc.signals import PERIOD_S, Array, ticks
 from tendon_wbc.view import labels
 from tendon_wbc.view.drawing import Box, Drawing, Line, Mark, Text, shortened, text_width
-from tendon_wbc.view.labels import FAINT, GREY, INK, RUN_COLOURS, TARGET_COLOURS
+from tendon_wbc.view.labels import AMBER, FAINT, GREY, INK, RED, RUN_COLOURS, TARGET_COLOURS
 from tendon_wbc.view.scene import Scene
 from tendon_wbc.view.series import MAX_GAP_TICKS, TickSeries
 from tendon_wbc.view.subjects import RunSubject
@@ -90,7 +90,8 @@ def _event_marks(scene: Scene, x: Scale) -> list[Box]:
         Box(column - 1.5, LANE_HEIGHT * index + 3, 3, 9, colour, "; ".join(texts))
         for (column, index, colour), texts in shared.items()
     ]
-    return sorted(marks, key=lambda mark: mark.colour != INK)  # Nothing may cover a fault.
+    drawing_order = (INK, AMBER, RED)  # Faults come last, so that nothing covers them.
+    return sorted(marks, key=lambda mark: drawing_order.index(mark.colour))
 
 
 def _phase_marks(scene: Scene, run: RunSubject, x: Scale, top: float) -> list[Mark]:
