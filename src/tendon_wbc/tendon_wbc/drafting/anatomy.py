@@ -14,15 +14,18 @@ X, Y, Z = range(3)
 MIRROR = np.array([1.0, -1.0, 1.0])
 MIRROR_TOLERANCE_M = 0.02
 ALIGNED_COSINE = 0.7
-LEAST_LEG_JOINTS, LEAST_ARM_JOINTS = 3, 3
+"""Two directions count as aligned if their cosine exceeds this, which is within about 45°."""
+FOOT_DEPTH_SHARE = 0.8
+"""A leg reaches at least this share as far below the root as the robot's lowest part does."""
+MIN_LEG_JOINTS, MIN_ARM_JOINTS = 3, 3
 
 
 @dataclass(frozen=True)
 class LimbPair:
     """A left limb and its mirror image, as their joints from the body outwards.
 
-    `upper`, `middle` and `lower` are places in those lists: hip, knee and ankle, or shoulder, elbow
-    and wrist. The right limb mirrors the left when its angles are `signs` times the left's.
+    `upper`, `middle` and `lower` index the hip, knee and ankle in those lists, or the shoulder,
+    elbow and wrist. The right limb mirrors the left when its angles are `signs` times the left's.
     """
 
     left: list[int]
@@ -46,16 +49,16 @@ class Anatomy:
 
     @classmethod
     def of(cls, linkage: Linkage) -> "Anatomy":
-        linkage.pose(linkage.zero)
+        """Find the legs, which reach lowest, and a biped's arms, its heaviest other limbs."""
+        linkage.set_pose(linkage.zero)
         pairs = _mirrored_branches(linkage)
         heights = [linkage.tip(left[-1])[Z] for left, _ in pairs]
-        # Feet are the lowest parts, and lie well below the root and the centre of mass.
         lowest = min(linkage.tip(joint)[Z] for joint in range(len(linkage.names)))
         legs, others = [], []
         for (left, right), height in zip(pairs, heights, strict=True):
-            if height < 0.8 * lowest < 0.0 and len(left) >= LEAST_LEG_JOINTS:
+            if lowest < 0.0 and height < FOOT_DEPTH_SHARE * lowest and len(left) >= MIN_LEG_JOINTS:
                 legs.append(_limb_pair(linkage, left, right, is_leg=True))
-            elif len(left) >= LEAST_ARM_JOINTS:
+            elif len(left) >= MIN_ARM_JOINTS:
                 others.append((left, right))
         if len(legs) != 1 or not others:
             return cls(tuple(legs))
@@ -79,7 +82,7 @@ class Anatomy:
         return values
 
 
-def unit(vectors: Array) -> Array:
+def normalised(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
@@ -97,16 +100,25 @@ def _mirrored_branches(linkage: Linkage) -> list[tuple[list[int], list[int]]]:
 
 
 def _limb_pair(linkage: Linkage, left: list[int], right: list[int], *, is_leg: bool) -> LimbPair:
-    """Find the joint that folds a limb in the middle, and those at the ends of its two segments."""
+    """Return the pair, with the hip, knee and ankle (or shoulder, elbow and wrist) identified."""
     pivots, axes = linkage.pivots[left], linkage.axes[left]
     inwards, outwards = pivots[0] - pivots, linkage.tip(left[-1]) - pivots
-    twist = np.maximum(*(np.abs((unit(way) * axes).sum(axis=1)) for way in (inwards, outwards)))
-    folds = np.abs(axes[:, Y]) > ALIGNED_COSINE if is_leg else twist < ALIGNED_COSINE
+
+    def alignment(directions: Array) -> Array:
+        return np.abs((normalised(directions) * axes).sum(axis=1))
+
+    # A leg folds about the y axis. An arm folds at any joint whose axis does not lie along it.
+    if is_leg:
+        folds = np.abs(axes[:, Y]) > ALIGNED_COSINE
+    else:
+        folds = np.maximum(alignment(inwards), alignment(outwards)) < ALIGNED_COSINE
+    # The knee or elbow is the folding joint that is furthest from both ends of the limb.
     shorter_segment = np.minimum(*np.linalg.norm([inwards, outwards], axis=-1))
     middle = 1 + int(np.argmax((shorter_segment * np.where(folds, 1.0, 1e-3))[1:]))
-    swings = np.abs((unit(pivots[middle] - pivots) * axes).sum(axis=1)) < ALIGNED_COSINE
-    # The joint that rolls the limb outwards, or else the last one that swings it at all.
+    # The hip or shoulder is the joint that rolls the limb outwards, or else the last to swing it.
+    swings = alignment(pivots[middle] - pivots) < ALIGNED_COSINE
     upper = int(np.argmax((swings * (np.abs(axes[:, X]) + 0.01 * np.arange(len(left))))[:middle]))
-    beyond = [place for place in range(middle + 1, len(left)) if folds[place]]
+    # The ankle or wrist is the next folding joint, or else the last joint.
+    lower = next((index for index in range(middle + 1, len(left)) if folds[index]), len(left) - 1)
     signs = np.sign((-axes * MIRROR * linkage.axes[right]).sum(axis=1))
-    return LimbPair(left, right, signs, upper, middle, min(beyond, default=len(left) - 1))
+    return LimbPair(left, right, signs, upper, middle, lower)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import least_squares
 
-from tendon_wbc.drafting.anatomy import Anatomy, LimbPair, X, Y, Z, unit
+from tendon_wbc.drafting.anatomy import Anatomy, LimbPair, X, Y, Z, normalised
 from tendon_wbc.drafting.findings import Findings
 from tendon_wbc.drafting.linkage import Linkage
 from tendon_wbc.math import rotation
@@ -14,13 +14,16 @@ from tendon_wbc.signals import Array
 
 HOME_KEYFRAMES = ("home", "default", "knees_bent", "stand", "standing", "ready", "neutral_pose")
 LIMIT_MARGIN_RAD = 0.15
+"""A joint whose zero is this near a limit gets the middle of its range as its default."""
 KNEE_BEND_RAD = 0.5
 STRAIGHT_KNEE_RAD = 0.2
-UPPER_ARM_DIRECTION = unit(np.array([0.0, 0.27, -1.0]))
-FOREARM_DIRECTION = unit(np.array([0.5, 0.27, -1.0]))
+"""A knee that is bent by less than this counts as straight."""
+UPPER_ARM_DIRECTION = normalised(np.array([0.0, 0.27, -1.0]))
+FOREARM_DIRECTION = normalised(np.array([0.5, 0.27, -1.0]))
 """The left arm hangs a little away from the body, with its forearm a little forwards."""
 POSTURE_WEIGHT = 0.02
-"""Keeps the joints that a goal does not need near zero."""
+STANCE_WEIGHT, FOREARM_WEIGHT = 20.0, 0.3
+"""Least-squares weights. The small posture weight keeps joints near zero unless they are needed."""
 
 
 def default_pose(linkage: Linkage, anatomy: Anatomy, findings: Findings) -> Array:
@@ -34,7 +37,7 @@ def default_pose(linkage: Linkage, anatomy: Anatomy, findings: Findings) -> Arra
     if home is not None:
         pose, how = home, {}
     if anatomy.arms and home is None:
-        pose = _hang(linkage, anatomy.arms, pose)
+        pose = _hang_arms(linkage, anatomy.arms, pose)
         how |= dict.fromkeys(anatomy.arms.left + anatomy.arms.right, "the arms hang by the sides")
     if anatomy.is_biped:
         legs = anatomy.legs[0]
@@ -61,15 +64,15 @@ def _home_keyframe(linkage: Linkage) -> Array | None:
 
 
 def _segments(linkage: Linkage, pair: LimbPair, start: int) -> tuple[Array, Array]:
-    """Return the directions of the left limb's two segments, in the last pose."""
+    """Return the left limb's two segments as unit vectors (3,), the first from joint `start`."""
     first, middle, last = linkage.pivots[pair.left][[start, pair.middle, pair.lower]]
     end = last if pair.lower > pair.middle else linkage.tip(pair.left[-1])
-    return unit(middle - first), unit(end - middle)
+    return normalised(middle - first), normalised(end - middle)
 
 
 def _knee_bend(linkage: Linkage, legs: LimbPair, pose: Array) -> float:
     """Return the angle from thigh to shank about y. It is positive if the knee points forwards."""
-    linkage.pose(pose)
+    linkage.set_pose(pose)
     hip_pitch = int(np.argmax(np.abs(linkage.axes[legs.left[: legs.middle], Y])))
     thigh, shank = _segments(linkage, legs, hip_pitch)
     return float(np.arctan2(thigh[X], -thigh[Z]) - np.arctan2(shank[X], -shank[Z]))
@@ -95,15 +98,19 @@ def _stand(linkage: Linkage, legs: LimbPair, pose: Array) -> Array:
     def errors() -> Array:
         tilt = rotation.multiply(data.xquat[foot], rotation.inverse(flat))[1:]
         off_balance = data.subtree_com[linkage.root, X] - data.xpos[foot, X] - sole_ahead
-        return 20.0 * np.r_[tilt, off_balance, data.xpos[foot, Y] - foot_y]
+        return STANCE_WEIGHT * np.r_[tilt, off_balance, data.xpos[foot, Y] - foot_y]
 
     return _solve(linkage, legs, pose, [joint for joint in legs.left if joint != knee], errors)
 
 
-def _hang(linkage: Linkage, arms: LimbPair, pose: Array) -> Array:
+def _hang_arms(linkage: Linkage, arms: LimbPair, pose: Array) -> Array:
+    """Return the pose with both arms hanging by the sides."""
+
     def errors() -> Array:
         upper_arm, forearm = _segments(linkage, arms, arms.upper)
-        return np.r_[upper_arm - UPPER_ARM_DIRECTION, 0.3 * (forearm - FOREARM_DIRECTION)]
+        return np.r_[
+            upper_arm - UPPER_ARM_DIRECTION, FOREARM_WEIGHT * (forearm - FOREARM_DIRECTION)
+        ]
 
     return _solve(linkage, arms, pose, arms.left[: arms.middle + 1], errors)
 
@@ -120,7 +127,7 @@ def _solve(
         return pose
 
     def residuals(angles: Array) -> Array:
-        linkage.pose(mirrored(angles))
+        linkage.set_pose(mirrored(angles))
         return np.r_[errors(), POSTURE_WEIGHT * (angles - linkage.zero[free])]
 
     low, high = linkage.limits[:, free]

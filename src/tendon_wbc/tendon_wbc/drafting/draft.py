@@ -34,8 +34,10 @@ from tendon_wbc.signals import Array
 Content = dict[str, Any]
 """The keys of a robot's YAML."""
 
-LEAST_JOINTS_OF_UNSTATED_WALKER = 8
+MIN_WALKER_JOINTS = 8
+"""A robot with fewer joints is never taken to have legs, unless its file lets it float."""
 RUBBING_GAP_M = 0.005
+"""Neighbouring links that are nearer than this at rest would rub as their joint turns."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def write_draft(
     content: Content = {"format": 1, "name": name, "model": path_from(out.parent, source)}
     content |= _describe(file, base, leave_out, findings)
     with TemporaryDirectory() as scratch:
-        _fit_to_shapes(content, file, Path(scratch), findings)
+        _avoid_collisions(content, file, Path(scratch), findings)
     model = out.with_suffix(".model.xml") if file.is_edited else None
     with ExitStack() as outputs:
         description = outputs.enter_context(atomic_create(out))
@@ -118,7 +120,7 @@ def _base(file: ModelFile, joints: list[int], findings: Findings) -> str:
     linkage = Linkage(file.model, joints, Findings())
     if linkage.has_free_joint:
         return "floating"
-    has_legs = len(joints) >= LEAST_JOINTS_OF_UNSTATED_WALKER and bool(Anatomy.of(linkage).legs)
+    has_legs = len(joints) >= MIN_WALKER_JOINTS and bool(Anatomy.of(linkage).legs)
     if file.states_base:
         if has_legs:
             findings.notes.append("it seems to have legs; to let it walk, give `--base floating`")
@@ -162,15 +164,15 @@ def _chains(linkage: Linkage, anatomy: Anatomy, routing: Array) -> Content:
         joints = np.flatnonzero(chain_of == number).tolist()
         chain: Content = {"joints": [names[joint] for joint in joints]}
         for motor in joints:
-            passed = [joint for joint in joints if joint != motor and routing[motor, joint]]
-            if ratios := {names[joint]: float(routing[motor, joint]) for joint in passed}:
+            crossed = [joint for joint in joints if joint != motor and routing[motor, joint]]
+            if ratios := {names[joint]: float(routing[motor, joint]) for joint in crossed}:
                 chain.setdefault("coupling", {})[names[motor]] = ratios
         chains[limb_names.get(joints[0], f"from_{names[joints[0]]}")] = chain
     return chains
 
 
-def _fit_to_shapes(content: Content, file: ModelFile, scratch: Path, findings: Findings) -> None:
-    """Narrow the sweeps, deal with links that touch, and plan an excitation as a check."""
+def _avoid_collisions(content: Content, file: ModelFile, scratch: Path, findings: Findings) -> None:
+    """Exempt links that touch at rest, narrow the sweeps, and plan an excitation as a check."""
 
     def load() -> Robot:
         description = parse(RobotDescription, content, file.path)
@@ -191,7 +193,7 @@ def _fit_to_shapes(content: Content, file: ModelFile, scratch: Path, findings: F
         robot = load()
     search = SweepSearch(robot)
     search.narrow()
-    clear_of = "itself and the plane of its base" if search.table else "itself"
+    clear_of = "itself and the plane of its base" if search.tabletop else "itself"
     for name, sweep in zip(robot.joints, search.sweep.T, strict=True):
         entry = content["joints"][name]
         entry["sweep"] = (np.clip(sweep.round(3), *entry["limits"]) + 0.0).tolist()

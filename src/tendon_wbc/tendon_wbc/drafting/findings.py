@@ -14,15 +14,16 @@ class Findings:
     notes: list[str] = field(default_factory=list)
 
     def guess(self, *key: str, how: str) -> None:
+        """Note that the value at this key was guessed, and how."""
         self.guesses[key] = how
 
     def summary(self) -> list[str]:
         """Return one line for each kind of guess, with the number of joints that it concerns."""
-        kinds: dict[tuple[str, str], list[str]] = {}
+        kinds: dict[tuple[str, str], list[str]] = {}  # The joints, by a key's name and its guess.
         for key, how in self.guesses.items():
             kinds.setdefault((key[-1], how), []).extend(key[1:-1])
         lines = []
-        for (name, how), owners in sorted(kinds.items(), key=lambda kind: kind[0][0]):
-            whose = ", ".join(owners) if len(owners) <= 3 else f"{len(owners)} joints"
-            lines.append(f"{name} of {whose}: {how}" if owners else f"{name}: {how}")
+        for (name, how), joints in sorted(kinds.items(), key=lambda kind: kind[0][0]):
+            whose = ", ".join(joints) if len(joints) <= 3 else f"{len(joints)} joints"
+            lines.append(f"{name} of {whose}: {how}" if joints else f"{name}: {how}")
         return lines

@@ -11,6 +11,9 @@ from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import Array
 
 LOAD_POSES = 100
+"""How many random poses are searched for each joint's greatest load."""
+FULL_TURN_RAD = 6.2831
+"""2π rounded down, so that a limit of four decimals still lies within one turn."""
 
 
 class Linkage:
@@ -39,7 +42,7 @@ class Linkage:
             above = [each for each in joints_above(model, body) if each < joint and each in joints]
             self.parents.append(joints.index(max(above)) if above else -1)
         self.limits = self._limits(findings)
-        self.pose(self.zero)
+        self.set_pose(self.zero)
 
     def _limits(self, findings: Findings) -> Array:
         limits = self.model.jnt_range[self.ids].T.copy()
@@ -50,7 +53,7 @@ class Linkage:
                 findings.guess("joints", name, "limits", how=how)
             elif np.abs(limits[:, joint]).max() > 2.0 * np.pi + 1e-3:
                 findings.guess("joints", name, "limits", how="the file's, cut to one turn each way")
-        return np.clip(limits, -6.2831, 6.2831).round(4)
+        return np.clip(limits, -FULL_TURN_RAD, FULL_TURN_RAD).round(4)
 
     @property
     def has_free_joint(self) -> bool:
@@ -65,9 +68,9 @@ class Linkage:
         if self.has_free_joint:
             start = self.model.jnt_qposadr[self.model.body_jntadr[self.root]]
             self.data.qpos[start + 3 : start + 7] = rotation.IDENTITY
-        self.pose(self.zero)
+        self.set_pose(self.zero)
 
-    def pose(self, joint_pos: Array) -> None:
+    def set_pose(self, joint_pos: Array) -> None:
         """Compute the positions of links, joints and centres of mass in `data`."""
         self.data.qpos[self.qpos_index] = joint_pos
         mujoco.mj_kinematics(self.model, self.data)
@@ -84,12 +87,15 @@ class Linkage:
         return self.data.xaxis[self.ids]
 
     def tip(self, joint: int) -> Array:
-        """Return the far end of what a joint moves: twice as far as its centre of mass."""
+        """Return the far end (3,) of what a joint moves, in m from the root.
+
+        It is estimated to lie twice as far from the joint as the centre of that mass does.
+        """
         com = self.data.subtree_com[self.bodies[joint]] - self.data.xpos[self.root]
         return 2.0 * com - self.pivots[joint]
 
     def branches(self) -> list[list[int]]:
-        """Return the tree of joints, cut into series wherever it forks."""
+        """Return the tree of joints as serial chains, which end wherever it forks."""
         branches: list[list[int]] = []
         for joint, parent in enumerate(self.parents):
             if parent >= 0 and self.parents.count(parent) == 1:

@@ -16,7 +16,7 @@ from tendon_wbc.signals import Array
 def floating_links(
     linkage: Linkage, anatomy: Anatomy, root: str, findings: Findings
 ) -> dict[str, Any]:
-    """Return those keys of the description. `root` is the name of the link that floats."""
+    """Return the description's keys that name links. `root` is the name of the floating link."""
     link_of = [linkage.model.body(body).name for body in linkage.bodies]
     anchor = root
     if anatomy.arms and (waist := linkage.parents[anatomy.arms.left[0]]) >= 0:
@@ -24,7 +24,7 @@ def floating_links(
     tracked = [root, anchor]
     for pair in anatomy.pairs:
         for joints in pair.sides.values():
-            tracked += [link_of[joints[place]] for place in (pair.upper, pair.middle, -1)]
+            tracked += [link_of[joints[index]] for index in (pair.upper, pair.middle, -1)]
     feet = [link_of[joints[-1]] for pair in anatomy.legs for joints in pair.sides.values()]
     findings.guess("anchor", how="the link that carries the arms, or else the root")
     findings.guess("tracked_links", how="the root, the anchor, and three links of each limb")
@@ -40,7 +40,7 @@ def floating_links(
     }
     if anatomy.arms:
         keys["limbs"] = {
-            f"{side}_{kind}": [link_of[joints[at]] for at in (pair.upper, pair.middle, pair.lower)]
+            f"{side}_{kind}": [link_of[joints[i]] for i in (pair.upper, pair.middle, pair.lower)]
             for kind, pair in (("leg", anatomy.legs[0]), ("arm", anatomy.arms))
             for side, joints in pair.sides.items()
         }
@@ -60,7 +60,8 @@ def floating_links(
 def _imu(linkage: Linkage, root: str, findings: Findings) -> dict[str, Any]:
     """Return the link that carries the IMU, and the IMU's orientation in it.
 
-    That is never the IMU's own frame, whose tilt would be taken for the robot's.
+    A body that is only the IMU's frame is passed over for the link that it is welded to. Otherwise
+    a tilted mounting would be mistaken for a tilted robot.
     """
     model, data = linkage.model, linkage.data
     body, quat_in_body = _imu_frame(linkage, findings)

@@ -1,7 +1,7 @@
 """Finds a model's mesh files, and replaces the collision shapes that MuJoCo cannot read.
 
-In place of a collision mesh that is absent, a `.dae` or a text STL, a binary STL or an OBJ of the
-same name is taken, or else a box with the link's inertia.
+A collision mesh may be absent, or be a `.dae` or a text STL. It is then replaced by a binary STL or
+an OBJ of the same name, or else by a box with the link's inertia.
 """
 
 import os
@@ -17,12 +17,12 @@ from tendon_wbc.drafting.findings import Findings
 from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
 from tendon_wbc.robot.geometry import inertia_tensor
-from tendon_wbc.robot.mjcf_scene import paired_geoms
+from tendon_wbc.robot.mjcf_scene import can_collide, paired_geoms
 
 READABLE_SUFFIXES = (".stl", ".STL", ".obj", ".OBJ")
 SEARCHED_PARENTS = 4
 """How many folders above a URDF may be the root of its ROS package."""
-LEAST_HALF_SIZE_M = 0.005
+MIN_HALF_SIZE_M = 0.005
 
 
 def locate_urdf_meshes(spec: mujoco.MjSpec, urdf: Path) -> None:
@@ -87,14 +87,14 @@ def replace_absent_meshes(spec: mujoco.MjSpec, path: Path, findings: Findings) -
     boxed: list[mujoco.MjsBody] = []
     for geom in [geom for geom in spec.geoms if geom.meshname in absent]:
         body = geom.parent
-        collides = geom.contype or geom.conaffinity or geom.name in paired
+        collides = can_collide(geom, paired)
         if geom.density and not body.explicitinertial and body != spec.worldbody:
             raise InputError(
                 f"{path}: the mesh {geom.meshname} is missing or unreadable, and {body.name} "
                 "states no inertia of its own; supply the mesh as a binary STL or an OBJ"
             )
         if collides and body.explicitinertial and (body not in boxed or geom.name in paired):
-            _shape_as_inertia(geom)
+            _make_inertia_box(geom)
             boxed.append(body)
         else:
             spec.delete(geom)
@@ -117,7 +117,7 @@ def add_shapes_if_none(spec: mujoco.MjSpec, findings: Findings) -> bool:
         return False
     massive = [link for link in links if link.explicitinertial and link.mass > 0.0]
     for link in massive:
-        _shape_as_inertia(link.add_geom(contype=1, conaffinity=1))
+        _make_inertia_box(link.add_geom(contype=1, conaffinity=1))
     if massive:
         findings.notes.append(
             "the file has no collision shapes; each link is now a box of the same inertia, so "
@@ -126,7 +126,7 @@ def add_shapes_if_none(spec: mujoco.MjSpec, findings: Findings) -> bool:
     return bool(massive)
 
 
-def _shape_as_inertia(geom: mujoco.MjsGeom) -> None:
+def _make_inertia_box(geom: mujoco.MjsGeom) -> None:
     """Make a geom the uniform box that has the mass and the inertia of its body."""
     body = geom.parent
     moments, quat = np.array(body.inertia), np.array(body.iquat)
@@ -136,6 +136,6 @@ def _shape_as_inertia(geom: mujoco.MjsGeom) -> None:
         quat = rotation.multiply(quat, principal_quat)
     squared_half_sizes = 1.5 * (moments.sum() - 2.0 * moments) / max(body.mass, 1e-9)
     geom.type, geom.meshname = mujoco.mjtGeom.mjGEOM_BOX, ""
-    geom.size = np.sqrt(np.maximum(squared_half_sizes, LEAST_HALF_SIZE_M**2))
+    geom.size = np.sqrt(np.maximum(squared_half_sizes, MIN_HALF_SIZE_M**2))
     geom.pos, geom.quat = body.ipos, quat
     geom.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT

@@ -15,7 +15,7 @@ from tendon_wbc.drafting.urdf_file import XACRO_REMEDY, read_urdf
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_size
 from tendon_wbc.robot.mjcf import read_mjcf
-from tendon_wbc.robot.mjcf_mechanism import Actuated, Mechanism
+from tendon_wbc.robot.mjcf_mechanism import ActuatorTargets, Mechanism
 from tendon_wbc.robot.mjcf_scene import remove_scenery
 
 MAX_MODEL_BYTES = 2**26
@@ -83,7 +83,7 @@ class ModelFile:
     def require_supported(self, joints: list[str]) -> None:
         """Refuse a mechanism that cannot be reduced to these joints, each with one motor."""
         spec = self._without_pairs()
-        Mechanism(spec, spec.compile(), joints, str(self.path)).reduce(Actuated.of(spec))
+        Mechanism(spec, spec.compile(), joints, str(self.path)).reduce(ActuatorTargets.of(spec))
 
     def add_free_joint(self, root: int) -> None:
         """Let this child of the world float."""
@@ -132,7 +132,7 @@ def _mujoco_errors(path: Path) -> Iterator[None]:
 
 
 def path_from(folder: Path, target: Path) -> str:
-    """Return a path from a folder to the target. It is relative if they share a folder."""
+    """Return the target's path relative to the folder, or absolute if they share only the root."""
     folder, target = folder.resolve(), target.parent.resolve() / target.name
     are_apart = os.path.commonpath([folder, target]) == target.anchor
     return str(target) if are_apart else os.path.relpath(target, folder)

@@ -19,8 +19,8 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.robot.geometry import inertia_tensor
 
 XACRO_REMEDY = "expand it first, as in `xacro robot.urdf.xacro > robot.urdf`"
-LEAST_MASS_KG = 1e-4
-LEAST_INERTIA_KG_M2 = 1e-9
+MIN_MASS_KG = 1e-4
+MIN_INERTIA_KG_M2 = 1e-9
 """URDFs often join two hinges by a link without mass, which MuJoCo would refuse."""
 
 
@@ -49,7 +49,7 @@ def read_urdf(text: bytes, path: Path, findings: Findings) -> UrdfFile:
     spec.meshdir = "" if compiler is None else compiler.get("meshdir", "")
     spec.compiler.balanceinertia = True
     spec.compiler.discardvisual = False
-    spec.compiler.boundmass, spec.compiler.boundinertia = LEAST_MASS_KG, LEAST_INERTIA_KG_M2
+    spec.compiler.boundmass, spec.compiler.boundinertia = MIN_MASS_KG, MIN_INERTIA_KG_M2
     _mend_inertias(spec, findings)
     speeds = {
         joint.get("name", ""): speed
@@ -66,9 +66,10 @@ def _mend_inertias(spec: mujoco.MjSpec, findings: Findings) -> None:
     for body in spec.bodies:
         if np.isfinite(body.fullinertia).all():
             least, _, greatest = np.linalg.eigvalsh(inertia_tensor(body))
-            if least < LEAST_INERTIA_KG_M2:
-                body.fullinertia[:3] += LEAST_INERTIA_KG_M2 + 1e-3 * abs(greatest) - least
-                mended += [body.name] if least < -LEAST_INERTIA_KG_M2 else []
+            if least < MIN_INERTIA_KG_M2:
+                body.fullinertia[:3] += MIN_INERTIA_KG_M2 + 1e-3 * abs(greatest) - least
+                if least < -MIN_INERTIA_KG_M2:  # An inertia of zero is too common to report.
+                    mended.append(body.name)
     if mended:
         findings.notes.append(f"the impossible inertias of {', '.join(mended)} were raised")
     if not any(body.explicitinertial for body in spec.bodies):

@@ -50,7 +50,7 @@ def _inline(value: Any) -> Any:
 
 
 def _comment(text: str, lead: str = "") -> str:
-    """Return wrapped comment lines. No name from the model can end a line, and so the comment."""
+    """Return wrapped comment lines. A line break in a name is replaced, since it would end one."""
     text = "".join(character if character.isprintable() else "?" for character in text)
     lines = textwrap.wrap(text, COMMENT_WIDTH, initial_indent=f"# {lead}", subsequent_indent="#   ")
     return "\n".join(lines) + "\n"

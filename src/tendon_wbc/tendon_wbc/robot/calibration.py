@@ -80,21 +80,21 @@ class Compliance(NamedTuple):
     """
 
     backlash: Array
-    """In rad at the motor."""
+    """The backlash, in rad at the motor."""
     stretch: Array
-    """In rad at the motor, for each unit of current."""
+    """The stretch per unit of current, in rad at the motor."""
 
 
 def is_same_gearing(ratio: Array, other: Array) -> NDArray[np.bool_]:
-    """Return for each motor whether two ratios are alike in size."""
+    """Return for each motor whether two ratios' magnitudes agree within `MAX_RATIO_FACTOR`."""
     return np.abs(np.log(np.abs(ratio / other))) <= np.log(MAX_RATIO_FACTOR)
 
 
 def gearing_of(robot: Robot, matrix: Array) -> Array:
-    """Return the size of each motor's designed ratio, or of C's where that is quite another.
+    """Return the factor (motors,) that converts a margin in rad at the joint to one at the motor.
 
-    A margin or a threshold in rad at the joint is this many times as large at the motor. Unlike
-    the measured ratio, it is the same for all robots of one design.
+    It is the magnitude of the designed ratio, so it is the same for all robots of one design. Only
+    where the ratio measured in C differs by more than `MAX_RATIO_FACTOR` is that used instead.
     """
     measured = np.diag(matrix)
     return np.abs(np.where(is_same_gearing(measured, robot.ratio), robot.ratio, measured))
@@ -108,8 +108,8 @@ class Calibration:
     Attributes:
         matrix: C (motors, joints). Its diagonal holds each motor's ratio to its own joint.
         offset: b (motors,).
-        ratio: The size of each motor's ratio, as C has it.
-        gearing: The same as it was designed. See `gearing_of`.
+        ratio: The magnitude of each motor's measured ratio, which is on C's diagonal.
+        gearing: The magnitude of each motor's designed ratio. See `gearing_of`.
         wiring: The encoders' signs and zeros, if they have been measured.
         compliance: The cables' compliance, if it has been measured.
         motor_limits: p_min and p_max (2, motors): the joint limits, plus the overtravel with which

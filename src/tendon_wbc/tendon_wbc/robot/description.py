@@ -15,7 +15,7 @@ from tendon_wbc.signals import Array
 WORLD = "world"
 """MuJoCo's name for the body that never moves. It is the root of a robot with a fixed base."""
 RATIO_RANGE = (0.02, 1000.0)
-"""The least and the greatest size of a joint's `ratio`."""
+"""The least and the greatest magnitude of a joint's `ratio`."""
 MAX_CONDITION = 1e3
 """The largest condition number of a routing at which the motors still determine the joints."""
 
@@ -76,10 +76,12 @@ class Joint(Schema):
                 "name one `motor`; more motors than joints are not supported, and two joints that "
                 "share two motors go under their chain's `differentials`"
             )
-        if content.get("drive") is None or content.get("passive") or content.get("ratio") == 0:
-            raise ValueError(
-                "needs a `drive`, and a `ratio` other than 0; passive joints are not supported"
-            )
+        if content.get("passive"):
+            raise ValueError("is `passive`, and passive joints are not supported")
+        if content.get("drive") is None:
+            raise ValueError("needs a `drive`, since passive joints are not supported")
+        if content.get("ratio") == 0:
+            raise ValueError("needs a `ratio` other than 0, since passive joints are not supported")
         return content
 
     @model_validator(mode="after")
@@ -123,7 +125,7 @@ class Chain(Schema):
         for name in paired:
             if name not in self.joints:
                 raise ValueError(
-                    f"differentials must name joints of their chain, and {name} is not"
+                    f"differentials must name joints of their chain, and {name} is not one of them"
                 )
             if paired.count(name) > 1:
                 raise ValueError(f"differentials name {name} twice")
@@ -281,7 +283,8 @@ class RobotDescription(Schema):
             for joint, ratio in ratios.items():
                 matrix[index(driven_joint), index(joint)] = ratio
         for pair in chain.differentials:
-            block = np.ix_(*2 * [list(map(index, pair))])
+            indices = [index(name) for name in pair]
+            block = np.ix_(indices, indices)
             matrix[block] = np.array([[1.0, 1.0], [1.0, -1.0]]) * np.diag(matrix[block])
         return matrix
 

@@ -1,4 +1,4 @@
-"""Measurements of a compiled model that transitions, retargeting and training share."""
+"""Queries on a MuJoCo model: its tree of joints, its collision shapes and its inertias."""
 
 from collections.abc import Iterable
 
@@ -24,6 +24,11 @@ def joints_above(model: mujoco.MjModel, body: int) -> list[int]:
     return joints
 
 
+def joints_carrying(model: mujoco.MjModel, joints: Iterable[int]) -> set[int]:
+    """Return the ids of these joints, and of all the joints between them and the root."""
+    return {above for joint in joints for above in joints_above(model, model.jnt_bodyid[joint])}
+
+
 def joints_between(model: mujoco.MjModel, bodies: Iterable[int]) -> set[int]:
     """Return the ids of the joints that move some of these bodies, but not all."""
     above = [set(joints_above(model, body)) for body in bodies]
@@ -32,17 +37,18 @@ def joints_between(model: mujoco.MjModel, bodies: Iterable[int]) -> set[int]:
 
 def are_neighbours(model: mujoco.MjModel, first: int, second: int) -> bool:
     """Return whether one body carries the other, with no link between them that can collide."""
-    shaped = {0, *model.body_weldid[model.geom_bodyid[collision_geoms(model)]].tolist()}
+    colliding = {0, *model.body_weldid[model.geom_bodyid[collision_geoms(model)]].tolist()}
     upper, lower = sorted(model.body_weldid[[first, second]].tolist())
     parent = model.body_weldid[model.body_parentid[lower]]
-    while parent not in shaped:
+    while parent not in colliding:
         parent = model.body_weldid[model.body_parentid[parent]]
     return bool(parent == upper)
 
 
 def inertia_tensor(body: mujoco.MjsBody) -> Array:
     """Return the `fullinertia` of a body that is not yet compiled as a matrix (3, 3)."""
-    return np.array(body.fullinertia)[[0, 3, 4, 3, 1, 5, 4, 5, 2]].reshape(3, 3)
+    xx, yy, zz, xy, xz, yz = body.fullinertia
+    return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
 
 
 def collision_box(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> Array | None:

@@ -12,8 +12,8 @@ from tendon_wbc import names
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.geometry import collision_geoms
-from tendon_wbc.robot.mjcf_mechanism import Actuated, Mechanism
-from tendon_wbc.robot.mjcf_scene import add_floor, paired_geoms, remove_scenery
+from tendon_wbc.robot.mjcf_mechanism import ActuatorTargets, Mechanism
+from tendon_wbc.robot.mjcf_scene import add_floor, can_collide, paired_geoms, remove_scenery
 
 _FREE = mujoco.mjtJoint.mjJNT_FREE
 
@@ -50,17 +50,17 @@ def read_mjcf(path: Path) -> mujoco.MjSpec:
 
 
 def _bare_robot(robot: Robot) -> tuple[mujoco.MjSpec, list[str]]:
-    """Return the MJCF without all that is not the described robot, and notes on what that was."""
+    """Return the MJCF reduced to the described robot, and notes on what was removed."""
     path = robot.mjcf()
     source = f"{path}, as the robot {robot.name}"
     try:
         spec = read_mjcf(path)
         spec.compiler.fusestatic = False  # A link without a joint may be one that is described.
         _require_links(spec, robot, source)
-        actuated = Actuated.of(spec)
+        actuated = ActuatorTargets.of(spec)
         for element in [*spec.actuators, *spec.sensors, *spec.keys]:
             spec.delete(element)
-        notes = remove_scenery(spec, _own_links(spec, robot))
+        notes = remove_scenery(spec, _robot_links(spec, robot))
         if robot.is_fixed:
             for joint in [joint for joint in spec.joints if joint.type == _FREE]:
                 spec.delete(joint)
@@ -74,8 +74,8 @@ def _bare_robot(robot: Robot) -> tuple[mujoco.MjSpec, list[str]]:
     return spec, notes + Mechanism(spec, model, robot.joints, source).reduce(actuated)
 
 
-def _own_links(spec: mujoco.MjSpec, robot: Robot) -> list[mujoco.MjsBody]:
-    """Return links that mark each tree of bodies that is the robot. A bench may carry several."""
+def _robot_links(spec: mujoco.MjSpec, robot: Robot) -> list[mujoco.MjsBody]:
+    """Return at least one link of each of the robot's trees. A fixed base may have several."""
     if not robot.is_fixed:
         return [spec.body(robot.description.root)]
     described = [joint.parent for joint in spec.joints if joint.name in robot.joints]
@@ -91,7 +91,7 @@ def _drop_absent_meshes(spec: mujoco.MjSpec, path: Path) -> None:
     }
     paired = paired_geoms(spec)
     for geom in [geom for geom in spec.geoms if geom.meshname in absent]:
-        collides = geom.contype or geom.conaffinity or geom.name in paired
+        collides = can_collide(geom, paired)
         gives_mass = geom.density and not geom.parent.explicitinertial
         if collides or gives_mass:
             raise InputError(

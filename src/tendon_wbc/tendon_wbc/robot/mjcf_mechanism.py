@@ -10,23 +10,23 @@ from typing import NamedTuple
 import mujoco
 
 from tendon_wbc.errors import MismatchError
-from tendon_wbc.robot.geometry import joints_above, joints_between
+from tendon_wbc.robot.geometry import joints_between, joints_carrying
 
-_JOINT_TRANSMISSIONS = (mujoco.mjtTrn.mjTRN_JOINT, mujoco.mjtTrn.mjTRN_JOINTINPARENT)
+JOINT_TRANSMISSIONS = (mujoco.mjtTrn.mjTRN_JOINT, mujoco.mjtTrn.mjTRN_JOINTINPARENT)
 _SCALAR_EQUALITIES = (mujoco.mjtEq.mjEQ_JOINT, mujoco.mjtEq.mjEQ_TENDON)
 _GEOM_WRAPS = (mujoco.mjtWrap.mjWRAP_SPHERE, mujoco.mjtWrap.mjWRAP_CYLINDER)
 
 
-class Actuated(NamedTuple):
+class ActuatorTargets(NamedTuple):
     """The names of the joints and of the tendons that an MJCF's actuators act on."""
 
     joints: set[str]
     tendons: set[str]
 
     @classmethod
-    def of(cls, spec: mujoco.MjSpec) -> "Actuated":
+    def of(cls, spec: mujoco.MjSpec) -> "ActuatorTargets":
         return cls(
-            {each.target for each in spec.actuators if each.trntype in _JOINT_TRANSMISSIONS},
+            {each.target for each in spec.actuators if each.trntype in JOINT_TRANSMISSIONS},
             {each.target for each in spec.actuators if each.trntype == mujoco.mjtTrn.mjTRN_TENDON},
         )
 
@@ -34,7 +34,8 @@ class Actuated(NamedTuple):
 class Mechanism:
     """The joints, tendons and equality constraints of a spec, and of the model compiled from it.
 
-    Joints are held as the model's ids. The extra ones are neither described nor free.
+    Joints are held as the model's ids. A joint is "described" if the robot's YAML lists it, and
+    "extra" if it is neither described nor the free joint of a floating base.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class Mechanism:
         is_free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
         self._extra = {joint for joint in range(model.njnt) if not is_free[joint]} - self._described
 
-    def reduce(self, actuated: Actuated) -> list[str]:
+    def reduce(self, actuated: ActuatorTargets) -> list[str]:
         """Edit the spec so that it has only the described joints, and return notes on that."""
         self._require_no_passive_joints(actuated)
         notes = self._check_driven_tendons(actuated)
@@ -64,16 +65,12 @@ class Mechanism:
             self._spec.delete(element)
         return notes
 
-    def _require_no_passive_joints(self, actuated: Actuated) -> None:
+    def _require_no_passive_joints(self, actuated: ActuatorTargets) -> None:
         """Refuse an extra joint that carries described ones, if the MJCF gives it no motor."""
         if not (actuated.joints or actuated.tendons):
             return  # The MJCF does not say which joints have motors.
         model = self._model
-        carrying = {
-            above
-            for joint in self._described
-            for above in joints_above(model, model.jnt_bodyid[joint])
-        }
+        carrying = joints_carrying(model, self._described)
         passive = {j for j in carrying & self._extra if model.joint(j).name not in actuated.joints}
         if passive:
             raise MismatchError(
@@ -81,8 +78,8 @@ class Mechanism:
                 "joints are not supported; describe each with its motor, or remove it from the MJCF"
             )
 
-    def _check_driven_tendons(self, actuated: Actuated) -> list[str]:
-        """Refuse tendons that give their joints more or fewer motors than one each."""
+    def _check_driven_tendons(self, actuated: ActuatorTargets) -> list[str]:
+        """Refuse driven tendons unless each joint has one motor. Return a note if any is driven."""
         model = self._model
         spans = {
             model.tendon(tendon).name: tendon_joints(self._model, tendon)
@@ -130,6 +127,7 @@ class Mechanism:
         return tethers, unused
 
     def _require_only_extra(self, joints: set[int], coupler: str) -> None:
+        """Refuse a tendon or a constraint over these joints if any of them is described."""
         if joints & self._described:
             raise MismatchError(
                 f"{self._source}: {coupler} ties {joint_names(self._model, joints)}, and passive "

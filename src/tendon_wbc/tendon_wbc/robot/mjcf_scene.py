@@ -10,9 +10,9 @@ GROUND_NAMES = ("floor", "ground")
 
 
 def remove_scenery(spec: mujoco.MjSpec, links: list[mujoco.MjsBody]) -> list[str]:
-    """Delete the ground and all objects that none of these links of the robot is part of.
+    """Delete the ground, and every tree of bodies that holds none of the robot's `links`.
 
-    Return a note on those that the robot could have touched, other than a flat floor.
+    Return a note on the deleted obstacles that the robot could have touched, except a flat floor.
     """
     bases = []
     for base in links:
@@ -25,8 +25,7 @@ def remove_scenery(spec: mujoco.MjSpec, links: list[mujoco.MjsBody]) -> list[str
     obstacles = [
         geom.name or geom.parent.name
         for geom in geoms
-        if (geom.contype or geom.conaffinity or geom.name in paired)
-        and geom.type != mujoco.mjtGeom.mjGEOM_PLANE
+        if can_collide(geom, paired) and geom.type != mujoco.mjtGeom.mjGEOM_PLANE
     ]
     _move_ground_pairs(spec, {geom.name: geom for geom in geoms})
     for element in [*spec.worldbody.geoms, *objects]:
@@ -53,6 +52,11 @@ def paired_geoms(spec: mujoco.MjSpec) -> set[str]:
     return {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
 
 
+def can_collide(geom: mujoco.MjsGeom, paired: set[str]) -> bool:
+    """Return whether a geom is in a collision group, or among its spec's `paired_geoms`."""
+    return bool(geom.contype or geom.conaffinity or geom.name in paired)
+
+
 def _move_ground_pairs(spec: mujoco.MjSpec, scenery: dict[str, mujoco.MjsGeom]) -> None:
     """Delete the contact pairs with the scenery, and let those with its ground act on our floor.
 
@@ -71,12 +75,13 @@ def _move_ground_pairs(spec: mujoco.MjSpec, scenery: dict[str, mujoco.MjsGeom]) 
             continue
         if names & ground:
             for name in names - outside - moved:
-                _touch_floor_as(pair, spec.geom(name))
+                _take_over_contact(pair, spec.geom(name))
                 moved.add(name)
         spec.delete(pair)
 
 
-def _touch_floor_as(pair: mujoco.MjsPair, geom: mujoco.MjsGeom) -> None:
+def _take_over_contact(pair: mujoco.MjsPair, geom: mujoco.MjsGeom) -> None:
+    """Let a geom collide with our floor, with the contact parameters of this pair."""
     if not (geom.contype or geom.conaffinity):
         geom.contype = FLOOR_ONLY_GROUP
     geom.priority = max(geom.priority, 1)  # Its parameters then win over the floor's.

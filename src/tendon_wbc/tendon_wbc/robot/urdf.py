@@ -41,7 +41,7 @@ class Pose:
     pos: Array = field(default_factory=lambda: np.zeros(3))
     quat: Array = field(default_factory=lambda: rotation.IDENTITY)
 
-    def then(self, inner: "Pose") -> Self:
+    def compose(self, inner: "Pose") -> Self:
         """Return the pose of a frame that has the pose `inner` in this one."""
         pos = self.pos + rotation.rotate(self.quat, inner.pos)
         return type(self)(pos, rotation.multiply(self.quat, inner.quat))
@@ -134,7 +134,9 @@ class Urdf:
         joints = np.flatnonzero(model.jnt_bodyid == body).tolist()
         for index in joints:
             joint = model.joint(index)
-            origin = to_body.then(Pose(joint.pos, rotation.from_vector(-joint.axis * joint.qpos0)))
+            origin = to_body.compose(
+                Pose(joint.pos, rotation.from_vector(-joint.axis * joint.qpos0))
+            )
             is_at_body = index == joints[-1] and not joint.pos.any()
             child = link if is_at_body else self._new_name(f"{joint.name}_frame")
             yield UrdfJoint(joint.name, "revolute", parent, child, origin, joint.axis)
@@ -178,7 +180,7 @@ class Urdf:
                 visual = SubElement(link, "visual")
                 _add_origin(visual, pose)
                 SubElement(SubElement(visual, "geometry"), shape, attributes)
-                # Readers take materials of one name for one material.
+                # URDF readers merge materials that have the same name, so the name has the colour.
                 material = SubElement(visual, "material", name=f"rgba_{rgba.replace(' ', '_')}")
                 SubElement(material, "color", rgba=rgba)
 
@@ -199,11 +201,11 @@ class Urdf:
             return [cylinder]
         if kind == mujoco.mjtGeom.mjGEOM_CAPSULE:
             ends = (Pose(np.array([0.0, 0.0, z])) for z in (-half_length, half_length))
-            return [cylinder, *(_Visual("sphere", sphere, pose.then(end)) for end in ends)]
+            return [cylinder, *(_Visual("sphere", sphere, pose.compose(end)) for end in ends)]
         if kind == mujoco.mjtGeom.mjGEOM_MESH and (mesh := self._mesh_visual(geom, pose)):
             return [mesh]
         centre, half_sizes = model.geom_aabb[geom].reshape(2, 3)
-        return [_Visual("box", {"size": _numbers(*2 * half_sizes)}, pose.then(Pose(centre)))]
+        return [_Visual("box", {"size": _numbers(*2 * half_sizes)}, pose.compose(Pose(centre)))]
 
     def _mesh_visual(self, geom: int, pose: Pose) -> _Visual | None:
         """Return a geom's mesh, if it is a file that URDF's readers can draw as it is."""
@@ -216,7 +218,7 @@ class Urdf:
         # MuJoCo centres a mesh on its axes of inertia, and moves the geom to make up for that.
         centred = Pose(model.mesh_pos[index], model.mesh_quat[index])
         attributes = {"filename": path.as_uri(), "scale": _numbers(*mesh.scale)}
-        return _Visual("mesh", attributes, pose.then(centred.inverse()))
+        return _Visual("mesh", attributes, pose.compose(centred.inverse()))
 
 
 def _add_origin(element: Element, pose: Pose) -> None:
@@ -235,4 +237,5 @@ def _rpy(quat: Array) -> tuple[float, float, float]:
 
 
 def _numbers(*values: float) -> str:
+    """Return the values as the text of an XML attribute. Adding zero turns -0 into 0."""
     return " ".join(f"{round(float(value), 12) + 0.0:.12g}" for value in values)

@@ -1,4 +1,4 @@
-"""The table that an arm is bolted to, which its model seldom holds."""
+"""The table that an arm is bolted to, which its model seldom includes."""
 
 from typing import Self
 
@@ -12,10 +12,11 @@ from tendon_wbc.robot.mjcf_scene import FLOOR, add_floor
 from tendon_wbc.robot.self_collision import CLEARANCE_M
 from tendon_wbc.signals import Array
 
-FURTHEST_M = 10.0
+MAX_DISTANCE_M = 10.0
+"""The cut-off that MuJoCo's distance query needs. It is beyond any arm's reach."""
 
 
-class Table:
+class Tabletop:
     """The horizontal plane through a fixed base."""
 
     def __init__(self, robot: Robot) -> None:
@@ -30,7 +31,8 @@ class Table:
         moves = model.body_weldid[model.geom_bodyid] > 0
         self._geoms: list[int] = np.flatnonzero(collision_geoms(model) & moves).tolist()
         at_rest = self.gaps(robot.default_pos, self._geoms)
-        self._least_gaps = np.minimum(CLEARANCE_M, at_rest - CLEARANCE_M)
+        # A geom that is near the table at rest may come `CLEARANCE_M` nearer than it is then.
+        self._min_gaps = np.minimum(CLEARANCE_M, at_rest - CLEARANCE_M)
 
     @classmethod
     def under(cls, robot: Robot) -> Self | None:
@@ -49,10 +51,13 @@ class Table:
         mujoco.mj_kinematics(model, data)
         data.geom_xpos[self._plane, 2] = self._height
         return np.array(
-            [mujoco.mj_geomDistance(model, data, self._plane, g, FURTHEST_M, None) for g in geoms]
+            [
+                mujoco.mj_geomDistance(model, data, self._plane, g, MAX_DISTANCE_M, None)
+                for g in geoms
+            ]
         )
 
     def geom_too_near(self, joint_pos: Array) -> int | None:
         """Return a geom that is too near the table at these joint angles, if any is."""
-        too_near = np.flatnonzero(self.gaps(joint_pos, self._geoms) < self._least_gaps)
+        too_near = np.flatnonzero(self.gaps(joint_pos, self._geoms) < self._min_gaps)
         return self._geoms[too_near[0]] if len(too_near) else None
