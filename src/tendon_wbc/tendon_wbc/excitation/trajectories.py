@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tendon_wbc.errors import InputError
+from tendon_wbc.math.random_streams import RandomStream
 from tendon_wbc.motion.tracks import ease
 from tendon_wbc.robot.calibration import Calibration
 from tendon_wbc.robot.self_collision import SelfCollisionCheck
@@ -83,7 +84,7 @@ def hanging_trajectories(calibration: Calibration, seed: int) -> list[SineTrajec
 
 def loaded_trajectories(calibration: Calibration, kp: Array, seed: int) -> list[SineTrajectory]:
     """Return small sines about zero on all motors, to add to a balancing policy's commands."""
-    rng = np.random.default_rng([seed, 4])
+    rng = RandomStream.LOADED_EXCITATION.generator(seed)
     max_amplitude = np.minimum(LOADED_RAD, LOADED_TORQUE_SHARE * calibration.robot.torque / kp)
     max_amplitude *= calibration.ratio
     shortest, longest = LOADED_PERIODS_S

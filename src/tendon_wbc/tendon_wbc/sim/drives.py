@@ -5,6 +5,7 @@ from collections import deque
 import mujoco
 import numpy as np
 
+from tendon_wbc.math.random_streams import RandomStream
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array, PdCommand
 from tendon_wbc.sim.plant_config import DriveEffects, unit_draws
@@ -21,7 +22,7 @@ class CommandQueue:
 
     def __init__(self, delay_ms: float, jitter_ms: float, seed: int) -> None:
         self._delay_ms, self._jitter_ms = delay_ms, jitter_ms
-        self._rng = np.random.default_rng([seed, 12])
+        self._rng = RandomStream.COMMAND_JITTER.generator(seed)
         self._waiting: deque[tuple[int, PdCommand]] = deque()
 
     def put(self, command: PdCommand, step: int) -> None:

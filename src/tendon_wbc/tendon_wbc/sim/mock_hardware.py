@@ -10,6 +10,7 @@ import numpy as np
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
+from tendon_wbc.math.random_streams import RandomStream
 from tendon_wbc.plant.hardware import Pace, Reading
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.wiring import Wiring
@@ -42,7 +43,7 @@ _HALF_TURN_ABOUT_X = np.array([0.0, 1.0, 0.0, 0.0])
 
 def random_wiring(count: int, seed: int) -> Wiring:
     """Return random signs and zeros for the encoders of `count` joints and their motors."""
-    rng = np.random.default_rng([seed, 5])
+    rng = RandomStream.WIRING.generator(seed)
     joint_sign, motor_sign = rng.choice([-1.0, 1.0], (2, count))
     joint_zero, motor_zero = rng.uniform(-MAX_ZERO_RAD, MAX_ZERO_RAD, (2, count))
     return Wiring(joint_sign, joint_zero, motor_sign, motor_zero)

@@ -13,6 +13,7 @@ g'_ij(q_j) f. `CableEffects` gives the equation of each effect.
 import mujoco
 import numpy as np
 
+from tendon_wbc.math.random_streams import RandomStream
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import Array
 from tendon_wbc.sim.plant_config import CableEffects, CableParameters, unit_draws
@@ -41,7 +42,7 @@ class NonlinearCables(CableTransmission):
         self._effects = effects
         self._routing = VaryingRouting(robot, cables.matrix, effects, unit)
         count = len(robot.joints)
-        phases = np.random.default_rng([seed, 11]).uniform(-np.pi, np.pi, count)
+        phases = RandomStream.CABLE_DRIFT.generator(seed).uniform(-np.pi, np.pi, count)
         self._drift_phase = phases[robot.name_rank]
         self._is_earlier_in_chain = np.zeros((count, count))
         for chain in robot.chains:

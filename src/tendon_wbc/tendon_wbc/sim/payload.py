@@ -1,7 +1,8 @@
 """A load at a robot's tips that differs from seed to seed, and that no controller is told of."""
 
 import mujoco
-import numpy as np
+
+from tendon_wbc.math.random_streams import RandomStream
 
 
 def add_payload(model: mujoco.MjModel, joints: list[str], most: float, seed: int) -> None:
@@ -12,7 +13,7 @@ def add_payload(model: mujoco.MjModel, joints: list[str], most: float, seed: int
     """
     links = dict.fromkeys(int(model.joint(name).bodyid[0]) for name in sorted(joints))
     carrying = {int(model.body_weldid[model.body_parentid[link]]) for link in links}
-    rng = np.random.default_rng([seed, 7])  # The 7 selects one of the seed's random streams.
+    rng = RandomStream.PAYLOAD.generator(seed)
     for link in links:
         if link not in carrying:
             bodies, factor = model.body_weldid == link, 1.0 + rng.uniform(0.0, most)

@@ -5,6 +5,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from tendon_wbc.math import rotation
+from tendon_wbc.math.random_streams import RandomStream
 from tendon_wbc.signals import RATE_HZ, Array
 
 INTERVAL_S = (1.0, 3.0)
@@ -31,7 +32,7 @@ class Pushes:
 
     def __init__(self, max_speed: float, seed: int, heading: float) -> None:
         self._max_speed = max_speed
-        self._rng = np.random.default_rng([seed, 1])
+        self._rng = RandomStream.PUSHES.generator(seed)
         self._heading_quat = rotation.about_z(heading)
         self._ticks_to_push = draw_intervals(self._rng, 1)[0]
 

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from tendon_wbc.math import rotation
+from tendon_wbc.math.random_streams import RandomStream
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S, Frame, PdCommand, Sensors
 from tendon_wbc.sim.randomisation import Randomisation, noise_draw_count
@@ -21,7 +22,7 @@ class RandomisedEpisode:
 
     def __init__(self, robot: Robot, seed: int) -> None:
         self._robot = robot
-        self._rng = np.random.default_rng([seed, 2])  # The 2 selects one of the seed's streams.
+        self._rng = RandomStream.RANDOMISATION.generator(seed)
         self._joint_index = (0, robot.name_rank)
         """Selects the only row of an array of draws, in the robot's order of joints."""
         self._episode = episode = TABLE_2.draw_episode(self._rng, 1, len(robot.joints))

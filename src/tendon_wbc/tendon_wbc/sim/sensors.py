@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tendon_wbc.math.random_streams import RandomStream
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc.sim.plant_config import SensorEffects, unit_draws
@@ -28,7 +29,7 @@ class ImperfectSensors:
         self, robot: Robot, effects: SensorEffects, unit: int, seed: int, start: CableEnds
     ) -> None:
         self._robot, self._effects = robot, effects
-        self._rng = np.random.default_rng([seed, 13])
+        self._rng = RandomStream.CURRENT_NOISE.generator(seed)
 
         def draws(quantity: str) -> Array:
             return unit_draws(robot, unit, quantity)

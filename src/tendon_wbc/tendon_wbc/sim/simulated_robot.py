@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from tendon_wbc.math import rotation
+from tendon_wbc.math.random_streams import RandomStream
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.robot.mjcf import load_spec
 from tendon_wbc.signals import Frame, PdCommand, Sensors
@@ -91,7 +92,7 @@ class SimulatedRobot:
             )
         self._encoder_bias = plant.noise.encoder_bias * unit_draws(robot, unit, "encoder bias")
         self._gears = Gears(robot)
-        self._rng = np.random.default_rng([seed, 0])
+        self._rng = RandomStream.SENSOR_NOISE.generator(seed)
         self._pushes = Pushes(scenario.push, seed, scenario.heading)
         self._step = 0
 

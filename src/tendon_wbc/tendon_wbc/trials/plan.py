@@ -13,11 +13,11 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Literal, get_args
 
-import numpy as np
 from pydantic import model_validator
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import Schema, read_json
+from tendon_wbc.math.random_streams import RandomStream
 from tendon_wbc.runtime.config import resolve
 from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.loop import Loop
@@ -283,7 +283,7 @@ def _random_order(
     pairing_count = block_count * repeats
     if seed + pairing_count > 2**32:
         raise InputError(f"--seed {seed}: leaves no room for {pairing_count} seeds below 2³²")
-    rng = np.random.default_rng([seed, 3])  # The 3 selects one of the seed's random streams.
+    rng = RandomStream.TRIAL_ORDER.generator(seed)
     return [
         PlannedTrial(block=pairing // repeats, seed=seed + pairing, arm=names[index])
         for pairing in range(pairing_count)
