@@ -32,8 +32,8 @@ from tendon_wbc.trials.results import (
     on_shared_frames,
     read_pairings,
     save,
-    select_arms,
-    summarise_arm,
+    select_conditions,
+    summarise_condition,
     trial_folder,
 )
 from tendon_wbc.trials.verdict import conclude
@@ -84,7 +84,7 @@ def test_errors_cover_the_frames_before_either_condition_fell_and_each_trial_cou
         make_pairing(off=(True, [5] * 4), on=(True, [3] * 4)),
         make_pairing(off=(True, [9] * 4), on=(False, [])),
     ]
-    assert [summarise_arm(pairings, arm) for arm in ("off", "on")] == [
+    assert [summarise_condition(pairings, arm) for arm in ("off", "on")] == [
         {"trials": 3, "completed": 2, "joint_mae": 4, "torso_error_deg": 40},
         {"trials": 3, "completed": 2, "joint_mae": 2, "torso_error_deg": 20},
     ]
@@ -92,8 +92,8 @@ def test_errors_cover_the_frames_before_either_condition_fell_and_each_trial_cou
 
 def test_a_condition_that_falls_at_once_does_not_cut_the_comparison_of_two_others():
     pairings = [make_pairing(off=(True, [1, 9]), on=(True, [1, 3]), other=(False, [1]))]
-    assert summarise_arm(pairings, "on")["joint_mae"] == 1
-    assert summarise_arm(select_arms(pairings, "off", "on"), "on")["joint_mae"] == 2
+    assert summarise_condition(pairings, "on")["joint_mae"] == 1
+    assert summarise_condition(select_conditions(pairings, "off", "on"), "on")["joint_mae"] == 2
 
 
 @pytest.mark.parametrize(("better", "way"), [("on", "more"), ("off", "less")])

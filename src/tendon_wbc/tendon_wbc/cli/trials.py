@@ -127,7 +127,7 @@ def run_trials(arguments: argparse.Namespace, play: "TrialPlayer | None" = None)
     """Run a simulated series, and print its summary. By default the plain loop plays it."""
     from tendon_wbc.runtime.hardware import require_simulation
     from tendon_wbc.trials import runner, wording
-    from tendon_wbc.trials.results import read_pairings, summarise_arm
+    from tendon_wbc.trials.results import read_pairings, summarise_condition
 
     require_simulation(settings_from(arguments, Settings), "a series with no operator")
     plan = prepare_plan(arguments)
@@ -140,6 +140,6 @@ def run_trials(arguments: argparse.Namespace, play: "TrialPlayer | None" = None)
                 print(RESUME_HINT, file=sys.stderr)
             raise
         pairings = read_pairings(plan, out)
-    summary = {name: summarise_arm(pairings, name) for name in plan.arms}
+    summary = {name: summarise_condition(pairings, name) for name in plan.arms}
     table = text.condition_table(summary, has_torso=not plan.fixed_base)
     report(arguments, summary, f"{wording.setup(plan)}\n{table}")

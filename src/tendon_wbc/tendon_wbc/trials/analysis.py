@@ -1,7 +1,7 @@
 """Computes all that a report says of an experiment, as plain values.
 
 A block is one motion on one unit. A pairing is a set of trials with the same block and seed, one
-for each condition. As in `plan.json`, `arm` is the name of a condition, such as `off`.
+for each condition. The keys `arm` and `arms` hold the names of conditions, such as `off`.
 """
 
 from collections import Counter
@@ -17,8 +17,8 @@ from tendon_wbc.trials.results import (
     Pairing,
     Row,
     completions,
-    select_arms,
-    summarise_arm,
+    select_conditions,
+    summarise_condition,
     values,
 )
 
@@ -43,20 +43,20 @@ def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[floa
     `differences` are the rises in completion, as shares, for which to find the trials needed.
     """
     blocks = by_block(plan, pairings)
-    verdicts = {arm: _count_verdicts(pairings, arm) for arm in plan.arms}
+    verdicts = {condition: _count_verdicts(pairings, condition) for condition in plan.arms}
     finished_trials = len(pairings) * len(plan.arms)
     analysis: Row = {
         "simulated": plan.simulated,
         "fixed_base": plan.fixed_base,
         "planned": len(plan.order),
         "trials": finished_trials,
-        "arms": {arm: describe(pairings, arm) for arm in plan.arms},
+        "arms": {condition: describe(pairings, condition) for condition in plan.arms},
         "blocks": [
-            _describe_block(plan, block, block_pairings, arm)
+            _describe_block(plan, block, block_pairings, condition)
             for block, block_pairings in blocks.items()
-            for arm in plan.arms
+            for condition in plan.arms
         ],
-        "verdicts": {arm: counts for arm, counts in verdicts.items() if counts},
+        "verdicts": {condition: counts for condition, counts in verdicts.items() if counts},
         "joints": _joint_errors(plan, pairings),
         "joint_pairings": sum(map(_has_joint_errors, pairings)),
         "failures": _count_failures(plan, pairings),
@@ -66,14 +66,16 @@ def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[floa
         "trials_needed": [],
     }
     if hypothesis := plan.hypothesis:
-        # Testing again as trials come in would find false differences.
         tests_error = hypothesis.test == JOINT_ERROR_TEST
+        # Testing again as trials come in would find false differences.
         if finished_trials == len(plan.order):
             test = _test_joint_error if tests_error else _test_completion
             analysis["test"] = test(hypothesis, list(blocks.values()))
         baseline = hypothesis.baseline
-        others = [arm for arm in plan.arms if arm != baseline]
-        analysis["differences"] = [_difference(pairings, baseline, arm) for arm in others]
+        others = [condition for condition in plan.arms if condition != baseline]
+        analysis["differences"] = [
+            _difference(pairings, baseline, condition) for condition in others
+        ]
         if not tests_error:
             rate = analysis["arms"][baseline]["completion"]
             analysis["trials_needed"] = [
@@ -84,14 +86,14 @@ def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[floa
     return analysis
 
 
-def describe(pairings: list[Pairing], arm: str) -> Row:
+def describe(pairings: list[Pairing], condition: str) -> Row:
     """Return a condition's counts, completion rate and mean errors, with their intervals."""
-    row = summarise_arm(pairings, arm)
-    completed, trials = completions(pairings, arm)
+    row = summarise_condition(pairings, condition)
+    completed, trials = completions(pairings, condition)
     row["completion"] = completed / trials
     row["completion_interval"] = statistics.share_interval((completed, trials))
     for measure in MEASURES:
-        interval = statistics.mean_interval(values(pairings, arm, measure))
+        interval = statistics.mean_interval(values(pairings, condition, measure))
         if interval:
             low, high = interval
             interval = max(low, 0.0), high
@@ -99,14 +101,14 @@ def describe(pairings: list[Pairing], arm: str) -> Row:
     return row
 
 
-def _describe_block(plan: TrialPlan, block: int, pairings: list[Pairing], arm: str) -> Row:
-    frames = [len(pairing[arm].errors[MEASURES[0]]) for pairing in pairings]
+def _describe_block(plan: TrialPlan, block: int, pairings: list[Pairing], condition: str) -> Row:
+    frames = [len(pairing[condition].errors[MEASURES[0]]) for pairing in pairings]
     return {
         "unit": plan.blocks[block].unit,
         "motion": plan.blocks[block].motion,
-        "arm": arm,
+        "arm": condition,
         "frames": sum(frames) / len(frames),
-        **describe(pairings, arm),
+        **describe(pairings, condition),
     }
 
 
@@ -118,32 +120,35 @@ def _joint_errors(plan: TrialPlan, pairings: list[Pairing]) -> dict[str, dict[st
     """Return the mean error in rad by joint and condition, over the pairings that stored it."""
     errors: dict[str, dict[str, list[float]]] = {}
     for pairing in filter(_has_joint_errors, pairings):
-        for arm in plan.arms:
-            for joint, error in pairing[arm].joint_errors.items():
-                errors.setdefault(joint, {}).setdefault(arm, []).append(error)
+        for condition in plan.arms:
+            for joint, error in pairing[condition].joint_errors.items():
+                errors.setdefault(joint, {}).setdefault(condition, []).append(error)
     return {
-        joint: {arm: float(np.mean(per_trial)) for arm, per_trial in by_arm.items()}
-        for joint, by_arm in errors.items()
+        joint: {
+            condition: float(np.mean(per_trial)) for condition, per_trial in by_condition.items()
+        }
+        for joint, by_condition in errors.items()
     }
 
 
 def _count_failures(plan: TrialPlan, pairings: list[Pairing]) -> dict[str, dict[str, int]]:
     """Return the number of failed trials by cause and condition, the commonest cause first."""
     failures = [
-        (trial.verdict.reason or "no cause was recorded", arm)
+        (trial.verdict.reason or "no cause was recorded", condition)
         for pairing in pairings
-        for arm, trial in pairing.items()
+        for condition, trial in pairing.items()
         if not trial.verdict.completed
     ]
     counts, causes = Counter(failures), Counter(cause for cause, _ in failures)
     return {
-        cause: {arm: counts[cause, arm] for arm in plan.arms} for cause, _ in causes.most_common()
+        cause: {condition: counts[cause, condition] for condition in plan.arms}
+        for cause, _ in causes.most_common()
     }
 
 
-def _count_verdicts(pairings: list[Pairing], arm: str) -> Row | None:
+def _count_verdicts(pairings: list[Pairing], condition: str) -> Row | None:
     """Return how often the operator gave each verdict, or None if no operator judged."""
-    verdicts = [pairing[arm].verdict for pairing in pairings]
+    verdicts = [pairing[condition].verdict for pairing in pairings]
     counts = {word: sum(verdict.operator == word for verdict in verdicts) for word in VERDICTS}
     if not any(counts.values()):
         return None
@@ -152,9 +157,9 @@ def _count_verdicts(pairings: list[Pairing], arm: str) -> Row | None:
 
 def _test_joint_error(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
     """Return the paired test, on the frames that both of its conditions reached."""
-    arms = hypothesis.baseline, hypothesis.treatment
-    pairings = select_arms([pairing for block in blocks for pairing in block], *arms)
-    baseline, treatment = (values(pairings, arm, "joint_mae") for arm in arms)
+    conditions = hypothesis.baseline, hypothesis.treatment
+    pairings = select_conditions([pairing for block in blocks for pairing in block], *conditions)
+    baseline, treatment = (values(pairings, condition, "joint_mae") for condition in conditions)
     p = statistics.paired_p(treatment - baseline)
     reduction, interval = statistics.reduction(baseline, treatment)
     return hypothesis.model_dump() | {
@@ -181,18 +186,23 @@ def _test_completion(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row
     return hypothesis.model_dump() | {"p": p, "rejected": p <= hypothesis.level}
 
 
-def _difference(pairings: list[Pairing], baseline: str, arm: str) -> Row:
-    """Return a condition's completion rate and errors less the baseline's, with their intervals."""
-    pairings = select_arms(pairings, baseline, arm)
-    baseline_count, arm_count = completions(pairings, baseline), completions(pairings, arm)
+def _difference(pairings: list[Pairing], baseline: str, condition: str) -> Row:
+    """Return a condition's completion rate and errors minus the baseline's, with intervals."""
+    pairings = select_conditions(pairings, baseline, condition)
+    baseline_count, condition_count = (
+        completions(pairings, baseline),
+        completions(pairings, condition),
+    )
     row: Row = {
-        "arm": arm,
+        "arm": condition,
         "baseline": baseline,
-        "completion": (arm_count[0] - baseline_count[0]) / len(pairings),
-        "completion_interval": statistics.share_difference_interval(baseline_count, arm_count),
+        "completion": (condition_count[0] - baseline_count[0]) / len(pairings),
+        "completion_interval": statistics.share_difference_interval(
+            baseline_count, condition_count
+        ),
     }
     for measure in MEASURES:
-        change = values(pairings, arm, measure) - values(pairings, baseline, measure)
+        change = values(pairings, condition, measure) - values(pairings, baseline, measure)
         row[measure] = float(change.mean()) if len(change) else None
         row[f"{measure}_interval"] = statistics.mean_interval(change)
     return row
@@ -217,20 +227,20 @@ def _recovered(plan: TrialPlan, blocks: dict[int, list[Pairing]]) -> list[Row]:
     for block, pairings in blocks.items():
         by_unit.setdefault(plan.blocks[block].unit, []).extend(pairings)
     contrasts = [
-        (baseline, arm)
+        (baseline, condition)
         for baseline in ("off", "feedback")
-        for arm in plan.arms
-        if baseline in plan.arms and arm not in ("off", baseline, "rigid")
+        for condition in plan.arms
+        if baseline in plan.arms and condition not in ("off", baseline, "rigid")
     ]
     rows = []
     for unit, pairings in by_unit.items():
-        for baseline, arm in contrasts:
-            row: Row = {"unit": unit, "arm": arm, "baseline": baseline}
-            triples = select_arms(pairings, baseline, arm, "rigid")
+        for baseline, condition in contrasts:
+            row: Row = {"unit": unit, "arm": condition, "baseline": baseline}
+            triples = select_conditions(pairings, baseline, condition, "rigid")
             for key, (measure, estimate) in WON_BACK.items():
                 row[key], row[f"{key}_interval"] = estimate(
                     values(triples, baseline, measure),
-                    values(triples, arm, measure),
+                    values(triples, condition, measure),
                     values(triples, "rigid", measure),
                 )
             rows.append(row)

@@ -20,7 +20,8 @@ MAX_BLOCKS = 12
 def overview(plan: TrialPlan, analysis: Row) -> Figure:
     """Draw each condition's completion and errors over the whole series, with intervals."""
     figure = _titled_figure(plan, 0.95 + 0.3 * len(plan.arms), shows_blocks=False)
-    panels, rows = headings(plan.fixed_base), [analysis["arms"][arm] for arm in plan.arms]
+    panels = headings(plan.fixed_base)
+    rows = [analysis["arms"][condition] for condition in plan.arms]
     positions = np.arange(len(rows))
     for axes, key in zip(figure.subplots(1, len(panels), sharey=True), panels, strict=True):
         lengths, whiskers = _bar_sizes(rows, key)
@@ -36,7 +37,7 @@ def overview(plan: TrialPlan, analysis: Row) -> Figure:
             axes.set(xlabel=f"{panels[key]} (lower is better)", xlim=(0, 1.3 * ends.max() or 1))
             axes.locator_params("x", nbins=4)
         axes.spines[["top", "right"]].set_visible(False)
-    figure.axes[0].set_yticks(positions, [label(arm) for arm in plan.arms])
+    figure.axes[0].set_yticks(positions, [label(condition) for condition in plan.arms])
     figure.axes[0].invert_yaxis()
     return figure
 
@@ -46,12 +47,12 @@ def by_joint(plan: TrialPlan, analysis: Row) -> Figure:
     joints = analysis["joints"]
     figure = _titled_figure(plan, 1.3 + 0.16 * len(joints), shows_blocks=False)
     axes, positions = figure.add_subplot(), np.arange(len(joints))
-    for (arm, colour), marker in zip(_colours(plan).items(), cycle("osx^+"), strict=False):
-        errors = [by_arm[arm] for by_arm in joints.values()]
+    for (condition, colour), marker in zip(_colours(plan).items(), cycle("osx^+"), strict=False):
+        errors = [by_condition[condition] for by_condition in joints.values()]
         # Only the first marker is filled, so that none hides another.
         fill = "full" if marker == "o" else "none"
         axes.plot(
-            errors, positions, marker, color=colour, label=label(arm), fillstyle=fill, mew=1.5
+            errors, positions, marker, color=colour, label=label(condition), fillstyle=fill, mew=1.5
         )
     axes.set_yticks(positions, list(joints))
     axes.set(xlabel=HEADINGS["joint_mae"], xlim=(0, None), ylim=(len(joints) - 0.5, -0.5))
@@ -65,17 +66,16 @@ def by_motion(plan: TrialPlan, analysis: Row) -> Figure:
     figure = _titled_figure(plan, 5.0)
     width = 0.8 / len(plan.arms)
     panels = headings(plan.fixed_base)
-    column = figure.subplots(len(panels), sharex=True)
-    for axes, (key, heading) in zip(column, panels.items(), strict=True):
-        for index, (arm, colour) in enumerate(_colours(plan).items()):
-            arm_rows = [row for row in rows if row["arm"] == arm]
-            heights, whiskers = _bar_sizes(arm_rows, key)
-            positions = np.arange(len(arm_rows)) - 0.4 + (index + 0.5) * width
-            axes.bar(positions, heights, width, yerr=whiskers, color=colour, label=label(arm))
+    all_axes = figure.subplots(len(panels), sharex=True)
+    for axes, (key, heading) in zip(all_axes, panels.items(), strict=True):
+        for index, (condition, colour) in enumerate(_colours(plan).items()):
+            condition_rows = [row for row in rows if row["arm"] == condition]
+            heights, whiskers = _bar_sizes(condition_rows, key)
+            positions = np.arange(len(condition_rows)) - 0.4 + (index + 0.5) * width
+            axes.bar(positions, heights, width, yerr=whiskers, color=colour, label=label(condition))
         axes.set(ylabel=heading, ylim=(0, None))
-        axes.set_xticks(
-            range(len(arm_rows)), [f"{row['motion']}\nunit {row['unit']}" for row in arm_rows]
-        )
+        block_names = [f"{row['motion']}\nunit {row['unit']}" for row in condition_rows]
+        axes.set_xticks(range(len(block_names)), block_names)
     return _with_legend(figure, plan)
 
 
@@ -90,12 +90,12 @@ def over_time(plan: TrialPlan, pairings: list[Pairing]) -> Figure:
     grid = figure.subplots(len(blocks), len(measures), sharey="col", squeeze=False)
     for axes_row, (block, block_pairings) in zip(grid, blocks, strict=True):
         for axes, measure in zip(axes_row, measures, strict=True):
-            for arm, colour in _colours(plan).items():
-                traces = [pairing[arm].errors[measure] for pairing in block_pairings]
+            for condition, colour in _colours(plan).items():
+                traces = [pairing[condition].errors[measure] for pairing in block_pairings]
                 frames = np.concatenate([np.arange(len(trace)) for trace in traces])
                 mean = np.bincount(frames, np.concatenate(traces)) / np.bincount(frames)
                 times = PERIOD_S * np.arange(len(mean))
-                axes.plot(times, mean, color=colour, label=label(arm), lw=1.0)
+                axes.plot(times, mean, color=colour, label=label(condition), lw=1.0)
             title = f"{plan.blocks[block].motion}, unit {plan.blocks[block].unit}"
             axes.set(title=title, xlabel="time, s", ylabel=HEADINGS[measure])
     for axes in grid[0]:
@@ -113,7 +113,7 @@ def _bar_sizes(rows: list[Row], key: str) -> tuple[Array, Array]:
 
 def _colours(plan: TrialPlan) -> dict[str, str]:
     others = cycle(OTHER_COLOURS)
-    return {arm: STOCK_COLOURS.get(arm) or next(others) for arm in plan.arms}
+    return {condition: STOCK_COLOURS.get(condition) or next(others) for condition in plan.arms}
 
 
 def _titled_figure(plan: TrialPlan, height: float, shows_blocks: bool = True) -> Figure:

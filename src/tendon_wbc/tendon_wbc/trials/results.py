@@ -1,7 +1,7 @@
 """Saves each trial's result in the folder of its series, and reads the results back in pairings.
 
-A pairing is one trial of each condition with the same seed. As in `plan.json`, `arm` is the name of
-a condition, such as `on`.
+A pairing is one trial of each condition with the same seed. A condition is given by its name, such
+as `on`, and `plan.json` lists those names under `arms`.
 
 The folder of a series holds:
 
@@ -29,7 +29,9 @@ from tendon_wbc.trials.plan import PlannedTrial, TrialPlan
 VERDICT_FILE, ERRORS_FILE, BAG_FOLDER = "verdict.json", "errors.npz", "bag"
 MEASURES = ("joint_mae", "torso_error_deg")
 OperatorVerdict = Literal["completed", "fell", "assisted"]
-VERDICTS = (*get_args(OperatorVerdict), "void")
+VOID, CUT = "void", "cut"
+"""Why an attempt was discarded: the operator voided it, or it was cut short with no verdict."""
+VERDICTS = (*get_args(OperatorVerdict), VOID)
 
 
 class TrialVerdict(Schema):
@@ -115,17 +117,22 @@ def set_aside(bag: Path, reason: str) -> None:
 def read_pairings(plan: TrialPlan, out: Path) -> list[Pairing]:
     """Return the pairings in which every condition's trial has finished."""
     pairings: dict[tuple[int, int], Pairing] = defaultdict(dict)
-    for number, slot in enumerate(plan.order, 1):
+    for number, planned in enumerate(plan.order, 1):
         folder = trial_folder(out, number)
         if (folder / VERDICT_FILE).exists():
             verdict = read_json(TrialVerdict, folder / VERDICT_FILE)
             stored = read_arrays(folder / ERRORS_FILE, *MEASURES, optional=())
             errors = {name: stored[name].astype(np.float64) for name in measures_of(plan)}
-            pairings[slot.block, slot.seed][slot.arm] = Trial(number, slot, verdict, errors)
-    whole = (pairing for pairing in pairings.values() if len(pairing) == len(plan.arms))
+            pairings[planned.block, planned.seed][planned.arm] = Trial(
+                number, planned, verdict, errors
+            )
+    complete = (pairing for pairing in pairings.values() if len(pairing) == len(plan.arms))
     return [
-        {arm: _with_joint_errors(trial, out) for arm, trial in on_shared_frames(pairing).items()}
-        for pairing in whole
+        {
+            condition: _with_joint_errors(trial, out)
+            for condition, trial in on_shared_frames(pairing).items()
+        }
+        for pairing in complete
     ]
 
 
@@ -148,33 +155,36 @@ def on_shared_frames(pairing: Pairing) -> Pairing:
     Otherwise a condition that falls early would look accurate, for skipping the hard part.
     """
     shared = min(len(errors) for trial in pairing.values() for errors in trial.traces.values())
-    return {arm: replace(trial, frames=shared) for arm, trial in pairing.items()}
+    return {condition: replace(trial, frames=shared) for condition, trial in pairing.items()}
 
 
-def select_arms(pairings: list[Pairing], *arms: str) -> list[Pairing]:
+def select_conditions(pairings: list[Pairing], *conditions: str) -> list[Pairing]:
     """Return the pairings of these conditions, compared as if no other had run."""
-    return [on_shared_frames({arm: pairing[arm] for arm in arms}) for pairing in pairings]
+    return [
+        on_shared_frames({condition: pairing[condition] for condition in conditions})
+        for pairing in pairings
+    ]
 
 
-def values(pairings: list[Pairing], arm: str, measure: str) -> Array:
+def values(pairings: list[Pairing], condition: str, measure: str) -> Array:
     """Return a condition's value of a measure in each pairing.
 
     A pairing without compared frames has no error for any condition, so the arrays stay aligned.
     """
-    per_trial = [pairing[arm].value(measure) for pairing in pairings]
+    per_trial = [pairing[condition].value(measure) for pairing in pairings]
     return np.array([value for value in per_trial if value is not None])
 
 
-def completions(pairings: list[Pairing], arm: str) -> tuple[int, int]:
+def completions(pairings: list[Pairing], condition: str) -> tuple[int, int]:
     """Return how many of a condition's trials completed, and how many it has in all."""
-    return sum(pairing[arm].verdict.completed for pairing in pairings), len(pairings)
+    return sum(pairing[condition].verdict.completed for pairing in pairings), len(pairings)
 
 
-def summarise_arm(pairings: list[Pairing], arm: str) -> Row:
+def summarise_condition(pairings: list[Pairing], condition: str) -> Row:
     """Return a condition's counts and mean errors. Each trial counts once, however long."""
-    completed, trials = completions(pairings, arm)
+    completed, trials = completions(pairings, condition)
     row: Row = {"trials": trials, "completed": completed}
     for measure in MEASURES:
-        errors = values(pairings, arm, measure)
+        errors = values(pairings, condition, measure)
         row[measure] = float(errors.mean()) if len(errors) else None
     return row

@@ -1,4 +1,4 @@
-"""Runs a plan's trials on all cores. Each is on disk once it is whole, so a crash loses none."""
+"""Runs a plan's trials on all cores. Each is saved as it ends, so a crash loses no finished one."""
 
 import fcntl
 import shutil
@@ -25,6 +25,7 @@ from tendon_wbc.trials.plan import (
 )
 from tendon_wbc.trials.results import (
     BAG_FOLDER,
+    CUT,
     VERDICT_FILE,
     TrialVerdict,
     save,
@@ -33,6 +34,7 @@ from tendon_wbc.trials.results import (
 )
 
 BAG_BYTES_PER_S = 250_000
+"""An estimate of how fast a bag grows, to check beforehand that the disk has room."""
 
 PlayedTrial = tuple[RunResult, FrameErrors]
 """A trial's result, and its errors at each frame."""
@@ -113,7 +115,7 @@ def _run_trial(play: TrialPlayer, job: _TrialJob) -> None:
         if (job.folder / VERDICT_FILE).exists():
             return
         bag = job.folder / BAG_FOLDER
-        set_aside(bag, "cut")  # A crash may have left the bag of an unfinished attempt.
+        set_aside(bag, CUT)  # A crash may have left the bag of an unfinished attempt.
         record = str(bag) if job.records_bag else None
         config = resolve(job.condition.settings.changed(seed=job.seed, record=record))
         require_unchanged(job.condition, config.hashes)

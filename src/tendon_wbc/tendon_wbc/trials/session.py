@@ -1,4 +1,4 @@
-"""A series under an operator, as a state machine: waiting, blending, playing, judging.
+"""A series of trials with an operator, as a state machine: waiting, blending, playing, judging.
 
 A real robot cannot measure its height, so the operator says how each trial ended.
 """
@@ -19,15 +19,15 @@ from tendon_wbc.transport.topics import Topic
 from tendon_wbc.trials.plan import TrialCondition, read_plan, require_unchanged
 from tendon_wbc.trials.results import (
     BAG_FOLDER,
+    CUT,
     VERDICT_FILE,
     VERDICTS,
+    VOID,
     TrialVerdict,
     save,
     set_aside,
     trial_folder,
 )
-
-VOID = "void"
 
 
 class OperatorSession:
@@ -123,7 +123,7 @@ class OperatorSession:
             "reason": None if completed else reason,
             "ticks": self._ticks_played,
             "operator": word,
-            "voided": sum(len(list(folder.glob(f"{why}-*"))) for why in (VOID, "cut")),
+            "voided": sum(len(list(folder.glob(f"{why}-*"))) for why in (VOID, CUT)),
         }
         save(folder, TrialVerdict.model_validate(verdict), self._evaluator.clip_frames)
         self._remaining.pop(0)
@@ -156,7 +156,7 @@ class OperatorSession:
     def _start_recording(self, time_ns: int) -> None:
         assert self._run
         folder, run_info = trial_folder(self._out, self._remaining[0]), self._run.info
-        set_aside(folder / BAG_FOLDER, "cut")
+        set_aside(folder / BAG_FOLDER, CUT)
         self._bag = BagWriter(folder / BAG_FOLDER, topics.recorded(run_info.sources), counted=False)
         self._bag.write(topics.RUN_INFO, time_ns, cdr.encode(run_info))
         self._evaluator = TrackingEvaluator(self._kinematics, keep_frames=True)

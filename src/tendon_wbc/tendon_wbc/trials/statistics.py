@@ -98,30 +98,29 @@ def reduction(baseline: Array, treatment: Array) -> Estimate:
     return float(shares.mean()), mean_interval(shares)
 
 
-def completion_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:
-    """Return (arm − baseline) / (ceiling − baseline) of the completion rates.
+def completion_won_back(baseline: Array, treatment: Array, ceiling: Array) -> Estimate:
+    """Return (treatment − baseline) / (ceiling − baseline) of the completion rates.
 
-    `arm` is the condition under test, and `ceiling` the best that it could reach: the rigid robot.
-    Each array has a 1 or a 0 for each pairing. The interval is from a Dirichlet distribution over
-    the eight outcomes that a pairing can have, with half a count added to each. A bootstrap would
-    give no weight to an outcome that it never saw.
+    `ceiling` is the best that the treatment could reach: the rigid robot. Each array has a 1 or a 0
+    for each pairing. The interval is from a Dirichlet distribution over the eight outcomes that a
+    pairing can have, with half a count added to each. A bootstrap would give no weight to an
+    outcome that it never saw.
     """
     outcomes = np.array(list(product([0, 1], repeat=3)))
     # Read as a binary number, a pairing's three results give its row in `outcomes`.
-    counts = np.bincount((4 * baseline + 2 * arm + ceiling).astype(int), minlength=8)
+    counts = np.bincount((4 * baseline + 2 * treatment + ceiling).astype(int), minlength=8)
     draws = stats.dirichlet.rvs(counts + 0.5, RESAMPLES, random_state=0) @ outcomes
-    baseline_rate, arm_rate, ceiling_rate = draws.T
-    return _won_back(
-        arm - baseline, ceiling - baseline, arm_rate - baseline_rate, ceiling_rate - baseline_rate
-    )
+    baseline_rate, treatment_rate, ceiling_rate = draws.T
+    gain, gap = treatment - baseline, ceiling - baseline
+    return _won_back(gain, gap, treatment_rate - baseline_rate, ceiling_rate - baseline_rate)
 
 
-def error_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:
-    """Return (baseline − arm) / (baseline − ceiling) of the mean errors.
+def error_won_back(baseline: Array, treatment: Array, ceiling: Array) -> Estimate:
+    """Return (baseline − treatment) / (baseline − ceiling) of the mean errors.
 
     Each array has an error for each pairing. The interval is a percentile bootstrap over pairings.
     """
-    gain, gap = baseline - arm, baseline - ceiling
+    gain, gap = baseline - treatment, baseline - ceiling
     if len(gap) < MIN_PAIRINGS_TO_RESAMPLE:
         return _won_back(gain, gap, np.zeros(1), np.zeros(1))  # A gap of zero gives no interval.
     gains, gaps = stats.bootstrap(
@@ -139,7 +138,7 @@ def error_won_back(baseline: Array, arm: Array, ceiling: Array) -> Estimate:
 def _won_back(gain: Array, gap: Array, drawn_gains: Array, drawn_gaps: Array) -> Estimate:
     """Return the gain as a share of the gap, with an interval from their resampled means.
 
-    There is no share if the gap is not positive, and no interval if it may not be.
+    There is no share unless the gap is positive, and no interval if the gap's own reaches zero.
     """
     if gap.sum() <= 0.0:
         return None, None

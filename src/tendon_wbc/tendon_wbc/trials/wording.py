@@ -69,9 +69,9 @@ def setup(plan: TrialPlan) -> str:
         sentences.append(
             f"Unit {unit}, calibration: {static.calibration}." if static else f"Unit {unit}."
         )
-    for name, arm in plan.blocks[0].arms.items():
-        if arm.settings.mapping == "on" and arm.settings.mapper:
-            sentences.append(f"The mapper of {name}: {arm.settings.mapper}.")
+    for name, condition in plan.blocks[0].arms.items():
+        if condition.settings.mapping == "on" and condition.settings.mapper:
+            sentences.append(f"The mapper of {name}: {condition.settings.mapper}.")
 
     settings = next(iter(plan.blocks[0].arms.values())).settings
     if settings.policy:
@@ -103,15 +103,15 @@ def sections(analysis: Row) -> list[Section]:
     """Return the report's tables, without those that have no rows."""
     columns = headings(analysis["fixed_base"])
     measures = list(columns.values())
-    conditions = [label(arm) for arm in analysis["arms"]]
+    conditions = [label(condition) for condition in analysis["arms"]]
     all_sections = [
         Section(
             "Conditions",
             "Each trial counts once, whatever its length. Brackets hold 95 % intervals.",
             ["condition", "completed", *measures],
             [
-                [label(arm), completed(row), *cells(row, columns)]
-                for arm, row in analysis["arms"].items()
+                [label(condition), completed(row), *cells(row, columns)]
+                for condition, row in analysis["arms"].items()
             ],
         ),
         Section(
@@ -127,8 +127,8 @@ def sections(analysis: Row) -> list[Section]:
             "was run again.",
             ["condition", *VERDICTS],
             [
-                [label(arm), *(str(counts[word]) for word in VERDICTS)]
-                for arm, counts in analysis["verdicts"].items()
+                [label(condition), *(str(counts[word]) for word in VERDICTS)]
+                for condition, counts in analysis["verdicts"].items()
             ],
         ),
         Section(
