@@ -19,6 +19,7 @@ from tendon_wbc.signals import Array
 
 MAX_BYTES = 256 * 2**20
 MAX_TITLE_CELLS = 6
+"""A line of words with no more cells than this may be a title, and not a header that is wrong."""
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _NO_VALUE = re.compile(r"-?nan|-?inf|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")

@@ -55,7 +55,7 @@ def _bench(arguments: argparse.Namespace) -> None:
 
 
 def _faster_backend(times: dict[str, float | str]) -> str | None:
-    """Return the backend that is faster, or None if one has a reason in place of a time."""
+    """Return the faster backend, or None if one could not run and has an error for its time."""
     cpu, npu = times["onnx"], times["rknn"]
     if isinstance(cpu, str) or isinstance(npu, str):
         return None

@@ -10,11 +10,11 @@ from tendon_wbc.files import require_new
 from tendon_wbc.runtime.interrupt import STOP_SIGNALS, SUSPEND_AND_QUIT, stop_requests
 from tendon_wbc.runtime.settings import Settings
 
-PATIENCE_TICKS = 15
+MAX_LATE_TICKS = 15
 STALL_S = 1.0
 """These limits on late readings and on a stalled process are looser than a run's.
 
-The robot hangs and the current is low, and half an hour of work is at stake.
+That is safe, since the robot hangs and the current is low. A fault would cost half an hour of work.
 """
 TORQUE_SHARE, MIN_TORQUE_SHARE, MAX_TORQUE_SHARE = 0.15, 0.01, 0.6
 HARDWARE_STOP_SIGNALS = (*STOP_SIGNALS, *SUSPEND_AND_QUIT)
@@ -67,7 +67,7 @@ def _commission(arguments: argparse.Namespace) -> None:
         settings.driver_config,
         robot,
         Wiring.identity(len(robot.joints)),
-        PATIENCE_TICKS,
+        MAX_LATE_TICKS,
         STALL_S,
         Calibration.nominal(robot).motor_gain(robot.kd),
     )

@@ -57,7 +57,7 @@ def add_replay_command(commands: Subcommands) -> Parser:
         "--tolerance",
         type=float,
         default=1e-6,
-        help="by how much a command may differ from the recorded, in rad (default: %(default)g)",
+        help="by how much a command may differ from the bag's, in rad (default: %(default)g)",
     )
     return parser
 

@@ -69,7 +69,10 @@ def add_commands(commands: Subcommands) -> None:
 
 
 def _choose_robot(arguments: argparse.Namespace) -> "Robot":
-    """Return the robot that the options name. A trajectory's is by default the graph's own."""
+    """Return the robot that the options name.
+
+    A joint trajectory names no robot, so without `--robot` the running graph is asked for its own.
+    """
     name = arguments.clip
     is_trajectory = name in shipped.TRAJECTORIES.entries() or name.lower().endswith(".csv")
     if is_trajectory and "robot" not in arguments:

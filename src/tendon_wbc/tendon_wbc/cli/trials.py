@@ -87,7 +87,7 @@ def prepare_plan(arguments: argparse.Namespace) -> "TrialPlan":
         require_new(arguments.out)
     settings = settings_from(arguments, Settings, resume=False)
     plan = make_plan(
-        # The plan always stores the default, so that resuming with another `rehearse` matches it.
+        # The plan always stores `rehearse` as true, so that a series may resume with it changed.
         settings.changed(rehearse=True),
         arguments.arms or ["off", "on"],
         arguments.units or [1],

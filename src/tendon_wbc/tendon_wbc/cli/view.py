@@ -158,7 +158,7 @@ def _show_graph(arguments: argparse.Namespace, stdout: TextIO) -> None:
 
 
 def _warn_of_unknown_joint(scene: "Scene", joint: str) -> None:
-    """Only warn, since the robot is not known before a graph appears, and the page is then open."""
+    """Warn if the robot lacks this joint. The page is open by now, so it is too late to refuse."""
     try:
         scene.require_joint(joint)
     except InputError as error:

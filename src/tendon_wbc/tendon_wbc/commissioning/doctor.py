@@ -34,9 +34,7 @@ def run_checks(settings: Settings, operator: Terminal | None) -> Iterator[Findin
         yield _check_files(config)
         robot = config.robot
         if not (config.policy or robot.is_fixed or robot.name in shipped.POLICIES.entries()):
-            detail = (
-                f"{robot.name} has none yet, so it can be commissioned and excited, but no more"
-            )
+            detail = f"{robot.name} has no policy yet, so it can only be commissioned and excited"
             yield Finding("policy", "warning", detail)
         if not settings.hardware:
             return
@@ -61,7 +59,7 @@ def run_checks(settings: Settings, operator: Terminal | None) -> Iterator[Findin
 
 
 def _resolve(settings: Settings) -> RunConfig:
-    """Return the config to check. With no policy it is an excitation's, with any mapper added."""
+    """Return the config to check. With no policy, it is an excitation's plus any mapper."""
     robot = settings.load_robot()
     if settings.policy or (robot.name in shipped.POLICIES.entries() and not settings.hardware):
         return resolve(settings)
@@ -100,7 +98,7 @@ def _check_connection(run: Run, connection: HardwareConnection) -> Finding:
         f"and at worst {1000 * max(durations_s):.1f}"
     )
     if median_s > SLOW_READ_S:
-        return Finding("link", "warning", f"{detail}: that is slow, so use a cable and no switch")
+        return Finding("link", "warning", f"{detail}: that is slow, so use a direct cable")
     return Finding("link", "ok", detail)
 
 

@@ -23,7 +23,9 @@ PROBE_RAD_S, STROKE_RAD_S = 0.15, 0.3
 PROBE_RAD, STROKE_RAD = 0.1, 0.4
 """How far the joint moves in the slow probe that finds the motor's sign, and in a whole stroke."""
 MAX_PAST_LIMITS_RAD = 0.1
+"""A joint that rests further than this past its limits must have a wrong zero or sign."""
 MAX_MOTOR_TRAVEL_RAD = 1.0
+"""A motor that turns this far without finishing a move is not pulling its joint as designed."""
 WRONG_JOINT_RAD = 0.2
 """If another joint moves this far, and the motor's own joint hardly does, the order is wrong."""
 STALL_TICKS = ticks(0.5)
@@ -31,6 +33,7 @@ STIFFENING_TICKS = ticks(1.0)
 SLACK_RAD = 0.08
 """A cable is taken to be taut once its motor has turned this far."""
 MIN_TAUT_TICKS = 10
+"""A stroke is used for the fit only if its cable was taut for this many ticks."""
 STRETCH_SHARE = 0.35
 """A cable's assumed stretch, as a share of its servo's position error.
 
@@ -63,7 +66,7 @@ class MotorJog:
         designed = Calibration.nominal(robot)
         self._kp, self._kd = designed.motor_gain(robot.kp), designed.motor_gain(robot.kd)
         self._gearing = designed.gearing
-        self._motor_per_joint, self._drag = jog_response(robot)
+        self._motor_per_joint, self._joint_motion = jog_response(robot)
         self._sensors = connection.read()
         self._set_point = self._sensors.motor_pos.copy()
         self._motor_signs = np.ones(len(robot.joints))
@@ -101,15 +104,15 @@ class MotorJog:
     def _next_joint(self, remaining: list[int]) -> tuple[int, float]:
         """Return the first joint with room for a stroke, and the stroke's side, 1 or −1.
 
-        A stroke towards the middle of a joint's `sweep` (its range of excitation) is preferred.
-        Above all, so is one that drags no coupled joint into a limit, which would spoil the fit.
+        The first preference is for a stroke that drags no coupled joint into a limit, which would
+        spoil the fit. The second is for one towards the middle of the joint's `sweep`.
         """
         robot, pose = self._robot, self._sensors.joint_pos
         self._clearance.set_rest_pose(pose)
         inwards = np.where(robot.sweep.mean(axis=0) > pose, 1.0, -1.0)
         causes = dict.fromkeys(remaining, "it would reach a limit")
         for motion, sides, joint in product(
-            (self._drag, np.eye(len(pose))), (inwards, -inwards), remaining
+            (self._joint_motion, np.eye(len(pose))), (inwards, -inwards), remaining
         ):
             end = pose + sides[joint] * (STROKE_RAD + 0.05) * motion[joint]  # With a margin.
             if (robot.past_limits(end)[motion[joint] != 0.0] < 0.0).all():
@@ -187,10 +190,11 @@ class MotorJog:
             self._strokes[joint].append(np.array(samples) - np.mean(samples, axis=0))
 
     def _require_own_joint_follows(self, joint: int, start: Sensors, motor_travel: float) -> None:
+        """Raise `InputError` if since `start` the motor has turned the wrong joint, or none."""
         names = self._robot.joints
         moved = np.abs(self._sensors.joint_pos - start.joint_pos)
         # A coupled joint may be meant to move further than the motor's own.
-        scaled = moved / np.maximum(np.abs(self._drag[joint]), 1.0)
+        scaled = moved / np.maximum(np.abs(self._joint_motion[joint]), 1.0)
         if scaled.max() > WRONG_JOINT_RAD and scaled[joint] < scaled.max() / 4:
             other = names[scaled.argmax()]
             raise InputError(f"the order is permuted: {names[joint]}'s motor turns {other}")
@@ -202,6 +206,7 @@ class MotorJog:
             )
 
     def _unstretched_angle(self, motor: int) -> float:
+        """Return the motor's angle in rad, without the assumed stretch of its cable."""
         angle = self._sensors.motor_pos[motor]
         return angle - STRETCH_SHARE * (self._set_point[motor] - angle)
 
@@ -244,16 +249,17 @@ class MotorJog:
 
 
 def jog_response(robot: Robot) -> tuple[Array, Array]:
-    """Return what it takes, by design, for one motor alone to turn its joint by 1 rad.
+    """Return the designed motions when one motor alone turns its own joint by 1 rad.
 
     The first array (motors,) is how far the motor turns: its `ratio`, except in a differential.
     Row k of the second (motors, joints) is how far every joint then turns.
     """
     response = np.linalg.inv(robot.routing()).T
-    own = np.diag(response)
-    if idle := [robot.motors[k] for k in np.flatnonzero(np.abs(own * robot.ratio) < MIN_RESPONSE)]:
+    diagonal = np.diag(response)
+    is_idle = np.abs(diagonal * robot.ratio) < MIN_RESPONSE
+    if idle := [robot.motors[k] for k in np.flatnonzero(is_idle)]:
         raise InputError(
             f"{', '.join(idle)}: with this coupling, the motor alone does not turn its own joint, "
             "so it cannot be jogged; in the robot's YAML, give it to a joint that it does turn"
         )
-    return 1.0 / own, (response / own[:, None]).round(9)
+    return 1.0 / diagonal, (response / diagonal[:, None]).round(9)

@@ -125,7 +125,7 @@ class ManualCommissioning:
             if np.hypot(forward, left) > MIN_TILT_RAD:
                 break
             self._terminal.say("The IMU hardly turned.")
-        if forward < 2.0 * abs(left):
+        if forward < 2.0 * abs(left):  # The measured lean is more than 27° from straight ahead.
             raise InputError(
                 f"the IMU is turned by {np.degrees(np.arctan2(-left, forward)):.0f}° about the "
                 "vertical: give its `quat` in the robot's YAML"
@@ -161,7 +161,7 @@ class ManualCommissioning:
 
 
 def _bend_directions(robot: Robot) -> list[str]:
-    """Describe for each joint how its child link turns from the zero pose to its roomier side."""
+    """Return for each joint, in words, the direction from zero in which its range is wider."""
     model = load_spec(robot).compile()
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)

@@ -58,7 +58,7 @@ class NoPolicy:
         self.kp, self.kd, self.default_pos = robot.kp, robot.kd, robot.default_pos
 
     def default_motion(self) -> None:
-        """There is none: the mechanism moves only when it is asked to."""
+        """Return None, since a fixed base moves only when it is given a motion."""
 
     def motion_path(self, name: str) -> Path:
         """Return the file of a shipped name or a path."""

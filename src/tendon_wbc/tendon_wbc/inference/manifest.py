@@ -1,4 +1,4 @@
-"""`manifest.yaml`: all that a network needs around it to be a policy or a mapper."""
+"""The schemas of `manifest.yaml`, which describes a policy's or a mapper's inputs and outputs."""
 
 from typing import Annotated, Any, Literal, get_args
 

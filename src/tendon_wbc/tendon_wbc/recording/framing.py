@@ -1,7 +1,7 @@
-"""MCAP's framing, our seal, and the unpacking of chunks.
+"""MCAP's record framing, our checksum records, and the unpacking of chunks.
 
-A seal is a private record, which other readers skip: the CRC of all bytes since the last seal. It
-covers what a chunk's own CRC does not, and marks a place to resume after damage.
+A "seal" is a private record that holds the CRC of all bytes since the last seal. Other readers
+skip it. It covers what a chunk's own CRC does not, and marks a place to resume after damage.
 
 A recorded bag has small zstd chunks of about four ticks at most, each followed by a seal (opcode
 0x80, a CRC-32 and a tag), so one changed bit costs only a few ticks. Closing only appends the

@@ -206,7 +206,7 @@ class McapFile:
             return
         # The index of a long bag is large, so its entries are checked and not kept.
         self._stream.seek(start)
-        offset, found_crc, has_chunk_index, others = start, 0, False, []
+        offset, computed_crc, has_chunk_index, others = start, 0, False, []
         while offset < footer:
             head = self._stream.read(HEAD.size)
             opcode, length = HEAD.unpack(head)
@@ -214,13 +214,13 @@ class McapFile:
             if offset > footer:
                 return
             body = self._stream.read(length)
-            found_crc = zlib.crc32(head + body, found_crc)
+            computed_crc = zlib.crc32(head + body, computed_crc)
             if opcode == Opcode.CHUNK_INDEX:
                 has_chunk_index = True
             else:
                 others.append((opcode, body))
         # The CRC also covers the footer's fields before it.
-        if crc in (0, zlib.crc32(self._stream.read(FOOTER.size - 4 - len(MAGIC)), found_crc)):
+        if crc in (0, zlib.crc32(self._stream.read(FOOTER.size - 4 - len(MAGIC)), computed_crc)):
             for opcode, body in others:
                 self._parse(opcode, body)
             self._has_index = has_chunk_index or self._stated_count == 0

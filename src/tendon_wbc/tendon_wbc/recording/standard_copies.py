@@ -13,6 +13,7 @@ from tendon_wbc.transport.standard_messages import StandardTopic, standard_topic
 from tendon_wbc.transport.topics import Topic
 
 REMEMBERED_TICKS = ticks(10.0)
+"""How long a state's time is kept, to stamp the applied command of the same tick."""
 
 
 class StandardCopies:
@@ -50,7 +51,8 @@ class StandardCopies:
     def _measurement_time(self, topic: Topic[Any], signal: Any) -> int | None:
         """Return the ROS time at which a signal's tick was measured, if the bag has it.
 
-        An applied command does not carry its state, and a run's last one answers none.
+        An applied command does not carry its state, so the time is looked up by its tick. A run's
+        last command, which damps the motors, has no state.
         """
         if topic is topics.APPLIED:
             return self._measured_ns.get(cdr.Stamp(signal.run_id, signal.tick))

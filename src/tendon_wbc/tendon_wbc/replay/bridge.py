@@ -62,6 +62,7 @@ class DecisionCheck:
     """
 
     def __init__(self, bridge: MotorBridge, is_possible: bool) -> None:
+        """`is_possible` is false if the user has replaced a part, which may change any decision."""
         self._bridge, self.is_running = bridge, is_possible
         self._last_target: JointTarget | None = None
         self._ticks_checked = 0
@@ -77,7 +78,8 @@ class DecisionCheck:
         self.is_running = self.is_running and self._has_inputs(tick, answers)
         if not (self.is_running and recorded):
             return None
-        bridge, faults, agrees = self._bridge, list[Fault](), True
+        bridge, agrees = self._bridge, True
+        faults: list[Fault] = []
         target = self._last_target  # It may come late, before this tick's reading.
         for entry in recorded.inputs:
             if entry.kind == InputKind.FAULT:
@@ -113,7 +115,7 @@ class DecisionCheck:
         }
 
     def _has_inputs(self, tick: RecordedTick, answers: Mapping[Topic[Any], Any]) -> bool:
-        """Return whether this is the bridge's next tick, and all that it got then is at hand."""
+        """Return whether this is the bridge's next tick, and each of its inputs is available."""
         recorded = tick.get(topics.APPLIED)
         if not (recorded and recorded.inputs and tick.number == self._bridge.tick + 1):
             return False
@@ -160,10 +162,10 @@ def _holds_in_fault(applied: AppliedCommand) -> bool:
     return applied.mode == "fault" and bool(applied.servo.kp.any())
 
 
-class FollowingBridge:
-    """Leads the bridge through the recorded modes and sources, where its inputs are unknown.
+class RecordedModeBridge:
+    """Forces the recorded modes and sources on the bridge, for ticks whose inputs are unknown.
 
-    Its blends, limits, hold poses and damping are still worked out.
+    The bridge still computes its own blends, limits, hold poses and damping.
     """
 
     def __init__(self, bridge: MotorBridge, run: RecordedRun) -> None:

@@ -10,9 +10,9 @@ The order is state → reference → policy → mapping or excitation → bridge
 A stage passes on its replayed output if that is trusted, and otherwise the recorded output. So a
 lost message leaves as few ticks as possible unverified in the stages after it.
 
-A policy or mapper that still disagrees 4 s after a loss differs. A bag that begins in mid-run
-starts in doubt, and its reference may never agree, since that depends on where earlier clips ended.
-If another program was the mapper, all of `motor_command/on` is unverified.
+A policy or mapper that still disagrees 4 s after a loss is reported as differing. A bag that begins
+in mid-run starts in doubt, and its reference may never agree, since that depends on where earlier
+clips ended. If another program was the mapper, all of `motor_command/on` is unverified.
 
 After each tick the policy remembers the recorded action, so another CPU's rounding does not add up.
 """
@@ -31,7 +31,7 @@ from tendon_wbc.errors import InputError
 from tendon_wbc.excitation.stages import HangingExcitationStage
 from tendon_wbc.inference.folders import PolicyFolder
 from tendon_wbc.inference.manifest import MAX_HISTORY
-from tendon_wbc.replay.bridge import DecisionCheck, FollowingBridge, build_bridge
+from tendon_wbc.replay.bridge import DecisionCheck, RecordedModeBridge, build_bridge
 from tendon_wbc.replay.comparison import TopicComparison
 from tendon_wbc.replay.recorded_run import RecordedRun
 from tendon_wbc.replay.ticks import RecordedTick
@@ -100,7 +100,7 @@ class ReplayChain:
         )
         bridge = build_bridge(run)
         self.decisions = DecisionCheck(bridge, is_possible=not run.replaced)
-        self._following_bridge = FollowingBridge(bridge, run)
+        self._recorded_mode_bridge = RecordedModeBridge(bridge, run)
         self._missing_clip_reason: str | None = None
         self._last_tick: int | None = None
         self._has_seen_state = False
@@ -225,13 +225,13 @@ class ReplayChain:
         elif tick.state:
             self._follow_bridge(tick, tick.state)
         elif not tick.gap:  # With no state and no gap, this is the tick of the shutdown.
-            damping = self._following_bridge.act(recorded, None, None)
+            damping = self._recorded_mode_bridge.act(recorded, None, None)
             comparison.compare(recorded.number, damping, recorded.get(topics.APPLIED))
 
     def _follow_bridge(self, tick: _TickInProgress, state: PlantState) -> None:
         """Step the bridge in the recorded mode and mapping, and compare its command."""
         target = tick.outputs[topics.TARGET]
-        obeyed_topic = self._following_bridge.sense(tick.recorded, state)
+        obeyed_topic = self._recorded_mode_bridge.sense(tick.recorded, state)
         command = tick.outputs[obeyed_topic] if obeyed_topic else StageOutput()
         doubt = (target.doubt or command.doubt) if state.mode == "active" else None
         # Lost ticks put the preflight check's sequence of poses out of step with the bag. The
@@ -241,7 +241,7 @@ class ReplayChain:
             topics.APPLIED,
             tick.recorded,
             StageOutput(state, doubt),
-            lambda _: self._following_bridge.act(tick.recorded, target.signal, command.signal),
+            lambda _: self._recorded_mode_bridge.act(tick.recorded, target.signal, command.signal),
             self._last_unverified_reason(topics.APPLIED) if may_be_in_preflight else None,
         )
 

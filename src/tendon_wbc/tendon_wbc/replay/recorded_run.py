@@ -95,10 +95,10 @@ class RecordedRun:
         model = settings.model
         if overrides.robot:
             path = shipped.ROBOTS.locate(overrides.robot)
-            named = read_yaml(RobotDescription, path)
-            self._note_changed_limits(description.supervisor, named.supervisor)
-            description = description.model_copy(update={"supervisor": named.supervisor})
-            model = str(path.parent / named.model) if named.model else model
+            override = read_yaml(RobotDescription, path)
+            self._note_changed_limits(description.supervisor, override.supervisor)
+            description = description.model_copy(update={"supervisor": override.supervisor})
+            model = str(path.parent / override.model) if override.model else model
         elif description.model and not (model or overrides.model):
             model = str(self._locate(shipped.ROBOTS, settings.robot).parent / description.model)
         model = overrides.model or model
@@ -155,10 +155,10 @@ class RecordedRun:
         shipped_clips, policy = self._motions.entries(), self.config.policy
         default_path = policy.default_motion() if policy else None
         defaults = [default_path] if default_path else []
-        named = [shipped_clips.get(m, Path(os.path.expanduser(m))) for m in self.settings.motion]
+        playlist = [shipped_clips.get(m, Path(os.path.expanduser(m))) for m in self.settings.motion]
         candidates = [
             path
-            for path in [*self._clip_paths, *named, *defaults, *shipped_clips.values()]
+            for path in [*self._clip_paths, *playlist, *defaults, *shipped_clips.values()]
             if path.stem == name and os.path.isfile(path)
         ]
         if not candidates:
@@ -168,13 +168,14 @@ class RecordedRun:
         path = (matching or candidates)[0]
         was_in_playlist = any(
             listed.stem == name and f"motion {number}" in self._hashes
-            for number, listed in enumerate(named or defaults, 1)
+            for number, listed in enumerate(playlist or defaults, 1)
         )
         if was_in_playlist and not matching and not self.settings.excite:
             self._note_changed(f"clip {name}", path)
         return clip.load(path, self.config.kinematics), bool(matching)
 
     def _compare_hash(self, what: str, path: Path, digest: str, is_requested: bool) -> None:
+        """Count a file with another hash as replaced if the user asked for it, and else warn."""
         if digest == self._hashes.get(what):
             return
         if is_requested:

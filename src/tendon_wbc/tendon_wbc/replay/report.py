@@ -13,6 +13,7 @@ from tendon_wbc.replay.ticks import TickReader
 from tendon_wbc.transport import topics
 
 TOLERANCE = 1e-6
+"""The largest difference between two commands that still counts as the same, in rad."""
 BATCH_TICKS = 64
 COMMAND_TOPICS = {topics.APPLIED, *topics.COMMANDS.values()}
 

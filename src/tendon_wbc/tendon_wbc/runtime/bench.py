@@ -23,8 +23,8 @@ from tendon_wbc.signals import PERIOD_S
 
 BLOCK_TICKS = 50
 """Ticks and bare network calls take turns in blocks of this many, so both meet the same load."""
-CALLS = 200
-"""How many network calls are timed on each back end. Each stage is timed for at most as many."""
+TIMED_CALLS = 200
+"""How many network calls are timed on each backend, and the most ticks for each stage."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class BenchResult:
     stage_us: dict[str, float]
     memory_mb: float
     network_us: dict[str, dict[str, float | str]]
-    """For each model and back end, the time of a call, or why there is none."""
+    """For each model and backend, the time of a call, or why there is none."""
 
 
 def bench(config: RunConfig, ticks: int) -> BenchResult:
@@ -73,7 +73,7 @@ def bench(config: RunConfig, ticks: int) -> BenchResult:
         tick_max_us=float(every_tick_us.max()),
         jitter_us=float(every_tick_us.std()),
         missed_deadlines=int((every_tick_us > 1e6 * PERIOD_S).sum()),
-        stage_us=_TimedLoop(config, by_stage=True).stages_us(min(len(every_tick_us), CALLS)),
+        stage_us=_TimedLoop(config, by_stage=True).stages_us(min(len(every_tick_us), TIMED_CALLS)),
         memory_mb=resident_mb(),
         network_us={name: _call_us_by_backend(loaded) for name, loaded in models.items()},
     )
@@ -164,5 +164,5 @@ def _call_us_by_backend(loaded: model.Model[Any]) -> dict[str, float | str]:
             times[backend] = str(error)
         else:
             call = partial(network, loaded.arrays["check_input"])
-            times[backend] = float(np.median(_times_us([call], CALLS)))
+            times[backend] = float(np.median(_times_us([call], TIMED_CALLS)))
     return times

@@ -13,7 +13,7 @@ from tendon_wbc.runtime.config import RunConfig, resolve
 from tendon_wbc.runtime.controller import Controller
 from tendon_wbc.runtime.loop import Loop
 from tendon_wbc.runtime.rehearsal_gate import RehearsalVerdict, VerdictStore
-from tendon_wbc.runtime.settings import NO_MOTION, PolicySettings, Settings
+from tendon_wbc.runtime.settings import MAX_RUN_S, NO_MOTION, PolicySettings, Settings
 from tendon_wbc.signals import PERIOD_S, Mapping, ReferenceCommand, ticks
 
 
@@ -32,7 +32,6 @@ CONDITIONS = (
 )
 """A clip must complete under each. They vary, since no one simulation matches the real robot."""
 STAND_BEFORE_TICKS = ticks(0.5)
-LONGEST_RUN_S = 86_400
 
 
 def rehearse(settings: PolicySettings, path: Path, mapping: Mapping) -> RehearsalVerdict:
@@ -63,7 +62,7 @@ def _simulated_config(settings: PolicySettings, mapping: Mapping) -> RunConfig:
     none fits this robot, the run uses rigid joints, which is what a good mapper imitates.
     """
     policy_settings = settings.model_dump(include={*PolicySettings.model_fields})
-    simulated = Settings(**policy_settings, motion=[NO_MOTION], seconds=LONGEST_RUN_S)
+    simulated = Settings(**policy_settings, motion=[NO_MOTION], seconds=MAX_RUN_S)
     if mapping == "on" and resolve(simulated).mapper is None:
         return resolve(simulated.changed(plant="rigid"))
     return resolve(simulated.changed(mapping=mapping))

@@ -150,7 +150,7 @@ def _default_mapping(
     mapper: MapperFolder | None,
     has_external_mapper: bool,
 ) -> Mapping:
-    """Return the best mapping that there is. On hardware, the preflight check judges the delay."""
+    """Return the best available mapping. On hardware, the preflight check judges the delay."""
     if settings.excite:
         return "off"  # Excitation obeys no mapping.
     if has_external_mapper or settings.mapper:

@@ -84,8 +84,9 @@ class Run:
             sensors = stop.sensors
             faults.append(Fault(FaultKind.EMERGENCY_STOP, str(stop)))
         except LinkError as error:
-            nan, quat = np.full(len(self.config.robot.joints), np.nan), np.full(4, np.nan)
-            sensors = Sensors(nan, nan, nan, nan, nan, quat, quat[1:], np.empty(0))
+            nan = np.full(len(self.config.robot.joints), np.nan)
+            imu_quat_w, imu_gyro_b = np.full(4, np.nan), np.full(3, np.nan)
+            sensors = Sensors(nan, nan, nan, nan, nan, imu_quat_w, imu_gyro_b)
             faults.append(Fault(FaultKind.CONNECTION_LOST, f"connection: {error}"))
         if isinstance(self.driver, HardwareConnection) and self.driver.watchdog_lost:
             faults.append(Fault(FaultKind.WATCHDOG_LOST, WATCHDOG_LOST))

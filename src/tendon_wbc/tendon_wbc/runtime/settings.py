@@ -13,10 +13,12 @@ from pydantic import AfterValidator, Field
 from tendon_wbc import shipped
 from tendon_wbc.files import Schema, parse
 from tendon_wbc.inference.backend import Backend
+from tendon_wbc.plant.hardware import SIMULATOR
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S, Mapping
 
 NO_MOTION = "none"
+MAX_RUN_S = 86_400
 UserPath = Annotated[str, AfterValidator(os.path.expanduser)]
 """A shell leaves the `~` in `record:=~/bag` alone, so we expand it."""
 
@@ -64,7 +66,7 @@ class RunKindSettings(PolicySettings):
     """The kind of run: simulated or on hardware, and tracking or excitation."""
 
     driver: str = Field(
-        default="sim",
+        default=SIMULATOR,
         description="sim to simulate, or a real robot's driver: droidup, topics or module:Class",
     )
     excite: bool = Field(default=False, description="excite the motors")
@@ -77,7 +79,7 @@ class RunKindSettings(PolicySettings):
 
     @property
     def hardware(self) -> bool:
-        return self.driver != "sim"
+        return self.driver != SIMULATOR
 
     @property
     def runs_policy(self) -> bool:
@@ -153,13 +155,13 @@ class Settings(
         default=None,
         ge=0,
         le=10,
-        description="the largest shove along each horizontal axis, in m/s",
+        description="the largest push along each horizontal axis, in m/s",
     )
     payload: float | None = Field(
         default=None,
         ge=0,
         le=10,
-        description="the most that a seed adds to each outermost link, as a share of its mass",
+        description="the largest random load on each outermost link, as a share of its mass",
     )
     randomise: bool = Field(
         default=False,
@@ -171,11 +173,11 @@ class Settings(
     seconds: float | None = Field(
         default=None,
         ge=PERIOD_S,
-        le=86_400,
+        le=MAX_RUN_S,
         description="run this long, cutting the motion short or standing after it",
     )
     resume: bool = Field(
-        default=False, description="go on with the excitation that was cut short in `record`"
+        default=False, description="continue the excitation that was cut short in `record`"
     )
 
 

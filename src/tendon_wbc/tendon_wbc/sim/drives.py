@@ -55,7 +55,7 @@ class IdealDrives:
         """Add nothing to what MuJoCo's actuators do."""
 
     def reported_torque(self) -> Array:
-        """Return the torque that each servo takes itself to be giving, in N·m."""
+        """Return the torque (joints,) that each servo reports, in N·m. It may be in error."""
         return self._data.actuator_force.copy()
 
 

@@ -1,4 +1,4 @@
-"""The simulated robot in a lab: on a gantry whose rope lowers, hoists and tilts it, or bolted."""
+"""The simulated robot in a lab, where it is bolted down or hangs from a gantry's rope."""
 
 from collections.abc import Callable
 

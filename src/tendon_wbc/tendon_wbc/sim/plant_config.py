@@ -13,7 +13,10 @@ from tendon_wbc.signals import Array
 
 
 class UnitSpread(Schema):
-    """How far units differ, as half-widths of uniform draws. `zero` is in rad, others fractions."""
+    """How far units differ, as the half-widths of uniform draws.
+
+    `zero` is in rad, and the others are fractions of the nominal value.
+    """
 
     stiffness: float = Field(default=0.2, ge=0.0, lt=1.0)
     backlash: float = Field(default=0.3, ge=0.0, le=1.0)

@@ -45,7 +45,7 @@ class Scenario:
     gantry: bool = False
     randomised: RandomisedEpisode | None = None
     payload: float = 0.0
-    """The most that the seed adds to each outermost link, as a share of that link's mass."""
+    """The largest random load on each outermost link, as a share of that link's mass."""
 
 
 class SimulatedRobot:

@@ -75,7 +75,7 @@ class RobotFrames:
     def reference(self, command: ReferenceCommand) -> bytes | None:
         """Return the reference's moving transforms: beside the robot, and at its own height.
 
-        That of a fixed base lies on the robot, so that the tracking error can be seen.
+        A fixed base's reference lies on the robot itself, so that the tracking error can be seen.
         """
         frame, state, root = command.frame, command.state, self._kinematics.robot.root
         root_pos_w = _floor_pos_w(state.sensors)

@@ -53,8 +53,10 @@ def standard_topics(robot: Robot, namespace: str) -> list[StandardTopic]:
         return joint_state(time_ns, joints, state.sensors.joint_pos, state.sensors.joint_vel)
 
     def measured_motors(state: PlantState, time_ns: int) -> bytes:
-        read = state.sensors
-        return joint_state(time_ns, motors, read.motor_pos, read.motor_vel, read.motor_current)
+        sensors = state.sensors
+        return joint_state(
+            time_ns, motors, sensors.motor_pos, sensors.motor_vel, sensors.motor_current
+        )
 
     def measured_imu(state: PlantState, time_ns: int) -> bytes:
         return imu(time_ns, imu_frame, state.sensors.imu_quat_w, state.sensors.imu_gyro_b)

@@ -46,9 +46,9 @@ STATUS = Topic("supervisor_status", signals.SupervisorStatus, probed=False)
 """The supervisor's status. Bags leave it out, since their states and events hold the same."""
 STREAM_STATUS = Topic("stream_status", signals.StreamStatus, probed=False)
 STREAM = "reference_stream"
+"""The name of the topic of a live reference. Bags hold its frames inside `REFERENCE`."""
 JOINT_COMMAND = "joint_command"
 """The stream of a fixed base, which is joint targets as `sensor_msgs/JointState`."""
-"""The name of the topic of a live reference. Bags hold its frames inside `REFERENCE`."""
 
 
 class StageWiring(NamedTuple):

@@ -1,4 +1,4 @@
-"""Serves the viewer's page, through viser, on loopback alone."""
+"""Serves the viewer's page through viser, on the loopback interface only."""
 
 import time
 from collections.abc import Callable

@@ -1,6 +1,7 @@
 """The timeline of modes and events, and the plots of one joint.
 
-They are redrawn many times a second, which Matplotlib is too slow for. It only picks the ticks.
+They are redrawn many times a second, which Matplotlib is too slow for. It only picks the numbers
+on the axes.
 """
 
 from typing import Any, NamedTuple
@@ -21,7 +22,7 @@ WINDOW_FRAMES = ticks(8.0)
 """How much time a plot shows, around the present frame."""
 MIN_RANGE_RAD = 0.01
 MAX_PLOTTED_RAD = 1e6
-"""A value beyond this is a broken sensor's, and is left out as NaN is."""
+"""A value beyond this comes from a broken sensor. It is left out of the plot, as NaN is."""
 LEFT, RIGHT, AXIS_HEIGHT, ROW_HEIGHT, LANE_HEIGHT = 50, 14, 34, 17, 28
 """The layout, in pixels."""
 FONT_SIZE = 12

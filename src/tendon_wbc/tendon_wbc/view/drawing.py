@@ -94,7 +94,8 @@ def text_width(text: str, size: int, bold: bool = False) -> float:
 
 def shortened(text: str, width: float, size: int, bold: bool = False) -> str:
     """Return the text, cut short with an ellipsis if it would be wider than this."""
-    length = len(text := one_line(text))
+    text = one_line(text)
+    length = len(text)
     while length > 1 and (needed := text_width(one_line(text, length), size, bold)) > width:
         length = max(min(length - 1, int(length * width / needed)), 1)
     return one_line(text, length)

@@ -17,6 +17,7 @@ from tendon_wbc.view.film_layout import FilmLayout
 from tendon_wbc.view.scene import Scene
 
 FRAME_STRIDE = 2
+"""A film shows every second tick."""
 MAX_GIF_S = 120
 """A GIF is held in memory until it is whole."""
 PALETTE_SIZE, PALETTE_SAMPLES = 255, 6

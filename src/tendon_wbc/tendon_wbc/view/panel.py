@@ -53,7 +53,7 @@ class Panel:
         self.show(None)
 
     def show(self, scene: Scene | None, frame: int = 0) -> None:
-        """Turn to another scene, or to none, and keep the chosen joint if it has that."""
+        """Switch to another scene, or to none. The chosen joint stays if the new robot has it."""
         self._scene, self._playhead = scene, frame
         self._slider_s = self._time.value
         _set(self._playing, True)

@@ -29,8 +29,8 @@ class TimedEvent(NamedTuple):
 class Scene:
     """Subjects that play together. A frame is one tick of their common time.
 
-    A lone subject's frames are its ticks. Two runs both start their first clip at frame 0, and a
-    run that played no clip begins there.
+    With one subject, the frames are its ticks. Two runs are shifted so that each starts its first
+    clip at frame 0. A run that played no clip has its first tick there.
 
     Attributes:
         runs: The subjects, unless the scene shows a clip.
@@ -77,7 +77,7 @@ class Scene:
         self.runs[0].history.robot.joint_index(joint)
 
     def events(self) -> list[TimedEvent]:
-        """Return all events in order. One that follows its run's last state is shown with that."""
+        """Return all events in order. One after its run's last state is put at that last frame."""
         timed = []
         for index, run in enumerate(self.runs):
             zero_tick, last_tick = self._zero_ticks[run], run.last_tick

@@ -7,7 +7,7 @@ from tendon_wbc.signals import Array
 
 MIN_CAPACITY = 256
 MAX_GAP_TICKS = 5
-"""A value counts as missing once the newest is older than this, and not for each lost message."""
+"""A value counts as missing once the newest is older than this, so one lost message is no gap."""
 
 
 class TickSeries:

@@ -106,7 +106,10 @@ class RunSubject(Subject):
         super().__init__(name, Kinematics(robot), history.positions)
         self.history = history
         self._is_on_floor = settings.hardware and settings.runs_policy and not settings.gantry
-        """Whether a robot with no measured position stands. A simulated one always hangs."""
+        """Whether the robot stands on the floor, if its position is not measured.
+
+        A simulated robot lacks a position only when it hangs.
+        """
         standing = clip.standing(self._kinematics, robot.default_pos)[0]
         self._hanging_anchor_w = standing.link_pos_w[robot.anchor] - HANGING_LIFT_M * rotation.DOWN
 
@@ -173,7 +176,10 @@ def _turned(turn: Array, pose: Array) -> Array:
 
 
 def _smoothed(positions: Array) -> Array:
-    """Return the mean on the floor (3,) of positions at `SMOOTHING_TICKS`, kept near the middle."""
+    """Return the mean (3,) of the positions at `SMOOTHING_TICKS`, projected onto the floor.
+
+    It is kept within `MAX_STRAY_M` of the middle position, which is the present one.
+    """
     middle = positions[len(positions) // 2]
     stray = np.clip(positions.mean(axis=0) - middle, -MAX_STRAY_M, MAX_STRAY_M)
     return (middle + stray) * _HORIZONTAL
