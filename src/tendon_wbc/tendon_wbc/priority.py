@@ -30,9 +30,9 @@ def raise_priority(priority: int) -> bool:
 
 
 def lower_priority(process_id: int) -> None:
-    """Put a child that has just been started below all ordinary work.
+    """Put a process that has just been started below all ordinary work.
 
-    It would otherwise inherit its parent's real-time priority, and take time from the ticks.
+    A child would otherwise inherit its parent's real-time priority, and take time from the ticks.
     """
     if sys.platform == "linux":
         os.sched_setscheduler(process_id, os.SCHED_OTHER, os.sched_param(0))

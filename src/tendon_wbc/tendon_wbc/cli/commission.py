@@ -7,7 +7,7 @@ from tendon_wbc.cli.options import add_only, require_range, settings_from
 from tendon_wbc.cli.program import Subcommands, add_command, report, user_path
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import require_new
-from tendon_wbc.runtime.interrupt import STOP_SIGNALS, SUSPEND_AND_QUIT, stop_requests
+from tendon_wbc.runtime.interrupt import HARDWARE_STOP_SIGNALS, stop_requests
 from tendon_wbc.runtime.settings import Settings
 
 MAX_LATE_TICKS = 15
@@ -17,7 +17,6 @@ STALL_S = 1.0
 That is safe, since the robot hangs and the current is low. A fault would cost half an hour of work.
 """
 TORQUE_SHARE, MIN_TORQUE_SHARE, MAX_TORQUE_SHARE = 0.15, 0.01, 0.6
-HARDWARE_STOP_SIGNALS = (*STOP_SIGNALS, *SUSPEND_AND_QUIT)
 
 
 def add_commands(commands: Subcommands) -> None:

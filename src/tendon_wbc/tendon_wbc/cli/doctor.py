@@ -3,11 +3,10 @@
 import argparse
 from dataclasses import asdict
 
-from tendon_wbc.cli.commission import HARDWARE_STOP_SIGNALS
 from tendon_wbc.cli.options import add_only, settings_from
 from tendon_wbc.cli.program import FAILED, Subcommands, add_command, report
 from tendon_wbc.errors import InputError
-from tendon_wbc.runtime.interrupt import stop_requests
+from tendon_wbc.runtime.interrupt import HARDWARE_STOP_SIGNALS, stop_requests
 from tendon_wbc.runtime.settings import Settings
 
 

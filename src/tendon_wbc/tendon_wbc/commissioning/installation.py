@@ -157,9 +157,9 @@ def _rknn_runtime() -> Finding:
     if stated is None:
         return Finding(check, "warning", f"{RKNN_LIBRARY} states no version; it needs {needed}")
     library = Version(stated[1].decode())
-    return pass_or_fail(
-        check, f"is {library}: {remedy}" if library < needed else None, str(library)
-    )
+    if library < needed:
+        return Finding(check, "failed", f"is {library}: {remedy}")
+    return Finding(check, "ok", str(library))
 
 
 def _installed_version(distribution: str) -> Version | None:

@@ -69,9 +69,11 @@ class ModelFile:
             unnamed = [joint for joint in body.joints if not joint.name]
             hinges = [joint for joint in unnamed if joint.type == mujoco.mjtJoint.mjJNT_HINGE]
             if body.joints and not body.name:
-                body.name, self.is_edited = f"link_{number}", True
+                body.name = f"link_{number}"
+                self.is_edited = True
             for count, joint in enumerate(hinges, start=1):
-                joint.name, self.is_edited = f"{body.name}_joint_{count}", True
+                joint.name = f"{body.name}_joint_{count}"
+                self.is_edited = True
 
     def _without_pairs(self) -> mujoco.MjSpec:
         """Return a copy without contact pairs, which may name a floor that the file lacks."""

@@ -50,12 +50,11 @@ class Tabletop:
         data.qpos[self._qpos_index] = joint_pos
         mujoco.mj_kinematics(model, data)
         data.geom_xpos[self._plane, 2] = self._height
-        return np.array(
-            [
-                mujoco.mj_geomDistance(model, data, self._plane, g, MAX_DISTANCE_M, None)
-                for g in geoms
-            ]
-        )
+        heights = [
+            mujoco.mj_geomDistance(model, data, self._plane, geom, MAX_DISTANCE_M, None)
+            for geom in geoms
+        ]
+        return np.array(heights)
 
     def geom_too_near(self, joint_pos: Array) -> int | None:
         """Return a geom that is too near the table at these joint angles, if any is."""

@@ -80,12 +80,12 @@ class TrackingEvaluator:
 
     @property
     def frames(self) -> FrameErrors:
-        """The joint and torso error at each frame that `errors` covers, with `keep_frames`."""
+        """The errors at each frame that `errors` covers. They are kept only with `keep_frames`."""
         return self._frame_errors(self._scored())
 
     @property
     def clip_frames(self) -> FrameErrors:
-        """The joint and torso error at each frame of a clip, with `keep_frames`."""
+        """The errors at each frame of a clip. They are kept only with `keep_frames`."""
         return self._frame_errors(self._in_clips)
 
     def errors(self) -> TrackingErrors:

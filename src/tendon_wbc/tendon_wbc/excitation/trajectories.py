@@ -15,7 +15,11 @@ SINE_TICKS = ticks(4.0)
 RAMP_TICKS = ticks(0.5)
 
 PERIODS_S = (1.3, 0.35, 3.0, 0.7, 0.2, 2.0)
-"""One period per group. Long ones show stretch and backlash, and short ones inertia and delay."""
+"""The sines' periods. Long ones show stretch and backlash, and short ones inertia and delay.
+
+A hanging excitation has as many groups as periods. Each group moves every motor in turn, and over
+all the groups each motor meets every period.
+"""
 MAX_SPEED = 2.5
 """The highest speed that a hanging sine asks of any joint, in rad/s, if its drive allows."""
 MAX_ACCELERATION = 40.0
@@ -87,7 +91,7 @@ def loaded_trajectories(calibration: Calibration, kp: Array, seed: int) -> list[
     rng = RandomStream.LOADED_EXCITATION.generator(seed)
     max_amplitude = np.minimum(LOADED_RAD, LOADED_TORQUE_SHARE * calibration.robot.torque / kp)
     max_amplitude *= calibration.ratio
-    shortest, longest = LOADED_PERIODS_S
+    shortest, longest = LOADED_PERIODS_S  # Periods are drawn log-uniformly between these.
     trajectories = []
     for number in range(1, LOADED_TRAJECTORIES + 1):
         amplitude_draw, phase_draw, period_draw = rng.uniform(size=(3, len(kp)))
@@ -124,6 +128,7 @@ def _draw(
         motor = chain[index_in_chain % len(chain)]
         omega = 2.0 * np.pi / period[motor]
         max_speed = np.minimum(MAX_SPEED, robot.speed)
+        # Each joint has a largest amplitude, and the first to reach it limits the motor's.
         allowed = np.minimum(room, np.minimum(max_speed / omega, MAX_ACCELERATION / omega**2))
         amplitude[motor] = 1.0 / (joint_per_motor[:, motor] / allowed).max()
     amplitude *= rng.uniform(0.6, 1.0, count)

@@ -78,7 +78,7 @@ def load(schema: type[Manifest], folder: Path, backend: Backend = "onnx") -> Mod
     error = np.abs(output - model.array("check_output", network.outputs)).max()
     if not error <= CHECK_TOLERANCE:
         raise InputError(
-            f"{folder / NETWORK}: is {error:.3g} from its check vectors, "
+            f"{folder / NETWORK}: differs from its check vectors by {error:.3g}, "
             "so it is not the network that this folder was written for"
         )
     return _on_npu(model) if backend == "rknn" else model

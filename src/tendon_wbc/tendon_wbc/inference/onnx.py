@@ -37,7 +37,7 @@ class OnnxNetwork:
         # The buffers are bound once, so that a call need not create and check its tensors.
         self._input = np.zeros(self.inputs, dtype=np.float32)
         self._output = np.zeros(self.outputs, dtype=np.float32)
-        self._binding = binding = self._session.io_binding()
+        binding = self._session.io_binding()
         binding.bind_input(
             input_name, "cpu", 0, np.float32, [1, self.inputs], self._input.ctypes.data
         )

@@ -1,4 +1,4 @@
-"""The interface that a lab implements for its robot, and the drivers that ship.
+"""The interface that a lab implements for its robot, and how a driver is found by name.
 
 A complete driver, to be run with `--driver my_lab.driver:MyRobot`:
 

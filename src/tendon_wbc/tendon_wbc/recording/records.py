@@ -38,7 +38,11 @@ class Channel:
 
 @dataclass(slots=True)
 class Record:
-    """One message. `time_ns` is its log time, and `data` its serialised bytes."""
+    """One message, with its serialised bytes in `data`.
+
+    `time_ns` is its log time, and `sent_ns` its publish time. `number` is MCAP's sequence number,
+    which means something only if the channel is `counted`.
+    """
 
     channel: Channel
     time_ns: int

@@ -49,7 +49,7 @@ class TopicComparison:
         self.spans: list[UnverifiedSpan] = []
         self.ticks_compared = self.ticks_differing = 0
         self._ticks_in_doubt = self._ticks_agreed = 0
-        self.max_difference = -1.0
+        self.max_difference = -1.0  # It is negative until a tick has been compared.
         self._max_difference_at: tuple[int, str] | None = None
         self._first_differing_tick: int | None = None
 

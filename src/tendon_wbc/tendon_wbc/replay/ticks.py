@@ -64,8 +64,10 @@ class TickReader:
     """
 
     def __init__(self, bag: Bag, run_id: int, expected: list[Topic[Any]]) -> None:
+        """`expected` are the topics to read, each of which normally has a message in every tick."""
         self._bag, self._run_id, self._expected = bag, run_id, expected
         self._gaps: dict[Topic[Any], list[tuple[int, int]]] = defaultdict(list)
+        """The ranges of ticks [start, stop) in which each topic may have lost messages."""
         self._last_ticks: dict[Topic[Any], int] = defaultdict(lambda: -1)
         self._has_all_events = self._is_counted = True
         self._has_shutdown = False
@@ -82,7 +84,7 @@ class TickReader:
 
     def __iter__(self) -> Iterator[RecordedTick]:
         waiting: dict[int, list[_Message]] = {}
-        numbers: list[int] = []
+        numbers: list[int] = []  # A heap of the ticks that are waiting.
         for message in self._messages():
             if message.tick not in waiting:
                 waiting[message.tick] = []
@@ -95,6 +97,7 @@ class TickReader:
             yield self._tick(number, waiting.pop(number))
 
     def _messages(self) -> Iterator[_Message]:
+        """Yield the run's messages that the graph used, unless they were recorded too late."""
         streams = {topic: _TopicStream(topic) for topic in [topics.EVENTS, *self._expected]}
         newest = 0
         for topic, (run_id, tick), record in self._bag.messages(streams):
@@ -126,6 +129,7 @@ class TickReader:
         return tick
 
     def _may_have_been_published(self, topic: Topic[Any], tick: RecordedTick) -> bool:
+        """Return whether a message that the tick lacks may have been lost, and not left unsent."""
         if topic is topics.APPLIED or _was_answered(topic, tick):
             return True
         if tick.number > self._last_ticks[topic]:

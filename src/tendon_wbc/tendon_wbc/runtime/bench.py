@@ -24,7 +24,7 @@ from tendon_wbc.signals import PERIOD_S
 BLOCK_TICKS = 50
 """Ticks and bare network calls take turns in blocks of this many, so both meet the same load."""
 TIMED_CALLS = 200
-"""How many network calls are timed on each backend, and the most ticks for each stage."""
+"""How many network calls are timed on each back end, and the most ticks for each stage."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class BenchResult:
     stage_us: dict[str, float]
     memory_mb: float
     network_us: dict[str, dict[str, float | str]]
-    """For each model and backend, the time of a call, or why there is none."""
+    """For each model and back end, the time of a call, or why there is none."""
 
 
 def bench(config: RunConfig, ticks: int) -> BenchResult:

@@ -70,6 +70,7 @@ class RunConfig(ControllerConfig):
         return self
 
     def build_scene(self) -> tuple[Scenario, Frame]:
+        """Return the simulated robot's scenario, and the state in which it starts."""
         assert self.simulation
         return build_scene(self.settings, self.simulation.plant, self)
 

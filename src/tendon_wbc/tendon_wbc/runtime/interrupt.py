@@ -1,4 +1,4 @@
-"""Turns Ctrl-C into a request, so that a run ends between two ticks and in damping."""
+"""Turns Ctrl-C into a request, so that a run ends between two ticks, with its motors damped."""
 
 import signal
 from collections.abc import Callable, Iterator, Sequence
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 SUSPEND_AND_QUIT = (signal.SIGTSTP, signal.SIGQUIT)
 """Ctrl-Z and Ctrl-\\. A program that commands real motors must damp them and end on these too."""
+HARDWARE_STOP_SIGNALS = (*STOP_SIGNALS, *SUSPEND_AND_QUIT)
 
 
 @contextmanager

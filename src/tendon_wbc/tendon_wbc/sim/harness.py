@@ -17,7 +17,7 @@ def add_gantry(spec: mujoco.MjSpec, robot: Robot) -> None:
         objtype=mujoco.mjtObj.mjOBJ_BODY,
         name1=GANTRY,
         name2=robot.description.anchor,
-        solref=[0.01, 1.0],
+        solref=[0.01, 1.0],  # These two make the weld much stiffer than MuJoCo's default.
         solimp=[0.99, 0.99, 0.001, 0.5, 2.0],
     )
     # Anchor, relative position and orientation, torque scale: the two frames coincide.

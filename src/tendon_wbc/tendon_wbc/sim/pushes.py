@@ -9,6 +9,7 @@ from tendon_wbc.math.random_streams import RandomStream
 from tendon_wbc.signals import RATE_HZ, Array
 
 INTERVAL_S = (1.0, 3.0)
+"""The shortest and the longest time between two pushes."""
 SPIN_PER_SPEED = 0.78 / 0.5
 """The largest yaw rate of a push in rad/s for each m/s of its largest speed, as in Table 2."""
 

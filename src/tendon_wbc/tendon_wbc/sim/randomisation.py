@@ -120,5 +120,5 @@ class Randomisation(Schema):
 
 
 def noise_draw_count(joints: int) -> int:
-    """Return how many random numbers one tick of a robot's sensor noise takes."""
+    """Return how many draws one tick of sensor noise takes: 6 for the IMU, and 2 for each joint."""
     return 6 + 2 * joints
