@@ -21,7 +21,7 @@ Source = Literal["off", "on", "feedback", "excitation"]
 Signal = TypeVar("Signal")
 
 MESSAGE_FORMAT = 2
-"""A field that an earlier format lacks has `since` in its metadata, and a default."""
+"""The version of the messages. A field that was added later has a default, and `since` metadata."""
 GRAVITY = 9.81
 RATE_HZ = 50
 PERIOD_S = 1.0 / RATE_HZ
@@ -37,7 +37,7 @@ def ticks(seconds: float) -> int:
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def signal(cls: type[Signal]) -> type[Signal]:
-    """Make a dataclass that is frozen for mypy alone. Freezing triples the cost of creating one."""
+    """Make a dataclass that only mypy treats as frozen, since a frozen one is slow to create."""
     return dataclass(slots=True)(cls)
 
 

@@ -120,5 +120,6 @@ def _limb_pair(linkage: Linkage, left: list[int], right: list[int], *, is_leg: b
     upper = int(np.argmax((swings * (np.abs(axes[:, X]) + 0.01 * np.arange(len(left))))[:middle]))
     # The ankle or wrist is the next folding joint, or else the last joint.
     lower = next((index for index in range(middle + 1, len(left)) if folds[index]), len(left) - 1)
+    # An axis of rotation is a pseudovector, so its mirror image is −MIRROR times it.
     signs = np.sign((-axes * MIRROR * linkage.axes[right]).sum(axis=1))
     return LimbPair(left, right, signs, upper, middle, lower)

@@ -72,7 +72,7 @@ class ExcitationStage:
 
 
 class HangingExcitationStage(ExcitationStage):
-    """Travels to each trajectory's centre, plays it, and at the end returns to where it began."""
+    """Travels to each trajectory's centre, plays it, and at the end returns to the default pose."""
 
     def __init__(
         self, plan: Sequence[SineTrajectory], calibration: Calibration, kp: Array, kd: Array

@@ -29,7 +29,9 @@ class PolicyFolder:
         self.default_pos = np.array([joint.default for joint in joints])
         self.balances = self.manifest.balances
         self.takes_steps = self.manifest.transitions == "steps"
+        """Whether it steps into and out of a clip's stance. Otherwise the poses are blended."""
         self.tracks_any_clip = self.manifest.stands_in == "default_pose"
+        """Whether it is a general tracker, and was not trained on one clip alone."""
         self._motions = shipped.motions(robot.is_fixed)
 
     def default_motion(self) -> Path | None:

@@ -52,17 +52,17 @@ def roll_pitch(quat: Components) -> Components:
 
 
 def rotate(quat: Components, vector_b: Components) -> Components:
-    """Return a vector of the frame that has this orientation, in the world's axes."""
+    """Rotate a vector from the frame with this orientation into the world's axes."""
     return unrotate(inverse(quat), vector_b)
 
 
 def unrotate(quat: Components, vector_w: Components) -> Components:
-    """Return a world vector as seen from the frame that has this orientation."""
+    """Rotate a world vector into the frame with this orientation."""
     return transposed_times(matrix(quat), vector_w)
 
 
 def from_vector(vector: Components) -> Components:
-    """Return the rotation about a vector by its length in rad: the exponential map."""
+    """Return the quaternion of a rotation vector (axis times angle in rad): the exponential map."""
     x, y, z = vector
     xp = namespace(x)
     # The small term keeps the quotient and its gradient finite at zero. It is lost in rounding.

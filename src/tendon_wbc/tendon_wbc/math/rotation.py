@@ -56,12 +56,12 @@ def matrix(quat: Array) -> Array:
 
 
 def rotate(quat: Array, vector_b: Array) -> Array:
-    """Return a vector of the frame that has this orientation, in the world's axes."""
+    """Rotate vectors (..., 3) from the frame with this orientation into the world's axes."""
     return np.einsum("...ij,...j->...i", matrix(quat), vector_b)
 
 
 def unrotate(quat: Array, vector_w: Array) -> Array:
-    """Return a world vector as seen from the frame that has this orientation."""
+    """Rotate world vectors (..., 3) into the frame with this orientation."""
     return np.einsum("...ji,...j->...i", matrix(quat), vector_w)
 
 
@@ -91,7 +91,7 @@ def about_z(angle: ArrayLike) -> Array:
 
 
 def from_euler(angles: Array) -> Array:
-    """Return the one rotation Rz Ry Rx of a roll, a pitch and a yaw (3,) in rad."""
+    """Return the quaternion (4,) of Rz Ry Rx, for a single roll, pitch and yaw (3,) in rad."""
     roll, pitch, yaw = from_vector(np.diag(angles))
     return multiply(yaw, multiply(pitch, roll))
 
@@ -103,7 +103,7 @@ def euler(quat: Array) -> Array:
 
 
 def from_vector(vector: Array) -> Array:
-    """Return the rotation about each vector by its length in rad."""
+    """Return the quaternions (..., 4) of rotation vectors (..., 3): axis times angle in rad."""
     return np.stack(quaternion.from_vector(_components(vector)), axis=-1)
 
 

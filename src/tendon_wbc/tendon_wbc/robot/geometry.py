@@ -15,11 +15,11 @@ def collision_geoms(model: mujoco.MjModel) -> NDArray[np.bool_]:
 
 
 def joints_above(model: mujoco.MjModel, body: int) -> list[int]:
-    """Return the ids of the hinges between the root and this body, nearest the body first."""
-    hinges = model.jnt_type != mujoco.mjtJoint.mjJNT_FREE
+    """Return the ids of the joints that carry this body, nearest first, except a free joint."""
+    is_not_free = model.jnt_type != mujoco.mjtJoint.mjJNT_FREE
     joints: list[int] = []
     while body:
-        joints += np.flatnonzero(hinges & (model.jnt_bodyid == body)).tolist()
+        joints += np.flatnonzero(is_not_free & (model.jnt_bodyid == body)).tolist()
         body = model.body_parentid[body]
     return joints
 
@@ -46,7 +46,7 @@ def are_neighbours(model: mujoco.MjModel, first: int, second: int) -> bool:
 
 
 def inertia_tensor(body: mujoco.MjsBody) -> Array:
-    """Return the `fullinertia` of a body that is not yet compiled as a matrix (3, 3)."""
+    """Return the inertia matrix (3, 3) of an uncompiled body, from its `fullinertia`."""
     xx, yy, zz, xy, xz, yz = body.fullinertia
     return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
 

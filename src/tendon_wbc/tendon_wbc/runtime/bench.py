@@ -45,6 +45,7 @@ class BenchResult:
     tick_p99_us: float
     tick_max_us: float
     jitter_us: float
+    """The standard deviation of a tick's time."""
     missed_deadlines: int
     stage_us: dict[str, float]
     memory_mb: float

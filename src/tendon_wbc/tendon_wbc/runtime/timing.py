@@ -18,6 +18,7 @@ BINS = 10_000
 
 
 def resident_mb() -> float:
+    """Return this process's resident memory, in MB."""
     return float(psutil.Process().memory_info().rss / 1e6)
 
 

@@ -55,7 +55,7 @@ class IdealDrives:
         """Add nothing to what MuJoCo's actuators do."""
 
     def reported_torque(self) -> Array:
-        """Return the torque (joints,) that each servo reports, in N·m. It may be in error."""
+        """Return the torque (joints,) that each servo reports, in N·m."""
         return self._data.actuator_force.copy()
 
 
@@ -100,8 +100,8 @@ class GearedDrives(IdealDrives):
         if effects.torque_speed:
             # Only torque in the direction of motion is limited, so a motor can always brake.
             corner, no_load = effects.torque_speed
-            speed_with_torque = np.outer(velocity, [-1.0, 1.0])
-            share = np.interp(speed_with_torque, [corner, no_load], [1.0, 0.0])
+            speed_along_torque = np.outer(velocity, [-1.0, 1.0])  # For each end of the range.
+            share = np.interp(speed_along_torque, [corner, no_load], [1.0, 0.0])
             model.actuator_forcerange[:] = share * np.outer(self._torque_limit, [-1.0, 1.0])
         load_friction = effects.load_friction * np.abs(data.actuator_force)
         model.dof_frictionloss[shafts.dofs] += self._dry_friction + load_friction
@@ -109,4 +109,5 @@ class GearedDrives(IdealDrives):
         data.qfrc_applied[shafts.dofs] += self._cogging * np.sin(phase)
 
     def reported_torque(self) -> Array:
+        """Return the torques (joints,) in N·m as the servos see them, unaware of `torque_error`."""
         return self._data.actuator_force / self._torque_factor

@@ -45,8 +45,9 @@ class RobotFrames:
         if not (joints := self._urdf.fixed):
             return None
         frames = _frames(joints, self._prefix) + _frames(joints, self._reference_prefix)
-        pos = np.array([joint.origin.pos for joint in 2 * joints])
-        quat = np.array([joint.origin.quat for joint in 2 * joints])
+        of_both_trees = joints + joints
+        pos = np.array([joint.origin.pos for joint in of_both_trees])
+        quat = np.array([joint.origin.quat for joint in of_both_trees])
         return transforms(0, frames, pos, quat)
 
     def measured(self, state: PlantState) -> bytes | None:

@@ -1,4 +1,4 @@
-"""Computes all that a report says of an experiment, as plain values.
+"""Computes all that a report says of a series of trials, as plain values.
 
 A block is one motion on one unit. A pairing is a set of trials with the same block and seed, one
 for each condition. The keys `arm` and `arms` hold the names of conditions, such as `off`.
@@ -14,6 +14,7 @@ from tendon_wbc.trials.plan import JOINT_ERROR_TEST, Hypothesis, TrialPlan
 from tendon_wbc.trials.results import (
     MEASURES,
     VERDICTS,
+    VOID,
     Pairing,
     Row,
     completions,
@@ -38,7 +39,7 @@ def by_block(plan: TrialPlan, pairings: list[Pairing]) -> dict[int, list[Pairing
 
 
 def analyse(plan: TrialPlan, pairings: list[Pairing], differences: Sequence[float]) -> Row:
-    """Return the analysis of an experiment, finished or not, with the keys that `--json` prints.
+    """Return the analysis of a series, finished or not, with the keys that `--json` prints.
 
     `differences` are the rises in completion, as shares, for which to find the trials needed.
     """
@@ -152,7 +153,7 @@ def _count_verdicts(pairings: list[Pairing], condition: str) -> Row | None:
     counts = {word: sum(verdict.operator == word for verdict in verdicts) for word in VERDICTS}
     if not any(counts.values()):
         return None
-    return counts | {"void": sum(verdict.voided for verdict in verdicts)}
+    return counts | {VOID: sum(verdict.voided for verdict in verdicts)}
 
 
 def _test_joint_error(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row:
@@ -189,10 +190,8 @@ def _test_completion(hypothesis: Hypothesis, blocks: list[list[Pairing]]) -> Row
 def _difference(pairings: list[Pairing], baseline: str, condition: str) -> Row:
     """Return a condition's completion rate and errors minus the baseline's, with intervals."""
     pairings = select_conditions(pairings, baseline, condition)
-    baseline_count, condition_count = (
-        completions(pairings, baseline),
-        completions(pairings, condition),
-    )
+    baseline_count = completions(pairings, baseline)
+    condition_count = completions(pairings, condition)
     row: Row = {
         "arm": condition,
         "baseline": baseline,

@@ -47,6 +47,7 @@ def _completion_verdict(analysis: Row) -> Verdict:
     details = [f"{_completions(analysis)} {_significance(test, 'stratified by unit and motion')}"]
     if difference["joint_mae"] is not None:
         change, interval = difference["joint_mae"], difference["joint_mae_interval"]
+        # The sign turns the interval so that it reads in the direction that `side` names.
         sign, side = (1.0, "above") if change > 0.0 else (-1.0, "below")
         size = f"{abs(change):.4f} rad {side} {other}'s"
         if interval:

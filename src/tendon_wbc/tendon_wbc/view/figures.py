@@ -89,11 +89,11 @@ class SubjectFigures:
 
 
 def _grid_lines(centre: Array) -> NDArray[np.float32]:
-    """Return the world's grid lines (n, 2, 3) on the round floor about a point, from that point."""
+    """Return the world's grid lines (n, 2, 3) on the round floor, relative to its centre (3,)."""
     steps = np.arange(-FLOOR_RADIUS_M, FLOOR_RADIUS_M, FLOOR_CELL_M)
     lines = np.zeros((2, len(steps), 2, 3), dtype=np.float32)
     for axis in (0, 1):
-        across = steps + -centre[axis] % FLOOR_CELL_M
+        across = steps + (-centre[axis]) % FLOOR_CELL_M
         half_length = np.sqrt(np.maximum(FLOOR_RADIUS_M**2 - across**2, 1e-6))
         lines[axis, :, :, axis] = across[:, None]
         lines[axis, :, :, 1 - axis] = np.outer(half_length, [-1.0, 1.0])

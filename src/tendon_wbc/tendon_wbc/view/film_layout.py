@@ -23,9 +23,10 @@ class FilmLayout:
 
     def __init__(self, scene: Scene, joint: str | None) -> None:
         self._scene, self._joint = scene, joint
-        # A run that has ended shows one tick over and over.
+        # The last picture is cached, since a run that has ended shows one tick over and over.
         self._paint_ticks = [lru_cache(1)(Painter(subject).paint) for subject in scene.subjects]
         self._columns = len(scene.subjects)
+        # The two plots lie side by side under two subjects, and one above the other under one.
         plot_rows = 2 // self._columns if joint else 0
         self.size = (SIZE[0] * self._columns, SIZE[1] + PLOT_HEIGHT * plot_rows)
 
@@ -42,7 +43,8 @@ class FilmLayout:
             for index, plot in enumerate(plots):
                 row, column = divmod(index, self._columns)
                 size = (OVERSAMPLING * plot.width, OVERSAMPLING * plot.height)
-                plot.paint(picture := Image.new("RGB", size, "white"), OVERSAMPLING)
+                picture = Image.new("RGB", size, "white")
+                plot.paint(picture, OVERSAMPLING)
                 corner = (SIZE[0] * column, SIZE[1] + PLOT_HEIGHT * row + 6)
                 image.paste(picture.reduce(OVERSAMPLING), corner)
         return image

@@ -76,10 +76,9 @@ class RunHistory:
 
     def forget_before(self, tick: int) -> None:
         """Drop what is older than this tick, so that a live view's memory is bounded."""
-        for series in (self.positions, self.deflections, self.targets):
+        all_series = self.positions, self.deflections, self.targets, self.readings, self.references
+        for series in all_series:
             series.forget_before(tick)
-        self.readings.forget_before(tick)
-        self.references.forget_before(tick)
         del self.phases[: self._phase_index(tick)]
 
     def _phase_index(self, tick: int) -> int:
@@ -92,7 +91,7 @@ class RunHistory:
             return
         self.deflections.append(tick, deflection)
         phase = Phase(tick, state.mode, state.source, state.fallback)
-        if not self.phases or self.phases[-1][1:] != phase[1:]:
+        if not self.phases or self.phases[-1]._replace(tick=tick) != phase:
             self.phases.append(phase)
         root_pos_w = sensors.root_pos_w if len(sensors.root_pos_w) else _UNKNOWN_POSITION
         reading = np.concatenate([root_pos_w, sensors.imu_quat_w, sensors.joint_pos])
