@@ -100,7 +100,8 @@ class _TimedLoop:
         run = self.loop.run
         if run.over():
             if run.ticks < BLOCK_TICKS:
-                raise InputError(f"the run is too short to time: {run.result().reason}")
+                remedy = f"it must last {BLOCK_TICKS * PERIOD_S:g} s, so raise --seconds"
+                raise InputError(f"the run is too short to time: {run.result().reason or remedy}")
             self._start_run()
         began = time.perf_counter_ns()
         self.loop.tick()
