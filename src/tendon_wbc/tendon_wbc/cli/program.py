@@ -53,7 +53,7 @@ class Parser(argparse.ArgumentParser):
 
 
 class _PrintVersion(argparse.Action):
-    """Unlike argparse's own action, this looks the version up only when it is asked for."""
+    """Prints the version. Unlike argparse's own action, it looks that up only when asked."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import PackageNotFoundError, version

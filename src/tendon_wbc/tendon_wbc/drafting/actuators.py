@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from tendon_wbc.drafting.findings import Findings
 from tendon_wbc.drafting.joint_choice import actuator_joints
 from tendon_wbc.drafting.linkage import Linkage
+from tendon_wbc.drafting.yaml_text import without_minus_zero
 from tendon_wbc.errors import InputError
 from tendon_wbc.signals import Array
 
@@ -54,7 +55,7 @@ def stated_drives(linkage: Linkage, pose: Array, path: Path, findings: Findings)
     # The joint may have a torque limit too. The lower of the two applies, and 0 means none.
     both = (torque > 0.0) & (joint_limit > 0.0)
     torque = np.where(both, np.minimum(torque, joint_limit), torque + joint_limit)
-    return StatedDrives(routing.round(4) + 0.0, torque, kp, kd)
+    return StatedDrives(without_minus_zero(routing.round(4)), torque, kp, kd)
 
 
 def _moments(linkage: Linkage, pose: Array) -> Array:

@@ -8,6 +8,7 @@ from scipy.optimize import least_squares
 from tendon_wbc.drafting.anatomy import Anatomy, LimbPair, X, Y, Z, normalised
 from tendon_wbc.drafting.findings import Findings
 from tendon_wbc.drafting.linkage import Linkage
+from tendon_wbc.drafting.yaml_text import without_minus_zero
 from tendon_wbc.math import rotation
 from tendon_wbc.robot.geometry import collision_box
 from tendon_wbc.signals import Array
@@ -51,7 +52,7 @@ def default_pose(linkage: Linkage, anatomy: Anatomy, findings: Findings) -> Arra
             )
     for joint, reason in how.items():
         findings.guess("joints", linkage.names[joint], "default", how=reason)
-    return np.clip(pose.round(3), low, high) + 0.0
+    return without_minus_zero(np.clip(pose.round(3), low, high))
 
 
 def _home_keyframe(linkage: Linkage) -> Array | None:

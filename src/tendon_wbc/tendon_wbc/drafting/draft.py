@@ -20,7 +20,7 @@ from tendon_wbc.drafting.linkage import Linkage
 from tendon_wbc.drafting.links import floating_links
 from tendon_wbc.drafting.model_file import ModelFile, path_from
 from tendon_wbc.drafting.sweeps import SweepSearch, widest_sweeps
-from tendon_wbc.drafting.yaml_text import yaml_text
+from tendon_wbc.drafting.yaml_text import without_minus_zero, yaml_text
 from tendon_wbc.errors import InputError
 from tendon_wbc.excitation.trajectories import hanging_trajectories
 from tendon_wbc.files import atomic_create, parse, require_new
@@ -196,7 +196,7 @@ def _avoid_collisions(content: Content, file: ModelFile, scratch: Path, findings
     clear_of = "itself and the plane of its base" if search.tabletop else "itself"
     for name, sweep in zip(robot.joints, search.sweep.T, strict=True):
         entry = content["joints"][name]
-        entry["sweep"] = (np.clip(sweep.round(3), *entry["limits"]) + 0.0).tolist()
+        entry["sweep"] = without_minus_zero(np.clip(sweep.round(3), *entry["limits"])).tolist()
         how = f"clear of {clear_of}; narrow it for whatever else is in reach"
         findings.guess("joints", name, "sweep", how=how)
     if search.may_touch:

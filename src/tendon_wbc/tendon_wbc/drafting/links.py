@@ -8,6 +8,7 @@ import numpy as np
 from tendon_wbc.drafting.anatomy import Anatomy
 from tendon_wbc.drafting.findings import Findings
 from tendon_wbc.drafting.linkage import Linkage
+from tendon_wbc.drafting.yaml_text import without_minus_zero
 from tendon_wbc.math import rotation
 from tendon_wbc.robot.geometry import joints_above
 from tendon_wbc.signals import Array
@@ -67,7 +68,8 @@ def _imu(linkage: Linkage, root: str, findings: Findings) -> dict[str, Any]:
     body, quat_in_body = _imu_frame(linkage, findings)
     carrier = int(model.body_weldid[body]) or linkage.root
     quat_w = rotation.multiply(data.xquat[body], quat_in_body)
-    quat = rotation.multiply(rotation.inverse(data.xquat[carrier]), quat_w).round(6) + 0.0
+    quat = rotation.multiply(rotation.inverse(data.xquat[carrier]), quat_w)
+    quat = without_minus_zero(quat.round(6))
     imu = {"link": root if carrier == linkage.root else model.body(carrier).name}
     return imu if np.allclose(quat, rotation.IDENTITY) else imu | {"quat": quat.tolist()}
 

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from tendon_wbc.drafting.findings import Findings
+from tendon_wbc.signals import Array
 
 ONE_LINE_PER_ENTRY = ("drives", "joints")
 COMMENT_WIDTH = 100
@@ -38,6 +39,11 @@ def yaml_text(content: dict[str, Any], findings: Findings, source: Path) -> str:
     header += "".join(_comment(line, "- ") for line in findings.summary())
     header += "".join(_comment(note, "Note: ") for note in findings.notes)
     return header + body.getvalue()
+
+
+def without_minus_zero(values: Array) -> Array:
+    """Return the values with 0 in place of -0, which rounding leaves and YAML would show."""
+    return values + 0.0
 
 
 def _inline(value: Any) -> Any:

@@ -38,6 +38,7 @@ def in_order(files: Iterable[Path]) -> list[Path]:
 
     rosbag2 removes a file once it has compressed it, so if both forms exist the plain one is whole.
     """
+    # In reverse order the plain form comes last, and so replaces the compressed one.
     by_name = {plain_name(file): file for file in sorted(files, reverse=True)}
     return [by_name[name] for name in sorted(by_name, key=lambda name: (len(name), name))]
 

@@ -127,6 +127,7 @@ class CableTransmission(Transmission):
             rotor = self._shaft_name(name)
             spec.joint(name).armature = PULLEY_SHARE * robot.armature[k]
             body = spec.worldbody.add_body(name=rotor)
+            # MuJoCo needs a body for the hinge. Its mass is negligible beside the armature.
             body.explicitinertial, body.mass, body.inertia = True, 1e-3, [1e-9] * 3
             body.ipos = [0.0, 0.0, 0.0]
             body.add_joint(

@@ -29,6 +29,7 @@ _IMU_VALUES = struct.Struct("<4d72x3d72x24xd64x")
 The padding is zeros. The last number is the first of the acceleration's covariance.
 """
 _NOT_MEASURED = -1.0
+"""As the first number of a covariance, this tells ROS that the quantity is not measured."""
 _EMPTY = np.empty(0)
 
 

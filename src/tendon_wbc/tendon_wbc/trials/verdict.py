@@ -74,9 +74,9 @@ def _completion_verdict(analysis: Row) -> Verdict:
 def _joint_error_verdict(analysis: Row) -> Verdict:
     test = analysis["test"]
     name, other = label(test["treatment"]), label(test["baseline"])
-    rows = [analysis["arms"][test[role]] for role in ("treatment", "baseline")]
+    treatment, baseline = analysis["arms"][test["treatment"]], analysis["arms"][test["baseline"]]
     completions = _completions(analysis)
-    if any(row["completed"] < row["trials"] for row in rows):
+    if any(row["completed"] < row["trials"] for row in (treatment, baseline)):
         completions += " The errors cover only the frames that both reached."
     if test["reduction"] is None:
         return Verdict(
@@ -103,7 +103,7 @@ def _joint_error_verdict(analysis: Row) -> Verdict:
             details,
         )
     headline = f"{_where(analysis)}, {name}'s joint error is {size}"
-    if is_lower and rows[0]["completed"] < rows[1]["completed"]:
+    if is_lower and treatment["completed"] < baseline["completed"]:
         return Verdict(f"{headline}, but it completed fewer trials.", details)
     return Verdict(f"{headline}.", details, "good" if is_lower else "bad")
 
