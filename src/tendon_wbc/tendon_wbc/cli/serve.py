@@ -6,7 +6,8 @@ can be typed while it runs:
 
 - `zero`, `bend [JOINT]`, `tilt`, `release`: hands hold the zero pose, bend that joint or the next,
   lean the torso, and let go.
-- `lower`, `slack`, `hoist`: the rope, which is rigid until it is slack.
+- `lower`, `slack`, `hoist`: the rope lowers the robot, goes slack, or hoists it again. It holds the
+  torso rigidly unless it is slack.
 - `break JOINT`, `loosen JOINT`: its cable breaks, or gains 0.2 rad of slack.
 - `freeze JOINT`, `heat JOINT`: its encoder freezes, or its motor gains 30 °C.
 - `unplug`, `plug`: the connection goes down, and returns.

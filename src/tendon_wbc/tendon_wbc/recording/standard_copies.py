@@ -1,4 +1,4 @@
-"""Makes a bag's standard messages from its own, so that the recorder needs no more topics."""
+"""Derives a bag's standard ROS messages from ours, so the recorder need not subscribe to them."""
 
 import struct
 from collections import OrderedDict

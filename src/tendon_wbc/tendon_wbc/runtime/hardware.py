@@ -22,7 +22,10 @@ SIMULATED_ONLY = (
 
 
 def require_simulation(settings: Settings, what: str) -> None:
-    """Refuse hardware for `what`, which runs the stages in the supervisor's process."""
+    """Raise `InputError` if the settings name a real robot. `what` begins the message.
+
+    It is for whatever runs the stages in the supervisor's own process, such as the plain loop.
+    """
     if settings.hardware:
         raise InputError(
             f"{what} is for the simulator only; drive a robot through `ros2 launch`, where a "

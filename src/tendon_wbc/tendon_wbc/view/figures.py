@@ -69,7 +69,9 @@ class SubjectFigures:
         text = labels.one_line(subject.name, 30)
         if isinstance(subject, RunSubject):
             status = labels.run_status(self._scene, subject, frame)
-            text = ", ".join(filter(None, [f"{text}: {status.mapping}", status.note]))
+            text += f": {status.mapping}"
+            if status.note:
+                text += f", {status.note}"
         self._label.text = labels.one_line(text)
         tick = subject.nearest_tick(self._scene.tick(subject, frame))
         if tick == self._shown_tick:

@@ -28,6 +28,7 @@ REFERENCE_OFFSET = np.array([0.0, 1.0, 0.0])
 HANGING_LIFT_M = 0.3
 """How far above its standing height a hanging robot is drawn."""
 SMOOTHING_TICKS = np.arange(-ticks(0.5), ticks(0.5) + 1)
+"""The offsets of the ticks over which a position is averaged, so that the camera does not shake."""
 MAX_STRAY_M = 0.2
 """How far a smoothed position may lie from the true one, so that no figure leaves the picture."""
 _HORIZONTAL = np.array([1.0, 1.0, 0.0])
