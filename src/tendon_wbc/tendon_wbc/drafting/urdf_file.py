@@ -21,7 +21,7 @@ from tendon_wbc.robot.geometry import inertia_tensor
 XACRO_REMEDY = "expand it first, as in `xacro robot.urdf.xacro > robot.urdf`"
 MIN_MASS_KG = 1e-4
 MIN_INERTIA_KG_M2 = 1e-9
-"""URDFs often join two hinges by a link without mass, which MuJoCo would refuse."""
+"""Lower bounds for each link, since URDFs often have massless links, which MuJoCo would refuse."""
 
 
 class UrdfFile(NamedTuple):

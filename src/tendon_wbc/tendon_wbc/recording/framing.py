@@ -72,8 +72,10 @@ def unpack_chunk(body: bytes, length: int) -> tuple[bytes, bool]:
             content = zstandard.ZstdDecompressor().stream_reader(packed).read(size)
         elif compression == b"lz4":
             content = lz4.frame.LZ4FrameDecompressor().decompress(packed, size)
+        elif compression:
+            content = b""  # An unknown compression cannot be unpacked.
         else:
-            content = b"" if compression else packed
+            content = packed
     except (zstandard.ZstdError, RuntimeError):
         return b"", False
     return content, len(content) == size and (not crc or crc == zlib.crc32(content))

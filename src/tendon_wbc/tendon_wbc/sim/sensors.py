@@ -39,23 +39,23 @@ class ImperfectSensors:
         self._current_offset = effects.current_offset * self._full_torque * draws("current offset")
         self._encoder_phases = np.pi * draws("encoder phase 1"), np.pi * draws("encoder phase 2")
         self._error_at_default = self._encoder_error(robot.default_pos)
-        self._motor_age = steps(effects.delay_ms)
-        self._joint_age = steps(effects.delay_ms + effects.extra_joint_delay_ms)
-        length = self._joint_age + STEPS_PER_TICK + 1
+        self._motor_delay_steps = steps(effects.delay_ms)
+        self._joint_delay_steps = steps(effects.delay_ms + effects.extra_joint_delay_ms)
+        length = self._joint_delay_steps + STEPS_PER_TICK + 1
         self._samples = deque([start] * length, maxlen=length)
         """The filters' outputs at the latest physics steps, newest first."""
 
-    def sample(self, truth: CableEnds) -> None:
+    def sample(self, true_state: CableEnds) -> None:
         """Advance the filters by one physics step."""
         effects, robot, last = self._effects, self._robot, self._samples[0]
         normal = self._rng.standard_normal(len(robot.joints))[robot.name_rank]
-        torque = self._current_gain * truth.motor_torque + self._current_offset
+        torque = self._current_gain * true_state.motor_torque + self._current_offset
         torque += effects.current_noise * self._full_torque * normal
         filtered = CableEnds(
-            truth.joint_pos,
-            low_pass(last.joint_vel, truth.joint_vel, effects.velocity_filter_ms),
-            truth.motor_pos,
-            low_pass(last.motor_vel, truth.motor_vel, effects.velocity_filter_ms),
+            true_state.joint_pos,
+            low_pass(last.joint_vel, true_state.joint_vel, effects.velocity_filter_ms),
+            true_state.motor_pos,
+            low_pass(last.motor_vel, true_state.motor_vel, effects.velocity_filter_ms),
             low_pass(last.motor_torque, torque, effects.current_filter_ms),
         )
         self._samples.appendleft(filtered)
@@ -65,7 +65,10 @@ class ImperfectSensors:
 
         With `encoder_bits`, a joint's velocity is the change of its quantised angle over one tick.
         """
-        motors, joints = self._samples[self._motor_age], self._samples[self._joint_age]
+        motors, joints = (
+            self._samples[self._motor_delay_steps],
+            self._samples[self._joint_delay_steps],
+        )
         joint_pos, joint_vel = self._encoder_angle(joints.joint_pos), joints.joint_vel
         if self._effects.encoder_bits:
             tick_before = self._encoder_angle(self._samples[-1].joint_pos)

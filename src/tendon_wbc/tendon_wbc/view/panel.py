@@ -16,7 +16,7 @@ from tendon_wbc.view.labels import FAINT, RED, RUN_COLOURS
 from tendon_wbc.view.scene import Scene, TimedEvent
 
 PANEL_WIDTH, CHART_WIDTH, PLOT_HEIGHT = 480, 460, 175
-"""In pixels."""
+"""The panel's layout, in pixels."""
 LISTED_EVENTS = 5
 PREVIOUS_EVENT, NEXT_EVENT = "Previous", "Next"
 
