@@ -13,7 +13,6 @@ from pydantic import AfterValidator, Field
 from tendon_wbc import shipped
 from tendon_wbc.files import Schema, parse
 from tendon_wbc.inference.backend import Backend
-from tendon_wbc.plant.hardware import SIMULATOR
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.signals import PERIOD_S, Mapping
 
@@ -66,7 +65,7 @@ class RunKindSettings(PolicySettings):
     """The kind of run: simulated or on hardware, and tracking or excitation."""
 
     driver: str = Field(
-        default=SIMULATOR,
+        default="sim",
         description="sim to simulate, or a real robot's driver: droidup, topics or module:Class",
     )
     excite: bool = Field(default=False, description="excite the motors")
@@ -79,7 +78,7 @@ class RunKindSettings(PolicySettings):
 
     @property
     def hardware(self) -> bool:
-        return self.driver != SIMULATOR
+        return self.driver != "sim"
 
     @property
     def runs_policy(self) -> bool:
