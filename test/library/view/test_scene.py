@@ -64,7 +64,7 @@ def test_the_reference_stays_beside_a_robot_that_drifts(bag, tmp_path):
     assert 0 < np.abs(poses["reference"] - poses["robot"])[7:].mean() < 0.1
 
 
-def test_deflection_is_the_joint_s_angle_minus_that_of_its_motors(bag, tmp_path, x3):
+def test_deflection_is_how_far_the_motors_lead_the_joint(bag, tmp_path, x3):
     calibration = Bag(bag).metadata().calibration()
     knee = x3.joint_index(KNEE)
     stretch = 0.05 * (np.arange(len(x3.joints)) == knee)
@@ -72,7 +72,7 @@ def test_deflection_is_the_joint_s_angle_minus_that_of_its_motors(bag, tmp_path,
     def stretched(signal):
         if not isinstance(signal, PlantState):
             return signal
-        rigid = calibration.matrix @ (signal.sensors.joint_pos - stretch) + calibration.offset
+        rigid = calibration.matrix @ (signal.sensors.joint_pos + stretch) + calibration.offset
         return with_sensors(signal, motor_pos=rigid)
 
     scene = scene_of(edited_bag(bag, tmp_path / "stretched", stretched))

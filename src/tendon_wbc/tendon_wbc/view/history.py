@@ -38,8 +38,8 @@ class RunHistory:
 
     Attributes:
         positions: The measured joint angles (joints,), in every tick that had a state.
-        deflections: Those minus the angles that the calibration gives for the measured motor
-            positions: q − C⁻¹ (p − b).
+        deflections: How far the motors lead each joint, C⁻¹ (p − b) − q. This is
+            `Calibration.deflection`, converted from motor angles to joint angles.
         targets: The joint targets, in the ticks in which the robot was active.
         readings: The root's position (3,), which is NaN unless a simulator gave it, the IMU's
             orientation (4,) and the joint angles, in the ticks in which the last two were usable.
@@ -86,7 +86,7 @@ class RunHistory:
 
     def _add_state(self, state: PlantState) -> None:
         sensors, tick = state.sensors, state.tick
-        deflection = sensors.joint_pos - self._calibration.joint_pos(sensors.motor_pos)
+        deflection = self._calibration.joint_pos(sensors.motor_pos) - sensors.joint_pos
         if not self.positions.append(tick, sensors.joint_pos):
             return
         self.deflections.append(tick, deflection)
