@@ -1,8 +1,10 @@
 from dataclasses import fields, is_dataclass
 
 import numpy as np
+import pytest
 
 from examples import run
+from tendon_wbc.errors import InputError
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.signals import Timing
 from tendon_wbc.transport import cdr, topics
@@ -47,6 +49,16 @@ def test_launch_arguments_become_settings_and_survive_being_parameters():
         mapping="on", motion=["swing", "my clip.npz"], seconds=2, lockstep=True, record="2026"
     )
     assert parse_settings(GraphSettings, parameter_values(settings), "test") == settings
+
+
+def test_a_list_of_motions_may_be_longer_than_a_file_name():
+    motions = ["walk", "squat", "dance"] * 20
+    assert parse_settings(GraphSettings, {"motion": " ".join(motions)}, "test").motion == motions
+
+
+def test_a_list_with_an_unclosed_quote_is_refused():
+    with pytest.raises(InputError, match=r"is not a file.*no closing quotation"):
+        parse_settings(GraphSettings, {"motion": "bob's.npz"}, "test")
 
 
 def test_only_the_first_publisher_is_heard_and_only_in_order_until_it_is_gone():

@@ -1,14 +1,15 @@
 """The parameters of each node, and the settings of a whole graph. It needs no ROS."""
 
+import os
 import re
 import shlex
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, Field
 from pydantic.fields import FieldInfo
 
+from tendon_wbc.errors import InputError
 from tendon_wbc.files import parse
 from tendon_wbc.runtime.settings import (
     BaseSettings,
@@ -174,7 +175,15 @@ def is_optional_number(field: FieldInfo) -> bool:
 
 def split_words(text: str) -> list[str]:
     """Return the words as a shell would split them, unless the whole text names one file."""
-    return [text] if text and Path(text).is_file() else shlex.split(text)
+    if os.path.isfile(text):  # `Path.is_file` would raise for a text too long to be a file's name.
+        return [text]
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(
+            f"{text}: is not a file, and cannot be split into words: {str(error).lower()}; "
+            "put double quotes around a name that has an apostrophe"
+        ) from None
 
 
 def mapping_word(value: Any) -> Any:
