@@ -22,6 +22,7 @@ PAGE_FILE = "study.html"
 PLOT_FILE = "severity.svg"
 OPTIONS_FILE = "options.txt"
 MAX_PAIRS = 10_000
+SIMULATED = "All results are simulated."
 
 
 def add_commands(commands: Subcommands) -> None:
@@ -132,9 +133,7 @@ def _report_results(arguments: argparse.Namespace, out: Path) -> None:
     caption = "Each condition, from the mildest cables to the most worn."
     plot = page.Plot("Worn cables", caption, (out / PLOT_FILE).read_bytes())
     with atomic_replace(out / PAGE_FILE) as scratch:
-        scratch.write_text(
-            page.render("The study", ["All is simulated.", *sections, plot]), "utf-8"
-        )
+        scratch.write_text(page.render("The study", [SIMULATED, *sections, plot]), "utf-8")
     content = {"simulated": True, "out": str(out), "tables": list(map(asdict, sections))}
-    last_line = f"All is simulated. Wrote {out / PAGE_FILE}."
+    last_line = f"{SIMULATED} Wrote {out / PAGE_FILE}."
     report(arguments, content, "\n\n".join([*map(text.section, sections), last_line]))

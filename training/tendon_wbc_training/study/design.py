@@ -1,4 +1,4 @@
-"""The study as the commands that a user would type, in stages."""
+"""Lists the study's steps, each of which is a command that a user could type."""
 
 import math
 from collections.abc import Sequence
@@ -11,15 +11,18 @@ MOTIONS = ("walk", "squat", "dance")
 OFF_AND_ON = ["off", "on"]
 UNITS = (1, 2)
 UNSEEN_UNITS = (3, 4, 5)
+"""Further units on which the mapper, which is fitted to unit 1, is tried."""
 PLANTS = ("mild", "worn")
 DELAYS_MS = (0, 10, 20, 40)
 REFIT_DELAY_MS = 20
+"""The command delay at which a second mapper is fitted, to compare with the first."""
 SIDE_SHARE = 0.4
 """The number of paired trials in each side series, as a share of the main series' number."""
 EXCITATION_SEED = 1_000_000
 """The seed of every excitation. It is far from the trials' seeds, which count from 0."""
 UNSEEN_RANGES = shipped.SHARE / "config/motions-unseen.yaml"
 UNSEEN_CLIPS, UNSEEN_CLIPS_PER_KIND = "unseen-clips", 12
+UNSEEN_CLIPS_SEED = 4
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,12 @@ class StudyStep:
     argv: list[str]
     out: Path
     cost: float
-    """Roughly how long it takes, in trials of the X3."""
+    """Roughly how much processor time it takes, as a multiple of one trial of the X3."""
 
 
 @dataclass(frozen=True)
 class G1Policy:
-    """Someone else's G1 policy, imported, and the MJCF to run it on."""
+    """An imported policy for the G1, and the MJCF to run it on."""
 
     policy: Path
     model: Path
@@ -79,8 +82,8 @@ class StudyDesign:
 
     def _add_main_series(self, calibrations: list[Path], mapper: Path, paper_mapper: Path) -> None:
         options = ["--calibration", *calibrations]
-        arms = [*OFF_AND_ON, "feedback", "rigid"]
-        self._add_series("main", self._pairs, arms, *options, "--mapper", mapper, units=UNITS)
+        conditions = [*OFF_AND_ON, "feedback", "rigid"]
+        self._add_series("main", self._pairs, conditions, *options, "--mapper", mapper, units=UNITS)
         self._add_series(
             "main-paper", self._pairs, [f"paper={paper_mapper}"], *options, units=UNITS
         )
@@ -89,8 +92,8 @@ class StudyDesign:
         for plant in PLANTS:
             calibration = self._add_calibration(plant, "--plant", plant)
             options = ["--plant", plant, "--calibration", calibration]
-            arms = [*OFF_AND_ON, "feedback"]
-            self._add_series(plant, self._side_pairs, arms, *options, "--mapper", mapper)
+            conditions = [*OFF_AND_ON, "feedback"]
+            self._add_series(plant, self._side_pairs, conditions, *options, "--mapper", mapper)
             self._add_series(
                 f"{plant}-paper", self._side_pairs, [f"paper={paper_mapper}"], *options
             )
@@ -103,12 +106,12 @@ class StudyDesign:
 
     def _add_delay_series(self, calibration: Path, mapper: Path) -> None:
         for delay in DELAYS_MS:
-            arms = OFF_AND_ON
+            conditions = OFF_AND_ON
             if delay == REFIT_DELAY_MS:
                 self._add_calibration("late", "--delay-ms", delay)
-                arms = [*OFF_AND_ON, f"refit={self._add_mapper('refit', 'late')}", "rigid"]
+                conditions = [*OFF_AND_ON, f"refit={self._add_mapper('refit', 'late')}", "rigid"]
             options = ["--delay-ms", delay, "--calibration", calibration, "--mapper", mapper]
-            self._add_series(f"delay-{delay}", self._side_pairs, arms, *options)
+            self._add_series(f"delay-{delay}", self._side_pairs, conditions, *options)
 
     def _add_g1_series(self, g1: G1Policy) -> None:
         robot = ["--robot", "g1", "--model", g1.model]
@@ -120,7 +123,8 @@ class StudyDesign:
     def _add_unseen_clips(self) -> Path:
         """Add the step that generates clips that the policy never saw, and return their library."""
         clips, count = self._out / UNSEEN_CLIPS, min(UNSEEN_CLIPS_PER_KIND, self._pairs)
-        generate = ["--ranges", UNSEEN_RANGES, "--count", count, "--seed", 4, "--out", clips]
+        generate = ["--ranges", UNSEEN_RANGES, "--count", count, "--seed", UNSEEN_CLIPS_SEED]
+        generate += ["--out", clips]
         self._evaluations.append(
             _step("tendon-train motion generate", generate, clips.with_suffix(".json"), 4 * count)
         )
@@ -164,23 +168,23 @@ class StudyDesign:
         self,
         name: str,
         pairs: float,
-        arms: list[str],
+        conditions: list[str],
         *options: object,
         units: tuple[int, ...] = (1,),
         motions: tuple[str, ...] = MOTIONS,
     ) -> None:
-        """Add a series with `pairs` paired trials for each unit, in the conditions `arms`.
+        """Add a series with `pairs` paired trials for each unit, in these conditions.
 
         With no `motions`, the policy plays its own clip. The G1's is longer, and so costs more.
         """
         out = self._out / "trials" / name
-        arguments = ["--arms", *arms, "--unit", *units, *options]
+        arguments = ["--arms", *conditions, "--unit", *units, *options]
         if motions:
             arguments += ["--motion", *motions]
         repeats = max(math.ceil(pairs / max(len(motions), 1)), 1)
         arguments += ["--repeats", repeats, "--no-bags", "--out", out]
         trial_cost = 1.0 if motions else 2.0
-        cost = trial_cost * pairs * len(arms) * len(units)
+        cost = trial_cost * pairs * len(conditions) * len(units)
         self._evaluations.append(_step("tendon trials", arguments, out, cost))
 
 

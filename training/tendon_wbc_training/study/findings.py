@@ -1,4 +1,4 @@
-"""The study's tables and its plot, from its series of trials."""
+"""Makes the study's tables and its plot from its series of trials."""
 
 import json
 from dataclasses import dataclass
@@ -25,8 +25,7 @@ from tendon_wbc_training.study.design import (
     UNSEEN_CLIPS,
 )
 
-# An arm is one condition of the experiment, as in a clinical trial.
-ARM_LABELS = {
+CONDITION_LABELS = {
     "rigid": "rigid",
     "off": "OFF",
     "feedback": "feedback",
@@ -37,6 +36,8 @@ SERIES_BY_PLANT = {PLANTS[0]: PLANTS[0], "tendon": "main", PLANTS[1]: PLANTS[1]}
 """The series of trials on each plant, from the mildest to the most worn."""
 PAPER_REDUCTIONS = {"joint_mae": (12.1, 14.7, 18.0), "torso_error_deg": (3.2, 36.0, 23.2)}
 """How far ON lowers each error in the paper's section 5.3, in %, for each of the MOTIONS."""
+PLOT_SPACING = 0.04
+"""How far apart the conditions are drawn at one plant, so that their error bars do not overlap."""
 
 
 @dataclass(frozen=True)
@@ -86,9 +87,12 @@ class StudyResults:
     def sections(self) -> list[Section]:
         """Return the study's tables."""
         refit = self._series[f"delay-{REFIT_DELAY_MS}"].table("Won back")
-        note = "ON was fitted at the plant's own delay, and `refit` from data with this one."
+        note = (
+            "ON was fitted to recordings with the plant's usual command delay, and `refit` to "
+            f"recordings with a delay of {REFIT_DELAY_MS} ms."
+        )
         return [
-            self._arms_table(),
+            self._conditions_table(),
             self._series["main"].table("Won back"),
             self._no_harm_table(),
             Section(f"Won back at {REFIT_DELAY_MS} ms", note, refit.header, refit.rows),
@@ -96,7 +100,7 @@ class StudyResults:
         ]
 
     def write_severity_plot(self, path: Path) -> None:
-        """Write an SVG plot of each arm's completion and joint error against the plant's wear."""
+        """Write an SVG plot of each condition's completion and joint error on each plant."""
         with matplotlib.rc_context(page.FIGURE_STYLE | {"svg.fonttype": "none"}):
             figure = Figure(figsize=(7.0, 3.0), layout="constrained")
             figure.suptitle("Simulated X3, unit 1, with 95 % intervals", fontsize=10)
@@ -106,23 +110,23 @@ class StudyResults:
             error_axes.set_ylim(bottom=0)
             entries = completion_axes.get_legend_handles_labels()
             figure.legend(
-                *entries, loc="outside lower center", ncols=len(ARM_LABELS), frameon=False
+                *entries, loc="outside lower center", ncols=len(CONDITION_LABELS), frameon=False
             )
             figure.savefig(path, format="svg", metadata={"Date": None})
 
     def _plot_measure(self, axes: Axes, measure: str, scale: float) -> None:
-        for index, (arm, label) in enumerate(ARM_LABELS.items()):
+        for index, (condition, label) in enumerate(CONDITION_LABELS.items()):
             rows = [
-                self._arm_results("main" if arm == "rigid" else series, arm, unit=1)
+                self._statistics("main" if condition == "rigid" else series, condition, unit=1)
                 for series in SERIES_BY_PLANT.values()
             ]
             values = scale * np.array([row[measure] for row in rows], dtype=float)
             intervals = [row[f"{measure}_interval"] or (np.nan, np.nan) for row in rows]
             axes.errorbar(
-                np.arange(len(rows)) + 0.04 * (index - 2),
+                np.arange(len(rows)) + PLOT_SPACING * (index - len(CONDITION_LABELS) // 2),
                 values,
                 np.abs(scale * np.array(intervals).T - values),
-                color=STOCK_COLOURS.get(arm, OTHER_COLOURS[0]),
+                color=STOCK_COLOURS.get(condition, OTHER_COLOURS[0]),
                 label=label,
                 marker=".",
             )
@@ -133,18 +137,18 @@ class StudyResults:
             ylabel=wording.HEADINGS[measure],
         )
 
-    def _arm_results(
-        self, series: str, arm: str, unit: int | None, motion: str | None = None
+    def _statistics(
+        self, series: str, condition: str, unit: int | None, motion: str | None = None
     ) -> Row:
-        """Return an arm's statistics. The paper's objective ran in a separate series."""
-        results = self._series[f"{series}-paper" if arm == "paper" else series]
-        return analysis.describe(results.select(unit, motion), arm)
+        """Return a condition's statistics. The paper's objective ran in a separate series."""
+        results = self._series[f"{series}-paper" if condition == "paper" else series]
+        return analysis.describe(results.select(unit, motion), condition)
 
-    def _arms_table(self) -> Section:
+    def _conditions_table(self) -> Section:
         rows = []
         for unit in UNITS:
-            for arm, label in ARM_LABELS.items():
-                results = self._arm_results("main", arm, unit)
+            for condition, label in CONDITION_LABELS.items():
+                results = self._statistics("main", condition, unit)
                 rows.append([label, str(unit), wording.completed(results), *wording.cells(results)])
         verdict = conclude(self._series["main"].analysis)
         note = (
@@ -160,19 +164,23 @@ class StudyResults:
         rows = []
         for name in [*PLANTS, "unseen-units", *(f"delay-{ms}" for ms in DELAYS_MS), "g1"]:
             if series := self._series.get(name):
-                arms, differences = series.analysis["arms"], series.analysis["differences"]
+                by_condition, differences = series.analysis["arms"], series.analysis["differences"]
                 (on_minus_off,) = (row for row in differences if row["arm"] == "on")
-                counts = [wording.completed(arms[arm]) for arm in ("off", "on")]
+                counts = [wording.completed(by_condition[condition]) for condition in ("off", "on")]
                 rows.append([name, *counts, *wording.cells(on_minus_off)[:2]])
-        note = "Conditions that the fit never saw."
-        if "g1" not in self._series:
-            note += " The G1 was left out: it needs a policy."
+        note = "OFF and ON on plants, units and command delays that the mapper was not fitted to."
+        if "g1" in self._series:
+            note += " The G1 has a mapper of its own."
+        else:
+            note += " The G1 was left out, since it needs --g1-policy."
         header = ["series", "OFF", "ON", "ON − OFF, points", "joint MAE, ON − OFF"]
         return Section("No harm", note, header, rows)
 
     def _claims_table(self) -> Section:
         policy = self._policy_evaluation
-        off, on = (self._arm_results("main", arm, None)["completion"] for arm in ("off", "on"))
+        off, on = (
+            self._statistics("main", condition, None)["completion"] for condition in ("off", "on")
+        )
         rows = [
             [
                 "the policy completes, in simulation",
@@ -187,19 +195,22 @@ class StudyResults:
                 for motion, claimed in zip(MOTIONS, PAPER_REDUCTIONS[measure], strict=True)
             ]
         unit_errors = ", ".join(
-            f"{self._arm_results('main', 'on', unit)['joint_mae']:.3f}" for unit in UNITS
+            f"{self._statistics('main', 'on', unit)['joint_mae']:.3f}" for unit in UNITS
         )
         rows += [
             ["one mapper serves units 1 and 2: joint MAE", "0.111, 0.110", unit_errors],
             ["it runs at 50 Hz on an RK3588", "configured, not timed", "not run on one"],
         ]
         note = (
-            "Ours are simulated, on a different plant and with another policy, so only their "
-            "direction compares. The paper's errors are of single fragments on hardware."
+            "Our figures are simulated, on a different plant and with another policy, so only the "
+            "direction of each effect can be compared. Each of the paper's errors comes from a "
+            "single fragment of motion on hardware."
         )
         return Section("The paper's claims", note, ["claim", "the paper", "here"], rows)
 
     def _reduction(self, measure: str, motion: str) -> str:
         """Return how far ON lowers this error on unit 1, as a percentage."""
-        off, on = (self._arm_results("main", arm, 1, motion)[measure] for arm in ("off", "on"))
+        off, on = (
+            self._statistics("main", condition, 1, motion)[measure] for condition in ("off", "on")
+        )
         return f"{100 * (1 - on / off):.1f} %" if off and on else "-"

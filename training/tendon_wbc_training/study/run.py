@@ -19,7 +19,7 @@ CORES = os.cpu_count() or 1
 
 
 def minutes_left(design: StudyDesign) -> float:
-    """Return an estimate for the steps that are not done, scaled from the time of one trial."""
+    """Estimate how many minutes the remaining steps take, by timing one trial."""
     Loop(resolve(Settings()))  # The first loop also pays for imports, so it is not timed.
     began = time.perf_counter()
     Loop(resolve(Settings(mapping="on"))).finish()
@@ -63,7 +63,7 @@ def _run_step(step: StudyStep) -> None:
     )
     if process.returncode:
         raise TendonError(
-            f"the step that writes {step.out} ended with status {process.returncode}. Give the "
+            f"the step that writes {step.out} ended with status {process.returncode}. Run the "
             "same command to go on. To repeat that step from its start, first remove what it wrote"
         )
     with atomic_replace(_summary_file(step)) as scratch:
