@@ -21,8 +21,8 @@ def make_parser() -> Parser:
         "Run the ROS 2 graph in one process, on the simulated robot.",
         example="tendon-graph --motion dance --mapping on --record bags/first",
     )
-    without = {*EXCITE_ONLY, *REPLAY_ONLY, "once", "mapper_node", "rehearse", "run_id", "trials"}
-    add_options(parser, GraphSettings, without)
+    left_out = {*EXCITE_ONLY, *REPLAY_ONLY, "once", "mapper_node", "rehearse", "run_id", "trials"}
+    add_options(parser, GraphSettings, left_out)
     set_handler(parser, _run)
     return parser
 

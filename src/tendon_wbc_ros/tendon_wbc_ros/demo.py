@@ -46,10 +46,10 @@ def _report(folder: Path) -> int:
     """Write the trials' report, print its verdict and what to look at, and return the status."""
     print("\n==> The verdict", flush=True)
     command = [TENDON, "report", str(folder / "trials"), "--json"]
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    if done.returncode:
-        return done.returncode
-    report = json.loads(done.stdout)
+    process = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if process.returncode:
+        return process.returncode
+    report = json.loads(process.stdout)
     print(
         f"{report['conclusion']}\n\n"
         f"Open the report in a browser:\n  {Path(report['out'], 'report.html').resolve()}\n"

@@ -145,7 +145,7 @@ NODE_PARAMETERS: dict[str, type[NodeParameters]] = {
 def parameter_values(settings: BaseSettings, node: str | None = None) -> dict[str, Any]:
     """Return the settings, or one node's part of them, as the values of ROS parameters.
 
-    Those have no null and no empty list, so such settings are left out.
+    ROS parameters have no null and no empty list, so such settings are left out.
     """
     values = settings.model_dump(include={*NODE_PARAMETERS[node].model_fields} if node else None)
     return {name: value for name, value in values.items() if value is not None and value != []}
@@ -154,14 +154,14 @@ def parameter_values(settings: BaseSettings, node: str | None = None) -> dict[st
 def parse_settings(
     schema: type[AnySettings], values: Mapping[str, Any], source: str
 ) -> AnySettings:
-    """Return the settings in launch arguments or parameters. An empty text is the default."""
+    """Parse launch arguments or ROS parameters. An empty text stands for the default."""
     parsed = {}
     for name, value in values.items():
         field = schema.model_fields[name]
         if is_optional_number(field) and value == UNSET:
             continue
         if name == "mapping":
-            value = mapping_word(value)
+            value = mapping_name(value)
         elif get_origin(field.annotation) is list and isinstance(value, str):
             value = split_words(value)
         if value not in (None, "", [""]):
@@ -186,7 +186,7 @@ def split_words(text: str) -> list[str]:
         ) from None
 
 
-def mapping_word(value: Any) -> Any:
+def mapping_name(value: Any) -> Any:
     """Return a mapping's name. ROS reads `on` and `off` as YAML 1.1 does, as true and false."""
     if isinstance(value, bool):
         return "on" if value else "off"

@@ -1,4 +1,4 @@
-"""The ROS side of `tendon view --live`: a node that only subscribes, and that nothing wakes."""
+"""The ROS side of `tendon view --live`: a node that only subscribes, which the viewer polls."""
 
 import argparse
 import os
@@ -61,7 +61,7 @@ def watch(namespace: str, network: str) -> Iterator[tuple[TakeMessages, Callable
 
 
 def _qos(topic: Topic[Any]) -> QoSProfile:
-    """Return best effort for a control topic, so that no stage resends anything for the viewer."""
+    """Return a topic's QoS. Control topics are best effort, so no stage resends for the viewer."""
     if topic.latched:
         return wire.qos(wire.RECORDING_DEPTH, latched=True)
     return QoSProfile(depth=TICK_DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)

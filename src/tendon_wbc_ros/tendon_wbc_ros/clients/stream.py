@@ -25,9 +25,11 @@ from tendon_wbc_ros.transport import wire
 from tendon_wbc_ros.transport.stream import JointCommandPublisher, StreamPublisher
 
 GRAPH_TIMEOUT_S = 10.0
-"""How long `--follow` waits for the graph to find the stream sound, and to answer."""
+"""How long `--follow` waits for the graph to accept the stream, and to answer."""
 GRAPH_SILENT_S = 2.0
+"""The graph counts as gone once it has sent no `stream_status` for this long."""
 FINAL_STAND_S = 1.0
+"""How long the stream goes on after the clip's end."""
 
 
 def publish(
@@ -35,7 +37,8 @@ def publish(
 ) -> str | None:
     """Stream a clip, and return why it was not followed to its end, or None.
 
-    `start` says when the clip begins: `now`, once it is `followed`, or on our own `request`.
+    `start` says when the clip begins: `now`, once the robot follows the stream (`followed`), or
+    once it does so after this function has asked it to (`request`).
     """
     settings = parse(GraphSettings, {"namespace": namespace, "network": network}, "the options")
     with process.ros_context(settings.network, []) as interrupted:
@@ -66,7 +69,7 @@ class _Streamer:
         self._services = {name: node.create_client(Trigger, name) for name in (FOLLOW, "cancel")}
         self._began_s, self._began_ns = time.monotonic(), time.time_ns()
         self._status: StreamStatus | None = None
-        self._heard_s = 0.0
+        self._last_status_s = 0.0
         wire.subscribe(node, topics.STREAM_STATUS, self._on_status)
 
     def run(self, start: str) -> str | None:
@@ -89,11 +92,11 @@ class _Streamer:
         return None
 
     def _request_following(self) -> None:
-        def is_sound() -> bool:
+        def can_follow() -> bool:
             is_served = self._services[FOLLOW].service_is_ready()
             return bool(is_served and self._status and not self._status.problem)
 
-        self._send_until(is_sound, GRAPH_TIMEOUT_S)
+        self._send_until(can_follow, GRAPH_TIMEOUT_S)
         if self._interrupted():
             return
         reply = self._call(FOLLOW) if self._status else None
@@ -101,7 +104,7 @@ class _Streamer:
             namespace = self._node.get_namespace()
             raise RefusedError(f"no graph answers in the namespace {namespace}; start one first")
         if not reply.success:
-            raise RefusedError(f"the robot does not follow: {reply.message}")
+            raise RefusedError(f"the robot refused to follow the stream: {reply.message}")
 
     def _call(self, service: str) -> Any:
         """Return a service's reply, or None if it gave none in time."""
@@ -122,7 +125,7 @@ class _Streamer:
         return time.monotonic() - self._began_s
 
     def _is_graph_silent(self) -> bool:
-        return self._time_s() > self._heard_s + GRAPH_SILENT_S
+        return self._time_s() > self._last_status_s + GRAPH_SILENT_S
 
     def _is_followed(self) -> bool:
         return bool(self._status and self._status.following and not self._is_graph_silent())
@@ -133,4 +136,4 @@ class _Streamer:
         return self._status.problem or "following was cancelled, or the supervisor ended it"
 
     def _on_status(self, status: StreamStatus) -> None:
-        self._status, self._heard_s = status, self._time_s()
+        self._status, self._last_status_s = status, self._time_s()

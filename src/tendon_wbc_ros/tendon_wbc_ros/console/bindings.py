@@ -1,6 +1,5 @@
 """What each key and each button of a gamepad asks for."""
 
-import math
 import time
 from collections.abc import Sequence
 
@@ -27,14 +26,18 @@ TRIAL_KEYS = {"t": "next", "1": "completed", "2": "fell", "3": "assisted", "4": 
 A, B, X, Y, BACK, START, LEFT_SHOULDER, RIGHT_SHOULDER = 0, 1, 2, 3, 4, 6, 9, 10
 UP, DOWN, LEFT, RIGHT, LEFT_STICK = 11, 12, 13, 14, 7
 WALKING_AXES = (1, 0, 2)
-"""The left stick's up and left, and the right stick's left."""
+"""The axes of `Joy` that command the forward, leftward and turning speeds.
+
+They are the left stick's vertical and horizontal axes, and the right stick's horizontal one.
+"""
 GAMEPAD_SILENT_S = 0.5
-"""The package `joy` repeats a connected gamepad's state 20 times a second."""
+"""A gamepad is lost after this long. The package `joy` repeats its state 20 times a second."""
 CHORDS = {
     LEFT_SHOULDER: {X: "hold", A: "balance", BACK: "limp", START: "reset", Y: "play"}
     | {DOWN: "cancel", UP: "other motion", LEFT: "off", RIGHT: "on", LEFT_STICK: "follow"},
     RIGHT_SHOULDER: {A: "next", UP: "completed", DOWN: "fell", LEFT: "assisted", RIGHT: "void"},
 }
+"""The action of each button, by the shoulder button that is held with it."""
 
 
 def typed(keys: str) -> str | None:
@@ -61,18 +64,20 @@ class Gamepad:
 
     def __init__(self) -> None:
         self._held: set[int] = set()
-        self._heard = math.inf
+        self._last_message_s: float | None = None
 
     @property
     def lost(self) -> bool:
         """Whether a gamepad was connected and has gone silent, so its stop button does nothing."""
-        return time.monotonic() > self._heard + GAMEPAD_SILENT_S
+        if self._last_message_s is None:
+            return False
+        return time.monotonic() > self._last_message_s + GAMEPAD_SILENT_S
 
     def pressed(self, buttons: Sequence[int]) -> str | None:
-        """Return what one message of the gamepad asks for."""
+        """Return the action that one message of the gamepad asks for, or None."""
         if self.lost:
             self._held = set()
-        self._heard = time.monotonic()
+        self._last_message_s = time.monotonic()
         before, self._held = self._held, {k for k, down in enumerate(buttons) if down}
         if B in self._held:
             return STOP

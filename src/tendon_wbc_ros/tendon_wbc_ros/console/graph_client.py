@@ -22,6 +22,7 @@ from tendon_wbc_ros.settings import BRIDGE, TRIALS
 from tendon_wbc_ros.transport import wire
 
 MODES = {"hold": "hold", "balance": "active", "limp": "limp"}
+"""The supervisor's mode that each of these actions asks for."""
 SERVICES = {
     "stop": Trigger,
     "reset": Trigger,
@@ -31,6 +32,7 @@ SERVICES = {
     "trial": TrialStep,
     f"{BRIDGE}/set_parameters": SetParameters,
 }
+LOG_LINES = 8
 SILENT_S = 1.0
 """A node that has not been heard for this long has gone silent."""
 
@@ -39,7 +41,7 @@ class GraphClient:
     """Sends an operator's actions to a graph, and keeps what the console shows of it."""
 
     def __init__(self, node: Node, motions: list[str]) -> None:
-        self.motions, self.log = deque(motions), deque[str](maxlen=8)
+        self.motions, self.log = deque(motions), deque[str](maxlen=LOG_LINES)
         self._prefix = node.get_namespace().rstrip("/")
         self._reports: dict[str, tuple[float, dict[str, str]]] = {}
         self._status: tuple[float, SupervisorStatus | None] = (0.0, None)
@@ -50,22 +52,22 @@ class GraphClient:
         self._gamepad_was_lost = False
         node.create_subscription(Joy, "joy", lambda joy: self.do(pad.pressed(joy.buttons)), 10)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
-        wire.subscribe(node, topics.EVENTS, self._on_event, depth=8)
+        wire.subscribe(node, topics.EVENTS, self._on_event, depth=LOG_LINES)
         wire.subscribe(node, topics.STATUS, self._on_status)
         wire.subscribe(node, topics.STREAM_STATUS, self._on_stream_status)
 
     def status(self) -> SupervisorStatus | None:
-        """Return the supervisor's state, unless the bridge has gone silent."""
+        """Return the supervisor's state, or None if the bridge has gone silent."""
         heard_at, status = self._status
         return status if time.monotonic() < heard_at + SILENT_S else None
 
     def stream(self) -> StreamStatus | None:
-        """Return the state of the live reference, unless the reference node has gone silent."""
+        """Return the state of the live reference, or None if its node has gone silent."""
         heard_at, status = self._stream
         return status if time.monotonic() < heard_at + SILENT_S else None
 
     def report(self, name: str) -> dict[str, str] | None:
-        """Return a node's diagnostic values, unless it has gone silent."""
+        """Return a node's diagnostic values, or None if it has gone silent."""
         heard_at, values = self._reports.get(f"{self._prefix}/{name}", (0.0, None))
         return values if time.monotonic() < heard_at + SILENT_S else None
 

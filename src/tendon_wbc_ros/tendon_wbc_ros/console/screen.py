@@ -16,14 +16,16 @@ from tendon_wbc_ros.console.graph_client import GraphClient
 from tendon_wbc_ros.settings import BRIDGE, TRIALS
 
 POLL_S, REDRAW_S = 0.005, 0.1
+DEFAULT_MOTION = "the policy's default"
 
 
 def lines(graph: GraphClient) -> list[str]:
     """Return the text of the screen."""
     trials = graph.report(TRIALS)
-    motion = (
-        f"trial    {trials['message']}" if trials else f"motion   {graph.motions[0] or 'its own'}"
-    )
+    if trials:
+        motion = f"trial    {trials['message']}"
+    else:
+        motion = f"motion   {graph.motions[0] or DEFAULT_MOTION}"
     keys = KEYS | TRIAL_KEYS if trials else KEYS
     legend = "  ".join(f"[{key.strip() or 'space'}]{action}" for key, action in keys.items())
     lost = "GAMEPAD LOST: its stop button does nothing. Use space." if graph.gamepad.lost else ""
@@ -68,7 +70,7 @@ def run(
     ended: Callable[[], bool],
 ) -> None:
     """Read keys and redraw until the operator quits. Quitting asks nothing of the robot."""
-    drawn = 0.0
+    last_drawn_s = 0.0
     while not ended():
         if select.select([sys.stdin], [], [], 0.0)[0]:
             keys = os.read(sys.stdin.fileno(), 1024).decode(errors="replace")
@@ -77,8 +79,8 @@ def run(
             graph.do(typed(keys))
         spin(POLL_S)
         graph.watch_gamepad()
-        if time.monotonic() > drawn + REDRAW_S:
-            drawn = time.monotonic()
+        if time.monotonic() > last_drawn_s + REDRAW_S:
+            last_drawn_s = time.monotonic()
             _draw(screen, lines(graph))
 
 

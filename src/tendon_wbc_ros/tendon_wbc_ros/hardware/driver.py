@@ -1,4 +1,4 @@
-"""Reads a robot as sensor_msgs, and publishes its motor commands."""
+"""The driver `topics`, which reads a robot's sensor_msgs and publishes its motor commands."""
 
 import os
 import time
@@ -29,6 +29,7 @@ from tendon_wbc_ros.transport import wire
 
 CONNECT_TIMEOUT_S = 10.0
 TEMPERATURE_LIFETIME_S = 5.0
+"""A motor's temperature counts as unknown once it has not been reported for this long."""
 
 
 class TopicsConfig(Schema):
@@ -58,7 +59,7 @@ class TopicsHardware(Hardware):
         self.address = f"{node.get_namespace()} of ROS domain {node.context.get_domain_id()}"
         self._newest: dict[str, Any] = {}
         self._orders: dict[str, tuple[list[str], names.Indices]] = {}
-        """For each topic, the names in its last message, and where the robot's lie among them."""
+        """For each topic, the names in its last message, and the robot's names' indices in them."""
         self._celsius: dict[str, tuple[float, float]] = {}
         """For each motor, its temperature and the time at which that expires."""
         self._stamps: dict[str, float] = {}
@@ -185,7 +186,7 @@ class TopicsHardware(Hardware):
         return [np.array(getattr(message, field))[order] for field in fields]
 
     def _order(self, topic: str, published: list[str]) -> names.Indices:
-        """Return where the robot's names lie among the published ones, whose order may change."""
+        """Return the index of each of the robot's names in a message, whose order may change."""
         if topic not in self._orders or self._orders[topic][0] != published:
             wanted = self._names[topic]
             source = (

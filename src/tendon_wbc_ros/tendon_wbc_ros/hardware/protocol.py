@@ -17,7 +17,7 @@ COMMAND_QOS = QoSProfile(depth=1)
 NOT_MEASURED = -1.0
 """As the first entry of a covariance, it says that an Imu message lacks that quantity."""
 MOCK_FRAME_PREFIX = "tendon-wbc rehearsal, "
-"""The joints' `frame_id` begins with this, followed by the pace, if our mock server sends them."""
+"""The mock server sends this as the joints' `frame_id`, followed by its pace, as in "real time"."""
 
 
 def sensor_topics(robot: Robot) -> dict[str, type]:

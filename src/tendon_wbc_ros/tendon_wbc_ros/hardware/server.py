@@ -47,7 +47,7 @@ def serve(device: MockHardware, namespace: str) -> Iterator["TopicsServer"]:
         def spin() -> None:
             while not stopping.is_set():
                 executor.spin_once(PERIOD_S / 2)
-                server.publish()  # Even an unchanged reading, for a new subscriber's sake.
+                server.publish()  # A new subscriber needs even an unchanged reading.
 
         thread = threading.Thread(target=spin, daemon=True)
         thread.start()
@@ -76,9 +76,10 @@ class TopicsServer:
             for topic, message_type in sensor_topics(device.robot).items()
         }
         self._temperature_publisher = node.create_publisher(DriveTemperatures, TEMPERATURES, 1)
-        node.create_subscription(DriveCommand, COMMAND, self._obey, COMMAND_QOS)
+        node.create_subscription(DriveCommand, COMMAND, self._on_command, COMMAND_QOS)
 
     def plug(self) -> None:
+        """Pass messages again, after `unplug`."""
         self._plugged = True
 
     def unplug(self) -> None:
@@ -125,10 +126,10 @@ class TopicsServer:
             imu.orientation_covariance[0] = NOT_MEASURED
         return imu
 
-    def _obey(self, command: DriveCommand) -> None:
+    def _on_command(self, command: DriveCommand) -> None:
         age_s = (self._clock.now() - rclpy.time.Time.from_msg(command.stamp)).nanoseconds / 1e9
         is_stale = self._device.pace == "real time" and age_s > STALE_S
-        # A late command that stiffens is dropped, but one that damps is always welcome.
+        # A late command that stiffens is dropped, but one that only damps is always obeyed.
         if not self._plugged or (is_stale and any(command.kp)):
             return
         motors = self._device.robot.motors

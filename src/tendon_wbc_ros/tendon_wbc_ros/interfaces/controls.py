@@ -18,7 +18,7 @@ from tendon_wbc.safety.bridge import MotorBridge
 from tendon_wbc.safety.faults import EMERGENCY_STOP
 from tendon_wbc.safety.input_log import Request
 from tendon_wbc.signals import Source
-from tendon_wbc_ros.settings import mapping_word
+from tendon_wbc_ros.settings import mapping_name
 
 
 class OperatorControls:
@@ -70,7 +70,7 @@ class OperatorControls:
 
 
 def _requested_mappings(parameters: list[Parameter]) -> list[Any]:
-    return [mapping_word(each.value) for each in parameters if each.name == "mapping"]
+    return [mapping_name(each.value) for each in parameters if each.name == "mapping"]
 
 
 def _with_mapping_as_text(parameters: list[Parameter]) -> list[Parameter]:

@@ -16,10 +16,11 @@ from tendon_wbc_ros.transport import wire
 
 DEPTH = 10
 REPORT_TICKS, STALE_TICKS = ticks(0.2), ticks(3.0)
+"""The period of the reports, and how long a stage may send no timing before it is `STALE`."""
 
 
 class Diagnostics:
-    """The bridge's reports. Its own status comes first, and each stage's covers the last second."""
+    """Publishes the bridge's status, followed by each stage's timing over its last second."""
 
     def __init__(self, node: Node, calibration: Calibration, timer: TickTimer) -> None:
         self._node, self._calibration, self._timer = node, calibration, timer

@@ -18,9 +18,9 @@ from tendon_wbc_ros.transport.stream import JointCommandSubscriber, StreamSubscr
 FOLLOW = "follow"
 REPORT_TICKS = ticks(0.2)
 PREPARE_AFTER_S = 0.75 * PERIOD_S
-"""While a stream is there, the next tick's work on it is done this long after the last tick.
+"""The stream's reference for the next tick is computed this long after the last tick.
 
-The motors then have their command, and the policy need not wait for that work.
+By then the motors have their command, so that work delays neither them nor the policy.
 """
 
 
@@ -48,13 +48,13 @@ class FollowStreamServer:
         self._timer.cancel()
 
     def receive(self, tick: int) -> None:
-        """Give the stage the frames that have come for this tick, unless it has had them."""
+        """Give the stage the frames that have arrived, unless it has already prepared this tick."""
         if not self._stage.is_prepared:
             for sample in self._subscriber.take(tick):
                 self._stage.receive(sample)
 
     def update(self, state: PlantState) -> None:
-        """Publish the status, if it is due after this tick, and plan the work for the next."""
+        """Publish the status if it is due, and set the timer that prepares the next tick."""
         following, stream = self._stage.is_following, self._stage.stream
         self._tick = state.tick
         if not math.isnan(stream.age_s):

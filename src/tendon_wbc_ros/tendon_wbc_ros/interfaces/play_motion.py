@@ -27,6 +27,7 @@ from tendon_wbc.signals import PERIOD_S, Event, EventKind, Mapping, ReferenceCom
 
 FEEDBACK_TICKS = 5
 RESULT_DELIVERY_S = 0.3
+"""How long a node that is stopping keeps running after a goal ends, to deliver its result."""
 
 
 @dataclass
@@ -68,7 +69,7 @@ class PlayMotionServer:
         self._playing: _Goal | None = None
         self._last_result_s = -math.inf
         self._stopped = False
-        self._rehearsals: SimpleQueue[str] = SimpleQueue()
+        self._rehearsal_names: SimpleQueue[str] = SimpleQueue()
         self._server = _TickedActionServer(
             node,
             PlayMotion,
@@ -91,15 +92,15 @@ class PlayMotionServer:
         state = command.state
         if state.tick < 0:  # This is a start-up probe, and the run has not begun.
             return
-        while not self._rehearsals.empty():
-            name = self._rehearsals.get()
+        while not self._rehearsal_names.empty():
+            name = self._rehearsal_names.get()
             self._stage.events.append(Event(state.run_id, state.tick + 1, EventKind.REHEARSE, name))
         for goal in list(self._waiting):
             if reason := self._refusal(goal, command):
                 self._waiting.remove(goal)
                 self._end(goal, reason)
             elif goal.loading is None:
-                self._prepare(goal, command)
+                self._start_loading(goal, command)
         while self._waiting and (loading := self._waiting[0].loading) and loading.done():
             self._begin(self._waiting.pop(0), loading, command)
 
@@ -131,7 +132,7 @@ class PlayMotionServer:
             return "cancelled"
         return motion_refusal(command.state)
 
-    def _prepare(self, goal: _Goal, command: ReferenceCommand) -> None:
+    def _start_loading(self, goal: _Goal, command: ReferenceCommand) -> None:
         goal.mapping = _mapping(command)
         goal.loading = self._loader.submit(self._load, goal)
 
@@ -139,13 +140,13 @@ class PlayMotionServer:
         path = self._config.policy.motion_path(goal.handle.request.motion)
         loaded = clip.load(path, self._loader_kinematics)
         if not goal.handle.request.force:
-            self._gate.require_passed([path], goal.mapping, self._rehearsals.put)
+            self._gate.require_passed([path], goal.mapping, self._rehearsal_names.put)
         return loaded
 
     def _begin(self, goal: _Goal, loading: Future[clip.Clip], command: ReferenceCommand) -> None:
         """Play a goal's clip. A goal that cannot start leaves the one that is playing alone."""
         if self._on_hardware and goal.mapping != _mapping(command):
-            self._prepare(goal, command)  # The mapping has changed, so rehearse again.
+            self._start_loading(goal, command)  # The mapping has changed, so rehearse again.
             self._waiting.insert(0, goal)
             return
         try:
@@ -160,7 +161,7 @@ class PlayMotionServer:
         goal.handle.execute()
 
     def _advance(self, goal: _Goal, command: ReferenceCommand) -> None:
-        """Follow a goal through its clip and its way out, until the robot is standing."""
+        """Score one tick of the playing goal, which ends once the robot is back to standing."""
         monitor, current, tick = goal.monitor, self._stage.current, command.state.tick
         monitor.update(command, self._stage.is_standing)
         if goal.handle.is_cancel_requested:
@@ -170,9 +171,11 @@ class PlayMotionServer:
             if monitor.failure or monitor.completed:
                 self._end(goal, monitor.failure)
         elif tick % FEEDBACK_TICKS == 0:
-            played = max(tick - current.start, 0)
+            played_ticks = max(tick - current.start, 0)
             goal.handle.publish_feedback(
-                PlayMotion.Feedback(progress=played / len(current.clip), seconds=played * PERIOD_S)
+                PlayMotion.Feedback(
+                    progress=played_ticks / len(current.clip), seconds=played_ticks * PERIOD_S
+                )
             )
 
     def _end_all(self, reason: str) -> None:

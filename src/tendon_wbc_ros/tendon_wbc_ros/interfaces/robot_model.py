@@ -23,7 +23,7 @@ class RobotModelPublisher:
         self._tf: Publisher | None = None
         try:
             from tf2_msgs.msg import TFMessage
-        except ImportError:  # A robot must run without what only a viewer needs.
+        except ImportError:  # Only a viewer needs TF, so the robot runs without it.
             node.get_logger().warning(
                 "no TF, since tf2_msgs is missing: install ros-jazzy-tf2-msgs, or with the "
                 "community wheels run `make setup`"
@@ -34,7 +34,7 @@ class RobotModelPublisher:
         self._tf = node.create_publisher(TFMessage, "/tf", TF_DEPTH)
 
     def publish(self, state: PlantState, reference: ReferenceCommand | None) -> None:
-        """Publish both poses, if anybody listens."""
+        """Publish the robot's and the reference's transforms, if `/tf` has a subscriber."""
         if not (self._tf and self._tf.get_subscription_count()):
             return
         if message := self._frames.measured(state):

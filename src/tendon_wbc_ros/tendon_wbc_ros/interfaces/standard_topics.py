@@ -19,7 +19,7 @@ MESSAGE_CLASSES = {JOINT_STATE: JointState, IMU: Imu}
 
 
 class StandardTopics:
-    """Each tick's signals as standard messages, stamped with the time of that tick's reading.
+    """Publishes each tick's signals as standard messages, stamped with the time of its reading.
 
     The work waits for the end of the tick, and a message that nobody listens to is not built.
     """

@@ -17,9 +17,10 @@ PRESETS: dict[str, dict[str, Any]] = {
     "excite": {"excite": True, "once": True},
     "replay": {"namespace": replay.NAMESPACE},
 }
-"""The settings that a launch file gives other values than `GraphSettings` does."""
+"""For each launch file, the defaults that differ from those of `GraphSettings`."""
 NOT_FOR_EXCITE = {*CONTROL_ONLY, "mapper_node", "skip", "walking"}
 REQUIRED = {"excite": "record", "replay": "bag", "trials": "out"}
+"""The one argument that each of these launch files must be given."""
 PARAMS_FILE = "params_file"
 
 

@@ -59,7 +59,7 @@ def _require_walking(config: RunConfig) -> None:
         raise InputError(f"{config.robot.name} has a fixed base, and cannot walk")
     if refusal := stream_refusal(config.settings, config.policy):
         raise InputError(f"walking by cmd_vel needs a stream, but {refusal}")
-    WalkingGenerator(config.kinematics)
+    WalkingGenerator(config.kinematics)  # This refuses a robot that it cannot make steps for.
 
 
 def recorders(settings: GraphSettings) -> list[str]:
@@ -70,5 +70,5 @@ def recorders(settings: GraphSettings) -> list[str]:
         return [RECORDER] if settings.record else []
     if not settings.record:
         raise InputError("the recorder rosbag2 has nowhere to write: give `record` too")
-    rosbag2.for_recording()  # This raises now if rosbag2 is not installed.
+    rosbag2.import_for_recording()  # This raises now if rosbag2 is not installed.
     return [ROSBAG2_RECORDER]

@@ -59,7 +59,7 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
         settings, self._clock_ns = self.settings, clock_ns
         self.real_time_priority = 0 if settings.lockstep else priority.SUPERVISOR
         self._closing = ExitStack()
-        self._suspend_or_quit: Callable[[], bool] = lambda: False
+        self._got_suspend_or_quit: Callable[[], bool] = lambda: False
         namespace_lock = claim_namespace(self.get_namespace(), self.context.get_domain_id())
         self._closing.enter_context(namespace_lock)
         config = resolve(settings, has_external_mapper=settings.mapper_node is not None)
@@ -110,7 +110,7 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
         # Loaded excitation plays its clips without a request, so they are rehearsed here.
         if settings.loaded and reference:
             RehearsalGate(settings, reference).require_passed(reference.playlist_paths, "feedback")
-        self._suspend_or_quit = self._closing.enter_context(stop_requests(SUSPEND_AND_QUIT))
+        self._got_suspend_or_quit = self._closing.enter_context(stop_requests(SUSPEND_AND_QUIT))
         connection = self._closing.enter_context(closing(connect(settings, config.calibration)))
         if settings.lockstep and not connection.lockstep:
             raise InputError("lockstep needs a robot that waits: `tendon serve --lockstep`")
@@ -141,7 +141,7 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
         self._graph_monitor = GraphMonitor(self, [topics.STATE.name, *names])
 
     def _on_timer(self) -> None:
-        self.done |= self._suspend_or_quit()
+        self.done |= self._got_suspend_or_quit()
         if self.done:
             return
         if self._polled_reference:
@@ -154,7 +154,7 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
             self._end_tick()
 
     def _tick_has_had_time(self) -> bool:
-        """Return whether the tick may end.
+        """Return whether the tick has lasted long enough to end.
 
         After a stall, the timer fires several times in quick succession. An unanswered tick, and
         any tick on hardware, must still last half a period.

@@ -9,7 +9,7 @@ from tendon_wbc_ros.settings import GraphSettings, PolicyParameters
 
 
 class PolicyNode(StageNode[PolicyParameters]):
-    """Runs the tracking policy, or for a fixed base with none passes the reference on."""
+    """Runs the tracking policy. For a fixed base with no policy, the reference is the target."""
 
     NAME = topics.POLICY_STAGE.node
 

@@ -20,6 +20,7 @@ from tendon_wbc_ros.nodes.base import GraphNode
 from tendon_wbc_ros.transport import network, wire
 
 SPIN_S = 0.05
+"""The longest that an idle executor waits before it checks for a request to stop."""
 LINGER_S = 3.0
 """The longest that stopped nodes are given to send and receive their last messages."""
 DELIVERY_S = 1.0

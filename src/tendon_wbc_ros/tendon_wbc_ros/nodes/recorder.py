@@ -37,6 +37,7 @@ BATCHES_PER_HEARTBEAT = 4
 QUIET_S = 0.3
 """After the bridge's shutdown, the recorder ends once no message has come for this long."""
 NICENESS = 5
+"""The recorder's process lowers its own priority by this much."""
 
 
 class RecorderNode(GraphNode[RecorderParameters]):
@@ -49,13 +50,15 @@ class RecorderNode(GraphNode[RecorderParameters]):
         super().__init__(graph_settings)
         self._folder = Path(self.required("record"))
         self.get_logger().info("starting")  # A first log call is slow, so it must not come mid-run.
-        self._recorded: dict[Topic[Any], Any] = {}
+        self._subscription_of: dict[Topic[Any], Any] = {}
         self._log_clock = LogClock()
         self._buffer: ReorderBuffer | None = None
         self._last_message_s = time.monotonic()
         self._run_has_ended = False
-        self._batches = self._lost = 0
-        self._ready = self.create_publisher(Empty, wire.RECORDER_READY, wire.qos(1, latched=True))
+        self._batches = self._reported_lost = 0
+        self._heartbeat = self.create_publisher(
+            Empty, wire.RECORDER_READY, wire.qos(1, latched=True)
+        )
         self._subscribe(topics.RUN_INFO)
         self.create_timer(BATCH_S, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -79,7 +82,7 @@ class RecorderNode(GraphNode[RecorderParameters]):
 
     def _subscribe(self, topic: Topic[Any]) -> None:
         subscription = wire.subscribe_raw(self, topic, lambda _: None, wire.RECORDING_DEPTH)
-        self._recorded[topic] = subscription
+        self._subscription_of[topic] = subscription
         self.polled.append(subscription)
 
     def _on_timer(self) -> None:
@@ -88,15 +91,15 @@ class RecorderNode(GraphNode[RecorderParameters]):
             return
         if self._batches % BATCHES_PER_HEARTBEAT == 0:
             if bag.writing:
-                self._ready.publish(Empty())
-            if (lost := bag.lost.total()) > self._lost:
-                self._lost = lost
+                self._heartbeat.publish(Empty())
+            if (lost := bag.lost.total()) > self._reported_lost:
+                self._reported_lost = lost
                 self.get_logger().warning(f"lost {lost} messages so far", throttle_duration_sec=5)
         self._batches += 1
 
     def _collect(self) -> None:
         began_ns = self._log_clock.now()
-        batch = [message for topic in self._recorded for message in self._take(topic)]
+        batch = [message for topic in self._subscription_of for message in self._take(topic)]
         if batch:
             self._last_message_s = time.monotonic()
             if self._buffer is None:  # Until now, `run_info` was the only subscription.
@@ -108,7 +111,7 @@ class RecorderNode(GraphNode[RecorderParameters]):
             self._buffer.add(batch, began_ns)
 
     def _take(self, topic: Topic[Any]) -> Iterator[ReceivedMessage]:
-        for data, info in wire.take_waiting(self._recorded[topic]):
+        for data, info in wire.take_waiting(self._subscription_of[topic]):
             if self.settings.run_id in (0, cdr.stamp(data, topic.signal).run_id):
                 number = info["publication_sequence_number"]
                 yield ReceivedMessage(topic, info["source_timestamp"], number, data)
@@ -117,7 +120,7 @@ class RecorderNode(GraphNode[RecorderParameters]):
         """Subscribe to the topics that this run has, and return the buffer of its bag."""
         recorded = topics.recorded(info.sources)
         for topic in recorded:
-            if topic not in self._recorded:
+            if topic not in self._subscription_of:
                 self._subscribe(topic)
         namespace = self.get_namespace()
         return ReorderBuffer(self._folder, recorded, namespace, self._log_clock, type(self).WRITER)

@@ -26,7 +26,7 @@ class ReferenceNode(StageNode[ReferenceParameters]):
         self._stage = config.build_stage()
         self._events = EventPublisher(self)
         self._goals = PlayMotionServer(self, self.settings, config, self._stage)
-        self._lasting_refusal = stream_refusal(self.settings, policy)
+        self._settings_refusal = stream_refusal(self.settings, policy)
         self._stream = FollowStreamServer(self, robot, self._stage, self._follow_refusal)
         self.connect(topics.REFERENCE_STAGE, robot)
 
@@ -48,7 +48,7 @@ class ReferenceNode(StageNode[ReferenceParameters]):
     def _follow_refusal(self) -> str | None:
         if self._goals.is_busy:
             return "a goal of play_motion is under way; cancel it, or wait for its end"
-        return self._lasting_refusal
+        return self._settings_refusal
 
 
 def main() -> int:

@@ -1,6 +1,7 @@
 """The node `rosbag2_recorder`.
 
-It writes large chunks, as `ros2 bag record` does, and notices a full disk only within 2 MB.
+It writes large chunks, as `ros2 bag record` does, so up to 2 MB of messages are lost before it
+notices a full disk.
 """
 
 import os

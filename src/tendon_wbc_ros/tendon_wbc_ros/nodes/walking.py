@@ -21,11 +21,13 @@ from tendon_wbc_ros.transport.stream import StreamPublisher
 COMMAND_TIMEOUT_TICKS = ticks(0.5)
 """A command holds for this long. Without another, the robot slows down and stands."""
 MAX_SKIPPED_TICKS = ticks(0.5)
+"""After missing some ticks, the generator catches up by at most this many."""
 STANDING = np.zeros(3)
+"""The command to stand: no forward, leftward or turning speed."""
 
 
 class WalkingNode(GraphNode[WalkingParameters]):
-    """Streams a standing pose, and while the robot follows it, steps at the commanded velocity.
+    """Streams steps at the commanded velocity, or a standing pose while the robot is not following.
 
     It sends a frame after each tick, when no stage needs the processor.
     """
@@ -38,7 +40,7 @@ class WalkingNode(GraphNode[WalkingParameters]):
         self._generator = WalkingGenerator(Kinematics(robot))
         self._publisher = StreamPublisher(self, robot.joints)
         self._tick = -1
-        self._is_followed = self._has_sticks = False
+        self._is_followed = self._is_from_gamepad = False
         self._command, self._command_tick = STANDING, -math.inf
         self.create_subscription(Twist, "cmd_vel", self._on_twist, qos_profile_sensor_data)
         self.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
@@ -46,18 +48,24 @@ class WalkingNode(GraphNode[WalkingParameters]):
         wire.subscribe_raw(self, topics.APPLIED, self._on_tick, depth=1)
 
     def _on_twist(self, twist: Twist) -> None:
-        if not (self._has_sticks and self._is_command_fresh()):  # The gamepad takes precedence.
+        if not (
+            self._is_from_gamepad and self._is_command_fresh()
+        ):  # The gamepad takes precedence.
             self._set_command(np.array([twist.linear.x, twist.linear.y, twist.angular.z]))
 
     def _on_joy(self, joy: Joy) -> None:
         deflections = stick_deflections(joy.axes, joy.buttons)
         if deflections:
-            self._set_command(MAX_VELOCITY * deflections, from_sticks=True)
-        elif self._has_sticks:
+            self._set_command(MAX_VELOCITY * deflections, from_gamepad=True)
+        elif self._is_from_gamepad:
             self._set_command(STANDING)
 
-    def _set_command(self, velocity: Array, from_sticks: bool = False) -> None:
-        self._command, self._command_tick, self._has_sticks = velocity, self._tick, from_sticks
+    def _set_command(self, velocity: Array, from_gamepad: bool = False) -> None:
+        self._command, self._command_tick, self._is_from_gamepad = (
+            velocity,
+            self._tick,
+            from_gamepad,
+        )
 
     def _is_command_fresh(self) -> bool:
         return 0 <= self._tick - self._command_tick <= COMMAND_TIMEOUT_TICKS

@@ -17,6 +17,7 @@ class TimingPublisher:
         self._publisher = wire.TickPublisher(node, topics.TIMING)
 
     def publish_if_due(self, run_id: int, tick: int, min_ticks: int = RATE_HZ) -> None:
+        """Publish the timing of the ticks since the last report, once there are `min_ticks`."""
         if self.timer.unreported >= min_ticks:
             self._publisher.publish(self.timer.report(run_id, tick, self._node_name))
 

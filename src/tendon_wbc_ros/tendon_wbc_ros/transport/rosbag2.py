@@ -22,10 +22,10 @@ from tendon_wbc.transport.topics import Topic
 StoredMessage = tuple[Topic[Any], bytes]
 
 MAX_UNWRITTEN_BYTES = 2_000_000
-"""rosbag2 holds a chunk of 768 KiB in memory before it writes."""
+"""Writing has failed if the file lags further. rosbag2 holds only a 768 KiB chunk in memory."""
 
 
-def for_recording() -> Any:
+def import_for_recording() -> Any:
     """Return the module rosbag2_py, or raise `TendonError` with the remedy for a recorder."""
     return _import_rosbag2("the recorder rosbag2", "leave `recorder` at `own`")
 
@@ -36,8 +36,8 @@ class Rosbag2Writer:
     def __init__(
         self, folder: Path, recorded: Sequence[Topic[Any]], namespace: str, counted: bool = False
     ) -> None:
-        """rosbag2 stores no sequence numbers, `counted` or not."""
-        rosbag2_py = for_recording()
+        """Create the bag. `counted` is ignored, since rosbag2 stores no sequence numbers."""
+        rosbag2_py = import_for_recording()
         require_new(folder)
         self._folder = folder.resolve()
         self._namespace, self._copies = namespace, StandardCopies(namespace)
@@ -64,7 +64,10 @@ class Rosbag2Writer:
         return not self._error
 
     def write(self, topic: Topic[Any], time_ns: int, data: bytes) -> None:
-        """Write a message and its copies, never before the last one: rosbag2 sorts by time."""
+        """Write a message, and its copies as standard messages.
+
+        rosbag2 sorts by time, so a time that is earlier than the last one is raised to it.
+        """
         if self._error:
             return
         self._time_ns = max(time_ns, self._time_ns)
@@ -102,7 +105,7 @@ class Rosbag2Writer:
 
 
 def read(path: Path, wanted: Collection[Topic[Any]]) -> Generator[StoredMessage, None, None]:
-    """Yield the messages on these topics in the present format, in the order of recording."""
+    """Yield these topics' messages in recorded order, upgraded to this release's format."""
     rosbag2_py = _import_rosbag2(
         "a replay in the graph", "use `tendon bag replay`, which needs no ROS"
     )
@@ -125,6 +128,7 @@ def read(path: Path, wanted: Collection[Topic[Any]]) -> Generator[StoredMessage,
 
 
 def require_readable(path: Path) -> None:
+    """Refuse a bag that rosbag2 cannot open, or whose first reference it cannot read."""
     with closing(read(path, [topics.REFERENCE])) as messages:
         next(messages, None)
 
@@ -142,7 +146,7 @@ def _import_rosbag2(needed_by: str, alternative: str) -> Any:
 
 def _topic_metadata(number: int, channel: Channel) -> Any:
     """Return a topic's description. Without its QoS, `ros2 bag play` would not latch it."""
-    rosbag2_py = for_recording()
+    rosbag2_py = import_for_recording()
     qos = rosbag2_py._storage.QoS(100).reliable()
     is_latched = channel.topic is not None and channel.topic.latched
     return rosbag2_py.TopicMetadata(

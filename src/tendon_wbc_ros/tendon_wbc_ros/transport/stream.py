@@ -18,9 +18,9 @@ from tendon_wbc.transport import topics
 from tendon_wbc_ros.transport import wire
 
 QOS = QoSProfile(depth=32, reliability=ReliabilityPolicy.BEST_EFFORT)
-"""A frame that is sent again would come too late. This also hears a reliable publisher."""
+"""Best effort, since a resent frame would come too late. It also matches a reliable publisher."""
 MIN_COMMAND_STEP_NS = 4_000_000
-"""Joint targets that come closer together are thinned out, as those of a 1 kHz controller do."""
+"""Joint targets that are closer together, such as a 1 kHz controller's, are thinned out."""
 _EMPTY, _ORIGIN = np.empty(0), np.zeros(3)
 
 
@@ -81,7 +81,8 @@ class StreamSubscriber:
         return [self._sample(*taken) for taken in waiting]
 
     def _sample(self, message: Any, info: dict[str, Any]) -> StreamSample:
-        self._sender += self._is_from_another_publisher(info["publication_sequence_number"])
+        if self._is_from_another_publisher(info["publication_sequence_number"]):
+            self._sender += 1
         stamp = message.header.stamp
         root_pos_w, root_quat_w, joint_names, positions = self._content(message)
         try:
@@ -108,16 +109,17 @@ class StreamSubscriber:
         last_number, self._last_number = self._last_number, number
         return number <= last_number
 
-    def _joint_pos(self, given: list[str], positions: Any) -> Array:
-        if len(given) != len(positions):
+    def _joint_pos(self, sent_names: list[str], positions: Any) -> Array:
+        """Return a message's angles in our order of joints. Its other joints are ignored."""
+        if len(sent_names) != len(positions):
             raise MismatchError(
-                f"the stream has {len(given)} joint names but {len(positions)} positions"
+                f"the stream has {len(sent_names)} joint names but {len(positions)} positions"
             )
-        if given != self._matched_names:
-            ours = [name for name in given if name in self._joint_names]
-            names.indices_of(self._joint_names, ours, "the stream", "joint")
-            self._matched_names = given
-            self._order = np.array([given.index(name) for name in self._joint_names])
+        if sent_names != self._matched_names:
+            known_names = [name for name in sent_names if name in self._joint_names]
+            names.indices_of(self._joint_names, known_names, "the stream", "joint")
+            self._matched_names = sent_names
+            self._order = np.array([sent_names.index(name) for name in self._joint_names])
         return np.frombuffer(positions)[self._order]
 
 
@@ -144,7 +146,7 @@ class JointCommandSubscriber(StreamSubscriber):
 
 
 def _is_superseded(sample: StreamSample, later: StreamSample) -> bool:
-    """Return whether a sound frame is so close to its sender's next that it adds nothing."""
+    """Return whether a valid frame is so close to its sender's next that it adds nothing."""
     is_close = 0 <= later.stamp_ns - sample.stamp_ns < MIN_COMMAND_STEP_NS
-    is_sound = not sample.problem and bool(np.isfinite(sample.joint_pos).all())
-    return is_close and is_sound and sample.sender == later.sender
+    is_valid = not sample.problem and bool(np.isfinite(sample.joint_pos).all())
+    return is_close and is_valid and sample.sender == later.sender

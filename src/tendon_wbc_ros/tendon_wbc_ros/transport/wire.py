@@ -18,7 +18,7 @@ from tendon_wbc.transport.publishers import PublisherFilter
 from tendon_wbc.transport.topics import Topic
 
 CONTROL_DEPTH = 8
-"""Control uses only the newest message, but keeps a few, so a foreign one cannot push it out."""
+"""A stage uses only its newest input. It queues a few, so another run's cannot push that out."""
 RECORDING_DEPTH = 2000
 """Publishers and the recorder keep this many, so a recorder that stalls loses nothing."""
 RECORDER_READY = "recorder_ready"
