@@ -12,7 +12,7 @@ from tendon_wbc.files import read_yaml
 from tendon_wbc.shipped import SHARE
 from tendon_wbc_training.cli.options import JOBS_HELP, add_robot_options, load_robot
 
-MAX_COUNT = 100_000
+MAX_CLIPS_PER_KIND = 100_000
 
 
 def add_commands(commands: Subcommands) -> None:
@@ -125,7 +125,7 @@ def _add_library_options(parser: argparse.ArgumentParser) -> None:
         help="a YAML of the thresholds that a clip must meet (default: the shipped screening.yaml)",
     )
     parser.add_argument(
-        "--redo", action="store_true", help="make again the clips that the library already has"
+        "--redo", action="store_true", help="remake the clips that the library already has"
     )
     parser.add_argument("--jobs", type=int, help=JOBS_HELP)
     add_robot_options(parser, "x3")
@@ -150,7 +150,7 @@ def _generate(arguments: argparse.Namespace) -> None:
     from tendon_wbc_training.motions.generate.recipes import draw_recipes
 
     if arguments.count is not None:
-        require_range("--count", arguments.count, 1, MAX_COUNT)
+        require_range("--count", arguments.count, 1, MAX_CLIPS_PER_KIND)
     require_range("--seed", arguments.seed, 0)
     recipes = draw_recipes(arguments.ranges, arguments.kind, arguments.count, arguments.seed)
     _build(arguments, recipes, licence="Apache-2.0")

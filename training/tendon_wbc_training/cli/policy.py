@@ -83,7 +83,7 @@ def _import(arguments: argparse.Namespace) -> None:
         raise InputError(f"--action-clip {action_clip}: must be a positive number")
     require_new(out)
     robot = load_robot(arguments)
-    mjcf_notes = ignored_parts(robot) if arguments.model else []  # It refuses an unfit MJCF.
+    mjcf_notes = ignored_parts(robot) if arguments.model else []  # This checks the MJCF.
     policy = read_policy(path, robot, arguments.motion, arguments.fps)
     if not policy.motion and (arguments.start, arguments.end, arguments.fps) != (0.0, None, None):
         raise InputError(f"{path}: holds no motion, so --start, --end and --fps need --motion")
@@ -100,9 +100,11 @@ def _import(arguments: argparse.Namespace) -> None:
     start, end = manifest.provenance.get("motion_seconds", (0.0, 0.0))
     seconds = round(end - start, 2)
     content = {"out": str(out), "robot": robot.name, "terms": terms, "seconds": seconds}
-    plays = f"and its motion of {seconds:.1f} s" if policy.motion else "which follows any motion"
+    motion_phrase = (
+        f"and its motion of {seconds:.1f} s" if policy.motion else "which follows any motion"
+    )
     lines = [
-        f"Wrote {out}: a policy for {robot.name}, {plays}.",
+        f"Wrote {out}: a policy for {robot.name}, {motion_phrase}.",
         f"It observes {', '.join(terms)}.",
     ]
     warnings = manifest.provenance["warnings"] + [f"In simulation, {note}." for note in mjcf_notes]

@@ -20,6 +20,9 @@ from tendon_wbc.standalone import TendonMapper
 FORMAT = 1
 TOLERANCE_RAD = 1e-5
 CHECK_TICKS = 20
+"""The file's commands must stay within `TOLERANCE_RAD` of the mapper's for this many ticks."""
+CHECK_SPREAD = 0.05
+"""The standard deviation of the check's inputs, in their own units as seen from the joints."""
 UNITS = {
     "target": "rad",
     "joint_pos": "rad",
@@ -39,6 +42,7 @@ DESCRIPTION = (
 )
 # The state is a flag that is 1 once a step has been made, and then the history. With the flag at
 # 0, the history is filled with this tick's features, as `math.history.advance` does.
+# In a Cast, 1 is float32, 6 is int32, 9 is bool and 11 is float64.
 BEFORE_NETWORK = """
     flag = Slice(state, zero, one)
     started = Cast<to = 9>(flag)
@@ -74,7 +78,6 @@ AFTER_NETWORK = """
     new_state = Concat<axis = 0>(started_flag, history)
     next_state = Where(ok, new_state, state)
 """
-"""In a Cast, 1 is float32, 6 is int32, 9 is bool and 11 is float64."""
 
 
 def export_mapper(mapper: TendonMapper, out: Path) -> float:
@@ -100,7 +103,7 @@ def state_size(mapper: TendonMapper) -> int:
 
 
 def _model(mapper: TendonMapper) -> onnx.ModelProto:
-    """Return the folder's network between the steps that `MapperStage` runs on the host."""
+    """Return the mapper's network, wrapped in the steps that `MapperStage` runs around it."""
     path = mapper.stage.model.folder / model.NETWORK
     network = onnx.compose.add_prefix(onnx.load(path), "network/")
     vector, state = f"double[{len(mapper.joints)}]", f"double[{state_size(mapper)}]"
@@ -152,7 +155,7 @@ def _constants(mapper: TendonMapper) -> dict[str, Any]:
 
 
 def _metadata(mapper: TendonMapper) -> dict[str, Any]:
-    """Return what a program must know around the file. Lists are in the order of its arrays."""
+    """Return what a program needs to know to use the file. Lists are in its arrays' order."""
     calibration, loaded = mapper.calibration, mapper.stage.model
     metadata = {
         "format": FORMAT,
@@ -186,9 +189,9 @@ def _largest_difference(mapper: TendonMapper, path: Path) -> float:
     at_rest = dict.fromkeys(CHANNELS, np.zeros_like(joint_pos))
     at_rest |= {"target": joint_pos, "joint_pos": joint_pos}
     at_rest |= {"motor_pos": motor_pos, "last_command": motor_pos}
-    spreads = dict.fromkeys(CHANNELS, np.full_like(gearing, 0.05))
-    spreads |= dict.fromkeys(("motor_pos", "motor_vel", "last_command"), 0.05 * gearing)
-    spreads["motor_current"] = 0.05 / gearing
+    spreads = dict.fromkeys(CHANNELS, np.full_like(gearing, CHECK_SPREAD))
+    spreads |= dict.fromkeys(("motor_pos", "motor_vel", "last_command"), CHECK_SPREAD * gearing)
+    spreads["motor_current"] = CHECK_SPREAD / gearing
     state, differences = np.zeros(state_size(mapper)), []
     mapper.reset()
     for _ in range(CHECK_TICKS):

@@ -11,7 +11,7 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.kinematics import Kinematics
-from tendon_wbc_training.motions.formats.takes import MotionFile
+from tendon_wbc_training.motions.formats.takes import MotionFile, path_of
 from tendon_wbc_training.motions.reading import (
     MotionReader,
     ParsedMotion,
@@ -61,7 +61,7 @@ class MotionConverter:
 
     def read(self, source: MotionFile) -> ParsedMotion:
         """Return a file's motion before any retargeting. Every error names the file."""
-        with _naming(source):
+        with _errors_naming(source):
             return self._reader.read(source)
 
     def convert(self, source: MotionFile) -> ConvertedClip:
@@ -69,7 +69,7 @@ class MotionConverter:
         parsed = self.read(source)
         if isinstance(parsed.motion, clip.Clip):
             return ConvertedClip(parsed.motion, None, parsed.warnings)
-        with _naming(source):
+        with _errors_naming(source):
             trajectory, quality = self.retarget(parsed.motion)
         name = source.stem if isinstance(source, Path) else source.name
         return ConvertedClip(trajectory.to_clip(name, self._kinematics), quality, parsed.warnings)
@@ -89,11 +89,10 @@ class MotionConverter:
 
 
 @contextmanager
-def _naming(source: MotionFile) -> Iterator[None]:
+def _errors_naming(source: MotionFile) -> Iterator[None]:
     """Begin the message of every `InputError` with the source, once."""
     try:
         yield
     except InputError as error:
-        path = source if isinstance(source, Path) else source.path
-        cause = str(error).removeprefix(f"{path}: ")
+        cause = str(error).removeprefix(f"{path_of(source)}: ")
         raise InputError(f"{source}: {cause}") from None

@@ -9,6 +9,8 @@ from tendon_wbc_training.motions.trajectory import RobotTrajectory, normalised, 
 
 LEAD_IN_SPEED = 4.0
 """A frame is lead-in if its speed is over this, in leg lengths/s, plus twice the later peak."""
+BLEND_DECAY = 1.2
+"""A blend out of a T-pose lasts while each frame is this many times as fast as the next."""
 
 
 def count_lead_in(points: Array, fps: float, max_frames: int) -> int:
@@ -24,8 +26,8 @@ def count_lead_in(points: Array, fps: float, max_frames: int) -> int:
     if len(leaps) == 0:
         return 0
     frame = int(leaps[-1]) + 1
-    while frame < max_frames and speed[frame] > 1.2 * speed[frame + 1]:
-        frame += 1  # A blend dies away gradually.
+    while frame < max_frames and speed[frame] > BLEND_DECAY * speed[frame + 1]:
+        frame += 1
     return frame
 
 

@@ -17,7 +17,7 @@ from tendon_wbc_training.motions.formats.bvh import read_bvh
 from tendon_wbc_training.motions.formats.quaternion_order import in_true_order
 from tendon_wbc_training.motions.formats.robot_files import RobotFile
 from tendon_wbc_training.motions.formats.robot_identity import Landmarks, RobotIdentity
-from tendon_wbc_training.motions.formats.takes import MotionFile, Take, read_only_take
+from tendon_wbc_training.motions.formats.takes import MotionFile, Take, read_single_take
 from tendon_wbc_training.motions.lead_in import lead_in_warnings, without_stray_start
 from tendon_wbc_training.motions.retarget.body import SourceBody, extract_body
 from tendon_wbc_training.motions.skeleton import BonePoses, Skeleton
@@ -29,7 +29,7 @@ MOTION_SUFFIXES = (".bvh", ".csv", ".npz", ".pkl")
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says about motion files. Each field is the option of `motion import`."""
+    """What the user says about motion files. Each field is an option of `motion import`."""
 
     fps: float | None = None
     """The rate of files that state none."""
@@ -39,6 +39,7 @@ class ReadOptions:
     quaternion: str | None = None
 
     def rate(self, stated_fps: float | None, source: object) -> float:
+        """Return the frame rate at which to read a file that states this one, or none."""
         return frame_rate(self.force_fps or stated_fps, self.fps, source)
 
 
@@ -82,7 +83,7 @@ class MotionReader:
         if suffix == ".csv":
             return self._robot_motion(robot_files.read_csv(source))
         if suffix == ".pkl":
-            return self._from_arrays(source, read_only_take(source))
+            return self._from_arrays(source, read_single_take(source))
         if suffix != ".npz":
             raise InputError(
                 f"not a kind of motion file that we read: {', '.join(MOTION_SUFFIXES)}"
@@ -136,10 +137,7 @@ class MotionReader:
     def _robot_motion(self, file: RobotFile) -> ParsedMotion:
         identity = robot_identity.identify(file, self._skeletons, self._robot)
         rate = self._options.rate(file.fps, file.path)
-        if identity.skeleton:
-            landmarks = Landmarks.of_skeleton(file, identity)
-        else:
-            landmarks = Landmarks.of_robot(file, identity, self._kinematics)
+        landmarks = Landmarks.of(file, identity, self._kinematics)
         file, order_warnings = in_true_order(file, landmarks, rate, self._options.quaternion)
         joints_by_name = file.joint_pos[:, np.argsort(identity.joints)]
         digest = numbers_sha256(file.root_pos_w, file.root_quat_w, joints_by_name)

@@ -50,7 +50,7 @@ class Bone(Schema):
     joint: str | None = None
     axis: Literal["x", "y", "z"] = "y"
     index: list[int] = []  # noqa: RUF012
-    """The joint's place in a motion file, for each side."""
+    """The joint's index among a motion file's joints: one number, or one for each side."""
 
 
 class PartMatch(NamedTuple):

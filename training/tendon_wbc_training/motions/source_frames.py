@@ -1,4 +1,4 @@
-"""What tells one file's motion from another's, however the two were saved."""
+"""Identifies a file's motion by a hash of its frames, which does not depend on how it was saved."""
 
 import hashlib
 import math
@@ -14,7 +14,7 @@ RATE_TOLERANCE = 0.01
 
 
 class SourceFrames(Schema):
-    """The hash of a file's parsed frames, the rate at which they were read, and its own rate."""
+    """The hash of a file's frames, the rate at which they were read, and the rate it states."""
 
     sha256: str
     fps: float

@@ -2,7 +2,7 @@
 
 obs → actions                       the actor, with its normaliser
 time_step → joint_pos, body_pos_w…  the motion, a frame for each step of the policy
-metadata                            lists with commas between, and numbers to three decimals
+metadata                            comma-separated lists, with numbers to three decimals
 """
 
 from pathlib import Path
@@ -38,6 +38,7 @@ TERMS = COMMON_TERMS | {
     "joint_pos": "joint_pos_from_default",
     "actions": "last_action",
 }
+"""The manifest's term for each observation name that these exporters write."""
 MOTION_OUTPUTS = ("joint_pos", "joint_vel", "body_pos_w", "body_quat_w")
 ROUNDING_ERROR = 0.00051
 """The largest error of a number in the metadata, which have three decimals."""
@@ -205,7 +206,7 @@ def _embedded_motion(
     if not root_pos_w.any():
         raise MismatchError(
             f"{path}: {root} never leaves the origin, so the motion counted the world as a body, "
-            "and training followed the wrong links; make the motion anew, and train again"
+            "and training followed the wrong links; convert the motion again, and retrain"
         )
     file = RobotFile(path, RATE_HZ, root_pos_w, root_quat_w, joint_pos)
     _require_control_rate(joint_pos, joint_vel, fps, path)
@@ -233,4 +234,6 @@ def _require_control_rate(
     elif fps is None:
         raise InputError(f"{path}: no joint moves, so nothing shows its rate; give it with --fps")
     if fps not in (None, RATE_HZ):
-        raise InputError(f"{path}: --fps says {fps:g}, but a motion inside must have {RATE_HZ}")
+        raise InputError(
+            f"{path}: --fps says {fps:g}, but the motion inside an export must have {RATE_HZ}"
+        )

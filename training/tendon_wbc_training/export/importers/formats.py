@@ -15,7 +15,7 @@ def read_policy(
     if path.is_dir():
         return unitree.read_folder(path, robot, motion_path, fps)
     proto = read_onnx(path)
-    names_joints = any(entry.key == "joint_names" for entry in proto.metadata_props)
-    if twist2.is_tracker(proto) and not names_joints:
+    has_joint_names = any(entry.key == "joint_names" for entry in proto.metadata_props)
+    if twist2.is_tracker(proto) and not has_joint_names:
         return twist2.read_tracker(path, proto, robot, motion_path, fps)
     return beyondmimic.read_file(path, proto, robot, motion_path, fps)

@@ -9,11 +9,11 @@ import numpy as np
 from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.motion import clip
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions import stray_frames
 from tendon_wbc_training.motions.formats import robot_files
-from tendon_wbc_training.motions.formats.quaternion_order import in_evident_order
+from tendon_wbc_training.motions.formats.quaternion_order import policy_motion_in_true_order
+from tendon_wbc_training.motions.formats.robot_identity import kinematics_if_any
 from tendon_wbc_training.motions.trajectory import Resampler, RobotTrajectory
 
 CHECKED_FRAMES = 20
@@ -38,7 +38,7 @@ class ImportedMotion:
         A stray first frame would give the simulated robot a great speed to start with.
         """
         self._resampler(start, end)  # This refuses a span that lies outside the motion.
-        start, end, warnings = self._sound_span(robot, start, end)
+        start, end, warnings = self._span_without_strays(robot, start, end)
         resampler = self._resampler(start, end)
         trajectory = self.trajectory.resampled(start, end)
         clip.require_no_jumps(trajectory.joint_pos, robot, f"{self.source}, from {start:g} s on")
@@ -58,27 +58,27 @@ class ImportedMotion:
         except InputError as error:
             raise InputError(f"{self.source}: {error}") from None
 
-    def _sound_span(
+    def _span_without_strays(
         self, robot: Robot, start: float, end: float | None
     ) -> tuple[float, float, list[str]]:
-        """Return a span's start and end without its stray frames, and a warning for each jump."""
+        """Return a span's start and end in s without its stray frames, and warnings of jumps."""
         fps, seconds = self.trajectory.fps, self.trajectory.seconds
         end = seconds if end is None else min(end, seconds)
         first, last = math.floor(start * fps + 1e-6), math.ceil(end * fps - 1e-6)
         jumps = stray_frames.jumps(self.trajectory, robot)
-        sound_first, sound_last = stray_frames.without_stray_ends(jumps, first, last)
+        kept_first, kept_last = stray_frames.without_stray_ends(jumps, first, last)
         warnings = []
-        if stray := [*range(first, sound_first), *range(sound_last + 1, last + 1)]:
+        if stray := [*range(first, kept_first), *range(kept_last + 1, last + 1)]:
             warnings.append(
-                "Stray frames, which a jump parts from the rest of the motion, are left out: "
+                "Stray frames, which a jump separates from the rest of the motion, are left out: "
                 f"{', '.join(map(str, stray))}."
             )
-        if inside := [frame for frame in jumps if sound_first < frame <= sound_last]:
+        if inside := [frame for frame in jumps if kept_first < frame <= kept_last]:
             warnings.append(
                 f"The motion jumps at {inside[0] / fps:.2f} s, in frame {inside[0]}, and is played "
-                "so; --start and --end can leave that out."
+                "with that jump; --start and --end can leave that out."
             )
-        return max(start, sound_first / fps), min(end, sound_last / fps), warnings
+        return max(start, kept_first / fps), min(end, kept_last / fps), warnings
 
     def save(self, path: Path, robot: Robot) -> None:
         """Write the motion as a clip, and load it again to check its links against its joints.
@@ -91,9 +91,9 @@ class ImportedMotion:
         pos_w = np.stack([pos for pos, _ in poses.values()], axis=1)
         quat_w = np.stack([quat for _, quat in poses.values()], axis=1)
         frames = clip.with_velocities(trajectory.joint_pos, pos_w, quat_w)
-        passes_limits = clip.limit_breach(trajectory.joint_pos, robot) is not None
-        clip.save(path, robot, frames, list(poses), passes_limits)
-        if kinematics := _kinematics_if_any(robot):
+        exceeds_limits = clip.limit_breach(trajectory.joint_pos, robot) is not None
+        clip.save(path, robot, frames, list(poses), exceeds_limits)
+        if kinematics := kinematics_if_any(robot):
             clip.load(path, kinematics)
 
 
@@ -107,7 +107,7 @@ def read_motion(
     """
     is_npz = path.suffix.lower() == ".npz"
     file = robot_files.read_npz(path) if is_npz else robot_files.read_csv(path)
-    file = in_evident_order(file, robot, fps)
+    file = policy_motion_in_true_order(file, robot, fps)
     if file.fps and fps is not None and not abs(fps - file.fps) <= 0.01 * file.fps:
         raise InputError(f"{path}: says that it has {file.fps:g} fps, but --fps says {fps:g}")
     if joints := file.joints_spelt_as(robot.joints):
@@ -123,8 +123,11 @@ def read_motion(
 
 
 def _bodies_confirm(file: robot_files.RobotFile, joints: list[str], robot: Robot) -> bool:
-    """Return whether the file has a body wherever its joints, so named, put a tracked link."""
-    kinematics = _kinematics_if_any(robot)
+    """Return whether the file's body positions confirm that its columns are these joints.
+
+    They do if the file has a body wherever forward kinematics puts one of the tracked links.
+    """
+    kinematics = kinematics_if_any(robot)
     if not kinematics or file.link_pos_w is None or file.joint_pos.shape[1] != len(joints):
         return False
     frames = np.linspace(0, len(file.joint_pos) - 1, CHECKED_FRAMES).astype(int)
@@ -133,15 +136,6 @@ def _bodies_confirm(file: robot_files.RobotFile, joints: list[str], robot: Robot
     links_w = clip.from_poses("", kinematics, *root_pose, joint_pos).frames.link_pos_w
     distance = np.linalg.norm(links_w[:, :, None] - file.link_pos_w[frames, None], axis=-1)
     return bool(distance.max(axis=0).min(axis=1).max() <= clip.POSITION_TOLERANCE_M)
-
-
-def _kinematics_if_any(robot: Robot) -> Kinematics | None:
-    """Return the robot's kinematics, or None if it has no MJCF yet."""
-    try:
-        robot.mjcf()
-    except InputError:
-        return None
-    return Kinematics(robot)
 
 
 def vendor_names(robot: Robot, source: Path) -> dict[int, str]:

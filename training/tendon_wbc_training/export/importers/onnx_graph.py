@@ -29,7 +29,7 @@ def read_onnx(path: Path) -> onnx.ModelProto:
 
 
 def subgraph(proto: onnx.ModelProto, output: str) -> onnx.ModelProto:
-    """Return a model of only what this output is computed from."""
+    """Return a model with only this output, and the nodes and weights that it depends on."""
     graph = proto.graph
     needed, nodes = {output}, []
     for node in reversed(graph.node):  # ONNX sorts them so that each follows its inputs.
@@ -89,7 +89,7 @@ def lookup_table(proto: onnx.ModelProto, output: str) -> NDArray[Any] | None:
 
 
 def has_normaliser(proto: onnx.ModelProto) -> bool:
-    """Return whether anything stands between the input and the first layer."""
+    """Return whether the model seems to normalise: its input does not feed a layer directly."""
     inputs = {port.name for port in proto.graph.input}
     layers = [node for node in proto.graph.node if node.op_type in ("Gemm", "MatMul")]
     return not any(inputs.intersection(node.input) for node in layers)

@@ -20,6 +20,7 @@ from tendon_wbc_training.export.importers.motion import ImportedMotion
 from tendon_wbc_training.export.observation import identity_normaliser, observation_size
 
 GAIN_TOLERANCE = 0.1
+"""A joint's stiffness is the robot's if it is within this share of it."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,8 @@ def _with_robot_gains(policy: ImportedPolicy, robot: Robot) -> dict[str, dict[st
 def _require_servo_gains(policy: ImportedPolicy, robot: Robot) -> None:
     """Refuse gains that are placeholders, or on the wrong joints.
 
-    Exporters read gains off the simulator's actuators, which need not be the servos.
+    Exporters read the gains from the simulator's actuators, but training may have computed its PD
+    torques elsewhere.
     """
     remedy = f"if it was trained with the gains in {robot.name}'s YAML, give --robot-gains"
     kp = np.array([policy.joints[name]["kp"] for name in robot.joints])

@@ -29,6 +29,7 @@ from tendon_wbc_training.export.importers.terms import require_imu_in_root, requ
 INPUTS, OUTPUTS = 1432, 29
 HISTORY = 11
 GYRO_SCALE, JOINT_VEL_SCALE, ACTION_SCALE, ACTION_LIMIT = 0.25, 0.05, 0.5, 10.0
+# Each joint has its kp, kd and default angle. On the right side, a roll has the opposite sign.
 LEG = {
     "hip_pitch": (100.0, 2.0, -0.2),
     "hip_roll": (100.0, 2.0, 0.0),
@@ -47,7 +48,6 @@ ARM = {
     "wrist_pitch": (20.0, 1.0, 0.0),
     "wrist_yaw": (20.0, 1.0, 0.0),
 }
-"""Each joint's kp, kd and default angle. On the right side, a roll has the opposite sign."""
 LIMBS = [("left", LEG), ("right", LEG), ("waist", WAIST), ("left", ARM), ("right", ARM)]
 REFERENCE_TERMS = [
     "ref_root_lin_vel",
@@ -107,7 +107,8 @@ def _joints() -> dict[str, dict[str, Any]]:
     joints = {}
     for prefix, limb in LIMBS:
         for name, (kp, kd, angle) in limb.items():
-            default = 0.0 - angle if prefix == "right" and name.endswith("roll") else angle
+            is_mirrored = prefix == "right" and name.endswith("roll") and angle != 0.0
+            default = -angle if is_mirrored else angle
             joints[f"{prefix}_{name}_joint"] = {
                 "kp": kp,
                 "kd": kd,
@@ -120,7 +121,7 @@ def _joints() -> dict[str, dict[str, Any]]:
 
 
 def _input_columns(robot: Robot) -> tuple[Indices, int]:
-    """Return where each of the tracker's inputs is in our observation, and that one's size."""
+    """Return the index in our observation of each tracker input, and our observation's size."""
     columns, tick_width = {}, 0
     for name in REFERENCE_TERMS + ROBOT_TERMS:
         span = tick_width + np.arange(width(name, robot))

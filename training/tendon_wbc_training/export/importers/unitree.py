@@ -136,8 +136,8 @@ def _by_vendor_number(
 ) -> list[float]:
     """Return the gains of the joints with these numbers, from a list in the vendor's order.
 
-    Where the numbers have gaps, the list has entries for the absent joints too. One without them
-    is taken only if the policy's order is the vendor's, since otherwise it could be in either.
+    Where the numbers have gaps, the list should have entries for the absent joints too. A list
+    without them could be in either order, so it is accepted only if the two orders are the same.
     """
     if len(gains) > max(indices):
         return [gains[index] for index in indices]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tendon_wbc.errors import InputError
 
+# These are parts of regular expressions, for headings that `_letters_and_digits` has simplified.
 _BODY = r"(?:root|base|pelvis|body|world|global|floating|free|link|joint|pose)*"
 _POSITION = r"(?:position|pos|p|translation|transl|trans|t|location|loc)"
 _QUATERNION = r"(?:quaternion|quat|q|rotation|rot|r|orientation|orient|ori)+"
@@ -39,12 +40,14 @@ def names_columns(header: list[str]) -> bool:
 
 
 def layout_of(header: list[str], path: Path) -> CsvLayout:
-    """Return where a header puts the root. All headings but those and the time's are joints."""
+    """Return a header's layout. A column that is no root pose, time or row number is a joint."""
     names = [_letters_and_digits(heading) for heading in header]
-    position = _lettered(names, f"{_POSITION}?", "xyz") or _numbered(names, _POSITION, 3)
+    position = _columns_by_axis(names, f"{_POSITION}?", "xyz") or _columns_by_number(
+        names, _POSITION, 3
+    )
     # Beside `qx`, `qy` and `qz`, a plain `w` can only be the quaternion's.
-    lettered = _lettered([re.sub("^w$", "qw", name) for name in names], _QUATERNION, "xyzw")
-    quaternion = lettered or _numbered(names, _QUATERNION, 4)
+    lettered = _columns_by_axis([re.sub("^w$", "qw", name) for name in names], _QUATERNION, "xyzw")
+    quaternion = lettered or _columns_by_number(names, _QUATERNION, 4)
     if not position or not quaternion:
         wanted = "quaternion, such as qx, qy, qz, qw" if position else "position, such as x, y, z"
         hint = ". A fixed base's trajectory needs no import: give it to `tendon run --motion`"
@@ -65,7 +68,7 @@ def _letters_and_digits(heading: str) -> str:
     return re.sub(r"[(\[]\D*[)\]]|[\W_]", "", heading.lower())
 
 
-def _lettered(names: list[str], quantity: str, axes: str) -> list[int]:
+def _columns_by_axis(names: list[str], quantity: str, axes: str) -> list[int]:
     """Return the one column of each axis, named before or after its quantity, or else nothing."""
     columns = []
     for axis in axes:
@@ -77,7 +80,7 @@ def _lettered(names: list[str], quantity: str, axes: str) -> list[int]:
     return columns
 
 
-def _numbered(names: list[str], quantity: str, count: int) -> list[int]:
+def _columns_by_number(names: list[str], quantity: str, count: int) -> list[int]:
     """Return the columns of a quantity that has exactly `count` numbered ones, or else nothing."""
     groups: dict[str, dict[int, int]] = defaultdict(dict)
     for column, name in enumerate(names):

@@ -59,7 +59,7 @@ class _Array:
             self.values = _from_buffer(data, dtype, shape, "F" if fortran else "C")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        """Let NumPy stack a list of these, in which some programs save one array a frame."""
+        """Let NumPy stack a list of these, since some programs save one array per frame."""
         return np.asarray(self.values, dtype)
 
 
@@ -134,7 +134,7 @@ def _joblib_array_class(stream: IO[bytes]) -> type[_Array]:
 
 
 def _unwrapped(content: Any, levels: int = 3) -> Any:
-    """Return the content with true arrays for stand-ins, in so many levels of dictionaries."""
+    """Replace each `_Array` by its NumPy array, down to this many levels of dictionaries."""
     if isinstance(content, _Array):
         return content.values
     if isinstance(content, dict) and levels:

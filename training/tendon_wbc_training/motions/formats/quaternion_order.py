@@ -5,10 +5,14 @@ import numpy as np
 from tendon_wbc.errors import InputError
 from tendon_wbc.math import rotation
 from tendon_wbc.robot.description import Robot
-from tendon_wbc.robot.kinematics import Kinematics
 from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.formats.robot_files import RobotFile
-from tendon_wbc_training.motions.formats.robot_identity import MAX_LINK_ERROR_M, Landmarks, identify
+from tendon_wbc_training.motions.formats.robot_identity import (
+    MAX_LINK_ERROR_M,
+    Landmarks,
+    identify,
+    kinematics_if_any,
+)
 from tendon_wbc_training.motions.skeleton import load_skeletons
 
 FLOOR_MARGIN_M = 0.15
@@ -48,20 +52,18 @@ def in_true_order(
     ]
 
 
-def in_evident_order(file: RobotFile, robot: Robot, fps: float | None) -> RobotFile:
-    """Like `in_true_order`, for the motion that comes with a policy, where no option names it.
+def policy_motion_in_true_order(file: RobotFile, robot: Robot, fps: float | None) -> RobotFile:
+    """Return an imported policy's motion file with its quaternions read in the right order.
 
-    A file is returned as it is if its rate or its joints are not known yet.
+    It decides as `in_true_order` does, but `policy import` has no option to request an order. A
+    file is returned as it is if its rate or its joints are not known yet.
     """
-    rate = file.fps or fps
+    rate, kinematics = file.fps or fps, kinematics_if_any(robot)
     try:
-        identity = identify(file, load_skeletons(), robot if _has_mjcf(robot) else None)
+        identity = identify(file, load_skeletons(), robot if kinematics else None)
     except InputError:
         return file
-    if identity.skeleton:
-        landmarks = Landmarks.of_skeleton(file, identity)
-    else:
-        landmarks = Landmarks.of_robot(file, identity, Kinematics(robot))
+    landmarks = Landmarks.of(file, identity, kinematics)
     if stated := _as_stated(file, landmarks):
         return stated
     other = file.in_other_order()
@@ -71,13 +73,6 @@ def in_evident_order(file: RobotFile, robot: Robot, fps: float | None) -> RobotF
             f"they look like {other.order}, so reorder them, or name them in a CSV's header"
         )
     return file
-
-
-def _has_mjcf(robot: Robot) -> bool:
-    try:
-        return bool(robot.mjcf())
-    except InputError:
-        return False
 
 
 def _as_stated(file: RobotFile, landmarks: Landmarks) -> RobotFile | None:
@@ -106,7 +101,7 @@ def _contradiction(file: RobotFile, other: RobotFile, feet_b: Array, fps: float)
 
 
 def _lowest_foot(file: RobotFile, feet_b: Array, fps: float) -> tuple[float, float]:
-    """Return the lowest foot point's mean distance from the floor, and its mean level speed."""
+    """Return the lowest foot's mean distance from the floor (m) and horizontal speed (m/s)."""
     feet_w = file.root_pos_w[:, None] + rotation.rotate(file.root_quat_w[:, None], feet_b)
     heights = feet_w[..., 2]
     lowest = (heights[1:] + heights[:-1]).argmin(axis=1)

@@ -21,9 +21,13 @@ from tendon_wbc_training.motions.formats.pickles import load_plain
 from tendon_wbc_training.motions.trajectory import MIN_FPS, RobotTrajectory, frame_rate
 
 ROOT_COLUMNS = 7
-"""The root's position and quaternion."""
+"""The number of columns of the root's position and quaternion."""
 MAX_ROOT_HEIGHT_M = 5.0
+"""A file whose root is higher cannot be in metres."""
 COMPARED_FRAMES = 20
+"""About this many frames are used to compare points with a file's links."""
+UPSIDE_DOWN_COSINE = -0.7
+"""The root is upside down if the cosine of its tilt is less, which is a tilt of about 135°."""
 RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "frame_rate", "framerate")
 KEYS = {
     *RATE_KEYS,
@@ -76,7 +80,7 @@ class RobotFile:
     def require_upright(self) -> None:
         """Refuse a motion that is mostly upside down."""
         tilt_cosine = np.median(rotation.matrix(self.root_quat_w)[:, 2, 2])
-        if tilt_cosine < -0.7:  # A tilt of about 135°.
+        if tilt_cosine < UPSIDE_DOWN_COSINE:
             raise InputError(
                 f"{self.path}: the root is upside down, with its quaternions read as {self.order}"
             )

@@ -20,6 +20,7 @@ from tendon_wbc_training.motions.skeleton import BonePoses, Skeleton, forward_ki
 MAX_LINK_ERROR_M = 0.03
 """How near knees, ankles and elbows must come to the file's links for a joint order to count."""
 MAX_OFF_AXIS_RAD = 0.01
+"""How far, on average, a file's joint rotations may leave the axes of the joints that fit."""
 MAX_ANGLE_RAD = 2.0 * np.pi
 """A file with a larger joint angle is taken to be in degrees, and is refused."""
 
@@ -34,7 +35,7 @@ class RobotIdentity:
     warnings: list[str] = field(default_factory=list)
 
     def joint_pos_on(self, robot: Robot, file: RobotFile) -> Array:
-        """Return the file's angles (frames, joints) in the robot's order, with the rest at rest."""
+        """Return the angles (frames, joints) in the robot's order. Missing ones are its default."""
         joint_pos = np.tile(robot.default_pos, (len(file.joint_pos), 1))
         joint_pos[:, [robot.joints.index(name) for name in self.joints]] = file.joint_pos
         return joint_pos
@@ -49,6 +50,16 @@ class Landmarks:
     """Origins of links that a file's list of links usually has."""
 
     @classmethod
+    def of(
+        cls, file: RobotFile, identity: RobotIdentity, kinematics: Kinematics | None
+    ) -> "Landmarks":
+        """Place the points by the identity's skeleton map, or without one by our `kinematics`."""
+        if identity.skeleton:
+            return cls.of_skeleton(file, identity)
+        assert kinematics
+        return cls._of_robot(file, identity, kinematics)
+
+    @classmethod
     def of_skeleton(cls, file: RobotFile, identity: RobotIdentity) -> "Landmarks":
         assert identity.skeleton
         poses = bone_poses(file, identity, 1.0)
@@ -58,13 +69,22 @@ class Landmarks:
         return cls(points_b[:, feet], points_b[:, links])
 
     @classmethod
-    def of_robot(
+    def _of_robot(
         cls, file: RobotFile, identity: RobotIdentity, kinematics: Kinematics
     ) -> "Landmarks":
         robot = kinematics.robot
         poses = identity.joint_pos_on(robot, file)
         links_b = np.array([kinematics.links(np.zeros(3), rotation.IDENTITY, q)[0] for q in poses])
         return cls(links_b[:, robot.feet or [robot.root]], links_b)
+
+
+def kinematics_if_any(robot: Robot) -> Kinematics | None:
+    """Return the robot's kinematics, or None if it has no MJCF yet."""
+    try:
+        robot.mjcf()
+    except InputError:
+        return None
+    return Kinematics(robot)
 
 
 def identify(
@@ -118,7 +138,7 @@ def _why_unknown(file: RobotFile, robots: list[Skeleton], target_joints: list[st
         detail, remedy = "have no names", f"name them, in a CSV with a header, or {remedy}"
     elif unknown := [name for name in named if name not in known_joints]:
         detail = f"include {', '.join(unknown[:3])}"
-        remedy = f"remove or rename what is no joint, or {remedy}"
+        remedy = f"remove or rename the columns that are not joints, or {remedy}"
     else:
         detail = f"begin with {named[0]}"
     count = file.joint_pos.shape[1]
@@ -185,7 +205,8 @@ def _hips_and_knees(skeleton: Skeleton) -> list[str]:
     for knee in skeleton.match_parts(names).part_bones["knee"]:
         bone = bones[names[knee]]
         while bone.parent:
-            joints += [bone.joint] if bone.joint else []
+            if bone.joint:
+                joints.append(bone.joint)
             bone = bones[bone.parent]
     return joints
 

@@ -30,6 +30,11 @@ class Take:
 MotionFile = Path | Take
 
 
+def path_of(source: MotionFile) -> Path:
+    """Return the file that holds the motion."""
+    return source.path if isinstance(source, Take) else source
+
+
 def split_into_takes(path: Path) -> list[MotionFile]:
     """Return the takes of a pickle that has several. Any other file is returned itself."""
     if path.suffix.lower() != ".pkl":
@@ -41,8 +46,8 @@ def split_into_takes(path: Path) -> list[MotionFile]:
     return [Take(path, name) for name in takes] if len(takes) > 1 else [path]
 
 
-def read_only_take(path: Path) -> dict[str, Any]:
-    """Return the arrays of a pickle that holds one motion, with or without a name around it."""
+def read_single_take(path: Path) -> dict[str, Any]:
+    """Return the arrays of a pickle that holds one motion, directly or as its only take."""
     content = read_plain_pickle(path)
     takes = _takes(content)
     if len(takes) > 1:

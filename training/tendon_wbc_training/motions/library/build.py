@@ -19,7 +19,7 @@ from tendon_wbc_training.motions.library.options import BuildOptions
 from tendon_wbc_training.motions.library.sources import (
     ClipSource,
     clip_name,
-    file_labelled,
+    file_of_label,
     source_hash,
     source_label,
 )
@@ -80,7 +80,7 @@ def _look_up_or_queue(
 
 
 def _unless_conflicting(options: BuildOptions, label: str, record: ClipRecord) -> ClipOutcome:
-    """Return the library's record of a source's motion, unless other options made it."""
+    """Return the record, or a message if its clip was made with options that conflict."""
     conflicts = ", ".join(options.conflicts_with(record))
     if not conflicts:
         return record
@@ -92,7 +92,7 @@ def _unless_conflicting(options: BuildOptions, label: str, record: ClipRecord) -
 def _source_is_in_place(record: ClipRecord) -> bool:
     """Return whether a clip's source file is still at its recorded path, unchanged."""
     try:
-        return source_hash(file_labelled(record.source)) == record.source_sha256
+        return source_hash(file_of_label(record.source)) == record.source_sha256
     except (OSError, InputError):
         return False
 
@@ -118,7 +118,7 @@ def _complete_old_records(writer: LibraryWriter, pool: Executor) -> None:
     ]
     names = [option.name for option in fields(ReadOptions)]
     readings = [ReadOptions(**{name: r.options.get(name) for name in names}) for r in records]
-    results = pool.map(worker.parse_source, [file_labelled(r.source) for r in records], readings)
+    results = pool.map(worker.parse_source, [file_of_label(r.source) for r in records], readings)
     for record, frames in zip(records, results, strict=True):
         if isinstance(frames, SourceFrames):
             writer.add(record.model_copy(update={"source_frames": frames}))

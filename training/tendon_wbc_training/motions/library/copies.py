@@ -11,7 +11,7 @@ class KnownMotions:
     """The motions that a library has or is about to get, by the hash of their sources' frames."""
 
     def __init__(self, records: Iterable[ClipRecord], replaced: Collection[str]) -> None:
-        """A record whose source is `replaced` passes on its split, but is nobody's original."""
+        """Records of `replaced` sources still decide a split, but make no other file a copy."""
         self._splits: dict[str, Split] = {}
         self._rates: dict[str, dict[str, float]] = defaultdict(dict)
         for record in records:

@@ -25,6 +25,7 @@ class LibraryRules(Schema):
     window: int = 512
     """The length of a window, in frames."""
     stride: int = 448
+    """The number of frames from the start of one window to the next."""
 
     def split_of(self, source_sha256: str) -> Split:
         """Return the split of a new motion, which depends only on its source's hash."""

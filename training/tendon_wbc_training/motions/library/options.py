@@ -6,9 +6,10 @@ from typing import Any
 
 from tendon_wbc.files import sha256, sha256_text
 from tendon_wbc.robot.description import Robot
+from tendon_wbc_training.motions.formats.takes import path_of
 from tendon_wbc_training.motions.generate.recipes import ClipRecipe
 from tendon_wbc_training.motions.library.manifest import ClipRecord, LibraryRules
-from tendon_wbc_training.motions.library.sources import ClipSource, path_of
+from tendon_wbc_training.motions.library.sources import ClipSource
 from tendon_wbc_training.motions.reading import ReadOptions
 from tendon_wbc_training.motions.screening import ScreeningThresholds
 from tendon_wbc_training.motions.skeleton import Skeleton
@@ -42,9 +43,9 @@ class BuildOptions:
         """Return a clip's group: the user's, or else a file's folder or a recipe's kind."""
         if self.group:
             return self.group
-        return (
-            source.kind if isinstance(source, ClipRecipe) else path_of(source).resolve().parent.name
-        )
+        if isinstance(source, ClipRecipe):
+            return source.kind
+        return path_of(source).resolve().parent.name
 
     def recorded_options(self, source: ClipSource) -> dict[str, Any]:
         """Return the `options` of the record of this source's clip."""

@@ -28,15 +28,11 @@ def source_label(source: ClipSource) -> str:
     return os.fsencode(str(source)).decode(errors="backslashreplace")
 
 
-def file_labelled(label: str) -> MotionFile:
-    """Return the file or the take that has this label."""
+def file_of_label(label: str) -> MotionFile:
+    """Return the file or the take whose `source_label` is this."""
     if os.path.isfile(label) or not (match := re.fullmatch(r"(.*?\.pkl)#(.*)", label, re.I)):
         return Path(label)
     return Take(Path(match[1]), match[2])
-
-
-def path_of(source: MotionFile) -> Path:
-    return source.path if isinstance(source, Take) else source
 
 
 def clip_name(source: ClipSource) -> str:

@@ -40,6 +40,7 @@ class _ClipMaker:
     """Holds the robot's model and the solver, which all the jobs of a process share."""
 
     current: "_ClipMaker"
+    """This process's instance, which `initialise` sets."""
 
     def __init__(self, options: BuildOptions) -> None:
         self._options = options
@@ -84,12 +85,12 @@ class _ClipMaker:
         )
         return record, converted.clip
 
-    def save(self, made: clip.Clip, file: str) -> None:
+    def save(self, made_clip: clip.Clip, file: str) -> None:
         """Save a clip. Any earlier version stays until the new one is whole."""
         robot = self._options.robot
         with atomic_replace(self._options.out / file) as scratch:
             scratch.unlink(missing_ok=True)  # A stopped run may have left one.
-            clip.save(scratch, robot, made.frames, robot.links)
+            clip.save(scratch, robot, made_clip.frames, robot.links)
 
 
 def initialise(options: BuildOptions) -> None:
@@ -105,13 +106,13 @@ def parse_source(source: MotionFile, reading: ReadOptions) -> SourceFrames | str
 def run_job(job: ClipJob) -> ClipOutcome:
     """Make and save one clip. A rejected one is saved too, so that it can be viewed.
 
-    Only a failure to save is raised, since it would befall the other jobs too.
+    Only a failure to save is raised, since the other jobs would fail in the same way.
     """
     result = _or_message(job.source, lambda: _ClipMaker.current.make(job))
     if isinstance(result, str):
         return result
-    record, made = result
-    _ClipMaker.current.save(made, job.file)
+    record, made_clip = result
+    _ClipMaker.current.save(made_clip, job.file)
     return record
 
 

@@ -61,7 +61,7 @@ class LibraryWriter:
         return record if record and self.records.get(record.source_sha256) is record else None
 
     def reserve_file(self, group: str, name: str, source_sha256: str) -> str:
-        """Return a file name that no other clip has, even where case does not count."""
+        """Return a file name that no other clip has, even on a case-insensitive file system."""
         stem = f"clips/{_safe_name(group)}/{_safe_name(name)}"
         file = f"{stem}.npz"
         suffix = f"-{source_sha256[:8]}"

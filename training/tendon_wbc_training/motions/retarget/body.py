@@ -16,11 +16,14 @@ from tendon_wbc_training.motions.trajectory import Resampler, normalised, withou
 LANDMARKS = ("hip", "knee", "ankle", "shoulder", "elbow", "wrist", "toe")
 HIP, KNEE, ANKLE, SHOULDER, ELBOW, WRIST, TOE = range(len(LANDMARKS))
 SMOOTHING_S = 0.02
+MIN_SEGMENT_SHARE = 0.05
+"""A limb's segment has no length if it is under this share of the longest one."""
 LEAD_IN_S = 0.2
 """The longest stretch at the start of a file that can be taken for a T-pose or a stray pose."""
 MIN_LEAD_IN_FRAMES = 2
 """At a low frame rate, that stretch still has this many frames."""
 TO_Z_UP = {"y": np.array([0.5, 0.5, 0.5, 0.5]), "z": rotation.IDENTITY}
+"""The quaternion that turns each up axis into z."""
 MIN_UPRIGHTNESS = 0.7
 """The least mean cosine between the body and an axis for that axis to count as up."""
 
@@ -91,7 +94,7 @@ def _leg_length(points: Array) -> float:
     """Return the length of thigh plus shank, in the file's unit. Every limb must have a length."""
     to_next_landmark = np.median(np.linalg.norm(np.diff(points, axis=2), axis=-1), axis=0)
     segments = to_next_landmark[:, [HIP, KNEE, SHOULDER, ELBOW]]
-    if not segments.min() > 0.05 * segments.max():
+    if not segments.min() > MIN_SEGMENT_SHARE * segments.max():
         raise InputError("a limb has no length; the skeleton map names the wrong bones")
     return segments[:, :2].sum(axis=1).mean()
 
