@@ -75,7 +75,7 @@ def test_a_rebuilt_robot_moves_as_a_model_compiled_that_way(x3):
     torso = model.body("torso_link")
     physics, com = ONE_THREAD(model, torso.id, 2), torso.ipos + np.array([0.02, 0.05, -0.05])
     draws = (0.8 * x3.kp, 1.2 * x3.kd, np.array([0.3]), com)
-    physics.rebuild(
+    physics.set_parameters(
         np.array([1]), PhysicalParameters(*(torch.tensor(values[None]) for values in draws))
     )
     qpos, qvel = np.tile(model.qpos0, (2, 1)), np.zeros((2, model.nv))

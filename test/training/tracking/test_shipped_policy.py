@@ -53,6 +53,6 @@ def test_it_withstands_table_2():
 def test_the_cpu_recipe_is_the_one_that_trained_it(x3):
     folder, recipe = shipped.POLICIES.locate("x3"), read_yaml(Recipe, shipped.RECIPES.locate("cpu"))
     checkpoint = Checkpoint.load(folder)
-    checkpoint.require_fit(recipe, x3, folder)
+    checkpoint.require_compatible(recipe, x3, folder)
     first, second = (stage.recipe for stage in checkpoint.record.stages)
     assert (first, second) == (recipe, read_yaml(Recipe, folder / "recipe.yaml"))

@@ -30,7 +30,7 @@ class Frozen:
     def __init__(self, *_):
         self.targets, self.qvels, self.builds = [], [], []
 
-    def rebuild(self, robots, build):
+    def set_parameters(self, robots, build):
         self.builds.append(build)
 
     def step(self, qpos, qvel, targets):

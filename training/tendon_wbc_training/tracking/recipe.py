@@ -152,7 +152,9 @@ class WorldModelLearning(Learning):
 class Schedule(Schema):
     """How randomisation rises at the start of training, and how the updates shrink at its end.
 
-    PPO's updates shrink by `last_kl_share`, and the world-model learner's by `last_rate_share`.
+    Randomisation rises from `first_strength` to 1 over `ramp_samples`. Over the run's last
+    `settling_share`, PPO's KL target and entropy bonus fall to `last_kl_share` and
+    `last_entropy_share` of their values, and the world-model learner's rates to `last_rate_share`.
     """
 
     first_strength: Share = 1.0
@@ -167,7 +169,7 @@ class Schedule(Schema):
         first = self.first_strength
         return first + (1.0 - first) * min(samples / self.ramp_samples, 1.0)
 
-    def settled(self, progress: float) -> float:
+    def settling_progress(self, progress: float) -> float:
         """Return a value that goes from 0 to 1 over the last `settling_share` of the run."""
         if not self.settling_share:
             return 0.0
@@ -213,8 +215,10 @@ class Recipe(Schema):
         for name, term in terms.items():
             if name not in TRACKING | PENALTIES:
                 raise ValueError(f"no term {name}; have {', '.join(TRACKING | PENALTIES)}")
-            if (term.sigma is None) != (name in PENALTIES):
-                raise ValueError(f"{name} {'takes no' if term.sigma else 'needs a'} sigma")
+            if name in PENALTIES and term.sigma is not None:
+                raise ValueError(f"{name} takes no sigma")
+            if name not in PENALTIES and term.sigma is None:
+                raise ValueError(f"{name} needs a sigma")
         return terms
 
     def soft_limits(self, robot: Robot) -> Array:

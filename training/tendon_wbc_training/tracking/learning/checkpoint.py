@@ -96,7 +96,7 @@ class Checkpoint:
             samplers = [{k: v.numpy() for k, v in state.items()} for state in content["samplers"]]
             return cls(parse(TrainingRecord, content["record"], path), content["ppo"], samplers)
 
-    def require_fit(self, recipe: Recipe, robot: Robot, source: Path) -> None:
+    def require_compatible(self, recipe: Recipe, robot: Robot, source: Path) -> None:
         """Refuse a recipe or a robot that changes the actor's layers, inputs or outputs."""
         record, trained_by = self.record, self.record.stages[-1].recipe
         robot.match(record.robot, list(record.joints), source)
@@ -105,13 +105,15 @@ class Checkpoint:
                 f"{source}: was trained with another order, gain, scale or limit of the joints "
                 f"than {robot.name} has now"
             )
-        before, now = _actor(trained_by), _actor(recipe)
+        before, now = _actor_settings(trained_by), _actor_settings(recipe)
         if changed := [name for name in now if now[name] != before[name]]:
             raise MismatchError(f"{source}: the recipe differs from its own in {changed[0]}")
 
     def shares_only_the_actor(self, recipe: Recipe) -> bool:
-        """Return whether the recipe has another learner, critic or world model than this."""
-        return _other_networks(self.record.stages[-1].recipe) != _other_networks(recipe)
+        """Return whether the recipe has another learner, critic or world model than was saved."""
+        return _critic_and_model_settings(
+            self.record.stages[-1].recipe
+        ) != _critic_and_model_settings(recipe)
 
 
 @contextmanager
@@ -144,7 +146,7 @@ def _require_checksums(path: Path) -> None:
             raise InputError(f"{path}: is damaged: the checksum of {member} is wrong")
 
 
-def _actor(recipe: Recipe) -> dict[str, object]:
+def _actor_settings(recipe: Recipe) -> dict[str, object]:
     return {
         "actor.layers": recipe.actor.layers,
         "actor.observation": recipe.actor.observation,
@@ -154,6 +156,6 @@ def _actor(recipe: Recipe) -> dict[str, object]:
     }
 
 
-def _other_networks(recipe: Recipe) -> tuple[object, ...]:
+def _critic_and_model_settings(recipe: Recipe) -> tuple[object, ...]:
     model = recipe.world_model
     return recipe.critic, model and (model.model_width, model.model_layers)

@@ -54,7 +54,7 @@ BODY_TERMS = {
 
 @dataclass(frozen=True)
 class Flip:
-    """The mirror image of x is sign · x[source]."""
+    """A signed permutation that mirrors a vector: the image of x is sign · x[source]."""
 
     source: Indices
     sign: Array
@@ -87,7 +87,9 @@ class Mirror:
         joints = [model.joint(name).id for name in robot.joints]
         pivot, axis = data.xanchor[joints], data.xaxis[joints]
         axis_cosines = (axis * SIGNS["spin"]) @ axis.T
-        source = _partners(robot, robot.joints, _gaps(pivot) + 1.0 - np.abs(axis_cosines))
+        source = _partners(
+            robot, robot.joints, _mirror_distances(pivot) + 1.0 - np.abs(axis_cosines)
+        )
         self.joints = Flip(source, np.sign(axis_cosines[np.arange(len(source)), source]))
         mismatch = np.abs(np.sort(self.joints(robot.limits), axis=0) - robot.limits).max(axis=0)
         mismatch += np.abs(self.joints(robot.default_pos) - robot.default_pos)
@@ -99,7 +101,9 @@ class Mirror:
         rotations = data.xmat[bodies].reshape(-1, 3, 3)
         flipped = rotations * np.outer(SIGNS["vector"], SIGNS["vector"])
         rotation_mismatch = np.abs(flipped[:, None] - rotations).max(axis=(2, 3))
-        links = _partners(robot, robot.links, _gaps(data.xpos[bodies]) + rotation_mismatch)
+        links = _partners(
+            robot, robot.links, _mirror_distances(data.xpos[bodies]) + rotation_mismatch
+        )
         feet = np.array([robot.feet.index(links[foot]) for foot in robot.feet])
         self._partners = {"body": np.array([0]), "links": links, "feet": feet}
 
@@ -117,6 +121,7 @@ class Mirror:
         return Flip(in_input[history.source[in_history]], history.sign[in_history])
 
     def privileged(self, names: list[str]) -> list[Flip]:
+        """Return the flips of the parts of these privileged terms, in order."""
         return [self.of(*part) for name in names for part in PRIVILEGED[name].layout]
 
     def of(self, what: str, kind: str) -> Flip:
@@ -129,7 +134,7 @@ class Mirror:
         return Flip(source.ravel(), np.tile(sign, len(partners)))
 
 
-def _gaps(points: Array) -> Array:
+def _mirror_distances(points: Array) -> Array:
     """Return the distances (n, n) from each point's mirror image to every point, in metres."""
     return np.linalg.norm((points * SIGNS["vector"])[:, None] - points, axis=-1)
 

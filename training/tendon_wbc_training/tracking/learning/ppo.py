@@ -98,7 +98,7 @@ class PpoLearner:
     def _follow_schedule(self, samples: int, share: float) -> None:
         ppo, schedule = self._settings, self.env.task.recipe.schedule
         follow_schedule(self.env, samples)
-        settled = schedule.settled(share)
+        settled = schedule.settling_progress(share)
         self.ppo.desired_kl = ppo.desired_kl * schedule.last_kl_share**settled
         entropy_share = 1.0 + settled * (schedule.last_entropy_share - 1.0)
         self.ppo.entropy_coef = entropy_share * ppo.entropy_coefficient

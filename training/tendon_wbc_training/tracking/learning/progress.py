@@ -1,4 +1,4 @@
-"""A run's figures as they come: a bar with the time left, TensorBoard, and the learning curve."""
+"""Reports a training run's progress: in a bar, to TensorBoard, and as the learning curve."""
 
 import sys
 from contextlib import closing
@@ -12,9 +12,17 @@ from tendon_wbc_training.tracking.learning.event_file import EventFile
 from tendon_wbc_training.tracking.learning.ranks import Ranks
 
 SECONDS_PER_ROW = 10.0
-HEADLINES = ("reward", "falls_per_minute", "joint_mae", "randomisation", "action_std")
-CURVE = ("minutes", *HEADLINES, "sampling/motion_entropy", "sampling/segment_entropy")
-BAR = "{desc}: {percentage:3.0f}% |{bar}| {remaining} left{postfix}"
+CURVE_COLUMNS = (
+    "minutes",
+    "reward",
+    "falls_per_minute",
+    "joint_mae",
+    "randomisation",
+    "action_std",
+    "sampling/motion_entropy",
+    "sampling/segment_entropy",
+)
+BAR_FORMAT = "{desc}: {percentage:3.0f}% |{bar}| {remaining} left{postfix}"
 
 
 class Progress:
@@ -23,19 +31,19 @@ class Progress:
     def __init__(
         self, out: Path, curve: list[dict[str, float]], samples: int, share: float, ranks: Ranks
     ) -> None:
-        leader = ranks.rank == 0
+        is_first_rank = ranks.rank == 0
         self._curve, self._samples = curve, samples
-        self._waiting: list[dict[str, float]] = []
-        self._board = EventFile(out, first_step=samples + 1) if leader else None
+        self._unwritten: list[dict[str, float]] = []
+        self._event_file = EventFile(out, first_step=samples + 1) if is_first_rank else None
         self._bar = tqdm(
             desc=f"On {ranks.device}",
             total=1.0,
             initial=share,
-            bar_format=BAR,
+            bar_format=BAR_FORMAT,
             smoothing=0.05,
             mininterval=0.5 if sys.stderr.isatty() else 30.0,
             maxinterval=60.0,
-            disable=not leader,
+            disable=not is_first_rank,
         )
 
     def add(self, figures: dict[str, float], samples: int, share: float) -> None:
@@ -43,9 +51,9 @@ class Progress:
 
         `samples` is the total so far, and `share` is the fraction of this stage that is done.
         """
-        self._waiting.append(figures)
+        self._unwritten.append(figures)
         self._samples = samples
-        if 60.0 * (figures["minutes"] - self._waiting[0]["minutes"]) >= SECONDS_PER_ROW:
+        if 60.0 * (figures["minutes"] - self._unwritten[0]["minutes"]) >= SECONDS_PER_ROW:
             self._write_row()
         self._bar.update(share - self._bar.n)
 
@@ -54,22 +62,22 @@ class Progress:
 
     def __exit__(self, *_: object) -> None:
         with closing(self._bar):
-            if self._waiting:
+            if self._unwritten:
                 self._write_row()
 
     def _write_row(self) -> None:
         means = {
-            name: float(np.mean([figures[name] for figures in self._waiting if name in figures]))
-            for name in self._waiting[-1]
+            name: float(np.mean([figures[name] for figures in self._unwritten if name in figures]))
+            for name in self._unwritten[-1]
         }
-        means["minutes"] = self._waiting[-1]["minutes"]
-        self._waiting.clear()
-        row = {name: float(f"{means[name]:.4g}") for name in CURVE}
+        means["minutes"] = self._unwritten[-1]["minutes"]
+        self._unwritten.clear()
+        row = {name: float(f"{means[name]:.4g}") for name in CURVE_COLUMNS}
         self._curve.append({"samples": self._samples, **row})
         self._bar.set_postfix_str(
             f"{self._samples / 1e6:.1f} M samples, reward {row['reward']:.2f}, "
             f"{row['falls_per_minute']:.1f} falls a minute, joint MAE {row['joint_mae']:.3f}",
             refresh=False,
         )
-        if self._board:
-            self._board.add_scalars(means, self._samples)
+        if self._event_file:
+            self._event_file.add_scalars(means, self._samples)

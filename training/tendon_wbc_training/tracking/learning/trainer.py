@@ -89,7 +89,7 @@ class Trainer:
         self._motion = default_motion(job.motions[0])
         self._earlier: list[Stage] = []
         if source and checkpoint:
-            checkpoint.require_fit(recipe, self._robot, source)
+            checkpoint.require_compatible(recipe, self._robot, source)
             self._earlier = list(checkpoint.record.stages)
             if job.resume:
                 self._stage = _resumed(self._earlier.pop(), self._stage, job)

@@ -38,9 +38,10 @@ class PhysicalParameters:
 
 
 class Physics(Protocol):
-    """A batch of simulated robots. `rebuild` gives some of them new physical parameters."""
+    """A batch of simulated robots."""
 
-    def rebuild(self, robots: Indices, parameters: PhysicalParameters) -> None: ...
+    def set_parameters(self, robots: Indices, parameters: PhysicalParameters) -> None:
+        """Give these robots new physical parameters."""
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return qpos and qvel a tick later, and each robot's number of contacts with itself.
@@ -72,7 +73,7 @@ def training_model(robot: Robot, stepping: Stepping) -> mujoco.MjModel:
     option.timestep = PERIOD_S / stepping.steps_per_tick
     option.tolerance = stepping.solver_tolerance
     option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    # The pyramid is faster than the plant's elliptic cone.
+    # A pyramidal friction cone is faster than the plant's elliptic one.
     option.cone = mujoco.mjtCone.mjCONE_PYRAMIDAL
     option.jacobian = mujoco.mjtJacobian.mjJAC_SPARSE
     # Under a random policy, warm starts and constraint islands cost more time than they save.

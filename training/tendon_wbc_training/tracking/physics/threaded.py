@@ -27,7 +27,7 @@ class ThreadedPhysics:
         self._ctrl = batch.bind("ctrl")
         self._contacts, self._time = batch.bind("sensordata")[:, 0], batch.bind("time")
 
-    def rebuild(self, robots: Indices, parameters: PhysicalParameters) -> None:
+    def set_parameters(self, robots: Indices, parameters: PhysicalParameters) -> None:
         """Give these robots newly randomised physical parameters."""
         write_parameters(self._fields, self._anchor, robots, parameters)
 

@@ -49,7 +49,7 @@ class WarpPhysics:
         self._qpos, self._qvel, self._ctrl = map(warp.to_torch, (data.qpos, data.qvel, data.ctrl))
         self._sensors, self._overflow = map(warp.to_torch, (data.sensordata, data.overflow))
 
-    def rebuild(self, robots: Indices, parameters: PhysicalParameters) -> None:
+    def set_parameters(self, robots: Indices, parameters: PhysicalParameters) -> None:
         write_parameters(self._fields, self._anchor, robots, parameters)
 
     def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:

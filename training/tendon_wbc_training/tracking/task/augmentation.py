@@ -64,9 +64,9 @@ def augmented(
     rng: Generator,
     ranks: int = 1,
 ) -> Iterator[tuple[int, Clip]]:
-    """Yield new motions, each with the number of a given one that it was made from.
+    """Yield new motions, each with the index of the original that it was made from.
 
-    `read` returns one of the `count` given motions. The joins are divided among the `ranks`.
+    `read` returns one of the `count` original motions. The joins are divided among the `ranks`.
     """
 
     def draw_motions(how_many: float) -> list[int]:
@@ -88,9 +88,11 @@ def augmented(
 
 def retimed(motion: Clip, speed: float) -> Clip:
     """Return the motion played `speed` times as fast, but never shorter than two frames."""
-    frames, clock = motion.frames, Resampler(len(motion), RATE_HZ * min(speed, len(motion) - 1))
-    poses = clock.values(frames.joint_pos), clock.values(frames.link_pos_w)
-    return Clip(motion.name, clip.with_velocities(*poses, clock.orientations(frames.link_quat_w)))
+    frames = motion.frames
+    resampler = Resampler(len(motion), RATE_HZ * min(speed, len(motion) - 1))
+    joint_pos, link_pos_w = resampler.values(frames.joint_pos), resampler.values(frames.link_pos_w)
+    link_quat_w = resampler.orientations(frames.link_quat_w)
+    return Clip(motion.name, clip.with_velocities(joint_pos, link_pos_w, link_quat_w))
 
 
 def streamed(motion: Clip, rng: Generator) -> Clip:

@@ -180,4 +180,4 @@ class Environment:
             friction=body.friction,
             anchor_com=self._anchor_com + body.torso_com,
         )
-        self.physics.rebuild(robots, parameters)
+        self.physics.set_parameters(robots, parameters)

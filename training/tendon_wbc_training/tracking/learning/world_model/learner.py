@@ -90,7 +90,7 @@ class WorldModelLearner:
         settings, schedule = self._settings, self.env.task.recipe.schedule
         follow_schedule(self.env, samples)
         # This factor on the learning rates goes from 1 to `last_rate_share` as the run ends.
-        rate_share = 1.0 + schedule.settled(share) * (schedule.last_rate_share - 1.0)
+        rate_share = 1.0 + schedule.settling_progress(share) * (schedule.last_rate_share - 1.0)
         actor = self._dense(self.actor)
         if self._replay.ticks < settings.start_ticks:
             figures = self._collect(actor.detached())
