@@ -24,7 +24,7 @@ from tendon_wbc_training.transmission.data.motor_log import MotorLog
 from tendon_wbc_training.transmission.data.sources import CsvOptions, read_log
 from tendon_wbc_training.transmission.identification import ensemble, joint_fit
 from tendon_wbc_training.transmission.identification.calibrate import calibrate
-from tendon_wbc_training.transmission.identification.gearing import with_found_ratios
+from tendon_wbc_training.transmission.identification.gearing import with_measured_ratios
 from tendon_wbc_training.transmission.identification.identify import identify
 from tendon_wbc_training.transmission.identification.sensor_faults import find_faults
 from tendon_wbc_training.transmission.mapper import closed_loop
@@ -71,7 +71,7 @@ def fits(arm, tmp_path_factory):
     """Return brief fits at 1:1, and with ratios that the YAML does not state."""
     folder, options = tmp_path_factory.mktemp("logs"), CsvOptions(robot=str(arm.robot))
     paths = [geared_csv(folder / f"{each[0]}.csv", arm.log, each) for each in ((1, 1), MIXED)]
-    logs = [with_found_ratios(read_log([path], options)) for path in paths]
+    logs = [with_measured_ratios(read_log([path], options)) for path in paths]
     assert [find_faults(log) for log in logs] == [[], []]
     return [briefly_fitted(log) for log in logs]
 

@@ -128,12 +128,12 @@ def _add_training_options(parser: argparse.ArgumentParser, steps: int) -> None:
 
 def _read_log(arguments: argparse.Namespace) -> "TransmissionLog":
     from tendon_wbc_training.transmission.data.sources import CsvOptions, read_log
-    from tendon_wbc_training.transmission.identification.gearing import with_found_ratios
+    from tendon_wbc_training.transmission.identification.gearing import with_measured_ratios
 
     if arguments.out:
         require_new(arguments.out)
     options = CsvOptions(arguments.robot, arguments.calibration, arguments.policy, arguments.origin)
-    return with_found_ratios(read_log(arguments.logs, options))
+    return with_measured_ratios(read_log(arguments.logs, options))
 
 
 def _prepare_training(arguments: argparse.Namespace, *modules: str) -> "TransmissionLog":
@@ -181,8 +181,8 @@ def _calibrate(arguments: argparse.Namespace) -> None:
     }
     lines = [
         f"Wrote {arguments.out}, from {len(log)} ticks, origin {motor_log.origin.kind}.",
-        f"Stretch and backlash leave the motors {fit.rmse.mean():.3f} rad RMS from this map; "
-        f"most at {motors[worst]}, {fit.rmse[worst]:.3f}.",
+        f"Stretch and backlash leave the motors {fit.rmse.mean():.3f} rad RMS from this map. "
+        f"The furthest is {motors[worst]}, at {fit.rmse[worst]:.3f} rad.",
     ]
     report(arguments, content, "\n".join(lines + log.notes + warnings))
 

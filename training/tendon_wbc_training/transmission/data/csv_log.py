@@ -39,6 +39,7 @@ SLOW_PERIOD_S = 1.0 - 1e-6
 RATE_TOLERANCE = 0.05
 """A log within this share of 50 Hz is used as it is."""
 MAX_VALUE = 1e9
+"""A log with a larger value cannot be in SI units."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class RecordingMetadata:
 
 
 class CsvLog:
-    """A CSV file whose headings have been checked. Its `joints` tell which robot it may be of.
+    """A CSV file whose headings have been checked. Its `joints` can identify its robot.
 
     `notes` has what the user is to be told about how its values were read.
     """

@@ -17,7 +17,7 @@ from tendon_wbc.errors import InputError, MismatchError
 from tendon_wbc.robot.calibration import Calibration, EncoderPair, Origin
 from tendon_wbc.runtime.settings import PolicySettings
 from tendon_wbc.signals import Array
-from tendon_wbc_training.transmission.data.copies import share_rows
+from tendon_wbc_training.transmission.data.copies import have_common_rows
 
 Rows = NDArray[np.intp]
 SIGNALS = ("joint_pos", "joint_vel", "motor_pos", "motor_vel", "motor_current")
@@ -28,6 +28,9 @@ HELD_OUT_SHARE = 0.2
 TUNING_SHARE = 0.125
 """The share for tuning, out of the rows that are not held out."""
 TUNING_BLOCKS = 40
+"""If whole trajectories cannot give that share, the rows are cut into this many blocks instead."""
+MAX_CHOSEN_SHARE = 0.6
+"""Whole groups are not set aside if they would be more than this share of the rows."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,9 @@ class TransmissionLog:
             _require_compatible(recording, self.recordings[0])
         for earlier, later in combinations(self.recordings, 2):
             # Bags that play the same trajectory give it one label, which keeps it in one split.
-            if not (earlier.is_bag and later.is_bag) and share_rows(earlier.signals, later.signals):
+            if not (earlier.is_bag and later.is_bag) and have_common_rows(
+                earlier.signals, later.signals
+            ):
                 raise InputError(
                     f"{later.path}: is a copy of {earlier.path}, in whole or in part; "
                     "give each recording once"
@@ -104,7 +109,7 @@ class TransmissionLog:
         return self.calibration.gearing if self.calibration else np.ones(len(self.joints))
 
     def seen_from_joints(self) -> "TransmissionLog":
-        """Return the log that the same mechanism would give with ratios of 1, less its gains."""
+        """Return the log that the mechanism would give with ratios of 1, without `kp` and `kd`."""
         gearing, calibration = self.gearing, self.calibration
         if calibration is None or (gearing == 1.0).all():
             return self
@@ -231,4 +236,5 @@ def _choose_groups(groups: Rows, share: float) -> NDArray[np.bool_] | None:
             chosen_rows += sizes[k]
     if not chosen:
         chosen, chosen_rows = [numbers[sizes.argmin()]], sizes.min()
-    return np.isin(groups, chosen) if wanted_rows / 2 <= chosen_rows <= 0.6 * len(groups) else None
+    is_near_share = wanted_rows / 2 <= chosen_rows <= MAX_CHOSEN_SHARE * len(groups)
+    return np.isin(groups, chosen) if is_near_share else None

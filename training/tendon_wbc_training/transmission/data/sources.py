@@ -46,7 +46,7 @@ def read_log(paths: Sequence[Path], options: CsvOptions | None = None) -> Transm
     csv_paths = [path for path in paths if path.is_file() and not storage.is_storage(path)]
     bags = [bag for path in paths if path not in csv_paths for bag in bags_in(path)]
     if sum(file.stat().st_size for bag in bags for file in bag.files) > MAX_BAG_BYTES:
-        raise InputError("these bags pass the limit of 2 GiB, about an hour; give fewer")
+        raise InputError("these bags exceed the limit of 2 GiB, about an hour; give fewer")
     csv_logs = [CsvLog(path) for path in csv_paths]
     if bags:
         if flags := [f"--{name}" for name, value in asdict(options).items() if value is not None]:
@@ -64,7 +64,7 @@ def read_log(paths: Sequence[Path], options: CsvOptions | None = None) -> Transm
     recordings = recordings + [csv_log.recording(metadata) for csv_log in csv_logs]
     log = TransmissionLog(recordings, notes + [note for each in csv_logs for note in each.notes])
     if len(log) > MAX_ROWS:
-        raise InputError(f"these {len(log):,} samples pass the limit of {MAX_ROWS:,}; give fewer")
+        raise InputError(f"these {len(log):,} samples exceed the limit of {MAX_ROWS:,}; give fewer")
     return log
 
 

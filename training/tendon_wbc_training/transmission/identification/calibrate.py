@@ -82,6 +82,7 @@ def _fit_cables(motor_log: MotorLog, rows: Rows | slice) -> Calibration:
     if two_sided.any():
         backlash[~two_sided] = gearing[~two_sided] * np.median((backlash / gearing)[two_sided])
         offset -= only_side * backlash
+    # The stretch scales with the square of the ratio, so a small ratio needs more digits.
     stretch_digits = 6 + max(0, round(-2.0 * np.log10(gearing.min())))
     compliance = Compliance(np.abs(backlash).round(6), stretch.round(stretch_digits))
     return Calibration(
@@ -97,25 +98,26 @@ def _fit_cable(motor_pos: Array, current: Array, chain_pos: Array) -> _CableFit:
     regression. A light limb draws too little current to tell that side, so after a first guess it
     is read from the fit itself.
     """
+    # The coefficients are the chain's ratios, then the offset, the stretch and the backlash.
     geometry = np.c_[chain_pos, np.ones(len(chain_pos))]
     side = np.sign(current)
     taut = np.ones(len(motor_pos), dtype=bool)
     for _ in range(ITERATIONS):
         two_sided = abs(side[taut].mean()) < 1.0 - 2.0 * MIN_SIDE_SHARE
         regressors = np.c_[geometry, current, side if two_sided else np.zeros_like(side)]
-        weights = np.linalg.lstsq(regressors[taut], motor_pos[taut])[0]
-        deflection = motor_pos - geometry @ weights[:-2]
+        coefficients = np.linalg.lstsq(regressors[taut], motor_pos[taut])[0]
+        deflection = motor_pos - geometry @ coefficients[:-2]
         side, distance = np.sign(deflection), np.abs(deflection)
-        taut = distance >= min(TAUT_SHARE * abs(weights[-1]), np.median(distance))
+        taut = distance >= min(TAUT_SHARE * abs(coefficients[-1]), np.median(distance))
     only_side = 0.0 if two_sided else np.sign(side[taut].mean())
 
     # Samples that are only nearly taut would pull the fit their way, so they are weighted down.
     for _ in range(ITERATIONS):
-        side = np.sign(motor_pos - geometry @ weights[:-2])
+        side = np.sign(motor_pos - geometry @ coefficients[:-2])
         regressors = np.c_[geometry, current, side if two_sided else np.zeros_like(side)]
-        residual = motor_pos - regressors @ weights
+        residual = motor_pos - regressors @ coefficients
         scale = OUTLIER_SCALE * np.median(np.abs(residual[taut])) + 1e-6
-        trust = 1.0 / (1.0 + (residual / scale) ** 2)
-        weights = np.linalg.lstsq(regressors * trust[:, None], motor_pos * trust)[0]
-    offset, stretch, backlash = weights[-3:]
-    return _CableFit(weights[:-3], offset, stretch, backlash, only_side)
+        weights = 1.0 / (1.0 + (residual / scale) ** 2)
+        coefficients = np.linalg.lstsq(regressors * weights[:, None], motor_pos * weights)[0]
+    offset, stretch, backlash = coefficients[-3:]
+    return _CableFit(coefficients[:-3], offset, stretch, backlash, only_side)

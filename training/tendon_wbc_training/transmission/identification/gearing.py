@@ -7,6 +7,7 @@ or 57.3 is named as a wrong unit instead, so a robot with such gearing must stat
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tendon_wbc.errors import InputError
 from tendon_wbc.robot.calibration import Calibration, is_same_gearing
@@ -24,7 +25,7 @@ UNIT_TOLERANCE = 0.022
 """A ratio that is off by a unit's factor, to within this share, is left to be named as a fault."""
 
 
-def with_found_ratios(log: TransmissionLog) -> TransmissionLog:
+def with_measured_ratios(log: TransmissionLog) -> TransmissionLog:
     """Return a CSV log as if its robot's YAML stated the ratios that the log shows.
 
     A CSV file does not hold the motors' gains, which follow from the joints' through the ratios.
@@ -38,16 +39,13 @@ def with_found_ratios(log: TransmissionLog) -> TransmissionLog:
     except InputError:
         return log  # The step that needs a calibration will say why there is none.
     robot, stated = log.calibration.robot, log.calibration.ratio
-    unit_error = np.abs(np.log(measured / stated))[:, None] - np.abs(
-        np.log([WRONG_UNITS["degrees"], WRONG_UNITS["turns"]])
-    )
-    differs = ~is_same_gearing(measured, stated) & (np.abs(unit_error) > UNIT_TOLERANCE).all(axis=1)
-    found = np.array([_round_ratio(ratio) for ratio in measured])
-    differs &= (found >= RATIO_RANGE[0]) & (found <= RATIO_RANGE[1])
+    rounded = np.array([_round_ratio(ratio) for ratio in measured])
+    differs = ~is_same_gearing(measured, stated) & ~_is_wrong_unit(measured / stated)
+    differs &= (rounded >= RATIO_RANGE[0]) & (rounded <= RATIO_RANGE[1])
     if not differs.any():
         return log
 
-    calibration = Calibration.nominal(regeared(robot, np.where(differs, found, stated)))
+    calibration = Calibration.nominal(regeared(robot, np.where(differs, rounded, stated)))
     recordings = [
         replace(
             recording,
@@ -62,8 +60,8 @@ def with_found_ratios(log: TransmissionLog) -> TransmissionLog:
     )
     note = (
         f"The motors turn by other ratios than the robot's YAML says: {ratios}. They were taken "
-        "for gears or spools, and the drives to be as seen from the joints. Check that the log is "
-        "in radians, and give each of these joints its `ratio`."
+        "for gears or spools, and the YAML's drives were taken to be given as seen from the "
+        "joints. Check that the log is in radians, and give each of these joints its `ratio`."
     )
     return TransmissionLog(recordings, [*log.notes, note])
 
@@ -86,6 +84,13 @@ def regeared(robot: Robot, gearing: Array) -> Robot:
         for name, joint in description.joints.items()
     }
     return Robot(description.model_copy(update={"joints": joints, "chains": chains}))
+
+
+def _is_wrong_unit(factors: Array) -> NDArray[np.bool_]:
+    """Return whether each factor, or its inverse, is that from radians to degrees or to turns."""
+    log_units = np.abs(np.log([WRONG_UNITS["degrees"], WRONG_UNITS["turns"]]))
+    distance = np.abs(np.abs(np.log(factors))[:, None] - log_units)
+    return distance.min(axis=1) <= UNIT_TOLERANCE
 
 
 def _round_ratio(measured: float) -> float:

@@ -75,7 +75,7 @@ def identify(motor_log: MotorLog, calibration: Calibration, steps: int) -> Ident
     motors.fit(steps)
     all_rows = torch.arange(len(log))
     playbacks = [
-        motors.play((rows - MEMORY_TICKS).clamp(min=0), MEMORY_TICKS + 1)
+        motors.simulate((rows - MEMORY_TICKS).clamp(min=0), MEMORY_TICKS + 1)
         for rows in all_rows.split(ROWS_AT_ONCE)
     ]
     tension = torch.cat([playback.tension for playback in playbacks])

@@ -31,6 +31,7 @@ from tendon_wbc_training.transmission.identification.forward_model import (
 from tendon_wbc_training.transmission.identification.priors import BoundedConstants, motor_priors
 from tendon_wbc_training.transmission.identification.residual import OffsetResidual
 from tendon_wbc_training.transmission.identification.sensor_model import (
+    LAGGING,
     MEMORY_SUBSTEPS,
     MEMORY_TICKS,
     SensorModel,
@@ -47,6 +48,11 @@ BATCH = 96
 LEARNING_RATE = 0.12
 TIME_SCALE_S = 0.005
 """Delays are trained in this unit, so that one learning rate serves all parameters."""
+CURRENT_GAIN_SCALE, CURRENT_OFFSET_SCALE = 0.1, 0.002
+"""Likewise, the units of the current's log gain, and of its offset as a share of its limit."""
+INITIAL_SENSOR_LAG, MIN_LAG = 0.3, 0.01
+"""The sensors' first delay and filter time, and the least of any delay, in `TIME_SCALE_S`."""
+MAX_GRADIENT_NORM = 10.0
 MAX_SENSOR_DELAY_S, MAX_SENSOR_FILTER_S = 0.03, 0.04
 SPREAD_WEIGHT = 0.02
 RESIDUAL_WEIGHT = 0.005
@@ -57,7 +63,7 @@ class MotorPlayback(NamedTuple):
     """The simulated motors over windows of a log."""
 
     errors: Tensor
-    """Simulated less measured q̇, p, ṗ and current after settling: (4, ticks, windows, joints)."""
+    """Simulated minus measured q̇, p, ṗ and current after settling: (4, ticks, windows, joints)."""
     tension: Tensor
     """The cables' mean tension in the last tick, as (windows, motors), in N·m."""
 
@@ -78,11 +84,13 @@ class MotorFit(nn.Module):
         whole_ticks = servo.estimate_delay_ticks(motor_log)
         self._whole_delay_ticks = torch.as_tensor(whole_ticks)
         self.command_delay = nn.Parameter(tensor((whole_ticks - 0.5) * PERIOD_S / TIME_SCALE_S))
-        self.sensor_delay = nn.Parameter(torch.full((4,), 0.3))
-        self.sensor_filter = nn.Parameter(torch.full((4,), 0.3))
-        self._first_gain = tensor(servo.estimate_current_per_torque(motor_log, whole_ticks))
-        self.current_gain = nn.Parameter(torch.zeros_like(self._first_gain))
-        self.current_offset = nn.Parameter(torch.zeros_like(self._first_gain))
+        self.sensor_delay = nn.Parameter(torch.full((len(LAGGING),), INITIAL_SENSOR_LAG))
+        self.sensor_filter = nn.Parameter(torch.full((len(LAGGING),), INITIAL_SENSOR_LAG))
+        self._initial_current_gain = tensor(
+            servo.estimate_current_per_torque(motor_log, whole_ticks)
+        )
+        self.current_gain = nn.Parameter(torch.zeros_like(self._initial_current_gain))
+        self.current_offset = nn.Parameter(torch.zeros_like(self._initial_current_gain))
         self._keep_times_in_range()
 
     @property
@@ -94,7 +102,7 @@ class MotorFit(nn.Module):
         return MotorModel(self._torque_limit, self._gearing, **self.constants())
 
     def sensors(self) -> SensorModel:
-        gain = self._first_gain * (0.1 * self.current_gain).exp()
+        gain = self._initial_current_gain * (CURRENT_GAIN_SCALE * self.current_gain).exp()
         delay_s, filter_s = TIME_SCALE_S * self.sensor_delay, TIME_SCALE_S * self.sensor_filter
         return SensorModel(delay_s, filter_s, gain, self._torque_limit)
 
@@ -114,7 +122,7 @@ class MotorFit(nn.Module):
         readings = self.data.window(self.data.joint_pos, rows, samples)
         return _low_pass_weights(times[:, None] - samples) @ readings
 
-    def play(self, rows: Tensor, ticks: int) -> MotorPlayback:
+    def simulate(self, rows: Tensor, ticks: int) -> MotorPlayback:
         """Simulate the motors for so many ticks from each row, at least MEMORY_TICKS."""
         data, motors, sensors = self.data, self.motors(), self.sensors()
         joint_pos = self.true_joint_pos(rows, torch.arange(-1, ticks * SUBSTEPS + 1) / SUBSTEPS)
@@ -139,7 +147,8 @@ class MotorFit(nn.Module):
         signals = torch.stack(
             [*joints, motor_vel, all_substeps.torque(motor_pos, filtered_vel)], dim=1
         )
-        current_offset = 0.002 * self._torque_limit * self._first_gain * self.current_offset
+        offset_unit = CURRENT_OFFSET_SCALE * self._torque_limit * self._initial_current_gain
+        current_offset = offset_unit * self.current_offset
         errors = []
         for tick in range(MEMORY_TICKS, ticks + 1):
             end = tick * SUBSTEPS
@@ -155,14 +164,14 @@ class MotorFit(nn.Module):
         optimiser = torch.optim.Adam(self.parameters(), LEARNING_RATE, betas=(0.85, 0.98))
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
         for _ in trange(steps, desc="motors and cables", disable=None):
-            errors = self.play(rows[torch.randint(len(rows), (BATCH,))], ticks).errors
+            errors = self.simulate(rows[torch.randint(len(rows), (BATCH,))], ticks).errors
             # This is Laplace's likelihood, with an unknown scale for each signal.
             loss = (errors.abs().mean(dim=(1, 2)) + 1e-9).log().mean(dim=1).sum()
             loss += SPREAD_WEIGHT * sum(self.constants.spread().values())
-            loss += RESIDUAL_WEIGHT * self.residual.size()
+            loss += RESIDUAL_WEIGHT * self.residual.penalty()
             optimiser.zero_grad()
             loss.backward()
-            if nn.utils.clip_grad_norm_(self.parameters(), 10.0).isfinite():
+            if nn.utils.clip_grad_norm_(self.parameters(), MAX_GRADIENT_NORM).isfinite():
                 optimiser.step()
             schedule.step()
             self._keep_times_in_range()
@@ -171,9 +180,9 @@ class MotorFit(nn.Module):
 
     @torch.no_grad()
     def _keep_times_in_range(self) -> None:
-        self.command_delay.clamp_(0.01, MAX_DELAY_S / TIME_SCALE_S)
-        self.sensor_delay.clamp_(0.01, MAX_SENSOR_DELAY_S / TIME_SCALE_S)
-        self.sensor_filter.clamp_(0.01, MAX_SENSOR_FILTER_S / TIME_SCALE_S)
+        self.command_delay.clamp_(MIN_LAG, MAX_DELAY_S / TIME_SCALE_S)
+        self.sensor_delay.clamp_(MIN_LAG, MAX_SENSOR_DELAY_S / TIME_SCALE_S)
+        self.sensor_filter.clamp_(MIN_LAG, MAX_SENSOR_FILTER_S / TIME_SCALE_S)
         self.sensor_filter[0] = 0.0  # The joints' angles are delayed, but not filtered.
 
     def _fill_unfitted_delays(self, fitted_recordings: Tensor) -> None:

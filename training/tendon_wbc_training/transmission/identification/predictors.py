@@ -4,7 +4,7 @@ static   an affine map of the chain's commands
 linear   ridge regression on the history of all that was logged of the chain
 model    from the same history: the physics where there is any, play operators, and a network
 
-The physics knows no floor, so on a standing robot ridge regression beats it.
+The physics has no ground contact, so on a standing robot ridge regression beats it.
 """
 
 from itertools import combinations
@@ -34,12 +34,15 @@ from tendon_wbc_training.transmission.identification.regression import (
 HISTORY_LENGTHS = (1, 2, 4, 8, 16, 32)
 """The numbers of samples that ridge regression may choose from."""
 MAX_INPUTS = 700
+"""A longer history is left out if it would give ridge regression more inputs than this."""
 MAX_ROWS_PER_SPLIT = 20_000
 RECENT_SAMPLES = 3
 """How much of the history the nonlinear model sees directly."""
 PLAY_HALF_WIDTHS_RAD = np.array([0.005, 0.015, 0.04, 0.1, 0.25])
+"""The backlashes that the nonlinear model gets features for, each through a play operator."""
 MIN_COUPLING = 0.1
 MAX_COUPLED_PAIRS = 6
+"""At most this many pairs of joints, coupled by over `MIN_COUPLING`, get backlash features."""
 
 
 def fit_command_map(log: TransmissionLog) -> tuple[Array, Array]:
@@ -72,10 +75,14 @@ def heldout_errors(log: TransmissionLog, physics_prediction: Array | None) -> di
     for chain in tqdm(log.chains, "held-out errors", disable=None):
         history = _signal_history(log, rows, chain)
         step = (next_joint_pos - joint_pos)[:, chain]
-        hints = [_backlash_steps(history[:, :, : len(chain)], matrix[np.ix_(chain, chain)])]
+        nonlinear_features = [
+            _backlash_steps(history[:, :, : len(chain)], matrix[np.ix_(chain, chain)])
+        ]
         if physics_prediction is not None:
-            hints.append((predicted["physics"] - joint_pos)[:, chain])
-        linear_step, model_step = _predict_steps(history, hints, step, training, tuning)
+            nonlinear_features.append((predicted["physics"] - joint_pos)[:, chain])
+        linear_step, model_step = _predict_steps(
+            history, nonlinear_features, step, training, tuning
+        )
         predicted["linear"][:, chain] += linear_step
         predicted["model"][:, chain] += model_step
     return {
@@ -93,11 +100,11 @@ def _sample_rows(log: TransmissionLog) -> tuple[Rows, list[Rows]]:
 
 
 def _predict_steps(
-    history: Array, hints: list[Array], step: Array, training: Rows, tuning: Rows
+    history: Array, nonlinear_features: list[Array], step: Array, training: Rows, tuning: Rows
 ) -> tuple[Array, Array]:
     """Return the `linear` and the `model` prediction of how far a chain's joints move in a sample.
 
-    `hints` are nonlinear features, which only the model gets.
+    Only the model gets the `nonlinear_features`.
     """
     length, _, width = history.shape
     # The inputs are the newest sample and then the differences, newest first, since those are far
@@ -106,10 +113,11 @@ def _predict_steps(
     input_counts = [samples * width for samples in HISTORY_LENGTHS if samples <= length]
     linear = tuned_ridge(inputs, step, training, tuning, input_counts)
 
-    features = np.hstack([linear, *hints, inputs[:, : RECENT_SAMPLES * width]])
+    features = np.hstack([linear, *nonlinear_features, inputs[:, : RECENT_SAMPLES * width]])
     # The features are clipped so that what is added to the linear prediction never extrapolates.
     features = features.clip(features[training].min(axis=0), features[training].max(axis=0))
     refined = linear + tuned_ridge(features, step - linear, training, tuning, [features.shape[1]])
+    # This is a soft sign of each signal's last change, which is what dry friction depends on.
     directions = np.tanh(3.0 * standardised(inputs[:, width : 2 * width], training))
     network_inputs = np.hstack([refined, directions])
     residual = predict_residual(network_inputs, features, step - refined, training, tuning)

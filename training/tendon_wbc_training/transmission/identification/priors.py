@@ -81,5 +81,5 @@ class BoundedConstants(nn.Module):
         return dict(zip(self.names, self._nominal * log_factor.exp(), strict=True))
 
     def spread(self) -> dict[str, Tensor]:
-        """Return how unlike the joints are in each constant, as a mean square of logarithms."""
+        """Return how much each constant differs between joints, as a mean square of logarithms."""
         return dict(zip(self.names, self.individual.square().mean(dim=1), strict=True))

@@ -46,7 +46,7 @@ class OffsetResidual(nn.Module):
         drift = torch.lerp(self.knots[knot], self.knots[knot + 1], progress)
         return self._scale * (self.constant + geometry + drift)
 
-    def size(self) -> Tensor:
+    def penalty(self) -> Tensor:
         """Return a penalty that keeps the residual at zero unless the data ask for it."""
         geometry = (self.weights * self._mask).abs().sum(dim=(0, 1)).mean()
         return geometry + 3.0 * self.knots.abs().mean() + 0.3 * self.constant.square().mean()

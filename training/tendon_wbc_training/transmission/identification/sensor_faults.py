@@ -28,15 +28,20 @@ FROZEN_SAMPLES = 50
 Both are measured over a block of this many samples.
 """
 MAX_LAG_SAMPLES = 4
+"""The longest delay that is allowed for between a command and the motion that follows it."""
+MIN_CORRELATION = 0.3
+"""A signal ignores its drive if the two are correlated by no more than this."""
 SCALE_TOLERANCE = 2.5
 """The factor by which a signal may differ from a scale that is known."""
 GEARING_TOLERANCE = 20.0
 """No error of the calibration, and no unknown gear, explains a factor larger than this."""
-PAST_LIMITS_RAD = 0.5
+PAST_LIMITS_RAD, PAST_LIMITS_SHARE = 0.5, 0.01
+"""A joint may read this far past its limits in at most this share of the samples."""
 MAX_PERIOD_FOR_VELOCITY_S = 0.05
 """In a slower log, differences of positions are too coarse to judge a velocity by."""
 GEARS_HINT = " (if gears explain that, give the joint its `ratio` in the robot's YAML)"
 WRONG_UNITS = {"degrees": 180.0 / np.pi, "turns": 0.5 / np.pi, "rpm": 30.0 / np.pi}
+"""What 1 rad, or 1 rad/s, reads as in each unit that may have been logged by mistake."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +139,8 @@ class _JointCheck:
         angle, low, high = self._signals["joint_pos"], -4.0 * np.pi, 4.0 * np.pi
         if self._calibration:
             low, high = self._calibration.robot.limits[:, self._joint]
-        if np.mean((angle < low - PAST_LIMITS_RAD) | (angle > high + PAST_LIMITS_RAD)) > 0.01:
+        is_past = (angle < low - PAST_LIMITS_RAD) | (angle > high + PAST_LIMITS_RAD)
+        if is_past.mean() > PAST_LIMITS_SHARE:
             yield SensorFault(
                 self._name, "reads far past its limits; check its encoder's unit and zero"
             )
@@ -154,15 +160,15 @@ class _JointCheck:
 
 
 def _dead_cause(signal: Array, drive: Array, ratio: float = 1.0) -> str | None:
-    """Say so if the signal never follows its drive, which should move `ratio` times as far."""
-    follows = np.ptp(signal) > 0.0 and abs(np.corrcoef(signal, drive)[0, 1]) > 0.3
+    """Return a cause if the signal never follows its drive, which moves `ratio` times as far."""
+    follows = np.ptp(signal) > 0.0 and abs(np.corrcoef(signal, drive)[0, 1]) > MIN_CORRELATION
     if not follows and abs(ratio) * signal.std() < DEAD_SHARE * drive.std():
         return "is dead: it never moves"
     return None
 
 
 def _frozen_cause(signal: Array, drive: Array, ratio: float = 1.0) -> str | None:
-    """Say so if the signal stands still for a block of samples in which its drive moves."""
+    """Return a cause if the signal stands still for a block of samples while its drive moves."""
     length = len(signal) - len(signal) % FROZEN_SAMPLES
     signal_blocks = signal[:length].reshape(-1, FROZEN_SAMPLES)
     drive_blocks = drive[:length].reshape(-1, FROZEN_SAMPLES)
@@ -173,7 +179,7 @@ def _frozen_cause(signal: Array, drive: Array, ratio: float = 1.0) -> str | None
 
 
 def _scale_cause(scale: float, tolerance: float) -> str | None:
-    """Say what is wrong, if anything, with a scale that should be within this factor of 1."""
+    """Return what is wrong, if anything, with a scale that should be within this factor of 1."""
     if 1.0 / tolerance < abs(scale) < tolerance:
         return "has a reversed sign" if scale < 0.0 else None
     for name, factor in WRONG_UNITS.items():

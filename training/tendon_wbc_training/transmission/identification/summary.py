@@ -20,6 +20,7 @@ from tendon_wbc_training.transmission.identification.sensor_faults import Sensor
 from tendon_wbc_training.transmission.identification.sensor_model import LAGGING
 
 MIN_TRAVEL_RAD = 0.1
+"""A joint that moved through less than this is named as hardly moved."""
 MIN_RANGE_SHARE = 0.25
 """A joint that moved through less than this share of its range is named as not covered."""
 MIN_TORQUE_SHARE = 0.05
@@ -53,13 +54,12 @@ class TransmissionSummary:
         torque = self.motor_torque
         torque_ranges = None if torque is None else _ranges(torque)
         constants = self._constants()
+        stiffness = constants["stiffness"]["identified"] if constants else [None] * len(log.joints)
         joints = {
             name: {
                 "heldout_rmse": {kind: float(rmse[j]) for kind, rmse in self.heldout_rmse.items()},
                 "backlash_rad": float(self.backlash[j]),
-                "stiffness_nm_per_rad": constants["stiffness"]["identified"][j]
-                if constants
-                else None,
+                "stiffness_nm_per_rad": stiffness[j],
                 "angle_rad": angle_ranges[j].tolist(),
                 "torque_nm": None if torque_ranges is None else torque_ranges[j].tolist(),
             }

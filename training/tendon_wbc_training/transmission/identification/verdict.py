@@ -11,7 +11,7 @@ from tendon_wbc.page import Notes, Verdict
 from tendon_wbc_training.transmission.identification.sensor_faults import describe_faults
 from tendon_wbc_training.transmission.identification.summary import TransmissionSummary
 
-_GAPS = (
+_READ_THE_GAPS = (
     "Read “Gaps in the recordings”. If your motions go where the recordings did not, record those "
     "too, since the model is least sure there."
 )
@@ -24,9 +24,9 @@ def conclude(summary: TransmissionSummary, content: dict[str, Any]) -> tuple[Ver
     elif "checks" in content:
         verdict, steps = _finished_fit(summary, content)
     else:
-        verdict, steps = _recordings(summary, content)
+        verdict, steps = _recordings_alone(summary, content)
     if summary.physics and content["not_covered"]:
-        steps.append(_GAPS)
+        steps.append(_READ_THE_GAPS)
     return verdict, Notes("What to do next", steps)
 
 
@@ -74,12 +74,13 @@ def _finished_fit(
     if "trials" not in content["closed_loop"]:
         headline = "The mapper passed its checks in the models, but was not tried in the simulator."
         return Verdict(headline, details), steps
-    return Verdict(
-        "The mapper passed its checks, and is ready to be tried.", details, "good"
-    ), steps
+    headline = "The mapper passed its checks, and is ready to be tried."
+    return Verdict(headline, details, "good"), steps
 
 
-def _recordings(summary: TransmissionSummary, content: dict[str, Any]) -> tuple[Verdict, list[str]]:
+def _recordings_alone(
+    summary: TransmissionSummary, content: dict[str, Any]
+) -> tuple[Verdict, list[str]]:
     if summary.faults:
         headline = "The recordings show faults, so no mapper can be fitted to them."
         return Verdict(headline, [f"{describe_faults(summary.faults)}."], "bad"), [

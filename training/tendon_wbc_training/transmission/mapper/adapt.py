@@ -28,7 +28,9 @@ def adapt_mapper(source: Path, calibration: Calibration, out: Path) -> None:
     manifest, count = mapper.manifest, len(calibration.robot.joints)
     calibration.robot.match(manifest.robot, list(manifest.joints), source)
     if manifest.objective != "rigid-equivalent":
-        raise InputError(f"{source}: has the paper's objective, which cannot be adapted; fit anew")
+        raise InputError(
+            f"{source}: has the paper's objective, which cannot be adapted; fit a new mapper"
+        )
     mapper.require_shape(HISTORY * FEATURES * count, count)
 
     robot = calibration.robot.in_order(list(manifest.joints), source)
@@ -38,7 +40,7 @@ def adapt_mapper(source: Path, calibration: Calibration, out: Path) -> None:
     if (differs := ~is_same_gearing(new.ratio, old.ratio)).any():
         raise InputError(
             f"{source}: was trained for another gear ratio at {robot.joints[differs.argmax()]}, "
-            "so it cannot be adapted; fit anew"
+            "so it cannot be adapted; fit a new mapper"
         )
     kp, kd = np.array([[gains.kp, gains.kd] for gains in manifest.joints.values()]).T
     current_per_torque = current_per_torque_of(mapper.arrays["feature_matrix"], old, kp)

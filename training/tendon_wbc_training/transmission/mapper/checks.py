@@ -1,4 +1,8 @@
-"""What a mapper must pass on held-out trajectories, in the identified model and in another."""
+"""The checks that a mapper must pass on held-out trajectories, in two forward models.
+
+The `identified` model was fitted to the log. The `described` one takes its inertias and damping
+from the robot's YAML, in case the fit mistook them.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -52,10 +56,8 @@ class MapperCheck:
         if not is_better.all():
             joints = ", ".join(names[~is_better])
             return f"on held-out data it is no better than the static map at {joints}"
-        if (
-            not np.square(self.torque_errors["on"]).sum()
-            < np.square(self.torque_errors["feedback"]).sum()
-        ):
+        squared_error = {name: np.square(rms).sum() for name, rms in self.torque_errors.items()}
+        if not squared_error["on"] < squared_error["feedback"]:
             return "on held-out data it is no better than `feedback`"
         return None
 

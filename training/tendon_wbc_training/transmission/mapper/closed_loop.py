@@ -38,7 +38,7 @@ PAIRS = 6
 TRIAL_S = 10.0
 SINES_PER_TRIAL = 2
 FIRST_SEED = 2**31
-"""Far from the seeds of anyone's trials."""
+"""The first trial's seed. It is far from those of a user's trials, which count from 0."""
 PUSH_SHARE = 0.5
 """The pushes are this share of the robot's `trial_push`, so that chance seldom decides a trial."""
 MAX_ERROR_FACTOR = 1.02
@@ -73,7 +73,7 @@ class ClosedLoopCheck:
         """Return why the mapper fails, or None if it passes or could not be tried."""
         if not self.pairs:
             return None
-        (feedback_count, on_count), (feedback_error, on_error) = self._figures()
+        (feedback_count, on_count), (feedback_error, on_error) = self._counts_and_errors()
         if on_count < feedback_count:
             return f"it completes {on_count} trials where `feedback` completes {feedback_count}"
         if not on_error <= MAX_ERROR_FACTOR * feedback_error:
@@ -85,7 +85,7 @@ class ClosedLoopCheck:
         if not self.pairs:
             how = "in the simulator" if self.is_fixed else "under a policy"
             return {"summary": f"It was not tried {how}: {self.skipped_because}."}
-        counts, errors = self._figures()
+        counts, errors = self._counts_and_errors()
         how = "against the same mechanism with no cables" if self.is_fixed else "under its policy"
         return {
             "trials": len(self.pairs),
@@ -96,7 +96,7 @@ class ClosedLoopCheck:
             f"completed {counts[0]}, with {errors[0]:.4f}.",
         }
 
-    def _figures(self) -> tuple[list[int], list[float]]:
+    def _counts_and_errors(self) -> tuple[list[int], list[float]]:
         """Return the completed trials and the mean joint error, of `feedback` and of the mapper."""
         by_mapping = list(zip(*self.pairs, strict=True))
         counts = [sum(run.completed for run in runs) for runs in by_mapping]
@@ -137,9 +137,9 @@ def check_closed_loop(
     return ClosedLoopCheck(pairs, is_fixed=is_fixed)
 
 
-def _write_geared_robot(named: PolicySettings, calibration: Calibration, path: Path) -> Robot:
-    """Write and return the named robot with the calibration's ratios, which its YAML may lack."""
-    robot = named.load_robot()
+def _write_geared_robot(settings: PolicySettings, calibration: Calibration, path: Path) -> Robot:
+    """Write and return the settings' robot with the calibration's ratios, which it may lack."""
+    robot = settings.load_robot()
     order = robot.match(calibration.robot.name, calibration.robot.joints, "the recordings")
     description = regeared(robot, calibration.gearing[order]).description
     write_yaml(description.model_dump(mode="json") | {"model": str(robot.mjcf().resolve())}, path)

@@ -29,7 +29,8 @@ from tendon_wbc_training.transmission.mapper.rigid_equivalent import train_rigid
 IDENTIFICATION_SHARE = 0.3
 """The forward model trains for this share of the mapper's steps."""
 REFUSAL_SUFFIX = "-refused.html"
-IN_PROVENANCE = ("samples", "delay_ms", "heldout_rmse", "checks")
+PROVENANCE_KEYS = ("samples", "delay_ms", "heldout_rmse", "checks")
+"""The parts of the report's content that the mapper's manifest keeps."""
 
 
 def fit_mapper(
@@ -78,7 +79,7 @@ def fit_mapper(
             "recordings_sha256": [recording.sha256 for recording in log.recordings],
             "steps": steps,
             "seed": torch.initial_seed(),
-            **{key: content[key] for key in IN_PROVENANCE},
+            **{key: content[key] for key in PROVENANCE_KEYS},
         },
     )
     with atomic_create(out) as folder:
@@ -104,7 +105,7 @@ def _warning(objective: Objective, cause: str | None, any_delay: MapperCheck) ->
         warning = "This mapper is for simulation only"
         return f"{warning}: {cause}." if cause else f"{warning}."
     if cause := any_delay.failure():
-        return f"This mapper serves only the data's delay. At others {cause}."
+        return f"This mapper serves only the recordings' command delay. At other delays {cause}."
     return None
 
 

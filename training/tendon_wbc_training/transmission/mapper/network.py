@@ -14,11 +14,14 @@ from tendon_wbc_training.transmission.data.tensors import tensor
 HISTORY = 4
 """The number of ticks whose features the network sees."""
 FEATURES = 8
+"""The number of features of each motor in each tick. `affine_maps` lists them."""
 TORQUE_FEATURE = 4
 """The place, among the features, of the motor's torque over its kp."""
 HIDDEN = 32
 BOUND_SHARE = 0.5
 """The most that the network can add to the linear map, as a share of each motor's torque limit."""
+INPUT_SCALE, OUTPUT_SCALE = 15.0, 0.03
+"""The features and the correction are hundredths of a rad, and the hidden layers work near 1."""
 
 
 class TorchMapper(nn.Module):
@@ -73,10 +76,10 @@ class CorrectionNetwork(nn.Module):
         # The changes from tick to tick say as much as the ticks, and are far less correlated.
         inputs = torch.cat([ticks[:, 1:] - ticks[:, :-1], ticks[:, -1:]], dim=1)
         inputs = inputs.flatten(1, 2).transpose(1, 2)
-        # The inputs and the correction are hundredths of a rad; 15 and 0.03 scale to and from that.
-        hidden = torch.tanh(self.second(torch.tanh(15.0 * self.emphasis * self.first(inputs))))
+        hidden = torch.tanh(INPUT_SCALE * self.emphasis * self.first(inputs))
+        hidden = torch.tanh(self.second(hidden))
         linear = (inputs * self.filter).sum(dim=-1)
-        nonlinear = 0.03 * (hidden * (self.readout + self.shared_readout)).sum(dim=-1)
+        nonlinear = OUTPUT_SCALE * (hidden * (self.readout + self.shared_readout)).sum(dim=-1)
         return self.motor_bound * torch.tanh((linear + nonlinear) / self.bound)
 
 

@@ -47,7 +47,7 @@ class _PaperFilter(nn.Module):
     def forward(self, history: Tensor) -> Tensor:
         """Return the correction, from the newest target and the sensors' history (equation 18)."""
         ticks = history.reshape(len(history), HISTORY, FEATURES, -1)
-        # Feature 0 is C q_des + b and feature 1 is C q + b, so this is the newest target less each
+        # Feature 0 is C q_des + b and feature 1 is C q + b, so this is the newest target minus each
         # past joint position.
         errors = ticks[:, -1:, :1] - ticks[:, :, 1:2]
         return (self.weights * torch.cat([errors, ticks[:, :, 2:]], dim=2)).sum(dim=(1, 2))
@@ -94,9 +94,8 @@ def _untrained_mapper(source: EpisodeSource) -> TorchMapper:
     linear, at_joints = (
         static_map.motor_pos(np, calibration.matrix.T, offset.T, angle.T).T for angle in (target, q)
     )
-    current_per_rad = source.identified.sensors.current_per_torque.numpy() * calibration.motor_gain(
-        kp
-    )
+    current_per_torque = source.identified.sensors.current_per_torque.numpy()
+    current_per_rad = current_per_torque * calibration.motor_gain(kp)
     features = [
         linear,
         at_joints,

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tendon_wbc.signals import PERIOD_S
+from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc_training.transmission.data.tensors import tensor
 from tendon_wbc_training.transmission.identification.forward_model import (
     COMMAND_HISTORY,
@@ -33,6 +33,7 @@ POSITION_NOISE_RAD = 0.001
 NOISE_MARGIN = 1.3
 """The other sensors are this much noisier than they were identified to be."""
 OFFSET_SPREAD_RAD = 0.02
+"""An episode shifts each cable's offset b by up to ± this, as seen from its joint."""
 RESIDUAL_SPREAD = 1.2
 """The log's offsets b differ from the static map's. An episode scales that by up to ± this."""
 MAX_JITTER_SHARE = 0.6
@@ -88,10 +89,7 @@ class EpisodeBatch:
         self._model = varied_models(identified.model, count)
         self._perturbation = Perturbation(source, self._moving, self._model.inv_inertia_sqrt**-2)
         self._sensors = varied_sensors(identified.sensors, count)
-        # The rows are q, q̇, p, ṗ and the current. Those of q and p are overwritten next.
-        self._noise = NOISE_MARGIN * identified.noise[[1, 0, 1, 2, 3], None]
-        self._noise[0] = POSITION_NOISE_RAD
-        self._noise[2] = tensor(POSITION_NOISE_RAD * calibration.gearing)
+        self._noise = _reading_noise(identified.noise, calibration.gearing)[:, None]
         self._current_offset = uniform(identified.noise[3], *shape)
         self._logged_offset = identified.offset
         self._offset_shift = uniform(OFFSET_SPREAD_RAD * self._ratio, *shape)
@@ -179,3 +177,11 @@ class EpisodeBatch:
         servo_torque = spring - self._kd * (after.joint_pos - before.joint_pos) / PERIOD_S
         rotor_torque = self._armature * (after.joint_vel - before.joint_vel) / PERIOD_S
         return servo_torque.clamp(-self._torque_limit, self._torque_limit) - rotor_torque
+
+
+def _reading_noise(identified_noise: Tensor, gearing: Array) -> Tensor:
+    """Return the standard deviations (5, joints) of the readings q, q̇, p, ṗ and the current."""
+    joint_vel, _, motor_vel, current = NOISE_MARGIN * identified_noise
+    joint_pos = torch.full_like(joint_vel, POSITION_NOISE_RAD)
+    motor_pos = tensor(POSITION_NOISE_RAD * gearing)
+    return torch.stack([joint_pos, joint_vel, motor_pos, motor_vel, current])
