@@ -15,7 +15,7 @@ from tendon_wbc.signals import Array
 from tendon_wbc_training.motions.generate.choreography import Choreography
 from tendon_wbc_training.motions.generate.common import LEFT, RIGHT, SIDES, offset_pose, side_sign
 
-MAX_TURN_PER_STEP = 0.5
+MAX_TURN_PER_STEP_RAD = 0.5
 # Arm poses: the left upper arm's and forearm's direction, as forward, outward, up.
 AHEAD = np.array([[0.9, 0.15, -0.4], [1.0, 0.0, 0.1]])
 OUT = np.array([[0.2, 0.85, -0.5], [0.5, 0.85, -0.1]])
@@ -159,7 +159,7 @@ def turn(
     choreography: Choreography, rng: Generator, angle: float, step_time: float, lift: float
 ) -> None:
     """Turn on the spot by `angle`."""
-    count = max(int(np.ceil(abs(angle) / MAX_TURN_PER_STEP)), 1)
+    count = max(int(np.ceil(abs(angle) / MAX_TURN_PER_STEP_RAD)), 1)
     for index in range(1, count + 1):
         _step_and_close(
             choreography, angle, np.array([0.0, 0.0, angle * index / count]), step_time, lift

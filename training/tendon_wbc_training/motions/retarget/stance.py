@@ -31,7 +31,10 @@ FALLING_ACCELERATION = 7.0
 """The hips are falling if they accelerate downwards by this many leg lengths a second squared."""
 FALLING_CONTACT_HEIGHT = 0.02
 """Replaces `CONTACT_HEIGHT` while the hips fall, since feet are also still at a jump's top."""
+FOOT_SMOOTHING_FRAMES, CLIMB_SMOOTHING_FRAMES, TRAVEL_SMOOTHING_FRAMES = 1.0, 1.5, 10.0
+"""How much the feet, the hips' height and the hips' path are smoothed before differentiation."""
 FLOOR_WINDOW_FRAMES = ticks(1.2)
+"""The floor is the lowest that the feet come in a window of this length."""
 MIN_PHASE_FRAMES = 3
 """Shorter stances and swings are noise."""
 MAX_ANKLE_RAD = 1.3
@@ -47,11 +50,12 @@ def detect_contacts(body: SourceBody) -> Mask:
     lowest = heel_and_toe[..., 2].min(axis=2)
     floor = ndimage.grey_opening(lowest.min(axis=1), FLOOR_WINDOW_FRAMES, mode="nearest")
     height = lowest - floor[:, None]
-    velocity = time_derivative(smoothed_keeping_end_speed(heel_and_toe, 1.0))
+    velocity = time_derivative(smoothed_keeping_end_speed(heel_and_toe, FOOT_SMOOTHING_FRAMES))
     speed = np.linalg.norm(velocity, axis=-1).min(axis=2)
     hips = body.legs[:, :, HIP].mean(axis=1, keepdims=True)
-    hip_speed = np.linalg.norm(time_derivative(smoothed_keeping_end_speed(hips, 10.0)), axis=-1)
-    climb_rate = time_derivative(smoothed_keeping_end_speed(hips[..., 2], 1.5))
+    hip_velocity = time_derivative(smoothed_keeping_end_speed(hips, TRAVEL_SMOOTHING_FRAMES))
+    hip_speed = np.linalg.norm(hip_velocity, axis=-1)
+    climb_rate = time_derivative(smoothed_keeping_end_speed(hips[..., 2], CLIMB_SMOOTHING_FRAMES))
     falling = time_derivative(climb_rate) < -FALLING_ACCELERATION
     max_height = np.where(falling, FALLING_CONTACT_HEIGHT, CONTACT_HEIGHT)
     mask = (speed < STILL_SPEED + HIP_SPEED_SHARE * hip_speed) & (height < max_height)

@@ -14,7 +14,7 @@ from tendon_wbc_training.tracking.learning.ranks import Ranks
 from tendon_wbc_training.tracking.recipe import Ppo
 from tendon_wbc_training.tracking.task.environment import Environment
 
-GENTLE_RATE = 1e-5
+FINE_TUNING_RATE = 1e-5
 """The learning rate that a new optimiser starts at when it is given trained weights."""
 
 
@@ -23,12 +23,12 @@ class PpoLearner:
 
     def __init__(self, env: Environment, ppo: Ppo, ranks: Ranks) -> None:
         self.env, self._settings = env, ppo
-        first, device = networks.observations(env), env.task.device
+        observation, device = networks.observations(env), env.task.device
         actions = [len(env.task.robot.joints)]
         distributed = {"global_rank": ranks.rank, "world_size": ranks.count}
         self.ppo = PPO(
-            *networks.build(env.task, first),
-            RolloutStorage("rl", env.count, ppo.rollout, first, actions, device),
+            *networks.build(env.task, observation),
+            RolloutStorage("rl", env.count, ppo.rollout, observation, actions, device),
             num_learning_epochs=ppo.epochs,
             num_mini_batches=ppo.mini_batches,
             clip_param=ppo.clip,
@@ -52,7 +52,7 @@ class PpoLearner:
         self.ppo.optimizer = torch.optim.AdamW(groups, ppo.learning_rate, fused=True)
         self.ppo.optimizer.register_step_pre_hook(self._require_finite)
         for model in (self.ppo.actor, self.ppo.critic):
-            model.update_normalization(first)
+            model.update_normalization(observation)
         if ranks.count > 1:
             self.ppo.broadcast_parameters()
 
@@ -70,8 +70,8 @@ class PpoLearner:
         return {"optimizer_state_dict": self.ppo.optimizer.state_dict()}
 
     def load(self, state: dict[str, Any], resume: bool, actor_only: bool) -> None:
-        """Load the weights. A new optimiser starts at `GENTLE_RATE`, which PPO then adapts."""
-        self.ppo.learning_rate = GENTLE_RATE
+        """Load the weights. A new optimiser starts at `FINE_TUNING_RATE`, which PPO then adapts."""
+        self.ppo.learning_rate = FINE_TUNING_RATE
         parts = {"actor": True, "critic": not actor_only, "optimizer": resume}
         self.ppo.load(state, parts, strict=True)
 
@@ -87,7 +87,7 @@ class PpoLearner:
         }
 
     def _require_finite(self, *_: object) -> None:
-        """Called before each step, so that NaN never reaches a weight."""
+        """Refuse a gradient that is not finite, before the optimiser can apply it."""
         gradients = [p.grad for p in self._parameters if p.grad is not None]
         if not torch.nn.utils.get_total_norm(gradients).isfinite():
             raise TendonError(

@@ -41,7 +41,7 @@ class Ranks:
         distributed.all_reduce(values)
         return dict(zip(figures, (values / self.count).tolist(), strict=True))
 
-    def average(self, tensors: Sequence[Tensor]) -> None:
+    def average_in_place(self, tensors: Sequence[Tensor]) -> None:
         """Replace each tensor by its mean over the ranks."""
         if self.count > 1:
             flat = torch.cat([tensor.ravel() for tensor in tensors])

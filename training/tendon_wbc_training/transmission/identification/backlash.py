@@ -7,8 +7,10 @@ from tendon_wbc_training.transmission.data.log import FITTED, TransmissionLog
 from tendon_wbc_training.transmission.identification.regression import least_squares
 
 HALF_WIDTHS_RAD = np.r_[0.0, np.geomspace(0.002, 0.4, 40)]
+"""The candidates for each joint's backlash."""
 MAX_ROWS = 20_000
 SWEEPS = 2
+"""How often each joint is searched, since its best width depends on the rest of its chain."""
 
 
 def play_operator(commands: Array, half_widths: Array) -> Array:

@@ -19,8 +19,9 @@ from tendon_wbc_training.transmission.identification.identify import IdentifiedT
 
 EPISODE_TICKS = 48
 DELAY_MARGIN_S = 0.005
+"""A mapper is trained for delays this far beyond the range that it must serve."""
 POLICY_DELAY_S = 0.04
-"""The longest delay that policies are trained to bear, in the paper's Table 2."""
+"""The longest delay that policies are trained to tolerate, in the paper's Table 2."""
 
 LIMB_PER_ARMATURE = 10.0
 """The typical ratio of a joint's inertia to its armature, used by `with_described_model`."""
@@ -33,7 +34,7 @@ class EpisodeSource:
     """A log with its identified model, and the ranges of delay that a mapper is trained for.
 
     `gains` are the joints' kp and kd. `measured_delays_s` covers the delays of the log, and
-    `tolerated_delays_s` also any that a policy is trained to bear.
+    `tolerated_delays_s` also any that a policy is trained to tolerate.
     """
 
     def __init__(
@@ -69,8 +70,6 @@ class EpisodeSource:
             inv_inertia_sqrt=tensor(LIMB_PER_ARMATURE * self.calibration.robot.armature).rsqrt(),
         )
         source = copy(self)
-        source.model_name, source.identified = (
-            "described",
-            replace(self.identified, model=described),
-        )
+        source.model_name = "described"
+        source.identified = replace(self.identified, model=described)
         return source

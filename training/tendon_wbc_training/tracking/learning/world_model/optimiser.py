@@ -29,7 +29,7 @@ class NetworkOptimiser:
 
     def step(self, learning_rate: float) -> float:
         """Apply the gradient and clear it. Return its norm, or 0 if it was skipped."""
-        self._ranks.average([p.grad for p in self._parameters if p.grad is not None])
+        self._ranks.average_in_place([p.grad for p in self._parameters if p.grad is not None])
         norm = nn.utils.clip_grad_norm_(self._parameters, 1.0, foreach=True)
         self._skipped = 0 if norm.isfinite() else self._skipped + 1
         if self._skipped == MAX_SKIPPED_UPDATES:
