@@ -5,7 +5,7 @@ from tendon_wbc import shipped
 from tendon_wbc.motion import clip
 from tendon_wbc_training.tracking.task import augmentation
 from tendon_wbc_training.tracking.task.augmentation import Augmentation, retimed, streamed
-from tendon_wbc_training.tracking.task.motions import Motions, MotionSources, share
+from tendon_wbc_training.tracking.task.motions import Motions, MotionSources, windows_of_rank
 from tendon_wbc_training.tracking.task.reference import Reference
 
 
@@ -61,5 +61,5 @@ def test_the_table_holds_the_given_motions_and_then_their_augmentations(kinemati
 
 
 def test_ranks_share_every_group_and_no_window():
-    first, second = (share(np.arange(9) >= 8, rank, 2).tolist() for rank in range(2))
+    first, second = (windows_of_rank(np.arange(9) >= 8, rank, 2).tolist() for rank in range(2))
     assert (first, second) == ([0, 1, 2, 3, 8], [4, 5, 6, 7, 8])

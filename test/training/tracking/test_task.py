@@ -145,7 +145,7 @@ def test_a_target_passes_the_soft_limits_no_further_than_the_supervisor_allows(x
 def test_every_row_of_table_2_reaches_the_robot(kinematics, x3, sensed):
     env = environment(kinematics, recipe("paper"), 400, motion="stand", backend=Frozen)
     episodes, (build,), compared = env.episodes, env.physics.builds, tracking_state(env)
-    now, ref, robots = compared.now, compared.ref, RobotState.unpack(episodes.state)
+    now, ref, robots = compared.actual, compared.ref, RobotState.unpack(episodes.state)
     moved = (now.link_pos_w - ref.link_pos_w)[:, 0]
     assert spans(moved[:, :2], -0.05, 0.05)
     clearance = env.task.feet(robots).point_pos_w[..., 2].amin(1)

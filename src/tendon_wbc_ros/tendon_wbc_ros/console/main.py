@@ -22,7 +22,7 @@ def make_parser() -> Parser:
     parser.add_argument(
         "--motion",
         nargs="+",
-        default=[""],
+        default=[""],  # A goal with no motion plays the policy's default.
         help="the clips to choose from (default: the policy's own)",
     )
     add_only(parser, GraphSettings, "namespace", "network")
@@ -47,7 +47,7 @@ def _operate(arguments: argparse.Namespace) -> None:
 
     with process.ros_context(settings.network, []) as interrupted:
         node = rclpy.create_node(f"console_{os.getpid()}", namespace=settings.namespace)
-        executor = SingleThreadedExecutor()  # The events executor has been seen to hang here.
+        executor = SingleThreadedExecutor()  # The events executor can hang here.
         executor.add_node(node)
         graph = GraphClient(node, settings.motion)
         try:

@@ -14,6 +14,7 @@ from tendon_wbc.errors import InputError
 from tendon_wbc_training.export.rknn.environment import toolkit_python
 
 WORKER = Path(__file__).with_name("worker.py")
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 TIMEOUT_S = 1800
 """The limit on one conversion. On some graphs the toolkit's optimiser never ends."""
 ZEROED_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0"}
@@ -37,9 +38,7 @@ def build_and_simulate(
         except subprocess.TimeoutExpired:
             raise InputError(f"{source}: rknn-toolkit2 took over {TIMEOUT_S} s") from None
         if result.returncode:
-            log = re.sub(
-                r"\x1b\[[\d;]*m", "", (result.stdout + result.stderr).decode(errors="replace")
-            )
+            log = COLOUR_CODE.sub("", (result.stdout + result.stderr).decode(errors="replace"))
             last_line = (log.strip().splitlines() or [f"status {result.returncode}"])[-1]
             raise InputError(f"{source}: rknn-toolkit2 in {command[0]} failed: {last_line}")
         return (folder / "model.rknn").read_bytes(), np.load(folder / "outputs.npy")

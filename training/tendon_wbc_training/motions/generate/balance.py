@@ -17,6 +17,8 @@ from tendon_wbc_training.motions.trajectory import RobotTrajectory, normalised
 
 TOE_ROLL = 0.55
 """How far a foot tips, toe down and then heel down, in rad for each leg length of its stride."""
+POSE_SMOOTHING_FRAMES, HEADING_SMOOTHING_FRAMES = 3.0, 8.0
+"""The smoothing of the keyframe curves, and of the heading that the body takes from the feet."""
 SINKING_FRAMES = 4
 """The smoothing of the distance by which the hips sink to let a leg reach its foot."""
 
@@ -64,10 +66,10 @@ def _targets(choreography: Choreography, times: Array, support: Array) -> IkTarg
     foot_quat = orientations(foot_heading, foot_pitch)
     foot_pos[..., 2] -= np.minimum(proportions.sole_height(foot_pos, foot_quat), 0.0)
 
-    crouch = smoothed(choreography.crouch.sample(times), 3.0)
+    crouch = smoothed(choreography.crouch.sample(times), POSE_SMOOTHING_FRAMES)
     com = np.c_[_pendulum_com(support, proportions.com[2] - crouch), np.zeros(len(times))]
-    heading = smoothed(foot_heading.mean(axis=1), 8.0)
-    roll, lean, twist = smoothed(choreography.torso.sample(times), 3.0).T
+    heading = smoothed(foot_heading.mean(axis=1), HEADING_SMOOTHING_FRAMES)
+    roll, lean, twist = smoothed(choreography.torso.sample(times), POSE_SMOOTHING_FRAMES).T
     chest_quat = orientations(heading + twist, lean, roll)
     pelvis_quat = orientations(heading + choreography.hips_twist.sample(times), lean)
     hips_pos = np.c_[com[:, :2], proportions.hips_pos[2] - crouch]
@@ -76,7 +78,8 @@ def _targets(choreography: Choreography, times: Array, support: Array) -> IkTarg
     hips_pos[:, :2] -= com_above_hips * rotation.matrix(pelvis_quat)[:, :2, 2]
 
     directions = np.tile(proportions.limb_directions, (len(times), 1, 1, 1))
-    arms = smoothed(np.stack([arm.sample(times) for arm in choreography.arms], axis=1), 3.0)
+    arms = np.stack([arm.sample(times) for arm in choreography.arms], axis=1)
+    arms = smoothed(arms, POSE_SMOOTHING_FRAMES)
     directions[:, 2:] = rotation.rotate(chest_quat[:, None, None], normalised(arms))
     targets = IkTargets(
         hips_pos=hips_pos,

@@ -12,6 +12,8 @@ SECONDS = 10.0
 RAMP_S = 1.5
 SWING_PERIOD_S = 2.5
 SHARE_OF_SWEEP = 0.7
+PHASE_STEP_RAD = 0.6
+"""How far each joint's swing lags behind that of the one before it in its chain."""
 
 
 def swing_clip(kinematics: Kinematics) -> clip.Clip:
@@ -21,7 +23,7 @@ def swing_clip(kinematics: Kinematics) -> clip.Clip:
     ramp = ease(np.minimum(time, SECONDS - time) / RAMP_S)[:, None]
     phase = np.zeros(len(robot.joints))
     for number, chain in enumerate(robot.chains):
-        phase[chain] = np.pi * number + 0.6 * np.arange(len(chain))
+        phase[chain] = np.pi * number + PHASE_STEP_RAD * np.arange(len(chain))
     wave = np.sin(2.0 * np.pi * time[:, None] / SWING_PERIOD_S - phase)
     pose = robot.sweep.mean(axis=0) + SHARE_OF_SWEEP * np.ptp(robot.sweep, axis=0) / 2 * wave
     joint_pos = robot.default_pos + ramp * (pose - robot.default_pos)

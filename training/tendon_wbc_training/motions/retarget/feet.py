@@ -44,6 +44,8 @@ FADE_S = 0.06
 CLEARANCE_S = 0.025
 SWING_CLEARANCE_M = 0.025
 """A swinging sole clears the floor by the distance it travels in `CLEARANCE_S`, up to this."""
+CLEARANCE_RAMP_FRAMES, LIFT_RAMP_FRAMES = 5, 3
+"""The frames from a stance over which that clearance, and the lift that gives it, come in."""
 SUPPORT_SHARE = 0.55
 """The middle part of a sole's length in which the weight is meant to lie."""
 RELEASE_FRAMES = 6
@@ -102,12 +104,11 @@ class FootPlacement:
         pos = foot_pos + self._faded(footprints - self.footprints(foot_pos))
         toes = pos + rotation.rotate(self.quat, self._toe_offsets)
         speed = np.linalg.norm(time_derivative(toes[..., :2]), axis=-1)
-        clearance = np.minimum(
-            CLEARANCE_S * speed, SWING_CLEARANCE_M * _swing_ramp(self.in_contact, 5)
-        )
+        max_clearance = SWING_CLEARANCE_M * _swing_ramp(self.in_contact, CLEARANCE_RAMP_FRAMES)
+        clearance = np.minimum(CLEARANCE_S * speed, max_clearance)
         shortfall = np.maximum(clearance - self._proportions.sole_height(pos, self.quat), 0.0)
         lift = smoothed(ndimage.maximum_filter1d(shortfall, 3, axis=0), 1.5)
-        pos[..., 2] += lift * _swing_ramp(self.in_contact, 3)
+        pos[..., 2] += lift * _swing_ramp(self.in_contact, LIFT_RAMP_FRAMES)
         pos[..., 2] -= np.minimum(self._proportions.sole_height(pos, self.quat), 0.0)
         return pos
 

@@ -77,6 +77,6 @@ class PointMasses:
         return self._mass_shares @ positions
 
     def angular_momentum(self, positions: Array) -> Array:
-        """Return the angular momentum about the centre of mass, (frames, 3), in m²/s per kg."""
+        """Return the angular momentum per kg about the centre of mass, (frames, 3), in m²/s."""
         from_com = positions - self.com(positions)[:, None]
         return self._mass_shares @ np.cross(from_com, time_derivative(from_com))

@@ -27,12 +27,12 @@ def time_derivative(values: Array) -> Array:
 
 
 def smoothed(values: Array, frames: float) -> Array:
-    """Return a Gaussian average, with a deviation of `frames`. The end values are held."""
+    """Return a Gaussian average whose standard deviation is `frames`. The end values are held."""
     return gaussian_filter1d(values, frames, axis=0, mode="nearest")
 
 
 def smoothed_keeping_end_speed(values: Array, frames: float) -> Array:
-    """Return a Gaussian average, with a deviation of `frames`, that keeps the speed at both ends.
+    """Return a Gaussian average as `smoothed` does, but keep the speed at both ends.
 
     The signal is continued by point reflection, since a clip may be cut in mid-stride.
     """

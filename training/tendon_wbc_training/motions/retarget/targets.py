@@ -31,6 +31,7 @@ COM_RISE_SHARE = 0.85
 """About how far the centre of mass rises for each metre that the hips do, over planted feet."""
 FAST_M_PER_S = (0.8, 2.0)
 """The range of the hips' speed over which a leg's reach falls to `FAST_EXTENSION`."""
+SPEED_SMOOTHING_FRAMES = 5.0
 FAST_EXTENSION = 0.975
 """A leg's reach in fast motion, as a share of its length.
 
@@ -81,12 +82,12 @@ def feasible_targets(
     trunk = TrunkLimits(proportions)
     footprints = feet.planted_footprints(rough.foot_pos)
     velocity = time_derivative(rough.hips_pos)
-    speed = np.linalg.norm(velocity, axis=1)
+    speed = smoothed(np.linalg.norm(velocity, axis=1), SPEED_SMOOTHING_FRAMES)
     stance_reach = proportions.leg_length * np.interp(
         np.abs(velocity[:, 2]), LEAP_M_PER_S, (MAX_LEG_EXTENSION, LEAP_EXTENSION)
     )
     reach = proportions.leg_length * np.interp(
-        smoothed(speed, 5.0), FAST_M_PER_S, (MAX_LEG_EXTENSION, FAST_EXTENSION)
+        speed, FAST_M_PER_S, (MAX_LEG_EXTENSION, FAST_EXTENSION)
     )
 
     def moved_to(hips: Array) -> IkTargets:

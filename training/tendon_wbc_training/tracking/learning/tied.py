@@ -51,6 +51,7 @@ class EvenOddSplit(nn.Module):
             self.register_buffer(name, torch.tensor(values), persistent=False)
 
     def split(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the even part (..., even_size) and the odd part (..., odd_size) of the values."""
         if self._swaps_halves:
             a, b = values.chunk(2, dim=-1)
             return a + b, a - b
@@ -59,6 +60,7 @@ class EvenOddSplit(nn.Module):
         return torch.cat([a + b, even], dim=-1), torch.cat([a - b, odd], dim=-1)
 
     def join(self, even: Tensor, odd: Tensor) -> Tensor:
+        """Apply the transpose of `split`, which gives values in the flip's own order."""
         if self._swaps_halves:
             return torch.cat([even + odd, even - odd], dim=-1)
         pairs = self._sizes[0]
@@ -93,6 +95,7 @@ class TiedLinear(nn.Module):
 
     @torch.no_grad()
     def untied(self) -> nn.Linear:
+        """Return an ordinary linear layer that computes the same."""
         weight, bias = self.dense()
         layer = nn.Linear(self.in_features, len(bias))
         layer.load_state_dict({"weight": weight, "bias": bias})

@@ -87,12 +87,12 @@ class Trainer:
             processes=ranks.count,
         )
         self._motion = default_motion(job.motions[0])
-        self._earlier: list[Stage] = []
+        self._earlier_stages: list[Stage] = []
         if source and checkpoint:
             checkpoint.require_compatible(recipe, self._robot, source)
-            self._earlier = list(checkpoint.record.stages)
+            self._earlier_stages = list(checkpoint.record.stages)
             if job.resume:
-                self._stage = _resumed(self._earlier.pop(), self._stage, job)
+                self._stage = _resumed_stage(self._earlier_stages.pop(), self._stage, job)
         self._curve = list(checkpoint.record.curve) if checkpoint else []
 
         seeds = np.random.SeedSequence([job.seed, ranks.rank, self._total_samples()])
@@ -113,10 +113,10 @@ class Trainer:
 
     def run(self, stop_asked: Callable[[], bool] = lambda: False) -> Stage:
         """Train until the end or a stop, and return the stage. `out/policy` is its last policy."""
-        out, leader = self._job.out, self._ranks.rank == 0
+        out, is_first_rank = self._job.out, self._ranks.rank == 0
         # Wait until every rank has checked that the folder is new, before the first creates it.
         self._ranks.gather(None)
-        with _claimed(out) if leader else nullcontext():
+        with _locked_folder(out) if is_first_rank else nullcontext():
             self._save(snapshot=False)
             with Progress(
                 out, self._curve, self._total_samples(), self._stage.fraction_done(), self._ranks
@@ -127,7 +127,7 @@ class Trainer:
 
     def _train(self, progress: Progress, stop_asked: Callable[[], bool]) -> None:
         stop, learning = False, self._stage.recipe.learning
-        earlier_seconds = sum(stage.seconds for stage in self._earlier)
+        earlier_seconds = sum(stage.seconds for stage in self._earlier_stages)
         while self._stage.fraction_done() < 1.0 and not stop:
             began, seconds_before = clock(), self._stage.seconds
             figures = self.learner.iterate(self._total_samples(), self._stage.fraction_done())
@@ -147,7 +147,7 @@ class Trainer:
 
     def _total_samples(self) -> int:
         """The samples that the policy has learned from, in all its stages."""
-        return sum(stage.samples for stage in [*self._earlier, self._stage])
+        return sum(stage.samples for stage in [*self._earlier_stages, self._stage])
 
     def _save(self, snapshot: bool) -> None:
         job, robot, learner = self._job, self._robot, self.learner
@@ -158,7 +158,7 @@ class Trainer:
             format=1,
             robot=robot.name,
             joints=self._stage.recipe.manifest(robot, {}).joints,
-            stages=[*self._earlier, self._stage],
+            stages=[*self._earlier_stages, self._stage],
             curve=self._curve,
         )
         checkpoint = Checkpoint(record, learner.weights() | learner.optimisers(), samplers)
@@ -188,7 +188,7 @@ def make_learner(env: Environment, ranks: Ranks, rng: np.random.Generator) -> Le
 
 
 @contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
+def _locked_folder(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     handle = os.open(folder, os.O_RDONLY)
     try:
@@ -198,13 +198,13 @@ def _claimed(folder: Path) -> Iterator[None]:
         os.close(handle)
 
 
-def _resumed(stored: Stage, asked: Stage, job: Job) -> Stage:
+def _resumed_stage(stored: Stage, requested: Stage, job: Job) -> Stage:
     """Return the stored stage with the job's length. Any other change is refused."""
     differences = {
-        "recipe": stored.recipe != asked.recipe,
-        "set of motions": stored.motions_sha256 != asked.motions_sha256,
-        "seed": stored.seed != asked.seed,
-        "number of processes": stored.processes != asked.processes,
+        "recipe": stored.recipe != requested.recipe,
+        "set of motions": stored.motions_sha256 != requested.motions_sha256,
+        "seed": stored.seed != requested.seed,
+        "number of processes": stored.processes != requested.processes,
     }
     if changed := [what for what, differs in differences.items() if differs]:
         raise InputError(

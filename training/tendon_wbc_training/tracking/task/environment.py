@@ -90,7 +90,7 @@ class Environment:
         self._assess = compiled(task.assess, recipe.compile, task.device)
         self._resets = ResetSampler(task, motions, self.sampler, rng, self.generator)
         self.schedules, self.episodes = self._resets.draw(count, randomisation_scale)
-        self._rebuild(np.arange(count))
+        self._apply_body_parameters(np.arange(count))
 
     @torch.no_grad()
     def step(self, action: Tensor) -> Step:
@@ -169,9 +169,9 @@ class Environment:
         self.sampler.record(schedules.motion[ended], schedules.frame[ended], failed[ended])
         if len(ended):
             self._resets.replace(schedules, self.episodes, ended, self.randomisation_scale)
-            self._rebuild(ended)
+            self._apply_body_parameters(ended)
 
-    def _rebuild(self, robots: Indices) -> None:
+    def _apply_body_parameters(self, robots: Indices) -> None:
         """Give the simulator the randomised physical parameters of these robots' new episodes."""
         body = BodyParameters.unpack(self.episodes.body[robots])
         parameters = PhysicalParameters(

@@ -102,10 +102,10 @@ class BatchKinematics:
                 while mount.joint != ROOT:
                     mount = joint_mounts[mount.joint]
                     vectors[:, cell_of[mount.joint]] += weight * mount.pos
-        # `mounting` maps the cells' quaternions to those of the bodies that are fixed in them.
-        mounting = np.zeros((4, len(bodies), 4, cells))
         # This sums the relative angular velocities along a chain, from the root down to each cell.
         above = np.kron(np.tri(levels), np.eye(len(chains)))
+        # `mounting` maps the cells' quaternions to those of the bodies that are fixed in them.
+        mounting = np.zeros((4, len(bodies), 4, cells))
         body_cells = [cell_of[body_mounts[body].joint] for body in bodies]
         for number, (body, cell) in enumerate(zip(bodies, body_cells, strict=True)):
             mounting[:, number, :, cell] = _right_product(body_mounts[body].quat)
@@ -152,6 +152,7 @@ class BatchKinematics:
 
 
 def centre_of_mass(model: mujoco.MjModel) -> Point:
+    """Return the whole robot's centre of mass, as a point whose motion can be asked for."""
     shares = model.body_mass / model.body_mass.sum()
     return [(body, model.body_ipos[body], share) for body, share in enumerate(shares) if share]
 

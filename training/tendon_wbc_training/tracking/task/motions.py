@@ -60,14 +60,16 @@ class MotionSources:
         manifest = read_manifest(folder)
         library = Library(folder, self.kinematics.robot)
         windows = library.windows
-        wanted = self._every_split | (windows["split"] == SPLITS.index("train"))
-        usable = np.flatnonzero(wanted & (windows["frames"] > 1))
+        is_usable = windows["frames"] > 1
+        if not self._every_split:
+            is_usable &= windows["split"] == SPLITS.index("train")
+        usable = np.flatnonzero(is_usable)
         if not len(usable):
             raise InputError(
                 f"{folder}: has no accepted clip in its train split; "
                 "--split all takes every accepted clip"
             )
-        for window in usable[share(windows["group"][usable], self.rank, self.ranks)]:
+        for window in usable[windows_of_rank(windows["group"][usable], self.rank, self.ranks)]:
             self._readers.append(partial(library.read, window))
             self.groups.append(library.groups[windows["group"][window]])
         return manifest.sha256
@@ -111,7 +113,7 @@ class Motions:
         return by_column(self._table.index_select(0, indices).view(*rows.shape, -1))
 
 
-def share(groups: NDArray[Any], rank: int, ranks: int) -> Indices:
+def windows_of_rank(groups: NDArray[Any], rank: int, ranks: int) -> Indices:
     """Return the indices of a rank's windows: a consecutive block from each group.
 
     `groups` holds the group of each window. A group with fewer windows than there are ranks gives

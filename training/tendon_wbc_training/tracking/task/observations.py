@@ -58,11 +58,11 @@ def exact_inputs(
         robot=state.robot,
         default_pos=default_pos,
         ref=state.ref,
-        joint_pos=state.now.joint_pos,
-        joint_vel=state.now.joint_vel,
+        joint_pos=state.actual.joint_pos,
+        joint_vel=state.actual.joint_vel,
         imu_quat_w=body.imu_quat_w,
         imu_gyro_b=join(quaternion.unrotate(split(body.imu_quat_w), split(body.imu_ang_vel_w))),
-        anchor_quat_w=state.now.link_quat_w[:, state.robot.anchor],
+        anchor_quat_w=state.actual.link_quat_w[:, state.robot.anchor],
         last_action=last_action,
     )
 

@@ -20,8 +20,8 @@ class PrivilegedInputs:
 
     def __init__(self, state: TrackingState, preview: Tensor, episodes: Episodes) -> None:
         self.state, self.preview, self.episodes = state, preview, episodes
-        self.robot, self.now, self.ref = state.robot, state.now, state.ref
-        self._anchor_quat_w = split(self.now.link_quat_w[:, self.robot.anchor, None])
+        self.robot, self.actual, self.ref = state.robot, state.actual, state.ref
+        self._anchor_quat_w = split(self.actual.link_quat_w[:, self.robot.anchor, None])
 
     def vectors(self, vectors_w: Tensor) -> Tensor:
         """Rotate world vectors (robots, n, 3) into the anchor's frame."""
@@ -29,7 +29,7 @@ class PrivilegedInputs:
 
     def positions(self, pos_w: Tensor) -> Tensor:
         """Return world positions (robots, n, 3) as seen from the anchor."""
-        return self.vectors(pos_w - self.now.link_pos_w[:, self.robot.anchor, None])
+        return self.vectors(pos_w - self.actual.link_pos_w[:, self.robot.anchor, None])
 
     def orientations(self, quat_w: Tensor) -> Tensor:
         """Return the first two columns of each rotation from the anchor, (robots, n, 6)."""
@@ -48,7 +48,7 @@ class PrivilegedTerm(NamedTuple):
 
 
 def _link_errors(p: PrivilegedInputs) -> Tensor:
-    return p.vectors(p.now.link_pos_w - p.state.aligned_pos_w)
+    return p.vectors(p.actual.link_pos_w - p.state.aligned_pos_w)
 
 
 def _friction_and_delay(p: PrivilegedInputs) -> Tensor:
@@ -72,12 +72,12 @@ PRIVILEGED = {
     "anchor_rotation_error": PrivilegedTerm(
         lambda p: p.orientations(p.ref.link_quat_w[:, p.robot.anchor, None]), [("body", "rotation")]
     ),
-    "link_positions": PrivilegedTerm(lambda p: p.positions(p.now.link_pos_w), _LINK_VECTORS),
+    "link_positions": PrivilegedTerm(lambda p: p.positions(p.actual.link_pos_w), _LINK_VECTORS),
     "link_orientations": PrivilegedTerm(
-        lambda p: p.orientations(p.now.link_quat_w), _LINK_ROTATIONS
+        lambda p: p.orientations(p.actual.link_quat_w), _LINK_ROTATIONS
     ),
     "base_lin_vel": PrivilegedTerm(
-        lambda p: p.vectors(p.now.link_lin_vel_w[:, p.robot.root, None]), _VECTOR
+        lambda p: p.vectors(p.actual.link_lin_vel_w[:, p.robot.root, None]), _VECTOR
     ),
     "ref_anchor_height": PrivilegedTerm(lambda p: p.ref.link_pos_w[:, p.robot.anchor, 2], _SCALAR),
     "ref_link_positions": PrivilegedTerm(
@@ -89,11 +89,11 @@ PRIVILEGED = {
     # Not in the paper:
     "link_errors": PrivilegedTerm(_link_errors, _LINK_VECTORS),
     "feet_heights": PrivilegedTerm(
-        lambda p: pick(p.now.link_pos_w[..., 2], p.robot.feet), [("feet", "scalar")]
+        lambda p: pick(p.actual.link_pos_w[..., 2], p.robot.feet), [("feet", "scalar")]
     ),
     "feet_errors": PrivilegedTerm(lambda p: pick(_link_errors(p), p.robot.feet), _FEET_VECTORS),
     "feet_velocities": PrivilegedTerm(
-        lambda p: p.vectors(pick(p.now.link_lin_vel_w, p.robot.feet)), _FEET_VECTORS
+        lambda p: p.vectors(pick(p.actual.link_lin_vel_w, p.robot.feet)), _FEET_VECTORS
     ),
     "com_velocity": PrivilegedTerm(lambda p: p.vectors(p.state.body.com_vel_w[:, None]), _VECTOR),
     "balance_error": PrivilegedTerm(lambda p: p.state.balance_error(), [("body", "planar")]),

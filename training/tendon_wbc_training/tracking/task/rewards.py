@@ -60,32 +60,34 @@ def _squared_angle(a: Tensor, b: Tensor) -> Tensor:
 
 
 def _position_w(s: TrackingState) -> Tensor:
-    return _squared_distance(s.now.link_pos_w, s.ref.link_pos_w)
+    return _squared_distance(s.actual.link_pos_w, s.ref.link_pos_w)
 
 
 def _orientation_w(s: TrackingState, link: int) -> Tensor:
-    return _squared_angle(s.now.link_quat_w[:, link], s.ref.link_quat_w[:, link])
+    return _squared_angle(s.actual.link_quat_w[:, link], s.ref.link_quat_w[:, link])
 
 
 def _aligned_position(s: TrackingState) -> Tensor:
-    return _squared_distance(s.now.link_pos_w, s.aligned_pos_w)
+    return _squared_distance(s.actual.link_pos_w, s.aligned_pos_w)
 
 
 def _height(s: TrackingState) -> Tensor:
-    return (s.now.link_pos_w[..., 2] - s.ref.link_pos_w[..., 2]).square()
+    return (s.actual.link_pos_w[..., 2] - s.ref.link_pos_w[..., 2]).square()
 
 
 def _linear_velocity(s: TrackingState) -> Tensor:
-    return _squared_distance(s.now.link_lin_vel_w, s.ref.link_lin_vel_w)
+    return _squared_distance(s.actual.link_lin_vel_w, s.ref.link_lin_vel_w)
 
 
 def _angular_velocity(s: TrackingState) -> Tensor:
-    return _squared_distance(s.now.link_ang_vel_w, s.ref.link_ang_vel_w)
+    return _squared_distance(s.actual.link_ang_vel_w, s.ref.link_ang_vel_w)
 
 
 def _base_horizontal_velocity(s: TrackingState) -> Tensor:
     root = s.robot.root
-    return _squared_distance(s.now.link_lin_vel_w[:, root, :2], s.ref.link_lin_vel_w[:, root, :2])
+    return _squared_distance(
+        s.actual.link_lin_vel_w[:, root, :2], s.ref.link_lin_vel_w[:, root, :2]
+    )
 
 
 TRACKING: dict[str, Callable[[TrackingState], Tensor]] = {
@@ -93,7 +95,7 @@ TRACKING: dict[str, Callable[[TrackingState], Tensor]] = {
     "anchor_orientation": lambda s: _orientation_w(s, s.robot.anchor),
     "anchor_linear_velocity": lambda s: _linear_velocity(s)[:, s.robot.anchor],
     "link_position": _aligned_position,
-    "link_orientation": lambda s: _squared_angle(s.now.link_quat_w, s.aligned_quat_w),
+    "link_orientation": lambda s: _squared_angle(s.actual.link_quat_w, s.aligned_quat_w),
     "link_linear_velocity": _linear_velocity,
     "link_angular_velocity": _angular_velocity,
     "feet_position": lambda s: pick(_aligned_position(s), s.robot.feet).sum(1),
@@ -101,7 +103,7 @@ TRACKING: dict[str, Callable[[TrackingState], Tensor]] = {
     "base_linear_velocity": lambda s: _linear_velocity(s)[:, s.robot.root],
     "base_angular_velocity": lambda s: _angular_velocity(s)[:, s.robot.root],
     # Not in the paper:
-    "joint_position": lambda s: (s.now.joint_pos - s.ref.joint_pos).square(),
+    "joint_position": lambda s: (s.actual.joint_pos - s.ref.joint_pos).square(),
     "base_horizontal_velocity": _base_horizontal_velocity,
     "anchor_height": lambda s: _height(s)[:, s.robot.anchor],
     "feet_height": lambda s: pick(_height(s), s.robot.feet),
@@ -113,7 +115,7 @@ TRACKING: dict[str, Callable[[TrackingState], Tensor]] = {
 
 def _beyond_limits(outcome: Outcome) -> Tensor:
     """Return how far each joint is beyond its soft limits, in rad; it is negative inside them."""
-    joint_pos, limits = outcome.state.now.joint_pos, outcome.soft_limits
+    joint_pos, limits = outcome.state.actual.joint_pos, outcome.soft_limits
     return torch.maximum(limits[0] - joint_pos, joint_pos - limits[1])
 
 
@@ -123,13 +125,13 @@ def _foot_drag(outcome: Outcome) -> Tensor:
     Lifting a foot higher than the reference is free, so the robot may step to recover from a push.
     """
     s = outcome.state
-    return pick(s.ref.link_pos_w[..., 2] - s.now.link_pos_w[..., 2], s.robot.feet).relu().sum(1)
+    return pick(s.ref.link_pos_w[..., 2] - s.actual.link_pos_w[..., 2], s.robot.feet).relu().sum(1)
 
 
 def _base_lag(outcome: Outcome) -> Tensor:
     """Return how far the base's speed along the reference's direction falls short, in m/s."""
     s = outcome.state
-    velocity, wanted = (frame.link_lin_vel_w[:, s.robot.root, :2] for frame in (s.now, s.ref))
+    velocity, wanted = (frame.link_lin_vel_w[:, s.robot.root, :2] for frame in (s.actual, s.ref))
     speed = wanted.norm(dim=1).clamp(min=1e-6)
     return torch.minimum((speed - (velocity * wanted).sum(1) / speed).relu(), speed)
 
@@ -140,7 +142,7 @@ PENALTIES: dict[str, Callable[[Outcome], Tensor]] = {
     "self_collision": lambda o: o.self_contacts,
     # Not in the paper:
     "action_size": lambda o: o.action.square().sum(1),
-    "joint_error": lambda o: (o.state.now.joint_pos - o.state.ref.joint_pos).abs().mean(1),
+    "joint_error": lambda o: (o.state.actual.joint_pos - o.state.ref.joint_pos).abs().mean(1),
     "joint_limit_excess": lambda o: _beyond_limits(o).relu().sum(1),
     "near_failure": lambda o: (0.5 * HEIGHT_M - height_margins(o.state)).relu().sum(1),
     "foot_drag": _foot_drag,

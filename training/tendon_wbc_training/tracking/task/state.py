@@ -25,7 +25,7 @@ class RobotState(NamedTuple):
 
     @classmethod
     def unpack(cls, packed: Tensor) -> Self:
-        joints = (packed.shape[1] - 13) // 2
+        joints = (packed.shape[1] - 13) // 2  # The root has 7 positions and 6 velocities.
         return cls(*columns(packed, [3, 4, joints, 3, 3, joints]))
 
     @classmethod
@@ -50,7 +50,7 @@ class BodyParameters(NamedTuple):
 
     @classmethod
     def unpack(cls, packed: Tensor) -> Self:
-        joints = (packed.shape[1] - 4) // 2
+        joints = (packed.shape[1] - 4) // 2  # Friction and the centre of mass take 4 values.
         return cls(*columns(packed, [1, 3, joints, joints]))
 
 

@@ -14,13 +14,13 @@ SOFTNESS = 0.018
 
 def height_margins(state: TrackingState) -> Tensor:
     """Return how much further the anchor and each end effector may stray in height, in metres."""
-    margins = termination.height_margin(state.ref, state.now.link_pos_w[..., 2])
+    margins = termination.height_margin(state.ref, state.actual.link_pos_w[..., 2])
     return pick(margins, [state.robot.anchor, *state.robot.end_effectors])
 
 
 def margins(state: TrackingState) -> Tensor:
     """Return (robots, margins). A robot has failed if any of its margins is negative."""
-    anchor_quat_w = state.now.link_quat_w[:, state.robot.anchor]
+    anchor_quat_w = state.actual.link_quat_w[:, state.robot.anchor]
     tilt = termination.tilt_margin(state.robot, state.ref, anchor_quat_w)
     return concatenate([tilt[:, None], height_margins(state)])
 

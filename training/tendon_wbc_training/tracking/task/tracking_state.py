@@ -41,12 +41,12 @@ class TrackingState:
     ref_body: Callable[[], MeasuredBody]
 
     @property
-    def now(self) -> Any:
-        """The robots' own `Frame`, of tensors."""
+    def actual(self) -> Any:
+        """The robots' true motion, as a `Frame` of tensors like `ref`."""
         return self.body.frame
 
     def balance_error(self) -> Tensor:
-        """Return the robot's capture point less the reference's, (robots, 2) in metres."""
+        """Return the robot's capture point minus the reference's, (robots, 2) in metres."""
         return capture_point(self.robot, self.body) - capture_point(self.robot, self.ref_body())
 
 

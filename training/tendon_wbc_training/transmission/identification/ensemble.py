@@ -15,6 +15,10 @@ MEMBERS = 4
 HIDDEN = 64
 STEPS = 1500
 BATCH = 128
+MAX_FEATURE = 8.0
+"""Features are clipped at this many standard deviations."""
+VARIANCE_FLOOR = 0.03
+"""Whitening adds this to each direction's variance, so that it does not magnify mere noise."""
 
 
 def predict_residual(
@@ -27,7 +31,7 @@ def predict_residual(
     """
     features = np.hstack([standardised(inputs, training), _whitened(correlated_inputs, training)])
     scale = np.maximum(residual[training].std(axis=0), 1e-9)
-    x, y = tensor(features.clip(-8.0, 8.0)), tensor(residual / scale)
+    x, y = tensor(features.clip(-MAX_FEATURE, MAX_FEATURE)), tensor(residual / scale)
     ensemble = _Ensemble([x.shape[1], HIDDEN, HIDDEN, y.shape[1]])
     optimiser = torch.optim.AdamW(ensemble.parameters(), 0.01, weight_decay=0.3, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, STEPS)
@@ -47,7 +51,7 @@ def predict_residual(
 def _whitened(inputs: Array, training: Rows) -> Array:
     inputs = standardised(inputs, training)
     values, vectors = np.linalg.eigh(np.cov(inputs[training].T))
-    return inputs @ vectors / np.sqrt(values + 0.03) @ vectors.T
+    return inputs @ vectors / np.sqrt(values + VARIANCE_FLOOR) @ vectors.T
 
 
 class _Ensemble(nn.Module):

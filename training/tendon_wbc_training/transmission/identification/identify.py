@@ -25,7 +25,9 @@ from tendon_wbc_training.transmission.identification.sensor_model import MEMORY_
 
 FREE_RUN_TICKS = ticks(0.5)
 FREE_RUNS = 512
+"""A free run simulates from commands alone. At most this many are made, of `FREE_RUN_TICKS`."""
 DIVERGED_RAD = 1.0
+"""The model has diverged if a joint's RMS error in the free runs reaches this."""
 ROWS_AT_ONCE = 2048
 STD_PER_MAD = 1.4826
 """A normal distribution's standard deviation over its median absolute deviation."""

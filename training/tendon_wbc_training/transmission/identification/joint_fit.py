@@ -22,6 +22,7 @@ SPREAD_WEIGHT = 0.03
 COUPLING_WEIGHT = 0.02
 """The weights, in the loss, of the constants' spread between joints and of inertial coupling."""
 WINDOW = torch.tensor([1.0, 3.0, 4.0, 3.0, 1.0]) / 12.0
+"""The weights with which a balance of torques averages over its ticks."""
 WINDOW_TICKS = 3
 """The rows on each side that one row's balance of torques needs."""
 
@@ -37,7 +38,11 @@ class JointFit(nn.Module):
         super().__init__()
         count = joint_pos.shape[1]
         self._matrix = tensor(calibration.matrix)
-        self._joint_pos, self._tension, self._pull = joint_pos, tension, tension @ self._matrix
+        self._joint_pos, self._tension, self._cable_torque = (
+            joint_pos,
+            tension,
+            tension @ self._matrix,
+        )
         self._joint_vel = joint_pos.diff(dim=0, append=joint_pos[-1:]) / PERIOD_S
         self.constants = BoundedConstants(joint_priors(calibration))
         # M = U D Uᵀ, where U is unit upper triangular, and couples only the joints of one chain.
@@ -51,7 +56,10 @@ class JointFit(nn.Module):
         nn.init.zeros_(last.bias)
         self.gravity = nn.Sequential(first, nn.ELU(), last)
         self._mean_pose = joint_pos.mean(dim=0)
-        self._pull_mean, self._pull_std = self._pull.mean(dim=0), self._pull.std(dim=0)
+        self._torque_mean, self._torque_std = (
+            self._cable_torque.mean(dim=0),
+            self._cable_torque.std(dim=0),
+        )
 
     def inertia(self) -> Tensor:
         """Return M, as (joints, joints)."""
@@ -68,7 +76,7 @@ class JointFit(nn.Module):
 
     def hanging_load(self, joint_pos: Tensor, joint_vel: Tensor) -> Tensor:
         """Return the torque of gravity and of the bearings' drag on a hanging robot's joints."""
-        gravity = self._pull_std * self.gravity(joint_pos - self._mean_pose) - self._pull_mean
+        gravity = self._torque_std * self.gravity(joint_pos - self._mean_pose) - self._torque_mean
         return gravity - self.constants()["drag"] * joint_vel
 
     def measured_load(self) -> Tensor:
@@ -76,7 +84,7 @@ class JointFit(nn.Module):
         vel = self._joint_vel
         acceleration = (vel.roll(-1, dims=0) - vel.roll(1, dims=0)) / (2.0 * PERIOD_S)
         acceleration[[0, -2, -1]] = 0.0
-        return acceleration @ self.inertia() - self._net_pull(torch.arange(len(vel)))
+        return acceleration @ self.inertia() - self._net_torque(torch.arange(len(vel)))
 
     def fit(self, rows: Tensor) -> None:
         """Train on these rows."""
@@ -100,18 +108,18 @@ class JointFit(nn.Module):
             schedule.step()
         self.requires_grad_(False)
 
-    def _net_pull(self, rows: Tensor) -> Tensor:
+    def _net_torque(self, rows: Tensor) -> Tensor:
         """Return the cables' torque on the joints in these rows' ticks, net of friction."""
         constants = self.constants()
         limit = constants["friction"] + constants["load_friction"] * self._tension[rows].abs()
-        return self._pull[rows] - limit * torch.tanh(self._joint_vel[rows] / SLIDING_RAD_S)
+        return self._cable_torque[rows] - limit * torch.tanh(self._joint_vel[rows] / SLIDING_RAD_S)
 
     def _imbalance(self, rows: Tensor) -> Tensor:
         """Return the torque (rows, joints) that is left over in a window about each row."""
         ticks = rows[:, None] + torch.arange(-WINDOW_TICKS, WINDOW_TICKS)
-        vel, pull = self._joint_vel[ticks], self._net_pull(ticks)
+        vel, torque = self._joint_vel[ticks], self._net_torque(ticks)
         # A change of mean velocity between two ticks is caused by the mean of their torques.
         acceleration = WINDOW @ vel.diff(dim=1) / PERIOD_S
-        mean_pull, mean_vel = (WINDOW @ (x[:, 1:] + x[:, :-1]) / 2 for x in (pull, vel))
+        mean_torque, mean_vel = (WINDOW @ (x[:, 1:] + x[:, :-1]) / 2 for x in (torque, vel))
         load = self.hanging_load(WINDOW @ self._joint_pos[ticks[:, 1:]], mean_vel)
-        return mean_pull + load - acceleration @ self.inertia()
+        return mean_torque + load - acceleration @ self.inertia()

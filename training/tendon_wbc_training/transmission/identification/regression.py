@@ -6,6 +6,7 @@ from tendon_wbc.signals import Array
 from tendon_wbc_training.transmission.data.log import Rows
 
 PENALTIES = np.logspace(-8, 1, 19)
+"""The ridge penalties per sample that tuning chooses from."""
 MIN_STD = 1e-3
 """The least standard deviation, so that an input at rest in training is not magnified unduly."""
 

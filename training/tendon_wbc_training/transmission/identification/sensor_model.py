@@ -32,7 +32,7 @@ class SensorModel:
 
     @property
     def lag_s(self) -> Tensor:
-        """The mean age of what each reading shows, which a long filter's cut-off tail lessens."""
+        """Each reading's mean lag: its delay plus its filter's, within `MEMORY_TICKS`."""
         age_s = SUBSTEP_S * torch.arange(MEMORY_SUBSTEPS).flip(0)
         return torch.tensordot(age_s, self._weights, dims=1).reshape(self.delay_s.shape)
 

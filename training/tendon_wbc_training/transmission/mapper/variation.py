@@ -31,6 +31,7 @@ MAX_LIMB_INERTIA_SHARE = 20.0
 """A joint's greatest inertia over its hanging one. A foot on the floor makes it much heavier."""
 LAG_SPREAD = 0.25
 CURRENT_GAIN_SPREAD = 0.08
+"""The half-ranges of the logarithms of the sensors' lags, and of the current's gain."""
 
 
 def uniform(half_width: float | Tensor, *shape: int) -> Tensor:

@@ -5,6 +5,7 @@ and improves the policy by back-propagating the reward through imagined rollouts
 """
 
 import copy
+import math
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -29,8 +30,8 @@ from tendon_wbc_training.tracking.tensors import compiled, matmul_precision
 
 SCALE_SAMPLES = 8192
 """The number of transitions from which the world model's input and output scales are set."""
-WARM_UP_FACTOR = 3
-"""During the model's warm-up, `model_updates` is multiplied by this."""
+WARM_UP_FACTOR, WARM_UP_RATE_FACTOR = 3, 2.0
+"""During the model's warm-up, `model_updates` and its learning rate are multiplied by these."""
 RAMP_UPDATES = 30
 """The actor's learning rate rises from zero over this many updates of a process."""
 
@@ -95,7 +96,7 @@ class WorldModelLearner:
         if self._replay.ticks < settings.start_ticks:
             figures = self._collect(actor.detached())
         elif self._model_updates < max(settings.model_warm_up, 1):
-            figures = self._collect_and_fit(actor.detached(), rate_share=2.0, factor=WARM_UP_FACTOR)
+            figures = self._collect_and_fit(actor.detached(), WARM_UP_RATE_FACTOR, WARM_UP_FACTOR)
         else:
             with torch.no_grad():
                 dynamics = self.model.dense(self._dtype)
@@ -169,6 +170,7 @@ class WorldModelLearner:
             state, loss = self._fit_tick(dynamics, real._replace(state=state))
             if tick:
                 unbroken = unbroken * real.continues[:, 0]
+            # Later ticks count less, since they inherit the errors of the earlier ones.
             losses.append((unbroken * loss).mean() / (1.0 + 0.5 * tick))
         torch.stack(losses).sum().backward()
         self._optimisers["model"].step(learning_rate)
@@ -217,7 +219,7 @@ class WorldModelLearner:
 
     def _rank_share(self, batch: int) -> int:
         """Return this process's part of a batch size, rounded up."""
-        return -(-batch // self._ranks.count)
+        return math.ceil(batch / self._ranks.count)
 
     def _update_normalisers(self) -> None:
         observations = networks.observations(self.env)

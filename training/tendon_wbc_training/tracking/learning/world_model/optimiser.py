@@ -17,7 +17,7 @@ class NetworkOptimiser:
     """Averages the gradient over the ranks, clips it, and never lets NaN reach a weight."""
 
     def __init__(self, layers: Sequence[nn.Module], ranks: Ranks) -> None:
-        self._ranks, self._skipped = ranks, 0
+        self._ranks, self._skipped_in_a_row = ranks, 0
         hidden = [p for layer in layers[:-1] for p in layer.parameters() if p.ndim == 2]
         others = [p for layer in layers[:-1] for p in layer.parameters() if p.ndim != 2]
         others += layers[-1].parameters()
@@ -31,18 +31,19 @@ class NetworkOptimiser:
         """Apply the gradient and clear it. Return its norm, or 0 if it was skipped."""
         self._ranks.average_in_place([p.grad for p in self._parameters if p.grad is not None])
         norm = nn.utils.clip_grad_norm_(self._parameters, 1.0, foreach=True)
-        self._skipped = 0 if norm.isfinite() else self._skipped + 1
-        if self._skipped == MAX_SKIPPED_UPDATES:
+        is_finite = bool(norm.isfinite())
+        self._skipped_in_a_row = 0 if is_finite else self._skipped_in_a_row + 1
+        if self._skipped_in_a_row == MAX_SKIPPED_UPDATES:
             raise TendonError(
                 "training diverged: a gradient is not finite. The last checkpoint is intact; "
                 "pass this run to --from, and train with lower learning rates"
             )
         for optimiser in self._optimisers:
-            if not self._skipped:
+            if is_finite:
                 optimiser.param_groups[0]["lr"] = learning_rate
                 optimiser.step()
             optimiser.zero_grad()
-        return 0.0 if self._skipped else float(norm)
+        return float(norm) if is_finite else 0.0
 
     def state_dict(self) -> list[dict[str, Any]]:
         return [optimiser.state_dict() for optimiser in self._optimisers]
