@@ -14,4 +14,4 @@ def switch(reference: ReferenceCommand) -> None:
 
 settings = Settings(motion=["walk"], mapping="off", seconds=1.2, record="bags/sample")
 loop = Loop(resolve(settings), on_reference=switch)
-loop.finish()
+loop.run_to_end()

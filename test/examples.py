@@ -103,7 +103,7 @@ def linear_policy(folder, weights, terms, mean=0.0, std=1.0, **changes):
     write_linear_network(folder / model.NETWORK, weights)
     ones = np.ones(len(weights))
     arrays = {"observation_mean": mean * ones, "observation_std": std * ones}
-    return model.complete(folder, PolicyManifest.model_validate(content), arrays)
+    return model.finish_folder(folder, PolicyManifest.model_validate(content), arrays)
 
 
 def reactive_policy(folder, joints):
@@ -120,7 +120,7 @@ def reactive_policy(folder, joints):
 
 def run(**options):
     """Run the plain loop to its end with these settings, and return the result."""
-    return Loop(resolve(Settings(**options))).finish()
+    return Loop(resolve(Settings(**options))).run_to_end()
 
 
 def applied(bag):

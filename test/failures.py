@@ -57,7 +57,7 @@ def fail(how, joint=None, at=100, **options):
 def switched_walk(period, seed):
     """Return the result of a walk that switches between ON and `feedback` every `period` ticks."""
     loop = Loop(resolve(Settings(mapping="on", motion=["walk"], unit=1 + seed % 2, seed=seed)))
-    while not loop.run.over():
+    while not loop.run.is_over():
         switches, phase = divmod(loop.run.ticks + seed, period)
         if phase == 0:
             loop.run.bridge.submit(SetMapping("feedback" if switches % 2 else "on"))

@@ -55,7 +55,7 @@ def peer(signal, message, to_sequence, serialise, deserialise):
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        Loop(resolve(Settings(seconds=0.1, record=f"{scratch}/bag"))).finish()
+        Loop(resolve(Settings(seconds=0.1, record=f"{scratch}/bag"))).run_to_end()
         signal = next(Bag(Path(scratch, "bag")).read(topics.REFERENCE))
     data, store, name = cdr.encode(signal), cdr.typestore(), cdr.type_name(ReferenceCommand)
     ros_class = wire.message_class(topics.REFERENCE)

@@ -70,7 +70,7 @@ def write(out):
             shipped_policy.arrays["observation_std"], padding, constant_values=1.0
         ),
     }
-    model.complete(
+    model.finish_folder(
         out, shipped_policy.manifest.model_copy(update={"observation": observation}), arrays
     )
     return out

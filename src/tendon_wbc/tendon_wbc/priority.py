@@ -6,7 +6,7 @@ import sys
 import psutil
 
 # Real-time priorities: above all ordinary work, and below the kernel's interrupt threads.
-SPARE = 8  # The static calibration's node, whose work the bridge can also do itself.
+STATIC_STAGE = 8  # The static calibration's node, whose work the bridge can also do itself.
 STAGE = 9
 SUPERVISOR = 10
 WATCHDOG = 10

@@ -144,7 +144,7 @@ def test_loaded_excitation_adds_a_little_to_feedback_and_only_while_it_is_obeyed
 
 def test_loaded_excitation_stands_and_never_plays_what_the_mapper_is_judged_on():
     loop = Loop(config := resolve(Settings(excite=True, loaded=True, seconds=5)))
-    result = loop.finish()
+    result = loop.run_to_end()
     assert (result.completed, result.gantry, result.source) == (True, False, "excitation")
     played = {clip.name for clip in config.reference.playlist}
     assert played

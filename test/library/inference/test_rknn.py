@@ -99,7 +99,10 @@ def test_the_robot_walks_as_on_the_cpu(board, converted):
     calls = []
     loop = loop_on_npu(converted)
     board(fault=lambda inputs, outputs: calls.append(1) or outputs)
-    result, expected = loop.finish(), Loop(resolve(Settings(mapping="on", seconds=2))).finish()
+    result, expected = (
+        loop.run_to_end(),
+        Loop(resolve(Settings(mapping="on", seconds=2))).run_to_end(),
+    )
     assert (result.completed, len(calls)) == (True, 2 * result.ticks)
     assert result.joint_mae == pytest.approx(expected.joint_mae, abs=1e-3)
 
@@ -139,7 +142,7 @@ def test_a_failure_in_a_run_ends_in_a_fault(board, converted):
     for _ in range(10):
         loop.tick()
     board(fault=lambda *_: None)
-    result = loop.finish()
+    result = loop.run_to_end()
     assert not result.completed
     assert result.ticks <= 13
     assert "not finite" in result.reason

@@ -61,8 +61,8 @@ class Arm:
                 action() if callable(action) else bridge.submit(action)
             return bridge.tick + 1 == self.tick
 
-        self.loop.run.over = lambda: False  # A fault would end a run that has no operator.
-        self.loop.finish(step)
+        self.loop.run.is_over = lambda: False  # A fault would end a run that has no operator.
+        self.loop.run_to_end(step)
         return np.array(self.angles)
 
 

@@ -124,7 +124,7 @@ def test_a_lost_stream_is_held_short_of_its_last_target_and_replays(capsys, tmp_
             stage.follow()
         return tick == 250
 
-    assert loop.finish(send).ticks == 250
+    assert loop.run_to_end(send).ticks == 250
     reference, last_sent = references(commands), np.mean([FIRST, LAST], axis=0)
     np.testing.assert_allclose(reference[:30], np.tile(robot.default_pos, (30, 1)))
     np.testing.assert_allclose(reference[95], FIRST)

@@ -83,4 +83,4 @@ def test_a_run_writes_nothing_unasked_never_ends_itself_and_answers_a_lost_conne
     )
     assert driver.last.kd == pytest.approx(x3.kd, rel=0.1)
     run.ticks = 10**9
-    assert not run.over()
+    assert not run.is_over()

@@ -20,7 +20,7 @@ def test_an_excitation_that_was_put_on_hold_is_not_complete():
     loop = Loop(resolve(Settings(excite=True, seconds=1)))
     loop.tick()
     loop.run.bridge.submit(SetMode("hold"))
-    result = loop.finish()
+    result = loop.run_to_end()
     assert (result.completed, result.reason) == (False, "the supervisor went to hold")
 
 
@@ -76,7 +76,7 @@ def test_the_result_names_the_first_failure():
     loop.run.bridge.submit(Fault(FaultKind.CABLE_SLACK, "the first"))
     loop.tick()
     loop.run.bridge.submit(EMERGENCY_STOP)
-    assert loop.finish().reason == "the first"
+    assert loop.run_to_end().reason == "the first"
 
 
 @pytest.mark.parametrize("period", [1, 5, 10])

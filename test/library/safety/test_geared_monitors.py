@@ -24,7 +24,7 @@ def test_a_failure_is_named_and_a_sound_arm_passes(tmp_path, routing, failure, c
     arm = FaultInjector(config.robot, *config.build_scene())
     if failure:
         arm.fail(failure, "lift")
-    reason = Loop(config, driver=arm).finish().reason
+    reason = Loop(config, driver=arm).run_to_end().reason
     assert cause in reason if cause else reason is None
 
 

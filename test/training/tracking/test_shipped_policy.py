@@ -30,7 +30,7 @@ def test_it_stands_for_a_minute_without_shuffling(x3, plant):
         feet.append([loop.driver.data.body(name).xpos.copy() for name in x3.description.feet])
 
     loop = Loop(resolve(Settings(plant=plant, motion=["none"], seconds=60)), on_reference=log_feet)
-    assert loop.finish().completed
+    assert loop.run_to_end().completed
     forwards, sideways, upwards = np.ptp(feet, axis=0).max(axis=0)
     assert max(forwards, sideways) < 0.02
     assert upwards < 0.005

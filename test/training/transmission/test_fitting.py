@@ -81,7 +81,7 @@ def test_the_stage_computes_what_was_trained(x3, tmp_path):
     export_network(torch_mapper.network, 4 * 8 * 28, tmp_path / model.NETWORK)
     assert b"tendon_wbc_training" not in (tmp_path / model.NETWORK).read_bytes()
     manifest = model.load(MapperManifest, MAPPERS.locate("x3")).manifest
-    stage = MapperStage(model.complete(tmp_path, manifest, torch_mapper.arrays), x3)
+    stage = MapperStage(model.finish_folder(tmp_path, manifest, torch_mapper.arrays), x3)
 
     history, rng = None, np.random.default_rng(0)
     names = ["joint_pos", "joint_vel", "motor_pos", "motor_vel", "motor_current"]
@@ -193,7 +193,7 @@ def test_the_closed_loop_check_passes_a_good_mapper_and_fails_a_soft_one(
     assert (check.failure(), check.content()["completed"]) == (None, {"feedback": 1, "on": 1})
     soft = with_knee_filter(episodes, 2, -1.6)
     export_network(soft.network, 4 * 8 * 28, tmp_path / model.NETWORK)
-    model.complete(tmp_path, shipped_mapper.model.manifest, soft.arrays)
+    model.finish_folder(tmp_path, shipped_mapper.model.manifest, soft.arrays)
     assert "`feedback`" in closed_loop_check(tmp_path).failure()
 
 

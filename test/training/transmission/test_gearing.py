@@ -89,7 +89,7 @@ def write_mapper(folder, source, mapper):
         calibration=source.calibration.to_schema(),
         provenance={},
     )
-    return model.complete(folder, manifest, mapper.arrays).folder
+    return model.finish_folder(folder, manifest, mapper.arrays).folder
 
 
 @pytest.fixture(scope="module")

@@ -58,7 +58,7 @@ def write_policy(
             motion = MOTION
         manifest = recipe.manifest(robot, {"stages": stages}).model_copy(update={"motion": motion})
         export_network(exportable_layers(actor), actor.obs_dim, folder / model.NETWORK)
-        model.complete(folder, manifest, arrays)
+        model.finish_folder(folder, manifest, arrays)
         checkpoint.save(folder / CHECKPOINT)
         write_yaml(recipe.model_dump(mode="json", exclude_none=True), folder / RECIPE)
         _write_curve(folder / CURVE, record.curve)

@@ -32,4 +32,4 @@ def write_zero_policy(robot: Robot, out: Path, motion: str | None) -> None:
     with atomic_create(out) as folder:
         folder.mkdir()
         onnx.save(network, folder / model.NETWORK)
-        model.complete(folder, manifest, identity_normaliser(inputs))
+        model.finish_folder(folder, manifest, identity_normaliser(inputs))

@@ -22,7 +22,7 @@ def minutes_left(design: StudyDesign) -> float:
     """Estimate how many minutes the remaining steps take, by timing one trial."""
     Loop(resolve(Settings()))  # The first loop also pays for imports, so it is not timed.
     began = time.perf_counter()
-    Loop(resolve(Settings(mapping="on"))).finish()
+    Loop(resolve(Settings(mapping="on"))).run_to_end()
     trial_s = time.perf_counter() - began
     return sum(map(_duration_in_trials, design.stages)) * trial_s / 60.0
 

@@ -36,6 +36,6 @@ def _run(arguments: argparse.Namespace) -> int:
 def run_and_report(arguments: argparse.Namespace, loop: "Loop") -> int:
     """Run the loop until its end or Ctrl-C, print its result, and return the exit status."""
     with stop_requests() as interrupted:
-        result = asdict(loop.finish(interrupted))
+        result = asdict(loop.run_to_end(interrupted))
     report(arguments, result, text.run_report(result))
     return INTERRUPTED if interrupted() else 0

@@ -105,7 +105,7 @@ def _on_npu(model: Model[Manifest]) -> Model[Manifest]:
     return replace(model, network=network)
 
 
-def complete(folder: Path, manifest: Manifest, arrays: dict[str, Array]) -> Model[Manifest]:
+def finish_folder(folder: Path, manifest: Manifest, arrays: dict[str, Array]) -> Model[Manifest]:
     """Add the manifest, the arrays and check vectors to a folder with a network, and load it."""
     network = OnnxNetwork(folder / NETWORK)
     check_input = np.random.default_rng(0).normal(0.0, 0.3, network.inputs)

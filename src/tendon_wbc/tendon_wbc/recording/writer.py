@@ -49,7 +49,7 @@ class BagWriter:
         """`counted` promises that every published message goes to `write` or `count_lost`."""
         require_new(folder)
         self._namespace = namespace
-        self._channels = {topic: own_channel(topic, namespace, counted) for topic in topics}
+        self._channels = {topic: signal_channel(topic, namespace, counted) for topic in topics}
         self._copies = StandardCopies(namespace)
         self._copy_channels: dict[StandardTopic, Channel] = {}
         standard_messages.typestore()  # Loading it on the writing thread would hold up a tick.
@@ -172,7 +172,7 @@ class BagWriter:
         return now - min(self._busy_since.copy().values(), default=now)
 
 
-def own_channel(topic: Topic[Any], namespace: str, counted: bool = False) -> Channel:
+def signal_channel(topic: Topic[Any], namespace: str, counted: bool = False) -> Channel:
     """Return the channel of one of our topics."""
     type_name = cdr.type_name(topic.signal)
     return _channel(namespace, topic.name, type_name, cdr.typestore(), topic.latched, counted)

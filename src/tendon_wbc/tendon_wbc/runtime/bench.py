@@ -98,7 +98,7 @@ class _TimedLoop:
     def tick(self) -> tuple[float, float]:
         """Return the time of one tick without the robot, and that of its networks, in µs."""
         run = self.loop.run
-        if run.over():
+        if run.is_over():
             if run.ticks < BLOCK_TICKS:
                 remedy = f"it must last {BLOCK_TICKS * PERIOD_S:g} s, so raise --seconds"
                 raise InputError(f"the run is too short to time: {run.result().reason or remedy}")

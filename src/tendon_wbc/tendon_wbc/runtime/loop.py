@@ -45,7 +45,7 @@ class Loop:
         self._bag: BagWriter | None = None
         self._began_ns = time.time_ns()
 
-    def finish(self, interrupted: Callable[[], bool] = lambda: False) -> RunResult:
+    def run_to_end(self, interrupted: Callable[[], bool] = lambda: False) -> RunResult:
         """Tick until the run is over or `interrupted` says so, and then damp the robot."""
         run = self.run
         if self._folder:
@@ -53,7 +53,7 @@ class Loop:
             self._bag = BagWriter(self._folder, topics.recorded(self.config.sources))
             self._record(topics.RUN_INFO, run_info)
         try:
-            while not run.over() and not interrupted():
+            while not run.is_over() and not interrupted():
                 self.tick()
             return run.result()
         finally:

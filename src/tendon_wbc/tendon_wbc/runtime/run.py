@@ -120,7 +120,7 @@ class Run:
             self._note_failure(None)
         return applied
 
-    def over(self) -> bool:
+    def is_over(self) -> bool:
         """Return whether the run should end: at its time limit, or earlier with `once`."""
         if self._once and self._first_failure:
             return True

@@ -54,7 +54,7 @@ class _TrialJob:
 
 def play_in_plain_loop(config: RunConfig) -> PlayedTrial:
     loop = Loop(config.without_idle_mapper(), keep_frames=True)
-    return loop.finish(), loop.run.evaluator.frames
+    return loop.run_to_end(), loop.run.evaluator.frames
 
 
 def create_series(plan: TrialPlan, out: Path) -> None:

@@ -97,9 +97,9 @@ class _Streamer:
             return bool(is_served and self._status and not self._status.problem)
 
         self._send_until(can_follow, GRAPH_TIMEOUT_S)
+        reply = self._call(FOLLOW) if self._status and not self._interrupted() else None
         if self._interrupted():
             return
-        reply = self._call(FOLLOW) if self._status else None
         if reply is None:
             namespace = self._node.get_namespace()
             raise RefusedError(f"no graph answers in the namespace {namespace}; start one first")

@@ -235,7 +235,7 @@ class MotorBridgeNode(GraphNode[BridgeParameters]):
         self._standard_topics.publish(state)
         self._diagnostics.publish(state, self._bridge.status())
         self._timing.publish_if_due(state.run_id, state.tick)
-        if self.run.over():
+        if self.run.is_over():
             self.done = True
         else:
             self.run.driver.advance()

@@ -14,7 +14,7 @@ class StaticCalibrationNode(StageNode[ControlParameters]):
     """Runs Mapping OFF. It takes the bridge's calibration from `run_info`, and reads no file."""
 
     NAME = topics.STATIC_STAGE.node
-    PRIORITY = priority.SPARE
+    PRIORITY = priority.STATIC_STAGE
     """The priority is below the mapper's: both wake at once, and the mapper takes longer."""
 
     def __init__(self, graph_settings: GraphSettings | None = None) -> None:

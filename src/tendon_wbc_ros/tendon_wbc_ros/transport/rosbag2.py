@@ -13,7 +13,7 @@ from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.records import Channel
 from tendon_wbc.recording.standard_copies import StandardCopies
 from tendon_wbc.recording.storage import ZSTD_SUFFIX
-from tendon_wbc.recording.writer import own_channel, standard_channel
+from tendon_wbc.recording.writer import signal_channel, standard_channel
 from tendon_wbc.transport import topics
 from tendon_wbc.transport.migration import MessageMigration
 from tendon_wbc.transport.standard_messages import StandardTopic
@@ -52,7 +52,7 @@ class Rosbag2Writer:
             storage = rosbag2_py.StorageOptions(uri=str(self._folder), storage_id="mcap")
             self._writer.open(storage, rosbag2_py.ConverterOptions())
             for topic in recorded:
-                self._declare(topic, own_channel(topic, namespace))
+                self._declare(topic, signal_channel(topic, namespace))
         except (OSError, RuntimeError) as error:
             raise InputError(f"{folder}: cannot be written: {error}") from None
 

@@ -116,7 +116,7 @@ def _write_and_load(
         _require_working_network(network_path, inputs, len(robot.joints))
         if motion:
             motion.save(motion_path, robot)
-        PolicyStage(model.complete(folder, manifest, identity_normaliser(inputs)), robot)
+        PolicyStage(model.finish_folder(folder, manifest, identity_normaliser(inputs)), robot)
     except InputError as error:
         message = str(error)
         originals = {

@@ -66,13 +66,13 @@ def collect_inputs(model: AnyModel, settings: Settings) -> dict[str, Array]:
     for plant in ("rigid", "tendon"):
         config = resolve(settings.changed(plant=plant, randomise=True))
         controller = _controller_with(network, model, config)
-        Loop(config, on_reference=commands.append, controller=controller).finish()
+        Loop(config, on_reference=commands.append, controller=controller).run_to_end()
     inputs = {"recorded": network.take_inputs()}
 
     for seed in range(FALL_COUNT):
         config = resolve(settings.changed(push=FALL_PUSH_M_PER_S, seed=seed))
         loop = Loop(config, controller=_controller_with(network, model, config))
-        while not loop.run.over():
+        while not loop.run.is_over():
             loop.tick()
         for _ in range(TICKS_AFTER_FALL):
             loop.tick()

@@ -98,7 +98,7 @@ def _from_first_state(
 
     loop = Loop(config, on_reference=log_tick, controller=controller)
     state_log = StateLog(config.robot, loop.driver.model, loop.driver.data)
-    result = loop.finish()
+    result = loop.run_to_end()
 
     figures: Figures = {}
     if references:
@@ -131,14 +131,14 @@ def _from_standing(clip: EvaluationClip, settings: Settings, template: Controlle
         controller=controller,
     )
     run = loop.run
-    while not run.over() and progress.ticks_standing_after < STAND_AFTER_TICKS:
+    while not run.is_over() and progress.ticks_standing_after < STAND_AFTER_TICKS:
         if run.ticks == STAND_BEFORE_TICKS:
             reference.play(motion)
         loop.tick()
 
     result = run.result()
     failure = None
-    if run.over():
+    if run.is_over():
         cause = result.reason or "the reference did not return to standing"
         failure = TrialFailure(cause, progress.phase, progress.clip_time_s, _last_tick_s(result))
     return TrialOutcome(clip, settings.seed, "standing", result.ticks * PERIOD_S, failure)

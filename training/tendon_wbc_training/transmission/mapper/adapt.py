@@ -54,4 +54,4 @@ def adapt_mapper(source: Path, calibration: Calibration, out: Path) -> None:
             if (source / name).is_file():
                 shutil.copyfile(source / name, folder / name)
         arrays = affine_maps(new, kp, kd, current_per_torque)
-        model.complete(folder, manifest.model_copy(update=changes), arrays)
+        model.finish_folder(folder, manifest.model_copy(update=changes), arrays)

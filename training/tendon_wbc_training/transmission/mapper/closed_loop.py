@@ -203,7 +203,7 @@ def _run(settings: Settings) -> tuple[RunResult, Array]:
         resolve(settings).without_idle_mapper(),
         on_reference=lambda command: joint_pos.append(command.state.sensors.joint_pos),
     )
-    return loop.finish(), np.array(joint_pos)
+    return loop.run_to_end(), np.array(joint_pos)
 
 
 def _plant_like(identified: IdentifiedTransmission, calibration: Calibration) -> dict[str, Any]:

@@ -113,7 +113,7 @@ def _export(mapper: TorchMapper, manifest: MapperManifest, folder: Path) -> None
     folder.mkdir()
     inputs = HISTORY * len(mapper.arrays["feature_offset"])
     export_network(mapper.network, inputs, folder / model.NETWORK)
-    model.complete(folder, manifest, mapper.arrays)
+    model.finish_folder(folder, manifest, mapper.arrays)
 
 
 def _refuse(
