@@ -37,7 +37,7 @@ setup(
     name="tendon_wbc_ros",
     version="0.1.0",
     packages=find_packages(),
-    package_data={"tendon_wbc_ros": ["py.typed", "*.xml"]},
+    package_data={"tendon_wbc_ros": ["py.typed", "transport/*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/tendon_wbc_ros"]),
         ("share/tendon_wbc_ros", ["package.xml"]),

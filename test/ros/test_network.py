@@ -37,6 +37,11 @@ def test_a_middleware_that_ros_fell_back_to_is_refused(monkeypatch):
         network.environment("loopback")
 
 
+def test_an_installation_that_lacks_the_profile_is_refused(capsys, monkeypatch, tmp_path):
+    monkeypatch.setattr(network, "PROFILE", tmp_path / "loopback.xml")
+    assert "loopback.xml is missing" in refusal(command.main, capsys, "--seconds", "1")
+
+
 def test_no_fast_dds_setting_of_the_users_opens_a_port(graph, monkeypatch, tmp_path):
     profile = tmp_path / "DEFAULT_FASTRTPS_PROFILES.xml"
     profile.write_text(DEFAULT_TRANSPORTS)

@@ -38,6 +38,8 @@ def environment(network: str) -> dict[str, str]:
             f"RMW_IMPLEMENTATION={FAST_DDS[0]}, also for the `ros2` tools. Or, if other machines "
             "may command the robot, set `network` to `open`, also in a `topics` driver's config."
         )
+    if not PROFILE.is_file():  # Fast DDS would go on without it, and listen on every interface.
+        raise InputError(f"{PROFILE} is missing; install tendon_wbc_ros again")
     return {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "ROS_LOCALHOST_ONLY": "",  # It overrides the range, and adds an unconfined transport.
