@@ -206,7 +206,7 @@ class _ChecksummedFile:
         self.size = self.crc = self.crc_start = 0
         self._buffer = bytearray()
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes | bytearray) -> None:
         self.crc = zlib.crc32(data, self.crc)
         self.size += len(data)
         self._buffer += data
@@ -226,4 +226,4 @@ class _ChecksummedFile:
 def _serialised(record: records.McapRecord) -> bytes:
     builder = RecordBuilder()
     record.write(builder)
-    return builder.end()
+    return bytes(builder.end())
