@@ -1,7 +1,7 @@
 import pytest
 
 from tendon_wbc.errors import InputError
-from tendon_wbc.table import read_table
+from tendon_wbc.table import read_columns, read_table
 
 
 @pytest.mark.parametrize(
@@ -46,3 +46,17 @@ def test_a_bad_table_names_its_cause(tmp_path, data, cause):
 def test_the_header_is_the_line_that_names_the_columns(tmp_path, above):
     (tmp_path / "a.csv").write_text(f"{above}\n1,2,3\n")
     assert read_table(tmp_path / "a.csv").header == ["x", "y", "z"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,note\n0.5,stop; then go\n1.5,stop; then go\n",
+        'Bench; run 1\nnote,Time\n"a;\tb",0.5\n"a;\tb",1.5\n',
+        "time;note\n0,5;stop, then go\n1,5;stop, then go\n",
+        "time\tnote\n0,5\tstop; then go\n1,5\tstop; then go\n",
+    ],
+)
+def test_a_column_of_text_may_hold_another_delimiter(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    assert read_columns(tmp_path / "a.csv", "time").numbers("time").tolist() == [0.5, 1.5]

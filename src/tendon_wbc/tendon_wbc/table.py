@@ -156,7 +156,7 @@ def read_columns(path: Path, key: str) -> NamedColumns:
     """
     headings: list[str] = []
     rows = {}
-    for number, is_comment, cells in _read_lines(path):
+    for number, is_comment, cells in _read_lines(path, key):
         if not headings:
             if key in map(str.lower, cells):
                 headings = cells
@@ -175,14 +175,22 @@ def read_columns(path: Path, key: str) -> NamedColumns:
     return NamedColumns(path, headings, rows)
 
 
-def _read_lines(path: Path) -> Iterator[_Line]:
-    """Yield each line that is not blank, split at the delimiter that the middle line uses."""
-    numbered = enumerate(read_text(path).splitlines(), 1)
+def _read_lines(path: Path, heading: str | None = None) -> Iterator[_Line]:
+    """Yield each line that is not blank, split at the delimiter that the middle line uses.
+
+    A cell of text may hold another delimiter. If the table is known to have a `heading`, only a
+    delimiter that stands beside it counts.
+    """
+    content = read_text(path)
+    numbered = enumerate(content.splitlines(), 1)
     lines = [(number, line.strip(" ")) for number, line in numbered if line.strip(' \t,;"')]
     data = [line for _, line in lines if not _COMMENT.match(line.lstrip())]
     if not data:
         raise InputError(f"{path}: is empty")
-    delimiter = next((mark for mark in ";\t," if mark in data[len(data) // 2].strip()), " ")
+    marks = [mark for mark in ";\t," if mark in data[len(data) // 2].strip()]
+    if heading and len(marks) > 1:
+        marks = [mark for mark in marks if _has_cell(content, heading, mark)]
+    delimiter = marks[0] if marks else " "
     for number, line in lines:
         is_comment = bool(_COMMENT.match(line.lstrip()))
         if is_comment:
@@ -196,3 +204,9 @@ def _read_lines(path: Path) -> Iterator[_Line]:
         except csv.Error as error:
             raise InputError(f"{path}: line {number}: {error}") from None
         yield _Line(number, is_comment, [cell.strip().replace("−", "-") for cell in cells])
+
+
+def _has_cell(content: str, cell: str, delimiter: str) -> bool:
+    """Return whether some line, split at this delimiter, has this cell in any case."""
+    pattern = f'(^|{delimiter})[#" ]*{re.escape(cell)}[" ]*({delimiter}|$)'
+    return bool(re.search(pattern, content, re.IGNORECASE | re.MULTILINE))
