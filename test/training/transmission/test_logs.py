@@ -12,6 +12,9 @@ from tendon_wbc.cli.main import main as tendon
 from tendon_wbc.errors import InputError
 from tendon_wbc.recording.reader import Bag
 from tendon_wbc.recording.writer import BagWriter
+from tendon_wbc.runtime.config import resolve
+from tendon_wbc.runtime.loop import Loop
+from tendon_wbc.runtime.settings import Settings
 from tendon_wbc.transport import cdr, topics
 from tendon_wbc_training.cli.main import main
 from tendon_wbc_training.transmission.data.log import (
@@ -258,3 +261,41 @@ def test_a_fast_log_of_a_50_hz_loop_keeps_its_commands_and_its_gaps(tmp_path):
     log = fast_log(tmp_path, time[rows], np.repeat(commands, 4)[rows], np.zeros(len(rows)))
     assert log.signals["command"][:, 0] == pytest.approx(commands[np.r_[1:50, 60:100]], abs=1e-3)
     assert breaks(log) == [0, 49]
+
+
+def assert_export_is_the_same_log(bag, tmp_path, options=None):
+    assert tendon(["bag", "export", str(bag), "--out", str(tmp_path / "run.csv")]) == 0
+    from_bag, from_csv = read_log([bag]), read_log([tmp_path / "run.csv"], options)
+    for name in ("command", "joint_pos", "joint_vel", "motor_pos", "motor_vel", "motor_current"):
+        assert np.array_equal(from_csv.signals[name], from_bag.signals[name])
+    for name in ("trajectory", "standing"):
+        assert np.array_equal(getattr(from_csv, name), getattr(from_bag, name))
+    assert breaks(from_csv) == breaks(from_bag)
+    return from_csv
+
+
+def test_an_exported_excitation_is_the_same_log_even_if_its_motors_have_names(tmp_path):
+    def name_motors(content):
+        for name, motor in (("pitch", "spool_b"), ("roll", "spool_a")):
+            content["joints"][name]["motor"] = motor
+
+    robot = str(write_arm(tmp_path / "arm", edit=name_motors))
+    run(robot=robot, excite=True, seconds=20, record=str(tmp_path / "bag"))
+    log = assert_export_is_the_same_log(tmp_path / "bag", tmp_path, CsvOptions(robot=robot))
+    assert len(set(log.trajectory)) > 1
+    assert not log.standing.any()
+    with pytest.raises(InputError, match="give --robot"):
+        read_log([tmp_path / "run.csv"])
+
+
+def test_an_exported_run_leaves_out_a_fault_and_the_second_before_it(tmp_path):
+    def lose_the_mapper(reference):
+        if reference.state.tick == 100:
+            loop.controller.mapper = None
+
+    settings = Settings(motion=["dance"], seconds=5, record=str(tmp_path / "bag"))
+    loop = Loop(resolve(settings), on_reference=lose_the_mapper)
+    loop.run_to_end()
+    log = assert_export_is_the_same_log(tmp_path / "bag", tmp_path)
+    assert 45 < len(log) < 55
+    assert log.standing.all()

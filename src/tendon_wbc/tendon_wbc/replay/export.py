@@ -6,6 +6,9 @@ Values are in rad, rad/s, A and m, at full precision. The columns are:
     ros_time                    the stamp of its measurement, in seconds
     mode, source                the supervisor's mode, and the mapping that was obeyed
     events                      what happened at that tick
+    trajectory                  a label for the clip or the excitation trajectory that began last
+    healthy                     1 if a fresh command moved a robot with no fault, and otherwise 0
+    standing                    1 if the robot was on its feet, and otherwise 0
     reference.JOINT             the reference's angle
     target.JOINT                the policy's target
     joint_pos.JOINT, joint_vel.JOINT
@@ -18,6 +21,7 @@ Values are in rad, rad/s, A and m, at full precision. The columns are:
     root_pos_w.*                the position of a simulated robot that stands
 
 A cell is empty where the bag has no such value, as for the targets of a hanging excitation.
+The file can be read as a transmission log, which uses only its healthy rows.
 """
 
 import csv
@@ -27,6 +31,7 @@ from typing import Any, NamedTuple
 
 from tendon_wbc.files import atomic_create
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.replay.tick_labels import TickLabels
 from tendon_wbc.replay.ticks import RecordedTick, TickReader
 from tendon_wbc.signals import RATE_HZ, Array, RunInfo
 from tendon_wbc.transport import topics
@@ -34,6 +39,7 @@ from tendon_wbc.transport.topics import Topic
 
 TOPICS: list[Topic[Any]] = [topics.STATE, topics.REFERENCE, topics.TARGET, topics.APPLIED]
 TICK_HEADINGS = ("time", "tick", "ros_time", "mode", "source", "events")
+LABEL_HEADINGS = ("trajectory", "healthy", "standing")
 
 
 class ColumnGroup(NamedTuple):
@@ -52,13 +58,15 @@ def export_csv(bag: Bag, out: Path) -> tuple[int, list[str]]:
     """
     info = bag.info()
     groups = _column_groups(info, bag.metadata().description.base == "fixed")
-    headings = [*TICK_HEADINGS, *(f"{g.prefix}.{name}" for g in groups for name in g.names)]
+    headings = [*TICK_HEADINGS, *LABEL_HEADINGS]
+    headings += [f"{group.prefix}.{name}" for group in groups for name in group.names]
+    labels = TickLabels(bag)
     rows = 0
     with atomic_create(out) as scratch, scratch.open("w", newline="", encoding="utf-8") as stream:
         table = csv.writer(stream)
         table.writerow(headings)
         for tick in TickReader(bag, info.run_id, TOPICS):
-            cells = _tick_cells(tick)
+            cells = _tick_cells(tick) + _label_cells(tick, labels)
             for group in groups:
                 cells += _group_cells(tick, group)
             table.writerow(cells)
@@ -95,6 +103,14 @@ def _tick_cells(tick: RecordedTick) -> list[object]:
     # The cell begins with an event's kind, so a spreadsheet never takes its detail for a formula.
     events = "; ".join(f"{event.kind}: {event.detail}" for event in tick.events)
     return [tick.number / RATE_HZ, tick.number, ros_time, mode, source, events]
+
+
+def _label_cells(tick: RecordedTick, labels: TickLabels) -> list[object]:
+    """Return the cells under `LABEL_HEADINGS`."""
+    state, applied = tick.state(), tick.get(topics.APPLIED)
+    is_healthy = bool(state and applied and labels.is_healthy(state, applied))
+    is_standing = bool(state and labels.is_standing(state))
+    return [labels.trajectory(tick.number), int(is_healthy), int(is_standing)]
 
 
 def _group_cells(tick: RecordedTick, group: ColumnGroup) -> list[object]:

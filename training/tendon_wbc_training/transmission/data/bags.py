@@ -5,14 +5,13 @@ from numpy.typing import NDArray
 
 from tendon_wbc.files import sha256
 from tendon_wbc.recording.reader import Bag
+from tendon_wbc.replay.tick_labels import TickLabels
 from tendon_wbc.robot.description import Robot
 from tendon_wbc.runtime.settings import Settings
-from tendon_wbc.signals import PERIOD_S, RATE_HZ, Array, Event, EventKind
+from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc.transport import topics
 from tendon_wbc_training.transmission.data.log import SIGNALS, TransmissionRecording
 
-SUSPECT_TICKS = RATE_HZ
-"""The ticks dropped before a fault, since the supervisor detects a bad cable or encoder late."""
 CHANNELS = (*SIGNALS, "command", "kp", "kd")
 MEASURED, GAINS = slice(len(SIGNALS)), slice(-2, None)
 """The channels that the sensors give, and those of the motors' gains."""
@@ -30,23 +29,21 @@ def read_bag(bag: Bag, robot: Robot) -> TransmissionRecording | None:
     metadata = bag.metadata()
     info, settings, origin = metadata.info, metadata.settings(Settings), metadata.origin
     joint_order = robot.match(info.robot, info.joint_names, bag.path)
-    events = [event for event in bag.read(topics.EVENTS) if event.run_id == info.run_id]
-    suspect_ticks = _ticks_before_faults(events)
-    servos = {
-        applied.tick: applied.servo
+    labels = TickLabels(bag)
+    commands = {
+        applied.tick: applied
         for applied in bag.read(topics.APPLIED)
-        if applied.run_id == info.run_id and applied.mode == "active" and not applied.late
+        if applied.run_id == info.run_id
     }
     rows: dict[int, Array] = {}
     stamps_ns = {}
-    hangs = robot.is_fixed or settings.gantry or not settings.runs_policy
+    is_standing = True
     for state in bag.read(topics.STATE):
-        servo = servos.get(state.tick)
-        healthy = not state.fallback and state.tick not in suspect_ticks
-        if state.run_id != info.run_id or not healthy or servo is None:
+        applied = commands.get(state.tick)
+        if state.run_id != info.run_id or not (applied and labels.is_healthy(state, applied)):
             continue
-        if origin.kind == "simulation" and len(state.sensors.root_pos_w) == 0:
-            hangs = True  # A simulated robot that stands reports its position.
+        is_standing &= labels.is_standing(state)
+        servo = applied.servo
         measured = [getattr(state.sensors, name) for name in SIGNALS]
         row = np.array([*measured, servo.position, servo.kp, servo.kd])[:, joint_order]
         if np.isfinite(row).all():
@@ -69,24 +66,15 @@ def read_bag(bag: Bag, robot: Robot) -> TransmissionRecording | None:
         joints=robot.joints,
         period_s=PERIOD_S,
         signals=dict(zip(CHANNELS, values.swapaxes(0, 1), strict=True)),
-        labels=_trajectory_labels(ticks, events, settings, info.run_id),
+        labels=[labels.trajectory(tick) for tick in ticks],
         follows=follows,
         origin=origin,
         calibration=calibration,
         gains=np.median(values[:, GAINS], axis=0) / gain_scale,
-        standing=not hangs,
+        standing=is_standing,
         settings=settings,
         is_bag=True,
     )
-
-
-def _ticks_before_faults(events: list[Event]) -> set[int]:
-    return {
-        tick
-        for event in events
-        if event.kind in (EventKind.FALLBACK, EventKind.TRIP)
-        for tick in range(event.tick - SUSPECT_TICKS, event.tick)
-    }
 
 
 def _one_period_apart(stamps_ns: list[int], measured: Array) -> NDArray[np.bool_]:
@@ -97,22 +85,3 @@ def _one_period_apart(stamps_ns: list[int], measured: Array) -> NDArray[np.bool_
     on_time &= ~repeated
     on_time[1:] &= ~repeated[:-1]
     return on_time
-
-
-def _trajectory_labels(
-    ticks: NDArray[np.int64], events: list[Event], settings: Settings, run_id: int
-) -> list[str]:
-    """Return each tick's label, which names the trajectory or the clip that began last.
-
-    Excitations with the same seed play the same sines. They get the same labels, so that no
-    trajectory is both fitted to and held out.
-    """
-    label_by_start = {}
-    for event in events:
-        if settings.excite and event.kind == EventKind.EXCITE:
-            label_by_start[event.tick] = f"{settings.seed} {event.detail}"
-        elif not settings.excite and event.kind == EventKind.PLAY:
-            label_by_start[event.tick] = f"{run_id} {event.tick}"
-    starts = sorted(label_by_start)
-    labels = [str(run_id), *(label_by_start[start] for start in starts)]
-    return [labels[index] for index in np.searchsorted(starts, ticks, side="right")]

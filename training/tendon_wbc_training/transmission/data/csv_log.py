@@ -1,7 +1,8 @@
 """Reads a transmission log in CSV, from a robot without ROS.
 
 docs/robots.md lists the columns. They may be separated by commas, semicolons or tabs. Other columns
-are ignored, and so is the case of a trajectory's label.
+are ignored, and so is the case of a trajectory's label. A file from `tendon bag export` is also a
+log, although it has other prefixes, and names a motor's columns after the motor.
 """
 
 from dataclasses import dataclass
@@ -9,11 +10,13 @@ from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tendon_wbc import names
 from tendon_wbc.errors import InputError
 from tendon_wbc.files import sha256
 from tendon_wbc.robot.calibration import Calibration, Origin
+from tendon_wbc.robot.description import Robot
 from tendon_wbc.runtime.settings import PolicySettings
 from tendon_wbc.signals import PERIOD_S, Array
 from tendon_wbc.table import read_columns
@@ -29,6 +32,10 @@ COLUMNS = {
     "joint_velocity": "joint_vel",
 }
 """The signal that the columns PREFIX.NAME hold, by their prefix. NAME is a joint's."""
+_PREFIXES = {
+    spelling: prefix for prefix, signal in COLUMNS.items() for spelling in (prefix, signal)
+}
+"""A signal's own name may stand for its prefix."""
 MAX_JOINTS = 64
 MOTOR_PREFIXES = ("motor", "velocity", "current")
 """The columns that a log needs for its motors to be modelled."""
@@ -66,19 +73,12 @@ class CsvLog:
         self.joints = sorted(self._headings["joint"])
         if len(self.joints) > MAX_JOINTS:
             raise InputError(f"{path}: has more than the limit of {MAX_JOINTS} joints")
-        for prefix, by_joint in self._headings.items():
-            if unmatched := set(self.joints) ^ by_joint.keys():
-                name = min(unmatched)
-                missing_prefix = "joint" if name in by_joint else prefix
-                raise InputError(
-                    f"{path}: lacks the column {missing_prefix}.{name}; more motors than joints, "
-                    "and passive joints, are not supported"
-                )
 
     def recording(self, metadata: RecordingMetadata) -> TransmissionRecording:
         """Read the values, in the robot's order of joints. An incomplete row counts as lost."""
         calibration = metadata.calibration
         joints = calibration.robot.joints if calibration else self.joints
+        self._match_columns(calibration.robot if calibration else None)
         names.indices_of(joints, self.joints, self._path, "joint")
         signals = {
             COLUMNS[prefix]: np.column_stack([self._table.numbers(by_joint[j]) for j in joints])
@@ -113,8 +113,30 @@ class CsvLog:
             origin=metadata.origin,
             calibration=calibration,
             gains=metadata.gains,
+            standing=bool(self._flags("standing", default=False)[rows].all()),
             settings=metadata.settings,
         )
+
+    def _match_columns(self, robot: Robot | None) -> None:
+        """File the columns that name motors under their joints, and require one for each joint."""
+        for prefix, by_name in self._headings.items():
+            if robot and by_name.keys() != set(self.joints) and by_name.keys() == set(robot.motors):
+                headings = [by_name[motor] for motor in robot.motors]
+                self._headings[prefix] = dict(zip(robot.joints, headings, strict=True))
+            elif unmatched := set(self.joints) ^ by_name.keys():
+                name = min(unmatched)
+                missing_prefix = "joint" if name in by_name else prefix
+                raise InputError(
+                    f"{self._path}: lacks the column {missing_prefix}.{name}; more motors than "
+                    "joints, and passive joints, are not supported. If the columns name your "
+                    "robot's motors, give --robot"
+                )
+
+    def _flags(self, heading: str, default: bool) -> NDArray[np.bool_]:
+        """Return an optional column of ones and zeros as booleans (rows,)."""
+        if not self._table.cells(heading):
+            return np.full(len(self._table.line_numbers), default)
+        return self._table.numbers(heading) == 1.0
 
     def _at_mapper_rate(self, rows: SampledRows, period_s: float) -> SampledRows:
         slower = resampled(rows, period_s)
@@ -130,7 +152,7 @@ class CsvLog:
         return slower
 
     def _complete_rows(self, time: Array, signals: dict[str, Array], joints: list[str]) -> Rows:
-        """Return the rows that lack no value. Empty columns and absurd values are refused."""
+        """Return the healthy rows that lack no value. Refuse empty columns and absurd values."""
         values = np.hstack(list(signals.values()))
         headings = [by_joint[name] for by_joint in self._headings.values() for name in joints]
         is_empty = np.isnan(values).all(axis=0)
@@ -138,7 +160,11 @@ class CsvLog:
             raise InputError(
                 f"{self._path}: the column {headings[is_empty.argmax()]} has no values"
             )
-        rows = np.flatnonzero(np.isfinite(time) & np.isfinite(values).all(axis=1))
+        is_complete = np.isfinite(time) & np.isfinite(values).all(axis=1)
+        is_healthy = self._flags("healthy", default=True)
+        if not is_healthy.any():
+            raise InputError(f"{self._path}: has no row in which `healthy` is 1")
+        rows = np.flatnonzero(is_complete & is_healthy)
         if np.abs(values[rows]).max(initial=0.0) > MAX_VALUE:
             raise InputError(
                 f"{self._path}: holds values past {MAX_VALUE:g}; they must be in SI units"
@@ -161,8 +187,8 @@ def _headings_by_prefix(headings: list[str], path: Path) -> dict[str, dict[str, 
     by_prefix: dict[str, dict[str, str]] = {}
     for heading in headings:
         prefix, _, name = (part.strip() for part in heading.partition("."))
-        if name and prefix.lower() in COLUMNS:
-            by_joint = by_prefix.setdefault(prefix.lower(), {})
+        if name and prefix.lower() in _PREFIXES:
+            by_joint = by_prefix.setdefault(_PREFIXES[prefix.lower()], {})
             if name in by_joint:
                 raise InputError(f"{path}: has the column {heading} twice")
             by_joint[name] = heading
