@@ -93,12 +93,12 @@ class Lab:
         self.server.type(action)
         self.server.expect(f"done: {action}")
 
-    def commission(self, out):
+    def commission(self, out, *options):
         """Follow the prompts of `tendon commission`, and return the program once it has ended.
 
         The operator gives up when the same prompt comes a third time.
         """
-        program, asked = Program("commission", *self.options, "--out", out), []
+        program, asked = Program("commission", *self.options, "--out", out, *options), []
         while (line := program.line()) is not None:
             if "type limp" in line:
                 program.type("limp")

@@ -1,5 +1,6 @@
 """A bolted arm with 3:1 spools, over the driver `topics` with no IMU, from its first connection."""
 
+import re
 from contextlib import closing
 
 import numpy as np
@@ -23,6 +24,20 @@ def started(graph, lab, **options):
     graph.wait_for("checked")
     graph.enter("active")
     return graph
+
+
+def test_a_stalled_jog_is_repeated_with_more_torque_once_the_operator_agrees(request, tmp_path):
+    robot = Settings(robot="arm").load_robot()
+    lab = Lab("topics", tmp_path, robot="arm")
+    request.addfinalizer(lab.close)
+    commission = lab.commission(out := tmp_path / "provisional.yaml", "--torque-share", 0.1)
+
+    said = "\n".join(commission.stderr_lines)
+    assert re.search(r"(?s)10%.*type jog.*more torque.*20%.*type jog", said)
+    assert said.count("zero: hold") == 1
+    wiring, truth = Calibration.load(out, robot).wiring, true_calibration(robot).wiring
+    assert np.array_equal(wiring.motor_sign, truth.motor_sign)
+    assert lab.limit_hits() == []
 
 
 @pytest.mark.long

@@ -39,13 +39,13 @@ def add_commands(commands: Subcommands) -> None:
         "--torque-share",
         type=float,
         default=TORQUE_SHARE,
-        help="the share of its drive's torque that a jog may use; a limb that does not hang "
-        "straight down may need more (default: %(default)s)",
+        help="the share of its drive's torque that a jog may use at first; if a motor "
+        "stalls, you are offered a jog with twice as much (default: %(default)s)",
     )
 
 
 def _commission(arguments: argparse.Namespace) -> None:
-    from tendon_wbc.commissioning.jog import MotorJog, jog_response
+    from tendon_wbc.commissioning.jog import JogStalledError, MotorJog, jog_response
     from tendon_wbc.commissioning.manual import ManualCommissioning
     from tendon_wbc.commissioning.terminal import Terminal
     from tendon_wbc.robot.calibration import Calibration
@@ -61,6 +61,7 @@ def _commission(arguments: argparse.Namespace) -> None:
     # A missing MJCF and a coupling that cannot be jogged are refused before the operator's work.
     robot.mjcf()
     jog_response(robot)
+    motor_kd = Calibration.nominal(robot).motor_gain(robot.kd)
     connection = HardwareConnection.open(
         settings.driver,
         settings.driver_config,
@@ -68,7 +69,7 @@ def _commission(arguments: argparse.Namespace) -> None:
         Wiring.identity(len(robot.joints)),
         MAX_LATE_TICKS,
         STALL_S,
-        Calibration.nominal(robot).motor_gain(robot.kd),
+        motor_kd,
     )
     with closing(connection), stop_requests(HARDWARE_STOP_SIGNALS) as interrupted:
         terminal = Terminal(interrupted)
@@ -78,12 +79,24 @@ def _commission(arguments: argparse.Namespace) -> None:
         terminal.confirm(f"This makes the motors limp. {support}", "limp")
         manual_steps = ManualCommissioning(robot, connection, terminal)
         wiring = manual_steps.measure_wiring()
-        manual_steps.ask_and_read(
-            "release: the motors will move next, and Enter stops them. Stand clear", [], "jog"
-        )
-        connection.wiring = wiring
-        jog = MotorJog(robot, connection, terminal, arguments.torque_share)
-        calibration = jog.calibrate(settings.unit)
+        torque_share, calibration = arguments.torque_share, None
+        while calibration is None:
+            manual_steps.ask_and_read(
+                f"release: the motors will move next, with up to {torque_share:.0%} of their "
+                "torque, and Enter stops them. Stand clear",
+                [],
+                "jog",
+            )
+            connection.wiring = wiring
+            try:
+                jog = MotorJog(robot, connection, terminal, torque_share)
+                calibration = jog.calibrate(settings.unit)
+            except JogStalledError as error:
+                if torque_share >= MAX_TORQUE_SHARE:
+                    raise
+                terminal.say(f"{error}. Check it before you try again, or press Ctrl-C to give up.")
+                manual_steps.motor_kd = motor_kd  # A limb that was raised must not drop.
+                torque_share = min(2.0 * torque_share, MAX_TORQUE_SHARE)
     calibration.save(arguments.out)
     ratios = dict(zip(robot.motors, calibration.matrix.diagonal().tolist(), strict=True))
     report(

@@ -47,6 +47,10 @@ MIN_RATIO, MAX_RATIO = 0.33, 3.0
 """The bounds on a measured ratio, as multiples of the designed one."""
 
 
+class JogStalledError(InputError):
+    """A motor could not move its joint within its share of torque. A larger share may succeed."""
+
+
 class MotorJog:
     """Moves each motor through a short stroke while the others hold, and fits C of equation 20.
 
@@ -136,6 +140,11 @@ class MotorJog:
         self._motor_signs[joint] = direction * side * np.sign(self._motor_per_joint[joint])
         self._turn_while(joint, direction * STROKE_RAD_S, lambda: progress() < STROKE_RAD)
         self._turn_while(joint, -direction * STROKE_RAD_S, lambda: progress() > PROBE_RAD)
+        if not self._strokes[joint]:
+            raise JogStalledError(
+                f"{self._robot.motors[joint]} stalled with {self._torque_share:.0%} of its torque: "
+                "the joint is blocked, or its load needs more torque"
+            )
         low, high = self._robot.sweep[:, joint]
         if low < start < high:
             parked = max(PROBE_RAD - room_behind, 0.0)
@@ -159,10 +168,10 @@ class MotorJog:
         for direction in (1.0, -1.0, 1.0, -1.0):
             if reaches_probe_distance(direction):
                 return direction
-        raise InputError(
+        raise JogStalledError(
             f"{self._robot.motors[joint]} does not move its joint with {self._torque_share:.0%} "
             "of its torque: it is not enabled, its cable is off, the joint is blocked, or its load "
-            "needs a larger --torque-share"
+            "needs more torque"
         )
 
     def _turn_while(self, joint: int, velocity: float, condition: Callable[[], bool]) -> None:
@@ -230,8 +239,6 @@ class MotorJog:
         response = np.zeros((count, count))
         for chain in robot.chains:
             for motor in chain:
-                if not self._strokes[motor]:
-                    raise InputError(f"{robot.motors[motor]} stalled before it had made a stroke")
                 angle, joint_pos = np.split(np.vstack(self._strokes[motor]), [1], axis=1)
                 slopes, *_ = np.linalg.lstsq(angle, joint_pos[:, chain])
                 response[chain, motor] = self._motor_signs[motor] * slopes[0]

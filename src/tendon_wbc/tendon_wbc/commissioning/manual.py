@@ -46,6 +46,8 @@ class ManualCommissioning:
     def __init__(self, robot: Robot, connection: HardwareConnection, terminal: Terminal) -> None:
         self._robot, self._connection, self._terminal = robot, connection, terminal
         self._sensors = connection.read()
+        self.motor_kd = np.zeros(len(robot.joints))
+        """The motors' damping while the operator is asked something. Zero leaves them limp."""
 
     def measure_wiring(self) -> Wiring:
         """Return every encoder's zero and the joints' signs. The motors' signs are left at 1."""
@@ -86,6 +88,8 @@ class ManualCommissioning:
         """Show any IMU's tilt, and for each of these joints its angle and its motor's."""
         sensors = self._sensors
         parts = [f"{sensors.joint_pos[j]:+.2f}/{sensors.motor_pos[j]:+.2f}" for j in joints]
+        if joints:
+            parts.insert(0, "joint/motor, rad:")
         if not self._robot.is_fixed:
             parts.insert(0, f"tilt {np.degrees(rotation.tilt(self._link_quat_w(sensors))):.0f}°")
         self._terminal.show("  ".join(parts))
@@ -100,9 +104,8 @@ class ManualCommissioning:
         )
 
     def _tick(self) -> Sensors:
-        no_gain = np.zeros(len(self._robot.joints))
-        limp = PdCommand(self._sensors.motor_pos, no_gain, no_gain)
-        self._sensors = self._connection.exchange(limp)
+        passive = PdCommand(self._sensors.motor_pos, np.zeros_like(self.motor_kd), self.motor_kd)
+        self._sensors = self._connection.exchange(passive)
         if cause := guards.sensor_fault(self._sensors, self._robot):
             raise InputError(cause)
         return self._sensors
