@@ -97,7 +97,7 @@ def test_keys_and_a_gamepad_go_through_the_modes(graph):
     graph.start_process_per_node(**IDLE, gantry=True)
     console, pad = Console(graph), graph.node.create_publisher(Joy, "joy", 10)
     console.shows("mode     active")
-    console.press("f", then="source   feedback")
+    console.press("f", then="mapping  feedback")
     goal = graph.play("walk")
     graph.wait_for("play")
     graph.processes["policy"].send_signal(signal.SIGSTOP)  # Or the clip might end first.

@@ -39,6 +39,17 @@ def test_play_motion_takes_a_csv_file(capsys, graph, tmp_path):
     assert replay["verdict"] == "reproduced"
 
 
+def test_a_goal_with_no_motion_plays_the_trajectory_of_the_launch(graph):
+    graph.start_in_one_process(
+        "--lockstep", "--robot", "arm", "--motion", "pick", "--seconds", 3600
+    )
+    graph.wait_for("finish")
+    assert graph.result("").completed
+    graph.interrupt()
+    first, second = (detail for kind, detail in graph.events() if kind == "play")
+    assert first == second
+
+
 def test_joint_commands_are_matched_by_name_and_need_no_stamp(graph, arm):
     import rclpy
     from sensor_msgs.msg import JointState

@@ -39,6 +39,15 @@ class ReferenceConfig:
         clips = {path: clip.load(path, self.kinematics) for path in self.playlist_paths}
         return [clips[path] for path in self.playlist_paths]
 
+    def motion_path(self, name: str) -> Path:
+        """Return the file of a requested motion. An empty name asks for the default.
+
+        That is the policy's own motion. A fixed base has no policy, so it is the playlist's first.
+        """
+        if not name and self.kinematics.robot.is_fixed and self.playlist_paths:
+            return self.playlist_paths[0]
+        return self.policy.motion_path(name)
+
     def build_stage(self) -> ReferenceStage:
         takes_steps = not self.hangs and self.policy.takes_steps
         playlist = self.playlist

@@ -1,5 +1,6 @@
 """The console's side of the graph. It never waits for an answer, so the stop is never held up."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -93,6 +94,8 @@ class GraphClient:
             self._call(action, f"{BRIDGE}/set_parameters", parameters=[change])
         elif action and action in TRIAL_KEYS.values():
             self._call(action, "trial", word=action)
+        elif action == "other motion" and len(self.motions) < 2:
+            self.log.append(f"{action}: there is none; start the console with several --motion")
         elif action == "other motion":
             self.motions.rotate(-1)
         elif action in ("play", "force play", "follow") and self.report(TRIALS):
@@ -121,7 +124,8 @@ class GraphClient:
     def _play(self, motion: str, force: bool) -> None:
         def ended(reply: Any) -> None:
             outcome, joint_mae = reply.result.reason or "completed", reply.result.joint_mae
-            self.log.append(f"play: {outcome}, joint MAE {joint_mae:.3f} rad")
+            error = "" if math.isnan(joint_mae) else f", joint MAE {joint_mae:.3f} rad"
+            self.log.append(f"play: {outcome}{error}")
 
         def accepted(goal: Any) -> None:
             if goal.accepted:

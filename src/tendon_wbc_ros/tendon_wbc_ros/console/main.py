@@ -22,8 +22,9 @@ def make_parser() -> Parser:
     parser.add_argument(
         "--motion",
         nargs="+",
-        default=[""],  # A goal with no motion plays the policy's default.
-        help="the clips to choose from (default: the policy's own)",
+        default=[""],  # A goal with no motion plays the default.
+        help="the clips to choose from (default: the policy's own, or the first motion that a "
+        "fixed base was launched with)",
     )
     add_only(parser, GraphSettings, "namespace", "network")
     parser.set_defaults(handler=_operate)

@@ -16,7 +16,7 @@ from tendon_wbc_ros.console.graph_client import GraphClient
 from tendon_wbc_ros.settings import BRIDGE, TRIALS
 
 POLL_S, REDRAW_S = 0.005, 0.1
-DEFAULT_MOTION = "the policy's default"
+DEFAULT_MOTION = "the default"
 
 
 def lines(graph: GraphClient) -> list[str]:
@@ -57,7 +57,7 @@ def _bridge_lines(graph: GraphClient) -> list[str]:
         worst = "unknown: the joints cannot be read"
     return [
         f"mode     {status.summary()}",
-        f"source   {status.source}",
+        f"mapping  {status.source}",
         f"latency  {latency.replace('None', '-')} ms; missed {values['missed_deadlines']}",
         f"worst    {worst}",
     ]

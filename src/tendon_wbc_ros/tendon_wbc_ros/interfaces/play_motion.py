@@ -137,7 +137,7 @@ class PlayMotionServer:
         goal.loading = self._loader.submit(self._load, goal)
 
     def _load(self, goal: _Goal) -> clip.Clip:
-        path = self._config.policy.motion_path(goal.handle.request.motion)
+        path = self._config.motion_path(goal.handle.request.motion)
         loaded = clip.load(path, self._loader_kinematics)
         if not goal.handle.request.force:
             self._gate.require_passed([path], goal.mapping, self._rehearsal_names.put)
