@@ -46,7 +46,7 @@ def test_the_documented_loop_gives_the_recorded_commands(x3, bag, ticks, tmp_pat
     monkeypatch.chdir(tmp_path)
     shutil.copytree(shipped.MAPPERS.locate("x3"), "work/mapper")
     edited_x3(tmp_path, lambda robot: robot.update(joints=shuffled(robot["joints"])))
-    (tmp_path / "robot.yaml").rename("my.yaml")
+    (tmp_path / "robot.yaml").rename("work/myrobot.yaml")
     targets, sent = list(Bag(bag).read(topics.TARGET)), []
     loop = {
         "my_joint_names": x3.joints,

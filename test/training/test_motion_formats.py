@@ -337,6 +337,17 @@ def converter_with_limbs(folder, **limbs):
     return MotionConverter(Kinematics(robot), SKELETONS)
 
 
+def test_a_robot_without_limbs_reads_its_own_motion_but_cannot_retarget(x3, tmp_path):
+    robot = Robot.load(Path(edited_x3(tmp_path, lambda content: content.pop("limbs"))))
+    converter = MotionConverter(Kinematics(robot), SKELETONS)
+    rows = [[tick / 50, 0, 0, 0.77, 1, 0, 0, 0, *x3.default_pos] for tick in range(60)]
+    header = ",".join(["time", "x", "y", "z", "qw", "qx", "qy", "qz", *x3.joints])
+    np.savetxt(own := tmp_path / "own.csv", rows, delimiter=",", header=header, comments="")
+    assert converter.convert(own).clip.frames.joint_pos[-1] == pytest.approx(x3.default_pos)
+    with pytest.raises(InputError, match="two legs and two arms"):
+        converter.convert(motion_files.write_bvh(tmp_path / "human.bvh", seconds=1.2))
+
+
 def test_an_arm_that_ends_at_the_elbow_follows_the_forearm(kinematics, x3, tmp_path):
     arms = {
         f"{side}_arm": [f"{side}_shoulder_roll_link", f"{side}_elbow_link", f"{side}_elbow_link"]

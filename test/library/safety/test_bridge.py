@@ -22,8 +22,10 @@ def test_limp_moves_nothing_and_cannot_skip_hold(x3):
     servo = harness.tick(policy=1.0).servo
     assert not servo.kp.any()
     assert not servo.kd.any()
-    with pytest.raises(RefusedError, match="choose one of: limp, hold"):
+    with pytest.raises(RefusedError, match="hold first"):
         harness.bridge.submit(SetMode("active"))
+    with pytest.raises(RefusedError, match="choose one of: limp, hold"):
+        harness.bridge.submit(SetMode("stand"))
 
 
 @given(seed=st.integers(0, 1000), from_limp=st.booleans())

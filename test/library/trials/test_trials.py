@@ -293,6 +293,17 @@ def test_the_report_agrees_with_its_rows_and_keeps_names_as_text(series, tmp_pat
     )
 
 
+def test_the_verdict_says_where_to_look_if_no_trial_was_completed(series):
+    plan = read_plan(series / "out")
+    analysis = analyse(plan, read_pairings(plan, series / "out"), [0.1])
+    assert "No trial was completed" not in str(conclude(analysis))
+    for condition in analysis["arms"].values():
+        condition["completed"] = 0
+    assert "the cables are not the cause" in conclude(analysis).details[0]
+    del analysis["arms"]["rigid"]
+    assert "Add the condition `rigid`" in conclude(analysis).details[0]
+
+
 def test_an_unfinished_series_is_described_but_not_tested(series, tmp_path, capsys):
     out = shutil.copytree(series / "out", tmp_path / "out", ignore=shutil.ignore_patterns("bag"))
     (out / "report").mkdir()

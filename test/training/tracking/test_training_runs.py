@@ -130,6 +130,8 @@ def test_minutes_alone_set_the_length_and_a_resumed_run_keeps_them(trained, tmp_
     first = reported(main, capsys, *words, "--minutes", 0.02)
     assert (first["finished"], first["seconds"] >= 1.2) == (True, True)
     assert reported(main, capsys, *words, "--resume") == first
+    assert main([*map(str, words), "--resume"]) == 0
+    assert "had finished already" in capsys.readouterr().out
 
 
 def test_under_nohup_a_hang_up_stops_nothing():

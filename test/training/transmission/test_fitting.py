@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from examples import refusal, reported, run, state
+from examples import edited_x3, refusal, reported, run, state
 from logs import UNIT
 from tendon_wbc.control.mapper import MapperStage
 from tendon_wbc.control.static import StaticStage
@@ -201,6 +201,15 @@ def test_the_closed_loop_check_says_why_it_could_not_run(closed_loop_check):
     check = closed_loop_check(MAPPERS.locate("x3"), model="absent.xml")
     assert check.failure() is None
     assert "not tried under a policy: absent.xml" in check.content()["summary"]
+
+
+def test_the_closed_loop_check_says_how_to_name_a_policy(episodes, tmp_path):
+    robot = edited_x3(tmp_path, lambda content: content.update(name="new"))
+    calibration = Calibration.nominal(PolicySettings(robot=robot).load_robot())
+    check = closed_loop.check_closed_loop(
+        tmp_path, episodes.identified, calibration, PolicySettings(robot=robot)
+    )
+    assert "`tendon excite --policy`" in check.content()["summary"]
 
 
 def test_an_adapted_mapper_keeps_the_network_and_suits_its_new_unit(capsys, x3, tmp_path):

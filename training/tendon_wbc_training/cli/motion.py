@@ -172,7 +172,8 @@ def _build(arguments: argparse.Namespace, sources: Any, **extra_options: Any) ->
     options = BuildOptions(robot, arguments.out, thresholds, redo=arguments.redo, **extra_options)
     rows = build_library(options, sources, arguments.jobs)
     if all(row["file"] is None for row in rows):
-        others = f" (nor could the other {len(rows) - 1} be added)" if len(rows) > 1 else ""
+        causes = len({row["reason"] for row in rows})
+        others = f" (nor could the other {len(rows) - 1} be added)" if causes > 1 else ""
         raise InputError(rows[0]["reason"] + others)
     report(arguments, {"out": str(arguments.out), "clips": rows}, _summary(arguments.out, rows))
 

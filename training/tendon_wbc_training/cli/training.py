@@ -80,16 +80,19 @@ def _train(arguments: argparse.Namespace) -> int:
     with join_ranks(choose_device(arguments), arguments.threads) as ranks:
         physics = backend(arguments.backend, ranks.device, ranks.threads)
         trainer = Trainer(job, kinematics, physics, ranks)
+        was_finished = trainer.is_finished
         with stop_requests() as interrupted:
             stage = trainer.run(interrupted)
-    finished = stage.fraction_done() >= 1.0
+    finished = trainer.is_finished
     if ranks.rank == 0:
         content = {"policy": str(job.out / LATEST), "finished": finished, "device": ranks.device}
         message = (
             f"Wrote {content['policy']}, after {stage.samples:,} samples in "
             f"{stage.seconds / 60:.1f} minutes on {ranks.device}."
         )
-        if not finished:
+        if was_finished:
+            message += "\nThis run had finished already. To train on, raise --minutes or --samples."
+        elif not finished:
             message += f"\n{RESUME_HINT}"
         report(arguments, content | stage.model_dump(exclude={"recipe", "length"}), message)
     return 0 if finished else INTERRUPTED

@@ -48,7 +48,7 @@ def _analyse(arguments: argparse.Namespace) -> None:
     plan = read_plan(folder)
     pairings = read_pairings(plan, folder)
     if not pairings:
-        raise InputError(f"{folder}: has no whole pairing yet; go on with `tendon trials --resume`")
+        raise InputError(f"{folder}: has no whole pairing yet. {wording.RESUME_ADVICE}")
     analysis = analyse(plan, pairings, [points / 100.0 for points in arguments.difference])
     out = arguments.out or _unused_report_folder(folder)
     write_report(out, plan, pairings, analysis)

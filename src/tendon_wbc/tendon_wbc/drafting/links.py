@@ -48,7 +48,9 @@ def floating_links(
         findings.guess("limbs", how="from where each limb folds")
     elif anatomy.legs:
         findings.notes.append(
-            "two legs and two arms were not found, so no clips can be made for it"
+            f"{'two arms' if anatomy.is_biped else 'exactly two legs'} were not found, so clips "
+            "cannot be generated or retargeted for it; `motion import` still reads motions that "
+            "were made for this robot"
         )
     else:
         findings.notes.append(

@@ -359,7 +359,9 @@ class Robot:
         if self._mjcf is None:
             raise InputError(f"the robot {self.name} ships without an MJCF: give one with --model")
         if not self._mjcf.is_file():
-            raise InputError(f"{self._mjcf}: no such MJCF file")
+            raise InputError(
+                f"{self._mjcf}: no such MJCF file; a robot's `model` is relative to its YAML"
+            )
         return self._mjcf
 
     def joint_index(self, joint: str) -> int:

@@ -59,7 +59,7 @@ class Mechanism:
         if self._extra:
             notes.append(
                 "the MJCF's joints that the description lacks are fixed in place: "
-                + joint_names(self._model, self._extra)
+                + joint_names(self._model, self._extra, max_count=4)
             )
         for element in [*tethers, *unused]:
             self._spec.delete(element)
@@ -174,9 +174,11 @@ def tendon_joints(model: mujoco.MjModel, tendon: int) -> set[int]:
     return joints | joints_between(model, bodies)
 
 
-def joint_names(model: mujoco.MjModel, joints: Iterable[int]) -> str:
-    """Return the names of these joints, for a message."""
-    return ", ".join(
+def joint_names(model: mujoco.MjModel, joints: Iterable[int], max_count: int | None = None) -> str:
+    """Return the names of these joints, or of the first `max_count`, for a message."""
+    names = [
         model.joint(joint).name or f"a joint of {model.body(model.jnt_bodyid[joint]).name}"
         for joint in sorted(joints)
-    )
+    ]
+    hidden = len(names) - max_count if max_count else 0
+    return ", ".join(names[:max_count]) + (f" and {hidden} more" if hidden > 0 else "")

@@ -145,8 +145,8 @@ class HealthMonitor:
     def _cable_fault(self, kind: FaultKind, adjective: str, excess: Array) -> Fault:
         return Fault(
             kind,
-            f"{adjective} cable: {self._robot.motors[excess.argmax()]} and its joint disagree by "
-            f"{largest(excess):.2f} rad more than the load explains",
+            f"{adjective} cable: {self._robot.motors[excess.argmax()]}'s motor and joint disagree "
+            f"by {largest(excess):.2f} rad more than the load explains",
         )
 
     def _update_heat(self, sensors: Sensors) -> Fault | None:

@@ -192,7 +192,8 @@ class Supervisor:
             raise RefusedError(f"in fault ({state.cause}); reset first")
         if word not in NEXT_MODES[state.mode]:
             choices = ", ".join(NEXT_MODES[state.mode])
-            raise RefusedError(f"cannot go from {state.mode} to {word!r}; choose one of: {choices}")
+            remedy = "hold first" if word in NEXT_MODES["hold"] else f"choose one of: {choices}"
+            raise RefusedError(f"cannot go from {state.mode} to {word!r}; {remedy}")
         return word
 
     def _monitor(self, faults: Sequence[Fault]) -> list[Change]:

@@ -110,8 +110,10 @@ class OperatorSession:
         if self._phase not in ("playing", "judging"):
             raise RefusedError("no trial is waiting for a verdict")
         completed = word == "completed"
-        if completed and (self._phase == "playing" or self._failure):
-            raise RefusedError(f"it did not complete: {self._failure or 'it is still playing'}")
+        if completed and self._failure:
+            raise RefusedError(f"it did not complete: {self._failure}")
+        if completed and self._phase == "playing":
+            raise RefusedError("it is still playing; wait for its end")
         self.close()
         folder, self._phase = trial_folder(self._out, self._remaining[0]), "waiting"
         if word == VOID:

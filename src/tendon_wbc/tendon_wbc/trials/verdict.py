@@ -5,7 +5,7 @@ from dataclasses import replace
 from tendon_wbc.page import Verdict
 from tendon_wbc.trials.plan import JOINT_ERROR_TEST
 from tendon_wbc.trials.results import Row
-from tendon_wbc.trials.wording import label
+from tendon_wbc.trials.wording import RESUME_ADVICE, label
 
 
 def conclude(analysis: Row) -> Verdict:
@@ -16,7 +16,7 @@ def conclude(analysis: Row) -> Verdict:
             [
                 f"Only {analysis['trials']} of its {analysis['planned']} trials are in whole "
                 "pairings. The test is made once all have run, because testing as they come in "
-                "would find false differences. Go on with `tendon trials --resume`."
+                "would find false differences. " + RESUME_ADVICE
             ],
         )
     test = analysis["test"]
@@ -28,7 +28,24 @@ def conclude(analysis: Row) -> Verdict:
         )
     tests_error = test["test"] == JOINT_ERROR_TEST
     verdict = _joint_error_verdict(analysis) if tests_error else _completion_verdict(analysis)
-    return replace(verdict, details=[*verdict.details, _scope(analysis)])
+    details = [*_advice_if_all_failed(analysis), *verdict.details, _scope(analysis)]
+    return replace(verdict, details=details)
+
+
+def _advice_if_all_failed(analysis: Row) -> list[str]:
+    """Return where to look if no trial was completed, since more trials would then show nothing."""
+    conditions = analysis["arms"]
+    if any(row["completed"] for row in conditions.values()):
+        return []
+    if "rigid" in conditions:
+        return [
+            "No trial was completed, even without cables, so the cables are not the cause. Train "
+            "the policy for longer, or choose an easier motion or gentler pushes."
+        ]
+    return [
+        "No trial was completed. Add the condition `rigid` to see whether the robot completes this "
+        "motion without cables."
+    ]
 
 
 def _scope(analysis: Row) -> str:

@@ -12,6 +12,7 @@ HEADINGS = {
     "joint_mae": "joint error, rad",
     "torso_error_deg": "torso error, deg",
 }
+RESUME_ADVICE = "To go on, repeat the series' command with `--resume`, or with `resume:=true`."
 _SCALE_AND_DIGITS = {"completion": (100.0, 1), "joint_mae": (1.0, 4), "torso_error_deg": (1.0, 2)}
 _STOCK_MEANINGS = {
     "off": "the motors follow a fixed linear map of the joint targets, as if cables were rigid",
@@ -71,7 +72,7 @@ def setup(plan: TrialPlan) -> str:
         )
     for name, condition in plan.blocks[0].arms.items():
         if condition.settings.mapping == "on" and condition.settings.mapper:
-            sentences.append(f"The mapper of {name}: {condition.settings.mapper}.")
+            sentences.append(f"{label(name)} uses the mapper {condition.settings.mapper}.")
 
     settings = next(iter(plan.blocks[0].arms.values())).settings
     if settings.policy:

@@ -18,6 +18,7 @@ _EVENT_COLOURS: dict[str, str] = {
     EventKind.FALLBACK: RED,
     EventKind.WARNING: AMBER,
     EventKind.STALE: AMBER,
+    EventKind.STREAM_LOST: AMBER,
 }
 _SOURCE_NAMES = {"off": "OFF", "on": "ON"}
 

@@ -33,7 +33,10 @@ class RobotProportions:
         robot = kinematics.robot
         description = robot.description
         if description.limbs is None:
-            raise InputError(f"to make clips, the robot {robot.name} needs `limbs`")
+            raise InputError(
+                f"to make clips, the robot {robot.name} needs `limbs`, which name two legs and two "
+                "arms; a robot that lacks those can only import motions that were made for it"
+            )
         if len(description.feet) != 2:
             raise InputError(f"to make clips, the robot {robot.name} needs two `feet`")
         self.kinematics = kinematics

@@ -44,6 +44,7 @@ class Progress:
             mininterval=0.5 if sys.stderr.isatty() else 30.0,
             maxinterval=60.0,
             disable=not is_first_rank,
+            postfix="starting, which can take minutes if code must be compiled",
         )
 
     def add(self, figures: dict[str, float], samples: int, share: float) -> None:
@@ -75,7 +76,7 @@ class Progress:
         row = {name: float(f"{means[name]:.4g}") for name in CURVE_COLUMNS}
         self._curve.append({"samples": self._samples, **row})
         self._bar.set_postfix_str(
-            f"{self._samples / 1e6:.1f} M samples, reward {row['reward']:.2f}, "
+            f"{self._samples / 1e6:.1f} M samples in all, reward {row['reward']:.2f}, "
             f"{row['falls_per_minute']:.1f} falls a minute, joint MAE {row['joint_mae']:.3f}",
             refresh=False,
         )

@@ -111,6 +111,11 @@ class Trainer:
                 if job.resume:
                     env.sampler.restore(checkpoint.samplers[ranks.rank])
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether the run has reached its length, so that `run` would train nothing."""
+        return self._stage.fraction_done() >= 1.0
+
     def run(self, stop_asked: Callable[[], bool] = lambda: False) -> Stage:
         """Train until the end or a stop, and return the stage. `out/policy` is its last policy."""
         out, is_first_rank = self._job.out, self._ranks.rank == 0
@@ -128,7 +133,7 @@ class Trainer:
     def _train(self, progress: Progress, stop_asked: Callable[[], bool]) -> None:
         stop, learning = False, self._stage.recipe.learning
         earlier_seconds = sum(stage.seconds for stage in self._earlier_stages)
-        while self._stage.fraction_done() < 1.0 and not stop:
+        while not (self.is_finished or stop):
             began, seconds_before = clock(), self._stage.seconds
             figures = self.learner.iterate(self._total_samples(), self._stage.fraction_done())
             timing = {"seconds": clock() - began, "stop": float(stop_asked())}

@@ -17,6 +17,7 @@ import numpy as np
 from torch import Tensor
 from tqdm import trange
 
+from tendon_wbc import shipped
 from tendon_wbc.errors import InputError
 from tendon_wbc.excitation.stages import TRAVEL_TICKS
 from tendon_wbc.excitation.trajectories import SINE_TICKS, hanging_trajectories
@@ -34,6 +35,10 @@ from tendon_wbc_training.transmission.identification.identify import IdentifiedT
 from tendon_wbc_training.transmission.identification.sensor_model import SensorModel
 from tendon_wbc_training.transmission.mapper.adapt import adapt_mapper
 
+NO_POLICY = (
+    "the recordings name no policy; record them with `tendon excite --policy`, or give --policy "
+    "with a CSV log"
+)
 PAIRS = 6
 TRIAL_S = 10.0
 SINES_PER_TRIAL = 2
@@ -113,6 +118,9 @@ def check_closed_loop(
     if recorded_with is None:
         return ClosedLoopCheck([], "the recordings name no robot")
     is_fixed = calibration.robot.is_fixed
+    has_policy = recorded_with.policy or calibration.robot.name in shipped.POLICIES.entries()
+    if not (is_fixed or has_policy):
+        return ClosedLoopCheck([], NO_POLICY)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         plant, adapted = folder / "plant.yaml", folder / "mapper"
