@@ -1,6 +1,7 @@
-"""Every link in the manual leads to a file, and to a heading that the file has."""
+"""The manual's links lead somewhere, and its commands can be run one page after another."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,12 @@ PAGES = sorted(
 )
 
 
+def read(page):
+    return page.read_text("utf-8")
+
+
 def prose(page):
-    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+    return re.sub(r"```.*?```", "", read(page), flags=re.DOTALL)
 
 
 def anchors(page):
@@ -29,3 +34,13 @@ def test_no_link_is_broken(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert not broken
+
+
+def test_no_two_commands_write_to_the_same_place():
+    """A command never overwrites, so the second of two such commands would be refused."""
+    code = "".join(re.findall(r"```sh\n(.*?)```", "".join(map(read, PAGES)), re.DOTALL))
+    adds_to_a_library = r"tendon-train motion (?:import|generate) .*"
+    code = re.sub(adds_to_a_library, "", code)
+    outputs = Counter(re.findall(r"(?:--out |--record |out:=|record:=)(\S+)", code))
+    assert len(outputs) > 30
+    assert [path for path, count in outputs.items() if count > 1] == []
