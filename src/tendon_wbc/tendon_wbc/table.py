@@ -6,6 +6,7 @@ point. Blank lines and `#` comments are skipped.
 
 import csv
 import re
+import reprlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,7 +75,7 @@ def read_table(path: Path) -> NumberTable:
             column = non_numeric[0]
             raise InputError(
                 f"{path}: line {number}, column {column + 1}: "
-                f"{cells[column][:20]!r} is not a finite number"
+                f"{reprlib.repr(cells[column])} is not a finite number"
             )
         elif rows and len(cells) != len(rows[0]):
             raise InputError(
@@ -144,7 +145,8 @@ class NamedColumns:
                 values[row] = float(cell.replace(",", "."))
             elif cell.lower() not in ("", "na", "n/a", "none") and not _NO_VALUE.fullmatch(cell):
                 raise InputError(
-                    f"{self._path}: line {line}, column {heading}: {cell[:20]!r} is not a number"
+                    f"{self._path}: line {line}, column {heading}: "
+                    f"{reprlib.repr(cell)} is not a number"
                 )
         return values
 
