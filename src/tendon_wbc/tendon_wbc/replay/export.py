@@ -102,7 +102,8 @@ def _tick_cells(tick: RecordedTick) -> list[object]:
     mode, source = (applied.mode, applied.source) if applied else ("", "")
     # The cell begins with an event's kind, so a spreadsheet never takes its detail for a formula.
     events = "; ".join(f"{event.kind}: {event.detail}" for event in tick.events)
-    return [tick.number / RATE_HZ, tick.number, ros_time, mode, source, events]
+    one_line = " ".join(events.split())
+    return [tick.number / RATE_HZ, tick.number, ros_time, mode, source, one_line]
 
 
 def _label_cells(tick: RecordedTick, labels: TickLabels) -> list[object]:
