@@ -135,17 +135,17 @@ class SweepSearch:
         The joint is the one with the most effect on the gap, weighted by its sweep's spare width.
         """
         spare = np.ptp(self.sweep, axis=0) - MIN_WIDTH_RAD
-        gains = np.zeros(len(spare))
+        effects = np.zeros(len(spare))
         for joint in map(self._ids.index, contact.joints):
             if spare[joint] >= STEP_RAD:
                 probe = PROBE_RAD * np.eye(len(spare))[joint]
-                gain = contact.gap(contact.pose + probe) - contact.gap(contact.pose - probe)
-                gains[joint] = gain * spare[joint]
-        joint = int(np.abs(gains).argmax())
-        if abs(gains[joint]) < 1e-7:
+                widening = contact.gap(contact.pose + probe) - contact.gap(contact.pose - probe)
+                effects[joint] = widening * spare[joint]
+        joint = int(np.abs(effects).argmax())
+        if abs(effects[joint]) < 1e-7:
             return False
         # `near` is the end of the sweep on the contact's side: 0 is the low end, and 1 the high.
-        near, far, step = (0, 1, STEP_RAD) if gains[joint] > 0.0 else (1, 0, -STEP_RAD)
+        near, far, step = (0, 1, STEP_RAD) if effects[joint] > 0.0 else (1, 0, -STEP_RAD)
         self.sweep[near, joint] += step
         self._may_grow[near, joint] = False
         room = abs(self._robot.limits[far, joint] - self.sweep[far, joint])
