@@ -146,7 +146,20 @@ check-venv: check-ros
 	$(COLCON_BUILD) --paths $(TF2_MSGS) --cmake-args $(CMAKE_PYTHON) -DBUILD_TESTING=OFF
 	@touch $@
 
-.venv/.ros-wheels: .venv/.tf2-msgs
+# The wheels' Fast DDS can hang as a node exits, and the source file explains why. The wheel has its
+# library under several names, so the one that is loaded is made anew from an untouched one.
+.venv/.fast-dds: src/for_wheels/fast_dds_wait.cpp .venv/.wheels
+	@echo "==> Mending a wait in the wheels' Fast DDS"
+	$(CXX) -O2 -shared -fPIC -pthread -o .venv/lib/libfast_dds_wait.so $<
+	echo "pthread_cond_timedwait fast_dds_timed_wait" > .venv/fast_dds_symbols.txt
+	"$(BIN)/patchelf" --clear-symbol-version pthread_cond_timedwait \
+	  --output .venv/fast_dds.so .venv/lib/libfastrtps.so.2.14.5
+	"$(BIN)/patchelf" --rename-dynamic-symbols .venv/fast_dds_symbols.txt .venv/fast_dds.so
+	"$(BIN)/patchelf" --add-needed '$$ORIGIN/libfast_dds_wait.so' .venv/fast_dds.so
+	mv .venv/fast_dds.so .venv/lib/libfastrtps.so.2.14
+	@touch $@
+
+.venv/.ros-wheels: .venv/.tf2-msgs .venv/.fast-dds
 
 .venv/.ros-wheels .venv/.ros-sourced: .venv/.ros-%: .venv/.% $(INTERFACES)
 	@echo "==> Building the messages with colcon"
