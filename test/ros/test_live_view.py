@@ -4,6 +4,7 @@ import os
 import time
 
 import psutil
+import pytest
 
 from edited_bags import encoded_messages
 from examples import run
@@ -33,6 +34,7 @@ def publish_until_shown(graph, page, bag, text):
 
 
 @needs_chromium
+@pytest.mark.long
 def test_the_page_follows_a_graph_and_then_the_next_run_and_only_listens(graph, tmp_path):
     from playwright.sync_api import expect
     from rclpy.qos import ReliabilityPolicy

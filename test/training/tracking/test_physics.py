@@ -95,6 +95,7 @@ def test_a_rebuilt_robot_moves_as_a_model_compiled_that_way(x3):
     assert np.abs(qpos[0] - data.qpos).max() > 0.02
 
 
+@pytest.mark.long
 def test_warp_and_threaded_mujoco_agree(kinematics, x3):
     """Tick by tick from the same states: randomised, on the floor, one with its legs crossed."""
     chosen = recipe("paper")

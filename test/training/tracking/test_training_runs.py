@@ -187,6 +187,7 @@ def test_fine_tuning_starts_from_the_shipped_policy_and_keeps_its_history(
 
 
 @LEARNERS
+@pytest.mark.long
 def test_two_processes_under_torchrun_train_one_policy_on_their_own_windows(tmp_path, name):
     library = tmp_path / "library"
     generate = ["motion", "generate", "--kind", "stand", "--count", "5", "--jobs", "1"]
