@@ -39,7 +39,7 @@ FAST_DDS := RMW_IMPLEMENTATION=rmw_fastrtps_cpp
 PYTEST := $(FAST_DDS) OPENBLAS_NUM_THREADS=1 pytest -n 2 --dist loadfile $(if $(filter none,$(ROS)),,--require-ros)
 SHELL := bash
 
-.PHONY: setup board demo reproduce test test-long lint clean check-ros check-venv require-ros
+.PHONY: setup board demo reproduce test test-long bytecode lint clean check-ros check-venv require-ros
 .NOTPARALLEL:
 
 setup: check-venv .venv/.ros-$(ROS) .venv/.dev
@@ -54,11 +54,15 @@ demo: check-venv .venv/.ros-$(ROS)
 reproduce: .venv/.dev
 	@$(ACTIVATE) && tendon-train reproduce --out work/study $(ARGS)
 
-test: check-venv .venv/.ros-$(ROS) .venv/.dev
+test: check-venv .venv/.ros-$(ROS) .venv/.dev bytecode
 	$(ACTIVATE) && $(PYTEST) -m "not long" $(ARGS)
 
-test-long: check-venv .venv/.ros-$(ROS) .venv/.dev
+test-long: check-venv .venv/.ros-$(ROS) .venv/.dev bytecode
 	$(ACTIVATE) && $(PYTEST) -m long $(ARGS)
+
+# The tests start hundreds of programs. Under PYTHONDONTWRITEBYTECODE, each would compile our source.
+bytecode: .venv/.library
+	@"$(BIN)/python" -m compileall -q src/tendon_wbc src/tendon_wbc_ros training
 
 lint: .venv/.dev
 	$(ACTIVATE) && ruff check . && ruff format --check . && mypy && lint-imports

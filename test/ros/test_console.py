@@ -72,6 +72,7 @@ def test_the_stop_key_reaches_the_driver_within_three_ticks(graph):
 
 
 @pytest.mark.parametrize("how", ["quit", "hang up", "kill"])
+@pytest.mark.long
 def test_closing_the_console_in_mid_motion_does_not_drop_the_robot(graph, how):
     graph.start_process_per_node(**IDLE, mapping="on")
     console = Console(graph, "--motion", "walk", "squat")

@@ -82,6 +82,7 @@ def test_the_graph_refuses_to_hold_a_robot_that_reads_wrongly(graph, tmp_path, x
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.long
 def test_in_real_time_a_robot_that_goes_silent_trips_the_bridge(graph, tmp_path, x3, protocol):
     from examples import edited_x3
 

@@ -102,6 +102,7 @@ def test_bags_of_different_robots_are_refused(capsys, bag, tmp_path):
 
 
 @needs_chromium
+@pytest.mark.long
 def test_two_bags_play_in_a_browser(bag, short_bag, tmp_path):
     from playwright.sync_api import expect
 

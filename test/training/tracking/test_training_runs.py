@@ -147,6 +147,7 @@ def test_under_nohup_a_hang_up_stops_nothing():
 
 
 @LEARNERS
+@pytest.mark.long
 def test_ctrl_c_leaves_a_policy_and_a_run_that_goes_on(tmp_path, capsys, name):
     words = train(tmp_path, "--samples", "1e9", "--json", name=name)
     with subprocess.Popen([f"{PROGRAMS}/tendon-train", *words], stdout=-1, stderr=-1) as process:

@@ -148,6 +148,7 @@ def test_a_mapper_that_only_beats_the_static_map_fails_the_check():
     assert check.failure() == "on held-out data it is no better than `feedback`"
 
 
+@pytest.mark.long
 def test_a_mapper_that_oscillates_is_not_written(capsys, bag, tmp_path, monkeypatch):
     monkeypatch.setattr(
         fit, "train_rigid_equivalent", lambda source, _: with_knee_filter(source, 5, -1.5)

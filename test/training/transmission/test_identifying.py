@@ -77,6 +77,7 @@ def test_the_transmission_is_recovered_and_each_bags_own_delay(bag, loaded_bag, 
     assert np.median(np.abs(identified.model.motors.backlash.numpy() / truth.backlash - 1)) < 0.04
 
 
+@pytest.mark.long
 def test_the_transmission_is_recovered_from_a_csv_with_no_joint_velocity(log, truth, tmp_path):
     identified = identify_from(write_csv(tmp_path / "log.csv", columns_of(log, {"joint_velocity"})))
     assert identified.delays_s.median == pytest.approx(0.01, abs=0.003)
@@ -113,6 +114,7 @@ def test_a_sensor_model_delays_and_filters_a_ramp():
     assert sensors.lag_s.tolist() == pytest.approx([0, 0.004, 0.005, 0.015], abs=1e-4)
 
 
+@pytest.mark.long
 def test_a_model_that_diverges_is_named_as_the_cause(capsys, bag, tmp_path, monkeypatch):
     monkeypatch.setattr(JointFit, "hanging_load", lambda _, q, __: torch.full_like(q, torch.nan))
     monkeypatch.setattr(joint_fit, "STEPS", 1)
@@ -121,6 +123,7 @@ def test_a_model_that_diverges_is_named_as_the_cause(capsys, bag, tmp_path, monk
     assert "The forward model diverges" in message
 
 
+@pytest.mark.long
 def test_a_delay_past_the_model_is_refused(capsys, bag, tmp_path, monkeypatch):
     monkeypatch.setattr(ensemble, "STEPS", 1)
     run(excite=True, seed=1, seconds=10, unit=3, delay_ms=90, record=str(tmp_path / "late"))
