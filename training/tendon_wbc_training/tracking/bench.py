@@ -37,7 +37,8 @@ def measure(env: Environment, backend: Backend, count: int) -> Speeds:
         _, targets = task.act(env.episodes, action)
         qpos, qvel = env.mujoco_state(env.episodes.state)
         began = time.perf_counter()
-        bare.step(qpos, qvel, targets)[2].cpu()  # Reading a result waits for a GPU.
+        _, _, contacts = bare.step(qpos, qvel, targets)
+        contacts.cpu()  # Reading a result waits for a GPU.
         between = time.perf_counter()
         step = env.step(action)
         ended = float((step.failed | step.timed_out).float().mean())

@@ -13,6 +13,6 @@ class Finding:
     detail: str
 
 
-def pass_or_fail(check: str, cause: str | None, otherwise: str) -> Finding:
-    """Return a failure if there is a `cause`, and else a pass with the detail `otherwise`."""
-    return Finding(check, "failed", cause) if cause else Finding(check, "ok", otherwise)
+def pass_or_fail(check: str, cause: str | None, success_detail: str) -> Finding:
+    """Return a failed finding if there is a `cause` of failure, and otherwise a passed one."""
+    return Finding(check, "failed", cause) if cause else Finding(check, "ok", success_detail)

@@ -38,7 +38,8 @@ DATA_START = re.compile(rb"(?=[\x05\x06]....\0\0\0\0)", re.DOTALL)
 class McapFile:
     """One MCAP file of a bag. What is wrong with it is reported to `findings`.
 
-    In a file with seals, messages are held back until the seal after them has verified them.
+    Our own files have checksum records, which `framing` calls seals. In such a file, messages are
+    held back until the seal after them has verified them.
     """
 
     def __init__(self, stream: BinaryIO, path: Path, findings: ScanFindings) -> None:

@@ -128,6 +128,7 @@ def _plot(
         row = y.pixel(value)
         marks.append(Line(np.array([[x.start, row], [x.end, row]]), GREY))
         marks.append(Text(LEFT - 6, row, _number(value), FAINT, "end"))
+    # The legend has one row for each run.
     per_row = len(curves) // len(scene.runs)
     for index, curve in enumerate(curves):
         left = LEFT + index % per_row * (x.end - x.start) / 2

@@ -19,10 +19,10 @@ class Learner(Protocol):
     def policy(self) -> MLPModel:
         """The actor to export."""
 
-    def iterate(self, samples: int, share: float) -> dict[str, float]:
+    def iterate(self, samples: int, progress: float) -> dict[str, float]:
         """Simulate and learn for one iteration, and return the figures to log.
 
-        `samples` counts what the policy has learned from so far, and `share` is the completed
+        `samples` counts what the policy has learned from so far, and `progress` is the completed
         fraction of the run.
         """
 

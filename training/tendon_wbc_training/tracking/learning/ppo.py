@@ -24,11 +24,11 @@ class PpoLearner:
     def __init__(self, env: Environment, ppo: Ppo, ranks: Ranks) -> None:
         self.env, self._settings = env, ppo
         observation, device = networks.observations(env), env.task.device
-        actions = [len(env.task.robot.joints)]
+        action_shape = [len(env.task.robot.joints)]
         distributed = {"global_rank": ranks.rank, "world_size": ranks.count}
         self.ppo = PPO(
             *networks.build(env.task, observation),
-            RolloutStorage("rl", env.count, ppo.rollout, observation, actions, device),
+            RolloutStorage("rl", env.count, ppo.rollout, observation, action_shape, device),
             num_learning_epochs=ppo.epochs,
             num_mini_batches=ppo.mini_batches,
             clip_param=ppo.clip,
@@ -75,8 +75,8 @@ class PpoLearner:
         parts = {"actor": True, "critic": not actor_only, "optimizer": resume}
         self.ppo.load(state, parts, strict=True)
 
-    def iterate(self, samples: int, share: float) -> dict[str, float]:
-        self._follow_schedule(samples, share)
+    def iterate(self, samples: int, progress: float) -> dict[str, float]:
+        self._follow_schedule(samples, progress)
         with torch.no_grad():
             figures = self._collect()
         losses = self.ppo.update()
@@ -95,10 +95,10 @@ class PpoLearner:
                 "pass this run to --from, and train with a lower desired_kl or smaller rewards"
             )
 
-    def _follow_schedule(self, samples: int, share: float) -> None:
+    def _follow_schedule(self, samples: int, progress: float) -> None:
         ppo, schedule = self._settings, self.env.task.recipe.schedule
         follow_schedule(self.env, samples)
-        settled = schedule.settling_progress(share)
+        settled = schedule.settling_progress(progress)
         self.ppo.desired_kl = ppo.desired_kl * schedule.last_kl_share**settled
         entropy_share = 1.0 + settled * (schedule.last_entropy_share - 1.0)
         self.ppo.entropy_coef = entropy_share * ppo.entropy_coefficient

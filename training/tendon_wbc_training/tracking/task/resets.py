@@ -45,16 +45,17 @@ class ResetSampler:
     ) -> None:
         self._task, self._motions, self._sampler = task, motions, sampler
         self._rng, self._generator = rng, generator
-        self._stock: tuple[Schedules, Episodes] | None = None
+        self._spares: tuple[Schedules, Episodes] | None = None
+        """The last batch that was drawn, of which the first `_used` episodes have been taken."""
         self._used = 0
 
     def replace(
         self, schedules: Schedules, episodes: Episodes, robots: Indices, scale: float
     ) -> None:
         """Give these robots new episodes, in place. `scale` multiplies the ranges of Table 2."""
-        if self._stock is None or self._used + len(robots) > len(self._stock[0].motion):
-            self._stock, self._used = self.draw(len(schedules.motion), scale), 0
-        new_schedules, new_episodes = self._stock
+        if self._spares is None or self._used + len(robots) > len(self._spares[0].motion):
+            self._spares, self._used = self.draw(len(schedules.motion), scale), 0
+        new_schedules, new_episodes = self._spares
         taken = slice(self._used, self._used + len(robots))
         self._used = taken.stop
         for schedule, new_schedule in zip(schedules, new_schedules, strict=True):

@@ -111,16 +111,16 @@ class MotorModel:
     ) -> MotorSubstep:
         """Take one semi-implicit Euler step. `rest` is C q + b, and `rest_vel` is C q̇."""
         pos, vel, stuck_at, filtered_vel = state
-        backlash, bend, presliding, limit = self._intervals
+        dead_band, soft_range, slip_range, torque_range = self._clamp_ranges
         stretch = pos - rest
-        spring = self.stiffness * (stretch - stretch.clamp(*backlash))
-        spring = spring.addcmul(self.stiffening, stretch - stretch.clamp(*bend))
-        slip = (stretch - stuck_at).clamp(*presliding)
+        spring = self.stiffness * (stretch - stretch.clamp(*dead_band))
+        spring = spring.addcmul(self.stiffening, stretch - stretch.clamp(*soft_range))
+        slip = (stretch - stuck_at).clamp(*slip_range)
         no_load, per_load = self._hysteresis_stiffness
         tension = spring.addcmul(no_load.addcmul(per_load, spring.abs()), slip)
         tension = tension.addcmul(self.damping, vel - rest_vel)
 
-        torque = servo.torque(pos, filtered_vel.lerp(vel, self._filter_gain)).clamp(*limit)
+        torque = servo.torque(pos, filtered_vel.lerp(vel, self._filter_gain)).clamp(*torque_range)
         net_torque = (torque - tension).addcmul(self.gear_damping, vel, value=-1.0)
         # Dry friction takes away as much of the new velocity as it can.
         vel = vel.addcmul(servo.vel_per_torque, net_torque)
@@ -141,9 +141,11 @@ class MotorModel:
         return SUBSTEP_S / (SUBSTEP_S + self.servo_filter)
 
     @cached_property
-    def _intervals(self) -> list[tuple[Tensor, Tensor]]:
-        bend = self.backlash + STIFFENING_FROM_RAD * self.gearing
-        return [(-end, end) for end in (self.backlash, bend, self.presliding, self.torque_limit)]
+    def _clamp_ranges(self) -> list[tuple[Tensor, Tensor]]:
+        """The (low, high) of the dead band, the stretch before stiffening, slip and torque."""
+        stiffening_from = self.backlash + STIFFENING_FROM_RAD * self.gearing
+        ends = (self.backlash, stiffening_from, self.presliding, self.torque_limit)
+        return [(-end, end) for end in ends]
 
     @cached_property
     def _hysteresis_stiffness(self) -> tuple[Tensor, Tensor]:

@@ -83,7 +83,7 @@ class WorldModelLearner:
         self._average.obs_normalizer.load_state_dict(self.actor.obs_normalizer.state_dict())
         return self._average
 
-    def iterate(self, samples: int, share: float) -> dict[str, float]:
+    def iterate(self, samples: int, progress: float) -> dict[str, float]:
         """Collect experience, fit the model and improve the policy, and return the figures.
 
         The first iterations only collect. The next ones also fit the model, until it is warmed up.
@@ -91,7 +91,7 @@ class WorldModelLearner:
         settings, schedule = self._settings, self.env.task.recipe.schedule
         follow_schedule(self.env, samples)
         # This factor on the learning rates goes from 1 to `last_rate_share` as the run ends.
-        rate_share = 1.0 + schedule.settling_progress(share) * (schedule.last_rate_share - 1.0)
+        rate_share = 1.0 + schedule.settling_progress(progress) * (schedule.last_rate_share - 1.0)
         actor = self._dense(self.actor)
         if self._replay.ticks < settings.start_ticks:
             figures = self._collect(actor.detached())
